@@ -1,20 +1,21 @@
 """Text files as editors really save them, and back to the same bytes."""
 
-import codecs
+import math
 from typing import NamedTuple
 
 from cockpit.base.files import UnreadableError
 from cockpit.base.patterns import lazy_pattern
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ["utf_8", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "cp1252"]
+_MARK = "\ufeff"
 _LINE_END = lazy_pattern(r"\r\n?|\n")
-_STRAY_BYTE = lazy_pattern("[\udc80-\udcff]")
+# Nearly any bytes are valid UTF-16 or Latin-1, so a reading must also look like text.
+_WIDE_TEXT = lazy_pattern(r"^\ufeff|[ \r\n]")
+_NOT_WESTERN = lazy_pattern(
+    r"[À-ÖØ-öø-ÿ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # a word in another script
+    r"|[^\W\d_][¡-©¬¯±-³¶¸¹¼-¿][^\W\d_]"  # a symbol inside a word
+    r"|[ÂÃ][\xa0-¿]|â€|^ï»¿"  # UTF-8, with other bytes pasted in
+)
 
 
 class SavedText(NamedTuple):
@@ -37,34 +38,29 @@ class SavedText(NamedTuple):
 
 
 def decode(content: bytes) -> SavedText:
-    mark, encoding = next(((m, e) for m, e in _MARKS if content.startswith(m)), (b"", "utf-8"))
-    content = content[len(mark) :]
-    if not mark and b"\0" in content[:2]:
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
-    try:
-        saved = SavedText(content.decode(encoding), encoding, mark)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise UnreadableError(f"it is not valid {encoding}. Save it as UTF-8.") from error
-        saved = _decode_western(content, mark)
-    if "\0" in saved.text:
-        raise UnreadableError("it is not a text file.")
-    return saved
+    """Imports charset-normalizer, so hooks call it only for a file that has changed."""
+    from charset_normalizer import from_bytes
+
+    # Its own limit on odd characters turns down short files, such as "# 5 €".
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    names = {name for match in matches for name in match.could_be_from_charset}
+    for encoding in filter(names.__contains__, _ENCODINGS):
+        text = content.decode(encoding)
+        if not _is_garbled(text, encoding):
+            mark = _MARK.encode(encoding) if text.startswith(_MARK) else b""
+            return SavedText(text.removeprefix(_MARK), encoding, mark)
+    raise UnreadableError("it is not text in UTF-8, UTF-16 or Latin-1. Save it as UTF-8.")
+
+
+def _is_garbled(text: str, encoding: str) -> bool:
+    if "\0" in text or text.startswith("\ufffe"):
+        return True
+    if encoding == "cp1252":
+        return bool(_NOT_WESTERN.search(text))
+    return encoding != "utf_8" and not _WIDE_TEXT.search(text)
 
 
 def unix_lines(text: str) -> str:
     return _LINE_END.sub("\n", text) if "\r" in text else text
-
-
-def _decode_western(content: bytes, mark: bytes) -> SavedText:
-    if content.decode(errors="ignore").isascii():
-        try:
-            return SavedText(content.decode("cp1252"), "cp1252", mark)
-        except UnicodeDecodeError:
-            return SavedText(content.decode("latin-1"), "latin-1", mark)
-    # UTF-8 with a few bytes pasted in from elsewhere.
-    text = _STRAY_BYTE.sub(
-        lambda stray: bytes([ord(stray.group()) & 0xFF]).decode("cp1252", "replace"),
-        content.decode(errors="surrogateescape"),
-    )
-    return SavedText(text, "utf-8", mark)

@@ -96,7 +96,12 @@ class Catalogue:
 
     def load(self, key: FileKey) -> SavedText | None:
         content = read_bytes(self.path(key), MAX_ITEM_BYTES)
-        return None if content is None else decode(content)
+        if content is None:
+            return None
+        query = "SELECT text FROM files WHERE place = ? AND name = ?"
+        (known,) = self._index.db.execute(query, _row_key(key)).fetchone() or (None,)
+        unchanged = known is not None and known.encode() == content
+        return SavedText(known) if unchanged else decode(content)
 
     def parse(self, key: FileKey, text: str) -> ItemFile:
         from cockpit.store.markdown.reading import read_item  # imports PyYAML

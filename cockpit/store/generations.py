@@ -38,9 +38,14 @@ def read_handoff(places: Places) -> Handoff | None:
     )
     if content is None:
         return None
-    text = inert(unix_lines(decode(content).text))
+    as_written = _parsed(content.decode(errors="replace"), before)
+    return as_written if as_written.untouched else _parsed(decode(content).text, before)
+
+
+def _parsed(text: str, file_stamp: str) -> Handoff:
+    text = inert(unix_lines(text))
     named = _NAME.search(text)
-    return Handoff(_NAME.sub("", text).strip(), named and named[1], before)
+    return Handoff(_NAME.sub("", text).strip(), named and named[1], file_stamp)
 
 
 class Generations:

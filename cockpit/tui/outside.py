@@ -51,7 +51,7 @@ def in_editor(app: "Cockpit", original: str, name: str) -> Iterator[str]:
         file.write(original.encode())
     try:
         _run_editor(app, path, None)
-        yield _read(path)
+        yield _saved_text(path)
     except CockpitError as error:
         if os.path.exists(path) and _read(path).strip() not in (original.strip(), ""):
             app.drafts[path] = {"kept, because": error.message}
@@ -114,15 +114,23 @@ def _run_editor(app: "Cockpit", path: str, line: int | None) -> None:
         raise failure
 
 
-def _read(path: str) -> str:
+def _saved_text(path: str) -> str:
     try:
-        content = Path(path).read_bytes()
+        return decode(_content(path)).text
+    except UnreadableError as error:
+        raise CockpitError(f"Cannot read what you saved: {error}") from error
+
+
+def _read(path: str) -> str:
+    """To compare or search, never to store."""
+    return _content(path).decode(errors="replace")
+
+
+def _content(path: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror}.") from error
-    try:
-        return decode(content).text
-    except UnreadableError:
-        return content.decode(errors="replace")
 
 
 async def show_diff(app: "Cockpit", item: Item) -> None:
