@@ -97,6 +97,18 @@ class Changes(Tracker):
             self._state["looked"], head, self.branch, frozenset(dirty), {}, watched, dirty
         )
 
+    @property
+    def from_git(self) -> Json | None:
+        """What no log can tell again, once git has been asked."""
+        return self._state if "looked" in self._state else None
+
+    def restore(self, saved: Json) -> None:
+        """Takes back an earlier `from_git`, after the logs have been read again."""
+        for path, change in saved["files"].items():
+            if path not in self.files or self.files[path]["time"] <= change["time"]:
+                self.files[path] = change
+        self._state.update({name: saved[name] for name in ("looked", "head", "dirty")})
+
     def see_tree(self, tree: TreeState) -> None:
         previous = self.tree or TreeState()
         for path, file in tree.files.items():

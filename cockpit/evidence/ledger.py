@@ -102,6 +102,16 @@ class Ledger:
     def see_tree(self, tree: TreeState) -> None:
         self._changes.see_tree(tree)
 
+    @property
+    def from_git(self) -> Json | None:
+        """To keep outside the index, and give to `restore` when that is rebuilt."""
+        changes = self._changes.from_git
+        return changes and {"format": _FORMAT, "changes": changes}
+
+    def restore(self, saved: Json) -> None:
+        if saved.get("format") == _FORMAT:
+            self._changes.restore(saved["changes"])
+
     def findings(self, known: Sequence[Item], now: float) -> list[Item]:
         """The observed items as they stand, and the `known` ones that the evidence has closed."""
         outlook = Outlook({item.key or item.id: item for item in known}, now)

@@ -5,8 +5,9 @@ import zlib
 from typing import NamedTuple
 
 from cockpit.base import system
-from cockpit.base.errors import CockpitError
-from cockpit.base.files import relative, write_atomically
+from cockpit.base.errors import BusyError, CockpitError
+from cockpit.base.files import make_durable, relative, write_atomically
+from cockpit.base.lock import Lock
 from cockpit.base.version import FORMAT_VERSION
 from cockpit.model.items import Kind
 from cockpit.repo.checkout import Checkout
@@ -25,6 +26,11 @@ TEAM_IGNORES = b"/HANDOFF.md\n.*.tmp\n"
 PERSONAL_IGNORES = b"# Kept out of git. `cockpit init` makes this folder ready to commit.\n*\n"
 NEW_CONFIG = f"# The team's cockpit settings.\nversion = {FORMAT_VERSION}\n".encode()
 
+_SCRIPTS_RECEIPT = "setup-shared.json"
+# Hooks that were installed before `git init` name their script by its full path.
+_STAYS_BEHIND = ("hook", "hook.py", "lock", _SCRIPTS_RECEIPT)
+_MOVE_PATIENCE = 0.3
+
 
 class Places(NamedTuple):
     root: str
@@ -41,9 +47,10 @@ class Places(NamedTuple):
         root, main = checkout.root, checkout.main_root
         if checkout.common_folder:
             local = os.path.join(checkout.common_folder, "cockpit")
+            if not os.path.isdir(local) and os.path.isdir(former := _outside_git(main or root)):
+                local = _moved_into_git(former, local)
         else:
-            name = f"{os.path.basename(root)}-{zlib.crc32(os.fsencode(root)):08x}"
-            local = os.path.join(system.state_folder(), "folders", name)
+            local = _outside_git(root)
         main_shared = os.path.join(main, SHARED_FOLDER) if main else None
         return cls(root, os.path.join(root, SHARED_FOLDER), local, checkout.worktree, main_shared)
 
@@ -99,6 +106,35 @@ class Places(NamedTuple):
         except OSError:
             return False
         return True
+
+
+def _outside_git(root: str) -> str:
+    name = f"{os.path.basename(root)}-{zlib.crc32(os.fsencode(root)):08x}"
+    return os.path.join(system.state_folder(), "folders", name)
+
+
+def _moved_into_git(former: str, local: str) -> str:
+    """After `git init`, the local folder follows. Returns where it is now."""
+    import shutil
+
+    draft = f"{local}.tmp"
+    try:
+        with Lock(os.path.join(former, "lock"), _MOVE_PATIENCE):
+            if os.path.isdir(local):
+                return local
+            # Copied whole and then renamed, as the two may be on different file systems.
+            shutil.rmtree(draft, ignore_errors=True)
+            shutil.copytree(former, draft, ignore=shutil.ignore_patterns(_SCRIPTS_RECEIPT))
+            make_durable([os.path.join(at, n) for at, _, names in os.walk(draft) for n in names])
+            os.rename(draft, local)
+            for entry in os.scandir(former):
+                if entry.is_dir(follow_symlinks=False):
+                    shutil.rmtree(entry.path)
+                elif entry.name not in _STAYS_BEHIND:
+                    os.unlink(entry.path)
+    except (OSError, BusyError):  # as in a sandbox: the next process that can will move it
+        return local if os.path.isdir(local) else former
+    return local
 
 
 def refuse_link(folder: str) -> None:

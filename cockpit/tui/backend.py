@@ -86,6 +86,7 @@ class Backend:
     def _answer(self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]") -> None:
         try:
             with self._index_errors():
+                self._workspace.follow_checkout()
                 settle = partial(answer.set_result, job(self._workspace))
         except CockpitError as error:
             settle = partial(answer.set_exception, error)
@@ -97,6 +98,7 @@ class Backend:
         """Returns how long to wait before the next poll."""
         try:
             with self._index_errors():
+                self._workspace.follow_checkout()
                 # What a failed look would have found is no longer news to the next poll.
                 stalled = self.scene.overview is not self._overview
                 self._overview = look() or (stalled and self._live.look()) or self._overview

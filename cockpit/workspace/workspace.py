@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from cockpit.base.errors import CockpitError
 from cockpit.base.files import relative
 from cockpit.brief.scope import touches
 from cockpit.brief.supersession import retired_by
@@ -61,8 +62,22 @@ class Workspace:
     def close(self) -> None:
         self.store.index.db.close()
 
+    def follow_checkout(self) -> None:
+        """For one that stays open: raises if the repo has moved or gone, and follows `git init`."""
+        root, git_folder = self.checkout.root, self.checkout.git_folder
+        has_git = os.path.exists(os.path.join(root, ".git"))
+        if not (has_git and os.path.isdir(git_folder) if git_folder else os.path.isdir(root)):
+            raise CockpitError(
+                f"The repo has moved or gone from {root}.", "Open cockpit where it is now."
+            )
+        if has_git and not git_folder and (checkout := find_checkout(root)).git_folder:
+            self.close()
+            self.checkout, self.places = checkout, Places.of(checkout)
+            self._healing(self._open)
+
     def catch_up(self, seconds: float | None = None, *, ask_git: bool = True) -> None:
         """Takes in new log lines, changed files and settings, for about `seconds` at most."""
+        self.follow_checkout()
         self._healing(lambda: self._catch_up(seconds, ask_git))
 
     def _catch_up(self, seconds: float | None, ask_git: bool) -> None:

@@ -15,6 +15,7 @@ from cockpit.model.items import WORKTREE_KINDS
 from cockpit.model.sessions import Session
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
+from cockpit.store.marks import JsonFile
 from cockpit.store.store import Store
 from cockpit.workspace.watching.deliveries import Deliveries
 from cockpit.workspace.watching.follower import RUNNING_WITHIN, Follower
@@ -93,6 +94,9 @@ class Watch:
 
     def _look_at_tree(self, now: float) -> None:
         index, last = self._store.index, self.observer.tree
+        if not (last and last.time):
+            self.observer.ledger.restore(self._saved_changes().table)
+            last = self.observer.tree
         tree = read_tree(self._checkout.root, last, now)
         if tree is None:
             return
@@ -104,6 +108,19 @@ class Watch:
             self.observer.ledger.see_tree(tree)
             index.put("tree", digest)
             index.put("last look", look)
+
+    def _saved_changes(self) -> JsonFile:
+        """Git shows a commit's changes only when it is new, so they must outlive the index."""
+        store = self._store
+        saved = JsonFile(store.places.for_worktree("changes.json"), writable=store.can_write_local)
+        saved.reload()
+        return saved
+
+    def _save_changes(self) -> None:
+        saved, current = self._saved_changes(), self._thorough.ledger.from_git
+        if current and current != saved.table:
+            saved.table = current
+            saved.save(durable=False)
 
     def record(self, event: Event) -> Verdict | None:
         """Takes in what cockpit saw for itself."""
@@ -136,6 +153,7 @@ class Watch:
                 note_previewed(index, findings, items)
             else:
                 findings += withdrawn(index, findings, items, store.clock())
+                self._save_changes()
             record_findings(store, findings)
             tidy_daily(store)
             index.put("findings", [*evidence, store.generation])
