@@ -164,7 +164,7 @@ def _identified(line: str) -> tuple[str, str] | None:
 
 
 def _parts(said: str) -> list[str]:
-    return [part.strip() for part in said.split(SEPARATOR)]
+    return [part.strip() for part in said.replace("\xa0", " ").split(SEPARATOR)]
 
 
 def _plain(text: str) -> str:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cockpit.base.encoding import decode
 from cockpit.base.files import UnreadableError
@@ -29,6 +31,11 @@ def test_unicode_reads_right_and_is_written_back_as_it_was(encoding, mark):
         assert (saved.text, saved.encode(text)) == (text, content)
 
 
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe")))
+def test_any_utf_8_text_reads_as_itself(text):
+    assert decode(text.encode()).text == text
+
+
 @pytest.mark.parametrize("text", WESTERN, ids=range(len(WESTERN)))
 def test_latin_1_reads_right_however_short(text):
     saved = decode(text.encode("cp1252"))
@@ -57,7 +64,14 @@ def test_another_encoding_is_refused_by_name(text, encoding, around):
 
 
 @pytest.mark.parametrize(
-    "content", ["# Café\n".encode() + b"Caf\xe9\n", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"]
+    "content",
+    [
+        "# Café\n".encode() + b"Caf\xe9\n",
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+        b"# Rule\0\n",
+        b"# Tax\0\n\n",
+        b"# Ru\0\nle",
+    ],
 )
 def test_mixed_encodings_and_binary_files_are_refused(content):
     with pytest.raises(UnreadableError):

@@ -187,3 +187,8 @@ def test_a_secret_that_an_agent_writes_there_goes_no_further(home, shop, workspa
     save(("## Rules\n", f"## Rules\n- Log in with {token}\n"))
     assert "Log in with [redacted]" in [item.title for item in workspace.items]
     assert [path for path, content in stored(shop).items() if token.encode() in content] == []
+
+
+def test_no_break_spaces_still_part_a_new_task_from_its_next_step(workspace, save):
+    assert ("work", "Add VAT") in save(("## Work\n", "## Work\n- Add VAT\xa0·\xa0next: ask\n"))
+    assert [item.next for item in workspace.items if item.title == "Add VAT"] == ["ask"]
