@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.model.items import Item, Problem
+from cockpit.store.proposals import is_persons
 
 Links = dict[str, list[str]]
 
@@ -56,8 +57,8 @@ class Succession:
         for new in successors:
             vouched = new.source in ("person", "imported") or new.confirmed
             for old in new.supersedes:
-                # Only a person retires a rule, even once an agent's proposal has been closed.
-                if old in self.by_id and (vouched or self.by_id[old].kind != "rule"):
+                # Only a person retires these, even once an agent's proposal has been closed.
+                if old in self.by_id and (vouched or not _needs_a_person(self.by_id[old])):
                     links.setdefault(old, []).append(new.id)
         return links
 
@@ -69,6 +70,10 @@ class Succession:
     def _standing(self, item_id: str) -> tuple[bool, str, str]:
         item = self.by_id[item_id]
         return item.live, item.created or "", item_id
+
+
+def _needs_a_person(item: Item) -> bool:
+    return item.kind == "rule" or is_persons(item)
 
 
 def retired_by(items: Sequence[Item]) -> dict[str, str]:

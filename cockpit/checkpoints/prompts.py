@@ -24,8 +24,18 @@ _REMEDIES: dict[Reason, Remedy] = {
 
 def remedy(prompt: Prompt) -> Remedy:
     if prompt.key.startswith("branch-gone:"):
-        return Remedy("close", f"cockpit close {prompt.key.split(':')[1]}")
+        return Remedy("close", f"cockpit close {item_of(prompt)}")
+    if prompt.reason == "proposal":
+        item_id = item_of(prompt)
+        return Remedy("decide", f"cockpit confirm {item_id}, or cockpit decline {item_id}")
+    if prompt.reason == "rule-lost":
+        return Remedy("restore", f"cockpit restore {item_of(prompt)}")
     return _REMEDIES.get(prompt.reason, _CHECKPOINT)
+
+
+def item_of(prompt: Prompt) -> str:
+    """For a prompt about one item, its id."""
+    return prompt.key.split(":")[1]
 
 
 def answered_by_checkpoint(signal: Signal) -> bool:

@@ -20,7 +20,7 @@ MODULES = {
     **dict.fromkeys(("init", "uninit", "doctor"), "setting_up"),
     **dict.fromkeys(("status", "list", "show", "search"), "reading"),
     **dict.fromkeys(("add", "edit"), "writing"),
-    **dict.fromkeys(("close", "reopen", "confirm", "pick", "prune"), "settling"),
+    **dict.fromkeys(("close", "reopen", "confirm", "decline", "pick", "prune"), "settling"),
     **dict.fromkeys(("undo", "redo", "restore"), "undoing"),
     "brief": "briefing",
     **dict.fromkeys(("verify", "run"), "checking"),

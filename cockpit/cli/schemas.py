@@ -116,7 +116,7 @@ class Review(BaseModel):
 
 
 SHAPES: dict[str, Any] = {
-    **dict.fromkeys(("add", "show", "edit", "close", "reopen", "confirm", "pick"), Item),
+    **dict.fromkeys(("add", "show", "edit", "close", "reopen", "confirm", "decline", "pick"), Item),
     **dict.fromkeys(("list", "search", "import", "prune", "restore"), list[Item]),
     "status": Overview,
     "inspect": Inspection,

@@ -1,4 +1,4 @@
-"""close, reopen, confirm, pick and prune."""
+"""close, reopen, confirm, decline, pick and prune."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -47,7 +47,19 @@ def _confirm(options: Namespace) -> None:
         raise UsageError("--from goes with --proposed.", "See `cockpit confirm --help`.")
     workspace = open_workspace(options)
     ids = options.ids or _agreed_proposals(workspace, options)
-    _report(workspace.editor.confirm(*ids), "Confirmed", options)
+    editor, view = workspace.editor, workspace.store.view
+    changed = {view.find(name).id for name in options.ids} & view.proposals.keys()
+    others = [name for name in ids if view.find(name).id not in changed]
+    with editor.together("confirm"):
+        items = [*map(editor.accept, sorted(changed)), *editor.confirm(*others)]
+    _report(items, "Confirmed" if others else "Accepted the change to", options)
+
+
+def _decline(options: Namespace) -> None:
+    editor = open_workspace(options).editor
+    with editor.together("decline"):
+        items = [editor.decline(name) for name in options.ids]
+    _report(items, "Declined the proposal for", options)
 
 
 def _agreed_proposals(workspace: "Workspace", options: Namespace) -> list[str]:
@@ -123,7 +135,14 @@ COMMANDS = {
         "Vouch for items.",
         _confirm,
         _confirm_options,
-        details="A proposal comes into force, and an observed item moves to .cockpit/.",
+        details="A proposal comes into force, an agent's change to your rule or decision is "
+        "accepted, and an observed item moves to .cockpit/.",
+    ),
+    "decline": Command(
+        "Turn down what an agent has proposed.",
+        _decline,
+        _ids,
+        details="If it changed or deleted the file of your rule or decision, yours is put back.",
     ),
     "pick": Command(
         "Make a work item the task that the brief leads with.",

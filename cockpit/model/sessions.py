@@ -18,6 +18,8 @@ Reason = Literal[
     "end-of-day",
     "handoff-waiting",
     "review-waiting",
+    "proposal",
+    "rule-lost",
 ]
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal, NamedTuple
 
 from cockpit.base.files import cannot_write
@@ -13,6 +13,15 @@ Actor = Literal["person", "agent", "observed", "outside"]
 _THIN_FROM_BYTES = 4 * 1024 * 1024
 _RECENT_BYTES = 2 * 1024 * 1024
 _PREFACE_BYTES = 64
+
+
+class Sighting(NamedTuple):
+    """Where and when a file changed without cockpit, to be matched with the agents' logs."""
+
+    place: str
+    name: str
+    saved: float
+    seen: float
 
 
 class Change(NamedTuple):
@@ -28,6 +37,8 @@ class Change(NamedTuple):
     """The file as it was."""
     checksum: int | None = None
     """Of the file as it became."""
+    sighting: Sequence[Any] | None = None
+    """The fields of a `Sighting`."""
 
 
 class JournalEntry(NamedTuple):

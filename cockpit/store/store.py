@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,14 @@ from cockpit.base.clock import iso
 from cockpit.base.lock import Lock
 from cockpit.model.items import Item
 from cockpit.model.records import differences, fields_of, item_record
+from cockpit.repo.checkout import find_checkout
 from cockpit.store.catalogue import Catalogue, Difference
 from cockpit.store.index import Index
-from cockpit.store.journal import Actor, Change, Journal, JournalEntry
-from cockpit.store.listing import LOCAL, generation_of
+from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
+from cockpit.store.listing import LOCAL, FileKey, generation_of
 from cockpit.store.marks import Marks
 from cockpit.store.places import Places
+from cockpit.store.proposals import Files, Proposal, Proposals
 from cockpit.store.view import View, build_view
 
 if TYPE_CHECKING:
@@ -30,6 +33,8 @@ class Store:
         self.journal = Journal(places.in_local("journal.jsonl") if writable else None)
         self.index = self._open_index(patience)
         self._marks = Marks(places.for_worktree("marks.json"), writable=writable)
+        self.proposals = Proposals(places.in_local("proposals.json"), writable=writable)
+        self.proposals.reload()
         self._catalogue = Catalogue(places, self.index)
         self._view: View | None = None
         self._listed: int | None = None
@@ -48,13 +53,33 @@ class Store:
     def view(self) -> View:
         """The same object until something changes."""
         if self._view is None:
-            self._view = build_view(self._catalogue, self._marks, self.places.worktree)
+            self._view = build_view(
+                self._catalogue, self._marks, self.proposals, self.places.worktree
+            )
         return self._view
+
+    @property
+    def files(self) -> Files:
+        """As they are on disk, with no mark or proposal applied."""
+        return self._catalogue.files
+
+    def item_in(self, key: FileKey, text: str) -> Item | None:
+        """What that file would hold, with this text."""
+        item, path = self._catalogue.parse(key, text).item, self._catalogue.shown_path(key)
+        return item and item._replace(path=path, local=key[0] == LOCAL)
+
+    def with_marks(self, item: Item) -> Item:
+        return self._marks.applied_to(item)
+
+    def keep_proposal(self, proposal: Proposal) -> None:
+        """Call it holding the lock."""
+        self.proposals.put(proposal)
+        self._view = None
 
     @property
     def generation(self) -> str:
         """The same in any process, until an item changes."""
-        return f"{self._listed} {self._marks.stamp}"
+        return f"{self._listed} {self._marks.stamp} {self.proposals.stamp}"
 
     def shared_generation(self) -> int:
         """As `listing.shared_generation`, but of the files as they were last read."""
@@ -66,7 +91,7 @@ class Store:
 
     def refresh(self) -> None:
         """Takes in whatever has changed on disk, and journals what cockpit did not do itself."""
-        if self._marks.reload():
+        if self._marks.reload() | self.proposals.reload():
             self._view = None
         catalogue = self._catalogue
         on_disk = catalogue.on_disk()
@@ -81,8 +106,18 @@ class Store:
             ]
             # To a new index every file is new, and that is no news.
             if found and self.index.get("listed") is not None:
-                self.record("outside", "change files", tuple(_outside_changes(found)))
+                self.record("outside", "change files", tuple(_outside_changes(found, catalogue)))
             self._note_listing()
+            self._end_outdated_proposals()
+
+    def _end_outdated_proposals(self) -> None:
+        """One that a branch switch has hidden is left: its change comes back with the branch."""
+        self.proposals.reload()
+        for one in self.proposals:
+            here = one.key[0] in (self._catalogue.own, LOCAL) and not one.ended
+            outdated = here and not one.matches(self.files)
+            if outdated and one.branch == find_checkout(self.places.root).branch():
+                self.keep_proposal(one._replace(ended=True))
 
     def _note_listing(self) -> None:
         files = self._catalogue.files
@@ -110,10 +145,15 @@ class Store:
                 current = self._listed == self.index.get("listed")
             if not current:
                 self.refresh()
-            elif self._marks.reload():
+            elif self._marks.reload() | self.proposals.reload():
                 self._view = None
             writer = Writer(
-                self.places, self._catalogue, self._marks, self.view, observing=actor == "observed"
+                self.places,
+                self._catalogue,
+                self._marks,
+                self.proposals,
+                self.view,
+                observing=actor == "observed",
             )
             try:
                 with self.index.transaction():
@@ -147,15 +187,30 @@ class Store:
         )
 
 
-def _outside_changes(found: list[Difference]) -> Iterator[Change]:
+def _outside_changes(found: list[Difference], catalogue: Catalogue) -> Iterator[Change]:
     # By id, so that a renamed or moved file is one change and not a removal.
-    before = {one.before.id: (one.before, one.text) for one in found if one.before}
+    before = {one.before.id: (one.before, one) for one in found if one.before}
     after: dict[str, Item] = {one.after.id: one.after for one in found if one.after}
-    for item_id, (old, text) in before.items():
+    keys = {one.after.id: one.key for one in found if one.after}
+    for item_id, (old, one) in before.items():
         new = after.get(item_id)
         changed = differences(old, new._asdict()) if new else None
         was = item_record(old) if changed is None else fields_of(old, changed)
-        yield Change(item_id, (new or old).kind, (new or old).title, was, changed, old.path, text)
+        seen = Sighting(*one.key, _saved(catalogue.path(keys.get(item_id, one.key))), time.time())
+        kind, title = (new or old).kind, (new or old).title
+        yield Change(item_id, kind, title, was, changed, old.path, one.text, sighting=seen)
     for item_id, new in after.items():
         if item_id not in before:
-            yield Change(item_id, new.kind, new.title, None, item_record(new), new.path)
+            seen = Sighting(*keys[item_id], _saved(catalogue.path(keys[item_id])), time.time())
+            yield Change(
+                item_id, new.kind, new.title, None, item_record(new), new.path, sighting=seen
+            )
+
+
+def _saved(path: str) -> float:
+    """When the file last changed or moved; for one that is gone, when its folder did."""
+    try:
+        facts = os.lstat(path)
+    except OSError:
+        return _saved(os.path.dirname(path)) if os.path.dirname(path) != path else 0.0
+    return max(facts.st_mtime, facts.st_ctime)

@@ -8,8 +8,9 @@ from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem
 from cockpit.store.catalogue import Catalogue
 from cockpit.store.ids import id_from_path
-from cockpit.store.listing import LOCAL, FileKey
+from cockpit.store.listing import LOCAL, FileKey, shared_place
 from cockpit.store.marks import Marks
+from cockpit.store.proposals import Files, Proposal, Proposals, with_persons_versions
 
 
 class View(NamedTuple):
@@ -20,6 +21,8 @@ class View(NamedTuple):
     aliases: dict[str, str]
     """The ids in those other files."""
     problems: tuple[Problem, ...]
+    proposals: dict[str, Proposal]
+    """By id: an agent's change that waits for a person. `items` has the person's version."""
 
     def find(self, prefix: str) -> Item:
         ids = {**self.aliases, **{item_id: item_id for item_id in self.items}}
@@ -40,10 +43,21 @@ class View(NamedTuple):
         )
 
 
-def build_view(catalogue: Catalogue, marks: Marks, worktree: str | None) -> View:
+def build_view(
+    catalogue: Catalogue, marks: Marks, proposals: Proposals, worktree: str | None
+) -> View:
+    waiting = proposals.waiting(catalogue.files, (catalogue.own, LOCAL, shared_place(None)))
+    view = _view_of(with_persons_versions(catalogue.files, waiting), catalogue, marks, worktree)
+    view.proposals.update(
+        (one.kept.id, one) for one in waiting if one.key in view.files.get(one.kept.id, ())
+    )
+    return view
+
+
+def _view_of(files: Files, catalogue: Catalogue, marks: Marks, worktree: str | None) -> View:
     found: list[tuple[Item, FileKey]] = []
     problems: list[Problem] = []
-    for key, (_, item, complaints, _) in catalogue.files.items():
+    for key, (_, item, complaints, _) in files.items():
         if complaints and key[0] in (LOCAL, catalogue.own):
             problems += [Problem(catalogue.shown_path(key), cause) for cause in complaints]
         if item and (key[0] == catalogue.own or _applies_here(item, worktree)):
@@ -53,8 +67,8 @@ def build_view(catalogue: Catalogue, marks: Marks, worktree: str | None) -> View
     items = {item.id: item for item, _ in found}
     keys = [(item.kind, item.key) for item, _ in found if item.key]
     if len(items) == len(found) and len(set(keys)) == len(keys):  # one file each, as is usual
-        return View(items, {item.id: [key] for item, key in found}, {}, tuple(sorted(problems)))
-    view = View({}, {}, {}, tuple(sorted(problems)))
+        return View(items, {item.id: [key] for item, key in found}, {}, tuple(sorted(problems)), {})
+    view = View({}, {}, {}, tuple(sorted(problems)), {})
     for group in _grouped(_with_unique_ids(found, catalogue.own)):
         if len(group) > 1:
             group.sort(key=lambda pair: (not pair[0].local, pair[0].seen or ""), reverse=True)

@@ -25,6 +25,7 @@ from cockpit.store.markdown.conflicts import find_conflict
 from cockpit.store.markdown.writing import item_text
 from cockpit.store.marks import LOCAL_FIELDS, Marks
 from cockpit.store.places import KIND_FOLDERS, Places
+from cockpit.store.proposals import Proposal, Proposals
 from cockpit.store.view import View
 
 # These move with every observation. Journalling them would bury what people look for.
@@ -36,7 +37,14 @@ class Writer:
     """While `observing`, changes to shared items become local marks: watching tracks nothing."""
 
     def __init__(
-        self, places: Places, catalogue: Catalogue, marks: Marks, view: View, *, observing: bool
+        self,
+        places: Places,
+        catalogue: Catalogue,
+        marks: Marks,
+        proposals: Proposals,
+        view: View,
+        *,
+        observing: bool,
     ) -> None:
         self.view = view
         self.changes: list[Change] = []
@@ -44,6 +52,7 @@ class Writer:
         self._places = places
         self._catalogue = catalogue
         self._marks = marks
+        self._proposals = proposals
         self._observing = observing
         self._marked = False
         self._unsynced: list[str] = []
@@ -66,6 +75,10 @@ class Writer:
         changes = differences(item, wanted)
         if not changes and text is None:
             return item
+        if item.id in self.view.proposals:
+            if self._observing:
+                return item
+            self.decline(item.id)
         keys = self.view.files[item.id]
         for twin in keys[1:]:
             self._update_file(twin, None, {n: changes[n] for n in changes.keys() - {"local"}}, None)
@@ -77,6 +90,8 @@ class Writer:
         return updated
 
     def remove(self, item: Item) -> None:
+        if item.id in self.view.proposals:
+            self.decline(item.id)
         keys = self.view.files.pop(item.id)
         text = self.text_of(keys[0]).text
         for key in keys:
@@ -84,7 +99,57 @@ class Writer:
         del self.view.items[item.id]
         self._note(item, item_record(item), None, text, None)
 
+    def propose(
+        self, item: Item, changes: Mapping[str, Any], time: float, branch: str | None
+    ) -> None:
+        """Leaves the file alone, and replaces any earlier request for the same item."""
+        earlier = self.view.proposals.get(item.id)
+        if earlier and earlier.in_file:
+            self.decline(item.id)
+        key = self.view.files[item.id][0]
+        kept = self._catalogue.files[key].item or item
+        self.view.proposals[item.id] = Proposal(
+            key, kept, kept._replace(**changes), None, time, None, branch
+        )
+        self._proposals.put(self.view.proposals[item.id])
+        self.wrote = True
+
+    def decline(self, item_id: str) -> None:
+        """Puts the person's file back."""
+        proposal = self.view.proposals.pop(item_id)
+        if proposal.text is not None:
+            moved_to = proposal.present(self._catalogue.files)[0]
+            self._write(proposal.key, SavedText(""), proposal.text, proposal.kept)
+            if moved_to != proposal.key:
+                self._unlink(moved_to)
+        self._proposals.drop(proposal)
+        self.wrote = True
+
+    def accept_file(self, item_id: str) -> Item:
+        """Lets the agent's file stand, and journals the change as this action's."""
+        proposal, old = self.view.proposals.pop(item_id), self.view.items.pop(item_id)
+        key, new = proposal.present(self._catalogue.files)
+        del self.view.files[item_id]
+        self._proposals.drop(proposal)
+        self.wrote = True
+        if new is None or new.id != item_id:
+            self._note(old, item_record(old), None, proposal.text, None)
+        if new is None:
+            return old
+        self._marks.table.pop(new.id, None)
+        self._marked = True
+        self.view.items[new.id], self.view.files[new.id] = new, [key]
+        text, changes = self.text_of(key).text, proposal.changes
+        if new.id == item_id:
+            self._note(new, fields_of(old, changes), changes, proposal.text, text)
+        else:
+            self._note(new, None, item_record(new), None, text)
+        return new
+
     def text_of(self, key: FileKey) -> SavedText:
+        for proposal in self.view.proposals.values():
+            if proposal.key == key and proposal.text is not None:
+                return SavedText(proposal.text)
         path = self._catalogue.shown_path(key)
         try:
             saved = self._catalogue.load(key)

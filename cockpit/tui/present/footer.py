@@ -45,6 +45,8 @@ def hints(
     ahead = [*["back"] * nested, *replay[:1], *["stop"] * bool(scene.overview.progress)]
     if isinstance(subject, Prompt | Hold):
         ahead.append("accept" if isinstance(subject, Hold) else remedy_action(subject))
+    if isinstance(subject, Prompt) and subject.reason == "proposal":
+        ahead.append("done")
     offered = [action for action in (*first, *_EVERYWHERE, *replay) if _applies(action, subject)]
     return [
         Hint(keymap.shown(action)[0], _label(action, subject, scene, first), action)
@@ -87,9 +89,9 @@ def _label(action: str, subject: Subject | None, scene: Scene, first: Sequence[s
     if isinstance(subject, Checkpoint) and action in ("confirm", "copy"):
         return "approve" if action == "confirm" else "copy the opening"
     if action == "confirm" and isinstance(subject, Prompt):
-        return "close it"
+        return "accept" if subject.reason == "proposal" else "close it"
     if action == "done" and isinstance(subject, Prompt):
-        return "dismiss"
+        return "decline" if subject.reason == "proposal" else "dismiss"
     if action == "done" and isinstance(subject, Item):
         if not subject.live:
             return "reopen"

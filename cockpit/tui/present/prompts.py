@@ -28,6 +28,8 @@ _REMEDIES = {
     "accept": ("accept", "shows it, to accept"),
     "rules": ("rules", "opens the rules, to confirm or add it"),
     "close": ("confirm", "on this row closes the work"),
+    "decide": ("confirm", "accepts the change"),
+    "restore": ("restore", "offers to bring it back"),
 }
 
 
@@ -67,7 +69,7 @@ def prompt_page(prompt: Prompt, scene: Scene) -> list[Paragraph]:
         BLANK,
         key_line(*_REMEDIES[remedy(prompt).action], scene),
         key_line("snooze", "snoozes this for 30 minutes", scene),
-        key_line("done", "dismisses it", scene),
+        key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", scene),
         BLANK,
         *field("observed", when),
         *field("session", prompt.session and prompt.session[:8]),

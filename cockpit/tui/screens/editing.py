@@ -6,6 +6,7 @@ from typing import Any
 from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
+from cockpit.checkpoints.prompts import item_of
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt
 from cockpit.store.undo import REDO, SKIP, UNDO
@@ -58,7 +59,8 @@ class EditingBoard(MovingBoard):
 
     def action_done(self) -> None:
         if prompts := self._prompts():
-            return self._hide(prompts, "Dismissed")
+            declines = all(prompt.reason == "proposal" for prompt in prompts)
+            return self._hide(prompts, "Declined: your version stays" if declines else "Dismissed")
         items = self.items()
         ids = [item.id for item in items]
         if any(item.live for item in items):
@@ -76,7 +78,10 @@ class EditingBoard(MovingBoard):
     def _hide(self, prompts: list[Prompt], done: str, *seconds: float) -> None:
         def hide(workspace: Workspace) -> None:
             for prompt in prompts:
-                Attention(workspace.store, workspace.watch).dismiss(prompt.key, *seconds)
+                if prompt.reason == "proposal" and not seconds:
+                    workspace.editor.decline(item_of(prompt))
+                else:
+                    Attention(workspace.store, workspace.watch).dismiss(prompt.key, *seconds)
 
         self.change(hide, done)
 

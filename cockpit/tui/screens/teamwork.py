@@ -1,7 +1,7 @@
 """The keys for checkpoints, handoffs and upkeep. What each needs is imported when it is pressed."""
 
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.prompts import remedy
+from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt, Session
 from cockpit.tui.present.prompts import remedy_action
@@ -37,8 +37,10 @@ class TeamBoard(EditingBoard):
             self.action_accept()
         elif not isinstance(subject, Prompt) or self.pane.marked:
             super().action_confirm()
+        elif subject.reason == "proposal":
+            self.change(lambda ws: ws.editor.accept(item_of(subject)), "Accepted", undo=True)
         elif remedy(subject).action == "close":
-            item_id = remedy(subject).command.split()[-1]
+            item_id = item_of(subject)
             self.change(lambda workspace: workspace.editor.close(item_id), f"Closed {item_id}")
         else:
             self.app.call_later(self.app.run_action, remedy_action(subject), self)

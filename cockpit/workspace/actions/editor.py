@@ -15,10 +15,18 @@ from cockpit.repo.checkout import Checkout
 from cockpit.store.journal import JournalEntry
 from cockpit.store.markdown.fields import READERS
 from cockpit.store.markdown.layout import tidy_body
+from cockpit.store.proposals import is_persons
 from cockpit.store.sharing import for_sharing
 from cockpit.store.store import Store
 from cockpit.store.writer import Writer
-from cockpit.workspace.actions.trust import Author, check_change, require_person, without_secrets
+from cockpit.workspace.actions.trust import (
+    Author,
+    ProposedError,
+    check_change,
+    needs_proposal,
+    require_person,
+    without_secrets,
+)
 
 if TYPE_CHECKING:
     from cockpit.store.restoring import Lost
@@ -54,6 +62,8 @@ class Editor:
             item = item._replace(status="proposed")
         with self._action("add", author, only_adds=not item.supersedes) as writer:
             item = item._replace(supersedes=_full_ids(writer, item.supersedes), local=item.private)
+            if self._displaces_persons(writer, item):
+                item = item._replace(status="proposed")
             self._retire(writer, item)
             return writer.create(item)
 
@@ -102,6 +112,36 @@ class Editor:
             return wanted | (for_sharing(item) if item.local and not item.private else {})
 
         return self._each("confirm", item_ids, confirming)
+
+    def accept(self, item_id: str) -> Item:
+        """Makes the change that an agent has proposed."""
+        require_person(self._actor, "accept an agent's change")
+        with self._action("accept a change") as writer:
+            item = writer.view.find(item_id)
+            proposal = writer.view.proposals.get(item.id)
+            if proposal is None:
+                return self.confirm(self._proposed(item).id)[0]
+            if proposal.in_file:
+                return writer.accept_file(item.id)
+            writer.decline(item.id)
+            return self._change(writer, item, proposal.changes)
+
+    def decline(self, item_id: str) -> Item:
+        """Turns down an agent's change, and puts the person's file back."""
+        require_person(self._actor, "decline an agent's change")
+        with self._action("decline") as writer:
+            item = writer.view.find(item_id)
+            if item.id not in writer.view.proposals:
+                return self.close(self._proposed(item).id)[0]
+            writer.decline(item.id)
+            self._store.record(self._actor, "decline", detail=f"{item.id}: {item.title}")
+            return item
+
+    @staticmethod
+    def _proposed(item: Item) -> Item:
+        if item.status != "proposed":
+            raise CockpitError(f"No change to {item.id} is proposed.", "See `cockpit status`.")
+        return item
 
     def pick(self, item_id: str) -> Item:
         """Makes this work the task that the brief leads with, or stops it being so."""
@@ -165,6 +205,7 @@ class Editor:
         with self._action(name) as writer:
             items = {item.id: item for item in map(writer.view.find, item_ids)}
             plan = [(item, wanted(item)) for item in items.values()]
+            self._propose_instead(writer, plan)
             for item, changes in plan:
                 check_change(self._actor, item, differences(item, changes))
             return [self._change(writer, item, changes) for item, changes in plan]
@@ -173,11 +214,14 @@ class Editor:
         self, writer: Writer, item: Item, wanted: Mapping[str, Any], text: str | None = None
     ) -> Item:
         changes = differences(item, wanted)
+        self._propose_instead(writer, [(item, changes)])
         check_change(self._actor, item, changes)
         if changes.get("status") == "closed" and item.status == "proposed" and item.supersedes:
             changes["supersedes"] = ()  # a proposal that is turned down replaces nothing
         if "supersedes" in changes:
             changes["supersedes"] = _full_ids(writer, changes["supersedes"], item)
+        if self._displaces_persons(writer, item._replace(**changes)):
+            changes["status"] = "proposed"
         if "private" in changes:
             changes |= (
                 {"local": True} if changes["private"] else for_sharing(item._replace(**changes))
@@ -189,6 +233,27 @@ class Editor:
         if changes.keys() & {"supersedes", "status"}:
             self._retire(writer, item._replace(**changes))
         return writer.update(item, changes, text)
+
+    def _propose_instead(
+        self, writer: Writer, plan: Sequence[tuple[Item, Mapping[str, Any]]]
+    ) -> None:
+        """Raises if an agent's plan touches a person's rule or decision, which then waits."""
+        asked = [(item, differences(item, wanted)) for item, wanted in plan]
+        asked = [pair for pair in asked if needs_proposal(self._actor, *pair)]
+        if not (asked and self._store.can_write_local):
+            return
+        for item, changes in asked:
+            writer.propose(item, changes, self._store.clock(), self._checkout.branch())
+            self._store.record("agent", "propose", detail=f"{item.id}: {item.title}")
+        item = asked[0][0]
+        raise ProposedError(
+            f"Only a person can change or retire the {item.kind} {item.id}, so it stays in force.",
+            f"Your change waits as a proposal, until the user runs `cockpit confirm {item.id}`.",
+        )
+
+    def _displaces_persons(self, writer: Writer, successor: Item) -> bool:
+        older = filter(None, map(writer.view.items.get, successor.supersedes))
+        return self._actor != "person" and successor.live and any(map(is_persons, older))
 
     def _retire(self, writer: Writer, successor: Item) -> None:
         """Says so in the old files too, for those who read them without cockpit."""

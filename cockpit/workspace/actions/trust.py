@@ -7,10 +7,15 @@ from cockpit.agents.registry import in_agent_shell
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
+from cockpit.store.proposals import is_persons
 
 Author = Literal["person", "agent"]
 
 _ASK = "Ask the user to do it, in the panes or in their own terminal."
+
+
+class ProposedError(CockpitError):
+    """An agent's change was not made, and waits for a person."""
 
 
 def who_is_acting(environ: Mapping[str, str]) -> Author:
@@ -41,11 +46,17 @@ def require_person(actor: Author, deed: str) -> None:
         raise CockpitError(f"Only a person can {deed}.", _ASK)
 
 
+def needs_proposal(actor: Author, item: Item, changes: Mapping[str, Any]) -> bool:
+    """Making an item private or shared is never proposed: `check_change` judges that."""
+    return actor != "person" and is_persons(item) and bool(changes) and "private" not in changes
+
+
 def check_change(actor: Author, item: Item, changes: Mapping[str, Any]) -> None:
     if actor == "person" or not changes:
         return
-    if item.kind == "rule" and not (item.status == "proposed" and item.source == "agent"):
-        require_person(actor, f"change or retire the rule {item.id}")
+    own_proposal = item.status == "proposed" and item.source == "agent"
+    if is_persons(item) or (item.kind == "rule" and not own_proposal):
+        require_person(actor, f"change or retire the {item.kind} {item.id}")
     if item.kind == "rule" and changes.get("status") in ("open", "blocked"):
         require_person(actor, f"put the rule {item.id} in force")
     if changes.keys() & {"confirmed", "source", "picked"}:

@@ -8,7 +8,7 @@ from cockpit.base.text import one_line
 from cockpit.brief.reading_back import Edit, edits_between
 from cockpit.store.marks import JsonFile
 from cockpit.workspace.actions.editor import Editor
-from cockpit.workspace.actions.trust import Author, without_secrets
+from cockpit.workspace.actions.trust import Author, ProposedError, without_secrets
 
 if TYPE_CHECKING:
     from cockpit.workspace.workspace import Workspace
@@ -50,6 +50,8 @@ class _Intake:
             elif name not in self._taken:
                 try:
                     self._taken[name] = self._apply(edit)
+                except ProposedError:
+                    self._taken[name] = edit.id
                 except CockpitError:
                     # It may not be done, but what was typed is never lost.
                     self._taken[name] = _NOTE

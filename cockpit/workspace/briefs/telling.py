@@ -69,8 +69,9 @@ def tell_person(workspace: Workspace, session: str) -> str:
 
 def _unsaid_notice(workspace: Workspace, session: str) -> str:
     watch = workspace.watch
-    if session not in watch.deliveries.sessions or not any(
-        signal.urgent and signal.active for signal in watch.observer.signals()
+    if session not in watch.deliveries.sessions or not (
+        any(one.session == session and not one.ended for one in workspace.store.proposals)
+        or any(signal.urgent and signal.active for signal in watch.observer.signals())
     ):
         return ""
     from cockpit.checkpoints.prompts import remedy

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from cockpit.model.items import Item
 from cockpit.model.records import field_values, item_from
 from cockpit.store.journal import Change, JournalEntry
+from cockpit.store.proposals import is_persons
 from cockpit.workspace.workspace import Workspace
 
 Update = tuple[Item | None, Item | None]
@@ -29,7 +30,16 @@ def updates_since(workspace: Workspace, offset: int) -> dict[str, Update]:
         else:
             before[change.id] = later and later._replace(**field_values(change.before))
     pairs = {item_id: (old, now.get(item_id)) for item_id, old in reversed(before.items())}
-    return {item_id: pair for item_id, pair in pairs.items() if update_line(*pair)}
+    return {
+        item_id: (old, new)
+        for item_id, (old, new) in pairs.items()
+        if update_line(old, new) and not (new and _is_agents(new))
+    }
+
+
+def _is_agents(item: Item) -> bool:
+    """An agent's own rule or decision, whose file it may have written itself."""
+    return item.kind != "work" and item.source == "agent" and item.live and not is_persons(item)
 
 
 def update_states(workspace: Workspace, active_sessions: frozenset[str]) -> dict[str, str]:
@@ -46,8 +56,8 @@ def _peoples_changes(entries: Iterable[JournalEntry], worktree: str | None) -> l
     return [
         change
         for entry in entries
-        if entry.actor in ("person", "outside")
+        if entry.actor in ("person", "outside") or entry.action == "keep"
         for change in entry.changes
-        if change.kind in ("rule", "decision")
+        if {change.kind, (change.before or {}).get("kind")} & {"rule", "decision"}
         or (change.kind, entry.worktree) == ("work", worktree)
     ]

@@ -11,6 +11,7 @@ from cockpit.model.sessions import Prompt, Signal
 from cockpit.store.marks import JsonFile
 from cockpit.store.store import Store
 from cockpit.workspace.teamwork.records import last_checkpoint_time
+from cockpit.workspace.views.rule_prompts import proposal_prompts
 from cockpit.workspace.watching.watch import Watch
 
 # After this long in silence a session is over, and nothing can be done about its prompts.
@@ -40,7 +41,11 @@ class Attention:
         standing = [signal for signal in raised if not _answered(signal, everything, written)]
         standing.sort(key=lambda signal: (not signal.urgent, -signal.time))
         task = task_in_hand(items) if standing else None
-        prompts = [*prompts_for(standing, task.done_when if task else ()), *others]
+        prompts = [
+            *proposal_prompts(self._store),
+            *prompts_for(standing, task.done_when if task else ()),
+        ]
+        prompts = [*sorted(prompts, key=lambda prompt: not prompt.urgent), *others]
         return [prompt for prompt in prompts if hidden.get(prompt.key, 0) <= now]
 
     def dismiss(self, key: str, seconds: float = _DISMISSAL_LASTS) -> None:

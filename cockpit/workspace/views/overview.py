@@ -17,6 +17,7 @@ from cockpit.store.strays import strays
 from cockpit.workspace.briefs.updates import update_states
 from cockpit.workspace.teamwork.waiting import waiting_prompts
 from cockpit.workspace.views.attention import SESSION_OVER, Attention
+from cockpit.workspace.views.rule_prompts import lost_prompts
 from cockpit.workspace.watching.neighbours import collisions
 from cockpit.workspace.workspace import Workspace
 
@@ -26,6 +27,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
     now, watch = workspace.clock(), workspace.watch
     sessions = (*watch.sessions(), *elsewhere)
     others = [*waiting_prompts(workspace), *collisions(sessions, now), *_questions(workspace)]
+    others += lost_prompts(workspace.store)
     root, brief = workspace.checkout.root, workspace.brief()
     return Overview(
         now=now,

@@ -1,34 +1,130 @@
-"""Holds an agent that writes item files itself to what it may do through a command."""
+"""Works out which changes to item files were an agent's, and holds it to what it may do."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from cockpit.model.items import Item
-from cockpit.store.journal import Change
+from cockpit.model.records import differences, fields_of, item_record
+from cockpit.repo.checkout import Checkout, find_checkout
+from cockpit.repo.git import git_text
+from cockpit.store.journal import Change, Sighting
+from cockpit.store.listing import LOCAL, own_place
+from cockpit.store.proposals import Proposal, is_persons, present_version, same
 from cockpit.store.store import Store
+from cockpit.workspace.watching.write_spans import WriteSpan
 
-_RECENT_BYTES = 256 * 1024
+_RECENT_BYTES = 1024 * 1024
+_REFLOG_ENTRIES = 30
 
 
-def review_agent_writes(store: Store, paths: list[str]) -> None:
-    """Keeps the correction in the local folder, since watching never writes a tracked file."""
-    # The panes may have seen a file change before the log said who changed it.
-    recent = store.journal.entries(max(0, store.journal.size() - _RECENT_BYTES))
-    changes: dict[str, Change] = {}
-    for entry in recent:
-        for change in (change for change in entry.changes if change.path in paths):
-            if entry.actor == "outside":
-                changes[change.path] = change
-            elif entry.actor == "person":
-                changes.pop(change.path, None)
+def review_agent_writes(store: Store, spans: Sequence[WriteSpan]) -> None:
+    """Keeps each correction in the local folder, since watching never writes a tracked file."""
+    checkout, others = find_checkout(store.places.root), []
+    for change, sighting, span in _agents_changes(store, checkout, spans):
+        if not _keep_persons_version(store, checkout, change, sighting, span):
+            others.append((change, span))
+    if not others:
+        return
     with store.action("observed", "attribute to an agent") as writer:
-        for change in changes.values():
-            if item := writer.view.items.get(change.id):
+        for change, span in others:
+            item = writer.view.items.get(change.id)
+            # Git only brings back files that someone wrote earlier.
+            if item and item.id not in writer.view.proposals and not span.only_git:
                 writer.update(item, _correction(item, change))
 
 
+def _agents_changes(
+    store: Store, checkout: Checkout, spans: Sequence[WriteSpan]
+) -> list[tuple[Change, Sighting, WriteSpan]]:
+    """Oldest first. The panes may have seen a file change before the log said who changed it."""
+    places = (own_place(store.places), LOCAL)
+    seen: dict[str, list[tuple[Change, Sighting]]] = {}
+    for entry in store.journal.entries(max(0, store.journal.size() - _RECENT_BYTES)):
+        for change in entry.changes:
+            if entry.actor == "person" or entry.action == "keep":
+                seen.pop(change.id, None)
+            elif change.sighting and (sighting := Sighting(*change.sighting)).place in places:
+                seen.setdefault(change.id, []).append((change, sighting))
+    found = []
+    for history in seen.values():
+        # From the newest back, as far as the last change that was a person's or git's.
+        own: list[tuple[Change, Sighting, WriteSpan]] = []
+        for change, sighting in reversed(history):
+            span = next((one for one in spans if _made(one, change, sighting)), None)
+            if span is None or (
+                not span.names(change.path) and _by_git(checkout, change, sighting)
+            ):
+                break
+            if own and sighting.seen < span.start and span is own[-1][2]:
+                break
+            own.append((change, sighting, span))
+        found += own[-1:]
+    return found
+
+
+def _made(span: WriteSpan, change: Change, sighting: Sighting) -> bool:
+    if span.names(change.path):
+        # A removal has only its folder's time, which later changes there move on.
+        saved = min(sighting.saved, span.end) if change.after is None else sighting.saved
+        return span.covers(change.path, saved)
+    return span.covers(change.path, sighting.saved) and sighting.seen >= span.start
+
+
+def _by_git(checkout: Checkout, change: Change, sighting: Sighting) -> bool:
+    """Whether a pull, a merge or a switch of branch changed that file just then."""
+    if checkout.operation():
+        return True
+    log = git_text(
+        checkout.root, "reflog", f"-{_REFLOG_ENTRIES}", "--date=unix", "--format=%H %gd %gs"
+    )
+    moves = [line.split(" ", 2) for line in (log or "").splitlines()]
+    for (new, when, *why), (old, *_) in pairwise(moves):
+        recent = int(when.partition("{")[2].rstrip("}")) >= sighting.saved - 2
+        if recent and not "".join(why).startswith(("commit", "revert")):
+            moved = git_text(checkout.root, "diff", "--name-only", old, new, "--", change.path)
+            if moved and git_text(checkout.root, "diff", new, "--", change.path) == "":
+                return True
+    return False
+
+
+def _keep_persons_version(
+    store: Store, checkout: Checkout, change: Change, sighting: Sighting, span: WriteSpan
+) -> bool:
+    """Whether the change concerned a person's rule or decision."""
+    key = sighting.place, sighting.name
+    earlier = store.proposals.get(key[0], change.id)
+    before = store.item_in(key, change.text) if change.text is not None else None
+    if earlier and earlier.in_file and same(before, earlier.wanted):
+        key, kept, text = earlier.key, earlier.kept, earlier.text
+    elif before and is_persons(store.with_marks(before)):
+        kept, text = before, change.text
+    else:
+        return False
+    wanted = present_version(store.files, key, kept.id)[1]
+    if not same(kept, wanted):
+        store.keep_proposal(
+            Proposal(key, kept, wanted, text, span.end, span.session, checkout.branch(), span.how)
+        )
+        store.record("agent", "propose", session=span.session, detail=f"{kept.id}: {kept.title}")
+    # A session that heard of the change before the log showed whose it was is put right by this.
+    changed = differences(kept, wanted._asdict()) if wanted else None
+    after = item_record(kept) if changed is None else fields_of(kept, changed)
+    store.record(
+        "observed", "keep", (Change(kept.id, kept.kind, kept.title, changed, after, kept.path),)
+    )
+    return True
+
+
 def _correction(item: Item, change: Change) -> dict[str, Any]:
+    """For what is not a person's: an agent cannot vouch for it, or settle what was observed."""
     if change.before is None:
-        unconfirmed = item.kind == "rule" and item.live
-        return {"source": "agent"} | ({"status": "proposed"} if unconfirmed else {})
+        waits = item.live and (item.kind == "rule" or bool(item.supersedes))
+        return {"source": "agent", "confirmed": None} | ({"status": "proposed"} if waits else {})
+    wanted = {name: change.before[name] for name in change.before.keys() & {"source", "confirmed"}}
+    if item.kind == "rule" and "kind" in change.before:
+        return wanted | {"status": "proposed"}
     protected = item.kind == "rule" or (item.source == "observed" and item.kind != "work")
-    return {"status": change.before["status"]} if protected and "status" in change.before else {}
+    if protected and "status" in change.before:
+        wanted["status"] = change.before["status"]
+    return wanted

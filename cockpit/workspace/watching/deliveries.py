@@ -11,10 +11,11 @@ from cockpit.model.briefs import Use
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.overview import Delivery
+from cockpit.workspace.watching.write_spans import WriteSpan, write_span
 
 _SESSIONS = 12
 _USED_ITEMS = 500
-_SAME_WRITE = 10
+_SPANS = 30
 
 
 class Told(TypedDict):
@@ -47,16 +48,16 @@ class Deliveries:
         self._root = root
         self.sessions: dict[str, Told] = saved["sessions"] if saved else {}
         self._use: dict[str, list[Any]] = saved["use"] if saved else {}
-        self._writes: dict[str, float] = saved["writes"] if saved else {}
-        self.fresh_writes: list[str] = []
-        """Files in `.cockpit/` that the logs have shown an agent writing, until dealt with."""
+        self._spans = [WriteSpan(*span) for span in (saved or {}).get("spans", ())]
+        self.fresh_writes: list[WriteSpan] = []
+        """The calls that may have written an item's file, until they are dealt with."""
 
     def agent_wrote(self, path: str, saved: float) -> bool:
         """Whether the logs show an agent writing that file at about that time."""
-        return abs(self._writes.get(path, 0) - saved) < _SAME_WRITE
+        return any(span.covers(path, saved) for span in self._spans)
 
     def dump(self) -> dict[str, Any]:
-        return {"sessions": self.sessions, "use": self._use, "writes": self._writes}
+        return {"sessions": self.sessions, "use": self._use, "spans": self._spans}
 
     def still_has(self, session: str, text: str) -> bool:
         """Whether the session's log shows this very brief, with no compaction since."""
@@ -100,7 +101,9 @@ class Deliveries:
 
     def observe(self, event: events.Event, verdict: Verdict | None) -> None:
         told, what = self.sessions.get(event.session), event.what
-        self._note_writes(event, verdict)
+        if span := write_span(event, verdict, self._root):
+            self._spans = [*self._spans, span][-_SPANS:]
+            self.fresh_writes.append(span)
         if told is None:
             return
         if isinstance(what, events.ContextAdded):
@@ -122,16 +125,6 @@ class Deliveries:
                 self._note_use(told, command, event.time)
             if verdict.checks and verdict.outcome == "passed":
                 self._note_pass(told)
-
-    def _note_writes(self, event: events.Event, verdict: Verdict | None) -> None:
-        what, paths = event.what, list(verdict.writes if verdict else ())
-        if isinstance(what, events.FileEdited):
-            paths.append(relative(what.path, self._root) or "")
-        elif isinstance(what, events.CommandRan) and what.by_user:
-            return
-        for path in (path for path in paths if path.startswith(".cockpit/")):
-            self._writes = dict([*self._writes.items(), (path, event.time)][-_SESSIONS:])
-            self.fresh_writes.append(path)
 
     def _note_use(self, told: Told, subject: str, time: float) -> None:
         for item_id, known_by in told["items"].items():
