@@ -10,7 +10,7 @@ _ENCODINGS = ["utf_8", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "cp12
 _MARK = "\ufeff"
 _LINE_END = lazy_pattern(r"\r\n?|\n")
 # Nearly any bytes are valid UTF-16 or Latin-1, so a reading must also look like text.
-_WIDE_TEXT = lazy_pattern(r"^(?:[\ufeff\t\r\n ]|[!-~].*[ \r\n])")
+_WIDE_TEXT = lazy_pattern(r"^(?:[\ufeff\t\r\n ]|[\x01-~].*[ \r\n])")
 _NOT_WESTERN = lazy_pattern(
     r"[À-ÖØ-öø-ÿ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # a word in another script
     r"|[^\W\d_][¡-©¬¯±-³¶¸¹¼-¿][^\W\d_]"  # a symbol inside a word
