@@ -1,9 +1,10 @@
 """A checkpoint's markdown, which people read and edit, and from which its entries are read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import cast
 
+from cockpit.base.markdown import code_span, escaped, unescaped
 from cockpit.base.patterns import lazy_pattern
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import SECTIONS, Basis, Checkpoint, Entry
@@ -18,29 +19,30 @@ _CODE_LABELS = frozenset(
 _LONGEST_LINE = 4000
 _MOST_ENTRIES = 500
 _MOST_DETAILS = 150
+_SPANS_IN_A_LINE = 10
+_NESTED = "    "
 
-_PUNCTUATION = r"[!-/:-@\[-`{-~]"
-# What would start a tag, a link, an image or a block of its own.
-_ACTIVE = lazy_pattern(
-    rf"\\(?={_PUNCTUATION})|<(?=[A-Za-z/!?])|(?<=\])[(:]|^(?:[#>+*=_-]|`(?=``)|~(?=~~))"
-)
-_ESCAPE = lazy_pattern(rf"\\({_PUNCTUATION})")
-_TICKS = lazy_pattern(r"`++")
 _CODE_SPAN = lazy_pattern(r"(?<!`)(`{1,9}+)(?!`)(.+?)(?<!`)\1(?!`)")
 _BULLET = lazy_pattern(r"(?:[-*+]|\d{1,3}[.)]) +")
-_DETAIL = lazy_pattern(r"\s++[-*+] ([a-z][a-z ]{1,20}): (.*)")
+_LIST_MARK = lazy_pattern(r" {0,8}(?:[-*+]|\d{1,3}[.)]) (?:\[[ xX]\] )?(?=\S)")
+_DETAIL = lazy_pattern(r"\s++[-*+] ([a-z][a-z ]{1,20}):(?: |$)(.*)")
 _MARKS = lazy_pattern(r" \((observed|claimed|stated)\)(?: \[([A-Za-z0-9][A-Za-z0-9-]{0,79})\])?$")
 
 
-def plain(text: str) -> str:
-    """One line that markdown shows as it is."""
-    return _ACTIVE.sub(r"\\\g<0>", one_line(text))
-
-
-def code(text: str) -> str:
-    line = one_line(text)
-    fence = "`" * (1 + max(map(len, _TICKS.findall(line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+def paragraphs(text: str) -> list[str]:
+    """Each is one line of prose, and then the lines of any list that follows it."""
+    found: list[str] = []
+    fresh = True
+    for line in text.expandtabs(2).splitlines():
+        mark, words = _marked(line)
+        if mark:
+            found[-1:] = [f"{found[-1] if found else ''}\n{mark}{words}"]
+        elif words and fresh:
+            found.append(words)
+        elif words:
+            found[-1] += f" {words}"
+        fresh = not words or bool(mark)
+    return found
 
 
 def title_of(checkpoint: Checkpoint) -> str:
@@ -62,38 +64,87 @@ def title_of(checkpoint: Checkpoint) -> str:
 
 def composed(checkpoint: Checkpoint) -> Checkpoint:
     """With a body that says its message and its entries."""
-    blocks = [f"# {plain(title_of(checkpoint))}"]
+    blocks = [f"# {escaped(title_of(checkpoint))}"]
     if checkpoint.message:
         lines = checkpoint.message.strip().splitlines()
-        blocks.append("\n".join(f"> {plain(line)}".rstrip() for line in lines))
+        blocks.append("\n".join(f"> {_escaped_line(line)}".rstrip() for line in lines))
         blocks += ["That message is an agent's (claimed)."] * (checkpoint.source == "agent")
     blocks += [LEGEND] * (not checkpoint.answers)
     for section in dict.fromkeys((*SECTIONS, *(entry.section for entry in checkpoint.entries))):
         if entries := checkpoint.under(section):
-            blocks += [f"## {plain(section)}", "\n".join(map(_bullet, entries))]
+            blocks += [f"## {escaped(section)}", "\n".join(map(_bullet, entries))]
     return with_body(checkpoint, "\n\n".join(blocks))
 
 
-def with_body(checkpoint: Checkpoint, body: str) -> Checkpoint:
-    """With the message and the entries that this markdown holds."""
-    lines = [line[:_LONGEST_LINE].rstrip() for line in body.split("\n")]
+def body_and_rules(checkpoint: Checkpoint) -> str:
+    """Its body, and then the rules that were read from its branch."""
+    written = with_body(checkpoint, checkpoint.body).entries
+    rules = "\n".join(_bullet(entry) for entry in checkpoint.entries if entry not in written)
+    return checkpoint.body + f"\n## Rules on its branch, and not on this one\n\n{rules}\n" * bool(
+        rules
+    )
+
+
+def with_body(
+    checkpoint: Checkpoint, body: str, keys: Mapping[str, str] | None = None
+) -> Checkpoint:
+    """With the message and the entries that this markdown holds. Its items keep their keys."""
+    lines = [line.rstrip() for line in body.split("\n")]
     start = next((n for n, line in enumerate(lines) if line.startswith("## ")), len(lines))
-    quoted = [_unescaped(line[1:].strip()) for line in lines[:start] if line.startswith(">")]
+    quoted = [
+        _unescaped_line(line[1:].removeprefix(" "))
+        for line in lines[:start]
+        if line.startswith(">")
+    ]
     unmarked: Basis = "claimed" if checkpoint.source == "agent" else "stated"
+    entries = _entries([line[:_LONGEST_LINE] for line in lines[start:]], unmarked)
+    keys = keys or checkpoint.keys
     return checkpoint._replace(
         message="\n".join(quoted).strip() or None,
-        entries=tuple(islice(_entries(lines[start:], unmarked), _MOST_ENTRIES)),
+        entries=tuple(_keyed(entry, keys) for entry in islice(entries, _MOST_ENTRIES)),
         body=body.strip() + "\n",
     )
 
 
 def _bullet(entry: Entry) -> str:
-    lines = [f"- {plain(entry.text)} ({entry.basis})" + (f" [{entry.item}]" if entry.item else "")]
+    lines = [
+        f"- {escaped(entry.text)} ({entry.basis})" + (f" [{entry.item}]" if entry.item else "")
+    ]
     for label, pairs in groupby(entry.details, key=lambda pair: pair[0]):
         values = [value for _, value in pairs]
-        shown = [", ".join(map(code, values))] if label in _CODE_LABELS else map(plain, values)
-        lines += [f"  - {label}: {text}" for text in shown]
+        if label == "key":
+            continue  # it goes in the front matter
+        if label in _CODE_LABELS:
+            for start in range(0, len(values), _SPANS_IN_A_LINE):
+                spans = map(code_span, values[start : start + _SPANS_IN_A_LINE])
+                lines.append(f"  - {label}: {', '.join(spans)}")
+            continue
+        for first, *listed in (value.split("\n") for value in values):
+            lines.append(f"  - {label}: {escaped(first)}".rstrip())
+            lines += [_NESTED + _escaped_line(line) for line in listed]
     return "\n".join(lines)
+
+
+def _keyed(entry: Entry, keys: Mapping[str, str]) -> Entry:
+    if entry.item is None or entry.item not in keys or entry.detail("key"):
+        return entry
+    return entry._replace(details=(*entry.details, ("key", keys[entry.item])))
+
+
+def _marked(line: str) -> tuple[str, str]:
+    """Its list marker, if it has one, and its text."""
+    mark = _LIST_MARK.match(line)
+    return (mark[0], one_line(line[mark.end() :])) if mark else ("", one_line(line))
+
+
+def _escaped_line(line: str) -> str:
+    mark, text = _marked(line)
+    return mark + escaped(text)
+
+
+def _unescaped_line(line: str) -> str:
+    mark, text = _marked(line)
+    return mark + unescaped(text)
 
 
 def _entries(lines: Sequence[str], unmarked: Basis) -> Iterator[Entry]:
@@ -105,6 +156,11 @@ def _entries(lines: Sequence[str], unmarked: Basis) -> Iterator[Entry]:
         fenced ^= fence
         if fenced or fence or not line:
             continue
+        if entry and _continues_notes(entry, line):
+            label, value = entry.details[-1]
+            longer = label, f"{value}\n{_unescaped_line(line.removeprefix(_NESTED))}"
+            entry = entry._replace(details=(*entry.details[:-1], longer))
+            continue
         if entry and (detail := _DETAIL.fullmatch(line)):
             details = (*entry.details, *_details(*detail.groups()))
             entry = entry._replace(details=details[:_MOST_DETAILS])
@@ -112,7 +168,7 @@ def _entries(lines: Sequence[str], unmarked: Basis) -> Iterator[Entry]:
         if entry:
             yield entry
         if line.startswith("## "):
-            heading = _unescaped(line[3:].strip())
+            heading = unescaped(line[3:].strip())
             section, entry = known.get(heading.lower(), heading), None
         else:
             entry = _entry(section, line.strip(), unmarked)
@@ -120,9 +176,14 @@ def _entries(lines: Sequence[str], unmarked: Basis) -> Iterator[Entry]:
         yield entry
 
 
+def _continues_notes(entry: Entry, line: str) -> bool:
+    in_notes = bool(entry.details) and entry.details[-1][0] == "notes"
+    return in_notes and line.startswith(_NESTED) and len(entry.details[-1][1]) < _LONGEST_LINE
+
+
 def _entry(section: str, line: str, unmarked: Basis) -> Entry | None:
     bullet, marks = _BULLET.match(f"{line} "), _MARKS.search(line)
-    text = _unescaped(line[bullet.end() if bullet else 0 : marks.start() if marks else None])
+    text = unescaped(line[bullet.end() if bullet else 0 : marks.start() if marks else None])
     if not text:
         return None
     if not marks:
@@ -132,8 +193,4 @@ def _entry(section: str, line: str, unmarked: Basis) -> Entry | None:
 
 def _details(label: str, text: str) -> list[tuple[str, str]]:
     spans = _CODE_SPAN.findall(text) if label in _CODE_LABELS else []
-    return [(label, value.strip()) for _, value in spans] or [(label, _unescaped(text))]
-
-
-def _unescaped(text: str) -> str:
-    return one_line(_ESCAPE.sub(r"\1", text))
+    return [(label, value.strip()) for _, value in spans] or [(label, unescaped(text))]

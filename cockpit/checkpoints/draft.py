@@ -1,13 +1,15 @@
 """A checkpoint before it is written, for a person to look over and change."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
-from cockpit.base.text import one_line
+from cockpit.base.redaction import redact
+from cockpit.base.text import inert, one_line
 from cockpit.checkpoints.body import composed, with_body
+from cockpit.checkpoints.drafting import Drafted
 from cockpit.checkpoints.scrubbing import scrub
+from cockpit.checkpoints.withholding import Phrases
 from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, Checkpoint, Entry
 
 
@@ -19,7 +21,12 @@ class CheckpointDraft(NamedTuple):
     drafted: tuple[Entry, ...] = ()
     """The entries as the evidence gave them."""
     offers: tuple[Entry, ...] = ()
-    """Typed decisions and unshared workarounds. They are in until they are toggled."""
+    """Workarounds, which start in it, and decisions spotted in prompts, which start out of it."""
+    rules: tuple[str, ...] = ()
+    """The ids of the rules in force that it counts, and does not copy."""
+    private: Phrases = Phrases()
+    prompts: Phrases = Phrases()
+    """The user's words, if an agent is the writer."""
 
     @property
     def text(self) -> str:
@@ -37,6 +44,8 @@ class CheckpointDraft(NamedTuple):
         return self._composed(entries=kept)
 
     def with_message(self, message: str | None) -> "CheckpointDraft":
+        if message and self.checkpoint.source == "agent":
+            message = self.prompts.masked(self.private.masked(scrub(message, self.root)))
         return self._composed(message=message and scrub(message, self.root))
 
     def addressed_to(self, to: str | None) -> "CheckpointDraft":
@@ -54,18 +63,26 @@ class CheckpointDraft(NamedTuple):
         return self._replace(checkpoint=composed(self.checkpoint._replace(**fields)))
 
 
-def new_draft(
-    blank: Checkpoint, root: str, entries: Sequence[Entry], offers: Sequence[Entry]
-) -> CheckpointDraft:
+def new_draft(blank: Checkpoint, root: str, drafted: Drafted) -> CheckpointDraft:
     def clean(text: str) -> str:
-        return one_line(scrub(text, root), 1500)
+        return inert(scrub(text, root))
 
     def scrubbed(entry: Entry) -> Entry:
         details = tuple((label, clean(value)) for label, value in entry.details)
-        return entry._replace(text=clean(entry.text), details=details)
+        return entry._replace(text=one_line(clean(entry.text), 1500), details=details)
 
-    checkpoint = composed(blank._replace(entries=tuple(map(scrubbed, entries))))
-    return CheckpointDraft(checkpoint, root, checkpoint.entries, tuple(map(scrubbed, offers)))
+    checkpoint = composed(blank._replace(entries=tuple(map(scrubbed, drafted.entries))))
+    # As they read back from markdown, so that they equal the entries that they become.
+    offers = composed(blank._replace(entries=tuple(map(scrubbed, drafted.offers)))).entries
+    return CheckpointDraft(
+        checkpoint,
+        root,
+        checkpoint.entries,
+        offers,
+        drafted.rules,
+        drafted.private,
+        drafted.prompts,
+    )
 
 
 def opening_message(checkpoint: Checkpoint) -> str:
@@ -75,4 +92,5 @@ def opening_message(checkpoint: Checkpoint) -> str:
         lines += [f"{label}: {one_line(one.text, 300)}" for one in checkpoint.under(section)[:1]]
     if checkpoint.message:
         lines.append(f"Its note: {one_line(checkpoint.message, 300)}")
-    return "\n".join([*lines, "Check whatever it marks as claimed before you rely on it."])
+    lines.append("Check whatever it marks as claimed before you rely on it.")
+    return redact("\n".join(lines))

@@ -1,6 +1,8 @@
 """Drafts a checkpoint's entries from the evidence."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -8,8 +10,10 @@ from cockpit.base.text import plural
 from cockpit.brief.decay import last_touched
 from cockpit.brief.focus import Focus, is_lesson
 from cockpit.brief.merge import wording
-from cockpit.checkpoints.entries import basis_of, entry_for, section_of
-from cockpit.checkpoints.notes import SessionNotes
+from cockpit.checkpoints.body import paragraphs
+from cockpit.checkpoints.entries import RULES_FOLDER, basis_of, counted, entry_for, section_of
+from cockpit.checkpoints.notes import Said, SessionNotes
+from cockpit.checkpoints.withholding import Phrases, private_phrases, prompt_phrases
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Entry
@@ -17,10 +21,17 @@ from cockpit.model.items import CLAIMED_NEXT, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.repo.standing import Standing
 
-_MOST = {sections.CONSTRAINTS: 60, sections.DECISIONS: 12, sections.WORKAROUNDS: 8}
-_MOST_OTHERWISE = 25
-_MOST_FILES = 30
-_SHORTEST_PRIVATE_TITLE = 8
+# An observed failure or gap travels in this file or not at all, so those get the most room.
+_MOST = {sections.FAILURES: 100, sections.GAPS: 100, sections.CONSTRAINTS: 60,
+         sections.OBJECTIVE: 40, sections.DECISIONS: 12}  # fmt: skip
+_MOST_OTHERWISE = 8
+_MOST_FILES = 10
+_USERS_WORDS = "that the user typed"
+_PRIVATE = "about private work"
+_ASKED = "Asked: "
+_PROSE_SECTIONS = (sections.OBJECTIVE, sections.DROPPED_RULES)
+_EXACT = frozenset(("files", "check", "command", "link", "key", "deny files", "deny commands"))
+"""Details that would be wrong with a part masked."""
 
 
 class Material(NamedTuple):
@@ -32,11 +43,23 @@ class Material(NamedTuple):
     standing: Standing
     since: str
     """When this branch's previous checkpoint was written; empty if there was none."""
+    tracked: Collection[str] = ()
+    """Those of the private items' files that git tracks."""
+    by_agent: bool = False
+    """Whether it will be written with no person looking."""
 
 
-def draft_entries(material: Material) -> tuple[list[Entry], list[Entry]]:
-    """The entries, and those among them that are only offered."""
-    chosen = _chosen_items(material)
+class Drafted(NamedTuple):
+    entries: list[Entry]
+    offers: list[Entry]
+    rules: tuple[str, ...]
+    private: Phrases
+    prompts: Phrases
+
+
+def draft_entries(material: Material) -> Drafted:
+    chosen, left_out = _chosen_items(material)
+    rules = [one for one in chosen.get(sections.CONSTRAINTS, ()) if _is_in_repo(one)]
     said = material.notes.said(material.session.id if material.session else "")
     account = [Entry(section, text, "claimed") for section, text in said.account]
     decided = [Entry(sections.DECISIONS, text) for text in said.decisions]
@@ -46,52 +69,105 @@ def draft_entries(material: Material) -> tuple[list[Entry], list[Entry]]:
         if text not in said.decisions
     ]
     account, decided = (_unwritten(some, material.items) for some in (account, decided))
+    typed = _unwritten(typed, chosen.get(sections.CONSTRAINTS, ()))
+    prompts = Phrases()
+    if material.by_agent:
+        prompts = prompt_phrases(_users_words(material, said))
+        left_out[_USERS_WORDS] += len(typed)
+        typed, decided = [], []
+        chosen[sections.OBJECTIVE] = list(map(_unquoted, chosen.get(sections.OBJECTIVE, ())))
     if any(entry.section == sections.HYPOTHESIS for entry in account):
         chosen.pop(sections.HYPOTHESIS, None)
-    lessons = [entry_for(one, sections.WORKAROUNDS) for one in chosen.pop(sections.WORKAROUNDS, ())]
     entries = [
         *_objective(chosen.pop(sections.OBJECTIVE, [])),
-        *(entry_for(item, section) for section, items in chosen.items() for item in items),
-        *_unwritten(typed, chosen.get(sections.CONSTRAINTS, ())),
+        *(
+            entry_for(item, section)
+            for section, items in chosen.items()
+            for item in items
+            if not _is_in_repo(item)
+        ),
+        *typed,
         *_done(material, said.summary),
         *_checks(material),
         *_warning_signs(material),
         *account,
-        *decided,
-        *lessons,
         *_code(material.standing, material.focus.situation.branch),
     ]
-    entries = _without_private(entries, material.items)
-    return entries, [entry for entry in (*decided, *lessons) if entry in entries]
+    private = private_phrases(material.items, material.tracked)
+    sayable = list(_without_private(entries, private, material))
+    if _first_task(sayable) != _first_task(entries):
+        # Otherwise a reader would take it for the next step of another task.
+        sayable = [entry for entry in sayable if entry.section != sections.NEXT_STEP]
+    left_out[_PRIVATE] += len(entries) - len(sayable)
+    entries = [_without_prompts(entry, prompts) for entry in _capped(sayable, left_out)]
+    entries += _counts(left_out, len(rules))
+    offers = [
+        *(entry for entry in entries if entry.section == sections.WORKAROUNDS),
+        *_without_private(decided, private, material),
+    ]
+    return Drafted(entries, offers, tuple(rule.id for rule in rules), private, prompts)
 
 
-def _chosen_items(material: Material) -> dict[str, list[Item]]:
+def _chosen_items(material: Material) -> tuple[dict[str, list[Item]], Counter[str]]:
+    """By section, with counts of those that are passed over."""
     session = material.session and material.session.id
 
     def standing(item: Item) -> tuple[bool, bool, str]:
         return bool(item.picked), bool(session) and item.session == session, last_touched(item)
 
     chosen: dict[str, list[Item]] = {}
+    left_out: Counter[str] = Counter()
     for item in sorted(material.items, key=standing, reverse=True):
         if (section := section_of(item)) and _belongs(item, material):
-            fellows = chosen.setdefault(section, [])
             is_chat = item.kind == "work" and item.source == "observed" and not item.files
-            if fellows and is_chat and not is_adopted(item):
-                continue
-            if len(fellows) < _MOST.get(section, _MOST_OTHERWISE):
-                fellows.append(item)
-    return chosen
+            if (
+                material.focus.ages.faded(item)
+                or (item.brief == "drop" and item.kind != "rule")
+                or (section in chosen and is_chat and not is_adopted(item))
+            ):
+                left_out[section] += 1
+            else:
+                chosen.setdefault(section, []).append(item)
+    return chosen, left_out
 
 
 def _belongs(item: Item, material: Material) -> bool:
-    focus = material.focus
-    if item.private or focus.ages.faded(item) or (item.brief == "drop" and item.kind != "rule"):
+    if item.private:
         return False
     if not item.live:
         return is_lesson(item) and item.local
     if item.kind == "decision":
         return not (item.status == "proposed" and item.source == "imported")
-    return item.kind == "rule" or not focus.why_elsewhere(item)
+    return item.kind == "rule" or not material.focus.why_elsewhere(item)
+
+
+def _is_in_repo(item: Item) -> bool:
+    """Whether it is a rule that a reader will find on this branch."""
+    return posixpath.dirname(item.path) == RULES_FOLDER and not item.local
+
+
+def _first_task(entries: list[Entry]) -> str | None:
+    return next((entry.item for entry in entries if entry.section == sections.OBJECTIVE), None)
+
+
+def _capped(entries: list[Entry], left_out: Counter[str]) -> Iterator[Entry]:
+    """Checks and the agent's account are already few. It adds to the counts."""
+    taken: Counter[str] = Counter()
+    for entry in entries:
+        if entry.item or entry.section == sections.DONE:
+            taken[entry.section] += 1
+            if taken[entry.section] > _MOST.get(entry.section, _MOST_OTHERWISE):
+                left_out[entry.section] += 1
+                continue
+        yield entry
+
+
+def _counts(left_out: Counter[str], rules: int) -> Iterator[Entry]:
+    texts = [f"{plural(rules, 'rule')} in force, kept in `{RULES_FOLDER}/`"] * bool(rules)
+    for what, count in (+left_out).items():
+        more = f"{count} more under {what}"
+        texts.append(more if what in sections.SECTIONS else f"{plural(count, 'line')} {what}")
+    return (Entry(sections.LEFT_OUT, text, "observed") for text in texts)
 
 
 def _unwritten(entries: list[Entry], items: Sequence[Item]) -> list[Entry]:
@@ -117,6 +193,10 @@ def _done(material: Material, summary: str | None) -> Iterator[Entry]:
     if session and session.files_edited:
         edited = f"Edited {plural(len(session.files_edited), 'file')}"
         yield Entry(sections.DONE, edited, "observed", details=_files(session.files_edited))
+    if notes := paragraphs(summary or ""):
+        first, _, listed = notes[0].partition("\n")
+        rest = [("notes", note) for note in (listed and f"\n{listed}", *notes[1:]) if note]
+        yield Entry(sections.DONE, first or "The agent's summary", "claimed", details=tuple(rest))
     since = since or iso((session and session.started) or material.focus.situation.now - DAY)
     for item in material.items:
         settled = item.status == "closed" and (item.closed or "")[:19] >= since[:19]
@@ -129,8 +209,6 @@ def _done(material: Material, summary: str | None) -> Iterator[Entry]:
     for step in session.steps if session else ():
         if step.status == "completed":
             yield Entry(sections.DONE, step.text, "claimed")
-    if summary:
-        yield Entry(sections.DONE, summary, "claimed")
 
 
 def _checks(material: Material) -> Iterator[Entry]:
@@ -149,7 +227,8 @@ def _warning_signs(material: Material) -> Iterator[Entry]:
             if signal.reason == "loop":
                 yield Entry(sections.LOOPS, f"{signal.detail} ×{signal.amount}", "observed")
             elif signal.reason == "rule-dropped":
-                yield Entry(sections.DROPPED_RULES, signal.detail, "observed")
+                text = "A limit that the user had set" if material.by_agent else signal.detail
+                yield Entry(sections.DROPPED_RULES, text, "observed")
 
 
 def _code(standing: Standing, branch: str | None) -> Iterator[Entry]:
@@ -162,17 +241,65 @@ def _code(standing: Standing, branch: str | None) -> Iterator[Entry]:
 
 
 def _files(paths: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    return tuple(("files", path) for path in paths[:_MOST_FILES])
+    return tuple(counted("files", paths, _MOST_FILES))
 
 
-def _without_private(entries: list[Entry], items: Sequence[Item]) -> list[Entry]:
-    """A finding or a reply may quote a private item's title."""
-    titles = [wording(item.title) for item in items if item.private]
-    titles = [title for title in titles if len(title) >= _SHORTEST_PRIVATE_TITLE]
-    shared = {item.id for item in items if not item.local}
+def _users_words(material: Material, said: Said) -> Iterator[str]:
+    """As much of the prompts as cockpit keeps."""
+    yield from (*said.decisions, *material.focus.situation.constraints)
+    if material.session:
+        yield material.session.last_prompt or ""
+    for item in material.items:
+        if item.kind == "work" and item.source == "observed":
+            asked = [note for note in paragraphs(item.body) if note.startswith(_ASKED)]
+            yield from (note.partition("\n")[0].removeprefix(_ASKED) for note in asked)
+            yield item.title if item.local else ""
 
-    def quotes_one(entry: Entry) -> bool:
-        text = " ".join((entry.text, *(value for _, value in entry.details))).casefold()
-        return entry.item not in shared and any(title in text for title in titles)
 
-    return [entry for entry in entries if not quotes_one(entry)]
+def _unquoted(work: Item) -> Item:
+    """Observed work is named after a prompt, until a person confirms it."""
+    if work.source != "observed" or not work.local:
+        return work
+    names = ", ".join(map(posixpath.basename, work.files[:3])) + ", …" * (len(work.files) > 3)
+    body = "\n\n".join(part for part in work.body.split("\n\n") if not part.startswith(_ASKED))
+    return work._replace(title=f"Changes to {names}" if names else "Work in progress", body=body)
+
+
+def _without_prompts(entry: Entry, prompts: Phrases) -> Entry:
+    """Only where the agent speaks: a failing command stays whole, though the user named it."""
+    in_work = entry.section == sections.OBJECTIVE and entry.basis == "observed"
+    quotes_agent = (entry.detail("key") or "").startswith("claim:")
+    if not (in_work or quotes_agent or entry.basis == "claimed"):
+        return entry
+    details = tuple(
+        (label, value if label in _EXACT else prompts.masked(value))
+        for label, value in entry.details
+    )
+    return entry._replace(text=prompts.masked(entry.text), details=details)
+
+
+def _without_private(entries: list[Entry], private: Phrases, material: Material) -> Iterator[Entry]:
+    """What was observed stays, masked, so that privacy never hides a failure. Prose goes whole."""
+    items = {item.id: item for item in material.items}
+    # While the task is a private one, what is said in the session is about it, in any words.
+    task_is_private = any(item.private and item.picked and item.live for item in material.items)
+    for entry in entries:
+        item = items.get(entry.item or "")
+        if item and not item.local and item.source != "agent":
+            yield entry
+            continue
+        is_prose = entry.basis != "observed" or entry.section in _PROSE_SECTIONS
+        texts = (entry.text, *(value for label, value in entry.details if label not in _EXACT))
+        from_session = not item or item.source == "observed"
+        by_person = entry.section == sections.NEXT_STEP and entry.basis == "stated"
+        if is_prose and (
+            any(map(private.found_in, texts))
+            or (task_is_private and from_session and not by_person)
+        ):
+            continue
+        details = tuple(
+            (label, private.masked(value))
+            for label, value in entry.details
+            if not (label in _EXACT and private.found_in(value))
+        )
+        yield entry._replace(text=private.masked(entry.text), details=details)

@@ -1,15 +1,19 @@
 """Items as a checkpoint's entries, and back: the text alone is enough to carry the work."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cockpit.base.text import one_line
+from cockpit.base.text import one_line, plural
+from cockpit.checkpoints.body import paragraphs
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Basis, Checkpoint, Entry
 from cockpit.model.items import CLAIMED_NEXT, LESSON, Item, Kind, Source, Status
 from cockpit.store.ids import id_from_path
 from cockpit.store.markdown.fields import READERS
+from cockpit.store.places import KIND_FOLDERS, SHARED_FOLDER
+
+RULES_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['rule']}"
 
 # Tags on the items that an agent's account becomes.
 DEAD_END = "dead-end"
@@ -34,7 +38,11 @@ _FIELDS = (
     "deny_files", "deny_commands", "check", "link", "key",
 )  # fmt: skip
 _CLAIMED_NEXT = "claimed next"
-_MOST_VALUES = 20
+_MOST_VALUES = 50
+_LONGEST_VALUE = 1000
+_LONGEST_NOTES = 2000
+NOT_SHOWN = "not shown"
+"""Labels the count of what an entry leaves out."""
 
 
 def section_of(item: Item) -> str | None:
@@ -80,13 +88,30 @@ def is_typed_constraint(entry: Entry) -> bool:
 def _details(item: Item) -> Iterator[tuple[str, str]]:
     if item.status == "blocked":
         yield "status", "blocked"
-    if item.body:
-        yield "notes", one_line(item.body, 1000)
+    notes, room = paragraphs(item.body), _LONGEST_NOTES
+    for note in notes:
+        if room > 0:
+            yield "notes", note if len(note) <= room else note[:room].rstrip(" \n-") + "…"
+        room -= len(note)
+    if room < 0:
+        yield NOT_SHOWN, f"{plural(-room, 'more character')} of notes"
     for name in _FIELDS:
         value = getattr(item, name)
+        if (name, value) in (("attempts", 1), ("command", item.check)) and _is_seen_failure(item):
+            continue  # `_item` fills these in
         label = _CLAIMED_NEXT if name == "next" and CLAIMED_NEXT in item.tags else name
-        for one in value[:_MOST_VALUES] if isinstance(value, tuple) else filter(None, [value]):
-            yield label.replace("_", " "), one_line(str(one), 1000)
+        label, values = label.replace("_", " "), value if isinstance(value, tuple) else [value]
+        yield from counted(label, [str(one) for one in values if one])
+
+
+def counted(label: str, values: Sequence[str], most: int = _MOST_VALUES) -> list[tuple[str, str]]:
+    """Details for the first values, and one that counts the rest."""
+    shown = [(label, one_line(value, _LONGEST_VALUE)) for value in values[:most]]
+    return shown + [(NOT_SHOWN, f"{len(values) - most} more under {label}")] * (len(values) > most)
+
+
+def _is_seen_failure(item: Item) -> bool:
+    return (item.kind, item.source) == ("failure", "observed")
 
 
 def _item(entry: Entry, checkpoint: Checkpoint) -> Item:
@@ -98,13 +123,16 @@ def _item(entry: Entry, checkpoint: Checkpoint) -> Item:
             is_list = Item._field_defaults[name] == ()
             with contextlib.suppress(ValueError):
                 fields[name] = READERS[name](values if is_list else values[0])
+    if (kind, entry.basis) == ("failure", "observed"):
+        fields = {"attempts": 1, "command": fields.get("check")} | fields
+    notes = (value.strip("\n") for label, value in entry.details if label == "notes")
     if claimed := entry.detail(_CLAIMED_NEXT):
         fields["next"], tags = claimed, (*tags, CLAIMED_NEXT)
     return Item(
         id=entry.item or id_from_path(kind, f"{checkpoint.id} {entry.section} {entry.text}"),
         kind=kind,
         title=_PREFIXES.get(entry.section, "") + entry.text,
-        body=entry.detail("notes") or "",
+        body="\n\n".join(notes),
         status="blocked" if entry.detail("status") == "blocked" else status,
         source=_SOURCES[entry.basis],
         created=checkpoint.created,

@@ -57,7 +57,8 @@ def names_in(folder: str) -> list[str]:
 
 
 def file_text(checkpoint: Checkpoint) -> str:
-    values = ((name, getattr(checkpoint, name)) for name in _FRONT_MATTER)
+    values = [(name, getattr(checkpoint, name)) for name in _FRONT_MATTER]
+    values.append(("keys", tuple(f"{item}={key}" for item, key in checkpoint.keys.items())))
     front = "".join(f"{name}:{yaml_value(value)}\n" for name, value in values if value)
     return f"---\n{front}---\n{checkpoint.body}"
 
@@ -78,7 +79,10 @@ def read_checkpoint(content: bytes, path: str) -> Checkpoint:
                 raise UnreadableError(f"`{name}`: {error}.", entries[name].line) from error
     if not fields.get("id") or epoch(fields.get("created")) is None:
         raise UnreadableError("its front matter needs an `id` and a `created` time.")
-    return with_body(Checkpoint(**fields, path=path), text[layout.content :])
+    listed = entries["keys"].value if "keys" in entries else None
+    pairs = (one_line(str(one)).partition("=") for one in listed) if type(listed) is list else ()
+    keys = {item: key for item, _, key in pairs if key}
+    return with_body(Checkpoint(**fields, path=path), text[layout.content :], keys)
 
 
 def _field(name: str, value: Any) -> Any:

@@ -3,7 +3,8 @@
 import json
 from typing import NamedTuple
 
-from cockpit.base.redaction import quote
+from cockpit.base.redaction import quote, redact
+from cockpit.base.text import inert
 from cockpit.checkpoints.account import account_in, is_request
 from cockpit.checkpoints.typed_decisions import typed_decisions
 from cockpit.evidence.observation import Observation
@@ -16,6 +17,7 @@ from cockpit.model.tree import is_code
 _SESSIONS = 4
 _CHECKS = 10
 _DECISIONS = 8
+_SUMMARY = 400
 
 
 class CheckNote(NamedTuple):
@@ -116,8 +118,16 @@ def _hear_agent(session: Json, reply: AgentSaid) -> None:
         paragraphs = [part for part in reply.text[:4000].split("\n\n") if part.strip()]
         prose = [part for part in paragraphs if not part.startswith(("#", "```"))]
         opening = prose[: 2 if prose and len(prose[0].split()) < 3 else 1]
-        session["summary"] = quote(" ".join(opening).replace("**", ""), 300) or None
+        if prose[len(opening) :] and opening[-1].rstrip().endswith(":"):
+            opening.append(prose[len(opening)])
+        session["summary"] = _summary("\n".join(opening).replace("**", ""))
         session["edited"] = not reply.final
+
+
+def _summary(text: str) -> str | None:
+    """Its line breaks stay, since it may hold a list."""
+    text = inert(redact(text)).strip()
+    return (text if len(text) <= _SUMMARY else text[: _SUMMARY - 1].rstrip() + "…") or None
 
 
 def _copy(state: Json) -> Json:

@@ -171,8 +171,8 @@ def _changes(
     previous: Checkpoint | None, checkpoint: Checkpoint
 ) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
     before = previous.entries if previous else ()
-    routine = (sections.CODE,) if previous else (sections.CODE, sections.CONSTRAINTS)
-    said, marks = set(map(_wording, before)), _marks(checkpoint.entries)
+    routine = (sections.CODE, sections.LEFT_OUT, *(() if previous else [sections.CONSTRAINTS]))
+    said, marks = set(map(_wording, before)), _marks(checkpoint.entries).union(checkpoint.items)
     added = (e for e in checkpoint.entries if _wording(e) not in said and e.section not in routine)
     gone = (e for e in before if e.section in _LASTING and not _marks([e]) & marks)
     return tuple(added), tuple(entry for entry in gone if entry.item)

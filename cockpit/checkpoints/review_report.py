@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from cockpit.base.clock import age, iso
+from cockpit.base.markdown import escaped
 from cockpit.base.text import one_line, plural
-from cockpit.checkpoints.body import plain
 from cockpit.checkpoints.review import WORRIES, RepoState, Review, Reviewed
 from cockpit.checkpoints.shelf import time_of
 from cockpit.model.checkpoints import Checkpoint, Entry
@@ -64,7 +64,7 @@ def review_text(review: Review) -> str:
 
 
 def review_markdown(review: Review) -> str:
-    return _laid_out(review, ("\n## ", "- ", "  - "), plain)
+    return _laid_out(review, ("\n## ", "- ", "  - "), escaped)
 
 
 def checkpoint_json(checkpoint: Checkpoint) -> Json:
@@ -89,8 +89,8 @@ def review_json(review: Review) -> Json:
     }
 
 
-def _laid_out(review: Review, marks: tuple[str, ...], escaped: Callable[[str], str]) -> str:
-    return "\n".join(marks[row.depth] + escaped(row.text) for row in review_rows(review)).lstrip()
+def _laid_out(review: Review, marks: tuple[str, ...], shown: Callable[[str], str]) -> str:
+    return "\n".join(marks[row.depth] + shown(row.text) for row in review_rows(review)).lstrip()
 
 
 def _summary(one: Reviewed) -> str:

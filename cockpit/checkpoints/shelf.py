@@ -1,13 +1,16 @@
 """Every checkpoint that a clone holds, in its working tree or on any branch, once each."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from cockpit.base.clock import epoch
+from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.text import one_line
+from cockpit.checkpoints.entries import RULES_FOLDER, entry_for, section_of
 from cockpit.checkpoints.file_format import (
     FOLDER,
     MAX_CHECKPOINT_BYTES,
@@ -16,8 +19,8 @@ from cockpit.checkpoints.file_format import (
     read_checkpoint,
 )
 from cockpit.checkpoints.people import same_person
-from cockpit.model.checkpoints import Checkpoint
-from cockpit.model.items import Problem
+from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint
+from cockpit.model.items import Item, Problem
 from cockpit.repo.branch_files import files_on_branches
 from cockpit.repo.checkout import Checkout
 
@@ -100,6 +103,36 @@ def read_shelf(
         if checkpoint.answers:
             shelf.answers.setdefault(checkpoint.answers, []).append(checkpoint)
     return shelf._replace(problems=list({one.path: one for one in shelf.problems}.values()))
+
+
+def with_rules(checkout: Checkout, shelf: Shelf, checkpoint: Checkpoint) -> Checkpoint:
+    """With entries for the rules that it names and does not copy, from the branches that hold it.
+
+    Rules whose files are in this working tree are passed over. The body stays as it was written.
+    """
+    from cockpit.store.markdown.reading import read_item  # imports PyYAML
+
+    wanted = set(checkpoint.items) - {entry.item for entry in checkpoint.entries}
+    refs = shelf.refs.get(checkpoint.id, set())
+    if not (wanted and refs):
+        return checkpoint
+    files = files_on_branches(checkout, RULES_FOLDER, is_checkpoint_name, MAX_CHECKPOINT_BYTES)
+    # Its own branch comes last, so that its version of a rule wins.
+    files.sort(key=lambda one: any(ref.endswith(f"/{checkpoint.branch}") for ref in one.refs))
+    rules: dict[str, Item] = {}
+    for name, content, holders in files:
+        is_here = os.path.lexists(os.path.join(checkout.root, RULES_FOLDER, name))
+        if content and holders & refs and not is_here:
+            with contextlib.suppress(UnreadableError):
+                rule = read_item(unix_lines(decode(content).text), "rule", name).item
+                if rule and rule.id in wanted:
+                    rules[rule.id] = rule
+    entries = (
+        entry_for(rule, CONSTRAINTS)
+        for rule in rules.values()
+        if section_of(rule) == CONSTRAINTS and not rule.private
+    )
+    return checkpoint._replace(entries=(*checkpoint.entries, *entries))
 
 
 def read_file(folder: str, name: str, shown_folder: str = FOLDER) -> Checkpoint | None:

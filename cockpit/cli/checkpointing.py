@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.account import REQUEST
+from cockpit.checkpoints.body import body_and_rules
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.review_report import checkpoint_json
 from cockpit.cli.command import Command, agreed, open_workspace
@@ -77,11 +78,28 @@ def _list(options: Namespace, workspace: Workspace) -> int:
 
 def _edit_and_share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
     draft = (draft.without_offers() if options.no_offers else draft).with_message(options.message)
+    if not options.no_offers:
+        draft = _with_ticked_decisions(options, draft)
     if not options.edit:
         return _share(options, workspace, draft)
     require_person(workspace.actor, "edit a checkpoint's draft")
     with Draft(draft.text, "checkpoint.md").edited() as text:
         return _share(options, workspace, draft.edited(text))
+
+
+def _with_ticked_decisions(options: Namespace, draft: CheckpointDraft) -> CheckpointDraft:
+    """`--yes` agrees to the draft, and ticks nothing."""
+    unticked = [offer for offer in draft.offers if not draft.includes(offer)]
+    if unticked and (options.yes or options.dry_run or not sys.stdin.isatty()):
+        tell(
+            f"Not shared: {plural(len(unticked), 'decision')} spotted in your prompts. "
+            "In a terminal, and without --yes, you are asked about each."
+        )
+        return draft
+    for offer in unticked:
+        if agreed(options, f'Share as a decision: "{offer.text}"?'):
+            draft = draft.toggled(offer)
+    return draft
 
 
 def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
@@ -95,10 +113,12 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
     checkpoint, reach = draft.checkpoint, None
     if not options.dry_run:
         verb = "Write and commit" if options.commit else "Write"
-        if not agreed(options, f"{verb} {plural(len(shown.files), 'file')}?"):
+        if not agreed(
+            options, f"{verb} {plural(len(shown.files + shown.also_committed), 'file')}?"
+        ):
             tell("Nothing was written.")
             return 1
-        saved = share(workspace, draft, commit=options.commit)
+        saved = share(workspace, draft, commit=options.commit, seen=shown)
         checkpoint, reach = saved.checkpoint, saved.reach
         report_saved(saved)
     if options.json:
@@ -111,8 +131,7 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
 
 
 def _preview_text(shown: Preview) -> str:
-    parts = [f"==> {file.path}\n{file.text}" for file in shown.files]
-    return "\n".join([*parts, *(f"==> {path} (as it stands)" for path in shown.also_committed)])
+    return "\n".join(f"==> {one.path}\n{one.text}" for one in shown.files + shown.also_committed)
 
 
 def _accept(options: Namespace) -> None:
@@ -122,7 +141,7 @@ def _accept(options: Namespace) -> None:
         extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}
         show_json(checkpoint_json(subject) | extras)
     else:
-        show(subject.body)
+        show(body_and_rules(subject))
     done = "You had already accepted" if accepted.again else "Accepted"
     tell(f"{done} {subject.id}, with {plural(len(accepted.items), 'item')} for your agent's brief.")
     report_saved(saved)
@@ -134,7 +153,7 @@ def _drafting_options(parser: ArgumentParser) -> None:
     parser.add_argument("--edit", action="store_true", help="open the draft in $EDITOR first")
     parser.add_argument("--dry-run", action="store_true", help="only show what would be shared")
     parser.add_argument(
-        "--no-offers", action="store_true", help="leave out typed decisions and workarounds"
+        "--no-offers", action="store_true", help="leave out workarounds, and offer no decisions"
     )
 
 

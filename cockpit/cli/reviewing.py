@@ -6,6 +6,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from cockpit.base.errors import UsageError
+from cockpit.checkpoints.body import body_and_rules
 from cockpit.checkpoints.review_report import (
     checkpoint_json,
     review_json,
@@ -34,7 +35,7 @@ def _review(options: Namespace) -> None:
         if options.json:
             show_json(checkpoint_json(checkpoint))
         else:
-            show(checkpoint.body)
+            show(body_and_rules(checkpoint))
     elif sys.stdin.isatty() and sys.stdout.isatty() and not (options.json or options.markdown):
         _open_screen(options, folders)
     else:

@@ -11,6 +11,7 @@ from cockpit.evidence.observation import evidence
 from cockpit.evidence.runs import Run, Runs, runnable
 from cockpit.evidence.suggestions import check_for, common_folder
 from cockpit.evidence.tracker import Outlook, Tracker, finding, last_seen
+from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import Evidence, Item
 
 CHANGED = "changed:"
@@ -87,7 +88,8 @@ class Gaps(Tracker):
             files=tuple(paths[:_LISTED]),
             check=check_for(paths, self._runs),
             area=common_folder(paths),
-            branch=branch or None,
+            # An accepted gap moves to this branch when its own is gone.
+            branch=(known.branch if known and is_stand_in(known) else branch) or None,
             session=session,
             created=iso(min(times.values())),
             seen=iso(max(latest, last_seen(known) if known else 0), precise=True),

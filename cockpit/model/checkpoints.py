@@ -24,9 +24,10 @@ QUESTIONS = "Open questions"
 LOOPS = "Loops"
 DROPPED_RULES = "Dropped by a summary"
 CODE = "Code"
+LEFT_OUT = "Left out"
 SECTIONS = (
-    OBJECTIVE, NEXT_STEP, CONSTRAINTS, DONE, CHECKS, FAILURES, GAPS, HYPOTHESIS, DEAD_ENDS,
-    WORKAROUNDS, DECISIONS, QUESTIONS, LOOPS, DROPPED_RULES, CODE,
+    OBJECTIVE, NEXT_STEP, FAILURES, GAPS, LOOPS, DROPPED_RULES, CONSTRAINTS, QUESTIONS, HYPOTHESIS,
+    DEAD_ENDS, WORKAROUNDS, DECISIONS, CHECKS, DONE, CODE, LEFT_OUT,
 )  # fmt: skip
 
 ANSWERS = "In answer to"
@@ -97,6 +98,11 @@ class Checkpoint(NamedTuple):
     def headline(self) -> str:
         about = self.message or next((entry.text for entry in self.under(OBJECTIVE)), "")
         return about.partition("\n")[0]
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """By item id, what lets another clone's logs settle the same finding."""
+        return {one.item: key for one in self.entries if one.item and (key := one.detail("key"))}
 
     def under(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section]

@@ -10,7 +10,7 @@ from cockpit.workspace.teamwork.records import carried_on, last_checkpoint_time
 from cockpit.workspace.teamwork.sharing import preview, share
 from cockpit.workspace.teamwork.waiting import not_pushed
 from tests.checkpoints.team import Clone
-from tests.support.outputs import PASSING
+from tests.support.outputs import FAILING, PASSING
 
 TOKEN = "ghp_" + "a1b2c3d4e5" * 3
 ACCOUNT = "Hypothesis: {}\n\nDead ends:\n- Rounding first"
@@ -40,7 +40,6 @@ def test_a_draft_keeps_what_was_observed_claimed_and_stated_apart(ann):
         ("Failures", "test_discount fails", "observed"),
         ("Hypothesis", "it is taken as an amount", "claimed"),
         ("Dead ends", "Rounding first", "claimed"),
-        ("Decisions", "We'll use Decimal.", "stated"),
         ("Code", "1 uncommitted file, not in that commit", "observed"),
     }
     assert "result: failed, before the last edit" in ann.read(checkpoint["path"])
@@ -79,7 +78,7 @@ def test_the_preview_is_exactly_what_is_written(ann):
     shown = preview(workspace, draft, commit=True)
     assert ann.git("status", "--porcelain", "-uall") == before
     assert shown.warnings == ("Bo will not get 1 uncommitted file: shop/tax.py.",)
-    share(workspace, draft, commit=True)
+    share(workspace, draft, commit=True, seen=shown)
     assert {path: ann.read(path) for path in committed(ann)} == dict(shown.files)
     with pytest.raises(CockpitError, match="already written"):
         share(workspace, draft)
@@ -105,7 +104,6 @@ def test_editing_the_draft_decides_what_is_shared(ann):
     withheld = ann.do("add", "decision", "Drop coupons")
     workspace = ann.open()
     draft = draft_checkpoint(workspace)
-    draft = draft.toggled(*draft.offers)
     lines = [line for line in draft.text.splitlines() if "Drop coupons" not in line]
     text = "\n".join(lines).replace("divide the percent by 100 (claimed)", "ask finance")
     text = text.replace("Fix the percentage discount in the cart.", "Mend discounts")
@@ -132,7 +130,7 @@ def test_undo_takes_the_items_back_and_leaves_the_file(ann):
     assert (ann.root / checkpoint["path"]).exists()
 
 
-def test_a_workaround_is_offered_until_it_is_shared(ann):
+def test_a_workaround_is_offered_and_travels_in_the_file(ann):
     log = ann.log().prompt("Run the cart's tests.")
     log.bash("pytest -q", "bash: pytest: command not found", exit_code=127)
     log.bash("uv run pytest -q", PASSING)
@@ -141,8 +139,8 @@ def test_a_workaround_is_offered_until_it_is_shared(ann):
     ann.do("checkpoint", "--no-offers")
     assert "workaround" not in ann.shared_text()
     ann.do("checkpoint")
-    assert "workaround: " in next((ann.root / ".cockpit/failures").iterdir()).read_text()
-    assert draft_checkpoint(ann.open()).offers == ()
+    assert "workaround: " in ann.shared_text()
+    assert not (ann.root / ".cockpit/failures").exists()
 
 
 def test_a_draft_whose_item_has_since_become_private_is_refused(ann):
@@ -279,3 +277,140 @@ def test_the_preview_shows_the_comments_and_keys_that_travel_with_an_item(ann):
     shown = preview(workspace, draft).files[1]
     share(workspace, draft)
     assert "Acme" in shown.text and ann.read(shown.path) == shown.text
+
+
+CUSTOMER = "Zorblat (account 7700-1234) was charged twice and is angry. Find out why."
+
+
+def test_observed_items_and_the_agents_account_travel_in_one_file(ann):
+    log = ann.log().prompt(CUSTOMER).bash("pytest -q", FAILING, exit_code=1).edit("shop/tax.py")
+    log.prompt(REQUEST).reply(ACCOUNT.format("Zorblat has two carts"))
+    checkpoint = ann.do("checkpoint", "--commit")
+    assert committed(ann) == [checkpoint["path"]]
+    assert ann.git("log", "-1", "--format=%B").strip() == "Checkpoint by Ann Author: discounts"
+    assert ann.git("status", "--porcelain", ".cockpit") == ""
+    assert "Hypothesis: Zorblat has two carts" in ann.brief()
+    failure = ann.do("list", "failure")[-1]
+    assert not ann.do("confirm", failure["id"])["local"]
+
+
+def test_text_taken_out_of_the_draft_is_in_no_commit_then_or_later(ann):
+    ann.log().prompt(f"{CUSTOMER}\nZorblat called again.").edit("shop/tax.py").reply("Looked.")
+    workspace = ann.open()
+    draft = draft_checkpoint(workspace)
+    text = draft.text.replace(CUSTOMER, "Fix the double charge", 1)
+    text = "\n".join(line for line in text.splitlines() if "Zorblat" not in line)
+    share(workspace, draft.edited(text), commit=True)
+    ann.do("checkpoint", "--commit")
+    history = ann.git("log", "-p")
+    assert "Zorblat" not in history
+    assert history.count("Fix the double charge") == 2
+
+
+def test_the_body_has_no_keys_sessions_or_rules_and_failures_come_first(ann):
+    log = ann.work_on_discount().reply("All tests pass.")
+    rule = ann.do("add", "rule", "No new dependencies")
+    checkpoint = ann.do("handoff")
+    body = checkpoint["body"]
+    assert [one for one in ("key:", log.session, "No new dependencies") if one in body] == []
+    assert "1 rule in force" in body
+    assert rule["id"] in checkpoint["items"]
+    assert body.index("## Failures") < body.index("## Unverified") < body.index("## Done")
+    assert ann.do("review", "--show", checkpoint["id"])["entries"] == checkpoint["entries"]
+    (failure,) = (one for one in checkpoint["entries"] if one["section"] == "Failures")
+    assert failure["details"]["key"][0].startswith("failure:")
+
+
+def test_what_is_left_out_is_counted(ann):
+    for number in range(45):
+        ann.write(f".cockpit/work/{number}.md", f"# Task {number}\n")
+        ann.write(f"shop/m{number}.py", "")
+    body = ann.do("handoff")["body"]
+    assert body.count("- Task ") == 40
+    assert "5 more under Objective" in body
+    assert "35 more under files" in body
+
+
+def test_long_notes_are_not_cut_short_by_editing_the_draft(ann):
+    ann.do("add", "work", "Coupons", "--body", "A typo. " + "More words. " * 300)
+    workspace = ann.open()
+    draft = draft_checkpoint(workspace)
+    assert "more characters of notes" in draft.text
+    with pytest.raises(CockpitError, match="only the start"):
+        share(workspace, draft.edited(draft.text.replace("A typo", "No typo")))
+
+
+def test_an_agents_checkpoint_quotes_none_of_the_users_words(ann, monkeypatch):
+    log = ann.log().prompt(f"{CUSTOMER}\nNever email Zorblat.").edit("shop/tax.py")
+    log.bash("pytest -q", FAILING, exit_code=1).prompt("We'll use Zorblat's old card.")
+    log.edit("shop/cart.py").reply(f"You said: {CUSTOMER}\n\nNext step: add a lock")
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    ann.do("handoff", "-m", f"Half done: {CUSTOMER}", "--commit")
+    history = ann.git("log", "-p", "-1")
+    assert [word for word in ("Zorblat", "7700", "angry") if word in history] == []
+    for kept in ("Changes to cart.py, tax.py", "add a lock", "test_discount fails", "Half done"):
+        assert kept in history
+
+
+@pytest.mark.parametrize(("answer", "shared"), [("y", True), ("", False), (None, False)])
+def test_a_spotted_decision_is_shared_only_when_ticked(ann, monkeypatch, answer, shared):
+    ann.work_on_discount().prompt("We'll use Decimal.")
+    terminal = io.StringIO(f"{answer}\ny\n")
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", terminal)
+    assert ann.run("checkpoint", *["--yes"] * (answer is None)).status == 0
+    assert ("Decimal" in ann.shared_text(), bool(ann.do("list", "decision"))) == (shared, shared)
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "repeated"),
+    [
+        ("--next", "Call Zed about the offer", "I will call Zed about the  OFFER."),
+        ("--body", "Secret.\n\nZed wants nine million for it all", "So Zed wants nine million."),
+        ("--done-when", "Zed signs", "Done when **Zed** signs."),
+        ("--link", "https://example.com/Zed", "See https://example.com/Zed."),
+        ("--file", "deals/Zed.md", "I read deals/Zed.md."),
+        ("--check", "./sign.sh Zed", "I ran ./sign.sh Zed."),
+        ("--next", "给Zed打电话谈报价", "接下来我会给Zed打电话。"),
+    ],
+)
+def test_no_field_of_a_private_item_travels(ann, monkeypatch, option, value, repeated):
+    ann.do("add", "work", "Acquire Globex", "--private", option, value)
+    ann.work_on_discount().edit("shop/cart.py").reply(repeated)
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    ann.do("add", "decision", "Go on", "--body", repeated)
+    checkpoint = ann.do("checkpoint", "-m", repeated, "--commit")
+    assert "Zed" not in ann.git("log", "-p")
+    assert "repeats a private item" in checkpoint["warnings"][0]
+    assert "test_discount fails" in checkpoint["body"]
+
+
+def test_a_private_task_keeps_the_sessions_prose_out_but_hides_no_failure(ann):
+    work = ann.do("add", "work", "Discount", "--private", "--file", "shop/tax.py")
+    ann.do("pick", work["id"])
+    ann.work_on_discount()
+    body = ann.do("checkpoint")["body"]
+    assert [one for one in ("percent", "I changed") if one in body] == []
+    for kept in ("test\\_[private] fails", "shop/tax.py", "lines about private work"):
+        assert kept in body
+
+
+def test_a_file_that_appears_after_the_preview_stops_the_commit(ann):
+    earlier = ann.do("checkpoint", "-m", "Earlier")
+    workspace = ann.open()
+    draft = draft_checkpoint(workspace)
+    shown = preview(workspace, draft, commit=True)
+    assert dict(shown.also_committed) == {earlier["path"]: ann.read(earlier["path"])}
+    ann.do("add", "note", "Nobody saw this")
+    with pytest.raises(CockpitError, match="changed after the preview"):
+        share(workspace, draft, commit=True, seen=shown)
+
+
+def test_init_marks_checkpoints_as_generated(ann):
+    ann.write(".cockpit/.gitattributes", "*.md text")
+    for _ in range(2):
+        ann.do("init", "--agent", "claude-code")
+    path = ann.do("checkpoint", "--commit")["path"]
+    marks = ann.git("check-attr", "linguist-generated", "text", "--", path)
+    assert marks == f"{path}: linguist-generated: true\n{path}: text: set\n"
+    assert ann.git("show", "HEAD:.cockpit/.gitattributes").count("checkpoints") == 1

@@ -28,7 +28,9 @@ def test_work_goes_from_its_author_to_a_partner_and_past_the_lead(team, ann):
     assert "divide the percent by 100" in task
     for told in ("test_discount fails", "tax.py changed, no test run", "The tax is done"):
         assert told in rest
-    bo.log().prompt("Carry on with the discount.").bash("pytest -q", PASSING)
+    log = bo.log()
+    log.now += 400
+    log.prompt("Carry on with the discount.").bash("pytest -q", PASSING)
     finished = bo.do("checkpoint", "-m", "Green again", "--commit")
     bo.push()
 

@@ -5,10 +5,13 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from cockpit.base.markdown import escaped
 from cockpit.base.text import one_line
 from cockpit.checkpoints.account import REQUEST, account_in
 from cockpit.checkpoints.body import composed
+from cockpit.checkpoints.entries import entry_for, items_in
 from cockpit.checkpoints.file_format import file_text, read_checkpoint
 from cockpit.checkpoints.notes import SessionNotes
 from cockpit.checkpoints.people import is_addressed
@@ -17,8 +20,10 @@ from cockpit.checkpoints.typed_decisions import typed_decisions
 from cockpit.evidence.constraints.tracker import Constraints
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
+from cockpit.model.items import Item
 
 PIECES = [*"\\`<>[]()#-*:,\"' \n", "```", "---", " (claimed)", " [w-1]", "## ", "1. ", "a", "é"]
+PIECES += ["_", "__", "~", "~~", "&amp;", "!", "|", "$"]
 awkward = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8).map("".join)
 lines = awkward.map(one_line).filter(bool)
 
@@ -31,6 +36,47 @@ def test_any_text_reads_back_as_it_was_written(name, text, detail, message):
     written = composed(checkpoint._replace(message="\n".join(message), entries=entries))
     assert (written.message, written.entries) == ("\n".join(message), entries)
     assert read_checkpoint(file_text(written).encode(), "") == written
+
+
+@given(lines, st.sampled_from(["", "- ", "## "]))
+def test_a_renderer_shows_escaped_text_as_it_is(text, lead):
+    blocks = MarkdownIt().enable("strikethrough").parse(lead + escaped(text))
+    (inline,) = (block for block in blocks if block.type == "inline")
+    assert {part.type for part in inline.children} <= {"text", "code_inline"}
+    shown = "".join(
+        part.content if part.type == "text" else f"`{part.content}`" for part in inline.children
+    )
+    assert shown.replace(" ", "") == text.replace(" ", "")
+
+
+def test_only_what_could_be_markup_is_escaped():
+    text = "test_a in __init__.py: 2 * list[str], `__x__`, ~/a"
+    assert escaped(text) == text.replace("__init__", r"\_\_init\_\_")
+
+
+def test_lists_stay_lists():
+    item = Item("w-1", "work", "Cart", "Steps:\n- [x] one\n  - a_\n- [ ] two\n\nThen rest.")
+    blank = Checkpoint("c-1", "handoff", "2026-03-02T09:14:00Z", message="Left:\n1. this\n2. that")
+    written = composed(blank._replace(entries=(entry_for(item, "Objective"),)))
+    html = MarkdownIt().render(written.body)
+    assert [one for one in ("this", "that", "a_", "[ ] two") if f"<li>{one}</li>" not in html] == []
+    assert (next(items_in(written))[1].body, written.message) == (item.body, blank.message)
+
+
+def test_a_checkpoint_from_the_first_release_opens_whole():
+    text = (
+        "---\nid: c-1\ntype: handoff\ncreated: 2026-03-02T09:14:00.000Z\nitems: [f-1, r-1]\n---\n"
+        "# Handoff from Ann\n\n> \\- see `\\<b>` in __init__.py\n\n"
+        "## Constraints\n\n- No ORMs (stated) [r-1]\n  - deny files: `db/*`, `a.py`\n\n"
+        "## Failures\n\n- test_a fails (observed) [f-1]\n  - notes: One. - [x] two\n"
+        "  - command: `make`\n  - attempts: 2\n  - check: `pytest`\n  - key: `failure:12`\n"
+    )
+    checkpoint = read_checkpoint(text.encode(), "")
+    rule, failure = (item for _, item in items_in(checkpoint))
+    assert checkpoint.message == "- see `<b>` in __init__.py"
+    assert (rule.title, rule.deny_files) == ("No ORMs", ("db/*", "a.py"))
+    assert (failure.key, failure.command, failure.attempts) == ("failure:12", "make", 2)
+    assert failure.body == "One. - [x] two"
 
 
 @pytest.mark.parametrize(

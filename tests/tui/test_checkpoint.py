@@ -38,8 +38,10 @@ async def test_what_is_unticked_is_not_shared_and_the_rest_is_committed(team):
         await user.press("c")
         await user.sees("[x] Workaround")
         await user.type("Half done")
+        assert "[ ] Decision" in user.text
+        await user.click("Workaround:")
         await user.click("Decision:")
-        await user.press("k", "space")
+        await user.click("Commit cockpit")
         assert "[x] Commit" in user.text
         await user.press("enter")
         await user.sees("Committed, and not pushed")
@@ -52,8 +54,8 @@ async def test_what_is_unticked_is_not_shared_and_the_rest_is_committed(team):
         await user.settle()
         await user.until(lambda: "pushed" in user.text and "not pushed" not in user.text)
     (text,) = files(ann, "checkpoints")
-    assert "uv run pytest" in text
-    assert "## Decisions" not in text
+    assert "## Workarounds" not in text
+    assert "We'll use Decimal for money." in text
     assert ann.git("status", "--porcelain") == " M shop/tax.py\n"
 
 
@@ -164,4 +166,4 @@ async def test_a_prompt_names_the_key_as_it_is_remapped_and_confirming_takes_its
 
 @pytest.mark.parametrize("reason", typing.get_args(Reason))
 def test_every_reason_has_a_key(reason):
-    assert remedy_action(Prompt("key", reason, "")) in KEYS
+    assert remedy_action(Prompt(f"{reason}:r-1", reason, "")) in KEYS

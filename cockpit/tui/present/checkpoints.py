@@ -50,10 +50,9 @@ def contents(checkpoint: Checkpoint) -> list[Paragraph]:
         lines += heading(section)
         for entry in checkpoint.under(section):
             lines.append(bullet(entry))
-            # What was observed of work is said again under Done and Next step.
-            unsaid = ("key", "notes") if entry.basis == "observed" else ("key",)
-            for label in dict.fromkeys(label for label, _ in entry.details if label not in unsaid):
-                values = ", ".join(value for name, value in entry.details if name == label)
+            for label in dict.fromkeys(label for label, _ in entry.details if label != "key"):
+                separator = "\n" if label == "notes" else ", "
+                values = separator.join(value for name, value in entry.details if name == label)
                 if label == "at" and (when := epoch(values)):
                     values = moment(when, time_of(checkpoint))
                 lines.append(Paragraph(say(f"{label}: {values}", QUIET), say("  ")))
@@ -72,11 +71,10 @@ def warnings(texts: Iterable[str]) -> list[Paragraph]:
 def preview_page(checkpoint: Checkpoint, shown: "Preview") -> list[Paragraph]:
     """First as it reads, and then each file to the letter."""
     lines = warnings(shown.warnings) + contents(checkpoint)
-    lines += [BLANK, paragraph(f"The {plural(len(shown.files), 'file')}, to the letter", STRONG)]
-    for file in shown.files:
+    files = shown.files + shown.also_committed
+    lines += [BLANK, paragraph(f"The {plural(len(files), 'file')}, to the letter", STRONG)]
+    for file in files:
         lines += [*heading(file.path), paragraph(file.text.rstrip(), QUIET)]
-    if shown.also_committed:
-        lines += [*heading("Also committed, as they stand"), *map(paragraph, shown.also_committed)]
     return lines[1:] if lines[0] is BLANK else lines
 
 

@@ -1,5 +1,6 @@
 """What a person has done to a checkpoint's draft, kept apart so that a newer draft takes it too."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from cockpit.checkpoints.draft import CheckpointDraft
@@ -12,11 +13,14 @@ class Choices(NamedTuple):
     note: str = ""
     to: str | None = None
     """None for a checkpoint, and empty for a handoff to anyone."""
-    left_out: frozenset[str] = frozenset()
-    """The text of each offer that was unticked."""
+    turned: frozenset[str] = frozenset()
+    """The text of each offer that was ticked or unticked, against how it started."""
     text: str = ""
     """The whole draft, once it has been through an editor."""
     edited_from: tuple[Entry, ...] = ()
+
+    def wants(self, offer: Entry, draft: CheckpointDraft) -> bool:
+        return (offer in draft.drafted) != (offer.text in self.turned)
 
     def applied_to(self, draft: CheckpointDraft) -> CheckpointDraft:
         if self.text:
@@ -25,7 +29,7 @@ class Choices(NamedTuple):
             for entry in news:
                 draft = draft if draft.includes(entry) else draft.toggled(entry)
         for offer in draft.offers:
-            if draft.includes(offer) == (offer.text in self.left_out):
+            if draft.includes(offer) != self.wants(offer, draft):
                 draft = draft.toggled(offer)
         if (draft.checkpoint.message or "") != self.note.strip():
             draft = draft.with_message(self.note.strip())
@@ -35,10 +39,14 @@ class Choices(NamedTuple):
         edited = draft.edited(text)
         return self._replace(
             note=edited.checkpoint.message or "",
-            left_out=frozenset(one.text for one in draft.offers if not edited.includes(one)),
+            turned=turned_offers(draft, [o.text for o in draft.offers if edited.includes(o)]),
             text=text,
             edited_from=draft.drafted,
         )
+
+
+def turned_offers(draft: CheckpointDraft, ticked: Collection[str]) -> frozenset[str]:
+    return frozenset(o.text for o in draft.offers if (o in draft.drafted) != (o.text in ticked))
 
 
 def account_in(draft: CheckpointDraft) -> list[Entry]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.checkpoints.prompts import remedy
-from cockpit.checkpoints.shelf import read_shelf
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt
 from cockpit.tui.present.checkpoints import byline, contents
@@ -16,6 +15,7 @@ from cockpit.tui.screens.pickers import Picker
 from cockpit.tui.screens.sheet import COMMIT, Sheet
 from cockpit.workspace.guarding import holds
 from cockpit.workspace.teamwork.accepting import Accepted, accept
+from cockpit.workspace.teamwork.reviewing import find_checkpoint
 
 if TYPE_CHECKING:
     from cockpit.tui.screens.board import Board
@@ -41,7 +41,9 @@ async def answer_what_waits(board: "Board") -> None:
 
 async def take_over(board: "Board", checkpoint_id: str) -> None:
     app = board.cockpit
-    subject = await app.backend.ask(lambda ws: read_shelf(ws.checkout).find(checkpoint_id))
+    _, subject = await app.backend.ask(
+        lambda workspace: find_checkpoint([workspace.checkout.root], checkpoint_id)
+    )
 
     async def act(sheet: Sheet[Accepted]) -> Accepted:
         return await app.backend.ask(partial(accept, prefix=subject.id, commit=sheet.commit))

@@ -22,7 +22,7 @@ from cockpit.tui.screens.sheet import COMMIT, Sheet
 from cockpit.tui.widgets.fields import Field
 from cockpit.tui.widgets.ticks import Tick, Ticks
 from cockpit.workspace.teamwork.drafting import draft_checkpoint
-from cockpit.workspace.teamwork.sharing import preview, share
+from cockpit.workspace.teamwork.sharing import Preview, PreviewOutdatedError, preview, share
 from cockpit.workspace.teamwork.writing import Saved
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class CheckpointSheet(Sheet[Saved]):
         self._choices = cockpit.unwritten.get(self.draft_name, Choices())
         self._base: CheckpointDraft | None = None
         self._shown: tuple[CheckpointDraft, bool] | None = None
+        self._preview: Preview | None = None
         self._turns_ended = self._ends_of_turns()
         self._drafting = asyncio.Lock()
 
@@ -85,12 +86,15 @@ class CheckpointSheet(Sheet[Saved]):
         self.cockpit.attempt(self._update())
 
     def _read_choices(self) -> None:
-        offers = {tick.key: tick.on for tick in self.ticks.ticks if tick.key != COMMIT.key}
-        left_out = {*self._choices.left_out, *offers}.difference(self.ticks.ticked)
+        turned = set(self._choices.turned)
+        for offer in self._base.offers if self._base else ():
+            ticks = [tick.on for tick in self.ticks.ticks if tick.key == offer.text]
+            if self._base and ticks and ticks[0] != self._choices.wants(offer, self._base):
+                turned ^= {offer.text}
         self._choices = self.cockpit.unwritten[self.draft_name] = self._choices._replace(
             note=self.fields["note"].text,
             to=self.fields["to"].text if "to" in self.fields else None,
-            left_out=frozenset(left_out),
+            turned=frozenset(turned),
         )
 
     async def _draft(self, *, afresh: bool = False) -> CheckpointDraft:
@@ -114,8 +118,9 @@ class CheckpointSheet(Sheet[Saved]):
                 self._offer(draft)
                 if (wanted := (draft, self.commit)) != self._shown:
                     self._shown, job = wanted, partial(preview, draft=draft, commit=self.commit)
-                    page = preview_page(draft.checkpoint, await self.cockpit.backend.ask(job))
-                    self.page.show(page)
+                    self._preview = None
+                    self._preview = await self.cockpit.backend.ask(job)
+                    self.page.show(preview_page(draft.checkpoint, self._preview))
                     self.clear_complaint()
             except CockpitError as error:
                 self.complain(error)
@@ -124,14 +129,21 @@ class CheckpointSheet(Sheet[Saved]):
         offers = [
             Tick(one.text, f"{one.section[:-1]}: {one.detail('workaround') or one.text}", shared)
             for one in draft.offers
-            for shared in [one.text not in self._choices.left_out]
+            for shared in [self._choices.wants(one, draft)]
         ]
         self.ticks.offer([COMMIT._replace(on=self.commit), *offers])
 
     async def _write(self) -> Saved:
         async with self._drafting:
-            job = partial(share, draft=await self._draft(), commit=self.commit)
-            saved = await self.cockpit.backend.ask(job)
+            draft = await self._draft()
+            seen = self._preview if self._shown == (draft, self.commit) else None
+            try:
+                job = partial(share, draft=draft, commit=self.commit, seen=seen)
+                saved = await self.cockpit.backend.ask(job)
+            except PreviewOutdatedError as error:
+                self._preview = error.preview
+                self.page.show(preview_page(draft.checkpoint, error.preview))
+                raise
         self.cockpit.unwritten.pop(self.draft_name, None)
         return saved
 

@@ -19,6 +19,7 @@ from cockpit.workspace.setup.texts import POINTER, SKILL
 # Read by most agents that have no adapter. Creating it can switch off an agent's own file.
 _COMMON_INSTRUCTIONS = "AGENTS.md"
 _READ_BY_ALL = 32 * 1024
+_GENERATED = b"/checkpoints/** linguist-generated=true gitlab-generated=true\n"
 
 
 class Choices(NamedTuple):
@@ -135,6 +136,11 @@ def _folder_changes(places: Places, personal: bool) -> list[FileChange]:
         changes += _changed(places.ignores, content, "what git leaves out", personal=False)
     if not os.path.lexists(places.config) and (ignores in (None, PERSONAL_IGNORES) or not personal):
         changes += _changed(places.config, NEW_CONFIG, "the team's settings", personal=False)
+    path = os.path.join(places.shared, ".gitattributes")
+    attributes = b"" if os.path.islink(path) else current_content(path) or b""
+    if not personal and b"checkpoints" not in attributes:
+        content = attributes + b"\n" * (attributes[-1:] not in b"\n") + _GENERATED
+        changes += _changed(path, content, "folds checkpoints in reviews", personal=False)
     return changes
 
 

@@ -8,7 +8,7 @@ from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError
 from cockpit.checkpoints.body import title_of
 from cockpit.checkpoints.people import same_person
-from cockpit.checkpoints.shelf import Shelf, read_shelf
+from cockpit.checkpoints.shelf import Shelf, read_shelf, with_rules
 from cockpit.checkpoints.taking_over import from_handoff, from_review
 from cockpit.model.checkpoints import CODE, Checkpoint
 from cockpit.model.items import WORKTREE_KINDS, Item
@@ -40,6 +40,7 @@ def accept(workspace: Workspace, prefix: str | None = None, *, commit: bool = Fa
     """With no id, the one handoff or review that is waiting. Doing it twice makes no copy."""
     shelf = read_shelf(workspace.checkout)
     subject = shelf.find(prefix) if prefix else _the_one_waiting(workspace, shelf)
+    subject = with_rules(workspace.checkout, shelf, subject)
     _check(workspace, subject, commit)
     answer = blank(workspace, "acceptance")
     own = written_here(workspace.store)

@@ -18,6 +18,7 @@ from cockpit.checkpoints.shelf import Reach, read_file, read_shelf, time_of
 from cockpit.evidence.objectives import is_substantial
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.sessions import Session
+from cockpit.repo.git import run_git
 from cockpit.repo.standing import Standing, changed_since_leaving, read_standing
 from cockpit.workspace.actions.trust import require_person
 from cockpit.workspace.teamwork.records import last_checkpoint_time
@@ -141,8 +142,17 @@ def _draft(
         [*observer.ledger.signals(), *observer.constraints.signals()],
         standing,
         iso(previous) if previous else "",
+        _tracked_private_files(workspace),
+        by_agent=header.source == "agent",
     )
     checkpoint = header._replace(
         commit=standing.commit, agent=session and session.agent, session=session and session.id
     )
-    return new_draft(checkpoint, workspace.checkout.root, *draft_entries(material))
+    return new_draft(checkpoint, workspace.checkout.root, draft_entries(material))
+
+
+def _tracked_private_files(workspace: "Workspace") -> list[str]:
+    """The paths, folders and globs in private items that match something in git."""
+    items = [item for item in workspace.items if item.private]
+    paths = {path for item in items for path in (*item.files, *item.deny_files)}
+    return [path for path in paths if run_git(workspace.checkout.root, "ls-files", "--", path)]

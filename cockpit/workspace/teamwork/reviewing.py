@@ -16,7 +16,7 @@ from cockpit.checkpoints.review import (
     silent_people,
 )
 from cockpit.checkpoints.scrubbing import scrub
-from cockpit.checkpoints.shelf import read_shelf, time_of
+from cockpit.checkpoints.shelf import read_shelf, time_of, with_rules
 from cockpit.checkpoints.since import start_of
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.items import Problem
@@ -57,7 +57,8 @@ def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoin
     errors = []
     for checkout in map(find_checkout, folders):
         try:
-            return checkout.root, read_shelf(checkout).find(prefix)
+            shelf = read_shelf(checkout)
+            return checkout.root, with_rules(checkout, shelf, shelf.find(prefix))
         except CockpitError as error:
             errors.append(error)
     raise errors[0]

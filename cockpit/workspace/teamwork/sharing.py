@@ -1,9 +1,12 @@
 """Shows what a checkpoint or a handoff will share, and then shares exactly that."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cockpit.base.encoding import decode
 from cockpit.base.errors import CockpitError
+from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.text import plural
 from cockpit.checkpoints.draft import CheckpointDraft
 from cockpit.checkpoints.entries import items_in
@@ -11,11 +14,12 @@ from cockpit.checkpoints.file_format import FOLDER, file_text
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.repo.porcelain import remotes
 from cockpit.repo.standing import Standing, read_standing, unpushed_commits
+from cockpit.store.catalogue import MAX_ITEM_BYTES
 from cockpit.store.markdown.patching import patch
 from cockpit.store.markdown.writing import item_text
 from cockpit.store.places import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.writer import Writer
-from cockpit.workspace.teamwork.items import Step, carry_out, left_out, plan_items
+from cockpit.workspace.teamwork.items import Step, carry_out, left_out, plan_items, repeats_private
 from cockpit.workspace.teamwork.writing import (
     KEPT_OUT_OF_GIT,
     MAKE_IT_SHARED,
@@ -28,7 +32,9 @@ from cockpit.workspace.teamwork.writing import (
 )
 from cockpit.workspace.workspace import Workspace
 
-_SETTINGS_FILES = (f"{SHARED_FOLDER}/config.toml", f"{SHARED_FOLDER}/.gitignore")
+_SETTINGS_FILES = tuple(
+    f"{SHARED_FOLDER}/{name}" for name in ("config.toml", ".gitignore", ".gitattributes")
+)
 
 
 class SharedFile(NamedTuple):
@@ -39,29 +45,46 @@ class SharedFile(NamedTuple):
 class Preview(NamedTuple):
     files: tuple[SharedFile, ...]
     """The checkpoint, then each item that is new, moved, changed or not yet committed."""
-    also_committed: tuple[str, ...]
+    also_committed: tuple[SharedFile, ...]
     """Cockpit's other changed files: settings, earlier checkpoints, removals."""
     warnings: tuple[str, ...]
 
 
+class PreviewOutdatedError(CockpitError):
+    def __init__(self, current: Preview) -> None:
+        super().__init__(
+            "Cockpit's files changed after the preview, so nothing was written.",
+            "Try again, and read the new preview.",
+        )
+        self.preview = current
+
+
 def preview(workspace: Workspace, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
     """Writes nothing, and raises whatever `share` would raise before it wrote."""
-    checkpoint, standing = _with_items(draft.checkpoint), read_standing(workspace.checkout)
+    checkpoint, standing = _with_items(draft), read_standing(workspace.checkout)
     _check(workspace, checkpoint, commit)
     with workspace.store.action(workspace.actor, "read") as writer:
         steps = plan_items(writer, draft, _uncommitted(workspace, checkpoint, standing))
-        files = [_file_after(writer, step) for step in steps]
+        files = [_file_after(writer, step) for step in steps if step.travels]
     others = set(_to_commit(workspace, draft, standing)) - {file.path for file in files}
     return Preview(
         (SharedFile(checkpoint.path, file_text(checkpoint)), *files),
-        tuple(sorted(others)) if commit else (),
-        tuple(_warnings(workspace, checkpoint, standing)),
+        tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
+        (*_warnings(workspace, checkpoint, standing), *_held_back(workspace, draft, standing)),
     )
 
 
-def share(workspace: Workspace, draft: CheckpointDraft, *, commit: bool = False) -> Saved:
-    """Writes the file, and moves the items that it names out of the local folder."""
-    checkpoint = _with_items(draft.checkpoint)
+def share(
+    workspace: Workspace,
+    draft: CheckpointDraft,
+    *,
+    commit: bool = False,
+    seen: Preview | None = None,
+) -> Saved:
+    """Writes the file. With `seen`, it refuses to share anything but what that showed."""
+    if seen and (now := preview(workspace, draft, commit=commit))[:2] != seen[:2]:
+        raise PreviewOutdatedError(now)
+    checkpoint = _with_items(draft)
     _check(workspace, checkpoint, commit)
     uncommitted = _uncommitted(workspace, checkpoint, read_standing(workspace.checkout))
     with workspace.store.action(workspace.actor, "share", author=checkpoint.author) as writer:
@@ -78,8 +101,26 @@ def share(workspace: Workspace, draft: CheckpointDraft, *, commit: bool = False)
     )
 
 
-def _with_items(checkpoint: Checkpoint) -> Checkpoint:
-    return checkpoint._replace(items=tuple({item.id: None for _, item in items_in(checkpoint)}))
+def _with_items(draft: CheckpointDraft) -> Checkpoint:
+    ids = [item.id for _, item in items_in(draft.checkpoint)]
+    return draft.checkpoint._replace(items=tuple(dict.fromkeys((*ids, *draft.rules))))
+
+
+def _as_it_stands(root: str, path: str) -> SharedFile:
+    try:
+        content = read_bytes(os.path.join(root, path), MAX_ITEM_BYTES)
+        return SharedFile(path, "(deleted)\n" if content is None else decode(content).text)
+    except UnreadableError as error:
+        return SharedFile(path, f"(not shown: {error})\n")
+
+
+def _held_back(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> Iterator[str]:
+    for item in workspace.items:
+        if item.path in standing.own_changes and repeats_private(item, draft):
+            yield (
+                f"{item.id} repeats a private item, so it is left out. Before you commit "
+                f".cockpit/ yourself, run `cockpit edit {item.id} --private`."
+            )
 
 
 def _check(workspace: Workspace, checkpoint: Checkpoint, commit: bool) -> None:
@@ -115,7 +156,7 @@ def _file_after(writer: Writer, step: Step) -> SharedFile:
 
 def _to_commit(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> list[str]:
     """A file that cannot be read as an item might be a private one, so it waits."""
-    view, withheld = workspace.store.view, left_out(draft)
+    view, withheld = workspace.store.view, left_out(draft, workspace.items)
     barred = {draft.checkpoint.path, *(problem.path for problem in view.problems)} | {
         f"{SHARED_FOLDER}/{name}"
         for item in view.items.values()

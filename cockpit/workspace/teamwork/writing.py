@@ -101,7 +101,10 @@ def note_written(workspace: "Workspace", one: Checkpoint, taken: Sequence[str] =
 
 
 def commit_files(workspace: "Workspace", checkpoint: Checkpoint, others: Sequence[str]) -> Saved:
-    subject = one_line(f"{title_of(checkpoint)}: {checkpoint.headline}", 72).rstrip(": ")
+    # Only a person's own message: an objective or an agent's message may quote a prompt.
+    message = checkpoint.message if checkpoint.source == "person" else None
+    about = (message or "").partition("\n")[0] or (checkpoint.tells_of_work and checkpoint.branch)
+    subject = one_line(title_of(checkpoint) + (f": {about}" if about else ""), 72)
     strays = commit_only(workspace.checkout.root, [checkpoint.path, *others], subject)
     warnings = [f"A git hook also put {', '.join(strays[:5])} in the commit."] * bool(strays)
     if workspace.checkout.branch() is None:

@@ -1,0 +1,82 @@
+"""Finds text that must not travel, such as a private item's, where something else repeats it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from cockpit.base.patterns import lazy_pattern
+from cockpit.model.items import Item
+
+# Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
+_WORD = lazy_pattern(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]++")
+_SENTENCE_END = lazy_pattern(r"\n|(?<=[.!?;])\s|[。！？]")
+_PRIVATE_RUN = 4
+_PROMPT_RUN = 5
+_SHORTEST_FIELD = 3
+
+
+class Phrases(NamedTuple):
+    """Runs of words, matched whatever their case and the punctuation between them."""
+
+    runs: frozenset[tuple[str, ...]] = frozenset()
+    mark: str = ""
+
+    def found_in(self, text: str) -> bool:
+        return self.masked(text) != text
+
+    def masked(self, text: str) -> str:
+        """With the mark in place of each match."""
+        if not self.runs:
+            return text
+        found: list[re.Match[str]] = list(_WORD.finditer(text))
+        words = tuple(word[0].casefold() for word in found)
+        lengths = {len(run) for run in self.runs}
+        hidden = {
+            place
+            for length in lengths
+            for start in range(len(words) - length + 1)
+            if words[start : start + length] in self.runs
+            for place in range(start, start + length)
+        }
+        parts, end = [], 0
+        for place in sorted(hidden):
+            if place - 1 not in hidden:
+                parts += [text[end : found[place].start()], self.mark]
+            end = found[place].end()
+        return "".join([*parts, text[end:]])
+
+
+def private_phrases(items: Iterable[Item], tracked: Collection[str]) -> Phrases:
+    """A file that git tracks and a bare command such as `make test` are no secret."""
+    texts: list[str | None] = []
+    wholes: list[str] = []
+    for item in items:
+        if item.private:
+            texts += [item.title, item.body, item.next, item.error, item.workaround]
+            texts += [*item.done_when, *item.rejected]
+            commands = filter(None, (item.check, item.command, *item.deny_commands))
+            wholes += [one for one in commands if len(one.split()) > 2 or "/" in one]
+            wholes += [path for path in (*item.files, *item.deny_files) if path not in tracked]
+            wholes += [item.id, item.link or ""]
+    runs = {*_runs(filter(None, texts), _PRIVATE_RUN), *map(_words, wholes)}
+    return Phrases(frozenset(r for r in runs if len("".join(r)) >= _SHORTEST_FIELD), "[private]")
+
+
+def prompt_phrases(prompts: Iterable[str]) -> Phrases:
+    """A reply as short as "go on" is anybody's words."""
+    runs = frozenset(run for run in _runs(prompts, _PROMPT_RUN) if len(run) > 2)
+    return Phrases(runs, "[the user's words]")
+
+
+def _runs(texts: Iterable[str], length: int) -> Iterator[tuple[str, ...]]:
+    """A text shorter than `length` is one run, and so is a sentence of more than a word."""
+    for text in texts:
+        sentences = [words for words in map(_words, _SENTENCE_END.split(text)) if words]
+        for words in sentences:
+            if len(words) > 1 or len(sentences) == 1:
+                yield from (words[n : n + length] for n in range(max(len(words) - length, 0) + 1))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in _WORD.findall(text))
