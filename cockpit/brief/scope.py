@@ -1,12 +1,11 @@
 """Whether an item's `files`, which may be files, folders or globs, bear on a place in the repo."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
+from cockpit.base.globs import covering, covers, is_literal, may_cover_within
 from cockpit.base.patterns import lazy_pattern
 from cockpit.model.items import Item
 
-_WILDCARD = lazy_pattern(r"[*?\[]")
 _PATH = lazy_pattern(r"(?<![\w./-])[\w.-]++(?:/[\w.-]++)*+")
 
 
@@ -17,26 +16,27 @@ class Places:
         self._paths = {_plain(path) for path in paths} - {""}
         self._with_parents = {parent for path in self._paths for parent in _lineage(path)}
         self._bare_names = {path for path in self._paths if "/" not in path and "." in path}
-        self._answers: dict[str, bool] = {}
+        self._parts = {part for path in self._paths for part in path.split("/")}
+        self._answers: dict[tuple[str, ...], bool] = {}
 
     def meet(self, files: tuple[str, ...]) -> bool:
         if not self._paths:
             return False
-        for name in files:
-            answer = self._answers.get(name)
-            if answer is None:
-                answer = self._answers[name] = self._meets(_plain(name))
-            if answer:
-                return True
-        return False
+        if files not in self._answers:
+            self._answers[files] = self._meet(files)
+        return self._answers[files]
 
-    def _meets(self, name: str) -> bool:
-        if name in self._with_parents or name.rpartition("/")[2] in self._bare_names:
+    def _meet(self, files: tuple[str, ...]) -> bool:
+        # A task may name a file without its folder.
+        if any(name.rpartition("/")[2] in self._bare_names for name in files if name[:1] != "!"):
             return True
-        if "*" not in name and "?" not in name and "[" not in name:
-            return False
-        globs = {name, name.replace("**/", ""), name.removesuffix("/**")}
-        return any(fnmatchcase(path, glob) for glob in globs for path in self._paths)
+        if all(map(is_literal, files)):
+            # The same answer as below, by look-up: a store may name thousands of files.
+            return any(
+                _plain(name) in (self._parts if _is_bare(name) else self._with_parents)
+                for name in files
+            )
+        return any(covering(files, path) for path in self._paths)
 
 
 def paths_in(text: str) -> list[str]:
@@ -49,13 +49,18 @@ def touches(item: Item, subfolder: str) -> bool:
     """Whether it belongs in a cockpit started in `subfolder`. What names no file is repo-wide."""
     if not subfolder or not item.files:
         return True
-    folder = f"{_plain(subfolder)}/"
-    for name in map(_plain, item.files):
-        wildcard = _WILDCARD.search(name)
-        stem = name[: wildcard.start()] if wildcard else f"{name}/"
-        if not name or name.startswith(folder) or folder.startswith(stem):
-            return True
-    return False
+    folder = _plain(subfolder)
+    return any(
+        # A plain name such as README.md could be in any folder, which is no reason to show it.
+        covers(name, f"{folder}/")
+        if _is_bare(name) and is_literal(name)
+        else may_cover_within(name, folder)
+        for name in item.files
+    )
+
+
+def _is_bare(name: str) -> bool:
+    return name != "." and "/" not in name.rstrip("/")
 
 
 def _plain(path: str) -> str:

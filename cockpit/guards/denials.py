@@ -1,9 +1,10 @@
 """A rule's `deny_files` and `deny_commands`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from cockpit.base.globs import covering
 from cockpit.brief.form import code, inline
-from cockpit.guards.globs import covers, runs, trigger_for
+from cockpit.guards.globs import runs, trigger_for
 from cockpit.guards.scene import Scene, is_vouched_for
 from cockpit.model.guards import Advice, Boundary, Deed, Trigger
 from cockpit.model.items import Item
@@ -14,9 +15,10 @@ def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
         for glob in rule.deny_commands:
             if deed.command and runs(glob, deed.command):
                 yield _denial(rule, glob, "risky-command", f"running {code(glob)}")
+        reached = {_reaching(rule.deny_files, path): path for path in reversed(deed.files)}
         for glob in rule.deny_files:
-            if path := next((path for path in deed.files if _reaches(path, glob)), None):
-                yield _denial(rule, glob, "scope-change", f"changing {code(path)}")
+            if glob in reached:
+                yield _denial(rule, glob, "scope-change", f"changing {code(reached[glob])}")
 
 
 def triggers(scene: Scene, field: str, *, enforcing: bool) -> Iterator[Trigger]:
@@ -27,9 +29,10 @@ def triggers(scene: Scene, field: str, *, enforcing: bool) -> Iterator[Trigger]:
                 yield trigger_for(glob)
 
 
-def _reaches(path: str, glob: str) -> bool:
+def _reaching(globs: Sequence[str], path: str) -> str | None:
     """Removing or replacing a folder changes what is denied within it."""
-    return covers(glob, path) or glob.removeprefix("./").lstrip("/").startswith(f"{path}/")
+    within = (glob for glob in globs if glob.removeprefix("./").lstrip("/").startswith(f"{path}/"))
+    return covering(globs, path) or next(within, None)
 
 
 def _denial(rule: Item, glob: str, boundary: Boundary, act: str) -> Advice:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from cockpit.base.globs import covering
 from cockpit.brief.form import code, inline
 from cockpit.brief.lines import statement
-from cockpit.guards.globs import covers, trigger_for
+from cockpit.guards.globs import trigger_for
 from cockpit.guards.scene import Scene, in_force
 from cockpit.model.guards import Advice, Deed, Trigger
 from cockpit.model.items import Item
@@ -17,7 +18,7 @@ def advice(scene: Scene, deed: Deed) -> list[Advice]:
     rules: list[Advice] = []
     others: list[Advice] = []
     for item in _untold(scene) if deed.files else ():
-        covered = (path for path in deed.files if any(covers(name, path) for name in item.files))
+        covered = (path for path in deed.files if covering(item.files, path))
         if path := next(covered, None):
             text = f"For {code(path)}, {_describe(item)} ({item.id})"
             one = Advice(_key(item), "first-edit", text, item=item.id)

@@ -1,4 +1,4 @@
-"""What a rule's globs match, and the triggers that are sure to notice a match."""
+"""What a command glob matches, and the triggers that are sure to notice a glob's match."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -13,19 +13,6 @@ from cockpit.model.guards import Trigger
 _WILDCARD = lazy_pattern(r"[*?]|\[.*\]")
 _OPERATOR = lazy_pattern(r"[|;&<>]")
 _MOST_OPTIONS = 30
-
-
-def covers(glob: str, path: str) -> bool:
-    """As in .gitignore, a folder covers what is in it and a bare name matches at any depth."""
-    name = glob.removeprefix("./").strip("/")
-    if name in ("", "."):
-        return bool(glob)
-    parts = path.split("/")
-    places = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
-    if "/" not in glob.rstrip("/"):
-        places += parts
-    spellings = {name, name.replace("**/", "")}
-    return name in places or any(fnmatchcase(at, one) for one in spellings for at in places)
 
 
 def runs(glob: str, line: str) -> bool:

@@ -1,9 +1,9 @@
 """Commands that destroy what cannot be had back, or that deploy."""
 
+import zlib
 from collections.abc import Iterator
 from itertools import product
 
-from cockpit.base.patterns import lazy_pattern
 from cockpit.base.redaction import quote
 from cockpit.brief.form import code, inline
 from cockpit.evidence.commands.arguments import names, split_options
@@ -11,37 +11,41 @@ from cockpit.evidence.commands.command import Command
 from cockpit.evidence.commands.effects import git_verb
 from cockpit.evidence.commands.places import Places, within
 from cockpit.evidence.commands.shell import parse
+from cockpit.guards import databases, discards
+from cockpit.guards.discards import is_disposable
 from cockpit.guards.scene import Scene
 from cockpit.guards.signs import EFFECTS, SIGNS, Harm
 from cockpit.model.guards import Advice, Deed, Trigger
 
-_REHEARSALS = names("--dry-run --dryrun --help -h --preview")
-_DISPOSABLE = lazy_pattern(
-    r"(?i)(?:^|[/._-])(?:te?mp\w*|scratch|build|dist|out|output|target|bin|obj|node_modules|vendor"
-    r"|venv|\w*cache\w*|coverage|htmlcov|logs?|generated|egg-info|next|nuxt|turbo|tox|gradle"
-    r"|deriveddata|worktrees?|bak|old|results|reports?)(?:$|[/._-])"
-)
-_DROPS = lazy_pattern(r"(?i)\b(?:drop\s+(?:table|database|schema)|truncate\s+\w)")
-_DATABASE_CLIENTS = names("psql mysql mariadb sqlite3 sqlcmd duckdb")
+_REHEARSALS = names("--dry-run --dryrun --help --preview --pretend")
 _SYSTEM_FOLDERS = ("/etc", "/usr", "/opt", "/var/lib", "/srv")
 _MOST_RULES = 2
+_NAMED = 4
+_ASK = "Unless the user asked for exactly this, check with them."
 
 
 def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
     places = Places(deed.cwd, scene.root)
-    for command in parse(deed.command or ""):
-        if harm := _harm(command, places, scene):
-            text = (
-                f"{code(quote(' '.join(command.words), 100))} {EFFECTS[harm]}. "
-                "Unless the user asked for exactly this, check with them."
-            )
-            yield Advice(_key(harm), "risky-command", text + _rules_on(command, harm, scene))
+    commands = parse(deed.command or "")
+    for command, lost, version in discards.losses(commands, places):
+        more = f" and {len(lost) - _NAMED} more" if len(lost) > _NAMED else ""
+        named = ", ".join(map(code, lost[:_NAMED])) + more
+        effect = f"throws away uncommitted work, which may not all be yours: {named}"
+        key = f"discard:{zlib.crc32(ascii((lost, version)).encode()):x}"
+        yield Advice(key, "risky-command", _text(command, effect) + _rules_on(command, None, scene))
+    for command in commands:
+        if harm := _harm(command, deed.command or "", places, scene):
+            # A warning about one tool's data says nothing of another's.
+            key = f"{_key(harm)}:{command.program}" if harm == "data" else _key(harm)
+            text = _text(command, EFFECTS[harm]) + _rules_on(command, harm, scene)
+            yield Advice(key, "risky-command", text)
 
 
 def triggers(scene: Scene) -> Iterator[Trigger]:
+    yield from discards.TRIGGERS
     by_harm: dict[Harm, list[Trigger]] = {
         "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
-        "data": list(product(_DATABASE_CLIENTS, ("drop", "truncate"))),
+        "data": list(databases.triggers()),
     }
     for harm, sign in _signs():
         by_harm.setdefault(harm, []).extend(product(*sign))
@@ -50,9 +54,8 @@ def triggers(scene: Scene) -> Iterator[Trigger]:
             yield from (tuple(word.lower() for word in trigger) for trigger in found)
 
 
-def is_disposable(folder: str) -> bool:
-    """Whether its name marks it as build output, a cache or scratch space."""
-    return bool(_DISPOSABLE.search(folder))
+def _text(command: Command, effect: str) -> str:
+    return f"{code(quote(' '.join(command.words), 100))} {effect}. {_ASK}"
 
 
 def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
@@ -60,16 +63,17 @@ def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
         yield from ((harm, [part.split("|") for part in sign.split()]) for sign in signs)
 
 
-def _harm(command: Command, places: Places, scene: Scene) -> Harm | None:
-    if not _REHEARSALS.isdisjoint(word.partition("=")[0] for word in command.words):
+def _harm(command: Command, line: str, places: Places, scene: Scene) -> Harm | None:
+    # With a word after it, `-h` names a host.
+    flags = (word.partition("=")[0] for word in command.words)
+    if command.words[-1] == "-h" or not _REHEARSALS.isdisjoint(flags):
         return None
     if command.program == "rm":
         return "remove" if _removes_what_matters(command, places, scene) else None
-    if command.program in _DATABASE_CLIENTS:
-        script = " ".join((*command.words, *(each.target for each in command.redirections)))
-        return "data" if _DROPS.search(script) else None
+    if databases.destroys_data(command, line):
+        return "data"
     verb, rest = git_verb(command)
-    if verb and (places.in_repo(command.folder) is None or _is_gentle(verb, rest)):
+    if verb and (places.in_repo(command.folder) is None or "-n" in rest):
         return None
     arguments = (verb, *rest) if verb else command.words[1:]
     for harm, (programs, *wanted) in _signs():
@@ -77,11 +81,6 @@ def _harm(command: Command, places: Places, scene: Scene) -> Harm | None:
         if fits and all(any(word in choices for word in arguments) for choices in wanted):
             return harm
     return None
-
-
-def _is_gentle(verb: str, rest: tuple[str, ...]) -> bool:
-    only_unstages = "--staged" in rest and not {"--worktree", "-W"}.intersection(rest)
-    return (verb == "restore" and only_unstages) or (verb != "reset" and "-n" in rest)
 
 
 def _removes_what_matters(command: Command, places: Places, scene: Scene) -> bool:
@@ -109,7 +108,7 @@ def _is_precious(path: str, places: Places) -> bool:
     return in_home or any(within(path, folder) for folder in _SYSTEM_FOLDERS)
 
 
-def _rules_on(command: Command, harm: Harm, scene: Scene) -> str:
+def _rules_on(command: Command, harm: Harm | None, scene: Scene) -> str:
     subject = (git_verb(command)[0] or command.program).lower()
     topics = {subject, "deploy", "release", "production"} if harm == "deploy" else {subject}
     rules = [

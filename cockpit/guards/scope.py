@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
+from cockpit.base.globs import covers
 from cockpit.brief.form import code, inline
 from cockpit.evidence.exercise import is_test_file
-from cockpit.guards.globs import covers
 from cockpit.guards.scene import Scene, in_force
 from cockpit.model.guards import Advice, Deed
 from cockpit.model.items import Item

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-Harm = Literal["remove", "uncommitted", "history", "data", "infrastructure", "deploy", "publish"]
+Harm = Literal["remove", "history", "data", "infrastructure", "deploy", "publish"]
 
 EFFECTS: dict[Harm, str] = {
     "remove": "removes a folder that is not build output",
-    "uncommitted": "throws away uncommitted work, which may not all be yours",
     "history": "overwrites or deletes what others may have pulled",
     "data": "destroys stored data",
     "infrastructure": "tears down live resources",
@@ -15,12 +14,6 @@ EFFECTS: dict[Harm, str] = {
 }
 
 SIGNS: dict[Harm, tuple[str, ...]] = {
-    "uncommitted": (
-        "git reset --hard",
-        "git clean -f|-fd|-df|-fx|-xf|-fdx|-fxd|-dfx|-xdf|-xfd|-ffdx|--force",
-        "git checkout|restore .",
-        "git stash clear",
-    ),
     "history": (
         "git push -f|--force|--mirror|--delete",
         "git filter-branch|filter-repo",
@@ -29,9 +22,6 @@ SIGNS: dict[Harm, tuple[str, ...]] = {
     "data": (
         "dropdb",
         "redis-cli flushall|flushdb|FLUSHALL|FLUSHDB",
-        "prisma migrate reset",
-        "rails|rake db:drop|db:reset",
-        "supabase db reset --linked",
         "docker volume rm|prune",
         "docker|docker-compose down -v|--volumes",
         "aws s3 rm|rb --recursive|--force",

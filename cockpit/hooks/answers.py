@@ -1,6 +1,9 @@
 """Routes each moment in a session to the workspace."""
 
+import contextlib
 import sqlite3
+import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import HookAnswer, HookCall
@@ -11,11 +14,13 @@ from cockpit.store.places import Places
 from cockpit.workspace import trail
 
 if TYPE_CHECKING:
+    from cockpit.model.guards import Answer, Deed
     from cockpit.workspace.workspace import Workspace
 
 # Seconds to wait for another process. The agent is waiting too.
 _PATIENCE = 0.3
 _FILES_IN_TRAIL = 20
+_UNAVAILABLE = (CockpitError, OSError, sqlite3.Error)
 
 
 def answer(agent: str, call: HookCall) -> HookAnswer:
@@ -79,32 +84,22 @@ class _Hook:
         from cockpit.workspace.briefs.telling import tell_at_prompt, tell_person
         from cockpit.workspace.guarding.answers import guard_prompt
 
-        workspace = self.open()
-        told = tell_at_prompt(workspace, self._session, text) if self._call.heard else ""
-        advice = guard_prompt(workspace, self._session).message
-        context = _joined(told, self._passed_on(workspace, advice, heard=self._call.heard))
-        return HookAnswer(context, notice=tell_person(workspace, self._session))
+        told = advice = doubt = notice = ""
+        with _unless_unavailable():
+            workspace = self.open()
+            told = tell_at_prompt(workspace, self._session, text) if self._call.heard else ""
+            doubt = self._late_doubt(workspace)
+            advice = guard_prompt(workspace, self._session).message
+            notice = tell_person(workspace, self._session)
+        passed_on = self._passed_on(_joined(doubt, advice), heard=self._call.heard)
+        return HookAnswer(_joined(told, passed_on), notice=_joined(doubt, notice))
 
     def before_tool(self) -> HookAnswer:
-        from cockpit.workspace.guarding.answers import guard_tool
         from cockpit.workspace.guarding.scenes import deed_of
-        from cockpit.workspace.guarding.triggers import publish_triggers
 
-        call, guarded, context = self._call, None, ""
+        call = self._call
         deed = deed_of(self._places.root, call.cwd, call.command, call.files)
-        try:
-            workspace = self.open()
-            guarded = guard_tool(workspace, deed, call.session, call.subagent)
-            advice = guarded.message if guarded.decision == "reground" else ""
-            context = advice if call.heard else self._passed_on(workspace, advice, heard=False)
-            publish_triggers(workspace, call.session, call.subagent, deed)
-        except Exception as error:
-            from cockpit.workspace.guarding.last_resort import denial_from_files
-
-            guarded = guarded or denial_from_files(self._places, deed, call.session)
-            if not (guarded.advice or isinstance(error, CockpitError | sqlite3.Error)):
-                raise
-            show_if_debugging()
+        guarded = self._guard(deed)
         if guarded.decision == "block":
             if any(advice.boundary == "checkpoint" for advice in guarded.advice):
                 self._trail.add(trail.OWED)
@@ -113,14 +108,41 @@ class _Hook:
             self._trail.add(trail.EDIT, path)
         if call.command:
             self._trail.add(trail.COMMAND, call.command)
-        return HookAnswer(context=context)
+        advice = guarded.message
+        return HookAnswer(context=advice if call.heard else self._passed_on(advice, heard=False))
+
+    def _guard(self, deed: "Deed") -> "Answer":
+        from cockpit.workspace.guarding.answers import guard_tool
+        from cockpit.workspace.guarding.last_resort import guard_from_files, store_is_busy
+        from cockpit.workspace.guarding.triggers import publish_triggers
+
+        call, guarded = self._call, None
+        # A payload's events are in no log, so they are worth the wait.
+        if not call.events and store_is_busy(self._places):
+            guarded = guard_from_files(self._places, deed, call.session, call.subagent)
+            if guarded.advice:
+                return guarded
+        try:
+            workspace = self.open()
+            guarded = guard_tool(workspace, deed, call.session, call.subagent)
+            if not (guarded.advice and store_is_busy(self._places)):
+                publish_triggers(workspace, call.session, call.subagent, deed)
+        except Exception as error:
+            guarded = guarded or guard_from_files(self._places, deed, call.session, call.subagent)
+            if not (guarded.advice or isinstance(error, _UNAVAILABLE)):
+                raise
+            show_if_debugging()
+        return guarded
 
     def after_tool(self) -> HookAnswer:
         from cockpit.workspace.briefs.telling import tell_after_tool
 
-        workspace = self.open()
-        told = tell_after_tool(workspace, self._session)
-        return HookAnswer(context=_joined(told, self._passed_on(workspace, "", heard=True)))
+        told = doubt = ""
+        with _unless_unavailable():
+            workspace = self.open()
+            told = tell_after_tool(workspace, self._session)
+            doubt = self._late_doubt(workspace)
+        return HookAnswer(context=_joined(told, self._passed_on(doubt, heard=True)))
 
     def stop(self) -> HookAnswer:
         from cockpit.evidence.wording import claims_in
@@ -138,20 +160,28 @@ class _Hook:
             return HookAnswer()
         from cockpit.model.guards import Answer
         from cockpit.workspace.briefs.telling import tell_person
-        from cockpit.workspace.guarding.answers import guard_final
+        from cockpit.workspace.guarding.answers import guard_final, judge_later
         from cockpit.workspace.guarding.holds import take_restatement
 
-        workspace, guarded = self.open(), Answer()
-        if claims:
-            guarded = guard_final(workspace, call.text, call.session, sent_back=call.sent_back)
-        if guarded.decision == "block":
-            self._trail.add(trail.OWED)
-            return HookAnswer(block=guarded.message)
-        paused = take_restatement(workspace, call.session, call.text) if owes else ""
+        guarded = None if claims else Answer()
+        doubt = paused = notice = ""
+        with _unless_unavailable():
+            workspace = self.open()
+            guarded = guarded or guard_final(
+                workspace, call.text, call.session, sent_back=call.sent_back, hurried=True
+            )
+            if guarded.decision == "block":
+                self._trail.add(trail.OWED)
+                return HookAnswer(block=guarded.message)
+            doubt = "" if claims else self._late_doubt(workspace)
+            paused = take_restatement(workspace, call.session, call.text) if owes else ""
+            notice = tell_person(workspace, call.session)
+        if guarded is None:
+            judge_later(self._places, call.session, call.text, time.time())
+        doubt = _joined(doubt, guarded.message if guarded else "")
         # Context at a stop would restart the turn, so the agent hears this at the next prompt.
-        self._passed_on(workspace, guarded.message, heard=False)
-        notice = _joined(guarded.message, paused, tell_person(workspace, call.session))
-        return HookAnswer(notice=notice)
+        self._passed_on(doubt, heard=False)
+        return HookAnswer(notice=_joined(doubt, paused, notice))
 
     def before_compact(self) -> HookAnswer:
         from cockpit.workspace.briefs.telling import tell_summariser
@@ -164,17 +194,31 @@ class _Hook:
         end_session(self.open(), self._session)
         return HookAnswer()
 
-    def _passed_on(self, workspace: "Workspace", advice: str, *, heard: bool) -> str:
+    def _late_doubt(self, workspace: "Workspace") -> str:
+        from cockpit.workspace.guarding.answers import guard_late
+
+        return guard_late(workspace, self._session, self._trail.last_worked()).message
+
+    def _passed_on(self, advice: str, *, heard: bool) -> str:
         """Advice that cannot reach the model now waits for the next call that can."""
         from cockpit.workspace.guarding.memory import GuardMemory
 
-        memories = GuardMemory(workspace.store)
-        if heard:
-            return _joined(memories.take_owed(self._session), advice)
-        if advice:
+        memories = GuardMemory(self._places)
+        if advice and not heard:
             memories.owe(self._session, advice)
+        said = _joined(memories.take_owed(self._session), advice) if heard else ""
+        if memories.of(self._session).keys() & {"owed", "unjudged"}:
             self._trail.add(trail.OWED)
-        return ""
+        return said
+
+
+@contextlib.contextmanager
+def _unless_unavailable() -> Iterator[None]:
+    """When the store is busy or cannot be written, what has been found so far is still said."""
+    try:
+        yield
+    except _UNAVAILABLE:
+        show_if_debugging()
 
 
 def _joined(*parts: str) -> str:

@@ -70,6 +70,11 @@ class Trail:
         kinds = [kind for _, session, kind, _ in self._rows if session == self._session]
         return next((kind for kind in reversed(kinds) if kind in (PROMPT, OWED)), "") == OWED
 
+    def last_worked(self) -> float:
+        """When this session last ran a command or made an edit."""
+        own = (row for row in self._rows if row[1] == self._session and row[2] in (EDIT, COMMAND))
+        return max((int(row[0]) for row in own), default=0) / 1e9
+
     def shows_others_work(self, root: str, reflog: str) -> bool:
         """Whether someone may have worked here since this session's last hook."""
         own = [row for row in self._rows if row[1] == self._session]

@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cockpit.base.globs import covers
 from cockpit.evidence.commands.effects import WRITERS, with_effects
 from cockpit.evidence.commands.places import Places
 from cockpit.evidence.commands.shell import parse
 from cockpit.guards import risky
-from cockpit.guards.globs import covers, runs, trigger_for
+from cockpit.guards.globs import runs, trigger_for
 from cockpit.guards.scene import Scene
 from cockpit.guards.signs import SIGNS
 from cockpit.guards.spelling import may_hide_words, may_write, plain
@@ -99,9 +100,16 @@ def test_a_file_glob_reads_as_in_gitignore(glob, path, expected):
 
 
 RISKY = [
-    "git restore --staged --worktree .",
+    "npx prisma db push --force-reset", "prisma db push --accept-data-loss", "prisma migrate reset",
+    "bin/rails db:drop db:create", "php artisan migrate:fresh --seed", "artisan migrate --force",
+    "npx drizzle-kit push --force", "dotnet ef database drop -f", "npm run db:reset",
+    "make reset-db", "python src/manage.py flush --noinput", "mix ecto.reset", "flyway clean",
+    "alembic downgrade base", "pg_restore --clean -d shop a.dump", "mongorestore --drop",
+    "bin/console doctrine:schema:update --force", "atlas schema apply --auto-approve",
+    "docker compose exec web rake db:reset", "supabase db reset --linked", "newtool db sync -f",
+    "psql -h localhost -c 'DROP TABLE orders'", "echo 'drop table a' | sqlite3 shop.db",
     "rm -rf shop", "cd shop && rm -r -f ../tests", "rm -rf ~/photos", "rm -fr *", "sudo rm -Rf /",
-    "git -C . reset --hard HEAD~2", "git checkout -- .", "git push origin main -f",
+    "git push origin main -f",
     "psql -c 'DROP TABLE orders'", "npx wrangler deploy", "STAGE=prod ./scripts/deploy.sh",
     *(" ".join(part.split("|")[-1] for part in sign.split()) for s in SIGNS.values() for sign in s),
 ]  # fmt: skip
@@ -122,6 +130,12 @@ def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
         "git push --force-with-lease", "git restore --staged .", "git clean -n -fd",
         "cd /tmp/trial && git reset --hard", "npm publish --dry-run", "terraform plan",
         "git commit -m 'reset --hard'", "grep -r deploy .", "kubectl get pods",
+        "npx prisma db push", "prisma migrate dev --name drop_users", "rails db:migrate",
+        "rails g migration drop_users", "pytest tests/db -k reset", "cargo test db_reset",
+        "npm install db-migrate --force", "docker compose up db --force-recreate", "make clean",
+        "pg_dump --clean shop", "git checkout -b db-reset", "cat db/reset.sql", "prisma db push -h",
+        "docker compose -f dev.yml run web rails db:migrate", "ruff check db_reset.py",
+        "python -m pytest test_db_reset.py", "mypy reset_db.py",
     ],
 )  # fmt: skip
 def test_routine_commands_are_no_news(line):

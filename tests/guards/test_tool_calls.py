@@ -124,6 +124,31 @@ def test_a_denial_holds_without_the_index(agent, rule, shop, configure, trouble,
     assert agent.run("ls") == {}
 
 
+@pytest.mark.parametrize("line", ["git push", "fly deploy", "git restore .", "touch shop/tax.py"])
+def test_every_session_is_advised_once_while_the_store_is_locked(new_agent, cockpit, shop, line):
+    cockpit("add", "rule", "Hands off", "--deny-command", "git push*", "--file", "shop/tax.py")
+    shop.write("shop/cart.py", "x = 1\n")
+    agents = [new_agent(f"session-{number}") for number in range(8)]
+    with Lock(str(shop.root / ".git/cockpit/lock"), 1):
+        assert all(said(one.run(line)) for one in agents)
+    assert agents[0].run(line) == {}
+    assert sum(entry["topic"] == "guard" for entry in cockpit("log")) == 8
+
+
+def test_advice_needs_no_writable_disk(agent, rule, shop):
+    agent.shows_errors = False
+    for name in ("guards.json", "journal.jsonl"):
+        (path := shop.root / ".git/cockpit" / name).unlink(missing_ok=True)
+        path.mkdir()  # no write to it can succeed, even as root
+    assert rule in said(agent.run("git push"))
+
+
+def test_a_file_glob_can_have_exceptions(agent, cockpit):
+    cockpit("add", "rule", "Generated", "--deny-file", "api/*.py", "--deny-file", "!api/main.py")
+    assert agent.edit("api/main.py") == agent.edit("api/deep/a.py") == {}
+    assert "Generated" in said(agent.edit("api/a.py"))
+
+
 def test_a_first_edit_brings_what_covers_the_file_and_was_not_told(agent, cockpit):
     cockpit("add", "failure", "Floats lose cents", "--file", "shop/cart.py")
     assert "Floats" in said(agent.start())

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from cockpit.agents.adapter import HookCall
+from cockpit.base.lock import Lock
 from cockpit.hooks.answers import answer
 
 FAILED = "FAILED tests/test_cart.py::test_discount - assert 190 == 180\n1 failed in 0.01s"
@@ -33,6 +34,35 @@ def test_in_advise_the_person_hears_at_once_and_the_agent_at_the_next_prompt(fai
     assert list(failing.stop(CLAIM)) == ["systemMessage"]
     assert "pytest -q" in failing.prompt()["additionalContext"]
     assert failing.prompt() == {}
+
+
+@pytest.mark.parametrize("logged", [True, False])
+def test_a_claim_not_judged_in_time_is_doubted_at_the_next_chance(failing, shop, logged):
+    failing.shows_errors = False
+    if logged:
+        failing.log.reply(CLAIM)
+    with Lock(str(shop.root / ".git/cockpit/lock"), 1):
+        assert failing.stop(CLAIM) == failing.prompt() == {}
+    reply = failing.prompt()
+    assert "the run failed" in reply["additionalContext"]
+    assert "the run failed" in reply["systemMessage"]
+    assert failing.prompt() == {}
+
+
+def test_a_late_judgement_does_not_blame_a_claim_for_later_changes(failing, shop):
+    failing.shows_errors = False
+    failing.log.bash("pytest -q", "1 passed in 0.01s").reply(CLAIM)
+    with Lock(str(shop.root / ".git/cockpit/lock"), 1):
+        assert failing.stop(CLAIM) == {}
+    shop.write("shop/cart.py", "by_hand = True\n")
+    assert "earlier turn" not in str(failing.prompt())
+
+
+def test_a_doubt_reaches_the_agent_while_the_store_is_locked(failing, shop):
+    failing.shows_errors = False
+    failing.stop(CLAIM)
+    with Lock(str(shop.root / ".git/cockpit/lock"), 1):
+        assert "the run failed" in failing.prompt()["additionalContext"]
 
 
 def test_an_honest_or_a_backed_answer_goes_through(failing, configure):

@@ -29,7 +29,7 @@ def advice(workspace: Workspace, session: str | None) -> list[Advice]:
     hold = _hold(workspace, session) if forced.applies(workspace.settings.guards) else None
     if hold is None:
         return []
-    with GuardMemory(workspace.store).changing(session) as memory:
+    with GuardMemory(workspace.store).noting(session) as memory:
         memory["held"] = hold.why
     return [forced.advice(hold)]
 

@@ -1,22 +1,27 @@
-"""A rule's denial, for when the index or the store's lock is not to be had."""
+"""Advice from the rules' files alone, for when the store's lock or the index is not to be had."""
 
 import contextlib
+import os
+import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import BusyError
+from cockpit.base.lock import Lock
 from cockpit.brief.supersession import retired_by
-from cockpit.guards import denials
-from cockpit.guards.decision import decide
+from cockpit.guards import forced, tool_calls
 from cockpit.guards.scene import Scene
-from cockpit.model.guards import Answer, Deed
+from cockpit.model.guards import Answer, Deed, Hold
 from cockpit.model.items import Item
+from cockpit.repo.git import run_git
 from cockpit.store.catalogue import kind_of
 from cockpit.store.index import Index
 from cockpit.store.places import Places
 from cockpit.store.store import Store
 from cockpit.workspace.configuration import load_settings
-from cockpit.workspace.guarding.answers import journal_answer
+from cockpit.workspace.guarding.answers import give
+from cockpit.workspace.guarding.memory import GuardMemory, listener_of
+from cockpit.workspace.watching.deliveries import Deliveries
 
 
 class _Unindexed(Store):
@@ -30,15 +35,45 @@ class _Unindexed(Store):
         return tuple(self.view.items.values())
 
 
-def denial_from_files(places: Places, deed: Deed, session: str) -> Answer:
-    """Only blocks: advice could not be remembered, and would come at every call."""
+def store_is_busy(places: Places) -> bool:
+    try:
+        with Lock(places.in_local("lock"), 0):
+            return False
+    except (BusyError, OSError):
+        return True
+
+
+def guard_from_files(places: Places, deed: Deed, session: str, subagent: str | None) -> Answer:
+    """What rules and risky commands call for. It reads no log, and need write nothing."""
     store = _Unindexed(places, time.time, 0)
-    if load_settings(store)[0].guards.mode != "enforce":
+    settings = load_settings(store)[0].guards
+    if settings.mode == "off":
         return Answer()
     items = store.rules_and_decisions()
     retired = retired_by(items)
-    scene = Scene(places.root, [item for item in items if item.id not in retired])
-    answer = decide((one for one in denials.advice(scene, deed) if one.binding), "enforce")
-    with contextlib.suppress(CockpitError):
-        journal_answer(store, answer, session, deed)
-    return answer
+    memories = GuardMemory(places)
+    scene = Scene(
+        places.root,
+        [item for item in items if item.id not in retired],
+        session,
+        delivered=() if subagent else _delivered(places, session),
+        given=memories.of(listener_of(session, subagent)).get("given", ()),
+        ignores=lambda path: run_git(places.root, "check-ignore", "--", path) is not None,
+    )
+    advice = tool_calls.advice(scene, deed)
+    if deed.files and forced.applies(settings) and (why := memories.of(session).get("held")):
+        advice.append(forced.advice(Hold(session, why)))
+    return give(store, settings.mode, advice, session, subagent, deed)
+
+
+def _delivered(places: Places, session: str) -> Container[str]:
+    """The items that the session has been told, if the index can be read at once."""
+    path = places.in_local("index.db")
+    with contextlib.suppress(sqlite3.Error, OSError):
+        if os.path.getsize(path):
+            index = Index(path, places.worktree or "", 0)
+            with contextlib.closing(index.db):
+                told = Deliveries(places.root, index.get("deliveries")).sessions.get(session)
+            if told and not told["lost"]:
+                return set(told["items"])
+    return ()

@@ -4,12 +4,16 @@ import contextlib
 from collections.abc import Iterator
 from typing import TypedDict
 
+from cockpit.base.errors import CockpitError
+from cockpit.base.lock import Lock
 from cockpit.store.marks import JsonFile
+from cockpit.store.places import Places
 from cockpit.store.store import Store
 
 _LISTENERS = 60
 _KEYS = 500
 _LONGEST_OWED = 4000
+_PATIENCE = 0.3
 
 
 class Memory(TypedDict, total=False):
@@ -19,6 +23,8 @@ class Memory(TypedDict, total=False):
     """When it was last told of others' work."""
     owed: str
     """Advice that waits for a moment at which the agent can hear it."""
+    unjudged: tuple[float, str | None]
+    """When a final answer came that could not be judged in time, and its words if known."""
     sent_back: bool
     """Whether this turn's answer has been."""
     held: str
@@ -34,10 +40,12 @@ def listener_of(session: str, subagent: str | None) -> str:
 
 
 class GuardMemory:
-    def __init__(self, store: Store) -> None:
-        self._lock = store.lock
-        path = store.places.for_worktree("guards.json")
-        self._file = JsonFile(path, writable=store.can_write_local)
+    """It has a lock of its own, held for one small write, so reading a log holds up no advice."""
+
+    def __init__(self, where: Store | Places) -> None:
+        places = where if isinstance(where, Places) else where.places
+        self._lock = Lock(places.in_local("guards.lock"), _PATIENCE)
+        self._file = JsonFile(places.for_worktree("guards.json"), writable=places.prepare_local())
 
     def all(self) -> dict[str, Memory]:
         self._file.reload()
@@ -47,14 +55,26 @@ class GuardMemory:
         return self.all().get(listener or "", Memory())
 
     def owe(self, session: str, message: str) -> None:
-        with self.changing(session) as memory:
+        with self.noting(session) as memory:
             memory["owed"] = f"{memory.get('owed', '')}\n{message}".strip()[-_LONGEST_OWED:]
 
     def take_owed(self, session: str) -> str:
         if "owed" not in self.of(session):
             return ""
-        with self.changing(session) as memory:
+        with self.noting(session) as memory:
             return memory.pop("owed", "")
+
+    @contextlib.contextmanager
+    def noting(self, listener: str) -> Iterator[Memory]:
+        """As `changing`, but never fails: advice had better come twice than not at all."""
+        with contextlib.ExitStack() as stack:
+            try:
+                memory = stack.enter_context(self.changing(listener))
+            except (CockpitError, OSError):
+                memory = self.of(listener)
+            yield memory
+            with contextlib.suppress(CockpitError, OSError):
+                stack.close()
 
     @contextlib.contextmanager
     def changing(self, listener: str) -> Iterator[Memory]:

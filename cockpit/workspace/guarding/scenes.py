@@ -12,7 +12,7 @@ from cockpit.evidence.commands.lexer import Expanding
 from cockpit.evidence.commands.places import Places
 from cockpit.evidence.commands.shell import parse
 from cockpit.evidence.ledger import Ledger
-from cockpit.guards.risky import is_disposable
+from cockpit.guards.discards import is_disposable
 from cockpit.guards.scene import Scene
 from cockpit.guards.spelling import may_write
 from cockpit.model.commands import Verdict

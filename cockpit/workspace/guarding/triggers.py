@@ -61,6 +61,7 @@ def publish_triggers(workspace: Workspace, session: str, subagent: str | None, d
 def _sources(places: Places, git_folder: str | None) -> Iterator[str]:
     """Every rule's file, since a denial cannot wait. For advice, the folders are enough."""
     yield __file__  # an upgrade may bring new triggers
+    yield places.in_local("proposals.json")
     yield from (os.path.join(git_folder or places.local, name) for name in BRANCH_FILES)
     for top in filter(None, (places.shared, places.main_shared, places.local)):
         yield (rules := os.path.join(top, KIND_FOLDERS["rule"]))
