@@ -36,6 +36,9 @@ class Places:
                 _plain(name) in (self._parts if _is_bare(name) else self._with_parents)
                 for name in files
             )
+        # A folder may be in play as a whole, and `shop/**` covers only what is in it.
+        if any(_plain(name.rstrip("*")) in self._paths for name in files if name.endswith("/**")):
+            return True
         return any(covering(files, path) for path in self._paths)
 
 

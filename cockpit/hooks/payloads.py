@@ -54,7 +54,8 @@ def read_payload() -> Payload | None:
     """The JSON object on stdin, as soon as it is whole."""
     deadline = time.monotonic() + _SECONDS_FOR_PAYLOAD
     received = bytearray()
-    while len(received) <= MAX_PAYLOAD_BYTES and time.monotonic() < deadline:
+    # Past the deadline it still takes what has arrived: on a busy machine the delay may be ours.
+    while len(received) <= MAX_PAYLOAD_BYTES:
         chunk = system.read_chunk(sys.stdin.fileno(), deadline)
         if not chunk:
             break
