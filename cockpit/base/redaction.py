@@ -307,11 +307,15 @@ def _in_sentence(value: _Value) -> bool:
 
 # The rules, in the order that they apply.
 
-_QUOTED = r"""\$?'(?P<single>(?:[^'\n]|'\\'')*+)|\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?=\w))*+)"""
+_QUOTED = (
+    r"""\$?'(?P<single>(?:[^'\n]|'\\'')*+)|\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?=\w))*+)"""
+)
 _SHELL_VALUE = lazy_pattern(
     rf"""{_QUOTED}|(?P<bare>\$\(|\$\{{\{{[^}}]{{0,80}}\}}\}}|(?:\\.|[^\s"'`;&|<>()]){{1,300}}+)"""
 )
-_PROSE_VALUE = lazy_pattern(rf"""{_QUOTED}|`(?P<ticked>[^`\n]*+)|(?P<bare>[^\s"'`<，。]{{1,300}}+)""")
+_PROSE_VALUE = lazy_pattern(
+    rf"""{_QUOTED}|`(?P<ticked>[^`\n]*+)|(?P<bare>[^\s"'`<，。]{{1,300}}+)"""
+)
 _REST_OF_WORD = lazy_pattern(r"[^\s\"'`]*+")
 _WORD = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"'|;&]{1,200}+)"""
 _ARGUMENTS = r"(?:[^\n|;&]|\\\n){0,200}?"
@@ -423,7 +427,9 @@ _RULES = (
         lambda value: _hints_at_secret(_parts(value.name)[-1]),
     ),
     _rule(["securestring"], r"(?i)ConvertTo-SecureString (?:-(?:AsPlainText|Force|String) )*+"),
-    _rule(["htpasswd"], rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:{_WORD} (?={_WORD} [^\s|;&>]))?{_WORD} "),
+    _rule(
+        ["htpasswd"], rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:{_WORD} (?={_WORD} [^\s|;&>]))?{_WORD} "
+    ),
     _rule(["net use"], r"\bnet user? \S{1,100}+ (?:/user:\S{1,100}+ )?(?!/)"),
     _rule(["identified"], r"(?i)\bidentified (?:with \w++ )?by (?=\\?[\"'])"),
     _rule(["pass:"], r"(?<=[ =])pass:(?! )"),

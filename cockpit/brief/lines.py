@@ -1,7 +1,9 @@
 """Puts one item into words."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from cockpit.base.redaction import is_redacted, redact
 from cockpit.brief.focus import Focus, is_lesson
 from cockpit.brief.form import SEPARATOR, bullet, code, inline, quotation
 from cockpit.brief.gather import PROCEDURE, SKILL, is_pointer
@@ -11,10 +13,12 @@ _TITLE = 200
 _DETAIL = 200
 _WORKAROUND = 250
 _RULE_BODY = 600
+_PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
 
 
 def line(item: Item, focus: Focus, *, full: bool = False) -> str:
     """Its bullet. `full` adds what is good to know: its reasons, its hypothesis, its criteria."""
+    item = _without_secrets(item)
     details = list(_work(item, focus) if item.kind == "work" else _DETAILS[item.kind](item))
     if full:
         details += _background(item, focus)
@@ -24,9 +28,20 @@ def line(item: Item, focus: Focus, *, full: bool = False) -> str:
 
 def statement(item: Item) -> str:
     """A rule or a decision in full, outside any brief."""
+    item = _without_secrets(item)
     terms = _rule(item) if item.kind == "rule" else _decision(item)
     body = "" if item.source == "observed" else inline(item.body, _RULE_BODY)
     return SEPARATOR.join(filter(None, (inline(item.title, 2 * _RULE_BODY), *terms, body)))
+
+
+def _without_secrets(item: Item) -> Item:
+    """An agent can write a file directly, and an older release hid less. A person's words stay."""
+    if item.source == "person" or item.corrected:
+        return item
+    texts: dict[str, Any] = {
+        name: redact(text) for name in _PRINTED if (text := getattr(item, name))
+    }
+    return item._replace(**texts)
 
 
 def _work(item: Item, focus: Focus) -> Iterator[str]:
@@ -60,7 +75,7 @@ def _failure(item: Item) -> Iterator[str]:
 def _gap(item: Item) -> Iterator[str]:
     if unnamed := [name for name in item.files if name not in item.title]:
         yield _some(unnamed, 3)
-    if item.check:
+    if item.check and not is_redacted(item.check):
         yield f"check with {code(item.check)}"
 
 

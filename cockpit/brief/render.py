@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, iso
+from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import plural
 from cockpit.brief.decay import NOTE_DAYS
 from cockpit.brief.focus import Focus
@@ -70,7 +71,7 @@ def recap_line(situation: Situation) -> str:
     if not recap or situation.now // DAY - recap.time // DAY > NOTE_DAYS:
         return ""
     about = iso(recap.time)[:10] + ", claimed" * recap.claimed
-    return f'\nThe last checkpoint ({about}) says: "{inline(recap.text)}"'
+    return f'\nThe last checkpoint ({about}) says: "{inline(redact(recap.text))}"'
 
 
 def typed_line(constraint: str) -> str:
@@ -78,4 +79,5 @@ def typed_line(constraint: str) -> str:
 
 
 def check_line(task: Item) -> str:
-    return f"To check the task, run {code(task.check)}." if task.check else ""
+    check = task.check if task.source == "person" or task.corrected else redact(task.check or "")
+    return f"To check the task, run {code(check)}." if check and not is_redacted(check) else ""

@@ -7,7 +7,7 @@ from cockpit.base.patterns import lazy_pattern
 from cockpit.base.text import digest, one_line
 from cockpit.evidence import causes, lessons
 from cockpit.evidence.observation import Citation, Observation, evidence
-from cockpit.evidence.runs import SavedCheck, freeze, results, runnable, thaw
+from cockpit.evidence.runs import SavedCheck, freeze, results, thaw, whole_command
 from cockpit.evidence.suggestions import common_folder
 from cockpit.evidence.tracker import finding
 from cockpit.model.commands import Check, CheckResult, Verdict
@@ -156,7 +156,7 @@ def as_item(record: Failure) -> Item:
         else "",
         status="open" if closed is None else "closed",
         files=tuple(record["files"]),
-        check=runnable(check) if check else None,
+        check=whole_command(check) if check else None,
         command=record["command"],
         error=record["error"],
         area=common_folder(record["files"]) or (check and check.folder) or None,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.base.patterns import lazy_pattern
+from cockpit.base.redaction import is_redacted, redact_words
 from cockpit.evidence.commands.places import Places
 from cockpit.evidence.observation import Observation
 from cockpit.model.commands import Check
@@ -46,8 +47,10 @@ def steps_of(seen: Observation) -> list[Step]:
     for command in parse(what.command)[:_MOST_STEPS] if isinstance(what, CommandRan) else ():
         launch = [*command.env, *(word for wrapper in command.wrappers for word in wrapper)]
         lines = [*(each.words for each in command.prepared_by), (*launch, *command.words)]
-        spelled = " && ".join(" ".join(map(_shell_word, words[:40])) for words in lines)
-        bare = seen.quote(" ".join(command.words), 200)
+        spelled = " && ".join(
+            " ".join(map(_shell_word, redact_words(words[:40]))) for words in lines
+        )
+        bare = seen.quote(" ".join(redact_words(command.words)), 200)
         in_repo = places.in_repo(command.folder) is not None
         steps.append(Step(bare, seen.quote(spelled, LONGEST_ADVICE), aim(bare), in_repo))
     return steps
@@ -130,5 +133,9 @@ def up_to(command: str, program: str) -> list[str]:
 def workaround(worked: str | None, prepared: Sequence[str]) -> str | None:
     """None if the same command simply worked the next time."""
     if worked:
-        return f"Use `{worked}`"
-    return "First run " + ", then ".join(f"`{step}`" for step in prepared) if prepared else None
+        advice = f"Use `{worked}`"
+    elif prepared:
+        advice = "First run " + ", then ".join(f"`{step}`" for step in prepared)
+    else:
+        return None
+    return f"{advice}, with the hidden value filled in" if is_redacted(advice) else advice

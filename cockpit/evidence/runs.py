@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cockpit.base.patterns import lazy_pattern
-from cockpit.base.redaction import quote
+from cockpit.base.redaction import is_redacted, quote
 from cockpit.base.text import digest
 from cockpit.evidence.commands.coverage import covers, is_narrow
 from cockpit.evidence.observation import Citation, Observation
@@ -56,9 +56,14 @@ def thaw(saved: SavedCheck) -> Check:
     return Check._make(tuple(field) if isinstance(field, list) else field for field in saved)
 
 
-def runnable(check: Check) -> str | None:
+def whole_command(check: Check) -> str | None:
     """The check's command, unless it was too long to keep whole."""
     return None if check.command.endswith("…") else check.command
+
+
+def runnable(check: Check) -> str | None:
+    """The check's command, if it can be run as it was kept."""
+    return None if is_redacted(check.command) else whole_command(check)
 
 
 def results(seen: Observation) -> tuple[CheckResult, ...]:

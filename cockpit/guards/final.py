@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable
 
 from cockpit.base.clock import iso
+from cockpit.base.redaction import is_redacted
 from cockpit.brief.form import code, inline, quotation
 from cockpit.evidence.ledger import Ledger
 from cockpit.model.events import AgentSaid, Event
@@ -47,7 +48,7 @@ def _grounds(gap: Item) -> str:
 
 
 def _remedy(gap: Item) -> str:
-    check = code(gap.check) if gap.check else "the check"
+    check = code(gap.check) if gap.check and not is_redacted(gap.check) else "the check"
     return f"Run {check} and report its result, or say that it is unverified."
 
 

@@ -3,6 +3,7 @@
 import contextlib
 
 from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.redaction import redact
 from cockpit.store.places import Places
 
 MAX_BRIEF_BYTES = 8 * 1024 * 1024
@@ -17,5 +18,6 @@ def read_last_brief(places: Places) -> str:
     for path in copies:
         with contextlib.suppress(UnreadableError):
             if (content := read_bytes(path, MAX_BRIEF_BYTES)) is not None:
-                return content.decode(errors="replace")
+                # A release that hid less may have written it.
+                return redact(content.decode(errors="replace"))
     return ""

@@ -1,12 +1,16 @@
 """Writes findings into the store without undoing anything that a person did."""
 
+import os
 import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from cockpit.base.files import move
+from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
-from cockpit.model.items import LESSON, WORKTREE_KINDS, Item
+from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item
 from cockpit.model.records import differences, fields_of
+from cockpit.store.ids import file_name
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.marks import JsonFile
 from cockpit.store.store import Store
@@ -14,6 +18,7 @@ from cockpit.store.store import Store
 _OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
 _CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
 _WATCHED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
+_QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
 Digests = dict[str, int]
 
@@ -39,6 +44,53 @@ def record_findings(store: Store, findings: Iterable[Item]) -> None:
         kept = {name: before for name, before in last.table.items() if name in known}
         last.table = kept | digests
         last.save(durable=False)
+
+
+def redact_old_findings(store: Store) -> None:
+    """Once for each new index, and so after an upgrade: hides what an older release let through."""
+    if store.index.get("redacted") or not store.can_write_local:
+        return
+    last = JsonFile(store.places.for_worktree("observed.json"), writable=True)
+    last.reload()
+    leaking = [
+        (item, changes)
+        for item in own_items(store, store.view.items.values())
+        if item.source == "observed"
+        and (changes := _redactions(item, last.table.get(item.key or "")))
+    ]
+    if leaking:
+        with store.action("observed", "redact") as writer:
+            for item, changes in leaking:
+                writer.update(item, changes)
+                digests = {name: _digest(value) for name, value in changes.items()}
+                last.table.get(item.key or "", {}).update(digests)
+            last.save()
+        for item, changes in leaking:
+            if item.local and "title" in changes:  # its file is named after its title
+                path = os.path.join(store.places.root, item.path)
+                move(
+                    path, os.path.join(os.path.dirname(path), file_name(item.id, changes["title"]))
+                )
+        store.refresh()
+    store.index.put("redacted", True)
+
+
+def _redactions(item: Item, observed: Digests | None) -> dict[str, Any]:
+    """What a person has corrected stays as they typed it."""
+    wanted: dict[str, Any] = {}
+    for name in _QUOTING:
+        value = getattr(item, name)
+        if name == "evidence":
+            wanted[name] = tuple(map(_redacted_evidence, value))
+        elif value and (observed[name] == _digest(value) if observed else not item.corrected):
+            wanted[name] = redact(value)
+    return differences(item, wanted)
+
+
+def _redacted_evidence(one: Evidence) -> Evidence:
+    return one._replace(
+        command=one.command and redact(one.command), quote=one.quote and redact(one.quote)
+    )
 
 
 def own_items(store: Store, items: Iterable[Item]) -> Sequence[Item]:

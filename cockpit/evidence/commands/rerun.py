@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from cockpit.base.patterns import lazy_pattern
-from cockpit.base.redaction import REDACTED, redact
+from cockpit.base.redaction import redact, redact_words
 from cockpit.evidence.commands.command import Command
 from cockpit.evidence.commands.lexer import Expanding
 from cockpit.evidence.commands.places import UNKNOWN, Places
@@ -39,7 +39,9 @@ def rerun(
     start = command.shell_folder
 
     def spelled(words: Iterable[str], folder: str = start) -> str:
-        return " ".join(quoted(_relative(word, folder, places)) for word in secretless(words))
+        # Before quoting, since redacting a finished line could unbalance its quotes.
+        clean = redact_words(list(words))
+        return " ".join(quoted(_relative(word, folder, places)) for word in clean)
 
     earlier = [spelled(_anchored(each, start, places)) for each in command.prepared_by]
     launchers = [spelled([each]) for each in command.env]
@@ -54,16 +56,6 @@ def rerun(
     if "/bin/" in command.words[0] or "/.bin/" in command.words[0]:
         setup.append(spelled(command.words[:1]))
     return line, tuple(setup)
-
-
-def secretless(words: Iterable[str]) -> Iterator[str]:
-    """Word by word, since redacting a finished line could unbalance its quotes."""
-    flag = ""
-    for word in words:
-        named = flag and redact(f"{flag} {word}").startswith(f"{flag} {REDACTED}")
-        clean = REDACTED if named else redact(word)
-        yield word if clean == word else clean
-        flag = word if word.startswith("--") else ""
 
 
 def _openable(folder: str) -> str:

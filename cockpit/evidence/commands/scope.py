@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from cockpit.base.patterns import lazy_pattern
-from cockpit.base.redaction import REDACTED, redact
+from cockpit.base.redaction import REDACTED, redact, redact_words
 from cockpit.evidence.commands.arguments import names, split_options
 from cockpit.evidence.commands.places import Places
-from cockpit.evidence.commands.rerun import secretless
 from cockpit.evidence.commands.tools import Tool
 from cockpit.model.commands import Check
 
@@ -29,7 +28,7 @@ def valued_flags(tool: Tool) -> frozenset[str]:
 
 def scoped(check: Check, tool: Tool, words: Sequence[str], folder: str, places: Places) -> Check:
     """The check with the targets, selectors and packages that `words` give it."""
-    options, operands = split_options(list(secretless(words)), valued_flags(tool))
+    options, operands = split_options(redact_words(words), valued_flags(tool))
     selectors, extras, packages = list(check.selectors), list[str](), list(check.packages)
     for flag, value in options:
         spelled = f"{flag}={value}" if value else flag

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
+from cockpit.base.redaction import is_redacted
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event
 from cockpit.store.marks import JsonFile
@@ -24,10 +25,13 @@ def pending_checks(workspace: Workspace, item_id: str | None = None) -> list[Pen
         items = [item for item in workspace.items_in_view if item.kind == "gap" and item.live]
     else:
         items = [workspace.find(item_id)]
-    commands = dict.fromkeys(item.check for item in items if item.check)
+    commands = dict.fromkeys(i.check for i in items if i.check and not is_redacted(i.check))
     if items and not commands:
+        ids = ", ".join(item.id for item in items[:5])
         raise CockpitError(
-            f"No check is known for {', '.join(item.id for item in items[:5])}.",
+            f"The check for {ids} cannot be run, since a value in it was hidden as a secret."
+            if any(item.check for item in items)
+            else f"No check is known for {ids}.",
             f"Give one with `cockpit edit {items[0].id} --check CMD`, or use `cockpit run -- CMD`.",
         )
     agreed = _agreements(workspace).table

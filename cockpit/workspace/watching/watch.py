@@ -143,9 +143,10 @@ class Watch:
             evidence = [index.get("news"), index.get("tree"), self._working_time() // HOUR]
             if index.get("findings") == [*evidence, store.generation]:
                 return
-            from cockpit.store.observations import own_items, record_findings
+            from cockpit.store.observations import own_items, record_findings, redact_old_findings
             from cockpit.store.tidying import tidy_daily
 
+            redact_old_findings(store)
             items = own_items(store, store.view.items.values())
             known = [item for item in items if item.kind in WORKTREE_KINDS]
             findings = self.observer.findings(known, self._working_time())
