@@ -47,6 +47,12 @@ def redact_words(words: Sequence[str]) -> list[str]:
     return [word if word == clean else clean for word, clean in zip(words, cleaned, strict=False)]
 
 
+def redact_variable(assignment: str) -> str:
+    """For a word that is known to be `name=value`, whatever the case of its name."""
+    name, _, value = assignment.partition("=")
+    return assignment if _is_plain(name, value) or "://" in value else f"{name}={REDACTED}"
+
+
 def is_redacted(text: str) -> bool:
     """Whether part of it is hidden. Such a command must not be run, or offered to be run."""
     return REDACTED in text
@@ -436,19 +442,22 @@ _RULES = (
     # Passwords on standard input.
     _rule(
         ["echo ", "printf "],
-        rf"\b(?:echo|printf) (?:-[ne]++ |[\"']?%s(?:\\n)?[\"']? )?+(?P<value>{_WORD}(?: {_WORD}){{0,5}}+)"
+        rf"\b(?:echo|printf) (?:-[ne]++ |[\"']?%s(?:\\n)?[\"']? )?+"
+        rf"(?P<value>{_WORD}(?: {_WORD}){{0,5}}+)"
         rf" ?\|(?!\|)(?! ?(?:grep|rg) )(?={_ARGUMENTS}{_READS_SECRET})",
         lambda value: not _PLACEHOLDER.fullmatch(_REFERENCE.sub("", value.text)),
     ),
     _rule(["<<<"], rf"{_READS_SECRET}{_ARGUMENTS}<<< ?"),
     _rule(
         ["<<"],
-        r"(?:-stdin|--with-token|sudo -S|passwd)\b[^\n<]{0,100}<<-? ?[\"']?\w++[\"']?\n(?P<value>.++)",
+        r"(?:-stdin|--with-token|sudo -S|passwd)\b[^\n<]{0,100}"
+        r"<<-? ?[\"']?\w++[\"']?\n(?P<value>.++)",
     ),
     # A name and its value: in a query, a form, JSON, YAML, code or a line of output.
     _rule(
         _NAME_TRIGGERS,
-        r"(?<![\w-])(?P<name>[\w-]{2,60}+)\\?[\"']?(?P<sign>=(?![=> ])| ?(?::=|=>|=(?!=)|:(?!:)) *+)",
+        r"(?<![\w-])(?P<name>[\w-]{2,60}+)\\?[\"']?"
+        r"(?P<sign>=(?![=> ])| ?(?::=|=>|=(?!=)|:(?!:)) *+)",
         _in_pair,
     ),
     # Prose.
@@ -462,7 +471,8 @@ _RULES = (
         rf"(?i)(?P<lead>\b(?:with|use|using|and) (?:the )?)?(?P<name>{_PASSWORD})"
         r"(?:(?: (?:for|of|on)(?: [\w@.'-]{1,40}+){1,4}?)?"
         r"(?P<verb> (?:is|was|ist|es|est|é|should be|will be)(?: now| still| just)?:?"
-        r"|(?: (?:is|was|has been))? (?:set|changed|reset) to|'s|(?<=[a-z]):(?= \S++[ ]*+$))| to| [-—])? ",
+        r"|(?: (?:is|was|has been))? (?:set|changed|reset) to|'s|(?<=[a-z]):(?= \S++[ ]*+$))"
+        r"| to| [-—])? ",
         _in_password_sentence,
         _PROSE_VALUE,
     ),
@@ -483,7 +493,8 @@ _RULES = (
     ),
     _rule(
         ["token", "key", "secret", "pin "],
-        r"(?i)\b(?P<name>\w{0,40}?token|(?:api|access|secret|license)[ _]?key|key(?= is)|secret|pin)"
+        r"(?i)\b(?P<name>\w{0,40}?token|(?:api|access|secret|license)[ _]?key"
+        r"|key(?= is)|secret|pin)"
         r"(?:(?: (?:for|of)(?: [\w.-]{1,40}+){1,3}?)? (?:is|was):?)? ",
         lambda value: (
             (len(value.text) >= (6 if " is" in value.head[0] else 12) and _in_sentence(value))

@@ -93,7 +93,8 @@ def test_uninit_takes_out_what_it_installed(shop, cli):
 
 def test_what_it_left_unredacted_reaches_no_brief_and_no_commit(shop, cli):
     workspace = Workspace(str(shop.root))
-    assert "test_rounding" in (fallback := read_last_brief(workspace.places))
+    fallback = read_last_brief(workspace.places)
+    assert "test_rounding" in fallback
     workspace.close()
     said = [fallback, cli("brief").stdout, cli("checkpoint", "--opening").stdout]
     said += [cli("list", "--all", "--json").stdout, shop.read(".cockpit/HANDOFF.md")]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from cockpit.base.patterns import lazy_pattern
-from cockpit.base.redaction import redact, redact_words
+from cockpit.base.redaction import redact, redact_variable, redact_words
 from cockpit.evidence.commands.command import Command
 from cockpit.evidence.commands.lexer import Expanding
 from cockpit.evidence.commands.places import UNKNOWN, Places
@@ -44,7 +44,7 @@ def rerun(
         return " ".join(quoted(_relative(word, folder, places)) for word in clean)
 
     earlier = [spelled(_anchored(each, start, places)) for each in command.prepared_by]
-    launchers = [spelled([each]) for each in command.env]
+    launchers = [spelled([redact_variable(each)]) for each in command.env]
     launchers += [spelled(each) for each in command.wrappers if not is_neutral(each)]
     words = spelled((word for word in command.words if word not in without), command.folder)
     folder = places.in_repo(start)

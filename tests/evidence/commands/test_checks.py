@@ -99,7 +99,10 @@ def test_a_check_knows_how_wide_it_was(check, line, scope):
 
 RERUNS = [
     ("timeout 60 pytest -q 2>&1 | tail -5", "pytest -q"),
-    ("cd /home/dev/shop/api && A='b c' go test ./... > log", "cd api && A='b c' go test ./..."),
+    (
+        "cd /home/dev/shop/api && GOFLAGS='b c' go test ./... > log",
+        "cd api && GOFLAGS='b c' go test ./...",
+    ),
     ("(. .venv/bin/activate && cd a && pytest)", "cd a && . ../.venv/bin/activate && pytest"),
     ("export CI=1; ls; mise exec -- make test", "export CI=1 && mise exec -- make test"),
     ("PYTHONPATH=/home/dev/shop/src pytest", 'PYTHONPATH="$PWD/src" pytest'),
