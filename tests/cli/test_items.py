@@ -213,7 +213,7 @@ class TestAnAgent:
                 ("edit", target, "--check", "true"),
             ):
                 assert cli(*call).returncode == 1
-            assert cli("add", "note", "Gone", "--supersedes", target).returncode == 1
+        assert cli("add", "note", "Gone", "--supersedes", ids["failure"]).returncode == 1
         one_line_error(cli("undo"), 1, "nothing to undo")
         assert cli.json("list") == before
 

@@ -71,8 +71,9 @@ async def test_an_agent_cannot_make_or_retire_a_rule_or_close_what_was_observed(
         (failure["id"], "closed"),
     ):
         assert "Only a p" in await call("update", refused=True, id=item, status=status, title="X")
-    await call("record", refused=True, kind="decision", title="Any region", supersedes=[rule])
     assert run(shop, "list", "--json").json == before
+    assert "proposed" in await call("record", kind="decision", title="Any", supersedes=[rule])
+    assert run(shop, "show", rule, "--json").json["status"] == "open"
 
 
 async def test_guard_answers_and_checkpoint_saves_and_nothing_is_run(shop, call):
