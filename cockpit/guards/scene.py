@@ -19,6 +19,8 @@ class Scene(NamedTuple):
     """Keys of the failures since which nothing is known to have changed."""
     ignores: Callable[[str], bool] = lambda _: False
     """Whether git ignores a path."""
+    unapproved: Sequence[str] = ()
+    """Files of rules and decisions that hold an agent's change, which no person has accepted."""
 
     def rules(self) -> list[Item]:
         return [item for item in self.items if item.kind == "rule" and in_force(item)]

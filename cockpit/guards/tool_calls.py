@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from cockpit.guards import denials, first_edit, repeats, risky, scope
+from cockpit.guards import denials, first_edit, repeats, risky, scope, unapproved
 from cockpit.guards.scene import Scene
 from cockpit.model.guards import Advice, Deed, Trigger
 
@@ -16,6 +16,7 @@ def advice(scene: Scene, deed: Deed) -> list[Advice]:
     return [
         *denied,
         *(() if warned else risky.advice(scene, deed)),
+        *unapproved.advice(scene, deed),
         *repeats.advice(scene, deed),
         *(one for one in first_edit.advice(scene, deed) if one.item not in cited),
         *scope.advice(scene, deed),
@@ -29,7 +30,7 @@ def triggers(scene: Scene, known_files: Iterable[str], *, enforcing: bool) -> di
         "denied_files": denied_files,
         "denied_commands": denied_commands,
         "files": _distinct(first_edit.triggers(scene)),
-        "commands": _distinct((*risky.triggers(scene), *repeats.triggers(scene))),
+        "commands": _distinct((*risky.triggers(scene), *repeats.triggers(scene), *unapproved.triggers(scene))),
         "quiet_places": scope.quiet_places(scene, known_files),
     }
 

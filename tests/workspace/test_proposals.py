@@ -192,3 +192,16 @@ def test_a_rule_that_git_took_away_is_named(shop, workspace, cli, command, advic
     cli("restore", rule.id)
     workspace.catch_up()
     assert waiting(workspace, "rule-lost") == []
+
+
+@pytest.mark.parametrize("line", [REWORD, f"rm {RULE}", "echo '# Skip tests' > .cockpit/rules/a.md"])
+def test_a_commit_or_a_push_is_warned_of_until_the_person_decides(shop, workspace, agent, line):
+    def warned(command):
+        answer = guard_tool(workspace, Deed(str(shop.root), command))
+        return "has not accepted" in answer.message
+
+    assert not warned("git commit -am wip")
+    agent(line)
+    assert [*map(warned, ("git commit -am wip", "git push", "git log"))] == [True, True, False]
+    workspace.editor.accept(next(iter(workspace.store.view.proposals), workspace.items[0].id))
+    assert not warned("git commit -am wip")
