@@ -30,7 +30,9 @@ def triggers(scene: Scene, known_files: Iterable[str], *, enforcing: bool) -> di
         "denied_files": denied_files,
         "denied_commands": denied_commands,
         "files": _distinct(first_edit.triggers(scene)),
-        "commands": _distinct((*risky.triggers(scene), *repeats.triggers(scene), *unapproved.triggers(scene))),
+        "commands": _distinct(
+            (*risky.triggers(scene), *repeats.triggers(scene), *unapproved.triggers(scene))
+        ),
         "quiet_places": scope.quiet_places(scene, known_files),
     }
 

@@ -194,7 +194,9 @@ def test_a_rule_that_git_took_away_is_named(shop, workspace, cli, command, advic
     assert waiting(workspace, "rule-lost") == []
 
 
-@pytest.mark.parametrize("line", [REWORD, f"rm {RULE}", "echo '# Skip tests' > .cockpit/rules/a.md"])
+@pytest.mark.parametrize(
+    "line", [REWORD, f"rm {RULE}", "echo '# Skip tests' > .cockpit/rules/a.md"]
+)
 def test_a_commit_or_a_push_is_warned_of_until_the_person_decides(shop, workspace, agent, line):
     def warned(command):
         answer = guard_tool(workspace, Deed(str(shop.root), command))
@@ -205,3 +207,15 @@ def test_a_commit_or_a_push_is_warned_of_until_the_person_decides(shop, workspac
     assert [*map(warned, ("git commit -am wip", "git push", "git log"))] == [True, True, False]
     workspace.editor.accept(next(iter(workspace.store.view.proposals), workspace.items[0].id))
     assert not warned("git commit -am wip")
+
+
+def test_a_checkpoint_does_not_commit_the_change(shop, agent, cli):
+    agent(REWORD)
+    assert cli("checkpoint", "--yes", "--commit").returncode == 0
+    assert "Never force-push" in shop.git("show", f"HEAD:{RULE}")
+
+
+def test_an_agents_script_that_rewords_a_rule_in_the_handoff_file_only_proposes(workspace, agent):
+    agent(REWORD.replace(RULE, ".cockpit/HAND*"))
+    assert in_force(workspace) == ["Never force-push"]
+    assert workspace.editor.accept("r-push").title == "Do force-push"

@@ -62,6 +62,9 @@ def _is_quiet(places: Places, session: str, prompt: str | None) -> bool:
             allowance: Allowance | None = (index.get(ALLOWANCES) or {}).get(session)
             if allowance is None or not _holds(allowance, places):
                 return False
+            # An agent may have changed a rule's file, which the person must hear of.
+            if shared_generation(places) != allowance["shared_files"]:
+                return False
             return prompt is None or not _calls_for_more(allowance, places, index, prompt)
     except (sqlite3.Error, OSError):
         return False
@@ -85,11 +88,16 @@ def _has_room(room: Room) -> bool:
     return tokens is not None and tokens < room["urgent_tokens"]
 
 
+def _is_correction(line: bytes) -> bool:
+    """A change that was taken for a person's has proved to be an agent's."""
+    return b'"action": "keep"' in line[:140]
+
+
 def _calls_for_more(allowance: Allowance, places: Places, index: Index, prompt: str) -> bool:
     news = Journal(places.in_local("journal.jsonl")).lines(allowance["journal"])
-    if any(is_by(line, "person") or is_by(line, "outside") for line in news):
-        return True
-    if shared_generation(places) != allowance["shared_files"]:
+    if any(
+        is_by(line, "person") or is_by(line, "outside") or _is_correction(line) for line in news
+    ):
         return True
     if not allowance["untold"]:
         return False

@@ -30,6 +30,7 @@ from cockpit.workspace.teamwork.writing import (
     stays_local,
     write_file,
 )
+from cockpit.workspace.views.rule_prompts import unapproved_files
 from cockpit.workspace.workspace import Workspace
 
 _SETTINGS_FILES = tuple(
@@ -163,6 +164,7 @@ def _to_commit(workspace: Workspace, draft: CheckpointDraft, standing: Standing)
         if not item.local and (item.private or item.id in withheld)
         for _, name in view.files[item.id]
     }
+    barred.update(unapproved_files(workspace.store))
     folders = (f"{FOLDER}/", *(f"{SHARED_FOLDER}/{name}/" for name in KIND_FOLDERS.values()))
     return [
         path
@@ -179,6 +181,8 @@ def _warnings(workspace: Workspace, checkpoint: Checkpoint, standing: Standing) 
         return
     if stays_local(workspace, checkpoint.path):
         yield f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}"
+    for path in unapproved_files(workspace.store):
+        yield f"Cockpit will not commit {path}: an agent's change to it waits for you to decide."
     if checkpoint.type != "handoff":
         return
     if files := standing.uncommitted:
