@@ -21,6 +21,7 @@ from cockpit.store.store import Store
 from cockpit.workspace.configuration import load_settings
 from cockpit.workspace.guarding.answers import give
 from cockpit.workspace.guarding.memory import GuardMemory, listener_of
+from cockpit.workspace.views.rule_prompts import unapproved_files
 from cockpit.workspace.watching.deliveries import Deliveries
 
 
@@ -59,6 +60,7 @@ def guard_from_files(places: Places, deed: Deed, session: str, subagent: str | N
         delivered=() if subagent else _delivered(places, session),
         given=memories.of(listener_of(session, subagent)).get("given", ()),
         ignores=lambda path: run_git(places.root, "check-ignore", "--", path) is not None,
+        unapproved=unapproved_files(store),
     )
     advice = tool_calls.advice(scene, deed)
     if deed.files and forced.applies(settings) and (why := memories.of(session).get("held")):

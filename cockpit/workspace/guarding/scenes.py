@@ -19,6 +19,7 @@ from cockpit.model.commands import Verdict
 from cockpit.model.guards import Deed
 from cockpit.model.tree import TreeState
 from cockpit.workspace.guarding.memory import GuardMemory, listener_of
+from cockpit.workspace.views.rule_prompts import unapproved_files
 from cockpit.workspace.workspace import Workspace
 
 _MOST_FILES = 2000
@@ -40,6 +41,7 @@ def scene_of(workspace: Workspace, session: str | None, subagent: str | None = N
         given=memory.get("given", ()),
         unchanged=unchanged_failures(ledger),
         ignores=(ledger.tree or TreeState()).ignores,
+        unapproved=unapproved_files(workspace.store),
     )
 
 
