@@ -94,7 +94,7 @@ _SETTINGS = _ABOUT_A_SECRET | _words(
     "shell editor pager browser color colors format encoding version toolchain home root prefix "
     "cache tmp tmpdir username db database schema namespace context project app "
     "service stage branch ref tag tags image test tests spec suite filter pattern features "
-    "warnings display cc cxx ifs timeout proxy addr address bin out output src files author date "
+    "python skip warnings display cc cxx ifs timeout proxy addr address bin out output src files author date "
     "email repo base sha commit compiler generator threads workers jobs scheme id ids "
     "goos goarch godebug goexperiment gotoolchain goproxy goprivate gowork gocache toxenv "
     "pythonwarnings pythonioencoding kubeconfig pghost pguser pgdatabase pgsslmode"
@@ -134,10 +134,10 @@ _LOCATION = lazy_pattern(r"[a-z][\w+]*+://.*+|[a-z_.-]++(?:/[\w.*-]*+)++|[a-z.-]
 _ALPHANUMERIC = lazy_pattern(r"[A-Za-z0-9]{8,}+")
 _HASH = lazy_pattern(r"[0-9a-f]++|[0-9A-F]++")
 _SYLLABLES = lazy_pattern(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}+")
-_LONG_RUN = lazy_pattern(r"[A-Za-z0-9+/_-]{20,}+={0,2}")
+_LONG_RUN = lazy_pattern(r"[A-Za-z0-9+/_-]{16,}+={0,2}")
 _EXTENSION = lazy_pattern(r"\.[a-z]{1,5}\b")
 _PUBLIC_ID = lazy_pattern(r"(?i:test)|(?:toolu|msg|req|call|ses|session|prt|resp)_|sha\d{1,3}-")
-_RANDOM_LENGTH = 20
+_RANDOM_LENGTH = 16
 
 
 def _is_plain(name: str, value: str) -> bool:
@@ -148,7 +148,7 @@ def _is_plain(name: str, value: str) -> bool:
     mixed = any(map(_is_mixed, _ALPHANUMERIC.findall(rest)))
     hinted = any(map(_hints_at_secret, parts)) or parts[-1].endswith(("pass", "key", "pw"))
     if hinted and parts[-1] not in _ABOUT_A_SECRET:
-        if _is_secret_name(name) or parts[-1] in ("pass", "pin", "otp"):
+        if _is_secret_name(name) or "secret" in parts or parts[-1] in ("pass", "pin", "otp"):
             return False
         return not mixed and bool(_NUMBER.fullmatch(rest) or _PATH.fullmatch(rest))
     if "webhook" in parts:
@@ -171,7 +171,7 @@ def _is_mixed(run: str) -> bool:
 
 
 def _is_random(run: str) -> bool:
-    if len(run) < 16 or _HASH.fullmatch(run):
+    if len(run) < (24 if run.isalpha() else _RANDOM_LENGTH) or _HASH.fullmatch(run):
         return False
     pieces = len(_NAME_PART.findall(run))
     if run.islower() or run.isupper():
@@ -184,7 +184,7 @@ def _without_random(match: "re.Match[str]") -> str:
     pieces = re.split(r"[+/_=-]", run)
     words = sum(len(piece) > 2 and piece.isalpha() and piece[1:].islower() for piece in pieces)
     encoded = words < 2 and not (run.islower() or run.isupper()) and _is_random("".join(pieces))
-    if not (encoded or any(len(piece) >= _RANDOM_LENGTH and _is_random(piece) for piece in pieces)):
+    if not (encoded or any(map(_is_random, pieces))):
         return run
     before = text[max(0, match.start() - 200) : match.start()].rpartition(" ")[2]
     if "://" in before + run[:2]:
@@ -236,7 +236,11 @@ class _Value(NamedTuple):
     @property
     def is_prose(self) -> bool:
         word = self.text.lower()
-        return word in _PROSE or word in _SWITCHES or (word.isalpha() and word.endswith(_INFLECTED))
+        return (
+            word in _PROSE
+            or word in _SWITCHES
+            or (word.replace("-", "").isalpha() and word.endswith(_INFLECTED))
+        )
 
     @property
     def is_code(self) -> bool:
@@ -328,22 +332,25 @@ _ARGUMENTS = r"(?:[^\n|;&]|\\\n){0,200}?"
 _READS_SECRET = (
     r"(?:-stdin\b|--with-token|sudo -\w{0,3}S|passw|passphrase|\blogin\b|\bsecrets? |\bkinit\b)"
 )
-_PASSWORD = r"(?:pass(?:word|wd|phrase|code|wort)|\bpwd?|contraseña|mot de passe|senha|пароль)"
+_PASSWORD = (
+    r"(?:pass(?:word|wd|phrase|code|wort)|\bpwd?|(?<=, )pass|contraseña|mot de passe|senha|пароль)"
+)
 _PASSWORD_TRIGGERS = ("pass", "pw", "contraseña", "senha", "пароль")
 _NAME_TRIGGERS = (
     "pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sid", "sig", "salt",
     "otp", "jwt", "bearer", "pin",
 )  # fmt: skip
 _PASSWORD_FLAGS = {
-    "mysql mariadb 7z 7za unrar": "-p(?! )",
-    "sshpass mongo login cqlsh influx": "-p ?",
-    "sqlcmd bcp zip unzip mosquitto_ ipmitool": "-P ?",
+    "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za unrar": "-p(?! )",
+    "sshpass mongo mongosh mongodump mongorestore cqlsh": "-p ?",
+    "docker podman az oc cf helm skopeo": rf"login {_ARGUMENTS}(?<!\S)-p ?",
+    "sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool": "-P ?",
     "redis-cli valkey-cli": "-a ",
     "ldapsearch ldapadd ldapmodify": "-w ",
     "openssl": "-[kK] ",
     "ssh-keygen": "-[NP] ",
     "curl": r"-b (?=\S{0,80}=)",
-    "secret": "(?:--body[ =]|-b |--value[ =]|--secret-string[ =]|--from-literal[ =][\\w.-]++=)",
+    "secret secrets secretsmanager": "(?:--body[ =]|-b |--value[ =]|--secret-string[ =]|--from-literal[ =][\\w.-]++=)",
 }
 
 
@@ -354,6 +361,11 @@ class _Rule(NamedTuple):
     """Has the secret as its group `value`, or else ends where the secret starts."""
     hides: Callable[[_Value], bool] = _always
     value: "re.Pattern[str]" = _SHELL_VALUE
+
+
+def _program(names: str) -> str:
+    """Matches one of them as a program, and not as the end of a path such as `tests/mysql`."""
+    return rf"(?:(?<![\w/:.-])|(?<=bin/))(?:{names.replace(' ', '|')})(?:\.exe)? "
 
 
 def _rule(
@@ -405,7 +417,7 @@ _RULES = (
     # Variables, in POSIX shells, make, cmd, fish and PowerShell.
     _rule(
         ["="],
-        r"(?:(?<![\w$?&.-])(?=[A-Z][A-Z0-9_]*+=)|(?<= -e)|(?:^|(?<=[;&] )|(?<=export )|(?<=env ))"
+        r"(?:(?<![\w$?&.-])(?=[A-Z][A-Z0-9_]*+=)|(?<= -e)|(?<=export )|(?:^|(?<=[;&] )|(?<=env ))"
         r"(?=\w++=[^\s,]{1,300}+ [\w./]))(?P<name>[A-Za-z_]\w*+)=(?!=)",
         _in_variable,
     ),
@@ -418,11 +430,12 @@ _RULES = (
     # Flags and arguments.
     _rule(_NAME_TRIGGERS, r"(?<![\w-])--?(?P<name>[A-Za-z][\w.-]{1,60}+)(?:=| (?!-))", _in_flag),
     *(
-        _rule(programs.split(), rf"\b(?:{programs.replace(' ', '|')}){_ARGUMENTS}(?<!\S){flag}")
+        _rule(programs.split(), rf"{_program(programs)}{_ARGUMENTS}(?<!\S){flag}")
         for programs, flag in _PASSWORD_FLAGS.items()
     ),
     _rule(
-        ["curl", "http", "smbclient", "lftp"],
+        ["curl", "http ", "https ", "smbclient", "lftp"],
+        _program("curl http https smbclient lftp") + r"(?:[^\n]|\\\n){0,600}?"
         r"(?<!\S)(?:-[uUa] ?|--(?:proxy-)?user[ =])(?P<quote>[\"'])?(?!\d++:\d|\w++://)"
         r"[^\s:%,\"']{0,100}+[:%,](?P<value>(?(quote)[^\"'\n]++|[^\s\"'`]++))",
     ),
@@ -460,6 +473,11 @@ _RULES = (
         r"(?P<sign>=(?![=> ])| ?(?::=|=>|=(?!=)|:(?!:)) *+)",
         _in_pair,
     ),
+    _rule(
+        ["</"],
+        r"<(?P<name>[\w-]{2,40}+)>(?P<value>[^<\n]{1,200}+)</",
+        lambda value: _is_secret_name(value.name),
+    ),
     # Prose.
     _rule(
         ["passphrase", "mnemonic", "seed phrase"],
@@ -468,7 +486,8 @@ _RULES = (
     ),
     _rule(
         _PASSWORD_TRIGGERS,
-        rf"(?i)(?P<lead>\b(?:with|use|using|and) (?:the )?)?(?P<name>{_PASSWORD})"
+        rf"(?i)(?P<lead>\b(?:with|use|using|and|login \S{{1,60}}+) (?:the )?)?"
+        rf"(?<!_)(?P<name>{_PASSWORD})"
         r"(?:(?: (?:for|of|on)(?: [\w@.'-]{1,40}+){1,4}?)?"
         r"(?P<verb> (?:is|was|ist|es|est|é|should be|will be)(?: now| still| just)?:?"
         r"|(?: (?:is|was|has been))? (?:set|changed|reset) to|'s|(?<=[a-z]):(?= \S++[ ]*+$))"

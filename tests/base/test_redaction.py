@@ -66,6 +66,7 @@ PGPASSWORD=@@ psql -h db
 MYSQL_PWD=@@ mysql shop
 ACME=@@ npm test
 acme=@@ npm test
+export acme=@@
 export SENDGRID="two @@ words"
 export DB_PASS='it'\''s @@'
 export DB_PASS='$@@'
@@ -155,6 +156,9 @@ connect(user='app', password='@@') failed
 Set-Cookie: sid=@@; HttpOnly
 the api key is @@77
 pw @@7!
+<password>@@</password>
+machine example.com login dev password @@
+Invalid key provided: Zq7Xk2@@9vLw4B8
 """.strip().splitlines()
 HARMLESS = r"""
 PYTHONPATH=src pytest -q
@@ -208,6 +212,11 @@ cat /var/folders/x1/8k2j3h4g5f6d7s8a9q0w1e2r0000gn/T/out.log
 cat dist/assets/index-B7fK2x9QpL3mZ8vR1tY6.js
 docker pull shop@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
 grep -rn password src/
+pytest tests/mysql -pno:warnings
+go test ./internal/login -p 1
+SKIP=mypy PYTHON=python3.12 make lint
+tests/test_a.py::test_reset_password: AssertionError
+The password is user-provided
 The password is required, and the token is stored in a cookie.
 Add a password reset form
 Fix login with password authentication
