@@ -88,16 +88,16 @@ _ABOUT_A_SECRET = _words(
     "file path dir url uri host port endpoint sock user name mode type method provider backend"
 )
 _SETTINGS = _ABOUT_A_SECRET | _words(
-    "env environment level log logs debug trace backtrace flags opts options args addopts "
-    "target targets arch os platform profile config configuration settings module package pkg "
-    "driver engine adapter model region zone lang language locale all ctype tz term "
-    "shell editor pager browser color colors format encoding version toolchain home root prefix "
-    "cache tmp tmpdir username db database schema namespace context project app "
-    "service stage branch ref tag tags image test tests spec suite filter pattern features "
-    "python skip warnings display cc cxx ifs timeout proxy addr address bin out output src files author date "
-    "email repo base sha commit compiler generator threads workers jobs scheme id ids "
-    "goos goarch godebug goexperiment gotoolchain goproxy goprivate gowork gocache toxenv "
-    "pythonwarnings pythonioencoding kubeconfig pghost pguser pgdatabase pgsslmode"
+    "env environment level log logs debug trace backtrace flags opts options args addopts target "
+    "targets arch os platform profile config configuration settings module package pkg driver "
+    "engine adapter model region zone lang language locale all ctype tz term shell editor pager "
+    "browser color colors format encoding version toolchain home root prefix cache tmp tmpdir "
+    "username db database schema namespace context project app service stage branch ref tag tags "
+    "image test tests spec suite filter pattern features python skip warnings display cc cxx ifs "
+    "timeout proxy addr address bin out output src files author date email repo base sha commit "
+    "compiler generator threads workers jobs scheme id ids goos goarch godebug goexperiment "
+    "gotoolchain goproxy goprivate gowork gocache toxenv pythonwarnings pythonioencoding "
+    "kubeconfig pghost pguser pgdatabase pgsslmode"
 )
 _SWITCHES = _words("0 1 true false yes no on off none null nil undefined")
 _COMMON_VALUES = _SWITCHES | _words(
@@ -350,7 +350,9 @@ _PASSWORD_FLAGS = {
     "openssl": "-[kK] ",
     "ssh-keygen": "-[NP] ",
     "curl": r"-b (?=\S{0,80}=)",
-    "secret secrets secretsmanager": "(?:--body[ =]|-b |--value[ =]|--secret-string[ =]|--from-literal[ =][\\w.-]++=)",
+    "secret secrets secretsmanager": (
+        "(?:--body[ =]|-b |--value[ =]|--secret-string[ =]|--from-literal[ =][\\w.-]++=)"
+    ),
 }
 
 

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cockpit.base.redaction import is_redacted
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.body import paragraphs
 from cockpit.model import checkpoints as sections
@@ -86,6 +87,8 @@ def is_typed_constraint(entry: Entry) -> bool:
 
 
 def _details(item: Item) -> Iterator[tuple[str, str]]:
+    if item.check and is_redacted(item.check):
+        item = item._replace(check=None)  # nobody could run it
     if item.status == "blocked":
         yield "status", "blocked"
     notes, room = paragraphs(item.body), _LONGEST_NOTES

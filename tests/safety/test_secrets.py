@@ -47,6 +47,9 @@ def test_a_redacted_check_is_neither_run_nor_suggested(home, shop, cli):
     assert refused.returncode == 1
     assert "hidden as a secret" in refused.stderr
     assert "$ " not in refused.stderr
+    draft = cli("checkpoint", "--dry-run").stdout
+    assert "command: `ACME=" in draft
+    assert "check: `ACME=" not in draft
 
 
 def test_a_stored_check_that_is_redacted_is_not_offered_to_an_agent(shop, cli):

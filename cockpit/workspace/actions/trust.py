@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from cockpit.agents.registry import in_agent_shell
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.redaction import redact
+from cockpit.base.redaction import is_redacted, redact
 from cockpit.model.items import Item
 from cockpit.store.proposals import is_persons
 
@@ -67,5 +67,7 @@ def check_change(actor: Author, item: Item, changes: Mapping[str, Any]) -> None:
     if item.source == "observed" and item.kind in ("failure", "gap") and item.live and hides:
         raise CockpitError(
             f"Only a passing check or a person can settle the observed {item.kind} {item.id}.",
-            f"Run `{item.check}` until it passes." if item.check else _ASK,
+            f"Run `{item.check}` until it passes."
+            if item.check and not is_redacted(item.check)
+            else _ASK,
         )
