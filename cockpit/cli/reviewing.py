@@ -19,7 +19,8 @@ from cockpit.cli.command import Command, open_workspace
 from cockpit.cli.output import show, show_json, tell
 from cockpit.model.checkpoints import Judgement
 from cockpit.repo.checkout import find_checkout
-from cockpit.workspace.teamwork.reviewing import answer, find_checkpoint, review
+from cockpit.workspace.teamwork.reviewing import answer, commit_answers, find_checkpoint, review
+from cockpit.workspace.teamwork.writing import Saved
 
 
 def _review(options: Namespace) -> None:
@@ -28,8 +29,13 @@ def _review(options: Namespace) -> None:
         _answer(options, folders, options.approve, "approved")
     elif options.request_changes is not None:
         _answer(options, folders, options.request_changes, "changes-requested")
-    elif options.message or options.commit:
-        raise UsageError("-m and --commit go with --approve or --request-changes.")
+    elif options.message:
+        raise UsageError("-m goes with --approve or --request-changes.")
+    elif options.commit:
+        if options.show is not None or folders[1:]:
+            raise UsageError("--commit by itself takes one repo, and no --show.")
+        options.folder = folders[0]
+        _report(options, commit_answers(open_workspace(options, catch_up=False)))
     elif options.show is not None:
         checkpoint = find_checkpoint(folders, options.show)[1]
         if options.json:
@@ -68,6 +74,10 @@ def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgem
     options.folder, subject = find_checkpoint(folders, prefix)
     workspace = open_workspace(options, catch_up=False)
     saved = answer(workspace, subject.id, verdict, options.message, commit=options.commit)
+    _report(options, saved)
+
+
+def _report(options: Namespace, saved: Saved) -> None:
     report_saved(saved)
     if options.json:
         show_json(checkpoint_json(saved.checkpoint) | {"reach": saved.reach})

@@ -98,3 +98,18 @@ def _lines(path: str) -> int | None:
             return file.read(_MOST_BYTES).count(b"\n") + 1
     except OSError:
         return 0
+
+
+def deleted_files(
+    root: str, folders: Sequence[str], since: str | None = None
+) -> Iterator[tuple[str, str]]:
+    """The path and last text of each file deleted in the working tree or on the way to HEAD."""
+    options = ("--diff-filter=D", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+    options_and_paths = (*options, "--text", "--no-prefix", "--", *folders)
+    log = ("log", "--full-history", "-m", "-p", "--format=", "--ignore-missing", "HEAD")
+    for command in (("diff", "HEAD"), (*log, *([f"^{since}"] if since else []))):
+        patch = run_git(root, "-c", "core.quotePath=false", *command, *options_and_paths) or b""
+        for part in f"\n{patch.decode(errors='replace')}".split("\ndiff --git ")[1:]:
+            header, _, hunk = part.partition("\n@@")
+            path = header.partition("\n--- ")[2].partition("\n")[0].rstrip("\t")
+            yield path, "\n".join(line[1:] for line in hunk.split("\n") if line.startswith("-"))

@@ -20,6 +20,7 @@ from cockpit.store.view import View
 from cockpit.workspace.briefs import publishing
 from cockpit.workspace.briefs.briefing import Briefing
 from cockpit.workspace.configuration import load_settings
+from cockpit.workspace.teamwork.records import written_here
 from cockpit.workspace.watching.watch import Watch
 
 if TYPE_CHECKING:
@@ -93,6 +94,10 @@ class Workspace:
             self.watch.step(ask_git=ask_git)
             while self.watch.behind and (deadline is None or time.monotonic() < deadline):
                 self.watch.step(ask_git=ask_git)
+            if any(one.items for one in written_here(self.store).values()):
+                from cockpit.workspace.teamwork.stand_ins import reconcile
+
+                reconcile(self)
         else:
             self.store.refresh()
         self.publish()

@@ -8,12 +8,13 @@ from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError
 from cockpit.checkpoints.body import title_of
 from cockpit.checkpoints.people import same_person
-from cockpit.checkpoints.shelf import Shelf, read_shelf, with_rules
+from cockpit.checkpoints.shelf import Shelf, read_shelf, time_of, with_rules
 from cockpit.checkpoints.taking_over import from_handoff, from_review
-from cockpit.model.checkpoints import CODE, Checkpoint
+from cockpit.model.checkpoints import CODE, Checkpoint, is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.workspace.actions.trust import require_person
 from cockpit.workspace.teamwork.records import written_here
+from cockpit.workspace.teamwork.stand_ins import BINDING, Bases, deleted_ids, refresh_copy
 from cockpit.workspace.teamwork.waiting import waiting_on
 from cockpit.workspace.teamwork.writing import (
     Saved,
@@ -50,14 +51,15 @@ def accept(workspace: Workspace, prefix: str | None = None, *, commit: bool = Fa
     ]  # fmt: skip
     with workspace.store.lock:
         answer = earlier[0] if earlier else write_answer(workspace, answer, subject, commit=commit)
-        taken = _take(workspace, subject, shelf)
+        taken, dropped = _take(workspace, subject, shelf)
         note_written(workspace, answer, taken)
     workspace.publish()
     if shelf.reach(answer) == "not committed":
         saved = share_answer(workspace, answer, commit=commit)
     else:
         saved = Saved(answer, shelf.reach(answer))
-    warnings = (*_warnings(workspace, subject, shelf, answer), *saved.warnings)
+    left_out = [f"Left out, as this branch has deleted it: {item.title}" for item in dropped]
+    warnings = (*_warnings(workspace, subject, shelf, answer), *left_out, *saved.warnings)
     return Accepted(subject, saved._replace(warnings=warnings), taken, bool(earlier))
 
 
@@ -90,21 +92,35 @@ def _the_one_waiting(workspace: Workspace, shelf: Shelf) -> Checkpoint:
     )
 
 
-def _take(workspace: Workspace, subject: Checkpoint, shelf: Shelf) -> tuple[str, ...]:
-    """What this branch lacks goes in the local folder, where it cannot obstruct a merge."""
+def _take(
+    workspace: Workspace, subject: Checkpoint, shelf: Shelf
+) -> tuple[tuple[str, ...], list[Item]]:
+    """What this branch lacks goes in the local folder, where it cannot obstruct a merge.
+
+    Returns the ids that were taken, and the rules and decisions that the branch has deleted.
+    """
+    deleted, bases = deleted_ids(workspace.checkout.root), Bases(workspace.store)
+    by_person, time = workspace.actor == "person", time_of(subject)
     store, now = workspace.store, iso(workspace.clock())
     with store.action(workspace.actor, "accept", author=workspace.checkout.author()) as writer:
         view = writer.view
+        for item in from_handoff(subject, {}) if subject.tells_of_work else ():
+            copy = None if item.id in deleted else view.items.get(item.id)
+            if copy and is_stand_in(copy) and (by_person or copy.kind not in BINDING):
+                refresh_copy(writer, bases, copy, _as_local(item, now, by_person=True), time)
         here = view.items | {alias: view.items[name] for alias, name in view.aliases.items()}
         if subject.type == "review":
             items = from_review(subject, shelf.checkpoints.get(subject.answers or ""))
         else:
             items = from_handoff(subject, here)
-        for item in (wanted := {item.id: item for item in items}).values():
+        wanted = {item.id: item for item in items}
+        dropped = [wanted.pop(name) for name in sorted(deleted & wanted.keys() - here.keys())]
+        for item in wanted.values():
             if item.id not in here:
-                writer.create(_as_local(item, now, by_person=workspace.actor == "person"))
+                bases.put(writer.create(_as_local(item, now, by_person=by_person)), time)
+        bases.save()
     _adopt_orphans(workspace, list(wanted))
-    return tuple(wanted)
+    return tuple(wanted), dropped
 
 
 def _as_local(item: Item, now: str, *, by_person: bool) -> Item:

@@ -29,6 +29,7 @@ from cockpit.workspace.teamwork.writing import (
     blank,
     check_can_commit,
     share_answer,
+    unsent_answers,
     write_answer,
 )
 from cockpit.workspace.workspace import Workspace
@@ -87,6 +88,19 @@ def answer(
     )
     written = write_answer(workspace, reply, subject, commit=commit)
     return share_answer(workspace, written, commit=commit)
+
+
+def commit_answers(workspace: Workspace) -> Saved:
+    """Commits every answer that is still unsent, and returns the newest."""
+    require_person(workspace.actor, "commit a review")
+    check_can_commit(workspace.checkout)
+    unsent = unsent_answers(workspace)
+    if not unsent:
+        raise UsageError(
+            "No answer is waiting to be committed.",
+            "Write one with --approve or --request-changes.",
+        )
+    return share_answer(workspace, unsent[-1], commit=True)
 
 
 def _look_at(

@@ -16,7 +16,7 @@ from cockpit.checkpoints.file_format import (
     file_text,
     new_id,
 )
-from cockpit.checkpoints.shelf import Reach, time_of
+from cockpit.checkpoints.shelf import Reach, read_shelf, time_of
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.porcelain import commit_only, is_ignored
@@ -125,11 +125,23 @@ def write_answer(
     return answer
 
 
+def unsent_answers(workspace: "Workspace") -> list[Checkpoint]:
+    """Those on no branch yet, oldest first. A review is for a person to send."""
+    shelf = read_shelf(workspace.checkout)
+    types = ("acceptance", "review") if workspace.actor == "person" else ("acceptance",)
+    return [
+        one
+        for one in shelf.checkpoints.values()
+        if one.type in types and shelf.reach(one) == "not committed"
+    ]
+
+
 def share_answer(workspace: "Workspace", answer: Checkpoint, *, commit: bool) -> Saved:
     if commit:
+        earlier = [one.path for one in unsent_answers(workspace) if one.id != answer.id]
         ignores = workspace.places.shown(workspace.places.ignores)
         new_ignores = ignores in read_standing(workspace.checkout).own_changes
-        return commit_files(workspace, answer, [ignores] * new_ignores)
+        return commit_files(workspace, answer, earlier + [ignores] * new_ignores)
     if stays_local(workspace, answer.path):
         return Saved(answer, "local", (f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}",))
     return Saved(answer, "not committed")
