@@ -99,9 +99,9 @@ class Catalogue:
         if content is None:
             return None
         query = "SELECT text FROM files WHERE place = ? AND name = ?"
-        (known,) = self._index.db.execute(query, _row_key(key)).fetchone() or (None,)
-        unchanged = known is not None and known.encode() == content
-        return SavedText(known) if unchanged else decode(content)
+        row = self._index.db.execute(query, _row_key(key)).fetchone()
+        unchanged = row and row[0] is not None and row[0].encode() == content
+        return SavedText(row[0]) if unchanged else decode(content)
 
     def parse(self, key: FileKey, text: str) -> ItemFile:
         from cockpit.store.markdown.reading import read_item  # imports PyYAML

@@ -7,7 +7,7 @@ import pytest
 from cockpit.base.errors import CockpitError
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import told_at_start
-from tests.support.outputs import PASSING
+from tests.support.outputs import FAILING, PASSING
 from tests.tui.driving import panes
 
 
@@ -89,3 +89,16 @@ def test_rebuilding_the_index_keeps_an_edit_committed_long_ago_until_tests_pass(
     log.bash("pytest", PASSING)
     rebuild_index(shop)
     assert cli.json("list", "gap") == []
+
+
+def test_only_a_changed_file_costs_the_import_of_the_decoder(shop, cli, home):
+    def imports():
+        return shop.cockpit("status", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+    cli("add", "rule", "Café")
+    log = ClaudeLog(home, shop.root).prompt().bash("pytest", FAILING, 1)
+    cli("status")
+    log.bash("pytest", FAILING, 1)
+    assert "charset_normalizer" not in imports()
+    shop.write(".cockpit/rules/new.md", "# By hand\n")
+    assert "charset_normalizer" in imports()
