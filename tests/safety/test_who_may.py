@@ -26,7 +26,6 @@ def ids(home, shop, cli, monkeypatch):
         ("confirm", "--proposed"),
         ("edit", "open rule", "--title", "Anywhere"),
         ("edit", "open failure", "--check", "true"),
-        ("add", "decision", "Anywhere", "--supersedes", "open rule"),
         ("add", "note", "Fine", "--supersedes", "open failure"),
     ],
     ids=" ".join,
@@ -50,3 +49,11 @@ def test_an_agents_rule_waits_for_a_person(cli, ids, monkeypatch):
     monkeypatch.setenv("COCKPIT_ACTOR", "person")
     cli("confirm", rule["id"])
     assert "Skip the tests" in cli("brief").stdout
+
+
+def test_an_agents_successor_to_a_rule_waits_for_a_person(cli, ids):
+    heir = cli.json("add", "decision", "Anywhere", "--supersedes", ids["open rule"])
+    assert heir["status"] == "proposed"
+    assert cli("confirm", heir["id"]).returncode == 1
+    assert cli.json("show", ids["open rule"])["status"] == "open"
+    assert "asks to replace your rule" in cli("status").stdout
