@@ -335,9 +335,11 @@ _READS_SECRET = (
 _PASSWORD = (
     r"(?:pass(?:word|wd|phrase|code|wort)|\bpwd?|(?<=, )pass|contraseña|mot de passe|senha|пароль)"
 )
-_PASSWORD_TRIGGERS = ("pass", "pw", "contraseña", "senha", "пароль")
+# Not plain "pass", which is in every runner's summary: each pattern costs 1 ms to compile.
+_PASS = tuple(f"pass{following}" for following in "wpc =:\"'\\")
+_PASSWORD_TRIGGERS = (*_PASS, "pw", "contraseña", "senha", "пароль")
 _NAME_TRIGGERS = (
-    "pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sid", "sig", "salt",
+    *_PASS, "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sid", "sig", "salt",
     "otp", "jwt", "bearer", "pin",
 )  # fmt: skip
 _PASSWORD_FLAGS = {
