@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, iso
-from cockpit.base.text import plural
+from cockpit.base.text import one_line, plural
 from cockpit.brief.decay import last_touched
 from cockpit.brief.focus import Focus, is_lesson
 from cockpit.brief.merge import wording
@@ -79,7 +79,7 @@ def draft_entries(material: Material) -> Drafted:
     if any(entry.section == sections.HYPOTHESIS for entry in account):
         chosen.pop(sections.HYPOTHESIS, None)
     entries = [
-        *_objective(chosen.pop(sections.OBJECTIVE, [])),
+        *_objective([_trimmed(one, material, said) for one in chosen.pop(sections.OBJECTIVE, ())]),
         *(
             entry_for(item, section)
             for section, items in chosen.items()
@@ -180,6 +180,19 @@ def _unlabelled(title: str) -> str:
     return title.partition(": ")[2]
 
 
+def _trimmed(work: Item, material: Material, said: Said) -> Item:
+    """Without its finished to-dos, which Done lists, or decisions, which wait for a tick."""
+    if work.source != "observed" or not work.local:
+        return work
+    steps = material.session.steps if material.session else ()
+    done = {f"- [x] {one_line(step.text, 100)}" for step in steps if step.status == "completed"}
+    title, body = work.title, "\n".join(one for one in work.body.split("\n") if one not in done)
+    body = body.replace("\n> - ", "\n- ").replace("\n> ", "\n- ")  # a plan's lines
+    for decision in said.decisions:
+        title, body = title.replace(decision, "…"), body.replace(decision, "…")
+    return work._replace(title=_named_for_files(work) if title == "…" else title, body=body.strip())
+
+
 def _objective(work: list[Item]) -> Iterator[Entry]:
     for place, item in enumerate(work):
         yield entry_for(item if place else item._replace(next=None), sections.OBJECTIVE)
@@ -251,8 +264,7 @@ def _users_words(material: Material, said: Said) -> Iterator[str]:
         yield material.session.last_prompt or ""
     for item in material.items:
         if item.kind == "work" and item.source == "observed":
-            asked = [note for note in paragraphs(item.body) if note.startswith(_ASKED)]
-            yield from (note.partition("\n")[0].removeprefix(_ASKED) for note in asked)
+            yield item.body.split("\n\n")[0][len(_ASKED) :] * item.body.startswith(_ASKED)
             yield item.title if item.local else ""
 
 
@@ -260,9 +272,13 @@ def _unquoted(work: Item) -> Item:
     """Observed work is named after a prompt, until a person confirms it."""
     if work.source != "observed" or not work.local:
         return work
-    names = ", ".join(map(posixpath.basename, work.files[:3])) + ", …" * (len(work.files) > 3)
     body = "\n\n".join(part for part in work.body.split("\n\n") if not part.startswith(_ASKED))
-    return work._replace(title=f"Changes to {names}" if names else "Work in progress", body=body)
+    return work._replace(title=_named_for_files(work), body=body)
+
+
+def _named_for_files(work: Item) -> str:
+    names = ", ".join(map(posixpath.basename, work.files[:3])) + ", …" * (len(work.files) > 3)
+    return f"Changes to {names}" if names else "Work in progress"
 
 
 def _without_prompts(entry: Entry, prompts: Phrases) -> Entry:
@@ -282,7 +298,12 @@ def _without_private(entries: list[Entry], private: Phrases, material: Material)
     """What was observed stays, masked, so that privacy never hides a failure. Prose goes whole."""
     items = {item.id: item for item in material.items}
     # While the task is a private one, what is said in the session is about it, in any words.
-    task_is_private = any(item.private and item.picked and item.live for item in material.items)
+    session = material.session and material.session.id
+    task_is_private = any(
+        item.private and item.kind == "work" and item.live
+        for item in material.items
+        if item.picked or (session and item.session == session)
+    )
     for entry in entries:
         item = items.get(entry.item or "")
         if item and not item.local and item.source != "agent":

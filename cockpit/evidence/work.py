@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from cockpit.base.clock import DAY, HOUR, iso
+from cockpit.base.redaction import redact
 from cockpit.evidence import trail
 from cockpit.evidence.changes import Changes
 from cockpit.evidence.objectives import headline, is_chore, is_substantial, next_step
@@ -14,6 +15,7 @@ from cockpit.model.items import CLAIMED_NEXT, RESUMED, Item
 
 _ITEMS = 8
 _FILES = 40
+_ASKED = 300
 _PROMPTS_TO_FORGET_STEPS = 3
 """Agents leave a to-do list behind without clearing it."""
 _BOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
@@ -149,10 +151,18 @@ def _asked(record: _Record, text: str, seen: Observation) -> None:
         return
     substantial = is_substantial(title) and not is_chore(title)
     if not record["objective"] or (substantial and not record["firm"]):
-        record["objective"] = seen.quote(text, 300)
+        record["objective"] = _opening(text, seen)
         record["citations"] = [seen.cite(title)]
     if not record["title"] or (substantial and not record["firm"]):
         record.update({"title": seen.quote(title, 100), "firm": substantial})
+
+
+def _opening(prompt: str, seen: Observation) -> str:
+    """Its line breaks stay, so that a list is still one in a checkpoint."""
+    lines = [line for line in redact(prompt.lstrip()[: _ASKED + 4000]).splitlines() if line.strip()]
+    text = "\n".join(seen.quote(line, _ASKED) for line in lines[:12])
+    whole = len(text) <= _ASKED and not lines[12:]
+    return text if whole else text[: _ASKED - 1].rstrip() + "…"
 
 
 def _item(key: str, record: _Record) -> Item:

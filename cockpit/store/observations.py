@@ -8,6 +8,7 @@ from typing import Any
 from cockpit.base.files import move
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
+from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item
 from cockpit.model.records import differences, fields_of
 from cockpit.store.ids import file_name
@@ -115,7 +116,7 @@ def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any
 
     def corrected(name: str) -> bool:
         if before is None:
-            return bool(item.corrected) or not item.local
+            return bool(item.corrected) or not item.local or is_stand_in(item)
         return before[name] != _digest(getattr(item, name))
 
     wanted = fields_of(finding, (*_OBSERVED, "evidence"))

@@ -34,6 +34,13 @@ def test_from_another_branch_the_brief_is_complete_and_the_merge_makes_no_copy(b
     assert sorted(item["id"] for item in bo.do("list")) == before
 
 
+def test_what_accepting_will_bring_is_shown_with_the_branchs_rules(bo, handoff):
+    assert "No new dependencies" not in handoff["body"]
+    assert "No new dependencies" in bo.run("review", "--show", handoff["id"]).out
+    bo.do("accept")
+    assert bo.do("list", "gap")[0]["check"] == "pytest -q"
+
+
 def test_the_partners_own_pass_closes_the_failure(bo):
     bo.do("accept")
     log = bo.log()

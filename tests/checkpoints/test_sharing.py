@@ -321,6 +321,20 @@ def test_the_body_has_no_keys_sessions_or_rules_and_failures_come_first(ann):
     assert failure["details"]["key"][0].startswith("failure:")
 
 
+def test_the_request_keeps_its_list_and_loses_an_unticked_decision(ann):
+    ann.log().prompt("Add gift cards. We'll use Decimal.\n\n- redeem\n- balance").edit("shop/a.py")
+    body = ann.do("checkpoint")["body"]
+    assert "\n    - redeem\n    - balance\n" in body
+    assert "Decimal" not in body
+
+
+def test_observed_work_that_was_made_private_takes_the_agents_summary_with_it(ann):
+    ann.work_on_discount()
+    ann.do("edit", ann.do("list", "work")[0]["id"], "--private")
+    body = ann.do("checkpoint")["body"]
+    assert ("I changed" in body, "test_discount fails" in body) == (False, True)
+
+
 def test_what_is_left_out_is_counted(ann):
     for number in range(45):
         ann.write(f".cockpit/work/{number}.md", f"# Task {number}\n")
