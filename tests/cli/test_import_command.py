@@ -44,7 +44,7 @@ def test_an_agents_import_puts_no_rule_in_force_until_a_person_confirms(run, sho
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\x89PNG\0\0", "not a text file"),
+        (b"\x89PNG\0\0", "not text"),
         (b"x" * (2 * 1024 * 1024 + 1), "larger than the limit"),
         (b"<<<<<<< a\n- [ ] A\n=======\n>>>>>>> b\n", "line 1: it holds a merge conflict"),
     ],

@@ -17,7 +17,8 @@ FOREIGN = {"matcher": "compact", "hooks": [{"type": "command", "command": "their
 
 def files(sandbox):
     paths = (path for path in sandbox.root.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in paths if "index.db" not in path.name}
+    caches = ("index.db", "changes.json")
+    return {path: path.read_bytes() for path in paths if not path.name.startswith(caches)}
 
 
 def untracked(sandbox):

@@ -229,7 +229,7 @@ def test_a_setting_or_a_handoff_edit_that_is_not_in_use_is_said_once(cli, shop):
     for call in (("guard", "--command", "ls"), ("list",), ("brief",), ("status",)):
         done = cli(*call)
         said = done.stdout + done.stderr
-        assert (said.count("guards.mode"), said.count("not a text file")) == (1, 1), call
+        assert (said.count("guards.mode"), said.count("not text")) == (1, 1), call
 
 
 @pytest.mark.parametrize("line", ["list >&-", "<&-", "restore 2>&-"])
