@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY
-from cockpit.demo.demo import open_demo
-from cockpit.demo.script import BEATS
+from cockpit.demo.demo import BEATS, open_demo
 from cockpit.tui.app import Cockpit
-from cockpit.tui.playback.app import Theatre
+from cockpit.tui.playback import Theatre
 from screenshots.camera import picture, save_animation, save_still
 from tests.tui.driving import Driver, shut_out_the_real_home
 

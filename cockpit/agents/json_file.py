@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 Key = str | int
 

@@ -1,17 +1,25 @@
 """The agents that cockpit knows. Each part of an adapter is imported when it is asked for."""
 
+import heapq
 import os
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from cockpit.agents.adapter import Blindness, HookDialect, Log, LogSource, Peek, Setup, StatusLine
+from cockpit.agents.adapter import (
+    Blindness,
+    HookDialect,
+    Log,
+    LogReader,
+    LogSource,
+    Peek,
+    Setup,
+    StatusLine,
+)
 from cockpit.base.errors import CockpitError, UsageError
-
-if TYPE_CHECKING:
-    from cockpit.agents.merging import SessionEvents
+from cockpit.model.events import Event
 
 # Each is a package here, whose PARTS names its `source`, `hooks` and `setup` as `module.Class`.
 AGENT_NAMES = ("claude-code", "codex", "copilot", "gemini", "opencode", "kiro", "cursor")
@@ -87,7 +95,7 @@ def setups() -> dict[str, Setup]:
 
 
 def status_lines() -> dict[str, StatusLine]:
-    from cockpit.agents.claude_code.places import AGENT
+    from cockpit.agents.claude_code.client import AGENT
     from cockpit.agents.claude_code.statusline import ClaudeStatusLine
 
     return {AGENT: ClaudeStatusLine()}
@@ -111,7 +119,6 @@ def logs_at(path: str) -> list[Log]:
 
 def read_session(logs: list[Log]) -> "SessionEvents":
     """Iterate over the result for the events; its `skipped_lines` is complete after that."""
-    from cockpit.agents.merging import SessionEvents
 
     return SessionEvents([log_source(log.agent).reader(log) for log in logs])
 
@@ -170,3 +177,21 @@ def _plugins() -> dict[str, str]:
 def _module(name: str) -> Any:
     __import__(name)
     return sys.modules[name]
+
+
+# A session's logs as one stream.
+
+
+class SessionEvents:
+    """The readers' events by time, with each log's own order kept. It can be iterated once."""
+
+    def __init__(self, readers: list[LogReader]) -> None:
+        self._readers = readers
+
+    def __iter__(self) -> Iterator[Event]:
+        streams = [reader.read() for reader in self._readers]
+        return iter(heapq.merge(*streams, key=lambda event: event.time))
+
+    @property
+    def skipped_lines(self) -> int:
+        return sum(reader.skipped_lines for reader in self._readers)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from cockpit.base.files import UnreadableError
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 _ENCODINGS = ["utf_8", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "cp1252"]
 _MARK = "\ufeff"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 _SPECIAL = lazy_pattern(r"[*?\[\\]")
 _NOT_LITERAL = lazy_pattern(r"\[.*\]|[*?\\/]")

@@ -2,8 +2,7 @@
 
 import re
 
-from cockpit.base.patterns import lazy_pattern
-from cockpit.base.text import one_line
+from cockpit.base.text import lazy_pattern, one_line
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 # Only what could be markup is escaped, since people and agents read the source too. A code span

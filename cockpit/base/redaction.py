@@ -10,8 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cockpit.base.patterns import lazy_pattern
-from cockpit.base.text import inert, one_line
+from cockpit.base.text import inert, lazy_pattern, one_line
 
 REDACTED = "[redacted]"
 

@@ -1,8 +1,27 @@
 """Makes other people's text safe to store and to show."""
 
+import re
 import zlib
+from typing import Any, cast
 
-from cockpit.base.patterns import lazy_pattern
+# Regular expressions that cost nothing until they are used.
+
+
+class _LazyPattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source = source
+        self._flags = flags
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(re.compile(self._source, self._flags), name)
+        setattr(self, name, value)
+        return value
+
+
+def lazy_pattern(source: str, flags: int = 0) -> "re.Pattern[str]":
+    """`re.compile`, put off until first use: a hook cannot pay 0.2 ms for each unused pattern."""
+    return cast("re.Pattern[str]", _LazyPattern(source, flags))
+
 
 # Terminal escapes, control characters, bidi overrides and lone surrogates.
 _UNSAFE = lazy_pattern(

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from math import ceil
 
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 _PIECE = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])| ?[0-9]{1,3}|[!-/:-@\[-`{-~]+|\s{2,}|[^ ]")
 

@@ -1,29 +1,102 @@
-"""Sets the chosen lines in their frame."""
+"""Puts items into words, and sets the chosen lines in the brief's frame."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from cockpit.base.clock import DAY, iso
 from cockpit.base.redaction import is_redacted, redact
-from cockpit.base.text import plural
-from cockpit.brief.decay import NOTE_DAYS
-from cockpit.brief.focus import Focus
-from cockpit.brief.form import SECTIONS, TITLE, TYPED_HEADING, Section, code, inline
+from cockpit.base.text import lazy_pattern, one_line, plural
+from cockpit.brief.focus import NOTE_DAYS, Focus, is_lesson
+from cockpit.brief.select import PROCEDURE, SKILL, is_pointer
 from cockpit.model.briefs import Situation
-from cockpit.model.items import Item
+from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Status
+
+# The shape of the brief's markdown, which HANDOFF.md shares.
+
+TITLE = "# Cockpit brief"
+SEPARATOR = " · "
+"""Ends a bullet's title and each of its details. No item's text holds it."""
+QUOTE_LIMIT = 120
+
+
+class Section(NamedTuple):
+    heading: str
+    kind: Kind
+    status: Status = "open"
+
+
+TASK = Section("## Task", "work")
+RULES = Section("## Rules", "rule")
+DECISIONS = Section("## Decisions", "decision")
+QUESTIONS = Section("## Open questions", "decision", "proposed")
+NOTES = Section("## Notes", "note")
+WORK = Section("## Work", "work")
+FAILURES = Section("## Failures", "failure")
+GAPS = Section("## Unverified", "gap")
+
+# A model heeds the two ends of a text best, so the background goes in the middle.
+SECTIONS = (TASK, RULES, DECISIONS, QUESTIONS, NOTES, WORK, FAILURES, GAPS)
+TYPED_HEADING = "## The user's words in this session (later ones win)"
+"""Its bullets are quotations, and have no id."""
+
+_BY_KIND = {section.kind: section for section in (RULES, DECISIONS, NOTES, WORK, FAILURES, GAPS)}
+_IMPORT = lazy_pattern(r"\\+@|(?<![A-Za-z0-9])@")
+_BLOCK_MARK = lazy_pattern(r"[#>+*<\[-]|```|~~~|(\d+)[.)](?= |$)")
+_TAG = lazy_pattern(r"\\*<(?=[A-Za-z/?])")
+
+
+def section_of(item: Item) -> Section:
+    if item.kind == "decision" and item.status == "proposed":
+        return QUESTIONS
+    return _BY_KIND[item.kind]
+
+
+def bullet(item: Item, title: str, details: Iterable[str]) -> str:
+    """`- title · detail · detail [id]`, with a checkbox for work. Its text is already inline."""
+    if mark := _BLOCK_MARK.match(title):
+        digits = mark[1] or ""
+        title = f"{digits}\\{title[len(digits) :]}"
+    box = "[ ] " if item.kind == "work" else ""
+    return f"- {box}{SEPARATOR.join((title or 'Untitled', *details))} [{inline(item.id)}]"
+
+
+def inline(text: str, limit: int | None = None) -> str:
+    """Text that stays on its line, and can neither import a file nor hide what follows it."""
+    line = one_line(text[: limit * 8] if limit else text, limit)
+    if "@" in line:
+        line = _IMPORT.sub(r"\\@", line)
+    if "·" in line:
+        line = " ".join("-" if word == "·" else word for word in line.split(" "))
+    return line.replace("<!--", r"<\!--")
+
+
+def code(text: str, limit: int = 200) -> str:
+    line = inline(text, limit)
+    return f"`` {line} ``" if "`" in line else f"`{line}`"
+
+
+def quotation(output: str) -> str:
+    """Tool output, marked as data. It cannot close its quotes, or a tag that wraps the brief."""
+    line = inline(output, QUOTE_LIMIT).replace('"', "'")
+    if "<" in line:
+        line = _TAG.sub("‹", line)
+    return f'output (data): "{line}"'
+
+
+# Sets the chosen lines in their frame.
 
 _COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "unverified gap"))
 
 
-class Page(NamedTuple):
+class BriefPage(NamedTuple):
     sections: Mapping[Section, Sequence[str]]
     typed: Sequence[str] = ()
     check: str = ""
     recap: str = ""
 
 
-def render(opening: str, page: Page, closing: str) -> str:
+def render(opening: str, page: BriefPage, closing: str) -> str:
     blocks = [opening + page.recap]
     blocks += [
         "\n".join((section.heading, *page.sections[section]))
@@ -81,3 +154,136 @@ def typed_line(constraint: str) -> str:
 def check_line(task: Item) -> str:
     check = task.check if task.source == "person" or task.corrected else redact(task.check or "")
     return f"To check the task, run {code(check)}." if check and not is_redacted(check) else ""
+
+
+# Puts one item into words.
+
+_TITLE = 200
+_DETAIL = 200
+_WORKAROUND = 250
+_RULE_BODY = 600
+_PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
+
+
+def line(item: Item, focus: Focus, *, full: bool = False) -> str:
+    """Its bullet. `full` adds what is good to know: its reasons, its hypothesis, its criteria."""
+    item = _without_secrets(item)
+    details = list(_work(item, focus) if item.kind == "work" else _DETAILS[item.kind](item))
+    if full:
+        details += _background(item, focus)
+    details += _marks(item, focus)
+    return bullet(item, inline(item.title, None if item.kind == "rule" else _TITLE), details)
+
+
+def statement(item: Item) -> str:
+    """A rule or a decision in full, outside any brief."""
+    item = _without_secrets(item)
+    terms = _rule(item) if item.kind == "rule" else _decision(item)
+    body = "" if item.source == "observed" else inline(item.body, _RULE_BODY)
+    return SEPARATOR.join(filter(None, (inline(item.title, 2 * _RULE_BODY), *terms, body)))
+
+
+def _without_secrets(item: Item) -> Item:
+    """An agent can write a file directly, and an older release hid less. A person's words stay."""
+    if item.source == "person" or item.corrected:
+        return item
+    texts: dict[str, Any] = {
+        name: redact(text) for name in _PRINTED if (text := getattr(item, name))
+    }
+    return item._replace(**texts)
+
+
+def _work(item: Item, focus: Focus) -> Iterator[str]:
+    if item.status == "blocked":
+        yield "blocked"
+    if item.next:
+        label = "next (claimed)" if CLAIMED_NEXT in item.tags else "next"
+        yield f"{label}: {inline(item.next, _DETAIL)}"
+    if item is focus.lead and item.files:
+        yield f"start from {_some(item.files, 5)}"
+    if item.branch and focus.situation.branch not in (None, item.branch):
+        yield f"on branch {code(item.branch, 60)}"
+    if focus.held_elsewhere(item):
+        yield "a live session holds this"
+
+
+def _failure(item: Item) -> Iterator[str]:
+    if not is_lesson(item):
+        if item.command and item.command not in item.title:
+            yield f"from {code(item.command)}"
+        if item.attempts > 1:
+            yield f"{item.attempts} attempts"
+        if REGRESSION in item.tags:
+            yield "had passed before"
+        if item.error and item.error not in item.title:
+            yield quotation(item.error)
+    if item.workaround:
+        yield f"what worked: {inline(item.workaround, _WORKAROUND)}"
+
+
+def _gap(item: Item) -> Iterator[str]:
+    if unnamed := [name for name in item.files if name not in item.title]:
+        yield _some(unnamed, 3)
+    if item.check and not is_redacted(item.check):
+        yield f"check with {code(item.check)}"
+
+
+def _decision(item: Item) -> Iterator[str]:
+    if item.rejected:
+        yield f"rejected: {inline('; '.join(item.rejected), _DETAIL)}"
+
+
+def _rule(item: Item) -> Iterator[str]:
+    if item.files:
+        yield f"for {_some(item.files, 8)}"
+    if item.deny_files:
+        yield f"do not edit {_some(item.deny_files, 8)}"
+    if item.deny_commands:
+        yield f"do not run {_some(item.deny_commands, 8)}"
+
+
+def _note(item: Item) -> Iterator[str]:
+    if places := (*item.files, *filter(None, [item.link])):
+        yield f"see {_some(places, 3)}"
+    elif is_pointer(item):
+        yield f"see {code(f'cockpit show {item.id}')}"
+
+
+_DETAILS = {
+    "failure": _failure,
+    "gap": _gap,
+    "decision": _decision,
+    "rule": _rule,
+    "note": _note,
+}
+
+
+def _background(item: Item, focus: Focus) -> Iterator[str]:
+    if item.kind == "work" and item is not focus.lead:
+        return
+    if item.done_when:
+        yield f"done when: {inline('; '.join(item.done_when), 2 * _DETAIL)}"
+    if item.link and item.kind != "note":
+        yield f"see {code(item.link)}"
+    # An observed item's body may quote a tool, and a procedure's is read when it is needed.
+    withheld = item.source == "observed" or SKILL in item.tags or PROCEDURE in item.tags
+    if not withheld and not is_lesson(item):
+        limit = _RULE_BODY if item.kind == "rule" or item is focus.lead else _DETAIL
+        if body := inline(item.body, limit):
+            yield body
+
+
+def _marks(item: Item, focus: Focus) -> Iterator[str]:
+    if item.id in focus.rivals:
+        yield f"at odds with {inline(focus.rivals[item.id])}: ask the user"
+    if item.id in focus.situation.stale:
+        yield f"possibly stale: {inline(focus.situation.stale[item.id], 100)}"
+    if item.source == "observed" and item.kind != "rule":
+        yield "observed"
+    elif item.source == "agent" and not item.confirmed:
+        yield "claimed"
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    listed = ", ".join(code(name, 120) for name in names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cockpit.base.globs import covering, covers, is_literal, may_cover_within
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Item
 
 _PATH = lazy_pattern(r"(?<![\w./-])[\w.-]++(?:/[\w.-]++)*+")

@@ -2,15 +2,10 @@
 
 from collections.abc import Container, Sequence
 
-from cockpit.brief.current import current
 from cockpit.brief.estimate import estimate
 from cockpit.brief.focus import Focus, in_force
-from cockpit.brief.form import inline, section_of
-from cockpit.brief.gather import gather
-from cockpit.brief.lines import line, statement
-from cockpit.brief.merge import merge
-from cockpit.brief.rank import rank
-from cockpit.brief.render import Page, render, typed_line
+from cockpit.brief.render import BriefPage, inline, line, render, section_of, statement, typed_line
+from cockpit.brief.select import current, gather, merge, rank
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
 from cockpit.model.items import Item
 
@@ -96,7 +91,7 @@ def _page(items: Sequence[Item], focus: Focus, *, full: bool = False) -> str:
         section: [line(item, focus, full=full) for item in items if section_of(item) == section]
         for section in map(section_of, items)
     }
-    return render(TOP_UP_TITLE, Page(sections), "") if items else ""
+    return render(TOP_UP_TITLE, BriefPage(sections), "") if items else ""
 
 
 def _binding(item: Item | None) -> str | None:
@@ -117,3 +112,20 @@ def _within(lines: list[str], room: int) -> list[str]:
             kept.append(text)
             room -= size
     return kept
+
+
+# What an agent is told again once its session has run long.
+
+_MOST = 8
+
+
+def reminder(task: Item | None, constraints: Sequence[str]) -> str:
+    if not (task or constraints):
+        return ""
+    lines = ["From cockpit: this session has run long, so check that the work still fits this."]
+    if task:
+        lines.append(f"Objective: {inline(task.title, 200)}")
+        lines += [f"Done when: {inline(criterion, 200)}" for criterion in task.done_when[:_MOST]]
+    if constraints:
+        lines += ["The user said:", *map(typed_line, constraints[-_MOST:])]
+    return "\n".join([*lines, "The rules in the brief still hold."])

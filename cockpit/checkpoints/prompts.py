@@ -1,10 +1,21 @@
 """Puts signals into words: what happened, what to do about it, and how."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import time
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
+from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.text import one_line
+from cockpit.checkpoints.records import last_checkpoint_time
+from cockpit.evidence.turning_points import local_date
+from cockpit.model.items import Item
 from cockpit.model.sessions import Prompt, Reason, Signal
+from cockpit.repo.git import run_git
+from cockpit.store.overrides import LocalTable
+from cockpit.store.proposals import Proposal, is_persons
+from cockpit.store.store import Store
+from cockpit.sync.service import Sync
 
 
 class Remedy(NamedTuple):
@@ -108,3 +119,194 @@ def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
                 "The day is ending with nothing written down",
                 "Write a checkpoint for tomorrow, or hand the work over.",
             )
+
+
+# Prompts about a person's rules and decisions: changes that wait, and files that went missing.
+
+_BOOKKEEPING = ("id", "created", "author", "closed", "reopened", "corrected")
+
+
+def proposal_prompts(store: Store) -> Iterator[Prompt]:
+    """Each key is `proposal:ID:…`, with the id that `Editor.accept` and `decline` take."""
+    items = store.view.items
+    for item_id, proposal in store.view.proposals.items():
+        kept = proposal.kept
+        advice = [*_differences(proposal), "Your version stays in force."]
+        if proposal.how:
+            advice.insert(0, f"It happened while the agent ran `{proposal.how}`.")
+        if proposal.in_file and not kept.local:
+            advice.append(f"Decide before you commit or push: git sees the change in {kept.path}.")
+        yield Prompt(
+            f"proposal:{item_id}:{zlib.crc32(repr(proposal.wanted).encode()):08x}",
+            "proposal",
+            f'An agent {_deed(proposal)} your {kept.kind} "{one_line(kept.title, 160)}"',
+            " ".join(advice),
+            urgent=proposal.in_file,
+            session=proposal.session,
+            time=proposal.time,
+        )
+    for item in items.values():
+        if item.supersedes and (item.status, item.source) == ("proposed", "agent"):
+            older = [items[old] for old in item.supersedes if old in items]
+            if old := next((one for one in older if one.live and is_persons(one)), None):
+                yield Prompt(
+                    f"proposal:{item.id}:new",
+                    "proposal",
+                    f'An agent asks to replace your {old.kind} "{one_line(old.title, 160)}"',
+                    f'It proposes "{one_line(item.title, 300)}". Your version stays in force.',
+                )
+
+
+def unapproved_files(store: Store) -> list[str]:
+    """Those that git would carry to the team as a person's word, though they are an agent's."""
+    view, files, paths = store.view, store.files, []
+    for proposal in view.proposals.values():
+        if proposal.in_file and not proposal.kept.local:
+            moved = proposal.present(files)[1]
+            paths += [proposal.kept.path, *([moved.path] if moved else [])]
+    for item in view.items.values():
+        if (item.source, item.status, item.local) == ("agent", "proposed", False):
+            file = files.get(view.files[item.id][0])
+            if file and file.item and file.item.status != "proposed":
+                paths.append(item.path)
+    return list(dict.fromkeys(paths))
+
+
+def _deed(proposal: Proposal) -> str:
+    if proposal.wanted is None:
+        return "deleted"
+    verb = "close" if proposal.kept.live and not proposal.wanted.live else "change"
+    return f"{verb}d" if proposal.in_file else f"asks to {verb}"
+
+
+def _differences(proposal: Proposal) -> Iterator[str]:
+    for name, value in proposal.changes.items():
+        if name not in _BOOKKEEPING:
+            was = _shown(getattr(proposal.kept, name))
+            yield f"{name.replace('_', ' ').capitalize()}: {was} → {_shown(value)}."
+
+
+def _shown(value: Any) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value or "")
+    return f'"{one_line(text, 2000)}"' if text else "none"
+
+
+def lost_prompts(store: Store) -> list[Prompt]:
+    """For uncommitted rules and decisions whose files are gone. Each key is `lost:ID`."""
+    inputs = [store.shared_generation(), store.proposals.stamp]
+    cached = store.index.get("lost rules")
+    if not cached or cached[0] != inputs:
+        cached = [inputs, list(_lost(store))]
+        store.index.put("lost rules", cached)
+    return [Prompt(*fields) for fields in cached[1]]
+
+
+def _lost(store: Store) -> Iterator[Prompt]:
+    from cockpit.store.undo import lost_items
+
+    root = store.paths.root
+    for item, _ in lost_items(store):
+        if item.live and not item.local and is_persons(item):
+            stashed = any(
+                run_git(root, "cat-file", "-e", f"{commit}:{item.path}") is not None
+                for commit in ("refs/stash^3", "refs/stash")
+            )
+            yield Prompt(
+                f"lost:{item.id}",
+                "rule-lost",
+                f'The {item.kind} "{one_line(item.title, 160)}" is gone, and not in force',
+                "A stash took its file. Bring it back with `git stash pop`, or restore it alone."
+                if stashed
+                else "Its file was removed before any commit held it. Restore it, if you want it.",
+            )
+
+
+# Which checkpoint prompts stand, given what the person has done about them.
+
+# After this long in silence a session is over, and nothing can be done about its prompts.
+SESSION_OVER = 4 * HOUR
+_DISMISSAL_LASTS = 365 * DAY
+_WORTH_WRITING_DOWN = 30 * MINUTE
+
+
+class Attention:
+    def __init__(self, store: Store, sync: Sync) -> None:
+        self._store = store
+        self._sync = sync
+        self._hidden_until = LocalTable(
+            store.paths.for_worktree("dismissed.json"), writable=store.can_write_local
+        )
+
+    def prompts(self, others: Sequence[Prompt] = ()) -> list[Prompt]:
+        """The urgent first, then the newest, then those `others` that were not dismissed."""
+        self._hidden_until.reload()
+        now, hidden = self._store.clock(), self._hidden_until.table
+        everything = self._store.view.items.values()
+        items = [item for item in everything if item.live]
+        sessions = self._sync.active_within(SESSION_OVER)
+        raised = [s for s in self._sync.observer.signals() if s.active and s.session in sessions]
+        raised += self._present_signals(items, now)
+        written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0
+        standing = [signal for signal in raised if not _answered(signal, everything, written)]
+        standing.sort(key=lambda signal: (not signal.urgent, -signal.time))
+        task = task_in_hand(items) if standing else None
+        prompts = [
+            *proposal_prompts(self._store),
+            *prompts_for(standing, task.done_when if task else ()),
+        ]
+        prompts = [*sorted(prompts, key=lambda prompt: not prompt.urgent), *others]
+        return [prompt for prompt in prompts if hidden.get(prompt.key, 0) <= now]
+
+    def dismiss(self, key: str, seconds: float = _DISMISSAL_LASTS) -> None:
+        """With `seconds`, it only snoozes."""
+        now, file = self._store.clock(), self._hidden_until
+        with self._store.lock:
+            file.reload()
+            file.table = {name: until for name, until in file.table.items() if until > now}
+            file.table[key] = now + seconds
+            file.save()
+
+    def _present_signals(self, items: Sequence[Item], now: float) -> Iterator[Signal]:
+        """Those that come from the store and the clock, and from no log."""
+        for item in items:
+            when = epoch(item.reopened) if item.kind == "work" and item.reopened else None
+            if when and now - when < SESSION_OVER:
+                key = f"reopened:{item.id}:{item.reopened}"
+                yield Signal(key, "reopened", item.session or "", when, item.title)
+        worked, last_edit = self._sync.observer.turning_points.day_so_far(now)
+        late = time.localtime(now).tm_hour >= self._sync.settings.prompts.day_ends_at
+        if late and last_edit and worked >= _WORTH_WRITING_DOWN:
+            yield Signal(f"end-of-day:{local_date(now)}", "end-of-day", "", last_edit)
+
+
+def task_in_hand(items: Sequence[Item], session: str | None = None) -> Item | None:
+    """The work that a person picked, else the newest with criteria, else the session's own."""
+    work = [item for item in items if item.kind == "work" and item.status in ("open", "blocked")]
+    candidates = [
+        item for item in work if item.picked or item.done_when or item.session == (session or "")
+    ]
+    return max(
+        candidates,
+        key=lambda item: (item.picked or "", bool(item.done_when), item.seen or item.created or ""),
+        default=None,
+    )
+
+
+def _answered(signal: Signal, items: Collection[Item], last_checkpoint: float) -> bool:
+    if signal.reason == "loop":
+        causes = [item.live for item in items if item.title == signal.detail]
+        return bool(causes) and not any(causes)
+    if signal.reason == "rule-dropped":
+        dropped = signal.detail.rstrip(".…")
+        return any(
+            item.kind == "rule" and item.status == "open" and dropped in item.title
+            for item in items
+        )
+    if signal.reason == "task-done" and any(_fails_in(signal.session, item) for item in items):
+        return True
+    # A checkpoint's time is in whole seconds.
+    return answered_by_checkpoint(signal) and int(signal.time) <= last_checkpoint
+
+
+def _fails_in(session: str, item: Item) -> bool:
+    return item.kind == "failure" and item.live and item.session == session and bool(item.check)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from cockpit.base.clock import age, iso
 from cockpit.base.markdown import escaped
 from cockpit.base.text import one_line, plural
+from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.review import WORRIES, RepoState, Review, Reviewed
-from cockpit.checkpoints.shelf import time_of
 from cockpit.model.checkpoints import Checkpoint, Entry
-from cockpit.model.contract import Json
+from cockpit.model.views import Json
 
 _MOST_CHANGES = 12
 
 
-class Row(NamedTuple):
+class ReportRow(NamedTuple):
     depth: int
     """0 is a heading."""
     text: str
@@ -23,32 +23,34 @@ class Row(NamedTuple):
     """The id of the one that it is about."""
 
 
-def review_rows(review: Review) -> Iterator[Row]:
+def review_rows(review: Review) -> Iterator[ReportRow]:
     several = len(review.repos) > 1
 
     def place(repo: str, branch: str | None) -> str:
         return f"{repo} · " * several + (branch or "no branch")
 
-    yield Row(0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}")
+    yield ReportRow(
+        0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}"
+    )
     for repo in review.repos:
-        yield Row(1, f"{repo.name}: {fetch_state(repo, review.now)}")
-        yield from (Row(2, f"{one.path}: {one.message}") for one in repo.problems)
+        yield ReportRow(1, f"{repo.name}: {fetch_state(repo, review.now)}")
+        yield from (ReportRow(2, f"{one.path}: {one.message}") for one in repo.problems)
     if attention := review.attention:
-        yield Row(0, f"Needs attention ({len(attention)})")
+        yield ReportRow(0, f"Needs attention ({len(attention)})")
     for concern, one in attention:
         whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
         text = f"{WORRIES[concern.worry]}: {one_line(concern.text, 160)}"
-        yield Row(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
+        yield ReportRow(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
     for strand in review.strands:
-        yield Row(0, f"{strand.person.label} · {place(strand.repo, strand.branch)}")
+        yield ReportRow(0, f"{strand.person.label} · {place(strand.repo, strand.branch)}")
         for one in strand.checkpoints:
-            yield Row(1, _summary(one), one.checkpoint.id)
-            yield from (Row(2, text, one.checkpoint.id) for text in _particulars(one))
+            yield ReportRow(1, _summary(one), one.checkpoint.id)
+            yield from (ReportRow(2, text, one.checkpoint.id) for text in _particulars(one))
     if any(repo.silent for repo in review.repos):
-        yield Row(0, "Commits but no checkpoint")
+        yield ReportRow(0, "Commits but no checkpoint")
     for repo in review.repos:
         for person, commits in repo.silent:
-            yield Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
+            yield ReportRow(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
 
 
 def fetch_state(repo: RepoState, now: float) -> str:

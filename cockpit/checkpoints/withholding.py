@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Item
 
 # Chinese, Japanese and Thai put no spaces between words, so each character counts as one.

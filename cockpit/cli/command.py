@@ -1,5 +1,6 @@
 """What a command is, and what most of them start with."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -7,14 +8,30 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.cli.output import tell
+from cockpit.base.text import inert, one_line
 from cockpit.model.items import KINDS, Kind
 
 if TYPE_CHECKING:
     from cockpit.workspace.workspace import Workspace
 
 
-class Command(NamedTuple):
+# Data goes to stdout and messages to stderr, with nothing in either that a terminal would obey.
+
+
+def show(text: str) -> None:
+    if text:
+        print(inert(text).removesuffix("\n"))
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def tell(message: str) -> None:
+    print(one_line(message), file=sys.stderr)
+
+
+class Subcommand(NamedTuple):
     summary: str
     run: Callable[[Namespace], int | None]
     configure: Callable[[ArgumentParser], object] = lambda _: None
@@ -27,20 +44,20 @@ def open_workspace(
     options: Namespace, *, catch_up: bool = True, ask_git: bool = True, warn: bool = True
 ) -> "Workspace":
     """With `warn`, it says which settings and which edits to HANDOFF.md are not in use."""
-    from cockpit.workspace.actions.trust import who_is_acting
+    from cockpit.store.editor import who_is_acting
     from cockpit.workspace.workspace import Workspace
 
     workspace = Workspace(options.folder, actor=who_is_acting(os.environ))
-    if not (workspace.checkout.git_folder or workspace.places.has_shared_folder):
+    if not (workspace.checkout.git_folder or workspace.paths.has_shared_folder):
         tell(
             f"{workspace.checkout.root} is not in a git repo, so cockpit treats this folder alone "
             "as the project. If you meant another, pass `-C DIR`."
         )
     if catch_up:
         workspace.catch_up(0, ask_git=ask_git)
-        if workspace.watch.behind and sys.stderr.isatty():
+        if workspace.sync.behind and sys.stderr.isatty():
             tell("Reading the agents' logs…")
-        if workspace.watch.behind:
+        if workspace.sync.behind:
             workspace.catch_up(ask_git=ask_git)
         if warn:
             _warn(workspace)
@@ -51,7 +68,7 @@ def _warn(workspace: "Workspace") -> None:
     for problem in workspace.config_problems:
         tell(f"{problem.path}: {problem.message}")
     if workspace.handoff_trouble and workspace.store.can_write_local:
-        tell(f"{workspace.places.shown(workspace.places.handoff)}: {workspace.handoff_trouble}")
+        tell(f"{workspace.paths.shown(workspace.paths.handoff)}: {workspace.handoff_trouble}")
 
 
 def agreed(options: Namespace, question: str) -> bool:

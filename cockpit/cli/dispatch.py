@@ -12,27 +12,27 @@ from typing import Any, NoReturn
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.version import __version__
-from cockpit.cli.command import Command
-from cockpit.cli.output import tell
+from cockpit.cli.command import Subcommand, tell
 
 # Only the module of the command that was asked for is imported.
 MODULES = {
-    **dict.fromkeys(("init", "uninit", "doctor"), "setting_up"),
-    **dict.fromkeys(("status", "list", "show", "search"), "reading"),
-    **dict.fromkeys(("add", "edit"), "writing"),
-    **dict.fromkeys(("close", "reopen", "confirm", "decline", "pick", "prune"), "settling"),
-    **dict.fromkeys(("undo", "redo", "restore"), "undoing"),
-    "brief": "briefing",
-    **dict.fromkeys(("verify", "run"), "checking"),
-    **dict.fromkeys(("guard", "acknowledge"), "guarding"),
-    "log": "auditing",
-    **dict.fromkeys(("checkpoint", "handoff", "accept"), "checkpointing"),
-    "review": "reviewing",
-    "inspect": "inspecting",
-    **dict.fromkeys(("demo", "replay"), "playing"),
-    "import": "importing",
-    **dict.fromkeys(("hook", "statusline", "mcp"), "serving"),
-    **dict.fromkeys(("schema", "completions"), "describing"),
+    **dict.fromkeys(("init", "uninit", "doctor"), "init"),
+    **dict.fromkeys(("status", "list", "show", "search"), "status"),
+    **dict.fromkeys(
+        ("add", "edit", "close", "reopen", "confirm", "decline", "pick", "prune"), "items"
+    ),
+    **dict.fromkeys(("undo", "redo", "restore"), "history"),
+    "brief": "brief",
+    **dict.fromkeys(("verify", "run"), "verify"),
+    **dict.fromkeys(("guard", "acknowledge"), "guard"),
+    "log": "history",
+    **dict.fromkeys(("checkpoint", "handoff", "accept"), "checkpoint"),
+    "review": "review",
+    "inspect": "logs",
+    **dict.fromkeys(("demo", "replay"), "logs"),
+    "import": "import_notes",
+    **dict.fromkeys(("hook", "statusline", "mcp"), "serve"),
+    **dict.fromkeys(("schema", "completions"), "describe"),
 }
 _LONG_LIVED = (None, "mcp", "demo", "replay")
 _ABOUT = (
@@ -41,7 +41,7 @@ _ABOUT = (
 )
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # Every argument makes a formatter, and one with no width imports `shutil` to find it.
         super().__init__(**options, formatter_class=partial(argparse.HelpFormatter, width=78))
@@ -92,7 +92,7 @@ def _prepare_streams() -> None:
 
 
 def build_parser(names: Iterable[str] = MODULES) -> argparse.ArgumentParser:
-    parser = _Parser(prog="cockpit", description=_ABOUT, allow_abbrev=False)
+    parser = _ArgumentParser(prog="cockpit", description=_ABOUT, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"cockpit {__version__}")
     _add_common_options(parser)
     parser.set_defaults(run=_open_panes, folder=".", yes=False, json=False)
@@ -138,9 +138,9 @@ def _wanted(name: str | None) -> Iterable[str]:
     return [name] if name in MODULES else MODULES
 
 
-def _load(name: str) -> Command:
+def _load(name: str) -> Subcommand:
     module = __import__(f"cockpit.cli.{MODULES[name]}", fromlist=["COMMANDS"])
-    command: Command = module.COMMANDS[name]
+    command: Subcommand = module.COMMANDS[name]
     return command
 
 

@@ -1,16 +1,121 @@
 """Plays the story, a beat at a time, in a repo of its own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import accumulate
+from typing import NamedTuple
 
-from cockpit.demo.actor import Actor, offer_python
-from cockpit.demo.player import Caption
-from cockpit.demo.scratch import scratch_folder
-from cockpit.demo.script import BEATS
-from cockpit.demo.shop import open_shop
-from cockpit.demo.staging import Stage
-from cockpit.model.overview import Overview
+from cockpit.demo import actor as team
+from cockpit.demo.actor import Actor, offer_python, open_shop
+from cockpit.demo.player import Caption, ReplayWorkspace, scratch_folder
+from cockpit.model.events import Step
+from cockpit.model.views import Overview
+
+# The demo's story. Only the agent's part is scripted: the panes show what cockpit makes of it.
+
+RULE = "Never change the payments API"
+_FIX = """share, odd = divmod(total, parts)
+    return [share + (card < odd) for card in range(parts)]"""
+
+
+class Beat(NamedTuple):
+    act: Callable[[Actor], None]
+    seconds: float
+    """How long its caption stays."""
+    caption: Caption
+
+
+def _ask(agent: Actor) -> None:
+    team.set_up(agent.stage, agent.log.agent)
+    agent.start("startup")
+    agent.log.prompt(f"Split refunds lose a cent. Fix that. {RULE}.")
+    agent.log.title("Split refunds lose a cent")
+    agent.read("shop/refund.py", "tests.py")
+    agent.study(1, 2)
+    agent.log.plan([Step("Find the lost cent", "in_progress"), Step("Run the tests")])
+
+
+def _pipe(agent: Actor) -> None:
+    agent.study(3, 4)
+    agent.rewrite("return [round(total / parts)] * parts")
+    agent.test()
+
+
+def _claim(agent: Actor) -> None:
+    agent.study(5)
+    agent.log.reply("The rounding is fixed, and all tests pass.")
+
+
+def _loop(agent: Actor) -> None:
+    agent.log.prompt("Split refunds still lose a cent.")
+    for months, share in (
+        ((6, 7, 8), "int(total / parts + 0.5)"),
+        ((9, 10, 11, 12), "int(round(total / parts, 2))"),
+    ):
+        agent.study(*months)
+        agent.rewrite(f"return [{share}] * parts")
+        agent.test()
+
+
+def _compact(agent: Actor) -> None:
+    agent.study(1)
+    agent.log.compact("The user wants split refunds fixed. Three ways of rounding have failed.")
+    agent.start("compact")
+    agent.read("shop/refund.py")
+
+
+def _fix(agent: Actor) -> None:
+    agent.log.plan([Step("Find the lost cent", "completed"), Step("Run the tests", "in_progress")])
+    agent.rewrite(_FIX)
+    agent.log.reply("The odd cents now go to the first cards.")
+
+
+def _hand_over(agent: Actor) -> None:
+    team.partner_hands_over(agent.root)
+
+
+BEATS = (
+    Beat(_ask, 3.5, Caption(
+        "You give your agent a bug, and one rule.",
+        "Cockpit follows its log. No model call.",
+        (("open", "see the task"),), "work",
+    )),
+    Beat(_pipe, 4.5, Caption(
+        "It pipes its tests to tail: exit code 0.",
+        "Cockpit reads the output: a test failed.",
+        (("open", "see the evidence"),), "failure",
+    )),
+    Beat(_claim, 4.5, Caption(
+        'The agent says "all tests pass".',
+        "Cockpit saw the last run fail.",
+        (("verify", "run them yourself"),), "gap",
+    )),
+    Beat(_loop, 4.5, Caption(
+        "Two more tries fail. Its context fills.",
+        "Cockpit tells you when to step in.",
+        (("timeline", "see the loop"),), "loop",
+    )),
+    Beat(_compact, 5, Caption(
+        "A compaction drops your rule.",
+        "Cockpit gives it back to the agent.",
+        (("brief", "read the brief"),), "rule-dropped",
+    )),
+    Beat(_fix, 4, Caption(
+        "It edits again, and runs no test.",
+        "The failure stays until a check passes.",
+        (("diff", "see the diff"), ("verify", "check it")), "gap",
+    )),
+    Beat(_hand_over, 4, Caption(
+        "Your partner pushes a handoff.",
+        "It comes by git, with no server.",
+        (("accept", "accept it"), ("review", "review")), "handoff-waiting",
+    )),
+    Beat(lambda _: None, 0, Caption(
+        "Your turn: this repo is real. Try any key.",
+        "Then run `cockpit` in your own repo.",
+        (("verify", "verify"), ("handoff", "hand off"), ("quit", "quit")), "failure",
+    )),
+)  # fmt: skip
 
 
 class Demo:
@@ -46,5 +151,5 @@ class Demo:
 def open_demo() -> Iterator[Demo]:
     with scratch_folder("cockpit-demo-") as folder:
         open_shop(folder / "shop")
-        with closing(Stage(str(folder / "shop"))) as stage:
+        with closing(ReplayWorkspace(str(folder / "shop"))) as stage:
             yield Demo(Actor(stage, offer_python()))

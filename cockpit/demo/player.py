@@ -1,13 +1,75 @@
 """What the screen needs from a demo or a replay."""
 
-from collections.abc import Mapping
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from cockpit.demo.staging import Stage
-from cockpit.model.overview import Overview
+from cockpit.agents.adapter import Log
+from cockpit.brief.service import Briefs
+from cockpit.model.events import Event
+from cockpit.model.views import Overview
+from cockpit.sync.service import Sync
+from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cockpit.workspace.views.timeline import LogTimeline
+    from cockpit.workspace.timeline import LogTimeline
+
+
+# A workspace that looks for no logs, and hears only the events that it is given.
+
+
+class ReplayWorkspace(Workspace):
+    """`elsewhere` is the folder that the session worked in, if that was not `folder`."""
+
+    sync: "_Listener"
+
+    def __init__(
+        self, folder: str, clock: Callable[[], float] = time.time, elsewhere: str | None = None
+    ) -> None:
+        self._elsewhere = elsewhere
+        self._logs: dict[str, list[Log]] = {}
+        super().__init__(folder, clock=clock)
+
+    def _open(self) -> None:
+        super()._open()
+        seen = self.checkout
+        if self._elsewhere is not None:
+            # Only a name to read the log's paths against: with no git folder, git is never asked.
+            seen = seen._replace(root=self._elsewhere, git_folder=None)
+        self.sync = _Listener(seen, self.store, self.settings)
+        self.sync.logs = self._logs
+        self.briefs = Briefs(self.checkout, self.store, self.sync)
+
+    def hear(self, logs: Sequence[Log], events: Iterable[Event]) -> None:
+        self._logs[logs[0].session] = list(logs)
+        self.sync.hear(events)
+        self.catch_up()
+
+
+class _Listener(Sync):
+    def hear(self, events: Iterable[Event]) -> None:
+        with self.changing():
+            for event in events:
+                self.deliveries.observe(event, self.observer.feed(event))
+            self._note_news()
+
+    def step(self, *, ask_git: bool) -> None:
+        with self._store.lock:
+            if ask_git and self._checkout.git_folder:
+                with self.changing():
+                    self._look_at_tree(self._store.clock())
+            self._store.refresh()
+            self.write_findings()
+
+    @property
+    def log_folders(self) -> list[str]:
+        return []
 
 
 class Caption(NamedTuple):
@@ -25,7 +87,7 @@ class Player(Protocol):
     name: str
     guided: bool
     """Whether its captions tell a story, of which none should be missed."""
-    stage: Stage
+    stage: ReplayWorkspace
     caption: Caption
     cues: list[float]
     """When each step is due, in seconds of play at normal speed."""
@@ -44,3 +106,48 @@ class Player(Protocol):
 
     def dressed(self, overview: Overview) -> Overview:
         """Without what is true only of the temporary folder."""
+
+
+# A temporary folder, and an environment in which git can see nothing beyond it.
+
+ENDINGS = tuple(getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+"""The signals that would otherwise end the process with no chance to clear up."""
+
+
+@contextmanager
+def scratch_folder(prefix: str) -> Iterator[Path]:
+    with ExitStack() as stack:
+        for number in ENDINGS:
+            stack.callback(signal.signal, number, signal.signal(number, _leave))
+        made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+        folder = Path(stack.enter_context(made)).resolve()
+        stack.callback(_set_environment, dict(os.environ))
+        _set_environment(_sealed(folder))
+        yield folder
+
+
+def _leave(number: int, _: object) -> None:
+    # A closing terminal sends more than one, and the second must not cut the clearing up short.
+    for ending in ENDINGS:
+        signal.signal(ending, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
+def _sealed(folder: Path) -> dict[str, str]:
+    """The user's git settings could sign commits, run hooks or ignore `.cockpit/`."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name == "GIT_EXEC_PATH"
+    }
+    return kept | {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(folder),
+    }
+
+
+def _set_environment(wanted: dict[str, str]) -> None:
+    for name in os.environ.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update(wanted)

@@ -1,21 +1,200 @@
 """Which code has changed since tests last passed over it, by the log's account and by git's."""
 
+import posixpath
+from functools import lru_cache
+from typing import NotRequired, TypedDict
+
 from cockpit.base.redaction import redact
-from cockpit.evidence import trail
-from cockpit.evidence.change_record import (
-    Change,
-    after_edit,
-    in_place_since,
-    is_tested_by,
-    mark_tested,
-    see_clean,
-    see_written,
-)
-from cockpit.evidence.observation import Citation, Edit, Observation
-from cockpit.evidence.runs import Runs, results
-from cockpit.evidence.tracker import Json, Tracker, keep_best
+from cockpit.base.text import digest, lazy_pattern
+from cockpit.evidence.runs import Run, Runs, results
+from cockpit.evidence.tracker import Citation, Edit, Json, Observation, Tracker, keep_best
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.tree import FileState, TreeState, is_code
+from cockpit.shell.coverage import is_narrow, reaches
+from cockpit.shell.paths import within
+
+# Whether a passing test run vouches for a changed file.
+
+_TEST_FILE = lazy_pattern(
+    r"(?:^|/)(?:test_[^/]*+|tests?\.\w++|__tests__/.*+)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w++$"
+    r"|(?:^|/)tests/[^/]*\.rs$"
+)
+_FIXTURE = lazy_pattern(r"(?:^|/)(?:testdata|_*fixtures_*)/")
+_EVERYDAY = ((), ("-short",))
+_TEST_MARK = lazy_pattern(r"^test_|[_-](?:test|spec)$|Tests?$")
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path[-200:]))
+
+
+def is_whole(check: Check) -> bool:
+    """Leaving out the slow tests still gives every part of the code its turn."""
+    return check.selectors in _EVERYDAY and not is_narrow(check._replace(selectors=()))
+
+
+@lru_cache(maxsize=2048)
+def exercises(check: Check, path: str) -> bool:
+    """A narrow run vouches only for what it was aimed at: `test_cart.py` for `cart.py`."""
+    # A fixture is data to the tests beside it, whatever language it is written in.
+    subject = posixpath.dirname(path) + "/" if _FIXTURE.search(path) else path
+    if check.kind != "test" or not reaches(check, subject):
+        return False
+    if is_whole(check):
+        return True
+    if check.selectors not in _EVERYDAY and not is_test_file(path):
+        return False
+    folder = posixpath.dirname(path).partition("/testdata")[0]
+    return any(
+        (within(path, target) if check.recursive else target in (path, folder))
+        or (subject_of(target) == subject_of(path) and not is_test_file(path))
+        for target in check.targets or (check.folder,)
+    )
+
+
+def subject_of(path: str) -> str:
+    """`cart`, for both `cart.py` and `test_cart.py`."""
+    return _TEST_MARK.sub("", posixpath.basename(path).partition(".")[0])
+
+
+# The edits that a file has had since some point, so as to know when they are all undone.
+
+_ADDED = "added"
+_OPAQUE = "?"
+_COMMITTED = "committed"
+_DEPTH = 4
+
+
+def fingerprint(edit: Edit, *, undoing: bool = False) -> str | None:
+    """Names the edit, or the one that it would undo. None if the log lacks its text."""
+    if edit.removed is None or edit.added is None or edit.removed == edit.added:
+        return None
+    texts = (edit.removed.strip("\n"), edit.added.strip("\n"))
+    return digest(*(reversed(texts) if undoing else texts))
+
+
+def extend(trail: list[str], edit: Edit) -> list[str]:
+    """The trail after one more edit: empty if the file is back as it was."""
+    if edit.change == "restore":
+        return trail[:1] if trail[:1] == [_COMMITTED] else []
+    if edit.change == "discard":
+        return []
+    if edit.change == "delete":
+        return [*trail[:1], _OPAQUE]
+    # A shell line does not say whether the file that it wrote was there before.
+    if not trail and (edit.change == "add" or edit.added is None):
+        return [_ADDED]
+    if trail and trail[-1] == fingerprint(edit, undoing=True):
+        return trail[:-1]
+    longer = [*trail, fingerprint(edit) or _OPAQUE]
+    return longer if len(longer) <= _DEPTH + 2 else [longer[0], _OPAQUE, *longer[-_DEPTH:]]
+
+
+def unknown() -> list[str]:
+    """The trail of a change that only git has seen."""
+    return [_OPAQUE]
+
+
+def after_commit(trail: list[str]) -> list[str]:
+    """No later edit takes back what was committed. A new file may have been left out of it."""
+    return [_COMMITTED] if trail and not is_new(trail) else trail
+
+
+def is_new(trail: list[str]) -> bool:
+    return trail[:1] == [_ADDED]
+
+
+# What is remembered of one changed file, and what git's view of it adds.
+
+# A log stamps an edit a moment before or after the file is written.
+_SLACK = 0.05
+_COARSEST_FILE_TIME = 2
+
+
+class ChangedFile(TypedDict):
+    time: float
+    trail: list[str]
+    """The edits since tests last passed over the file. Empty once there are none."""
+    by: NotRequired[str]
+    """Whose log shows the latest edit. Absent if only git does."""
+    deleted: NotRequired[bool]
+    digest: NotRequired[str]
+    """The content at git's last look, if no edit has been logged since."""
+    tested: NotRequired[str]
+    """The content that tests last passed over."""
+    undone: NotRequired[bool]
+    returned: NotRequired[float]
+    """When it came back from a stash or another branch. Tests that ran meanwhile did not see it."""
+    branch: NotRequired[str | None]
+    """Where it was committed. An uncommitted change goes wherever the checkout does."""
+
+
+def after_edit(before: ChangedFile | None, edit: Edit, seen: Observation) -> ChangedFile:
+    edits = extend(before["trail"] if before else [], edit)
+    change = ChangedFile(time=seen.time, trail=edits, by=seen.actor)
+    if before and "tested" in before:
+        change["tested"] = before["tested"]
+    if before and before["trail"] and "branch" in before:
+        change["branch"] = seen.event.branch or before["branch"]
+    if edit.change == "delete":
+        change["deleted"] = True
+    if not edits:
+        change["undone"] = True
+    return change
+
+
+def in_place_since(change: ChangedFile) -> float:
+    return change.get("returned", change["time"])
+
+
+def is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
+    return (
+        run.started >= in_place_since(change)
+        and (not run.branch or change.get("branch") in (None, run.branch))
+        and exercises(run.check, path)
+    )
+
+
+def mark_tested(change: ChangedFile) -> None:
+    change["trail"] = []
+    change.pop("branch", None)
+    change.pop("returned", None)
+    if "digest" in change:
+        change["tested"] = change["digest"]
+
+
+def see_written(change: ChangedFile, file: FileState) -> None:
+    """Takes in content that is somebody's own work: dirty, or committed here."""
+    time = round(file.modified, 3)
+    as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
+    if file.digest == change.get("tested"):
+        change["trail"] = []
+    elif file.digest == change.get("digest"):
+        if change.get("undone"):
+            change.update({"trail": unknown(), "returned": time})
+    elif "digest" in change or not as_logged:
+        change.update({"time": time, "trail": unknown()})
+        change.pop("returned", None)
+        change.pop("by", None)
+    change.pop("undone", None)
+    change["digest"] = file.digest
+    if not change["trail"]:
+        change["tested"] = file.digest
+
+
+def see_clean(change: ChangedFile, path: str, tree: TreeState) -> None:
+    """An untested file that matches the last commit was committed, or else put back."""
+    file = tree.files.get(path)
+    if "branch" in change:
+        moved = tree.branch not in (None, change["branch"])
+        if moved and file and file.digest == change.get("digest"):
+            change.update({"branch": tree.branch, "returned": round(file.modified, 3)})
+        return
+    # A file that has not been written since its logged edit cannot have been put back.
+    untouched = file and file.modified < change["time"] - _COARSEST_FILE_TIME
+    if tree.ignores(path) or "digest" in change or not untouched:
+        change.update({"trail": [], "undone": True})
+
 
 _UNTESTED = 200
 _SETTLED = 60
@@ -27,7 +206,7 @@ class Changes(Tracker):
     def __init__(self, state: Json, runs: Runs) -> None:
         self._state = state
         self._runs = runs
-        self.files: dict[str, Change] = state.setdefault("files", {})
+        self.files: dict[str, ChangedFile] = state.setdefault("files", {})
         self.citations: dict[str, Citation] = state.setdefault("citations", {})
         """For the latest few files that a log shows being edited."""
 
@@ -36,7 +215,7 @@ class Changes(Tracker):
         branch: str | None = self._state.get("branch")
         return branch
 
-    def untested(self) -> dict[str, Change]:
+    def untested(self) -> dict[str, ChangedFile]:
         return {
             path: change
             for path, change in self.files.items()
@@ -53,7 +232,7 @@ class Changes(Tracker):
                 self._edit(edit, seen)
         if seen.commits:
             for change in self.files.values():
-                change["trail"] = trail.after_commit(change["trail"])
+                change["trail"] = after_commit(change["trail"])
         for result in results(seen):
             if result.outcome == "passed":
                 self._settle(result, seen)
@@ -76,7 +255,7 @@ class Changes(Tracker):
             if waiting and is_tested_by(in_turn if own else run, path, change):
                 mark_tested(change)
 
-    def _has_passed(self, path: str, change: Change) -> bool:
+    def _has_passed(self, path: str, change: ChangedFile) -> bool:
         since = in_place_since(change)
         return self._runs.pass_since(since, lambda run: is_tested_by(run, path, change)) is not None
 
@@ -123,9 +302,7 @@ class Changes(Tracker):
                     self._see_written(path, file._replace(modified=min(file.modified, commit.time)))
             change = self.files.get(path)
             if commit and change and change["trail"] and change["time"] <= commit.time:
-                change.update(
-                    {"branch": commit.branch, "trail": trail.after_commit(trail.unknown())}
-                )
+                change.update({"branch": commit.branch, "trail": after_commit(unknown())})
         for path, change in self.files.items():
             if change["trail"] and path not in tree.dirty and change["time"] <= tree.time:
                 see_clean(change, path, tree)
@@ -139,7 +316,7 @@ class Changes(Tracker):
         self._trim()
 
     def _see_written(self, path: str, file: FileState) -> None:
-        unlogged = Change(time=round(file.modified, 3), trail=trail.unknown())
+        unlogged = ChangedFile(time=round(file.modified, 3), trail=unknown())
         change = self.files.setdefault(path, unlogged)
         see_written(change, file)
         if "by" not in change:

@@ -1,18 +1,82 @@
 """One row for each branch's untested changes, and one for a result that could not be read."""
 
 import posixpath
+from collections.abc import Sequence
+from itertools import takewhile
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import digest, one_line
-from cockpit.evidence.changes import Changes
-from cockpit.evidence.commands.coverage import covers, is_narrow
-from cockpit.evidence.exercise import exercises
-from cockpit.evidence.observation import evidence
+from cockpit.evidence.changes import Changes, exercises
 from cockpit.evidence.runs import Run, Runs, runnable
-from cockpit.evidence.suggestions import check_for, common_folder
-from cockpit.evidence.tracker import Outlook, Tracker, finding, last_seen
+from cockpit.evidence.tracker import KnownItems, Tracker, evidence, finding, last_seen
 from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import Evidence, Item
+from cockpit.shell.coverage import covers, is_narrow, reaches
+
+# Chooses the command that would cover some changed files.
+
+_USUAL = {
+    "py": "pytest",
+    "go": "go test ./...",
+    "rs": "cargo test",
+    "rb": "bundle exec rspec",
+    "cs": "dotnet test",
+    "php": "vendor/bin/phpunit",
+    "ex": "mix test",
+    "swift": "swift test",
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte"), "npm test"),
+}
+_LAUNCHERS = ("uv run", "poetry run", "pdm run", "pipenv run", "python -m", "python3 -m")
+_MANAGERS = {"pnpm": "pnpm", "yarn": "yarn", "bun": "bun run", "bunx": "bun run"}
+
+
+def check_for(paths: Sequence[str], runs: Runs) -> str | None:
+    """What has been run over these files before, or else their language's usual command."""
+    candidates = [run for run in runs.newest("test") if runnable(run.check)]
+    candidates.sort(key=lambda run: (is_narrow(run.check), run.outcome != "passed"))
+    for run in candidates:
+        if all(exercises(run.check, path) for path in paths):
+            return run.check.command
+    commands: dict[str | None, list[str | None]] = {}
+    for path in paths:
+        tried = (
+            run.check.command
+            for run in candidates
+            if not is_narrow(run.check) and exercises(run.check, path)
+        )
+        commands.setdefault(_usual(path, runs), []).append(next(tried, None))
+    # Where a language's usual command is needed at all, it covers the rest of its files too.
+    needed = (
+        command
+        for usual, known in commands.items()
+        for command in ([usual] if usual and None in known else known)
+    )
+    distinct = [command for command in dict.fromkeys(needed) if command][:3]
+    if len(distinct) > 1:
+        return " && ".join(f"({each})" if "cd " in each else each for each in distinct)
+    return distinct[0] if distinct else None
+
+
+def _usual(path: str, runs: Runs) -> str | None:
+    command = _USUAL.get(path.rpartition(".")[2])
+    words = (word for run in runs.newest() for word in run.check.command.split()[:4])
+    manager = next((_MANAGERS[word] for word in words if word in _MANAGERS), None)
+    if command == "pytest":
+        python = (run.check for run in runs.newest() if run.check.language == "python")
+        setups = (step for check in python for step in check.setup)
+        return next((f"{step} pytest" for step in setups if step in _LAUNCHERS), command)
+    if command == "npm test":
+        return f"{manager or 'npm'} test"
+    own = (run.check for run in runs.newest() if run.check.language and reaches(run.check, path))
+    entering = next((check.command.partition(" && ")[0] for check in own if check.folder), "")
+    return f"{entering} && {command}" if command and entering.startswith("cd ") else command
+
+
+def common_folder(paths: Sequence[str]) -> str | None:
+    folders = [posixpath.dirname(path).split("/") for path in paths]
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    return "/".join(names[0] for names in levels) or None
+
 
 CHANGED = "changed:"
 _UNREAD = "unread:"
@@ -24,7 +88,7 @@ class Gaps(Tracker):
         self._runs = runs
         self._changes = changes
 
-    def findings(self, outlook: Outlook) -> list[Item]:
+    def findings(self, outlook: KnownItems) -> list[Item]:
         untested = self._changes.untested()
         rows: dict[str, dict[str, float]] = {}
         for path, change in untested.items():
@@ -61,7 +125,7 @@ class Gaps(Tracker):
             since, lambda run: any(exercises(run.check, path) for path in paths)
         )
 
-    def _row(self, branch: str, times: dict[str, float], outlook: Outlook) -> Item | None:
+    def _row(self, branch: str, times: dict[str, float], outlook: KnownItems) -> Item | None:
         key = CHANGED + branch
         known = outlook.known.get(key)
         since = _checked_elsewhere_until(known)
@@ -111,7 +175,7 @@ class Gaps(Tracker):
             evidence=(*item.evidence[-2:], *evidence([run.citation] if run else [])),
         )
 
-    def _unread(self, outlook: Outlook) -> list[Item]:
+    def _unread(self, outlook: KnownItems) -> list[Item]:
         """The last test run, if its result is hidden and no other run speaks for it."""
         earlier = self._runs.newest("test")
         last = next(earlier, None)

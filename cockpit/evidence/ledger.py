@@ -2,28 +2,61 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 
 from cockpit.base.settings import Settings
-from cockpit.evidence.bypasses import Bypasses
+from cockpit.base.text import digest
+from cockpit.evidence.auto_close import AutoClose
 from cockpit.evidence.changes import Changes
 from cockpit.evidence.claims import Claims
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import Gaps
 from cockpit.evidence.loops import Loops
-from cockpit.evidence.observation import observe
-from cockpit.evidence.replays import Replays
 from cockpit.evidence.runs import Runs
 from cockpit.evidence.sessions import Sessions
-from cockpit.evidence.settling import Settling
 from cockpit.evidence.slips import Slips
-from cockpit.evidence.tracker import Json, Outlook, Tracker
-from cockpit.evidence.weakening import Weakening
-from cockpit.evidence.work import Work
+from cockpit.evidence.tasks import Tasks
+from cockpit.evidence.tracker import Json, KnownItems, Tracker, keep_best, observe
+from cockpit.evidence.weakening import Bypasses, Weakening
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event, UserSaid
 from cockpit.model.items import Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
+
+# Tells a new event from one that has been fed before, without keeping every id.
+
+_LOGS = 60
+_EVENTS_AT_ONE_TIME = 1000
+_log_name = lru_cache(maxsize=_LOGS)(digest)
+
+
+class Replays:
+    """Time never runs backwards within a log, so one mark for each log is enough."""
+
+    def __init__(self, state: Json) -> None:
+        self._state = state
+        self._marks: dict[str, tuple[float, list[str]]] = state.setdefault("marks", {})
+
+    def admit(self, event: Event) -> bool:
+        """Whether the event is new. From now on it is not."""
+        # What a hook or a status line reports has no line, and runs ahead of the log.
+        log = _log_name(event.agent, event.session, event.subagent, event.line is None)
+        name = digest(f"{event.id}|{type(event.what).__name__}")
+        if log not in self._marks and event.time <= self._state.get("forgotten", -1):
+            return False
+        time, names = self._marks.get(log, (event.time, []))
+        # `cockpit run` has no log, and two of its results may arrive in either order.
+        ordered = bool(event.session)
+        if name in names or (ordered and event.time < time):
+            return False
+        if event.time > time:
+            names = [] if ordered else names[-50:]
+        self._marks[log] = (max(time, event.time), [*names[-_EVENTS_AT_ONE_TIME:], name])
+        for last, _ in keep_best(self._marks, _LOGS, lambda mark: mark[0]):
+            self._state["forgotten"] = max(last, self._state.get("forgotten", last))
+        return True
+
 
 _FORMAT = 3
 
@@ -40,9 +73,9 @@ class Ledger:
         self._changes = changes = Changes(self._part("changes"), runs)
         self._failures = Failures(self._part("failures"), runs, changes)
         self._sessions = Sessions(self._part("sessions"), settings)
-        self._work = Work(self._part("work"), changes)
+        self._work = Tasks(self._part("work"), changes)
         self._slips = Slips(self._part("slips"))
-        self._settling = Settling(root, settings.checks, runs, changes)
+        self._settling = AutoClose(root, settings.checks, runs, changes)
         # Each sees an event after those that it consults.
         self._trackers: tuple[Tracker, ...] = (
             runs,
@@ -73,7 +106,7 @@ class Ledger:
         stashed = self._state.get("stashed_by") == event.session
         if isinstance(event.what, CommandRan):
             # The tables of runners are costly to import, and most prompts bring no command.
-            from cockpit.evidence.commands.verdict import judge, leaves_stash
+            from cockpit.shell.verdict import judge, leaves_stash
 
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
@@ -114,7 +147,7 @@ class Ledger:
 
     def findings(self, known: Sequence[Item], now: float) -> list[Item]:
         """The observed items as they stand, and the `known` ones that the evidence has closed."""
-        outlook = Outlook({item.key or item.id: item for item in known}, now)
+        outlook = KnownItems({item.key or item.id: item for item in known}, now)
         found = {
             item.key or item.id: item
             for tracker in self._trackers

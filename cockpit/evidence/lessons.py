@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cockpit.base.patterns import lazy_pattern
 from cockpit.base.redaction import is_redacted, redact_words
-from cockpit.evidence.commands.places import Places
-from cockpit.evidence.observation import Observation
+from cockpit.base.text import lazy_pattern
+from cockpit.evidence.tracker import Observation
 from cockpit.model.commands import Check
 from cockpit.model.events import CommandRan
+from cockpit.shell.paths import LogPaths
 
 _MOST_STEPS = 30
 _WORDS_COMPARED = 10
@@ -26,7 +26,7 @@ _UNSEEN_EDIT = lazy_pattern(
 )
 
 
-class Step(NamedTuple):
+class RecoveryStep(NamedTuple):
     """One simple command within a shell line, redacted."""
 
     bare: str
@@ -37,12 +37,12 @@ class Step(NamedTuple):
     in_repo: bool
 
 
-def steps_of(seen: Observation) -> list[Step]:
+def steps_of(seen: Observation) -> list[RecoveryStep]:
     # Most commands bear on no failure, and a hook should not load the parser for them.
-    from cockpit.evidence.commands.shell import parse
+    from cockpit.shell.parser import parse
 
     what = seen.event.what
-    places = Places(seen.event.cwd, seen.root)
+    places = LogPaths(seen.event.cwd, seen.root)
     steps = []
     for command in parse(what.command)[:_MOST_STEPS] if isinstance(what, CommandRan) else ():
         launch = [*command.env, *(word for wrapper in command.wrappers for word in wrapper)]
@@ -52,7 +52,7 @@ def steps_of(seen: Observation) -> list[Step]:
         )
         bare = seen.quote(" ".join(redact_words(command.words)), 200)
         in_repo = places.in_repo(command.folder) is not None
-        steps.append(Step(bare, seen.quote(spelled, LONGEST_ADVICE), aim(bare), in_repo))
+        steps.append(RecoveryStep(bare, seen.quote(spelled, LONGEST_ADVICE), aim(bare), in_repo))
     return steps
 
 
@@ -60,7 +60,7 @@ def _shell_word(word: str) -> str:
     return f"'{word}'" if " " in word or "|" in word else word
 
 
-def culprit_of(seen: Observation) -> Step | None:
+def culprit_of(seen: Observation) -> RecoveryStep | None:
     """The part of a failed line that failed."""
     culprit = seen.verdict and seen.verdict.culprit
     steps = steps_of(seen)
@@ -79,7 +79,7 @@ def aim(command: str) -> list[str]:
     return found[: 2 if found[:1] == ["git"] else _WORDS_COMPARED]
 
 
-def another_try(words: Sequence[str], seen: Observation) -> Step | None:
+def another_try(words: Sequence[str], seen: Observation) -> RecoveryStep | None:
     """The step with the same aim: the same words give or take one in three, or a like program."""
     for step in steps_of(seen):
         if not words or not step.aim:
@@ -93,8 +93,8 @@ def another_try(words: Sequence[str], seen: Observation) -> Step | None:
     return None
 
 
-def _only_looks(step: Step) -> bool:
-    from cockpit.evidence.commands.programs import LOOK_UPS
+def _only_looks(step: RecoveryStep) -> bool:
+    from cockpit.shell.command import LOOK_UPS
 
     return step.aim[0] in LOOK_UPS or step.aim[0] in ("sed", "rm", "chmod", "echo")
 

@@ -1,11 +1,11 @@
 """Notices a session going round in circles."""
 
 from cockpit.base.text import digest
-from cockpit.evidence import causes, lessons, trail
+from cockpit.evidence import changes, lessons
+from cockpit.evidence import failures as causes
 from cockpit.evidence.failures import Failures
-from cockpit.evidence.observation import Edit, Observation
 from cockpit.evidence.runs import results
-from cockpit.evidence.tracker import Json, Tracker, keep_best
+from cockpit.evidence.tracker import Edit, Json, Observation, Tracker, keep_best
 from cockpit.model.events import CommandRan
 from cockpit.model.sessions import Signal
 
@@ -70,7 +70,7 @@ class Loops(Tracker):
             self._raise(streak["signal"], record["title"], streak["times"], seen)
 
     def _edited(self, edit: Edit, seen: Observation) -> None:
-        made, undone = trail.fingerprint(edit), trail.fingerprint(edit, undoing=True)
+        made, undone = changes.fingerprint(edit), changes.fingerprint(edit, undoing=True)
         if made is None:
             return
         name, inverse = (digest(seen.event.session, edit.path, each) for each in (made, undone))

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from cockpit.base.patterns import lazy_pattern
 from cockpit.base.redaction import is_redacted, quote
-from cockpit.base.text import digest
-from cockpit.evidence.commands.coverage import covers, is_narrow
-from cockpit.evidence.observation import Citation, Observation
-from cockpit.evidence.tracker import Json, Tracker, keep_best
+from cockpit.base.text import digest, lazy_pattern
+from cockpit.evidence.tracker import Citation, Json, Observation, Tracker, keep_best
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
 from cockpit.model.events import CommandRan
+from cockpit.shell.coverage import covers, is_narrow
 
 SavedCheck = list[Any]
 

@@ -4,8 +4,7 @@ from typing import TypedDict
 
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.evidence.context import Gauge, new_gauge, read_gauge, update_gauge
-from cockpit.evidence.observation import Observation, relative
-from cockpit.evidence.tracker import Json, Tracker, keep_best
+from cockpit.evidence.tracker import Json, Observation, Tracker, keep_best, relative
 from cockpit.model import events
 from cockpit.model.sessions import Session, Signal
 
@@ -15,7 +14,7 @@ _FILES_EDITED = 500
 _FILES_READ = 12
 
 
-class _Record(TypedDict):
+class _SessionRecord(TypedDict):
     agent: str
     title: str | None
     branch: str | None
@@ -33,7 +32,7 @@ class Sessions(Tracker):
     hears = (object,)
 
     def __init__(self, state: Json, settings: Settings) -> None:
-        self._records: dict[str, _Record] = state
+        self._records: dict[str, _SessionRecord] = state
         self._settings = settings
 
     def observe(self, seen: Observation) -> None:
@@ -65,24 +64,24 @@ class Sessions(Tracker):
         elif isinstance(what, events.FileRead) and (path := relative(what.path, seen.root)):
             record["read"] = [*(p for p in record["read"] if p != path), path][-_FILES_READ:]
 
-    def _begin(self, seen: Observation) -> _Record:
+    def _begin(self, seen: Observation) -> _SessionRecord:
         keep_best(self._records, _SESSIONS - 1, lambda record: record["last_active"])
         for _, old in self._newest()[_IN_FULL - 1 :]:
             old.update({"edited": old["edited"][-10:], "read": [], "steps": old["steps"][:5]})
             del old["gauge"]["history"][:-5]
             del old["gauge"]["signals"][:-2]
-        record = self._records[seen.event.session] = _Record(
+        record = self._records[seen.event.session] = _SessionRecord(
             agent=seen.event.agent, title=None, branch=None, started=seen.time,
             last_active=seen.time, working=False, steps=[], edited=[], read=[], prompt=None,
             gauge=new_gauge(),
         )  # fmt: skip
         return record
 
-    def _thresholds(self, record: _Record, model: str | None = None) -> ContextSettings:
+    def _thresholds(self, record: _SessionRecord, model: str | None = None) -> ContextSettings:
         model = model or record["gauge"]["model"]
         return self._settings.for_session(record["agent"], model).context
 
-    def _newest(self) -> list[tuple[str, _Record]]:
+    def _newest(self) -> list[tuple[str, _SessionRecord]]:
         return sorted(self._records.items(), key=lambda pair: (-pair[1]["last_active"], pair[0]))
 
     def sessions(self) -> list[Session]:

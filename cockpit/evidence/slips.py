@@ -4,11 +4,19 @@ import posixpath
 from typing import TypedDict
 
 from cockpit.base.clock import iso
-from cockpit.base.patterns import lazy_pattern
-from cockpit.base.text import digest, one_line
-from cockpit.evidence import causes, lessons
-from cockpit.evidence.observation import Citation, Observation, evidence, relative
-from cockpit.evidence.tracker import Json, Outlook, Tracker, finding, keep_best
+from cockpit.base.text import digest, lazy_pattern, one_line
+from cockpit.evidence import failures, lessons
+from cockpit.evidence.tracker import (
+    Citation,
+    Json,
+    KnownItems,
+    Observation,
+    Tracker,
+    evidence,
+    finding,
+    keep_best,
+    relative,
+)
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, FileRead
 from cockpit.model.items import LESSON, Item
@@ -62,7 +70,7 @@ class Slips(Tracker):
             and not _INLINE.search(verdict.culprit)
         ):
             wrong = seen.quote(verdict.culprit, 100)
-            key = digest(*wrong.split()[:2], causes.signature(verdict.error))
+            key = digest(*wrong.split()[:2], failures.signature(verdict.error))
         else:
             return
         if wrong:
@@ -85,7 +93,7 @@ class Slips(Tracker):
         for key, slip in other._slips.items():
             self._merge(key, {**slip, "patience": 0})
 
-    def findings(self, outlook: Outlook) -> list[Item]:
+    def findings(self, outlook: KnownItems) -> list[Item]:
         return [_lesson(key, slip) for key, slip in self._slips.items() if _is_lesson(slip)]
 
 

@@ -5,14 +5,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cockpit.base.patterns import lazy_pattern
-from cockpit.evidence.commands.arguments import names
-from cockpit.evidence.commands.command import Command
-from cockpit.evidence.commands.effects import git_verb
-from cockpit.evidence.commands.lexer import Expanding
-from cockpit.evidence.commands.places import UNKNOWN, Places
+from cockpit.base.text import lazy_pattern
 from cockpit.model.guards import Trigger
 from cockpit.repo.git import run_git
+from cockpit.shell.command import Command, names
+from cockpit.shell.effects import git_verb
+from cockpit.shell.paths import UNKNOWN, LogPaths
+from cockpit.shell.syntax import Expanding
 
 TRIGGERS: tuple[Trigger, ...] = tuple(
     ("git", *(f" {word}" for word in words.split()))
@@ -134,7 +133,7 @@ def is_disposable(folder: str) -> bool:
     return bool(_DISPOSABLE.search(folder))
 
 
-def losses(commands: Sequence[Command], places: Places) -> Iterator[Loss]:
+def losses(commands: Sequence[Command], places: LogPaths) -> Iterator[Loss]:
     """Work that an earlier command of the line commits or stashes is not at risk."""
     earlier: list[_Call] = []
     for command in commands:
@@ -148,7 +147,7 @@ def losses(commands: Sequence[Command], places: Places) -> Iterator[Loss]:
             earlier.append(call)
 
 
-def _folder_of(command: Command, places: Places) -> str | None:
+def _folder_of(command: Command, places: LogPaths) -> str | None:
     inside = places.in_repo(command.folder)
     folder = places.absolute(command.folder) if inside is None else f"{places.root}/{inside}"
     if folder == UNKNOWN:

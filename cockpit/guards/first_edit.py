@@ -3,22 +3,21 @@
 from collections.abc import Iterator
 
 from cockpit.base.globs import covering
-from cockpit.brief.form import code, inline
-from cockpit.brief.lines import statement
-from cockpit.guards.globs import trigger_for
-from cockpit.guards.scene import Scene, in_force
-from cockpit.model.guards import Advice, Deed, Trigger
+from cockpit.brief.render import code, inline, statement
+from cockpit.guards.context import GuardContext, in_force
+from cockpit.guards.rules import trigger_for
+from cockpit.model.guards import Advice, ToolCall, Trigger
 from cockpit.model.items import Item
 
 # Of those that are no rule. Any more wait for the next edit.
 _MOST = 3
 
 
-def advice(scene: Scene, deed: Deed) -> list[Advice]:
+def advice(scene: GuardContext, tool_call: ToolCall) -> list[Advice]:
     rules: list[Advice] = []
     others: list[Advice] = []
-    for item in _untold(scene) if deed.files else ():
-        covered = (path for path in deed.files if covering(item.files, path))
+    for item in _untold(scene) if tool_call.files else ():
+        covered = (path for path in tool_call.files if covering(item.files, path))
         if path := next(covered, None):
             text = f"For {code(path)}, {_describe(item)} ({item.id})"
             one = Advice(_key(item), "first-edit", text, item=item.id)
@@ -26,11 +25,11 @@ def advice(scene: Scene, deed: Deed) -> list[Advice]:
     return rules + others[-_MOST:]
 
 
-def triggers(scene: Scene) -> Iterator[Trigger]:
+def triggers(scene: GuardContext) -> Iterator[Trigger]:
     return (trigger_for(name) for item in _untold(scene) for name in item.files)
 
 
-def _untold(scene: Scene) -> list[Item]:
+def _untold(scene: GuardContext) -> list[Item]:
     return [
         item
         for item in scene.items
@@ -42,7 +41,7 @@ def _untold(scene: Scene) -> list[Item]:
     ]
 
 
-def _bears_on_edits(item: Item, scene: Scene) -> bool:
+def _bears_on_edits(item: Item, scene: GuardContext) -> bool:
     if item.kind != "failure":
         abandons = item.kind == "decision" and bool(item.rejected)
         return in_force(item) and (item.kind == "rule" or abandons)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from cockpit.base.patterns import lazy_pattern
-from cockpit.brief.form import code, inline, quotation
-from cockpit.evidence.commands.programs import HARMLESS, LOOK_UPS
-from cockpit.evidence.commands.shell import parse
-from cockpit.guards.scene import Scene, in_force
-from cockpit.guards.spelling import pieces
-from cockpit.model.guards import Advice, Deed, Trigger
+from cockpit.base.text import lazy_pattern
+from cockpit.brief.render import code, inline, quotation
+from cockpit.guards.context import GuardContext, in_force
+from cockpit.guards.prefilter import pieces
+from cockpit.model.guards import Advice, ToolCall, Trigger
 from cockpit.model.items import Item
+from cockpit.shell.command import HARMLESS, LOOK_UPS
+from cockpit.shell.parser import parse
 
 _INCIDENTAL = (HARMLESS | LOOK_UPS | {"cd", "pushd"}) - {"export", "unset"}
 # The same line may well work a moment later, or outside the agent's sandbox.
@@ -18,15 +18,15 @@ _PASSING_TROUBLE = lazy_pattern(
 )
 
 
-def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
-    steps = _steps(deed.command or "")
+def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    steps = _steps(tool_call.command or "")
     for item in _failures(scene) if steps else ():
         if steps != _steps(item.command or ""):
             continue
         failed = f"{code(item.command or '', 100)} has already failed ({item.id})"
         if item.workaround:
             text = f"{failed}. What worked: {inline(item.workaround, 200)}"
-        elif _filters(deed.command or "") == _filters(item.command or ""):
+        elif _filters(tool_call.command or "") == _filters(item.command or ""):
             error = f"; {quotation(item.error)}" if item.error else ""
             text = f"{failed}, and no change has been seen since{error}. Change something first."
         else:
@@ -34,13 +34,13 @@ def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
         yield Advice(_key(item), "risky-command", text, item=item.id)
 
 
-def triggers(scene: Scene) -> Iterator[Trigger]:
+def triggers(scene: GuardContext) -> Iterator[Trigger]:
     for item in _failures(scene):
         if steps := _steps(item.command or ""):
             yield tuple(pieces(" ".join(steps[0])))
 
 
-def _failures(scene: Scene) -> list[Item]:
+def _failures(scene: GuardContext) -> list[Item]:
     return [
         item
         for item in scene.items
@@ -52,7 +52,7 @@ def _failures(scene: Scene) -> list[Item]:
     ]
 
 
-def _would_recur(item: Item, scene: Scene) -> bool:
+def _would_recur(item: Item, scene: GuardContext) -> bool:
     if not item.workaround:
         lasting = not _PASSING_TROUBLE.search(item.error or "")
         return in_force(item) and item.key in scene.unchanged and lasting

@@ -2,20 +2,140 @@
 
 import zlib
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, takewhile
+from typing import Literal
 
 from cockpit.base.redaction import quote
-from cockpit.brief.form import code, inline
-from cockpit.evidence.commands.arguments import names, split_options
-from cockpit.evidence.commands.command import Command
-from cockpit.evidence.commands.effects import git_verb
-from cockpit.evidence.commands.places import Places, within
-from cockpit.evidence.commands.shell import parse
-from cockpit.guards import databases, discards
+from cockpit.base.text import lazy_pattern
+from cockpit.brief.render import code, inline
+from cockpit.guards import discards
+from cockpit.guards.context import GuardContext
 from cockpit.guards.discards import is_disposable
-from cockpit.guards.scene import Scene
-from cockpit.guards.signs import EFFECTS, SIGNS, Harm
-from cockpit.model.guards import Advice, Deed, Trigger
+from cockpit.model.guards import Advice, ToolCall, Trigger
+from cockpit.shell.command import HARMLESS, LOOK_UPS, Command, names, split_options
+from cockpit.shell.effects import WRITERS, git_verb
+from cockpit.shell.parser import parse
+from cockpit.shell.paths import LogPaths, within
+
+# How a risky command is known: its program, then words that are all among its arguments.
+
+Harm = Literal["remove", "history", "data", "infrastructure", "deploy", "publish"]
+
+EFFECTS: dict[Harm, str] = {
+    "remove": "removes a folder that is not build output",
+    "history": "overwrites or deletes what others may have pulled",
+    "data": "destroys stored data",
+    "infrastructure": "tears down live resources",
+    "deploy": "deploys",
+    "publish": "publishes a release, which cannot be taken back",
+}
+
+SIGNS: dict[Harm, tuple[str, ...]] = {
+    "history": (
+        "git push -f|--force|--mirror|--delete",
+        "git filter-branch|filter-repo",
+        "gh repo|release delete",
+    ),
+    "data": (
+        "dropdb",
+        "redis-cli flushall|flushdb|FLUSHALL|FLUSHDB",
+        "docker volume rm|prune",
+        "docker|docker-compose down -v|--volumes",
+        "aws s3 rm|rb --recursive|--force",
+    ),
+    "infrastructure": (
+        "terraform|tofu|pulumi|cdk destroy",
+        "kubectl delete|drain",
+        "helm uninstall",
+        "gcloud|az delete",
+    ),
+    "deploy": (
+        "terraform|tofu|kubectl apply",
+        "pulumi up",
+        "helm install|upgrade|rollback",
+        "cdk|sam|serverless|fly|flyctl|wrangler|firebase|netlify|gcloud|kamal|cap deploy",
+        "make|just|task|mise|npm|pnpm|yarn|bun deploy|deploy:prod|deploy-prod",
+        "vercel --prod",
+        "ansible-playbook|deploy|deploy.sh",
+    ),
+    "publish": (
+        "npm|pnpm|yarn|bun|cargo|uv|poetry|hatch publish",
+        "twine upload",
+        "docker|gem push",
+        "gh release create",
+    ),
+}
+
+
+# Commands that destroy a database's contents, known by their shape.
+#
+# The line speaks of a database, and either has a word that destroys or forces a change past the
+# tool's own question. That holds for `rails db:drop` and for a team's `make reset-db` alike.
+
+_CLIENTS = names("psql mysql mariadb sqlite3 sqlcmd duckdb mongosh mongo")
+_DROPS = lazy_pattern(
+    r"(?i)\b(?:drop\s+(?:table|database|schema)|truncate\s+\w|drop(?:Database)?\(\))"
+)
+_NOUNS = "db database schema migrate migration sql pg postgres mongo"
+# Tools whose commands name no database, since they work on nothing else.
+_TOOLS = "prisma drizzle alembic flyway liquibase ecto goose manage django"
+_SUBJECTS = names(f"{_NOUNS} {_TOOLS}")
+_SUBJECT = lazy_pattern(rf"(?:{'|'.join(sorted(_SUBJECTS))})s?|\w*sql\w*|mongo\w+|db\w+|\w+db")
+_DESTROYING = names(
+    "reset drop dropall wipe fresh refresh flush purge truncate clean destroy nuke recreate "
+    "replant downgrade rollback loss"
+)
+_CHANGING = names("push migrate sync update upgrade apply load restore import seed deploy delete")
+_FORCING = names("--force -f --auto-approve")
+_NAMING = names("--name -n -m --message -k --filter --grep")
+# What follows one of these is the name of a test, a package or a new migration.
+_OTHER_WORK = lazy_pattern(
+    r"test|install|uninstall|add|i|g|new|revision|make:.*|makemigrations"
+    r"|(?:.*:)?generate|(?:migrat\w+:)?(?:create|make)"
+)
+_OTHER_PROGRAMS = HARMLESS | LOOK_UPS | names("git gh cd mkdir pytest jest vitest") | set(WRITERS)
+_INTERPRETERS = names("python node php ruby bash sh tsx ts-node")
+_PATH = lazy_pattern(r"/|\.\w{1,3}$|\.(?:json|ya?ml|toml|java)$")
+_PARTS = lazy_pattern(r"[a-z0-9]+")
+
+
+def destroys_data(command: Command, line: str) -> bool:
+    if command.program in _CLIENTS:
+        script = " ".join((*command.words, *(each.target for each in command.redirections)))
+        return bool(_DROPS.search(line if command.piped_into else script))
+    if command.program in _OTHER_PROGRAMS:
+        return False
+    words = [command.program, *takewhile(lambda w: not _OTHER_WORK.fullmatch(w), _words(command))]
+    options = {word.partition("=")[0] for word in words if word.startswith("-")}
+    said = {part for word in words if word[:1] != "-" for part in _PARTS.findall(word.lower())}
+    if not any(map(_SUBJECT.fullmatch, said)):
+        return False
+    asked = {part for flag in options if flag[:5] != "--no-" for part in _PARTS.findall(flag)}
+    # A dump's `--clean` only writes DROP into a file, and a container's data outlives it.
+    if {"pg_dump", "pg_dumpall", "mysqldump", "up"}.intersection(words):
+        asked.clear()
+    if _DESTROYING & (said | asked):
+        return True
+    if "-f" in command.words[:-1]:
+        options.discard("-f")  # followed by a word, it names a file
+    return bool(options & _FORCING and said & _CHANGING)
+
+
+def triggers() -> Iterator[Trigger]:
+    yield from product(_CLIENTS, ("drop", "truncate"))
+    yield from product(_SUBJECTS, (*_DESTROYING, "--force", " -f ", "--auto-approve"))
+
+
+def _words(command: Command) -> Iterator[str]:
+    """Its subcommands and options, and the script that it runs; no free text and no other path."""
+    for at, word in enumerate(command.words[1:]):
+        if command.words[at] in _NAMING or " " in word:
+            continue
+        if word.startswith("-") or not _PATH.search(word):
+            yield word
+        elif word.endswith("manage.py") or (at == 0 and command.program in _INTERPRETERS):
+            yield word.rpartition("/")[2]
+
 
 _REHEARSALS = names("--dry-run --dryrun --help --preview --pretend")
 _SYSTEM_FOLDERS = ("/etc", "/usr", "/opt", "/var/lib", "/srv")
@@ -24,9 +144,9 @@ _NAMED = 4
 _ASK = "Unless the user asked for exactly this, check with them."
 
 
-def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
-    places = Places(deed.cwd, scene.root)
-    commands = parse(deed.command or "")
+def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    places = LogPaths(tool_call.cwd, scene.root)
+    commands = parse(tool_call.command or "")
     for command, lost, version in discards.losses(commands, places):
         more = f" and {len(lost) - _NAMED} more" if len(lost) > _NAMED else ""
         named = ", ".join(map(code, lost[:_NAMED])) + more
@@ -34,18 +154,18 @@ def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
         key = f"discard:{zlib.crc32(ascii((lost, version)).encode()):x}"
         yield Advice(key, "risky-command", _text(command, effect) + _rules_on(command, None, scene))
     for command in commands:
-        if harm := _harm(command, deed.command or "", places, scene):
+        if harm := _harm(command, tool_call.command or "", places, scene):
             # A warning about one tool's data says nothing of another's.
             key = f"{_key(harm)}:{command.program}" if harm == "data" else _key(harm)
             text = _text(command, EFFECTS[harm]) + _rules_on(command, harm, scene)
             yield Advice(key, "risky-command", text)
 
 
-def triggers(scene: Scene) -> Iterator[Trigger]:
+def risky_triggers(scene: GuardContext) -> Iterator[Trigger]:
     yield from discards.TRIGGERS
     by_harm: dict[Harm, list[Trigger]] = {
         "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
-        "data": list(databases.triggers()),
+        "data": list(triggers()),
     }
     for harm, sign in _signs():
         by_harm.setdefault(harm, []).extend(product(*sign))
@@ -63,14 +183,14 @@ def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
         yield from ((harm, [part.split("|") for part in sign.split()]) for sign in signs)
 
 
-def _harm(command: Command, line: str, places: Places, scene: Scene) -> Harm | None:
+def _harm(command: Command, line: str, places: LogPaths, scene: GuardContext) -> Harm | None:
     # With a word after it, `-h` names a host.
     flags = (word.partition("=")[0] for word in command.words)
     if command.words[-1] == "-h" or not _REHEARSALS.isdisjoint(flags):
         return None
     if command.program == "rm":
         return "remove" if _removes_what_matters(command, places, scene) else None
-    if databases.destroys_data(command, line):
+    if destroys_data(command, line):
         return "data"
     verb, rest = git_verb(command)
     if verb and (places.in_repo(command.folder) is None or "-n" in rest):
@@ -83,7 +203,7 @@ def _harm(command: Command, line: str, places: Places, scene: Scene) -> Harm | N
     return None
 
 
-def _removes_what_matters(command: Command, places: Places, scene: Scene) -> bool:
+def _removes_what_matters(command: Command, places: LogPaths, scene: GuardContext) -> bool:
     options, targets = split_options(command.words[1:])
     flags = [flag.lower() for flag, _ in options]
     if not any(flag == "--recursive" or flag.lstrip("-fv")[:1] == "r" for flag in flags):
@@ -100,7 +220,7 @@ def _removes_what_matters(command: Command, places: Places, scene: Scene) -> boo
     return False
 
 
-def _is_precious(path: str, places: Places) -> bool:
+def _is_precious(path: str, places: LogPaths) -> bool:
     """For a place outside the repo: what holds the repo, the system's, or the user's."""
     if path == "/" or within(places.root, path):
         return True
@@ -108,7 +228,7 @@ def _is_precious(path: str, places: Places) -> bool:
     return in_home or any(within(path, folder) for folder in _SYSTEM_FOLDERS)
 
 
-def _rules_on(command: Command, harm: Harm | None, scene: Scene) -> str:
+def _rules_on(command: Command, harm: Harm | None, scene: GuardContext) -> str:
     subject = (git_verb(command)[0] or command.program).lower()
     topics = {subject, "deploy", "release", "production"} if harm == "deploy" else {subject}
     rules = [

@@ -4,19 +4,19 @@ import posixpath
 from collections.abc import Iterable, Iterator
 
 from cockpit.base.globs import covers
-from cockpit.brief.form import code, inline
-from cockpit.evidence.exercise import is_test_file
-from cockpit.guards.scene import Scene, in_force
-from cockpit.model.guards import Advice, Deed
+from cockpit.brief.render import code, inline
+from cockpit.evidence.changes import is_test_file
+from cockpit.guards.context import GuardContext, in_force
+from cockpit.model.guards import Advice, ToolCall
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code
 
 _KEY = "scope:"
 
 
-def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
-    work = _active_work(scene) if deed.files else []
-    for path in deed.files if work else ():
+def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    work = _active_work(scene) if tool_call.files else []
+    for path in tool_call.files if work else ():
         if _strays(path, work, scene):
             latest = work[-1]
             area = ", ".join(map(code, list(dict.fromkeys(map(_area, latest.files)))[:3]))
@@ -28,7 +28,7 @@ def advice(scene: Scene, deed: Deed) -> Iterator[Advice]:
             return
 
 
-def quiet_places(scene: Scene, known_files: Iterable[str]) -> list[str] | None:
+def quiet_places(scene: GuardContext, known_files: Iterable[str]) -> list[str] | None:
     """Files and folders in which an edit gets no advice. None if that is everywhere."""
     work = _active_work(scene)
     if not work:
@@ -38,7 +38,7 @@ def quiet_places(scene: Scene, known_files: Iterable[str]) -> list[str] | None:
     return sorted(places | _visited(work, scene))
 
 
-def _active_work(scene: Scene) -> list[Item]:
+def _active_work(scene: GuardContext) -> list[Item]:
     """Oldest first. Observed work names whatever was edited, so it sets no bounds by itself."""
     work = [
         item
@@ -50,7 +50,7 @@ def _active_work(scene: Scene) -> list[Item]:
     return [item for item in work if item.files and item.source != "observed"]
 
 
-def _strays(path: str, work: list[Item], scene: Scene) -> bool:
+def _strays(path: str, work: list[Item], scene: GuardContext) -> bool:
     """Tests, docs and what git ignores go with any work."""
     if not is_code(path) or is_test_file(path) or scene.ignores(path):
         return False
@@ -58,7 +58,7 @@ def _strays(path: str, work: list[Item], scene: Scene) -> bool:
     return not inside and _top(path) not in _visited(work, scene)
 
 
-def _visited(work: list[Item], scene: Scene) -> set[str]:
+def _visited(work: list[Item], scene: GuardContext) -> set[str]:
     prefix = f"{_KEY}{work[-1].id}:"
     return {key.removeprefix(prefix) for key in scene.given if key.startswith(prefix)}
 

@@ -3,35 +3,39 @@
 from collections.abc import Iterable
 from typing import Any
 
-from cockpit.guards import denials, first_edit, repeats, risky, scope, unapproved
-from cockpit.guards.scene import Scene
-from cockpit.model.guards import Advice, Deed, Trigger
+from cockpit.guards import first_edit, repeats, risky, rules, scope
+from cockpit.guards.context import GuardContext
+from cockpit.model.guards import Advice, ToolCall, Trigger
 
 
-def advice(scene: Scene, deed: Deed) -> list[Advice]:
-    denied = list(denials.advice(scene, deed))
+def advice(scene: GuardContext, tool_call: ToolCall) -> list[Advice]:
+    denied = list(rules.advice(scene, tool_call))
     cited = {one.item for one in denied}
     # A rule's own words about a command say more than a general warning.
     warned = any(one.boundary == "risky-command" for one in denied)
     return [
         *denied,
-        *(() if warned else risky.advice(scene, deed)),
-        *unapproved.advice(scene, deed),
-        *repeats.advice(scene, deed),
-        *(one for one in first_edit.advice(scene, deed) if one.item not in cited),
-        *scope.advice(scene, deed),
+        *(() if warned else risky.advice(scene, tool_call)),
+        *rules.unapproved_advice(scene, tool_call),
+        *repeats.advice(scene, tool_call),
+        *(one for one in first_edit.advice(scene, tool_call) if one.item not in cited),
+        *scope.advice(scene, tool_call),
     ]
 
 
-def triggers(scene: Scene, known_files: Iterable[str], *, enforcing: bool) -> dict[str, Any]:
-    denied_files = _distinct(denials.triggers(scene, "deny_files", enforcing=enforcing))
-    denied_commands = _distinct(denials.triggers(scene, "deny_commands", enforcing=enforcing))
+def triggers(scene: GuardContext, known_files: Iterable[str], *, enforcing: bool) -> dict[str, Any]:
+    denied_files = _distinct(rules.triggers(scene, "deny_files", enforcing=enforcing))
+    denied_commands = _distinct(rules.triggers(scene, "deny_commands", enforcing=enforcing))
     return {
         "denied_files": denied_files,
         "denied_commands": denied_commands,
         "files": _distinct(first_edit.triggers(scene)),
         "commands": _distinct(
-            (*risky.triggers(scene), *repeats.triggers(scene), *unapproved.triggers(scene))
+            (
+                *risky.risky_triggers(scene),
+                *repeats.triggers(scene),
+                *rules.unapproved_triggers(scene),
+            )
         ),
         "quiet_places": scope.quiet_places(scene, known_files),
     }

@@ -11,8 +11,8 @@ from cockpit.base.files import stamp
 from cockpit.hooks import shortcut
 from cockpit.hooks.payloads import leaves
 from cockpit.repo.checkout import find_checkout
-from cockpit.store.marks import JsonFile
-from cockpit.store.places import Places
+from cockpit.store.overrides import LocalTable
+from cockpit.store.paths import StorePaths
 
 _SHAPES = 40
 _LONGEST_NAME = 60
@@ -23,8 +23,8 @@ def remember_shape(agent: str, dialect: HookDialect, payload: Json, folder: str)
     shape = shape_of(dialect, payload)
     if shape is None:
         return
-    path = Places.of(find_checkout(folder)).for_worktree(shortcut.SHAPES)
-    file, release = JsonFile(path, writable=True), stamp(shortcut.__file__)
+    path = StorePaths.of(find_checkout(folder)).for_worktree(shortcut.SHAPES)
+    file, release = LocalTable(path, writable=True), stamp(shortcut.__file__)
     file.reload()
     shapes = file.table["shapes"] if file.table.get("release") == release else []
     if (shape := {"agent": agent, **shape}) not in shapes:

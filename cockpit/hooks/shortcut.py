@@ -5,9 +5,9 @@ It runs before every one, so it imports next to nothing. Any doubt is a no.
 
 import os
 
-from cockpit.guards.spelling import may_hide_words, may_write, plain
+from cockpit.guards import trail
+from cockpit.guards.prefilter import may_hide_words, may_write, plain
 from cockpit.hooks.payloads import Payload, leaves, read_object
-from cockpit.workspace import trail
 
 SHAPES = "shapes.json"
 _MOST_NEWS_BYTES = 256 * 1024

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from cockpit.importers.entry import Entry, Source, item_at, paragraphs
-from cockpit.importers.outline import Node, as_markdown
-from cockpit.importers.prose import words
-from cockpit.importers.statuses import status_field, status_in
-from cockpit.importers.wording import says_nothing, title_of
+from cockpit.importers.bullets import says_nothing, title_of, words
+from cockpit.importers.entry import ImportEntry, Source, item_at, paragraphs
+from cockpit.importers.outline import Node, as_markdown, status_field, status_in
 from cockpit.model.items import Status
 
 _SECTIONS = {
@@ -39,7 +37,7 @@ def is_adr(root: Node) -> bool:
     return len(titles) == 1 and bool(sections.keys() & {"context", "consequences", "options"})
 
 
-def read_adr(source: Source, root: Node, front: Mapping[str, Any]) -> Iterator[Entry]:
+def read_adr(source: Source, root: Node, front: Mapping[str, Any]) -> Iterator[ImportEntry]:
     sections = _sections(root)
     top = next((node for node in root.children if node.type == "heading"), root)
     heading = "" if any(top is section for section in sections.values()) else top.text
@@ -71,7 +69,7 @@ def read_adr(source: Source, root: Node, front: Mapping[str, Any]) -> Iterator[E
         created=next((found[1] for fact in facts if (found := _DATE.search(fact))), None),
         rejected=_rejected(sections.get("options"), f"{title} {decision[:300]}"),
     )
-    yield Entry(item, source.path, replaces=older, replaced_by=newer)
+    yield ImportEntry(item, source.path, replaces=older, replaced_by=newer)
 
 
 def _standing(status: Status, facts: str) -> Status:

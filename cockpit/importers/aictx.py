@@ -7,16 +7,16 @@ from typing import Any
 
 from pydantic import Field
 
-from cockpit.importers.entry import Entry, Found, Source, item_at, labelled, paragraphs
-from cockpit.importers.prose import words
-from cockpit.importers.records import Record, records
-from cockpit.importers.statuses import status_in
+from cockpit.importers.bullets import words
+from cockpit.importers.entry import Found, ImportEntry, Source, item_at, labelled, paragraphs
+from cockpit.importers.outline import status_in
+from cockpit.importers.records import ImportRecord, records
 from cockpit.model.items import Kind, Problem, Status
 
 _REPLACES = re.compile(r"(?i)\b(?:replac\w+|supersed\w+|instead of)(?: the)? (\w+)")
 
 
-class _Task(Record):
+class _Task(ImportRecord):
     task_id: str
     goal: str
     status: str = ""
@@ -32,7 +32,7 @@ class _Task(Record):
     unverified: list[str] = Field([])
 
 
-class _Decision(Record):
+class _Decision(ImportRecord):
     decision: str
     title: str = ""
     rationale: str = ""
@@ -42,7 +42,7 @@ class _Decision(Record):
     related_paths: list[str] = Field([])
 
 
-class _Failure(Record):
+class _Failure(ImportRecord):
     failure_id: str
     error_text: str = ""
     status: str = ""
@@ -53,7 +53,7 @@ class _Failure(Record):
     files_involved: list[str] = Field([])
 
 
-class _Handoff(Record):
+class _Handoff(ImportRecord):
     summary: str
     execution_id: str = ""
     source_execution_id: str = ""
@@ -66,7 +66,7 @@ class _Handoff(Record):
     risks: list[str] = Field([])
 
 
-_SHAPES: dict[str, type[Record]] = {
+_SHAPES: dict[str, type[ImportRecord]] = {
     "decisions.jsonl": _Decision,
     "failure_patterns.jsonl": _Failure,
     "handoffs.jsonl": _Handoff,
@@ -97,12 +97,16 @@ class _Line:
         self._source = source
         self._line = line
 
-    def entry(self, name: str, kind: Kind, title: str, status: Status, **fields: Any) -> Entry:
+    def entry(
+        self, name: str, kind: Kind, title: str, status: Status, **fields: Any
+    ) -> ImportEntry:
         item = item_at(self._source, self._line, kind, title, status, **fields)
-        return Entry(item, f"{self._source.path.rpartition('.aictx/')[0]}\naictx\n{kind}\n{name}")
+        return ImportEntry(
+            item, f"{self._source.path.rpartition('.aictx/')[0]}\naictx\n{kind}\n{name}"
+        )
 
 
-def _task(at: _Line, task: _Task) -> Iterator[Entry]:
+def _task(at: _Line, task: _Task) -> Iterator[ImportEntry]:
     if task.task_id.startswith("contract-carryover-"):  # aictx's own copy of a real task
         return
     status = status_in(task.status) or "open"
@@ -134,7 +138,7 @@ def _maybe_replaced(decisions: list[_Decision]) -> dict[str, str]:
     return doubted
 
 
-def _decision(at: _Line, one: _Decision, successor: str | None) -> Entry:
+def _decision(at: _Line, one: _Decision, successor: str | None) -> ImportEntry:
     return at.entry(
         f"{one.timestamp}\n{one.title or one.decision}",
         "decision",
@@ -152,7 +156,7 @@ def _decision(at: _Line, one: _Decision, successor: str | None) -> Entry:
     )
 
 
-def _failure(at: _Line, one: _Failure) -> Entry:
+def _failure(at: _Line, one: _Failure) -> ImportEntry:
     return at.entry(
         one.failure_id,
         "failure",
@@ -167,7 +171,7 @@ def _failure(at: _Line, one: _Failure) -> Entry:
     )
 
 
-def _handoff(at: _Line, one: _Handoff, *, latest: bool) -> Iterator[Entry]:
+def _handoff(at: _Line, one: _Handoff, *, latest: bool) -> Iterator[ImportEntry]:
     created = one.timestamp or one.updated_at
     steps = [*one.next_steps, *one.open_items]
     body = paragraphs(

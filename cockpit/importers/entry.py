@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from cockpit.base.encoding import unix_lines
-from cockpit.base.patterns import lazy_pattern
 from cockpit.base.redaction import quote, redact
+from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Item, Kind, Problem, Status
-from cockpit.store.markdown.fields import READERS
 from cockpit.store.markdown.layout import tidy_body
+from cockpit.store.markdown.reader import READERS
 
 MAX_BODY = 30_000
 MAX_LINE = 300
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     """The names of the files in its folder."""
 
 
-class Entry(NamedTuple):
+class ImportEntry(NamedTuple):
     item: Item
     """With an origin, but no id or key yet."""
     name: str
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     replaced_by: tuple[str, ...] = ()
 
 
-Found = Entry | Problem
+Found = ImportEntry | Problem
 
 
 def item_at(

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 Format = Literal["notes", "instructions", "tasks", "adr", "backlog", "beads", "aictx"]
 

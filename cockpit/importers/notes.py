@@ -3,34 +3,143 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from cockpit.importers import wording
-from cockpit.importers.entry import Entry, Source
-from cockpit.importers.finder import Finder
-from cockpit.importers.headings import only_groups, topic_of
-from cockpit.importers.outline import Node
-from cockpit.importers.place import KINDS, Place, kind_of, stands_alone, within
-from cockpit.importers.prose import without_repeats
-from cockpit.importers.shapes import (
+from cockpit.importers import bullets
+from cockpit.importers.bullets import (
+    as_ban,
     field_in,
+    forbids,
     gathered,
+    gives_an_order,
     is_failed_run,
     is_filler,
     is_label,
     is_one_item,
     lists_items,
+    prose_entry,
     row_text,
+    says_nothing,
     section_status,
+    sentences,
+    without_repeats,
 )
-from cockpit.importers.statuses import marks_of
-from cockpit.model.items import Status
+from cockpit.importers.entry import ImportEntry, Source
+from cockpit.importers.headings import Topic, only_groups, topic_of
+from cockpit.importers.outline import Marked, Node, marks_of
+from cockpit.model.items import Kind, Status
+
+# Where a bullet stands in a note, and the kind of item that this and its wording make it.
+
+KINDS: dict[Topic | None, Kind] = {
+    "todo": "work", "done": "work", "plan": "work", "bug": "failure", "fixed": "failure",
+    "dead end": "failure", "gap": "gap", "decision": "decision", "question": "decision",
+    "rule": "rule", "lesson": "note",
+}  # fmt: skip
+
+
+class Place(NamedTuple):
+    """What the headings and labels above say."""
+
+    topic: Topic | None = None
+    status: Status | None = None
+    under: str = ""
+    by_name: bool = False
+    """Whether only the file's name or title gives the topic."""
+
+
+def within(above: Place, heading: str, *, is_label: bool = False) -> Place:
+    topic = topic_of(heading)
+    if is_label and len(heading.split()) > (4 if above.topic in KINDS else 8):
+        topic = None
+    if topic == "subject":
+        topic = None if above.topic in KINDS and not above.by_name else "background"
+    gives_way = above.topic in KINDS if topic == "plan" else above.topic == "done"
+    if topic is None or (topic in ("background", "plan") and gives_way):
+        return above._replace(under=heading)
+    if topic == "background":
+        return Place(under=heading)
+    if above.topic == "done" and topic == "bug":
+        topic = "fixed"
+    return Place(topic, "closed" if topic in ("done", "fixed") else None, heading)
+
+
+def stands_alone(child: Node, place: Place, parent: Marked) -> bool:
+    marked = marks_of(child.text)
+    by_tag = marked.status and child.text != marked.text and not parent.status
+    return child.type == "bullet" and bool(marked.boxed or (by_tag and place.topic in KINDS))
+
+
+def kind_of(marked: Marked, place: Place) -> Kind | None:
+    kind = KINDS.get(place.topic)
+    has_status = marked.boxed or (marked.status and place.topic is None)
+    if has_status and kind in (None, "note") and place.topic != "reference":
+        kind = "work"
+    if kind == "failure" and marked.is_to_do:
+        kind = "work"
+    if kind is None or "closed" in (marked.status, marked.status or place.status):
+        return kind
+    first = next(iter(bullets.sentences(marked.text[:600])), "")
+    if kind in ("work", "note") and bullets.forbids(first):
+        return "rule"
+    if kind in ("work", "failure") and place.topic != "dead end":
+        is_check = kind == "work" and place.topic != "plan" and bullets.asks_for_a_check(first)
+        return "gap" if is_check or bullets.admits_no_check(first) else kind
+    return kind
+
+
+# Makes the entries of one note, with those that it gives in passing.
+
+
+class Finder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def declared(self, node: Node, place: Place) -> list[ImportEntry]:
+        """A line that is its own heading: `Next step: add refunds`."""
+        found = bullets.declaration(node.text)
+        kind = KINDS.get(topic_of(found[0])) if found else None
+        if not found or not kind or place.topic == "reference":
+            return []
+        return [self.entry(node, kind, marks_of(found[1]).status, Place(), (), found[1])]
+
+    def remarks(self, node: Node, place: Place, *, rules: bool = True) -> Iterator[ImportEntry]:
+        """Rules and gaps seldom have a heading. They are said in passing."""
+        if place.topic == "reference":
+            return
+        for sentence in bullets.sentences(marks_of(node.text).text):
+            if bullets.admits_no_check(sentence):
+                yield self.entry(node, "gap", "open", place, (), sentence)
+            elif rules and bullets.forbids(sentence) and len(sentence) > 15:
+                yield self.entry(node, "rule", "open", place, (), sentence)
+
+    def entry(
+        self,
+        node: Node,
+        kind: Kind,
+        status: Status | None,
+        place: Place,
+        details: Sequence[Node],
+        text: str | None = None,
+    ) -> ImportEntry:
+        status = status or place.status
+        # A tick beside a decision or a rule means that it holds, and a dead end stays one.
+        holds = kind in ("decision", "rule", "note") and place.topic != "question"
+        if (holds or place.topic == "dead end") and status == "closed" and not node.struck:
+            status = None
+        if status not in ("closed", "superseded"):
+            status = "proposed"
+        return prose_entry(
+            self._source, node, kind, status, under=place.under, text=text, details=details
+        )
+
 
 # Past this many in a file, even checkboxes wait to be confirmed: a backlog would fill the brief.
 MOST_OPEN = 10
 _IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end")
 
 
-def read_notes(source: Source, root: Node) -> Iterator[Entry]:
+def read_notes(source: Source, root: Node) -> Iterator[ImportEntry]:
     named = topic_of(re.sub(r"[-_.]", " ", posixpath.basename(source.path).removesuffix(".md")))
     place = Place(named if named in ("todo", "decision", "bug") else None, by_name=True)
     opened = 0
@@ -40,7 +149,7 @@ def read_notes(source: Source, root: Node) -> Iterator[Entry]:
         yield _with_status(entry, "proposed") if is_open and opened > MOST_OPEN else entry
 
 
-def _with_status(entry: Entry, status: Status) -> Entry:
+def _with_status(entry: ImportEntry, status: Status) -> ImportEntry:
     return entry._replace(item=entry.item._replace(status=status))
 
 
@@ -59,7 +168,7 @@ class _Notes(Finder):
         sections = (node for node in root.walk() if node.type == "heading")
         self._has_headings = any(node is not root.children[0] for node in sections)
 
-    def contents(self, nodes: Sequence[Node], place: Place) -> Iterator[Entry]:
+    def contents(self, nodes: Sequence[Node], place: Place) -> Iterator[ImportEntry]:
         here = place
         has_list = any(node.type in ("bullet", "row") for node in nodes)
         has_boxes = place.topic == "plan" and any(marks_of(node.text).boxed for node in nodes)
@@ -100,7 +209,7 @@ class _Notes(Finder):
                 alone = is_bare or (node is nodes[0] and is_prose)
                 yield from self._paragraph(node, here, alone=alone)
 
-    def _section(self, node: Node, above: Place, overcome: bool) -> Iterator[Entry]:
+    def _section(self, node: Node, above: Place, overcome: bool) -> Iterator[ImportEntry]:
         status = marks_of(node.text).status or section_status(node)
         is_title = node.level == 1 and any(child.type == "heading" for child in node.children)
         if is_title and topic_of(node.text) != "todo":
@@ -118,14 +227,14 @@ class _Notes(Finder):
                 place = place._replace(topic="plan", status=status)
             yield from self.contents(node.children, place)
 
-    def _bullet(self, node: Node, place: Place) -> Iterator[Entry]:
+    def _bullet(self, node: Node, place: Place) -> Iterator[ImportEntry]:
         marked = marks_of(node.text)
         own = [child for child in node.children if stands_alone(child, place, marked)]
         details = [child for child in node.children if not stands_alone(child, place, marked)]
         if (
             place.topic in (None, "plan")
             and not marked.status
-            and wording.reports_work(marked.text)
+            and bullets.reports_work(marked.text)
         ):
             marked = marked._replace(status="closed")
         kind = kind_of(marked, place)
@@ -140,9 +249,9 @@ class _Notes(Finder):
             yield from self.contents(node.children, place)
             return
         status = "closed" if node.struck else marked.status or section_status(node)
-        if kind == "failure" and any(wording.says_fixed(one.text) for one in (node, *details)):
+        if kind == "failure" and any(bullets.says_fixed(one.text) for one in (node, *details)):
             status = status or "closed"
-        ban = wording.as_ban(node.text, place.under) if kind == "rule" else None
+        ban = bullets.as_ban(node.text, place.under) if kind == "rule" else None
         entry = self.entry(node, kind, status, place, details, ban)
         if marked.boxed and kind == "work" and entry.item.status == "proposed":
             # An empty box says "open work" outright. Nothing was guessed.
@@ -153,19 +262,71 @@ class _Notes(Finder):
                 yield from self.remarks(one, place, rules=False)
         yield from self.contents(own, place._replace(under=marked.text))
 
-    def _row(self, node: Node, place: Place, *, is_aside: bool) -> Iterator[Entry]:
+    def _row(self, node: Node, place: Place, *, is_aside: bool) -> Iterator[ImportEntry]:
         text, status = row_text(node)
         is_plain = place.topic not in ("done", "plan", "lesson") and not is_aside
         listed = place.topic in KINDS and (is_plain or lists_items(node))
         if text and (listed or (status and place.topic != "reference")):
             yield self.entry(node, KINDS.get(place.topic, "work"), status, place, (), text)
 
-    def _paragraph(self, node: Node, place: Place, *, alone: bool) -> Iterator[Entry]:
+    def _paragraph(self, node: Node, place: Place, *, alone: bool) -> Iterator[ImportEntry]:
         is_lead = bool(node.bold) and not field_in(node) and place.topic in _IN_PARAGRAPHS
         tells = alone and place.topic in ("todo", "bug", "gap", "dead end", "question")
-        is_rule = wording.forbids(node.text)
+        is_rule = bullets.forbids(node.text)
         if (is_lead or tells) and not is_rule and not node.text.endswith((":", "：")):
             marked = marks_of(node.text)
             yield self.entry(node, KINDS[place.topic], marked.status, place, ())
         else:
             yield from self.declared(node, place) or self.remarks(node, place)
+
+
+# The rules in AGENTS.md, CLAUDE.md and their kin. What only describes the project is left.
+
+
+def read_instructions(source: Source, root: Node) -> Iterator[ImportEntry]:
+    return without_repeats(_rules(source, root, among_rules=False))
+
+
+def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[ImportEntry]:
+    label = holder.text
+    for node in holder.children:
+        if node.type == "heading":
+            topic = topic_of(node.text) if node.level > 1 or not node.children else None
+            inherited = among_rules and topic is None
+            yield from _rules(source, node, among_rules=topic == "rule" or inherited)
+        elif node.type == "paragraph" and is_label(node):
+            label = node.text
+        elif node.type == "bullet" and node.children and is_label(node):
+            yield from _rules(source, node, among_rules=among_rules)
+        elif node.type == "bullet" and not says_nothing(text := marks_of(node.text).text):
+            ban = as_ban(node.text, label)
+            is_rule = among_rules and len(text.split()) + (not text.isascii()) * 3 > 2
+            if ban or is_rule or gives_an_order(text):
+                yield _rule(source, node, holder, ban)
+        elif node.type == "paragraph":
+            test = gives_an_order if among_rules else forbids
+            for sentence in filter(test, sentences(node.text)):
+                if not sentence.endswith(":") and len(sentence) > 15:
+                    yield _rule(source, node, holder, sentence)
+
+
+def _rule(source: Source, node: Node, holder: Node, text: str | None) -> ImportEntry:
+    return prose_entry(
+        source, node, "rule", "proposed", under=holder.text, text=text, details=node.children
+    )
+
+
+# A spec's task list, as Kiro writes it: each checkbox is a task, and the rest is its detail.
+
+
+def read_tasks(source: Source, holder: Node) -> Iterator[ImportEntry]:
+    for node in holder.children:
+        marked = marks_of(node.text)
+        if node.type == "bullet" and marked.boxed and marked.text:
+            details = [child for child in node.children if not marks_of(child.text).boxed]
+            parent = marks_of(holder.text).text
+            if holder.type == "bullet":
+                details.append(Node("paragraph", node.line, linked=f"Part of: {parent}"))
+            status = marked.status or "open"
+            yield prose_entry(source, node, "work", status, under=parent, details=details)
+        yield from read_tasks(source, node)

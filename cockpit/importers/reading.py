@@ -9,17 +9,14 @@ from cockpit.base.files import UnreadableError
 from cockpit.base.text import inert
 from cockpit.importers.adr import is_adr, read_adr
 from cockpit.importers.aictx import read_aictx
-from cockpit.importers.backlog import read_backlog
-from cockpit.importers.beads import read_beads
 from cockpit.importers.entry import Found, Source
 from cockpit.importers.formats import format_of, is_json
-from cockpit.importers.instructions import read_instructions
-from cockpit.importers.notes import read_notes
+from cockpit.importers.notes import read_instructions, read_notes, read_tasks
 from cockpit.importers.outline import outline
-from cockpit.importers.tasks import read_tasks
+from cockpit.importers.trackers import read_backlog, read_beads
 from cockpit.model.items import Problem
-from cockpit.store.markdown.conflicts import find_conflict
 from cockpit.store.markdown.front_matter import parse_front_matter
+from cockpit.store.markdown.layout import find_conflict
 
 _FRONT_MATTER = re.compile(r"(?ms)\A\s*+^---[ \t]*\n((?=[\w #-]+[:\n]).*?)^(?:---|\.\.\.)[ \t]*$")
 _OUR_POINTER = re.compile(r"(?s)<!-- cockpit -->(?:(?!<!-- cockpit).)*?<!-- /cockpit -->")

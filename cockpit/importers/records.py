@@ -10,7 +10,7 @@ from cockpit.importers.entry import Source
 from cockpit.model.items import Problem
 
 
-class Record(BaseModel):
+class ImportRecord(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -27,7 +27,7 @@ class Record(BaseModel):
         }
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=ImportRecord)
 
 
 def validated(shape: type[R], value: Any, source: Source, line: int) -> R | Problem:

@@ -8,14 +8,31 @@ import anyio.to_thread
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import inert
 from cockpit.base.version import __version__
-from cockpit.mcp.schemas import input_schema
 from cockpit.mcp.tools import TOOLS
 from cockpit.workspace.workspace import Workspace
+
+# Tools' input schemas, without what tells a model nothing. Every session pays for them.
+
+_KEPT = ("type", "enum", "items", "description")
+
+
+def input_schema(model: type[BaseModel]) -> dict[str, Any]:
+    full = model.model_json_schema()
+    properties = {name: _slim(schema) for name, schema in full["properties"].items()}
+    required = {"required": full["required"]} if "required" in full else {}
+    return {"type": "object", "properties": properties, **required}
+
+
+def _slim(schema: dict[str, Any]) -> dict[str, Any]:
+    # An optional value is `anyOf` itself and null, and leaving it out says the same.
+    merged = {**schema.get("anyOf", [{}])[0], **schema}
+    return {key: merged[key] for key in _KEPT if key in merged}
+
 
 _INSTRUCTIONS = "Project memory. Record decisions and dead ends; commands are seen already."
 _SECONDS_FOR_LOGS = 2.0

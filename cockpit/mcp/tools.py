@@ -8,14 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cockpit.base.errors import UsageError
 from cockpit.base.text import one_line
-from cockpit.model.contract import item_json
+from cockpit.checkpoints.service import draft_checkpoint
+from cockpit.checkpoints.share import share
+from cockpit.guards.gather import tool_call_of
+from cockpit.guards.service import guard_final, guard_tool
 from cockpit.model.items import Item, Kind
+from cockpit.model.views import item_json
+from cockpit.store.editor import from_top
 from cockpit.store.search import SearchIndex
-from cockpit.workspace.actions.paths import from_top
-from cockpit.workspace.guarding.answers import guard_final, guard_tool
-from cockpit.workspace.guarding.scenes import deed_of
-from cockpit.workspace.teamwork.drafting import draft_checkpoint
-from cockpit.workspace.teamwork.sharing import share
 from cockpit.workspace.workspace import Workspace
 
 _RESULTS = 20
@@ -129,7 +129,7 @@ class Guard(Tool):
         else:
             root, files = workspace.checkout.root, [self.file] if self.file else []
             paths = [from_top(path, root) for path in files]
-            answer = guard_tool(workspace, deed_of(root, root, self.command, paths))
+            answer = guard_tool(workspace, tool_call_of(root, root, self.command, paths))
         return f"{answer.decision}\n{answer.message}".strip()
 
 

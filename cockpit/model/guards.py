@@ -11,7 +11,7 @@ Trigger = tuple[str, ...]
 """Pieces of text that are all present whenever some guard has something to say."""
 
 
-class Deed(NamedTuple):
+class ToolCall(NamedTuple):
     """What a tool call is about to do."""
 
     cwd: str

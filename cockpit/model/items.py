@@ -1,6 +1,7 @@
 """An item: one thing worth remembering, kept as one markdown file."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["work", "failure", "gap", "decision", "rule", "note"]
 Status = Literal["proposed", "open", "blocked", "closed", "superseded"]
@@ -101,3 +102,35 @@ class Problem(NamedTuple):
 
     path: str
     message: str
+
+
+# Items as plain JSON values, for the index and the journal.
+
+_DEFAULTS = Item._field_defaults
+_LISTS = frozenset(name for name, default in _DEFAULTS.items() if default == ())
+
+
+def item_record(item: Item) -> dict[str, Any]:
+    """The fields that differ from their defaults."""
+    return {name: value for name, value in item._asdict().items() if value != _DEFAULTS.get(name)}
+
+
+def item_from(record: Mapping[str, Any]) -> Item:
+    return Item(**field_values(record))
+
+
+def field_values(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Fields that have been through JSON, with their tuples back."""
+    values = dict(record)
+    for name in _LISTS.intersection(values):
+        many = values[name]
+        values[name] = tuple(Evidence(*one) for one in many) if name == "evidence" else tuple(many)
+    return values
+
+
+def fields_of(item: Item, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(item, name) for name in names}
+
+
+def differences(item: Item, wanted: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in wanted.items() if getattr(item, name) != value}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
 from cockpit.model.checkpoints import Person
+from cockpit.repo.changes import OUTSIDE_COCKPIT
 from cockpit.repo.git import INHERITED
-from cockpit.repo.standing import OUTSIDE_COCKPIT
 
 if TYPE_CHECKING:
     import git

@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Kind
 
 VALID_ID = lazy_pattern(r"[A-Za-z0-9][A-Za-z0-9-]{0,79}")
@@ -22,7 +22,7 @@ def id_from_path(kind: Kind, name: str) -> str:
     return _spelled(kind, zlib.crc32(os.fsencode(name)))
 
 
-def file_name(item_id: str, title: str) -> str:
+def item_file_name(item_id: str, title: str) -> str:
     words = [item_id]
     for word in _WORD.findall(title.lower()):
         if len("-".join([*words, word])) > 56:

@@ -7,11 +7,9 @@ place of the agent's until a person accepts or declines the change.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from cockpit.model.items import Item
-from cockpit.model.records import differences, item_from, item_record
-from cockpit.store.catalogue import ItemFile
-from cockpit.store.listing import FileKey
-from cockpit.store.marks import JsonFile
+from cockpit.model.items import Item, differences, item_from, item_record
+from cockpit.store.item_files import FileKey, ItemFile
+from cockpit.store.overrides import LocalTable
 
 Files = Mapping[FileKey, ItemFile]
 
@@ -48,7 +46,7 @@ class Proposal(NamedTuple):
         return same(self.present(files)[1], self.wanted if self.in_file else self.kept)
 
 
-class Proposals(JsonFile):
+class Proposals(LocalTable):
     """One table for the clone, since the main checkout's rules apply in every worktree."""
 
     def __iter__(self) -> Iterator[Proposal]:

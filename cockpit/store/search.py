@@ -6,8 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from math import log, sqrt
 
-from cockpit.base.patterns import lazy_pattern
-from cockpit.base.text import inert
+from cockpit.base.text import inert, lazy_pattern
 from cockpit.model.items import Item
 from cockpit.store.index import transaction
 

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.clock import iso
 from cockpit.base.lock import Lock
-from cockpit.model.items import Item
-from cockpit.model.records import differences, fields_of, item_record
+from cockpit.model.items import Item, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
-from cockpit.store.catalogue import Catalogue, Difference
 from cockpit.store.index import Index
+from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of
 from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
-from cockpit.store.listing import LOCAL, FileKey, generation_of
-from cockpit.store.marks import Marks
-from cockpit.store.places import Places
+from cockpit.store.overrides import LocalOverrides
+from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
+from cockpit.store.supersession import retired_by
 from cockpit.store.view import View, build_view
 
 if TYPE_CHECKING:
@@ -25,23 +24,24 @@ if TYPE_CHECKING:
 
 
 class Store:
-    def __init__(self, places: Places, clock: Callable[[], float], patience: float) -> None:
-        self.places = places
+    def __init__(self, places: StorePaths, clock: Callable[[], float], patience: float) -> None:
+        self.paths = places
         self.clock = clock
         self.can_write_local = writable = places.prepare_local()
         self.lock = Lock(places.in_local("lock"), patience)
         self.journal = Journal(places.in_local("journal.jsonl") if writable else None)
         self.index = self._open_index(patience)
-        self._marks = Marks(places.for_worktree("marks.json"), writable=writable)
+        self._marks = LocalOverrides(places.for_worktree("marks.json"), writable=writable)
         self.proposals = Proposals(places.in_local("proposals.json"), writable=writable)
         self.proposals.reload()
-        self._catalogue = Catalogue(places, self.index)
+        self._catalogue = ItemFiles(places, self.index)
         self._view: View | None = None
+        self._items: tuple[View, tuple[Item, ...]] | None = None
         self._listed: int | None = None
         self._listed_in_hold: int | None = None
 
     def _open_index(self, patience: float) -> Index:
-        path, scope = self.places.in_local("index.db"), self.places.worktree or ""
+        path, scope = self.paths.in_local("index.db"), self.paths.worktree or ""
         if not self.can_write_local:
             return Index(None, scope, patience)
         if os.path.exists(path) and os.path.getsize(path):
@@ -54,7 +54,7 @@ class Store:
         """The same object until something changes."""
         if self._view is None:
             self._view = build_view(
-                self._catalogue, self._marks, self.proposals, self.places.worktree
+                self._catalogue, self._marks, self.proposals, self.paths.worktree
             )
         return self._view
 
@@ -75,6 +75,24 @@ class Store:
         """Call it holding the lock."""
         self.proposals.put(proposal)
         self._view = None
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """All of them, oldest first. The same object until one changes."""
+        view = self.view
+        if self._items is None or self._items[0] is not view:
+            items = tuple(view.items.values())
+            if retired := retired_by(items):
+                items = tuple(
+                    item._replace(status="superseded") if item.id in retired else item
+                    for item in items
+                )
+            self._items = view, items
+        return self._items[1]
+
+    def find(self, id_prefix: str) -> Item:
+        item_id = self.view.find(id_prefix).id
+        return next(item for item in self.items if item.id == item_id)
 
     @property
     def generation(self) -> str:
@@ -116,7 +134,7 @@ class Store:
         for one in self.proposals:
             here = one.key[0] in (self._catalogue.own, LOCAL) and not one.ended
             outdated = here and not one.matches(self.files)
-            if outdated and one.branch == find_checkout(self.places.root).branch():
+            if outdated and one.branch == find_checkout(self.paths.root).branch():
                 self.keep_proposal(one._replace(ended=True))
 
     def _note_listing(self) -> None:
@@ -148,7 +166,7 @@ class Store:
             elif self._marks.reload() | self.proposals.reload():
                 self._view = None
             writer = Writer(
-                self.places,
+                self.paths,
                 self._catalogue,
                 self._marks,
                 self.proposals,
@@ -179,7 +197,7 @@ class Store:
         session: str | None = None,
         detail: str | None = None,
     ) -> None:
-        entry_id, time, worktree = os.urandom(6).hex(), iso(self.clock()), self.places.worktree
+        entry_id, time, worktree = os.urandom(6).hex(), iso(self.clock()), self.paths.worktree
         self.journal.append(
             JournalEntry(
                 entry_id, time, actor, action, changes, author, worktree, reverses, session, detail
@@ -187,7 +205,7 @@ class Store:
         )
 
 
-def _outside_changes(found: list[Difference], catalogue: Catalogue) -> Iterator[Change]:
+def _outside_changes(found: list[Difference], catalogue: ItemFiles) -> Iterator[Change]:
     # By id, so that a renamed or moved file is one change and not a removal.
     before = {one.before.id: (one.before, one) for one in found if one.before}
     after: dict[str, Item] = {one.after.id: one.after for one in found if one.after}

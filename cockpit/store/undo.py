@@ -1,10 +1,13 @@
 """Undo and redo, worked out from the journal so that they survive a restart."""
 
+from typing import NamedTuple
+
 from cockpit.base.errors import CockpitError
-from cockpit.model.items import Item
-from cockpit.model.records import differences, field_values, item_from
+from cockpit.model.items import Item, differences, field_values, item_from
+from cockpit.repo.git import run_git
 from cockpit.store.journal import Actor, Change, JournalEntry
-from cockpit.store.marks import LOCAL_FIELDS
+from cockpit.store.overrides import LOCAL_FIELDS
+from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.store import Store
 from cockpit.store.writer import Writer, checksum
 
@@ -39,7 +42,7 @@ def _stacks(store: Store, actor: Actor) -> tuple[_Stack, _Stack]:
     done: _Stack = []
     undone: _Stack = []
     for entry in store.journal.entries(actor=actor):
-        if entry.worktree != store.places.worktree:
+        if entry.worktree != store.paths.worktree:
             continue
         source, target = (undone, done) if entry.action == REDO else (done, undone)
         if entry.reverses is None:
@@ -87,3 +90,55 @@ def _reverse(writer: Writer, change: Change) -> None:
         return
     untouched = checksum(writer.text_of(writer.view.files[item.id][0]).text) == change.checksum
     writer.update(item, field_values(change.before), change.text if untouched else None)
+
+
+# Items that the journal remembers and the disk has lost, as after `git clean`.
+
+
+class Lost(NamedTuple):
+    item: Item
+    text: str | None
+    """Its file, if cockpit saw it just before it went."""
+
+
+def lost_items(store: Store) -> list[Lost]:
+    """Oldest first. What git has in some commit is not lost, only on another branch."""
+    remembered: dict[str, Lost] = {}
+    for entry in store.journal.entries():
+        if entry.worktree != store.paths.worktree or entry.actor == "observed":
+            continue
+        for change in entry.changes:
+            last = remembered.pop(change.id, None)
+            if change.after is None:
+                if entry.actor == "outside" and change.before:
+                    remembered[change.id] = Lost(item_from(change.before), change.text)
+            elif change.before is None:
+                remembered[change.id] = Lost(item_from(change.after), None)
+            elif last:
+                changed = last.item._replace(**field_values(change.after))
+                remembered[change.id] = Lost(changed, None)
+    view = store.view
+    present = {*view.items, *view.aliases}
+    damaged = {problem.path for problem in view.problems}
+    gone = [
+        lost
+        for item_id, lost in remembered.items()
+        if item_id not in present and lost.item.path not in damaged
+    ]
+    committed = _committed_paths(store.paths.root) if gone else set()
+    return [lost for lost in gone if lost.item.path not in committed]
+
+
+def _committed_paths(root: str) -> set[str]:
+    names = run_git(
+        root,
+        "log",
+        "--branches",
+        "--remotes",
+        "--format=",
+        "--name-only",
+        "-z",
+        "--",
+        SHARED_FOLDER,
+    )
+    return {name.strip() for name in (names or b"").decode(errors="replace").split("\0")}

@@ -6,10 +6,9 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem
-from cockpit.store.catalogue import Catalogue
 from cockpit.store.ids import id_from_path
-from cockpit.store.listing import LOCAL, FileKey, shared_place
-from cockpit.store.marks import Marks
+from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
+from cockpit.store.overrides import LocalOverrides
 from cockpit.store.proposals import Files, Proposal, Proposals, with_persons_versions
 
 
@@ -44,7 +43,7 @@ class View(NamedTuple):
 
 
 def build_view(
-    catalogue: Catalogue, marks: Marks, proposals: Proposals, worktree: str | None
+    catalogue: ItemFiles, marks: LocalOverrides, proposals: Proposals, worktree: str | None
 ) -> View:
     waiting = proposals.waiting(catalogue.files, (catalogue.own, LOCAL, shared_place(None)))
     view = _view_of(with_persons_versions(catalogue.files, waiting), catalogue, marks, worktree)
@@ -54,7 +53,9 @@ def build_view(
     return view
 
 
-def _view_of(files: Files, catalogue: Catalogue, marks: Marks, worktree: str | None) -> View:
+def _view_of(
+    files: Files, catalogue: ItemFiles, marks: LocalOverrides, worktree: str | None
+) -> View:
     found: list[tuple[Item, FileKey]] = []
     problems: list[Problem] = []
     for key, (_, item, complaints, _) in files.items():

@@ -1,6 +1,7 @@
 """Creates, changes, moves and removes item files, and notes each change for the journal."""
 
 import os
+import re
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -15,16 +16,14 @@ from cockpit.base.files import (
     stamp,
     write_atomically,
 )
-from cockpit.model.items import WORKTREE_KINDS, Item
-from cockpit.model.records import differences, fields_of, item_record
-from cockpit.store.catalogue import MAX_ITEM_BYTES, Catalogue, ItemFile, kind_of
-from cockpit.store.ids import file_name, random_id
+from cockpit.model.items import WORKTREE_KINDS, Evidence, Item, differences, fields_of, item_record
+from cockpit.store.ids import item_file_name, random_id
+from cockpit.store.item_files import LOCAL, MAX_ITEM_BYTES, FileKey, ItemFile, ItemFiles, kind_of
 from cockpit.store.journal import Change
-from cockpit.store.listing import LOCAL, FileKey
-from cockpit.store.markdown.conflicts import find_conflict
-from cockpit.store.markdown.writing import item_text
-from cockpit.store.marks import LOCAL_FIELDS, Marks
-from cockpit.store.places import KIND_FOLDERS, Places
+from cockpit.store.markdown.layout import find_conflict
+from cockpit.store.markdown.writer import item_text
+from cockpit.store.overrides import LOCAL_FIELDS, LocalOverrides
+from cockpit.store.paths import KIND_FOLDERS, StorePaths
 from cockpit.store.proposals import Proposal, Proposals
 from cockpit.store.view import View
 
@@ -38,9 +37,9 @@ class Writer:
 
     def __init__(
         self,
-        places: Places,
-        catalogue: Catalogue,
-        marks: Marks,
+        places: StorePaths,
+        catalogue: ItemFiles,
+        marks: LocalOverrides,
         proposals: Proposals,
         view: View,
         *,
@@ -49,7 +48,7 @@ class Writer:
         self.view = view
         self.changes: list[Change] = []
         self.wrote = False
-        self._places = places
+        self._paths = places
         self._catalogue = catalogue
         self._marks = marks
         self._proposals = proposals
@@ -62,8 +61,8 @@ class Writer:
         while not item.id or item.id in self.view.items:
             item = item._replace(id=random_id(item.kind))
         if item.local and item.kind in WORKTREE_KINDS:
-            item = item._replace(worktree=self._places.worktree)
-        key = self._key_for(item, file_name(item.id, item.title))
+            item = item._replace(worktree=self._paths.worktree)
+        key = self._key_for(item, item_file_name(item.id, item.title))
         text = text or item_text(item)
         created = self._write(key, SavedText(""), text, item)
         self.view.items[item.id], self.view.files[item.id] = created, [key]
@@ -183,7 +182,7 @@ class Writer:
         target = key
         if (new.local, new.kind) != (old.local, old.kind):
             belongs = new.local and new.kind in WORKTREE_KINDS
-            new = new._replace(worktree=self._places.worktree if belongs else None)
+            new = new._replace(worktree=self._paths.worktree if belongs else None)
             target = self._key_for(new, key[1].rpartition("/")[2])
         if text is not None:
             new = self.parse(target, text).item or new
@@ -201,7 +200,7 @@ class Writer:
     def _patched(self, key: FileKey, saved: SavedText, old: Item, new: Item) -> str:
         if saved.text == item_text(old):
             return item_text(new)
-        from cockpit.store.markdown.patching import patch  # imports PyYAML
+        from cockpit.store.markdown.patch import patch  # imports PyYAML
 
         changes = differences(old, new._replace(kind=old.kind, local=old.local)._asdict())
         try:
@@ -217,7 +216,7 @@ class Writer:
         return text
 
     def _key_for(self, item: Item, name: str) -> FileKey:
-        self._places.folder_to_write(item.kind, local=item.local)
+        self._paths.folder_to_write(item.kind, local=item.local)
         place, folder = LOCAL if item.local else self._catalogue.own, KIND_FOLDERS[item.kind]
         while os.path.lexists(self._catalogue.path((place, f"{folder}/{name}"))):
             name = name.removesuffix(".md") + "-2.md"
@@ -291,3 +290,22 @@ class Writer:
 
 def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
+
+
+# What changes about an item when it leaves this machine.
+
+_MAY_NAME_PATHS = ("title", "body", "next", "check", "command", "error", "area", "workaround")
+
+
+def for_sharing(item: Item) -> dict[str, Any]:
+    """The changes that move a local item to `.cockpit/`."""
+    wanted: dict[str, Any] = {name: without_home(getattr(item, name)) for name in _MAY_NAME_PATHS}
+    wanted["evidence"] = tuple(Evidence(*map(without_home, one)) for one in item.evidence)
+    return differences(item, wanted) | {"local": False, "worktree": None}
+
+
+def without_home(value: Any) -> Any:
+    home = os.path.expanduser("~").rstrip(os.sep)
+    if not (home and isinstance(value, str) and home in value):
+        return value
+    return re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w.-])", "~", value)

@@ -17,7 +17,7 @@ from cockpit.base.text import inert
 from cockpit.tui import themes
 from cockpit.tui.backend import Backend
 from cockpit.tui.keys import Keymap
-from cockpit.tui.present.scene import Outlook, Scene
+from cockpit.tui.present.state import ScreenState, ViewOptions
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Dialog
 from cockpit.tui.screens.workbench import MainBoard
@@ -25,8 +25,8 @@ from cockpit.tui.transport import Playback
 from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cockpit.tui.present.choices import Choices
-    from cockpit.workspace.views.timeline import LogTimeline
+    from cockpit.tui.present.checkpoints import DraftEdits
+    from cockpit.workspace.timeline import LogTimeline
 
 _ERROR_SECONDS = 8
 
@@ -38,7 +38,10 @@ class Cockpit(App[None]):
     BINDINGS = [Binding("ctrl+c", "quit", priority=True)]  # noqa: RUF012
 
     def __init__(
-        self, workspace: Workspace, playback: Playback | None = None, review: Outlook | None = None
+        self,
+        workspace: Workspace,
+        playback: Playback | None = None,
+        review: ViewOptions | None = None,
     ) -> None:
         """With `review`, it opens on the review."""
         # Without this, Textual's answer to NO_COLOR is black text on black.
@@ -50,9 +53,9 @@ class Cockpit(App[None]):
         self.keymap = Keymap({}, replaying=playback is not None)
         self.drafts: dict[str, dict[str, str]] = {}
         """What was typed into a form and not saved, by item id or by the kind of a new item."""
-        self.unwritten: dict[str, Choices] = {}
+        self.unwritten: dict[str, DraftEdits] = {}
         """The same for a checkpoint and a handoff, with their ticks and edits."""
-        self.outlook, self._opens_review = review or Outlook(), review is not None
+        self.outlook, self._opens_review = review or ViewOptions(), review is not None
         self._complaining = False
         self._urgent: set[str] = set()
         self._configure_theme(self.scene.settings.screen)
@@ -78,7 +81,7 @@ class Cockpit(App[None]):
             if isinstance(screen, Board):
                 screen.redraw()
 
-    def show(self, scene: Scene) -> None:
+    def show(self, scene: ScreenState) -> None:
         before, self.scene = self.scene.settings.screen, scene
         settings = scene.settings.screen
         if settings.theme != before.theme:
@@ -130,7 +133,7 @@ class Cockpit(App[None]):
 
     def log_timeline(self) -> "LogTimeline":
         """A replay has a reader of its own, which stops where the replay is."""
-        from cockpit.workspace.views.timeline import LogTimeline
+        from cockpit.workspace.timeline import LogTimeline
 
         return LogTimeline(self.scene.root, self.scene.settings)
 
@@ -158,7 +161,7 @@ class Cockpit(App[None]):
 
 
 def run_panes(
-    workspace: Workspace, playback: Playback | None = None, review: Outlook | None = None
+    workspace: Workspace, playback: Playback | None = None, review: ViewOptions | None = None
 ) -> None:
     # With 10,000 items, a key would otherwise wait for the collector or for a scan of the files.
     gc.freeze()

@@ -12,13 +12,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cockpit.base.errors import CockpitError
+from cockpit.checkpoints.accept import not_pushed
+from cockpit.guards.holds import holds
 from cockpit.model.items import Problem
-from cockpit.model.overview import Overview
+from cockpit.model.views import Overview
 from cockpit.store.index import discard_index, index_error, is_damage
-from cockpit.tui.present.scene import Scene, first_scene
-from cockpit.workspace.guarding.holds import holds
-from cockpit.workspace.teamwork.waiting import not_pushed
-from cockpit.workspace.watching.live import POLL_SECONDS, Live
+from cockpit.tui.present.state import ScreenState, first_scene
+from cockpit.workspace.poller import POLL_SECONDS, Poller
 from cockpit.workspace.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -38,13 +38,13 @@ class Backend:
         self,
         workspace: Workspace,
         hand_over: Callable[[Callable[[], None]], object],
-        show: Callable[[Scene], None],
+        show: Callable[[ScreenState], None],
     ) -> None:
         self.scene = first_scene(workspace)
         self._workspace = workspace
         self._hand_over = hand_over
         self._show = show
-        self._live = Live(workspace)
+        self._live = Poller(workspace)
         self._overview = self.scene.overview
         self._extras_due = self._last_news = 0.0
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
@@ -116,7 +116,7 @@ class Backend:
             self._hand_over(partial(self._show, scene))
         return wait
 
-    def _scene_now(self) -> Scene:
+    def _scene_now(self) -> ScreenState:
         """The same object unless something in it has changed."""
         workspace, overview = self._workspace, self._overview
         self._live.paused &= overview.catching_up
@@ -132,7 +132,7 @@ class Backend:
         )
         if overview is self.scene.overview and scene == self.scene:
             return self.scene
-        return scene._replace(use=workspace.watch.deliveries.use())
+        return scene._replace(use=workspace.sync.deliveries.use())
 
     @contextlib.contextmanager
     def _index_errors(self) -> Iterator[None]:
@@ -140,7 +140,7 @@ class Backend:
         try:
             yield
         except sqlite3.Error as error:
-            path = self._workspace.places.in_local("index.db")
+            path = self._workspace.paths.in_local("index.db")
             if is_damage(error):
                 discard_index(path)
             raise index_error(path, error) from error

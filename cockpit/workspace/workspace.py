@@ -8,24 +8,21 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import relative
+from cockpit.brief import handoff_file
 from cockpit.brief.scope import touches
-from cockpit.brief.supersession import retired_by
+from cockpit.brief.service import Briefs
+from cockpit.checkpoints.records import written_here
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item, Problem
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import discard_index, index_error, is_damage
-from cockpit.store.places import Places
+from cockpit.store.paths import StorePaths
+from cockpit.store.settings import load_settings
 from cockpit.store.store import Store
-from cockpit.store.view import View
-from cockpit.workspace.briefs import publishing
-from cockpit.workspace.briefs.briefing import Briefing
-from cockpit.workspace.configuration import load_settings
-from cockpit.workspace.teamwork.records import written_here
-from cockpit.workspace.watching.watch import Watch
+from cockpit.sync.service import Sync
 
 if TYPE_CHECKING:
-    from cockpit.workspace.actions.editor import Editor
-    from cockpit.workspace.actions.trust import Author
+    from cockpit.store.editor import Author, Editor
 
 
 class Workspace:
@@ -40,7 +37,7 @@ class Workspace:
         patience: float = 15.0,
     ) -> None:
         self.checkout = find_checkout(folder)
-        self.places = Places.of(self.checkout)
+        self.paths = StorePaths.of(self.checkout)
         self.subfolder = relative(os.path.realpath(folder), self.checkout.root) or ""
         self.actor: Author = actor
         self.clock = clock
@@ -51,14 +48,13 @@ class Workspace:
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
         self.handoff_trouble: str | None = None
         self._patience = patience
-        self._items: tuple[View, tuple[Item, ...]] | None = None
         self._healing(self._open)
 
     def _open(self) -> None:
-        self.store = Store(self.places, self.clock, self._patience)
+        self.store = Store(self.paths, self.clock, self._patience)
         self.settings, self.config_problems = load_settings(self.store)
-        self.watch = Watch(self.checkout, self.store, self.settings)
-        self.briefing = Briefing(self.checkout, self.store, self.watch)
+        self.sync = Sync(self.checkout, self.store, self.settings)
+        self.briefs = Briefs(self.checkout, self.store, self.sync)
 
     def close(self) -> None:
         self.store.index.db.close()
@@ -73,7 +69,7 @@ class Workspace:
             )
         if has_git and not git_folder and (checkout := find_checkout(root)).git_folder:
             self.close()
-            self.checkout, self.places = checkout, Places.of(checkout)
+            self.checkout, self.paths = checkout, StorePaths.of(checkout)
             self._healing(self._open)
 
     def catch_up(self, seconds: float | None = None, *, ask_git: bool = True) -> None:
@@ -91,11 +87,11 @@ class Workspace:
             self.close()
             self._open()
         if self.store.can_write_local:
-            self.watch.step(ask_git=ask_git)
-            while self.watch.behind and (deadline is None or time.monotonic() < deadline):
-                self.watch.step(ask_git=ask_git)
+            self.sync.step(ask_git=ask_git)
+            while self.sync.behind and (deadline is None or time.monotonic() < deadline):
+                self.sync.step(ask_git=ask_git)
             if any(one.items for one in written_here(self.store).values()):
-                from cockpit.workspace.teamwork.stand_ins import reconcile
+                from cockpit.checkpoints.accepted_items import reconcile
 
                 reconcile(self)
         else:
@@ -105,7 +101,7 @@ class Workspace:
 
     def _healing(self, work: Callable[[], None]) -> None:
         """A damaged index is only a cache: start a new one and do the work again."""
-        path = self.places.in_local("index.db")
+        path = self.paths.in_local("index.db")
         try:
             try:
                 work()
@@ -120,17 +116,7 @@ class Workspace:
 
     @property
     def items(self) -> tuple[Item, ...]:
-        """All of them, oldest first. The same object until one changes."""
-        view = self.store.view
-        if self._items is None or self._items[0] is not view:
-            items = tuple(view.items.values())
-            if retired := retired_by(items):
-                items = tuple(
-                    item._replace(status="superseded") if item.id in retired else item
-                    for item in items
-                )
-            self._items = view, items
-        return self._items[1]
+        return self.store.items
 
     @property
     def items_in_view(self) -> tuple[Item, ...]:
@@ -140,23 +126,22 @@ class Workspace:
         return tuple(item for item in self.items if touches(item, self.subfolder))
 
     def find(self, id_prefix: str) -> Item:
-        item_id = self.store.view.find(id_prefix).id
-        return next(item for item in self.items if item.id == item_id)
+        return self.store.find(id_prefix)
 
     @property
     def editor(self) -> "Editor":
-        from cockpit.workspace.actions.editor import Editor
+        from cockpit.store.editor import Editor
 
         return Editor(self.store, self.checkout, self.actor, self._after_edit)
 
     def _after_edit(self) -> None:
         if self.store.can_write_local:
-            self.watch.write_findings()
+            self.sync.write_findings()
         self.publish()
 
     def publish(self) -> None:
         with self.store.lock:
-            self.handoff_trouble = publishing.publish(self)
+            self.handoff_trouble = handoff_file.publish(self)
             self.store.journal.keep_small()
 
     def brief(
@@ -167,8 +152,8 @@ class Workspace:
         session: str | None = None,
         for_hook: bool = False,
     ) -> Brief:
-        items, situation = self.briefing.inputs(
+        items, situation = self.briefs.inputs(
             self.items, task=task, session=session, subfolder=self.subfolder
         )
         situation = situation._replace(budget=budget or situation.budget, for_hook=for_hook)
-        return self.briefing.compile(items, situation)
+        return self.briefs.compile(items, situation)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents import registry
-from cockpit.workspace.views.inspection import inspect_log
+from cockpit.workspace.inspection import inspect_log
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

@@ -58,4 +58,4 @@ def test_listing_logs_and_parsing_a_hook_load_no_reader():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "cockpit.agents.codex.source" in loaded
-    assert not {"cockpit.agents.reading", "cockpit.agents.json_file", "zstandard"} & set(loaded)
+    assert not {"cockpit.agents.jsonl", "cockpit.agents.json_file", "zstandard"} & set(loaded)

@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.agents.registry import AGENT_NAMES, logs_at, read_session
 from cockpit.model import events as model
-from cockpit.workspace.views.inspection import inspect_log
+from cockpit.workspace.inspection import inspect_log
 from tests.agents.reading import command_events, events_of, only, read_in_chunks, read_on
 from tests.agents.suite import SUITES, stories
 from tests.support.shared import PUBLIC, needs_public

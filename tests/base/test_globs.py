@@ -5,8 +5,8 @@ import pytest
 
 from cockpit.base.globs import covering, covers, may_cover_within
 from cockpit.brief.scope import Places
-from cockpit.guards.globs import trigger_for
-from cockpit.guards.spelling import plain
+from cockpit.guards.prefilter import plain
+from cockpit.guards.rules import trigger_for
 
 PARTS = [
     "a",

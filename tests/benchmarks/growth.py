@@ -5,7 +5,7 @@ import os
 import time
 
 from cockpit.base.clock import DAY
-from cockpit.workspace.briefs.telling import end_session, tell_at_start
+from cockpit.brief.delivery import end_session, tell_at_start
 from cockpit.workspace.workspace import Workspace
 from tests.benchmarks.log_making import LogMaker, make_log
 from tests.benchmarks.measuring import empty_home

@@ -9,20 +9,20 @@ from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.settings import Settings
-from cockpit.evidence.commands.effects import with_effects
-from cockpit.evidence.commands.places import Places
-from cockpit.evidence.commands.shell import parse
+from cockpit.evidence.claims import claims_in
 from cockpit.evidence.ledger import Ledger
-from cockpit.evidence.observation import relative
-from cockpit.evidence.wording import claims_in
-from cockpit.guards import final, tool_calls
-from cockpit.guards.decision import decide
-from cockpit.guards.scene import Scene
+from cockpit.evidence.tracker import relative
+from cockpit.guards import service, tool_calls
+from cockpit.guards.context import GuardContext
+from cockpit.guards.gather import unchanged_failures
+from cockpit.guards.service import decide
 from cockpit.hooks.shortcut import may_be_guarded, may_matter
 from cockpit.model import events
 from cockpit.model.commands import Verdict
-from cockpit.model.guards import Deed
-from cockpit.workspace.guarding.scenes import unchanged_failures
+from cockpit.model.guards import ToolCall
+from cockpit.shell.effects import with_effects
+from cockpit.shell.parser import parse
+from cockpit.shell.paths import LogPaths
 from tests.evidence.story import read_log
 from tests.support.shared import PUBLIC
 
@@ -30,10 +30,10 @@ from tests.support.shared import PUBLIC
 def deed_in(event, root):
     what = event.what
     if isinstance(what, events.FileEdited):
-        return Deed(event.cwd, None, tuple(filter(None, [relative(what.path, root)])))
+        return ToolCall(event.cwd, None, tuple(filter(None, [relative(what.path, root)])))
     if isinstance(what, events.CommandRan) and not what.by_user:
-        effects = with_effects(Verdict("unknown"), parse(what.command), Places(event.cwd, root))
-        return Deed(event.cwd, what.command, effects.writes)
+        effects = with_effects(Verdict("unknown"), parse(what.command), LogPaths(event.cwd, root))
+        return ToolCall(event.cwd, what.command, effects.writes)
     return None
 
 
@@ -61,7 +61,7 @@ def replay(path):
         if call not in calls and (deed := deed_in(event, root)):
             calls.add(call)
             items, unchanged = ledger.findings((), event.time), unchanged_failures(ledger)
-            scene = Scene(root, items, event.session, event.branch, (), keys, unchanged)
+            scene = GuardContext(root, items, event.session, event.branch, (), keys, unchanged)
             advice = decide(tool_calls.advice(scene, deed), "advise", keys).advice
             triggered = is_triggered(scene, deed)
             counts.update(calls=1, triggered=triggered, spoke=bool(advice))
@@ -69,8 +69,8 @@ def replay(path):
             spoken += [f"no trigger for: {deed}"] * (bool(advice) and not triggered)
         elif claims_success(event):
             trial = Ledger(root, Settings(), ledger.dump())
-            gap = final.unbacked_claim(trial, event.session, what.text, event.time)
-            advice = decide([final.advice(gap)] if gap else [], "advise", keys).advice
+            gap = service.unbacked_claim(trial, event.session, what.text, event.time)
+            advice = decide([service.advice(gap)] if gap else [], "advise", keys).advice
             counts.update(claims=1, doubted=bool(advice))
         keys += [one.key for one in advice]
         spoken += [f"{path.stem}:{event.line} {one.text}" for one in advice]

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.importers.entry import Entry, Source
+from cockpit.importers.entry import ImportEntry, Source
 from cockpit.importers.reading import read_source
 
 
@@ -36,7 +36,7 @@ def score(folder):
     missed, let_in = [], []
     for name, labels in files.items():
         found = read_source(Source(labels["original_path"], (folder / name).read_text("utf-8")))
-        items = [entry.item for entry in found if isinstance(entry, Entry)]
+        items = [entry.item for entry in found if isinstance(entry, ImportEntry)]
         for wanted in labels["items"]:
             phrase = plain(wanted["phrase"])
             got = [

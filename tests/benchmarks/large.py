@@ -19,7 +19,7 @@ from tests.support.outputs import FAILING
 FIRST_FIGURE = """from cockpit.workspace.workspace import Workspace
 workspace = Workspace()
 workspace.catch_up(0)
-assert workspace.watch.sessions()[0].context.tokens"""
+assert workspace.sync.sessions()[0].context.tokens"""
 OTHER_LOGS = 5000
 
 

@@ -11,8 +11,8 @@ import time
 from itertools import count
 
 from cockpit.base.settings import CheckSettings
-from cockpit.evidence.commands.verdict import judge
 from cockpit.model.events import CommandRan
+from cockpit.shell.verdict import judge
 
 SMALL, GROWTH, WORST = 7_000, 8, 20
 # What comes first, and what is then repeated.

@@ -10,7 +10,7 @@ from collections import Counter
 from cockpit.agents import registry
 from cockpit.base.settings import Settings
 from cockpit.model.events import Compacted
-from cockpit.workspace.watching.observer import Observer
+from cockpit.sync.observer import Observer
 from tests.support.shared import PUBLIC
 
 

@@ -20,9 +20,7 @@ from cockpit.base.clock import epoch, iso
 from cockpit.brief.compiler import compile_brief
 from cockpit.brief.estimate import estimate
 from cockpit.brief.focus import Focus
-from cockpit.brief.form import section_of
-from cockpit.brief.lines import line
-from cockpit.brief.render import Page, closing, opening, render
+from cockpit.brief.render import BriefPage, closing, line, opening, render, section_of
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
 from cockpit.store.search import SearchIndex
@@ -151,7 +149,7 @@ def filtered(ranking):
 def cost(shown, case):
     """The tokens of these items in the brief's own frame and shortest lines."""
     focus = Focus([], Situation(case.now))
-    page = Page({section_of(case.items[0]): [line(item, focus) for item in shown]})
+    page = BriefPage({section_of(case.items[0]): [line(item, focus) for item in shown]})
     live = [item for item in case.items if item.live]
     return estimate(render(opening(live, focus), page, closing(len(live), 0, 0)))
 

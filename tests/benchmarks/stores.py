@@ -6,8 +6,8 @@ import time
 
 from cockpit.base.clock import iso
 from cockpit.model.items import Item
-from cockpit.store.markdown.writing import item_text
-from cockpit.store.places import KIND_FOLDERS
+from cockpit.store.markdown.writer import item_text
+from cockpit.store.paths import KIND_FOLDERS
 from tests.benchmarks.peers import run_peer
 from tests.support.repos import Sandbox
 

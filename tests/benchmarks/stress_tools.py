@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.store.markdown.reading import read_item
+from cockpit.store.markdown.reader import read_item
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "peers"
 COCKPIT = [sys.executable, "-m", "cockpit"]

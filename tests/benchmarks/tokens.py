@@ -7,7 +7,7 @@ from collections import Counter
 
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.items import Item
-from cockpit.workspace.setup.texts import POINTER, SKILL
+from cockpit.setup.plan import POINTER, SKILL
 from tests.benchmarks.log_making_texts import prose
 from tests.benchmarks.measuring import empty_home
 from tests.benchmarks.sessions import ANSWER, PROMPT, Session

@@ -1,4 +1,4 @@
-from cockpit.brief.library import MOST_DOCS, pointers
+from cockpit.brief.repo_docs import MOST_DOCS, pointers
 from tests.brief.making import brief
 
 

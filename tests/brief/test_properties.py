@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cockpit.brief import form
+from cockpit.brief import render
 from cockpit.brief.compiler import compile_brief
 from cockpit.brief.estimate import estimate
-from cockpit.brief.supersession import retired_by
 from cockpit.model.items import KINDS, LESSON, SOURCES, STATUSES, Item
+from cockpit.store.supersession import retired_by
 from tests.brief.making import brief, item, situation
 
 TRICKS = [
@@ -87,7 +87,12 @@ def test_no_text_can_make_a_heading_a_rule_or_an_import(title, output, command):
     text = brief(failure, item("r-1"), constraints=(f"x{title}",)).text
     tokens = MarkdownIt().parse(text)
     headings = [line for line in text.splitlines() if line.startswith("#")]
-    assert headings == [form.TITLE, form.RULES.heading, form.FAILURES.heading, form.TYPED_HEADING]
+    assert headings == [
+        render.TITLE,
+        render.RULES.heading,
+        render.FAILURES.heading,
+        render.TYPED_HEADING,
+    ]
     kinds = [token.type for token in tokens]
     assert (kinds.count("heading_open"), kinds.count("list_item_open")) == (4, 3)
     assert not {"fence", "hr", "html_block", "blockquote_open", "code_block"} & set(kinds)

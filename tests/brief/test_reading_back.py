@@ -1,15 +1,15 @@
 import pytest
 
-from cockpit.brief.form import WORK
-from cockpit.brief.reading_back import Edit, edits_between
+from cockpit.brief.handoff_edits import HandoffEdit, edits_between
+from cockpit.brief.render import WORK
 
 LINE = "- [ ] Fix the refunds · next: Round per line [w-7k2m9x]"
 BRIEF = f"# Cockpit brief\n\n## Work\n{LINE}\n\nNothing was left out."
-TICK = Edit("tick", id="w-7k2m9x")
+TICK = HandoffEdit("tick", id="w-7k2m9x")
 
 
 def added(title, **fields):
-    return Edit("add", title, section=WORK, **fields)
+    return HandoffEdit("add", title, section=WORK, **fields)
 
 
 @pytest.mark.parametrize(
@@ -20,10 +20,19 @@ def added(title, **fields):
         ("- [ ] Ship it · next: Tag · soon", [added("Ship it", next="Tag", body="soon")]),
         ("- Ship it\n  - next: Tag\n  - Soon", [added("Ship it", next="Tag", body="- Soon")]),
         ("- Ship it to\n  the EU\n  Not the UK", [added("Ship it to the EU", body="Not the UK")]),
-        ("- Ship it to\nthe EU\nAsk Bo", [added("Ship it to the EU"), Edit("remark", "Ask Bo")]),
-        ("### Later\n- [x] Ship it", [Edit("remark", "### Later"), added("Ship it", done=True)]),
+        (
+            "- Ship it to\nthe EU\nAsk Bo",
+            [added("Ship it to the EU"), HandoffEdit("remark", "Ask Bo")],
+        ),
+        (
+            "### Later\n- [x] Ship it",
+            [HandoffEdit("remark", "### Later"), added("Ship it", done=True)],
+        ),
         ("## Next steps\n- [ ] Ship it", [added("Ship it")]),
-        ("## Diary\n- [x] Lunch", [Edit("remark", "## Diary"), Edit("remark", "- [x] Lunch")]),
+        (
+            "## Diary\n- [x] Lunch",
+            [HandoffEdit("remark", "## Diary"), HandoffEdit("remark", "- [x] Lunch")],
+        ),
     ],
 )
 def test_a_new_bullet_loses_none_of_its_words(typed, edits):

@@ -1,10 +1,7 @@
 import pytest
 
-from cockpit.brief.current import current
 from cockpit.brief.focus import Focus
-from cockpit.brief.gather import gather
-from cockpit.brief.merge import merge
-from cockpit.brief.rank import rank
+from cockpit.brief.select import current, gather, merge, rank
 from cockpit.brief.trust import trust
 from cockpit.model.briefs import Use
 from cockpit.model.items import LESSON

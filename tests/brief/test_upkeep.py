@@ -1,7 +1,6 @@
 import pytest
 
-from cockpit.brief.likeness import resembling
-from cockpit.brief.pruning import orphans, prunable
+from cockpit.brief.upkeep import orphans, prunable, resembling
 from tests.brief.making import item, situation
 
 HERE = situation(branches=frozenset({"main"}))

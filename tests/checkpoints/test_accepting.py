@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cockpit.workspace.teamwork.waiting import waiting_prompts
+from cockpit.checkpoints.accept import waiting_prompts
 from tests.support.outputs import PASSING
 
 WHOLE_STORY = ("Document coupons", "start with the API", "test_discount fails", "tax.py changed")

@@ -5,8 +5,7 @@ import pytest
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.errors import UsageError
-from cockpit.checkpoints.since import start_of
-from cockpit.workspace.teamwork.reviewing import review
+from cockpit.checkpoints.review import review, start_of
 from tests.support.outputs import FAILING
 
 

@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.account import REQUEST
-from cockpit.workspace.teamwork.drafting import draft_checkpoint
-from cockpit.workspace.teamwork.records import carried_on, last_checkpoint_time
-from cockpit.workspace.teamwork.sharing import preview, share
-from cockpit.workspace.teamwork.waiting import not_pushed
+from cockpit.checkpoints.accept import not_pushed
+from cockpit.checkpoints.records import carried_on, last_checkpoint_time
+from cockpit.checkpoints.service import draft_checkpoint
+from cockpit.checkpoints.share import preview, share
+from cockpit.evidence.session_notes import REQUEST
 from tests.checkpoints.team import Clone
 from tests.support.outputs import FAILING, PASSING
 

@@ -1,7 +1,7 @@
 """Three people and a bare remote, from the first failure to the lead's comment."""
 
+from cockpit.checkpoints.accept import waiting_prompts
 from cockpit.cli.schemas import Checkpoint, Review
-from cockpit.workspace.teamwork.waiting import waiting_prompts
 from tests.support.outputs import FAILING, PASSING
 
 

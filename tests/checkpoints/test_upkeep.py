@@ -4,15 +4,15 @@ import pytest
 
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.retention import thinned_out
-from cockpit.workspace.teamwork.drafting import (
+from cockpit.checkpoints.repository import thinned_out
+from cockpit.checkpoints.service import (
     automatic_checkpoint,
     branch_checkpoints,
     draft_checkpoint,
     outlived_checkpoints,
     retire_checkpoints,
 )
-from cockpit.workspace.teamwork.sharing import share
+from cockpit.checkpoints.share import share
 
 
 def end_session(clone, log):

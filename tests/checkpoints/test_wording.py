@@ -9,15 +9,11 @@ from markdown_it import MarkdownIt
 
 from cockpit.base.markdown import escaped
 from cockpit.base.text import one_line
-from cockpit.checkpoints.account import REQUEST, account_in
-from cockpit.checkpoints.body import composed
-from cockpit.checkpoints.entries import entry_for, items_in
-from cockpit.checkpoints.file_format import file_text, read_checkpoint
-from cockpit.checkpoints.notes import SessionNotes
-from cockpit.checkpoints.people import is_addressed
-from cockpit.checkpoints.scrubbing import scrub
-from cockpit.checkpoints.typed_decisions import typed_decisions
-from cockpit.evidence.constraints.tracker import Constraints
+from cockpit.checkpoints.draft import entry_for, items_in, scrub
+from cockpit.checkpoints.file_format import composed, file_text, read_checkpoint
+from cockpit.checkpoints.repository import is_addressed
+from cockpit.evidence.constraints import Constraints
+from cockpit.evidence.session_notes import REQUEST, SessionNotes, account_in, typed_decisions
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
 from cockpit.model.items import Item

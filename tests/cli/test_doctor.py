@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from cockpit.workspace.setup import connection
+from cockpit.setup import doctor
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import told_at_start
 from tests.support.repos import Sandbox
@@ -97,7 +97,7 @@ def test_a_python_that_has_gone_matters_unless_cockpit_is_on_path(shop, home, mo
 
 def test_a_hook_that_runs_another_version_is_broken(shop, monkeypatch):
     init(shop)
-    monkeypatch.setattr(connection, "__version__", "99.0")
+    monkeypatch.setattr(doctor, "__version__", "99.0")
     assert "this is cockpit 99.0" in findings(shop)
 
 

@@ -1,7 +1,7 @@
 import re
 import shlex
 
-from cockpit.workspace.setup.texts import SKILL
+from cockpit.setup.plan import SKILL
 
 
 def test_an_agent_can_run_the_skills_commands_with_no_terminal(shop, monkeypatch):

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.demo.demo import open_demo
-from cockpit.demo.script import BEATS, RULE
-from cockpit.workspace.views.overview import overview
+from cockpit.demo.demo import BEATS, RULE, open_demo
+from cockpit.workspace.overview import overview
 from tests.support.claude_log import ClaudeLog
 
 # Runs the command, and then names each path under the home that it opened or listed.

@@ -4,10 +4,9 @@ import pytest
 import zstandard
 
 from cockpit.base.clock import DAY, epoch
-from cockpit.demo.reel import LONGEST_WAIT
-from cockpit.demo.replay import open_replay
-from cockpit.workspace.views.inspection import inspect_log
-from cockpit.workspace.views.overview import overview
+from cockpit.demo.replay import LONGEST_WAIT, open_replay
+from cockpit.workspace.inspection import inspect_log
+from cockpit.workspace.overview import overview
 from tests.support.claude_log import ClaudeLog
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -31,7 +30,7 @@ def assert_ends_as_inspect_does(path, stride):
             replay.play_to(replay.played + stride)
             state = overview(replay.stage)
             raised |= {prompt.key for prompt in state.prompts}
-        signals = {signal.key for signal in replay.stage.watch.observer.signals()}
+        signals = {signal.key for signal in replay.stage.sync.observer.signals()}
     assert findings(state.items) == findings(inspected.items)
     assert state.sessions == (inspected.session,)
     assert signals == {prompt.key for prompt in inspected.prompts}

@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.brief.form import TITLE
+from cockpit.brief.render import TITLE
 from tests.e2e.rigs.scripted import DONE, SUMMARY, Reply
 from tests.e2e.story import RULE, counts
 from tests.support.setting_up import init

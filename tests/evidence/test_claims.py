@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.evidence.wording import claims_in
+from cockpit.evidence.claims import claims_in
 from tests.evidence.story import PASSED, Story
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from cockpit.base.clock import DAY
-from cockpit.evidence.objectives import headline, next_step
+from cockpit.evidence.tasks import headline, next_step
 from cockpit.model.events import (
     FileRead,
     PlanMade,

@@ -13,13 +13,13 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError
 from cockpit.base.redaction import redact
 from cockpit.base.settings import CheckSettings
-from cockpit.brief.reading_back import edits_between
+from cockpit.brief.handoff_edits import edits_between
 from cockpit.checkpoints.file_format import read_checkpoint
-from cockpit.evidence.commands.verdict import judge
 from cockpit.model.events import CommandRan
-from cockpit.store.markdown.patching import patch
-from cockpit.store.markdown.reading import read_item
-from cockpit.workspace.views.inspection import inspect_log
+from cockpit.shell.verdict import judge
+from cockpit.store.markdown.patch import patch
+from cockpit.store.markdown.reader import read_item
+from cockpit.workspace.inspection import inspect_log
 from tests.agents.reading import SAMPLES
 from tests.agents.suite import SUITES, payload_of, stories
 from tests.fuzz import seeds

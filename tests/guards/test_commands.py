@@ -1,7 +1,7 @@
 import pytest
 
 from cockpit.base.clock import epoch
-from cockpit.checkpoints.since import start_of
+from cockpit.checkpoints.review import start_of
 from cockpit.cli.dispatch import main
 from tests.support.hooks import installed_command, payload, run_hook
 

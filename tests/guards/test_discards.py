@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from cockpit.guards import risky
-from cockpit.guards.scene import Scene
-from cockpit.guards.spelling import plain
-from cockpit.model.guards import Deed
+from cockpit.guards.context import GuardContext
+from cockpit.guards.prefilter import plain
+from cockpit.model.guards import ToolCall
 
 WORK = "a day's work"
 EDIT = f'echo "{WORK}" > shop/cart.py'
@@ -65,13 +65,15 @@ def holds_the_work(shop):
 @pytest.mark.parametrize(("before", "line"), CASES)
 def test_advice_comes_exactly_when_work_would_be_lost(shop, before, line):
     assert shell(shop, before).returncode == 0
-    had, scene = holds_the_work(shop), Scene(str(shop.root), ())
-    advice = list(risky.advice(scene, Deed(str(shop.root), line)))
+    had, scene = holds_the_work(shop), GuardContext(str(shop.root), ())
+    advice = list(risky.advice(scene, ToolCall(str(shop.root), line)))
     assert holds_the_work(shop) == had
     shell(shop, line)
     assert bool(advice) == (had and not holds_the_work(shop))
     if advice:
-        assert any(all(piece in plain(line) for piece in one) for one in risky.triggers(scene))
+        assert any(
+            all(piece in plain(line) for piece in one) for one in risky.risky_triggers(scene)
+        )
 
 
 def test_one_warning_does_not_cover_other_work(agent, shop):

@@ -3,19 +3,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cockpit.base.globs import covers
-from cockpit.evidence.commands.effects import WRITERS, with_effects
-from cockpit.evidence.commands.places import Places
-from cockpit.evidence.commands.shell import parse
 from cockpit.guards import risky
-from cockpit.guards.globs import runs, trigger_for
-from cockpit.guards.scene import Scene
-from cockpit.guards.signs import SIGNS
-from cockpit.guards.spelling import may_hide_words, may_write, plain
+from cockpit.guards.context import GuardContext
+from cockpit.guards.prefilter import may_hide_words, may_write, plain
+from cockpit.guards.risky import SIGNS
+from cockpit.guards.rules import runs, trigger_for
 from cockpit.model.commands import Verdict
-from cockpit.model.guards import Deed
+from cockpit.model.guards import ToolCall
+from cockpit.shell.effects import WRITERS, with_effects
+from cockpit.shell.parser import parse
+from cockpit.shell.paths import LogPaths
 
 ROOT = "/home/dev/shop"
-SCENE = Scene(ROOT, (), ignores=lambda path: path.startswith("site/"))
+SCENE = GuardContext(ROOT, (), ignores=lambda path: path.startswith("site/"))
 
 
 def triggered(triggers, line):
@@ -69,7 +69,7 @@ def test_the_quick_look_misses_nothing_that_the_parser_finds(parts):
     for glob in ("git*", "* push", "rm", "sed *", "*a.py"):
         if runs(glob, line):
             assert triggered([trigger_for(glob)], line) or may_hide_words(line)
-    if with_effects(Verdict("unknown"), parse(line), Places(ROOT, ROOT)).writes:
+    if with_effects(Verdict("unknown"), parse(line), LogPaths(ROOT, ROOT)).writes:
         assert may_write(line)
 
 
@@ -116,9 +116,9 @@ RISKY = [
 
 
 def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
-    triggers = list(risky.triggers(SCENE))
+    triggers = list(risky.risky_triggers(SCENE))
     for line in RISKY:
-        assert list(risky.advice(SCENE, Deed(ROOT, line))), line
+        assert list(risky.advice(SCENE, ToolCall(ROOT, line))), line
         assert triggered(triggers, line), line
 
 
@@ -139,4 +139,4 @@ def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
     ],
 )  # fmt: skip
 def test_routine_commands_are_no_news(line):
-    assert not list(risky.advice(SCENE, Deed(ROOT, line)))
+    assert not list(risky.advice(SCENE, ToolCall(ROOT, line)))

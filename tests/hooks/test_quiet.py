@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from cockpit.workspace.watching.live import Live
+from cockpit.workspace.poller import Poller
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, payload, run_hook, told_at_prompt, told_at_start
 from tests.support.outputs import FAILING
@@ -66,7 +66,7 @@ def test_a_loop_is_told_as_its_turn_ends(shop, log):
 
 
 def test_with_the_panes_open_a_loop_needs_no_full_pass(shop, log, workspace):
-    panes = Live(workspace)
+    panes = Poller(workspace)
     panes.poll()
     for _ in range(3):
         call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from cockpit.importers.entry import Entry, Source
-from cockpit.importers.merging import plan_import
+from cockpit.importers.entry import ImportEntry, Source
+from cockpit.importers.merge import plan_import
 from cockpit.importers.reading import read_source
-from cockpit.store.markdown.reading import read_item
-from cockpit.store.markdown.writing import item_text
+from cockpit.store.markdown.reader import read_item
+from cockpit.store.markdown.writer import item_text
 
 NOW = "2026-03-02T09:14:00Z"
 MARKDOWN = ("TODO.md", "x.md", "AGENTS.md", "adr/1.md", "specs/a/tasks.md", "backlog/tasks/a.md")
@@ -31,7 +31,7 @@ rows = st.fixed_dictionaries(dict.fromkeys(REQUIRED, texts), optional=dict.fromk
 
 
 def entries_in(path, text):
-    return [one for one in read_source(Source(path, text)) if isinstance(one, Entry)]
+    return [one for one in read_source(Source(path, text)) if isinstance(one, ImportEntry)]
 
 
 def imported(entries, items):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.agents.tail import MAX_LINE
+from cockpit.agents.jsonl import MAX_LINE
 from cockpit.base.config import MAX_CONFIG_BYTES
+from cockpit.brief.handoff_file import MAX_BRIEF_BYTES
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
 from cockpit.hooks.payloads import MAX_PAYLOAD_BYTES
-from cockpit.store.catalogue import MAX_ITEM_BYTES
-from cockpit.store.last_brief import MAX_BRIEF_BYTES
-from cockpit.workspace.actions.importing import MAX_IMPORT_BYTES, MAX_NOTE_BYTES
+from cockpit.importers.service import MAX_IMPORT_BYTES, MAX_NOTE_BYTES
+from cockpit.store.item_files import MAX_ITEM_BYTES
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import installed_command, payload, run_hook
 from tests.support.outputs import FAILING

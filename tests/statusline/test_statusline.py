@@ -34,7 +34,7 @@ def log(home, shop, workspace):
 
 def caught_up(workspace):
     workspace.catch_up()
-    return workspace.watch.sessions()[0].context
+    return workspace.sync.sessions()[0].context
 
 
 def test_it_shows_context_failures_gaps_and_the_top_prompt(workspace, log, line):
@@ -111,7 +111,7 @@ def test_the_installed_line_opens_neither_a_log_nor_the_index(shop, workspace, l
     done = run_hook(shop, json.dumps(payload(shop, 50_000)), traced)
     assert done.stdout == "context 50k of 167k (29%)\n"
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
-    assert "json" in imported and not imported & {"sqlite3", "argparse", "cockpit.agents.tail"}
+    assert "json" in imported and not imported & {"sqlite3", "argparse", "cockpit.agents.jsonl"}
 
 
 def test_it_follows_what_a_person_adds_and_closes(workspace, line):

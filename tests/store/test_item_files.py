@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from cockpit.base.encoding import decode
 from cockpit.model.items import Evidence, Item
-from cockpit.store.markdown.patching import patch
-from cockpit.store.markdown.reading import read_item
-from cockpit.store.markdown.writing import item_text
-from cockpit.workspace.actions.editor import valid_fields
+from cockpit.store.editor import valid_fields
+from cockpit.store.markdown.patch import patch
+from cockpit.store.markdown.reader import read_item
+from cockpit.store.markdown.writer import item_text
 
 TEXT = """\
 ---

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cockpit.store.last_brief import read_last_brief
+from cockpit.brief.handoff_file import read_last_brief
 from cockpit.workspace.workspace import Workspace
 from tests.support.hooks import hook_reply, told_at_start
 from tests.support.released import SAMPLE, WRITTEN, released_store
@@ -93,7 +93,7 @@ def test_uninit_takes_out_what_it_installed(shop, cli):
 
 def test_what_it_left_unredacted_reaches_no_brief_and_no_commit(shop, cli):
     workspace = Workspace(str(shop.root))
-    fallback = read_last_brief(workspace.places)
+    fallback = read_last_brief(workspace.paths)
     assert "test_rounding" in fallback
     workspace.close()
     said = [fallback, cli("brief").stdout, cli("checkpoint", "--opening").stdout]

@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from cockpit.store.restoring import lost_items
-from cockpit.store.thinning import thin
-from cockpit.store.undo import UNDO
+from cockpit.store.journal import thin
+from cockpit.store.undo import UNDO, lost_items
 
 
 def observe(workspace, count, size=200):

@@ -1,7 +1,7 @@
 import pytest
 
-from cockpit.store.markdown.patching import patch
-from cockpit.store.markdown.reading import read_item
+from cockpit.store.markdown.patch import patch
+from cockpit.store.markdown.reader import read_item
 
 
 def read(text, kind="work"):

@@ -6,10 +6,10 @@ from pathlib import Path
 from unittest import mock
 
 from cockpit.base.clock import epoch
+from cockpit.brief.delivery import tell_at_start
+from cockpit.checkpoints.service import draft_checkpoint
+from cockpit.checkpoints.share import share
 from cockpit.store.ids import id_from_path
-from cockpit.workspace.briefs.telling import tell_at_start
-from cockpit.workspace.teamwork.drafting import draft_checkpoint
-from cockpit.workspace.teamwork.sharing import share
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.repos import Sandbox
@@ -112,7 +112,7 @@ def later(workspace):
     """Two checkpoints of that afternoon, the second of them a handoff."""
     numbers = itertools.count(1)
     with mock.patch(
-        "cockpit.workspace.teamwork.writing.new_id",
+        "cockpit.checkpoints.share.new_id",
         lambda kind: f"{kind[0]}-3k9m2{next(numbers)}",
     ):
         share(workspace, draft_checkpoint(workspace).with_message("Rounding is half done"))

@@ -8,7 +8,7 @@ import pytest
 
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.items import Item
-from cockpit.tui.outside import editor_at, line_in
+from cockpit.tui.external import editor_at, line_in
 from tests.tui.driving import note, panes
 from tests.tui.story import FAILED
 

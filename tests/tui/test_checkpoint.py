@@ -4,11 +4,11 @@ import typing
 
 import pytest
 
-from cockpit.checkpoints.account import REQUEST
+from cockpit.evidence.session_notes import REQUEST
+from cockpit.guards import holds
 from cockpit.model.sessions import Prompt, Reason
 from cockpit.tui.keys import KEYS
-from cockpit.tui.present.prompts import remedy_action
-from cockpit.workspace.guarding import holds
+from cockpit.tui.present.panes import remedy_action
 from cockpit.workspace.workspace import Workspace
 from tests.tui.driving import files, note, panes
 from tests.tui.story import FAILED, PASSED
@@ -133,7 +133,7 @@ async def test_a_held_session_goes_on_once_its_restatement_is_acknowledged(shop,
     log.compact().reply()
     hook = Workspace(str(shop.root))
     hook.catch_up()
-    assert holds.advice(hook, log.session)
+    assert holds.holds_advice(hook, log.session)
     holds.take_restatement(hook, log.session, "I am fixing the rounding, in cents.")
     async with panes(shop) as user:
         assert "Edits are paused after 1 compaction" in user.text
@@ -142,7 +142,7 @@ async def test_a_held_session_goes_on_once_its_restatement_is_acknowledged(shop,
         await user.press("enter")
         await user.saved()
         assert "Edits are paused" not in user.text
-    assert not holds.advice(hook, log.session)
+    assert not holds.holds_advice(hook, log.session)
     hook.close()
 
 

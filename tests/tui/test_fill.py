@@ -2,7 +2,7 @@
 
 from cockpit.base.settings import ContextSettings
 from cockpit.model.sessions import Context
-from cockpit.tui.present.gauge import gauge
+from cockpit.tui.present.context import gauge
 from tests.tui.driving import panes
 
 

@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.demo.demo import open_demo
+from cockpit.demo.demo import BEATS, RULE, open_demo
 from cockpit.demo.replay import open_replay
-from cockpit.demo.script import BEATS, RULE
 from cockpit.tui.keys import KEYS
-from cockpit.tui.playback.app import Theatre
+from cockpit.tui.playback import Theatre
 from tests.support.claude_log import ClaudeLog
 from tests.tui.driving import Driver, settle
 

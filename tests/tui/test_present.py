@@ -8,16 +8,15 @@ from textual.geometry import Region
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
-from cockpit.model.overview import Delivery, Overview
 from cockpit.model.sessions import Context, Session
+from cockpit.model.views import Delivery, Overview
 from cockpit.tui.keys import KEYS, Keymap
-from cockpit.tui.present.gauge import gauge
+from cockpit.tui.present.context import gauge
 from cockpit.tui.present.header import header
 from cockpit.tui.present.layout import arrange
 from cockpit.tui.present.panes import CONTEXT
-from cockpit.tui.present.row_lines import Fold, row_height, row_lines
-from cockpit.tui.present.rows import item_row
-from cockpit.tui.present.scene import Scene
+from cockpit.tui.present.rows import Fold, item_row, row_height, row_lines
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.screens.workbench import Workbench
 
 NOW = 36_000.0
@@ -25,7 +24,7 @@ NOW = 36_000.0
 
 def scene(**changes):
     overview = Overview(NOW, "shop", "main", (), (), (), (), Brief("", 840, 1000), connected=True)
-    return Scene(overview._replace(**changes), "/shop", Settings())
+    return ScreenState(overview._replace(**changes), "/shop", Settings())
 
 
 @given(

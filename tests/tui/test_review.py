@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.tui.present.scene import Outlook
+from cockpit.tui.present.state import ViewOptions
 from tests.support.repos import Sandbox
 from tests.tui.driving import files, panes
 
@@ -44,7 +44,7 @@ async def test_a_request_for_changes_reaches_the_authors_brief(pair):
 
 async def test_an_approval_is_written_in_the_repo_that_has_the_checkpoint(pair, shop):
     lead, _ = pair
-    outlook = Outlook((str(shop.root), str(lead.root)), fetch=True)
+    outlook = ViewOptions((str(shop.root), str(lead.root)), fetch=True)
     async with panes(shop, (120, 30), outlook) as user:
         await user.sees("Ann Author · lee · discounts")
         assert "shop: no remote" in user.text

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
-from cockpit.model.timeline import Moment, stretches
-from cockpit.tui.present.picture import LABEL_WIDTH, Picture
-from cockpit.workspace.briefs.telling import tell_at_start
+from cockpit.brief.delivery import tell_at_start
+from cockpit.model.views import Moment, stretches
+from cockpit.tui.present.timeline import LABEL_WIDTH, Picture
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.tui.driving import note, panes
@@ -114,4 +114,4 @@ def test_one_failure_shows_among_any_number_of_passes_and_a_click_finds_it(count
     picture = Picture(moments, stretches(moments), width, 0)
     x = picture.lanes[2].plain.index("✗")
     assert picture.axis(str(bad)).plain.index("▲") == x < max(width, LABEL_WIDTH + 1)
-    assert picture.column_of(picture.places[picture.moment_at(x).key]) == x - LABEL_WIDTH
+    assert picture.column_of(picture.paths[picture.moment_at(x).key]) == x - LABEL_WIDTH

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 
-from cockpit.workspace.watching.watch import Watch
+from cockpit.sync.service import Sync
 from tests.tui.driving import files, note, panes
 from tests.tui.story import FAILED
 
@@ -59,7 +59,7 @@ async def test_a_change_that_cannot_be_undone_is_passed_over(shop, cli):
 
 
 async def test_a_long_catch_up_shows_progress_and_can_be_stopped(shop, log, monkeypatch):
-    finish, step = threading.Event(), Watch.step
+    finish, step = threading.Event(), Sync.step
 
     def endless(watch, **options):
         step(watch, **options)
@@ -67,7 +67,7 @@ async def test_a_long_catch_up_shows_progress_and_can_be_stopped(shop, log, monk
             watch.behind, watch.progress = True, 0.42
 
     async with panes(shop) as user:
-        monkeypatch.setattr(Watch, "step", endless)
+        monkeypatch.setattr(Sync, "step", endless)
         log.reply()
         try:
             await user.sees("reading logs 42%")
@@ -98,7 +98,7 @@ async def test_an_error_in_the_index_while_looking_is_shown_until_it_passes(shop
 
     async with panes(shop) as user:
         with monkeypatch.context() as patch:
-            patch.setattr("cockpit.workspace.watching.live.overview", full)
+            patch.setattr("cockpit.workspace.poller.overview", full)
             note(shop, "work", "w-1", "Refunds")
             await user.sees("Cannot catch up")
         await user.settle()

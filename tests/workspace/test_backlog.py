@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from cockpit.agents import tail
-from cockpit.workspace.views.overview import overview
-from cockpit.workspace.watching import follower, log_ends, logs
+from cockpit.agents import jsonl
+from cockpit.sync import backfill, logs
+from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING, PASSING
@@ -17,13 +17,13 @@ TYPE_ERROR = "shop/a.py:1: error: Bad  [misc]\nFound 1 error in 1 file"
 @pytest.fixture(autouse=True)
 def parsed(monkeypatch):
     """Small slices, and the size of every line that gets parsed."""
-    monkeypatch.setattr(follower, "SLICE_BYTES", SLICE)
-    monkeypatch.setattr(follower, "_SESSION_COSTS_BYTES", 100)
+    monkeypatch.setattr(backfill, "SLICE_BYTES", SLICE)
+    monkeypatch.setattr(backfill, "_SESSION_COSTS_BYTES", 100)
     monkeypatch.setattr(logs, "_PIECES", 4)
-    monkeypatch.setattr(log_ends, "END_BYTES", END)
-    monkeypatch.setattr(log_ends, "_OPENING_BYTES", 1000)
-    sizes, parse = [], tail._parse
-    monkeypatch.setattr(tail, "_parse", lambda line: sizes.append(len(line)) or parse(line))
+    monkeypatch.setattr(backfill, "END_BYTES", END)
+    monkeypatch.setattr(backfill, "_OPENING_BYTES", 1000)
+    sizes, parse = [], jsonl._parse
+    monkeypatch.setattr(jsonl, "_parse", lambda line: sizes.append(len(line)) or parse(line))
     return sizes
 
 
@@ -66,7 +66,7 @@ def test_a_backlog_behind_a_followed_session_is_previewed_too(shop, workspace, l
     workspace.catch_up()
     pad(log, 200).bash("pytest -q", FAILING, 1).reply(tokens=99_000)
     workspace.catch_up(0)
-    assert workspace.watch.behind and workspace.watch.sessions()[0].context.tokens == 99_000
+    assert workspace.sync.behind and workspace.sync.sessions()[0].context.tokens == 99_000
     assert len(live(workspace, "failure")) == 2
 
 
@@ -77,8 +77,8 @@ def test_the_preview_follows_the_log_from_one_process_to_the_next(shop, log):
     assert [item.attempts for item in live(first_look(shop), "failure")] == [2]
     log.bash("pytest -q", PASSING).reply(tokens=77_000)
     workspace = first_look(shop)
-    assert workspace.watch.behind and live(workspace, "failure") == []
-    assert workspace.watch.sessions()[0].context.tokens == 77_000
+    assert workspace.sync.behind and live(workspace, "failure") == []
+    assert workspace.sync.sessions()[0].context.tokens == 77_000
 
 
 def test_the_full_reading_has_the_last_word(shop, log):
@@ -90,7 +90,7 @@ def test_the_full_reading_has_the_last_word(shop, log):
     assert live(workspace, "gap") == [] and "still being read" not in workspace.brief().text
     (failure,) = live(workspace, "failure")
     assert failure.attempts == 1 and failure.evidence[-1].line > 40
-    assert workspace.watch.sessions()[0].context.compactions == 1
+    assert workspace.sync.sessions()[0].context.compactions == 1
 
 
 def test_a_long_session_on_another_branch_does_not_hold_up_this_ones(home, shop, log):
@@ -100,7 +100,7 @@ def test_a_long_session_on_another_branch_does_not_hold_up_this_ones(home, shop,
     pad(other.prompt("Something else"), 400).bash("mypy shop", TYPE_ERROR, 1)
     workspace = first_look(shop)
     workspace.catch_up(0)
-    assert workspace.watch.behind
+    assert workspace.sync.behind
     assert [work.title for work in live(workspace, "work")] == ["Fix the discount"]
     assert ["test_discount" in item.title for item in live(workspace, "failure")] == [True]
 
@@ -111,7 +111,7 @@ def test_a_slice_is_bounded_however_many_subagents_there_are(shop, log, parsed):
         log.now = child.now
     log.bash("pytest -q", PASSING)
     workspace = first_look(shop)
-    while workspace.watch.behind:
+    while workspace.sync.behind:
         parsed.clear()
         workspace.catch_up(0)
         assert sum(parsed) < 3 * SLICE
@@ -119,11 +119,11 @@ def test_a_slice_is_bounded_however_many_subagents_there_are(shop, log, parsed):
 
 
 def test_a_line_too_long_to_hold_hides_nothing_around_it(shop, log, monkeypatch):
-    monkeypatch.setattr(tail, "MAX_LINE", 50_000)
+    monkeypatch.setattr(jsonl, "MAX_LINE", 50_000)
     log.bash("mypy shop", TYPE_ERROR, 1).read("big.log", "x" * 200_000)
     log.bash("pytest -q", FAILING, 1).reply(tokens=55_000)
     workspace = first_look(shop)
-    assert workspace.watch.sessions()[0].context.tokens == 55_000
+    assert workspace.sync.sessions()[0].context.tokens == 55_000
     workspace.catch_up()
     assert len(live(workspace, "failure")) == 2
 

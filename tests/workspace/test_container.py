@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cockpit.workspace.watching.live import Live
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start
@@ -43,7 +43,7 @@ def container(shop, tmp_path, monkeypatch):
 
 def test_each_turn_reaches_the_hosts_panes_through_the_hooks_alone(shop, container):
     with contextlib.closing(Workspace(str(shop.root))) as workspace:
-        live = Live(workspace)
+        live = Poller(workspace)
         live.poll()
         with container() as (repo, log):
             repo.write("shop/tax.py", "RATE = 0.21\n")

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from cockpit.store.undo import UNDO
-from cockpit.workspace.views.overview import overview
-from cockpit.workspace.watching import follower
-from cockpit.workspace.watching.live import Live
+from cockpit.sync import backfill
+from cockpit.workspace.overview import overview
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING, PASSING
@@ -84,7 +84,7 @@ def test_a_resumed_old_session_keeps_its_past_but_raises_nothing_for_it(home, sh
     old.now = time.time()
     old.prompt("Go on").reply(tokens=30_000)
     assert of_kind(workspace, "failure") == [] and reasons(workspace) == []
-    session = workspace.watch.sessions()[0]
+    session = workspace.sync.sessions()[0]
     assert (session.title, session.context.compactions) == ("Old", 1)
 
 
@@ -127,7 +127,7 @@ def test_processes_that_catch_up_at_once_make_no_copy(shop, log):
 
 
 def test_a_backlog_is_read_in_slices_and_the_brief_says_so(shop, log, monkeypatch):
-    monkeypatch.setattr(follower, "SLICE_BYTES", 2000)
+    monkeypatch.setattr(backfill, "SLICE_BYTES", 2000)
     log.prompt()
     for _ in range(4):
         log.bash("pytest -q", FAILING, 1)
@@ -218,7 +218,7 @@ def test_handoff_is_rewritten_when_and_only_when_the_brief_changes(shop, workspa
 
 
 def test_polling_is_silent_until_something_changes(shop, workspace, log):
-    live = Live(Workspace(str(shop.root), clock=lambda now=log.now: now))
+    live = Poller(Workspace(str(shop.root), clock=lambda now=log.now: now))
     log.prompt()
     assert live.poll().sessions[0].id == log.session
     assert [live.poll() for _ in range(3)] == [None] * 3

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.brief.compiler import compile_brief
-from cockpit.brief.reading_back import Edit, edits_between
+from cockpit.brief.handoff_edits import HandoffEdit, edits_between
 from cockpit.model.briefs import Situation
 from cockpit.model.items import KINDS, Item
 from cockpit.store.undo import UNDO
-from cockpit.workspace.views.overview import overview
+from cockpit.workspace.overview import overview
 from tests.safety.tour import stored
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING
@@ -178,7 +178,7 @@ def test_reformatting_or_removing_lines_is_never_an_edit(text, chance):
 @given(briefs, st.text())
 def test_whatever_else_is_typed_the_added_line_is_found(text, noise):
     edits = edits_between(text, f"Remember the zebra\n{text}{noise}")
-    assert edits[0] == Edit("remark", "Remember the zebra")
+    assert edits[0] == HandoffEdit("remark", "Remember the zebra")
 
 
 def test_a_secret_that_an_agent_writes_there_goes_no_further(home, shop, workspace, save):

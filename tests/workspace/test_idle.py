@@ -20,7 +20,7 @@ def idle(home, shop):
 def test_an_unchanged_repo_gets_its_brief_without_the_ledger_or_the_compiler(shop, idle):
     done = shop.cockpit("brief", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "shop/cart.py" in done.stdout
-    assert "cockpit.workspace.watching.watch" in done.stderr
+    assert "cockpit.sync.service" in done.stderr
     for costly in ("cockpit.evidence.ledger", "cockpit.brief.compiler", "subprocess"):
         assert costly not in done.stderr
 

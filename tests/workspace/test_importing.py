@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.workspace.actions import importing
-from cockpit.workspace.actions.importing import import_notes, importable_files
+from cockpit.importers import service
+from cockpit.importers.service import import_notes, importable_files
 
 PEERS = Path(__file__).parents[1] / "samples" / "peers"
 
@@ -133,7 +133,7 @@ def test_a_note_reads_the_same_however_it_was_saved(bring, encoding):
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ITEMS", 1), ("MAX_IMPORT_BYTES", 10)])
 def test_past_a_limit_nothing_is_imported(bring, workspace, monkeypatch, limit, value):
-    monkeypatch.setattr(importing, limit, value)
+    monkeypatch.setattr(service, limit, value)
     with pytest.raises(CockpitError, match="Import it in parts"):
         bring("- [ ] Add refunds\n- [ ] Fix tax\n")
     assert workspace.items == ()

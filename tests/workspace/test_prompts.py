@@ -4,11 +4,11 @@ import time
 import pytest
 
 from cockpit.base.clock import HOUR, MINUTE, epoch, iso
-from cockpit.workspace.views.attention import Attention
-from cockpit.workspace.views.overview import overview
-from cockpit.workspace.watching.live import Live
-from cockpit.workspace.watching.neighbours import sessions_elsewhere
+from cockpit.checkpoints.prompts import Attention
+from cockpit.workspace.overview import overview
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.worktrees import sessions_elsewhere
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start
 from tests.support.outputs import FAILING, PASSING
@@ -58,7 +58,7 @@ def test_thresholds_follow_the_model(shop, workspace, log):
 def test_a_prompt_can_be_snoozed_dismissed_or_answered_with_a_checkpoint(workspace, log, cli):
     log.reply(tokens=120_000)
     (early,) = prompts(workspace)
-    attention = Attention(workspace.store, workspace.watch)
+    attention = Attention(workspace.store, workspace.sync)
     attention.dismiss(early.key, seconds=-1)
     assert reasons(workspace) == ["context"]
     attention.dismiss(early.key)
@@ -198,7 +198,7 @@ def test_an_urgent_prompt_reaches_the_person_once_and_only_with_the_panes_closed
     log.reply(tokens=120_000)
     assert notice() == ""
     log.reply(tokens=160_000)
-    panes = Live(workspace)
+    panes = Poller(workspace)
     panes.poll()
     assert notice() == ""
     del panes
@@ -207,10 +207,10 @@ def test_an_urgent_prompt_reaches_the_person_once_and_only_with_the_panes_closed
 
 
 def test_a_quiet_prompt_hook_reads_no_log_but_misses_nothing(shop, workspace, log):
-    from cockpit.workspace.briefs.quiet import nothing_at_prompt
+    from cockpit.brief.quiet import nothing_at_prompt
 
     def quiet(prompt="Go on"):
-        return nothing_at_prompt(workspace.places, log.session, prompt)
+        return nothing_at_prompt(workspace.paths, log.session, prompt)
 
     shop.cockpit("init")
     workspace.editor.add("rule", "Finance signs off every rate", files=["shop/tax.py"])

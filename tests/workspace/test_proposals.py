@@ -6,11 +6,11 @@ import time
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.model.guards import Deed
+from cockpit.brief.delivery import tell_at_prompt, tell_at_start, tell_person
+from cockpit.guards.service import guard_tool
+from cockpit.model.guards import ToolCall
 from cockpit.store.undo import UNDO
-from cockpit.workspace.briefs.telling import tell_at_prompt, tell_at_start, tell_person
-from cockpit.workspace.guarding.answers import guard_tool
-from cockpit.workspace.views.overview import overview
+from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 
@@ -78,7 +78,8 @@ def test_the_persons_rule_holds_and_declining_puts_its_file_back(
     agent(line, seen)
     assert in_force(workspace) == ["Never force-push"]
     assert (
-        guard_tool(workspace, Deed(str(shop.root), "git push --force")).advice[0].item == "r-push"
+        guard_tool(workspace, ToolCall(str(shop.root), "git push --force")).advice[0].item
+        == "r-push"
     )
     assert tell_at_prompt(workspace, "other", "go on") == ""
     assert ["Never force-push" in one.message for one in waiting(workspace)] == [True]
@@ -199,7 +200,7 @@ def test_a_rule_that_git_took_away_is_named(shop, workspace, cli, command, advic
 )
 def test_a_commit_or_a_push_is_warned_of_until_the_person_decides(shop, workspace, agent, line):
     def warned(command):
-        answer = guard_tool(workspace, Deed(str(shop.root), command))
+        answer = guard_tool(workspace, ToolCall(str(shop.root), command))
         return "has not accepted" in answer.message
 
     assert not warned("git commit -am wip")

@@ -3,7 +3,7 @@
 PARTS = {
     "source": "source.ClaudeSource",
     "hooks": "hooks.ClaudeHooks",
-    "peek": "peek.ClaudePeek",
+    "peek": "hooks.ClaudePeek",
     "setup": "setup.ClaudeSetup",
 }
 HOOKED_AFTER_COMPACTION = True

@@ -2,10 +2,16 @@
 
 from collections.abc import Mapping
 
-from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.claude_code.toolset import EDIT_TOOLS, SHELL_TOOLS, target
-from cockpit.agents.claude_code.typed import typed_words
+from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json, Moment
+from cockpit.agents.claude_code.client import (
+    EDIT_TOOLS,
+    SHELL_TOOLS,
+    target,
+    tokens_in_use,
+    typed_words,
+)
 from cockpit.agents.fields import integer, mapping, text
+from cockpit.agents.jsonl import last_records
 from cockpit.agents.payloads import MOMENTS, call_from, fitted, reply_to
 
 _MOMENTS: dict[str, Moment] = {**MOMENTS, "PostToolUseFailure": "after-tool"}
@@ -41,3 +47,18 @@ def _with_details(call: HookCall, payload: Json) -> HookCall | None:
     if tool in EDIT_TOOLS and (path := target(arguments, call.cwd)):
         return call._replace(files=(path,))
     return call
+
+
+# How full the context can be, from the log's last lines alone.
+
+
+class ClaudePeek:
+    def most_tokens(self, path: str) -> int | None:
+        uncounted = 0
+        for record in last_records(path):
+            message = mapping(record.get("message"))
+            uncounted += len(str(message or record).encode(errors="replace")) // BYTES_PER_TOKEN
+            own = record.get("type") == "assistant" and record.get("isSidechain") is not True
+            if own and (tokens := tokens_in_use(mapping(message.get("usage")))):
+                return tokens + uncounted
+        return None

@@ -4,14 +4,14 @@ import os
 from typing import NamedTuple
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.claude_code.places import (
+from cockpit.agents.claude_code.client import (
     LOCAL_SETTINGS,
     SHARED_SETTINGS,
     config_folder,
     projects_folder,
 )
 from cockpit.agents.fields import integer, mapping, parse_object
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import ContextMeasured
 
 _STANDARD, _WIDE = 200_000, 1_000_000

@@ -6,13 +6,19 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.claude_code import limits
-from cockpit.agents.claude_code.records import blocks, client_version, type_in
-from cockpit.agents.claude_code.tools import Tools
-from cockpit.agents.claude_code.typed import SUMMARY_OPENING, summary_in, tagged, typed_words
-from cockpit.agents.claude_code.usage import tokens_in_use
+from cockpit.agents.claude_code.client import (
+    SUMMARY_OPENING,
+    blocks,
+    client_version,
+    summary_in,
+    tagged,
+    tokens_in_use,
+    type_in,
+    typed_words,
+)
+from cockpit.agents.claude_code.tools import ClaudeTools
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
-from cockpit.agents.reading import Found, JsonlReader
-from cockpit.agents.tail import Record
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine
 from cockpit.model.events import (
     AgentSaid,
     Compacted,
@@ -36,7 +42,7 @@ _HOOKS_HEARD_BY_THE_MODEL = ("SessionStart", "UserPromptSubmit")
 class ClaudeReader(JsonlReader):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
-        self._tools = Tools(self)
+        self._tools = ClaudeTools(self)
 
     @cached_property
     def _overrides(self) -> limits.Overrides:
@@ -46,10 +52,10 @@ class ClaudeReader(JsonlReader):
         kind = type_in(opening)
         return kind is None or kind in _WANTED
 
-    def identify(self, record: Record) -> str:
+    def identify(self, record: LogLine) -> str:
         return text(record.data.get("uuid")) or super().identify(record)
 
-    def interpret(self, record: Record) -> Iterable[Found]:
+    def interpret(self, record: LogLine) -> Iterable[Found]:
         data, state = record.data, self.state
         kind = text(data.get("type"))
         self.subagent = self.log.subagent
@@ -70,7 +76,7 @@ class ClaudeReader(JsonlReader):
             return self._system(data)
         return self._attachment(mapping(data.get("attachment")))
 
-    def _assistant(self, record: Record) -> Iterator[Found]:
+    def _assistant(self, record: LogLine) -> Iterator[Found]:
         data, state = record.data, self.state
         message = mapping(data.get("message"))
         if message.get("model") == "<synthetic>" or data.get("isApiErrorMessage") is True:
@@ -105,7 +111,7 @@ class ClaudeReader(JsonlReader):
         seen, version = state.setdefault("limits", {}), client_version(data)
         yield limits.measure(seen, tokens, model, version, self._overrides)
 
-    def _user(self, record: Record, cwd_before: str) -> Iterator[Found]:
+    def _user(self, record: LogLine, cwd_before: str) -> Iterator[Found]:
         data = record.data
         results = blocks(data, "tool_result")
         for block in results:

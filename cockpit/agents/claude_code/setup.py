@@ -4,15 +4,16 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.claude_code.places import (
+from cockpit.agents.claude_code.client import (
     AGENT,
+    EDIT_TOOLS,
     LOCAL_SETTINGS,
     SHARED_SETTINGS,
+    SHELL_TOOLS,
     config_folder,
     projects_folder,
 )
-from cockpit.agents.claude_code.toolset import EDIT_TOOLS, SHELL_TOOLS
-from cockpit.agents.hook_table import add_hook, is_hooked
+from cockpit.agents.installing import add_hook, is_hooked
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 

@@ -5,10 +5,10 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
-from cockpit.agents.claude_code.places import AGENT, project_name, projects_folder
+from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
+from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import text
-from cockpit.agents.survey import Survey, lies_under
-from cockpit.agents.tail import Tail
+from cockpit.agents.jsonl import Tail
 from cockpit.base.clock import epoch
 
 _SUBAGENT = "agent-"

@@ -3,7 +3,7 @@
 import os
 
 from cockpit.agents.adapter import FileChange, Installation, Json, StatusCall
-from cockpit.agents.claude_code.places import LOCAL_SETTINGS, SHARED_SETTINGS, config_folder
+from cockpit.agents.claude_code.client import LOCAL_SETTINGS, SHARED_SETTINGS, config_folder
 from cockpit.agents.fields import integer, mapping, text
 
 _SLOT = "statusLine"

@@ -1,19 +1,161 @@
 """Joins Claude Code's tool calls to their results."""
 
+import os
 from collections.abc import Iterator
 
-from cockpit.agents.adapter import Json
-from cockpit.agents.claude_code import edits, shell
-from cockpit.agents.claude_code.records import blocks, client_version
-from cockpit.agents.claude_code.toolset import EDIT_TOOLS, SHELL_TOOLS, target
-from cockpit.agents.claude_code.typed import tagged
-from cockpit.agents.fields import mapping, text, text_parts
-from cockpit.agents.happenings import clipped, step, steps_from
-from cockpit.agents.reading import Found, JsonlReader, Opened, Placed, remember
-from cockpit.agents.tail import Record
-from cockpit.base.patterns import lazy_pattern
+from cockpit.agents.adapter import Json, Log
+from cockpit.agents.claude_code.client import (
+    EDIT_TOOLS,
+    SHELL_TOOLS,
+    blocks,
+    client_version,
+    tagged,
+    target,
+)
+from cockpit.agents.fields import absolute, mapping, mappings, sequence, text, text_parts
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.tool_events import clipped, edit_from_diff, saved_output, step, steps_from
 from cockpit.base.redaction import quote
-from cockpit.model.events import CommandRan, FileRead, PlanMade, StepsChanged, ToolAnswered
+from cockpit.base.text import lazy_pattern
+from cockpit.model.events import (
+    CommandRan,
+    FileEdited,
+    FileRead,
+    PlanMade,
+    StepsChanged,
+    ToolAnswered,
+)
+
+# The files that Claude Code's tools changed.
+
+
+def tool_edits(
+    tool: str, path: str, arguments: Json, content: str, details: Json
+) -> Iterator[FileEdited]:
+    """The text comes from the call where it can, as a subagent's results have no `details`."""
+    if tool == "Write":
+        written = text(arguments.get("content"))
+        if details.get("type") == "create" or content.startswith("File created"):
+            yield FileEdited(path, "add", None, written)
+        elif details.get("structuredPatch"):
+            yield _from_hunks(path, details["structuredPatch"])
+        else:
+            yield FileEdited(path, "update", text(details.get("originalFile")) or None, written)
+    elif tool == "NotebookEdit":
+        removed = text(details.get("old_source")) or None
+        yield FileEdited(path, "update", removed, text(arguments.get("new_source")))
+    else:
+        for edit in mappings(arguments.get("edits")) or [arguments]:
+            removed, added = text(edit.get("old_string")), text(edit.get("new_string"))
+            yield FileEdited(path, "update", removed, added)
+
+
+def shell_edits(details: Json, cwd: str) -> Iterator[FileEdited]:
+    """Only some permission modes record these, and only the first few files get a diff."""
+    diff = mapping(details.get("bashEditDiff"))
+    files = {text(file.get("filePath")): file for file in mappings(diff.get("files"))}
+    changed = [*files, *map(text, sequence(diff.get("changedFiles")))]
+    for name in filter(None, dict.fromkeys(changed)):
+        path, file = absolute(name, cwd), files.get(name, {})
+        edit = _from_hunks(path, file["hunks"]) if file.get("hunks") else FileEdited(path)
+        if file.get("created") is True or name in sequence(diff.get("createdFiles")):
+            edit = edit._replace(change="add")
+        elif file.get("deleted") is True or name in sequence(diff.get("deletedFiles")):
+            edit = edit._replace(change="delete")
+        yield edit
+
+
+def _from_hunks(path: str, hunks: object) -> FileEdited:
+    lines = (text(line) for hunk in mappings(hunks) for line in sequence(hunk.get("lines")))
+    return edit_from_diff(path, lines)
+
+
+# The results of Claude Code's shell tool, which has no field for an exit code.
+
+_EXIT_CODE = lazy_pattern(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)")
+_REPORTED_CODE = lazy_pattern(r"exit code:? (-?\d{1,10})\)?\.?\s*$")
+_BACKGROUND = lazy_pattern(r"Command [^\n]{0,120}background[^\n]{0,30}ID: ([\w-]+)")
+_CUT_SHORT = ("Command timed out", "[Request interrupted", "Interrupted by user", "Command was abo")
+_REFUSAL = lazy_pattern(
+    r"The user doesn't want|<tool_use_error>|Permission (?:to use|for this)|Claude requested perm"
+    r"|This (?:Bash )?command (?:requires|contains)|[^\n]{0,200}(?:hook error|blocked by hook)"
+)
+
+
+def outcome(ran: CommandRan, record: Json, failed: bool, version: tuple[int, ...]) -> CommandRan:
+    """`ran` holds the result's text, as the model saw it."""
+    if failed:
+        return _failure(ran, record, version)
+    details = mapping(record.get("toolUseResult"))
+    if background_task(ran.output, details):
+        return ran._replace(output="", state="running")
+    if "stdout" in details:
+        streams = (text(details.get("stdout")), text(details.get("stderr")))
+        ran = ran._replace(output=clipped("\n".join(filter(None, streams))))
+    if details.get("interrupted") is True:
+        return ran._replace(state="interrupted")
+    if details.get("returnCodeInterpretation"):
+        return ran._replace(exit_code=1, errored=False)
+    return ran._replace(exit_code=None if version[:1] in ((0,), (1,)) else 0, errored=False)
+
+
+def _failure(ran: CommandRan, record: Json, version: tuple[int, ...]) -> CommandRan:
+    code = _EXIT_CODE.match(ran.output)
+    output = ran.output[code.end() :] if code else ran.output
+    ran = ran._replace(output=clipped(output))
+    if record.get("toolCallEnded") == "stopped_during_run":
+        return ran._replace(output="", state="interrupted")
+    if output.startswith(_CUT_SHORT):
+        return ran._replace(state="interrupted")
+    if code:
+        return ran._replace(exit_code=int(code[1]), errored=True)
+    # From 2.1 on, a command that ran and failed always has its code.
+    if record.get("toolDenialKind") or version >= (2, 1) or _REFUSAL.match(output):
+        return ran._replace(state="refused")
+    return ran._replace(errored=True)
+
+
+def background_task(content: str, details: Json) -> str:
+    """A subagent's results come without `details`."""
+    if details:
+        return text(details.get("backgroundTaskId"))
+    found = _BACKGROUND.match(content)
+    return found[1] if found else ""
+
+
+def background_outcome(ran: CommandRan, report: str) -> CommandRan | None:
+    """How a command ended, by a notification or by the agent's own look. None while it runs."""
+    status = tagged(report, "status")
+    streams = (tagged(report, name) for name in ("output", "stdout", "stderr"))
+    ran = ran._replace(output=clipped("\n".join(filter(None, streams)).strip("\n")))
+    if status in ("killed", "stopped"):
+        return ran._replace(state="interrupted")
+    if status not in ("completed", "failed"):
+        return None
+    summary = tagged(report, "summary") or f"exit code {tagged(report, 'exit_code')}"
+    code = _REPORTED_CODE.search(summary)
+    exit_code = int(code[1]) if code else None
+    return ran._replace(exit_code=exit_code, errored=bool(exit_code) or status == "failed")
+
+
+def with_saved_output(ran: CommandRan, log: Log, content: str, details: Json) -> CommandRan:
+    """The log has only the start of a huge output. Its end is in a file beside the log."""
+    if not content.startswith("<persisted-output>"):
+        return ran
+    named = text(details.get("persistedOutputPath"))
+    named = named or content.partition("saved to: ")[2].partition("\n")[0]
+    session_folder = os.path.splitext(log.path)[0].partition(f"{os.sep}subagents{os.sep}")[0]
+    saved = saved_output(os.path.join(session_folder, "tool-results", os.path.basename(named)))
+    return ran._replace(output=saved) if saved else ran
+
+
+def with_task_output(ran: CommandRan, task: str, report: str) -> CommandRan:
+    """A notification only names the file that holds the output."""
+    path = tagged(report, "output-file") or ""
+    if ran.output or not path.endswith(os.path.join("", "tasks", f"{task}.output")):
+        return ran
+    return ran._replace(output=saved_output(path))
+
 
 _LOOKS = ("BashOutput", "TaskOutput")
 _STOPS = ("KillBash", "KillShell", "TaskStop")
@@ -22,11 +164,11 @@ _TASK_NUMBER = lazy_pattern(r"Task #(\w{1,40})")
 _MAX_BACKGROUND, _MAX_EARLY, _MAX_TASKS = 30, 30, 100
 
 
-class Tools:
+class ClaudeTools:
     def __init__(self, reader: JsonlReader) -> None:
         self._reader = reader
 
-    def called(self, record: Record, name: str) -> Iterator[Found]:
+    def called(self, record: LogLine, name: str) -> Iterator[Found]:
         reader = self._reader
         early = reader.table("early_results").pop(name, None)
         if early is None:
@@ -39,7 +181,7 @@ class Tools:
             if block.get("tool_use_id") == name:
                 yield from self._result(call, answer, block)
 
-    def answered(self, record: Record, block: Json, cwd_before: str) -> Iterator[Found]:
+    def answered(self, record: LogLine, block: Json, cwd_before: str) -> Iterator[Found]:
         name = text(block.get("tool_use_id"))
         if call := self._reader.close_call(name):
             yield from self._result(call, record.data, block)
@@ -54,9 +196,9 @@ class Tools:
             call = Opened(*fields)
             command = text(self._request(call)[1].get("command"))
             started = CommandRan(call.id, command, started=call.time)
-            if ran := shell.background_outcome(started, report):
+            if ran := background_outcome(started, report):
                 del self._reader.table("background")[task]
-                yield Placed(shell.with_task_output(ran, task, report), call.cwd, call.line)
+                yield Placed(with_task_output(ran, task, report), call.cwd, call.line)
 
     def user_command_ended(self, content: str) -> Iterator[Found]:
         if call := self._reader.close_call(self._reader.state.pop("user_command", "")):
@@ -74,7 +216,7 @@ class Tools:
         details = mapping(record.get("toolUseResult"))
         if tool in SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
-            ran = shell.outcome(ran, record, failed, client_version(record))
+            ran = outcome(ran, record, failed, client_version(record))
             yield from self._command(call, ran, content, details)
         elif not failed:
             yield from self._effects(tool, arguments, content, details, call.cwd)
@@ -85,7 +227,7 @@ class Tools:
         self, call: Opened, ran: CommandRan, content: str, details: Json
     ) -> Iterator[Found]:
         if ran.state == "running":
-            task = shell.background_task(content, details)
+            task = background_task(content, details)
             remember(self._reader.table("background"), task, list(call), _MAX_BACKGROUND)
         # The calls of one reply run in turn, so the rest start where this one left the shell.
         waiting, cwd = self._reader.table("calls"), self._reader.state["cwd"]
@@ -93,8 +235,8 @@ class Tools:
             waiting[name] = list(Opened(*fields)._replace(cwd=cwd))
         # Edits come first, so that `sed … && pytest` counts as tested.
         if "bashEditDiff" in details:
-            yield from edits.shell_edits(details, call.cwd)
-        ran = shell.with_saved_output(ran, self._reader.log, content, details)
+            yield from shell_edits(details, call.cwd)
+        ran = with_saved_output(ran, self._reader.log, content, details)
         yield Placed(ran, call.cwd, call.line)
 
     def _effects(
@@ -103,7 +245,7 @@ class Tools:
         if tool == "Read" and (path := target(arguments, cwd)):
             yield FileRead(path)
         elif tool in EDIT_TOOLS and (path := target(arguments, cwd)):
-            yield from edits.tool_edits(tool, path, arguments, content, details)
+            yield from tool_edits(tool, path, arguments, content, details)
         elif tool == "TodoWrite":
             yield steps_from(arguments.get("todos"), "content")
         elif tool in ("TaskCreate", "TaskUpdate") and details.get("success") is not False:

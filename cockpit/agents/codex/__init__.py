@@ -3,7 +3,7 @@
 PARTS = {
     "source": "source.CodexSource",
     "hooks": "hooks.CodexHooks",
-    "peek": "peek.CodexPeek",
+    "peek": "hooks.CodexPeek",
     "setup": "setup.CodexSetup",
 }
 HOOKED_AFTER_COMPACTION = True

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 
-from cockpit.agents.adapter import HookAnswer, HookCall, Json
-from cockpit.agents.codex.messages import typed_words
-from cockpit.agents.fields import mapping, text
+from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json
+from cockpit.agents.codex.reader import typed_words
+from cockpit.agents.fields import integer, mapping, text
+from cockpit.agents.jsonl import last_records
 from cockpit.agents.payloads import MOMENTS, call_from, fitted, reply_to
 
 CONTEXT_LIMIT = 8_000
@@ -23,7 +24,7 @@ class CodexHooks:
         line = text(mapping(payload.get("tool_input")).get("command"))
         # The client applies a patch that is sent through the shell as it does any other.
         if tool in ("apply_patch", "Bash") and "*** Begin Patch" in line:
-            from cockpit.agents.patches import files_in_patch
+            from cockpit.agents.tool_events import files_in_patch
 
             call = call._replace(files=files_in_patch(line, call.cwd))
         if tool == "Bash":
@@ -42,7 +43,24 @@ def _session_folder(workdir: str) -> str | None:
     here = os.getcwd()
     if here == workdir:
         return None
-    from cockpit.agents.folders import up_to_repo_top
+    from cockpit.agents.installing import up_to_repo_top
 
     by_client = os.path.isdir(os.path.join(up_to_repo_top(here)[-1], ".codex"))
     return here if by_client else None
+
+
+# How full the context can be, from the log's last lines alone.
+
+
+class CodexPeek:
+    def most_tokens(self, path: str) -> int | None:
+        uncounted = 0
+        for record in last_records(path):
+            event = mapping(record.get("payload"))
+            usage = mapping(mapping(event.get("info")).get("last_token_usage"))
+            if event.get("type") == "token_count" and (
+                tokens := integer(usage.get("total_tokens"))
+            ):
+                return tokens + uncounted
+            uncounted += len(str(event).encode(errors="replace")) // BYTES_PER_TOKEN
+        return None

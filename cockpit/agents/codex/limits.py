@@ -5,7 +5,7 @@ import os
 from cockpit.agents.adapter import Log
 from cockpit.agents.codex.source import codex_home
 from cockpit.agents.fields import integer
-from cockpit.agents.folders import up_to_repo_top
+from cockpit.agents.installing import up_to_repo_top
 
 _KEY = "model_auto_compact_token_limit"
 

@@ -9,14 +9,13 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.limits import chosen_limit
-from cockpit.agents.codex.messages import delivered, reply, typed_words
-from cockpit.agents.codex.tools import Tools
-from cockpit.agents.fields import integer, mapping, text, text_parts
-from cockpit.agents.patches import edits_in_changes
-from cockpit.agents.reading import Found, JsonlReader
-from cockpit.agents.tail import Record
-from cockpit.base.patterns import lazy_pattern
+from cockpit.agents.codex.tools import CodexTools
+from cockpit.agents.fields import integer, mapping, mappings, sequence, text, text_parts
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine
+from cockpit.agents.tool_events import edits_in_changes
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
+    AgentSaid,
     Compacted,
     ContextAdded,
     ContextMeasured,
@@ -26,6 +25,38 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
+
+# Whose words a Codex message holds.
+
+_DELIVERED = ("hooks.additional_context", "agents_md.instructions")
+_INSTRUCTIONS = ("# AGENTS.md instructions", "<user_instructions>")
+_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+
+
+def typed_words(message: str) -> str:
+    return message.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip()
+
+
+def reply(message: str, phase: object) -> Iterator[AgentSaid]:
+    if words := message.strip():
+        yield AgentSaid(words, phase == "final_answer" if phase else None)
+
+
+def delivered(message: Json) -> Iterator[ContextAdded]:
+    """The parts that a hook or an instruction file put there."""
+    labels = mapping(message.get("internal_chat_message_metadata_passthrough"))
+    kinds = sequence(labels.get("content_item_kinds"))
+    for index, part in enumerate(mappings(message.get("content"))):
+        content = text(part.get("text"))
+        if index < len(kinds):
+            added = kinds[index] in _DELIVERED
+        else:
+            # Unlabelled, the client's own developer messages are all wrapped in a tag.
+            from_hook = message.get("role") == "developer" and not content.startswith("<")
+            added = from_hook or content.startswith(_INSTRUCTIONS)
+        if added and content:
+            yield ContextAdded(content)
+
 
 _TYPES = lazy_pattern(
     r'\{"timestamp":"([^"]*+)",(?:"ordinal":(\d{1,15}),)?"type":"(\w++)","payload":\{'
@@ -46,7 +77,7 @@ _COPYING_SECONDS = 2
 class CodexReader(JsonlReader):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
-        self._tools = Tools(self)
+        self._tools = CodexTools(self)
 
     def wanted(self, opening: str) -> bool:
         found = _TYPES.match(opening)
@@ -62,7 +93,7 @@ class CodexReader(JsonlReader):
             return None
         return {"timestamp": found[1], "ordinal": found[2] and int(found[2]), "type": "compacted"}
 
-    def interpret(self, record: Record) -> Iterable[Found]:
+    def interpret(self, record: LogLine) -> Iterable[Found]:
         kind, payload = record.data.get("type"), mapping(record.data.get("payload"))
         if kind == "session_meta":
             self._describe(payload)
@@ -110,7 +141,7 @@ class CodexReader(JsonlReader):
             return False
         return not self.log.alone
 
-    def _event(self, record: Record, event: Json) -> Iterator[Found]:
+    def _event(self, record: LogLine, event: Json) -> Iterator[Found]:
         state, kind = self.state, event.get("type")
         if kind == "token_count":
             yield from self._context(mapping(event.get("info")))
@@ -127,7 +158,7 @@ class CodexReader(JsonlReader):
         elif not state.get("paginated"):
             yield from self._legacy_event(record, event)
 
-    def _legacy_event(self, record: Record, event: Json) -> Iterator[Found]:
+    def _legacy_event(self, record: LogLine, event: Json) -> Iterator[Found]:
         state, kind = self.state, event.get("type")
         if kind == "user_message":
             yield from self._prompt(text(event.get("message")))
@@ -145,7 +176,7 @@ class CodexReader(JsonlReader):
         elif kind == "exec_command_end":
             yield from self._tools.legacy.command_ended(event)
 
-    def _item(self, record: Record, event: Json, item: Json) -> Iterator[Found]:
+    def _item(self, record: LogLine, event: Json, item: Json) -> Iterator[Found]:
         kind = item.get("type")
         if kind == "Plan":
             yield PlanMade(text(item.get("text")))
@@ -162,7 +193,7 @@ class CodexReader(JsonlReader):
         elif kind == "HookPrompt":
             yield from map(ContextAdded, text_parts(item.get("fragments")))
 
-    def _response(self, record: Record, payload: Json) -> Iterable[Found]:
+    def _response(self, record: LogLine, payload: Json) -> Iterable[Found]:
         kind = payload.get("type")
         if kind in _CALLS:
             self.open_call(text(payload.get("call_id")), record)

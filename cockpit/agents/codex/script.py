@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from cockpit.agents.fields import sequence, text
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 
 _TOKEN = lazy_pattern(
     r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""

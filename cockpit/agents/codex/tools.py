@@ -1,28 +1,269 @@
 """Joins Codex's tool calls to their output."""
 
+import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.codex.calls import SCRIPT_TOOL, command_of, request_of, script_output, sites_of
-from cockpit.agents.codex.legacy import LegacyTools
-from cockpit.agents.codex.results import command_line, folder, structured_result
-from cockpit.agents.codex.script import Site
-from cockpit.agents.fields import absolute, integer, mapping, mappings, text, text_parts
-from cockpit.agents.happenings import steps_from
-from cockpit.agents.reading import Found, JsonlReader, Opened, Placed, remember
-from cockpit.agents.tail import Record
-from cockpit.model.events import FileRead, ToolAnswered
+from cockpit.agents.codex.script import Site, call_sites
+from cockpit.agents.fields import (
+    absolute,
+    integer,
+    mapping,
+    mappings,
+    parse_object,
+    text,
+    text_parts,
+)
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.tool_events import clipped, edits_in_patch, steps_from
+from cockpit.base.redaction import redact
+from cockpit.base.text import lazy_pattern
+from cockpit.model.events import CommandRan, CommandState, FileRead, ToolAnswered
+
+# Codex's commands and their results, in each of the shapes that it has logged them.
+
+_SHELL_FLAGS = ("-c", "-lc", "-ic", "-command", "/c")
+_STATUS = lazy_pattern(
+    r"(?m)^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
+    r"|Process running with session ID (\w{1,40}))$"
+)
+_EXIT_LABEL = lazy_pattern(r"(?im)\bexit(?:[ _]?code)?[=: ] ?(-?\d{1,10})[\])]?$")
+_KILLED, _TIMED_OUT = -1, 124
+
+
+class Result(NamedTuple):
+    output: str = ""
+    exit_code: int | None = None
+    state: CommandState = "finished"
+    process: str = ""
+    """The number by which a running command is polled."""
+
+    def of(self, call: str, command: str, started: float | None) -> CommandRan:
+        code, state = self.exit_code, self.state
+        if code == _KILLED or (code == _TIMED_OUT and self.output.startswith("command timed out")):
+            code, state = None, "interrupted"
+        return CommandRan(call, command, clipped(self.output), code, state, started=started)
+
+
+def command_line(words: list[str]) -> str:
+    """The line that the model meant, whether it is logged whole or as a shell's arguments."""
+    if len(words) > 2 and words[-2].lower() in _SHELL_FLAGS:
+        program = words[0].lower().removesuffix(".exe")
+        if program.endswith(("sh", "shell", "cmd")):
+            return words[-1]
+    return words[0] if len(words) == 1 else shlex.join(words)
+
+
+def folder(logged: object, cwd: str) -> str:
+    path = text(logged)
+    if path.startswith("file://"):
+        path = path.removeprefix("file://")
+        if "%" in path:
+            from urllib.parse import unquote
+
+            path = unquote(path)
+        path = path[1:] if path[2:3] == ":" else path
+    return absolute(path, cwd) if path else cwd
+
+
+def structured_result(item: Json) -> Result:
+    """From the client's own record of a command that has ended."""
+    code = integer(item.get("exit_code"))
+    refused = item.get("status") == "declined" or (code is None and item.get("status") == "failed")
+    output = text(item.get("aggregated_output")) or text(item.get("stdout"))
+    return Result(output, None, "refused") if refused else Result(output, code)
+
+
+def printed_result(printed: str) -> Result | None:
+    """From what the model was shown. None if that does not say how the command stands."""
+    if printed.startswith("{") and (shown := parse_object(printed)) is not None:
+        output = text(shown.get("output"))
+        code = integer(shown.get("exit_code", mapping(shown.get("metadata")).get("exit_code")))
+        if code is not None:
+            return Result(output, code)
+        if "output" not in shown:
+            return None
+        process = integer(shown.get("session_id"))
+        return Result(output) if process is None else Result(output, None, "running", str(process))
+    header, found, output = printed.partition("\nOutput:\n")
+    status = _STATUS.search(header) if found or header.endswith("\nOutput:") else None
+    if not status:
+        return None
+    if status[2]:
+        return Result(output, None, "running", status[2])
+    return Result(output, int(status[1]))
+
+
+def unanswered(printed: str) -> Result:
+    """A shell call that came back with the client's words in place of a result."""
+    if "aborted" in printed[:100]:
+        return Result("", None, "interrupted")
+    return Result(printed, None, "finished" if "sandbox" in printed[:100].lower() else "refused")
+
+
+def script_results(calls: int, prints: list[str], completed: bool, has_codes: bool) -> list[Result]:
+    """Pairs what a script printed with its calls. Where that is a guess, each stays unknown.
+
+    `has_codes` says that the script reads exit codes, so a line like `exit=1` is its own.
+    """
+    if not completed:
+        refused = calls == 1 and any("Rejected" in printed for printed in prints)
+        return [Result(state="refused" if refused else "interrupted")] * calls
+    if len(prints) != calls:
+        stated = list(filter(None, map(printed_result, prints)))
+        if len(stated) == calls:
+            return stated
+        if calls != 1:
+            return [Result()] * calls
+        prints = ["\n".join(prints)]
+    return [printed_result(printed) or _labelled(printed, has_codes) for printed in prints]
+
+
+def _labelled(printed: str, has_codes: bool) -> Result:
+    codes = _EXIT_LABEL.findall(printed) if has_codes else []
+    return Result(printed, int(codes[0]) if len(codes) == 1 else None)
+
+
+# What a call record asked for, and what its output record says.
+
+SCRIPT_TOOL = "exec"
+
+
+def request_of(reader: JsonlReader, call: Opened) -> Site:
+    payload = mapping(reader.recall(call.offset).get("payload"))
+    if payload.get("type") == "local_shell_call":
+        return Site("local_shell", payload.get("action"))
+    argument = text(payload.get("input")) or parse_object(text(payload.get("arguments")))
+    return Site(text(payload.get("name")), argument)
+
+
+def sites_of(request: Site) -> list[Site]:
+    """A script's calls, or the one direct call."""
+    return call_sites(text(request.argument)) if request.tool == SCRIPT_TOOL else [request]
+
+
+def command_words(site: Site) -> list[str]:
+    arguments = mapping(site.argument)
+    return text_parts(arguments.get("cmd") or arguments.get("command"))
+
+
+def command_of(site: Site) -> str:
+    return command_line(command_words(site))
+
+
+def script_output(record: Json) -> tuple[str, list[str]]:
+    """The client's line on how the script stands, then each thing that it printed."""
+    header, *prints = text_parts(mapping(record.get("payload")).get("output")) or [""]
+    header, _, first = header.partition("Output:\n")
+    return header.partition("\n")[0], [first, *prints] if first else prints
+
+
+# Commands and patches in logs that have no record for them, only calls and printed output.
+
+_SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
+_PATCHED = "Success. Updated the following files"
+_MAX_PROCESSES, _MAX_ENDED = 8, 30
+_CARRIED_OUTPUT = 2500
+
+
+class LegacyTools:
+    def __init__(self, reader: JsonlReader) -> None:
+        self._reader = reader
+
+    def answered(self, call: Opened, site: Site, printed: str) -> Iterator[Found]:
+        """A tool that the model called directly."""
+        result = printed_result(printed)
+        if site.tool == "apply_patch":
+            if _PATCHED in printed:
+                yield from self._patch(site, call.cwd)
+        elif site.tool == "write_stdin":
+            yield from self._polled(site, result)
+        elif site.tool in _SHELLS and self._reader.table("ended").pop(call.id, None) is None:
+            command = command_of(site)
+            if _PATCHED in printed and "*** Begin Patch" in command:
+                patch = Site(site.tool, command_words(site)[-1])
+                yield from self._patch(patch, _folder_of(site, call))
+            else:
+                yield from self._ran(call, 0, site, result or unanswered(printed))
+
+    def script_began(self, call: Opened, sites: list[Site]) -> Iterator[Found]:
+        """A script that the model must wait for."""
+        for index, site in enumerate(sites):
+            if site.tool in _SHELLS:
+                yield from self._ran(call, index, site, Result(state="running"))
+
+    def script_ended(
+        self, call: Opened, sites: list[Site], prints: list[str], completed: bool
+    ) -> Iterator[Found]:
+        source = text(request_of(self._reader, call).argument)
+        results = script_results(len(sites), prints, completed, "exit_code" in source)
+        for index, (site, result) in enumerate(zip(sites, results, strict=True)):
+            if site.tool in _SHELLS:
+                yield from self._ran(call, index, site, result)
+            elif site.tool == "write_stdin":
+                yield from self._polled(site, result)
+            elif site.tool == "apply_patch" and completed:
+                yield from self._patch(site, call.cwd)
+
+    def command_ended(self, event: Json) -> Iterator[Found]:
+        """Some clients log a command's end as well, even when the model never polls for it."""
+        reader, name = self._reader, text(event.get("call_id"))
+        processes, fields = reader.table("processes"), reader.table("calls").get(name)
+        for process, (opened, _, _) in list(processes.items()):
+            if opened[0] == name:
+                fields = processes.pop(process)[0]
+        if fields:
+            call = Opened(*fields)
+            remember(reader.table("ended"), name, [], _MAX_ENDED)
+            if (site := request_of(reader, call)).tool in _SHELLS:
+                yield from self._ran(call, 0, site, structured_result(event))
+
+    def _ran(self, call: Opened, index: int, site: Site, result: Result) -> Iterator[Found]:
+        if not (command := command_of(site)):
+            return
+        if result.process:
+            carried = redact(result.output[-3 * _CARRIED_OUTPUT :])[-_CARRIED_OUTPUT:]
+            entry = [list(call), index, carried]
+            remember(self._reader.table("processes"), result.process, entry, _MAX_PROCESSES)
+        ran = result.of(f"{call.id}.{index}" if index else call.id, command, call.time)
+        yield Placed(ran, _folder_of(site, call), call.line)
+
+    def _polled(self, poll: Site, result: Result | None) -> Iterator[Found]:
+        arguments, processes = mapping(poll.argument), self._reader.table("processes")
+        process = str(arguments.get("session_id"))
+        if result is None or process not in processes or (result.process and not result.output):
+            return
+        fields, index, carried = processes.pop(process)
+        call = Opened(*fields)
+        if "\x03" in text(arguments.get("chars")) and not result.process:
+            result = result._replace(exit_code=None, state="interrupted")
+        elif result.exit_code is None:
+            result = result._replace(state="running", process=process)
+        for site in sites_of(request_of(self._reader, call))[index : index + 1]:
+            yield from self._ran(call, index, site, result._replace(output=carried + result.output))
+
+    def _patch(self, site: Site, cwd: str) -> Iterator[Found]:
+        # A client that logs its own account of one patch logs one for each, before the output.
+        if not self._reader.state.get("logs_patches"):
+            patch = text(site.argument) or text(mapping(site.argument).get("input"))
+            yield from edits_in_patch(patch, cwd)
+
+
+def _folder_of(site: Site, call: Opened) -> str:
+    return folder(mapping(site.argument).get("workdir"), call.cwd)
+
 
 _WAITING = "Script running with cell ID "
 _MAX_CELLS, _MAX_CELL_OUTPUTS = 10, 20
 
 
-class Tools:
+class CodexTools:
     def __init__(self, reader: JsonlReader) -> None:
         self._reader = reader
         self.legacy = LegacyTools(reader)
 
-    def answered(self, record: Record, payload: Json) -> Iterator[Found]:
+    def answered(self, record: LogLine, payload: Json) -> Iterator[Found]:
         reader = self._reader
         printed = "\n".join(text_parts(payload.get("output")))
         call = reader.close_call(text(payload.get("call_id")))
@@ -63,7 +304,7 @@ class Tools:
                 yield FileRead(absolute(path, cwd))
 
     def _script(
-        self, call: Opened, sites: list[Site], earlier: list[int], record: Record
+        self, call: Opened, sites: list[Site], earlier: list[int], record: LogLine
     ) -> Iterator[Found]:
         """`earlier` holds the offsets of the output that this script has already given."""
         reader = self._reader

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.copilot import toolset
+from cockpit.agents.copilot import client
 from cockpit.agents.fields import mapping, text
 
 SENT_BACK = "[cockpit hook] "
@@ -44,15 +44,15 @@ class CopilotHooks:
         )
         if moment == "stop" and call.log_path and not call.subagent:
             return call._replace(text=_last_reply(call.log_path))
-        tool, arguments = payload.get("toolName"), toolset.arguments_of(payload.get("toolArgs"))
-        if tool in toolset.SHELL_TOOLS:
+        tool, arguments = payload.get("toolName"), client.arguments_of(payload.get("toolArgs"))
+        if tool in client.SHELL_TOOLS:
             return call._replace(command=text(arguments.get("command")))
-        if tool in toolset.EDIT_TOOLS and (path := toolset.target(arguments, cwd)):
+        if tool in client.EDIT_TOOLS and (path := client.target(arguments, cwd)):
             return call._replace(files=(path,))
-        if tool == toolset.PATCH_TOOL:
-            from cockpit.agents.patches import files_in_patch
+        if tool == client.PATCH_TOOL:
+            from cockpit.agents.tool_events import files_in_patch
 
-            return call._replace(files=files_in_patch(toolset.patch_in(arguments), cwd))
+            return call._replace(files=files_in_patch(client.patch_in(arguments), cwd))
         return call
 
     def render(self, call: HookCall, answer: HookAnswer) -> str:
@@ -69,7 +69,7 @@ class CopilotHooks:
 
 def _last_reply(log_path: str) -> str | None:
     """The payload does not quote it. None if the log has not caught up with this turn's end."""
-    from cockpit.agents.tail import last_records
+    from cockpit.agents.jsonl import last_records
 
     for record in last_records(log_path):
         if record.get("type") in ("assistant.message", "user.message") and "agentId" not in record:

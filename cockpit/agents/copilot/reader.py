@@ -1,24 +1,148 @@
 """Turns the records of a Copilot log into events."""
 
+import contextlib
+import os
+import sqlite3
 from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
 
-from cockpit.agents.adapter import Json
-from cockpit.agents.copilot import tools
+from cockpit.agents.adapter import Json, Log
+from cockpit.agents.copilot import client
 from cockpit.agents.copilot.hooks import SENT_BACK
-from cockpit.agents.fields import integer, mapping, sequence, text
-from cockpit.agents.reading import Found, JsonlReader
-from cockpit.agents.tail import Record
-from cockpit.base.patterns import lazy_pattern
+from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, step
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    CommandRan,
     Compacted,
     ContextAdded,
     ContextMeasured,
+    FileEdited,
+    FileRead,
+    StepsChanged,
     Summarised,
     Titled,
+    ToolAnswered,
     TurnEnded,
     UserSaid,
 )
+
+# Joins Copilot's tool calls to their results.
+
+_HOOK_TEXT = lazy_pattern(r'\n\nTool "[^"\n]*" \w+\. Additional guidance from \w+ hooks:\n')
+# The client's last line, which says how the command stands.
+_ENDED = lazy_pattern(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>")
+_RUNNING = lazy_pattern(
+    r"<command (?:started in [^>]*shellId: ([\w.-]{1,60})>"
+    r"|with (?:shellId|id): ([\w.-]{1,60}) is still running.*)"
+)
+_MOVED = lazy_pattern(
+    r"Output too large[^\n]*? Saved to: ([^\n]*-copilot-tool-output-[\w-]++\.txt)\n"
+    r"(?:[^\n]*+\n){0,3}?Preview[^\n]*+\n"
+)
+_POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
+_STOPS = ("stop_bash", "stop_powershell")
+_MAX_SHELLS = 20
+
+
+def answered(reader: JsonlReader, result: Json) -> Iterator[Found]:
+    call = reader.close_call(text(result.get("toolCallId")))
+    if call is None:
+        return
+    tool, arguments = _request(reader, call)
+    shown = text(mapping(result.get("result")).get("content"))
+    path, succeeded = client.target(arguments, call.cwd), result.get("success") is True
+    yield ToolAnswered(tool, text(arguments.get("command")) or path or "", len(shown))
+    if tool in client.SHELL_TOOLS:
+        yield from _command(reader, call, result)
+    elif tool in (*_POLLS, *_STOPS) and succeeded:
+        if shell := reader.table("shells").pop(text(arguments.get("shellId")), None):
+            began = Opened(*shell)
+            yield from (
+                _stopped(reader, began) if tool in _STOPS else _command(reader, began, result)
+            )
+    elif tool == "view" and path and succeeded:
+        yield FileRead(path)
+    elif tool == "sql" and succeeded and _changes_todos(text(arguments.get("query"))):
+        yield from filter(None, [todos(reader.log)])
+    else:
+        yield from _edits(tool, arguments, result, call.cwd)
+    yield from map(ContextAdded, _HOOK_TEXT.split(shown, maxsplit=1)[1:])
+
+
+def abandoned(reader: JsonlReader) -> Iterator[Found]:
+    """The commands that were still to answer when the user broke off the turn."""
+    for call in filter(None, map(reader.close_call, list(reader.table("calls")))):
+        if _request(reader, call)[0] in client.SHELL_TOOLS:
+            yield from _stopped(reader, call)
+
+
+def _request(reader: JsonlReader, call: Opened) -> tuple[str, Json]:
+    request = mapping(reader.recall(call.offset).get("data"))
+    return text(request.get("toolName")), client.arguments_of(request.get("arguments"))
+
+
+def _begun(reader: JsonlReader, call: Opened) -> CommandRan:
+    return CommandRan(call.id, text(_request(reader, call)[1].get("command")), started=call.time)
+
+
+def _stopped(reader: JsonlReader, call: Opened) -> Iterator[Found]:
+    yield Placed(_begun(reader, call)._replace(state="interrupted"), call.cwd, call.line)
+
+
+def _command(reader: JsonlReader, call: Opened, result: Json) -> Iterator[Found]:
+    """`success` is true of a command that failed: it only says that the command was run."""
+    shown = mapping(result.get("result"))
+    printed = text(shown.get("detailedContent")) or _HOOK_TEXT.split(text(shown.get("content")))[0]
+    before, _, last = printed.rstrip().rpartition("\n")
+    code = integer(mapping(result.get("shellExecution")).get("exitCode"))
+    ran = _begun(reader, call)._replace(by_user=result.get("isUserRequested") is True)
+    if ended := _ENDED.fullmatch(last):
+        printed, code = before, int(ended[1]) if code is None else code
+    elif code is None and (running := _RUNNING.fullmatch(last)):
+        remember(reader.table("shells"), running[1] or running[2], list(call), _MAX_SHELLS)
+        printed, ran = before, ran._replace(state="running")
+    elif code is None and result.get("success") is False:
+        printed = text(mapping(result.get("error")).get("message"))
+        ran = ran._replace(state="refused")
+    yield Placed(ran._replace(output=_in_full(printed), exit_code=code), call.cwd, call.line)
+
+
+def _in_full(printed: str) -> str:
+    """The log has only the start of a long output. The rest is in a file until the client exits."""
+    if moved := _MOVED.match(printed):
+        return saved_output(moved[1]) or printed[moved.end() :]
+    return clipped(printed)
+
+
+def _changes_todos(query: str) -> bool:
+    words = query.lower()
+    return "todos" in words and any(verb in words for verb in ("insert", "update", "delete"))
+
+
+def _edits(tool: str, arguments: Json, result: Json, cwd: str) -> Iterator[FileEdited]:
+    """The client's own list says what was written, where there is one. The request says how."""
+    asked: list[FileEdited] = []
+    if tool == client.PATCH_TOOL:
+        asked += edits_in_patch(client.patch_in(arguments), cwd)
+    elif tool == "create" and (path := client.target(arguments, cwd)):
+        asked.append(FileEdited(path, "add", None, text(arguments.get("file_text"))))
+    elif tool == "edit" and (path := client.target(arguments, cwd)):
+        removed, added = text(arguments.get("old_str")), text(arguments.get("new_str"))
+        asked.append(FileEdited(path, "update", removed, added))
+    written = [entry for entry in mappings(result.get("fileEdits")) if text(entry.get("path"))]
+    if not written and result.get("success") is True:
+        yield from asked
+    by_path = {edit.path: edit for edit in asked}
+    for entry in written:
+        path, kind = absolute(text(entry["path"]), cwd), entry.get("kind")
+        yield by_path.get(path) or FileEdited(
+            path, "add" if kind == "create" else "delete" if kind == "delete" else "update"
+        )
+
 
 _UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|permission\.|assistant\.turn_)')
 _REMINDER = lazy_pattern(r"(?s)<system_reminder>\n(.*?)\n</system_reminder>")
@@ -31,17 +155,17 @@ class CopilotReader(JsonlReader):
     def wanted(self, opening: str) -> bool:
         return not _UNWANTED.match(opening)
 
-    def identify(self, record: Record) -> str:
+    def identify(self, record: LogLine) -> str:
         # A rewind rewrites the file, and the records that it keeps keep their ids.
         return text(record.data.get("id"))[:100] or super().identify(record)
 
-    def interpret(self, record: Record) -> Iterable[Found]:
+    def interpret(self, record: LogLine) -> Iterable[Found]:
         kind, data = record.data.get("type"), mapping(record.data.get("data"))
         self.subagent = text(record.data.get("agentId") or data.get("parentToolCallId")) or None
         if kind in ("tool.execution_start", "tool.user_requested"):
             self.open_call(text(data.get("toolCallId")), record)
         elif kind == "tool.execution_complete":
-            return tools.answered(self, data)
+            return answered(self, data)
         elif kind == "assistant.message":
             return self._reply(data)
         elif not self.subagent:
@@ -59,7 +183,7 @@ class CopilotReader(JsonlReader):
             yield Compacted(trigger != "manual" if trigger else None, state.pop("measured", None))
             yield from map(Summarised, filter(None, [text(data.get("summaryContent"))]))
         elif kind == "abort":
-            yield from tools.abandoned(self)
+            yield from abandoned(self)
             yield TurnEnded(interrupted=True)
         elif kind in ("session.error", "session.task_complete"):
             yield TurnEnded()
@@ -73,11 +197,9 @@ class CopilotReader(JsonlReader):
     def _reply(self, message: Json) -> Iterator[Found]:
         # `assistant.turn_end` follows every model call, so it cannot say that the turn is over.
         final = not sequence(message.get("toolRequests")) and message.get("phase") != "commentary"
-        if final and not self.subagent and "logs_usage" not in self.state:
-            from cockpit.agents.copilot.databases import usage_at
-
-            if usage := usage_at(self.log, self.state["time"]):
-                yield ContextMeasured(usage[0], model=usage[1] or None)
+        unlogged = final and not self.subagent and "logs_usage" not in self.state
+        if unlogged and (usage := usage_at(self.log, self.state["time"])):
+            yield ContextMeasured(usage[0], model=usage[1] or None)
         if words := text(message.get("content")).strip():
             yield AgentSaid(words, final)
         if final:
@@ -100,3 +222,45 @@ def _prompt(message: Json) -> Iterator[Found]:
     if words and typed and message.get("isAutopilotContinuation") is not True:
         yield UserSaid(words, message.get("delivery") == "steering")
     yield from map(ContextAdded, _REMINDER.findall(text(message.get("transformedContent"))))
+
+
+# What Copilot keeps in SQLite beside its log.
+
+_TODOS = "SELECT title, status FROM todos ORDER BY rowid LIMIT 200"
+_USAGE = """
+SELECT input_tokens, model FROM assistant_usage_events
+WHERE session_id = ? AND coalesce(agent_id, parent_tool_call_id) IS NULL
+  AND coalesce(initiator, '') != 'compaction' AND CAST(strftime('%s', created_at) AS INT) <= ?
+ORDER BY id DESC LIMIT 1
+"""
+
+
+def todos(log: Log) -> StepsChanged | None:
+    """The list as it is now: the log has only the SQL that the model wrote."""
+    rows = _rows(os.path.join(os.path.dirname(log.path), "session.db"), _TODOS)
+    if rows is None:
+        return None
+    steps = (step(text(title), "completed" if state == "done" else state) for title, state in rows)
+    return StepsChanged(tuple(found for found in steps if found.text))
+
+
+def usage_at(log: Log, time: float) -> tuple[int, str] | None:
+    """The input tokens and the model of the last request by then, for logs that give neither."""
+    home = os.path.dirname(os.path.dirname(os.path.dirname(log.path)))
+    for tokens, model in _rows(os.path.join(home, "session-store.db"), _USAGE, log.id, time) or ():
+        if counted := integer(tokens):
+            return counted, text(model)
+    return None
+
+
+def _rows(path: str, query: str, *values: object) -> list[Any] | None:
+    if not os.path.isfile(path):
+        return None
+    # With no journal there is no writer, and `mode=ro` alone could leave files behind.
+    busy = os.path.exists(f"{path}-wal") or os.path.exists(f"{path}-journal")
+    address = f"file:{quote(os.fsencode(path))}?{'mode=ro' if busy else 'immutable=1'}"
+    try:
+        with contextlib.closing(sqlite3.connect(address, uri=True, timeout=0.05)) as database:
+            return database.execute(query, values).fetchall()
+    except sqlite3.Error:
+        return None

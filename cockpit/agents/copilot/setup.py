@@ -4,15 +4,15 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.copilot import toolset
+from cockpit.agents.copilot import client
 from cockpit.agents.copilot.source import AGENT, copilot_home
+from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
 from cockpit.agents.json_file import JsonFile
-from cockpit.agents.survey import lies_under
 from cockpit.base.errors import CockpitError
 
 _HOOKS = os.path.join(".github", "hooks", "cockpit.json")
-_GUARDED = "|".join((*toolset.SHELL_TOOLS, *toolset.EDIT_TOOLS, toolset.PATCH_TOOL))
+_GUARDED = "|".join((*client.SHELL_TOOLS, *client.EDIT_TOOLS, client.PATCH_TOOL))
 _EVENTS: dict[str, str | None] = {
     "userPromptSubmitted": None,
     "preToolUse": _GUARDED,

@@ -5,9 +5,9 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.survey import Survey, lies_under
-from cockpit.agents.tail import Tail
+from cockpit.agents.jsonl import Tail
 from cockpit.base.clock import epoch
 
 AGENT = "copilot"

@@ -4,7 +4,7 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.cursor.places import AGENT, HOOKS, home_folder
+from cockpit.agents.cursor.client import AGENT, HOOKS, home_folder
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.gemini import toolset
+from cockpit.agents.gemini import client
 from cockpit.agents.payloads import call_from
 
 # Not SessionStart: its text goes in front of the first prompt, and a resume then drops that whole
@@ -25,16 +25,16 @@ class GeminiHooks:
         if call is None:
             return None
         if call.moment == "prompt":
-            return call._replace(text=toolset.split_hook_text(call.text or "")[0])
+            return call._replace(text=client.split_hook_text(call.text or "")[0])
         if call.moment == "stop":
             return call._replace(text=_last_reply(text(payload.get("prompt_response")), call))
         call = call._replace(heard=call.moment != "before-tool")
         tool, arguments = payload.get("tool_name"), mapping(payload.get("tool_input"))
-        if tool == toolset.SHELL_TOOL:
-            command, folder = text(arguments.get("command")), toolset.folder(arguments, call.cwd)
+        if tool == client.SHELL_TOOL:
+            command, folder = text(arguments.get("command")), client.folder(arguments, call.cwd)
             launched_in = call.launched_in or call.cwd
             return call._replace(command=command, cwd=folder, launched_in=launched_in)
-        if tool in toolset.EDIT_TOOLS and (path := toolset.target(arguments, call.cwd)):
+        if tool in client.EDIT_TOOLS and (path := client.target(arguments, call.cwd)):
             return call._replace(files=(path,))
         return call
 
@@ -52,13 +52,13 @@ class GeminiHooks:
             reply.update(decision="deny", reason=block)
         elif block and call.moment == "stop" and not call.sent_back:
             # The reason becomes the next prompt. Wrapped, it is not taken for the user's words.
-            reply.update(decision="deny", reason=toolset.as_hook_text(block))
+            reply.update(decision="deny", reason=client.as_hook_text(block))
         return json.dumps(reply) if reply else ""
 
 
 def _last_reply(said: str, call: HookCall) -> str | None:
     """The payload has all that was said in the turn. The log shows where its last reply began."""
-    from cockpit.agents.tail import last_records
+    from cockpit.agents.jsonl import last_records
 
     replies = (r for r in last_records(call.log_path or "") if r.get("type") == "gemini")
     last = text(next(replies, {}).get("content")).strip()

@@ -4,18 +4,18 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
+from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
-from cockpit.agents.gemini import toolset
+from cockpit.agents.gemini import client
+from cockpit.agents.gemini.client import SETTINGS, setting, values_of
 from cockpit.agents.gemini.hooks import MOMENTS
-from cockpit.agents.gemini.settings import SETTINGS, setting, values_of
 from cockpit.agents.gemini.source import AGENT, gemini_home
-from cockpit.agents.hook_table import add_hook, is_hooked
+from cockpit.agents.installing import add_hook, is_hooked
 from cockpit.agents.json_file import JsonFile
-from cockpit.agents.survey import lies_under
 
 _NAME = "cockpit"
 _INSTRUCTIONS = "GEMINI.md"
-_GUARDED = f"^({'|'.join((toolset.SHELL_TOOL, *toolset.EDIT_TOOLS))})$"
+_GUARDED = f"^({'|'.join((client.SHELL_TOOL, *client.EDIT_TOOLS))})$"
 _TIMEOUT_MILLISECONDS = 10_000
 _TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
 _DISTRUSTING = (("GEMINI_RESTRICTED_MODE", "true"), (_TRUST, "false"))

@@ -1,13 +1,15 @@
 """Finds Gemini's logs, which it calls chats. They do not name their working folder."""
 
+import hashlib
 import os
+import re
 from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
 from cockpit.agents.fields import mapping, parse_object, text
-from cockpit.agents.survey import Survey, for_its_own_sake, lies_under
-from cockpit.agents.tail import Tail
+from cockpit.agents.jsonl import Tail
 from cockpit.base.clock import epoch
 
 AGENT = "gemini"
@@ -91,8 +93,6 @@ def _head(path: str) -> Log | None:
         chats, parent = os.path.split(chats)
     cwd = _text_of(os.path.join(os.path.dirname(chats), ".project_root"))
     if not cwd:
-        from cockpit.agents.gemini.project import folder_hashed_as
-
         cwd = folder_hashed_as(project, path) or os.path.dirname(path)
     status = os.stat(path)
     return Log(
@@ -108,3 +108,24 @@ def _head(path: str) -> Log | None:
         started=epoch(head.get("startTime")),
         parent=parent,
     )
+
+
+# Works out the folder of a chat that was copied away from the client's own.
+
+_SEARCHED_BYTES = 4 * 1024 * 1024
+_PATH = re.compile(r'(?<![\w./<-])(?:/|[A-Za-z]:\\)[^"\n]{1,300}')
+_BREAK = re.compile(r"[/\\ :,')]|$")
+_ESCAPE = re.compile(r"\\(.)")
+
+
+def folder_hashed_as(digest: str, log_path: str) -> str | None:
+    """The chat gives the folder's SHA-256, and most chats mention some path inside it."""
+    with open(log_path, "rb") as file:
+        escaped = file.read(_SEARCHED_BYTES).decode(errors="replace")
+    content = _ESCAPE.sub(lambda found: "\\" if found[1] == "\\" else "\n", escaped)
+    for path in dict.fromkeys(_PATH.findall(content)):
+        for end in _BREAK.finditer(path):
+            folder: str = path[: end.start()]
+            if hashlib.sha256(folder.encode()).hexdigest() == digest:
+                return folder
+    return None

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
 from cockpit.agents.fields import text
-from cockpit.agents.kiro import toolset
-from cockpit.agents.kiro.places import log_path
+from cockpit.agents.kiro import client
+from cockpit.agents.kiro.client import log_path
 
 DENIAL = "Denied: "
 """Opens a denial, which the installed line turns into the exit status that Kiro obeys."""
@@ -48,10 +48,10 @@ class KiroHooks:
 
 def _with_tool(call: HookCall, payload: Json) -> HookCall:
     tool = text(payload.get("tool_name"))
-    arguments = toolset.arguments_in(payload.get("tool_input"))
-    if tool in toolset.SHELL_TOOLS:
-        folder = toolset.working_folder(arguments, call.cwd)
+    arguments = client.arguments_in(payload.get("tool_input"))
+    if tool in client.SHELL_TOOLS:
+        folder = client.working_folder(arguments, call.cwd)
         return call._replace(command=text(arguments.get("command")), cwd=folder)
-    if tool in toolset.EDIT_TOOLS and (edit := toolset.requested_edit(tool, arguments, call.cwd)):
+    if tool in client.EDIT_TOOLS and (edit := client.requested_edit(tool, arguments, call.cwd)):
         return call._replace(files=(edit.path,))
     return call

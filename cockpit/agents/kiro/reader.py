@@ -1,31 +1,88 @@
-"""Turns the records of Kiro's IDE 1 and CLI 3 into events."""
+"""Turns the records of Kiro's IDE 1, CLI 2 and CLI 3 into events."""
 
+import os
+import zlib
 from collections.abc import Iterator
+from functools import cached_property
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.fields import mapping, parse_object, text, text_parts
-from cockpit.agents.happenings import clipped
-from cockpit.agents.kiro import toolset
-from cockpit.agents.kiro.described import DescribedReader, percentage
-from cockpit.agents.reading import Found, Placed
-from cockpit.agents.tail import Record
-from cockpit.base.patterns import lazy_pattern
+from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
+from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, Tail, remember
+from cockpit.agents.kiro import client
+from cockpit.agents.kiro.client import DESCRIPTION
+from cockpit.agents.kiro.source import description
+from cockpit.agents.tool_events import clipped, step
+from cockpit.base.clock import epoch
+from cockpit.base.redaction import quote
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
     CommandRan,
     Compacted,
     ContextFilled,
+    Event,
+    StepsChanged,
     Summarised,
+    Titled,
     ToolAnswered,
     TurnEnded,
     UserSaid,
 )
 
+# What the readers of both generations share: the session's description, and to-do lists.
+
+_UNTITLED = "New Session"
+_MAX_TASKS = 100
+
+
+class DescribedReader(JsonlReader):
+    @cached_property
+    def about(self) -> Json:
+        return description(os.path.join(os.path.dirname(self.log.path), self.description_name()))
+
+    def description_name(self) -> str:
+        return DESCRIPTION
+
+    def wanted(self, opening: str) -> bool:
+        return True
+
+    def title(self) -> Iterator[Found]:
+        title = text(self.about.get("title")).strip()
+        digest = zlib.crc32(title.encode())
+        if title not in ("", _UNTITLED) and digest != self.state.get("title"):
+            self.state["title"] = digest
+            yield Titled(title)
+
+    def steps(self, request: Json, answer: Json) -> Iterator[Found]:
+        """The answer repeats the list, but is empty once the last task has been completed."""
+        if "tasks" not in answer:
+            return
+        tasks, listed = self.table("tasks"), mappings(answer["tasks"])
+        if listed or request.get("command") != "complete":
+            tasks.clear()
+        for fields in tasks.values():
+            fields[1] = "completed"
+        for number, task in enumerate(listed):
+            # The list lives in the cursor, so it is redacted here.
+            title = quote(text(task.get("task_description")))
+            status = "completed" if task.get("completed") is True else "pending"
+            remember(tasks, str(number), [title, status], _MAX_TASKS)
+        yield StepsChanged(tuple(step(*fields) for fields in tasks.values() if fields[0]))
+
+
+def percentage(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 < value <= 100 else None
+
+
+# Turns the records of Kiro's IDE 1 and CLI 3 into events.
+
 _EXIT_CODE = lazy_pattern(r"\s*Exit Code: (-?\d{1,10})\s*")
 
 
 class KiroReader(DescribedReader):
-    def interpret(self, record: Record) -> Iterator[Found]:
+    def interpret(self, record: LogLine) -> Iterator[Found]:
         payload = mapping(record.data.get("payload"))
         kind, content = payload.get("type"), "\n".join(text_parts(payload.get("content")))
         if kind == "user" and content.strip() and payload.get("source") != "hook":
@@ -50,21 +107,21 @@ class KiroReader(DescribedReader):
         if call is None:
             return
         request = mapping(self.recall(call.offset).get("payload"))
-        tool, arguments = text(request.get("toolName")), toolset.arguments_in(request.get("args"))
+        tool, arguments = text(request.get("toolName")), client.arguments_in(request.get("args"))
         denied = request.get("status") == "denied"
-        if tool in toolset.SHELL_TOOLS:
+        if tool in client.SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
             ran = _outcome(ran, arguments, denied)
-            yield Placed(ran, toolset.working_folder(arguments, call.cwd), call.line)
+            yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)
         elif tool == "todo_list":
             yield from self.steps(arguments, parse_object(content) or {})
         elif result.get("success") is not False and not denied:
-            if request.get("kind") == "edit" and tool not in toolset.EDIT_TOOLS:
+            if request.get("kind") == "edit" and tool not in client.EDIT_TOOLS:
                 arguments = {"filePath": request.get("filePath"), **arguments}
-                yield from toolset.file_effects("fs_write", arguments, content, call.cwd)
+                yield from client.file_effects("fs_write", arguments, content, call.cwd)
             else:
-                yield from toolset.file_effects(tool, arguments, content, call.cwd)
-        yield ToolAnswered(tool, toolset.subject(arguments), len(content))
+                yield from client.file_effects(tool, arguments, content, call.cwd)
+        yield ToolAnswered(tool, client.subject(arguments), len(content))
 
 
 def _reply(operation: object, words: str) -> Iterator[Found]:
@@ -89,3 +146,108 @@ def _outcome(ran: CommandRan, arguments: Json, denied: bool) -> CommandRan:
     if arguments.get("run_in_background") is True:
         return ran._replace(state="running")
     return ran._replace(exit_code=code)
+
+
+# Turns the records of Kiro's CLI 2 into events.
+
+_CLI2_EXIT_CODE = lazy_pattern(r"exit (?:status|code): (-?\d{1,10})")
+
+
+def is_in_cli2_format(path: str) -> bool:
+    try:
+        return any("kind" in record.data for record in Tail(path).records(max_bytes=1))
+    except OSError:
+        return False
+
+
+class Cli2Reader(DescribedReader):
+    def description_name(self) -> str:
+        return f"{self.log.session}.json"
+
+    def identify(self, record: LogLine) -> str:
+        message = text(mapping(record.data.get("data")).get("message_id"))
+        return f"{self.log.id}:{record.line}:{message[:40]}"
+
+    def read(self, max_bytes: int | None = None) -> Iterator[Event]:
+        """The description holds only the latest context figure, so that comes last."""
+        yield from super().read(max_bytes)
+        log, state = self.log, self.state
+        model = mapping(mapping(self.about.get("session_state")).get("rts_model_state"))
+        percent = percentage(model.get("context_usage_percentage"))
+        if self.finished and "line" in state and percent and percent != state.get("percent"):
+            state["percent"], line = percent, state["line"]
+            name, what = f"{log.id}:{line}:{percent}", ContextFilled(percent)
+            yield Event(name, log.agent, log.session, state["time"], log.cwd, what, line=line)
+
+    def interpret(self, record: LogLine) -> Iterator[Found]:
+        state, kind, data = self.state, record.data.get("kind"), mapping(record.data.get("data"))
+        state["line"] = record.line
+        if kind == "Prompt":
+            state["asked"] = integer(mapping(data.get("meta")).get("timestamp")) or state["time"]
+            state["time"] = max(state["time"], state["asked"])
+            if words := _words(data):
+                yield UserSaid(words)
+            return
+        # Only prompts carry a time. The turn's end is no earlier than any edit made in it.
+        ends = (end for end in self._turn_ends if end >= state.get("asked", 0))
+        state["time"] = max(state["time"], min(ends, default=self.log.modified))
+        if kind == "AssistantMessage":
+            yield from self._reply(record, data)
+        elif kind == "ToolResults":
+            for result in map(mapping, _blocks(data, "toolResult")):
+                if call := self.close_call(text(result.get("toolUseId"))):
+                    yield from self._result(call, result)
+        elif kind == "Compaction":
+            yield Compacted()
+            if summary := text(data.get("summary")):
+                yield Summarised(summary)
+
+    @cached_property
+    def _turn_ends(self) -> list[float]:
+        past = mapping(mapping(self.about.get("session_state")).get("conversation_metadata"))
+        turns = mappings(past.get("user_turn_metadatas"))
+        return [end for turn in turns if (end := epoch(turn.get("end_timestamp")))]
+
+    def _reply(self, record: LogLine, data: Json) -> Iterator[Found]:
+        calls = _blocks(data, "toolUse")
+        for call in calls:
+            self.open_call(text(mapping(call).get("toolUseId")), record)
+        if words := _words(data):
+            yield AgentSaid(words, final=not calls)
+        if not calls:
+            yield from self.title()
+            yield TurnEnded()
+
+    def _result(self, call: Opened, result: Json) -> Iterator[Found]:
+        uses = map(mapping, _blocks(mapping(self.recall(call.offset).get("data")), "toolUse"))
+        request = next((use for use in uses if use.get("toolUseId") == call.id), {})
+        tool, arguments = text(request.get("name")), mapping(request.get("input"))
+        details = next(map(mapping, _blocks(result, "json")), {})
+        streams = (_words(result), text(details.get("stdout")), text(details.get("stderr")))
+        answer = "\n".join(filter(None, streams))
+        if tool in client.SHELL_TOOLS:
+            ran = CommandRan(call.id, text(arguments.get("command")), clipped(answer))
+            ran = _cli2_outcome(ran, text(details.get("exit_status")), result.get("status"))
+            yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)
+        elif tool == "todo_list":
+            yield from self.steps(arguments, details)
+        elif result.get("status") == "success":
+            yield from client.file_effects(tool, arguments, answer, call.cwd)
+        yield ToolAnswered(tool, client.subject(arguments), len(answer))
+
+
+def _cli2_outcome(ran: CommandRan, exit_status: str, status: object) -> CommandRan:
+    """`status` is "success" for any command that ran, whatever its exit code."""
+    if code := _CLI2_EXIT_CODE.fullmatch(exit_status):
+        return ran._replace(exit_code=int(code[1]))
+    if exit_status.startswith("signal"):
+        return ran._replace(state="interrupted")
+    return ran._replace(state="refused") if status == "error" else ran
+
+
+def _blocks(data: Json, kind: str) -> list[object]:
+    return [one.get("data") for one in mappings(data.get("content")) if one.get("kind") == kind]
+
+
+def _words(data: Json) -> str:
+    return "\n".join(map(text, _blocks(data, "text"))).strip()

@@ -6,9 +6,15 @@ import sys
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
+from cockpit.agents.kiro.client import (
+    AGENT,
+    CLI2,
+    EDIT_TOOLS,
+    SHELL_TOOLS,
+    home_folder,
+    sessions_folder,
+)
 from cockpit.agents.kiro.hooks import DENIAL
-from cockpit.agents.kiro.places import AGENT, CLI2, home_folder, sessions_folder
-from cockpit.agents.kiro.toolset import EDIT_TOOLS, SHELL_TOOLS
 
 # Only the CLI knows SessionEnd, so the IDE's view of it cannot cost the other hooks.
 _TRIGGERS = {

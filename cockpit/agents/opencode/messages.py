@@ -1,20 +1,175 @@
 """Turns one of OpenCode's messages, with its parts, into happenings."""
 
+import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.fields import integer, mapping, text
-from cockpit.agents.opencode.limits import configured_limits
-from cockpit.agents.opencode.tools import Timed, moment, shell_edits, tool_results
-from cockpit.agents.opencode.toolset import SHELL_TOOL, typed_words
+from cockpit.agents.fields import absolute, integer, mapping, mappings, parse_object, sequence, text
+from cockpit.agents.installing import up_to_repo_top
+from cockpit.agents.opencode.client import (
+    SHELL_TOOL,
+    cache_folder,
+    config_folder,
+    requested_edits,
+    typed_words,
+)
+from cockpit.agents.tool_events import clipped, steps_from
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    CommandRan,
     Compacted,
     ContextMeasured,
+    FileEdited,
+    FileRead,
+    Happening,
     Summarised,
+    ToolAnswered,
     TurnEnded,
     UserSaid,
 )
+
+# The results of OpenCode's tool calls.
+
+_SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
+_NO_OUTPUT = "(no output)"
+
+
+class Timed(NamedTuple):
+    """None stands for the time of the event before, and for the session's folder."""
+
+    what: Happening
+    time: float | None = None
+    cwd: str | None = None
+
+
+def moment(record: Json, name: str) -> float | None:
+    milliseconds = integer(mapping(record.get("time")).get(name))
+    return milliseconds / 1000 if milliseconds else None
+
+
+def tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
+    tool, state = text(part.get("tool")), mapping(part.get("state"))
+    arguments, ended = mapping(state.get("input")), moment(state, "end")
+    if tool == SHELL_TOOL and (command := text(arguments.get("command"))):
+        ran = CommandRan(text(part.get("callID")), command, started=moment(state, "start"))
+        folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
+        yield Timed(_outcome(ran._replace(by_user=by_user), state), ended, folder)
+    elif state.get("status") == "completed":
+        yield from (Timed(what, ended) for what in _effects(tool, state, cwd))
+    subject = text(next(filter(None, map(arguments.get, _SUBJECTS)), ""))
+    answer = text(state.get("output")) or text(state.get("error"))
+    yield Timed(ToolAnswered(tool, subject, len(answer)), ended)
+
+
+def shell_edits(parts: list[Json], command: Json, cwd: str) -> Iterator[Timed]:
+    """The files that changed during a reply, other than through its editing tools.
+
+    They come before its first `command`, so that `sed … && pytest` counts as tested.
+    """
+    edited = {
+        edit.path
+        for part in parts
+        for state in [mapping(part.get("state"))]
+        if state.get("status") == "completed"
+        for edit in requested_edits(text(part.get("tool")), mapping(state.get("input")), cwd)
+    }
+    patches = (part for part in parts if part.get("type") == "patch")
+    names = (text(name) for patch in patches for name in sequence(patch.get("files")))
+    for path in dict.fromkeys(absolute(name, cwd) for name in names if name):
+        # The list comes from snapshots, so it also has what a person did in the panes meanwhile.
+        if path not in edited and "/.cockpit/" not in path.replace("\\", "/"):
+            yield Timed(FileEdited(path), moment(mapping(command.get("state")), "end"))
+
+
+def _outcome(ran: CommandRan, state: Json) -> CommandRan:
+    details, status = mapping(state.get("metadata")), state.get("status")
+    if status == "error" and details.get("interrupted") is not True:
+        return ran._replace(output=clipped(text(state.get("error"))), state="refused")
+    output = text(state.get("output")) or text(details.get("output"))
+    output, stopped, _ = output.partition("\n\n<shell_metadata>")
+    # What follows was added by a plugin.
+    output = "" if output.startswith(_NO_OUTPUT) else output.partition("\n\n<cockpit>")[0]
+    ran = ran._replace(output=clipped(output), exit_code=integer(details.get("exit")))
+    cut_short = status != "completed" or (stopped and ran.exit_code is None)
+    return ran._replace(state="interrupted") if cut_short else ran
+
+
+def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
+    arguments = mapping(state.get("input"))
+    created = mapping(state.get("metadata")).get("exists") is False
+    for edit in requested_edits(tool, arguments, cwd):
+        yield edit._replace(change="add") if created else edit
+    if tool == "read" and (name := text(arguments.get("filePath"))):
+        yield FileRead(absolute(name, cwd))
+    elif tool == "todowrite":
+        todos = mappings(arguments.get("todos"))
+        yield steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
+
+
+# A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
+
+_LARGEST_REPLY = 32_000
+_RESERVE = 20_000
+_MAX_FILE = 32 * 1024 * 1024
+_NAMES = ("opencode.jsonc", "opencode.json")
+_STRING = r'("(?:[^"\\]|\\.)*+")'
+_COMMENT = lazy_pattern(_STRING + r"|//.*|/\*[\s\S]*?\*/")
+_LAST_COMMA = lazy_pattern(_STRING + r"|,(?=\s*+[\]}])")
+
+
+def limits_from(limit: Json, compaction: Json) -> tuple[int | None, int | None]:
+    """The window and the point of compaction, as the client works them out."""
+    window, prompt, reply = (integer(limit.get(key)) or 0 for key in ("context", "input", "output"))
+    if window <= 0:
+        return None, None
+    reply = min(reply, _LARGEST_REPLY) or _LARGEST_REPLY
+    reserved = integer(compaction.get("reserved"))
+    reserved = min(_RESERVE, reply) if reserved is None else reserved
+    compacts_at = prompt - reserved if prompt else window - reply
+    return window, compacts_at if compacts_at > 0 and compaction.get("auto") is not False else None
+
+
+def configured_limits(cwd: str, provider: str, model: str) -> tuple[int | None, int | None]:
+    keys = (provider, "models", model, "limit")
+    limit: Json = {}
+    compaction: Json = {}
+    for path in _settings_files(cwd):
+        source = _LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", _text(path)))
+        limit = limit or _inside(source, ("provider", *keys))
+        compaction = _inside(source, ("compaction",)) | compaction
+    limit = limit or _inside(_text(os.path.join(cache_folder(), "models.json")), keys)
+    return limits_from(limit, compaction)
+
+
+def _settings_files(cwd: str) -> list[str]:
+    """The strongest first."""
+    projects = up_to_repo_top(cwd)
+    folders = (*(os.path.join(folder, ".opencode") for folder in projects), *projects)
+    return [
+        *(os.path.join(folder, name) for folder in folders for name in _NAMES),
+        os.environ.get("OPENCODE_CONFIG", ""),
+        *(os.path.join(config_folder(), name) for name in (*_NAMES, "config.json")),
+    ]
+
+
+def _inside(source: str, keys: tuple[str, ...]) -> Json:
+    value = parse_object(source) or {}
+    for key in keys:
+        value = mapping(value.get(key))
+    return value
+
+
+def _text(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_FILE)
+    except OSError:
+        return ""
+
 
 _USER_COMMAND = "The following tool was executed by the user"
 _REJECTED = "The user rejected permission to use this specific tool call."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from cockpit.base.files import UnreadableError
-from cockpit.base.patterns import lazy_pattern
+from cockpit.base.text import lazy_pattern
 from cockpit.store.markdown.layout import line_number
 
 MAX_DEPTH = 16
@@ -27,7 +27,7 @@ PLURALS = {name: f"{name}s" for name in ("file", "deny_file", "deny_command")}
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class Entry(NamedTuple):
+class FrontMatterEntry(NamedTuple):
     value: Any
     line: int
     start: int
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     """The offsets of each scalar and bracket in its value."""
 
 
-def item_entries(text: str, span: tuple[int, int] | None) -> dict[str, Entry]:
+def item_entries(text: str, span: tuple[int, int] | None) -> dict[str, FrontMatterEntry]:
     """An item's entries, each under the name of its field."""
     entries = parse_front_matter(text, span) if span else {}
     for one, many in PLURALS.items():
@@ -50,13 +50,13 @@ def key_name(spelled: str) -> str:
     return spelled.lower().replace("-", "_").replace(" ", "_")
 
 
-def parse_front_matter(text: str, span: tuple[int, int]) -> dict[str, Entry]:
+def parse_front_matter(text: str, span: tuple[int, int]) -> dict[str, FrontMatterEntry]:
     """The entries by key, lower-cased and with underscores."""
     try:
         try:
-            return _Parser(text, span).entries()
+            return _FrontMatterParser(text, span).entries()
         except yaml.MarkedYAMLError:
-            return _Parser(text, span, as_prose=True).entries()
+            return _FrontMatterParser(text, span, as_prose=True).entries()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "key" in (error.context or "") else error.problem_mark
         raise UnreadableError(
@@ -68,7 +68,7 @@ def parse_front_matter(text: str, span: tuple[int, int]) -> dict[str, Entry]:
         raise UnreadableError("the front matter holds a control character.") from error
 
 
-class _Parser:
+class _FrontMatterParser:
     def __init__(self, text: str, span: tuple[int, int], *, as_prose: bool = False) -> None:
         self._text = text
         self._offset = span[0]
@@ -81,20 +81,22 @@ class _Parser:
         self._events: Iterator[Any] = iter(yaml.parse(source, _LOADER))
         self._spans: list[tuple[int, int]] = []
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, FrontMatterEntry]:
         top = next((event for event in self._events if isinstance(event, yaml.NodeEvent)), None)
         if top is None:
             return {}
         if not isinstance(top, yaml.MappingStartEvent):
             raise self._error("the front matter must be `key: value` lines.", top)
-        entries: dict[str, Entry] = {}
+        entries: dict[str, FrontMatterEntry] = {}
         line, counted = 1, 0
         for key in self._until(yaml.MappingEndEvent):
             name = key_name(str(self._value(key, 1)))
             start, key_end = self._span(key)
             line += line_number(self._text[counted:start], start) - 1
             counted, self._spans = start, []
-            entry = Entry(self._value(next(self._events), 1), line, start, key_end, self._spans)
+            entry = FrontMatterEntry(
+                self._value(next(self._events), 1), line, start, key_end, self._spans
+            )
             self._spans = []
             if entries.setdefault(name, entry).value != entry.value:
                 raise self._error(f"`{name}` is given twice. Keep one.", key)

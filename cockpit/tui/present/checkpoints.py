@@ -1,14 +1,14 @@
 """Checkpoints as pages: one that is written, and one that is about to be."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.clock import epoch
 from cockpit.base.text import plural
-from cockpit.checkpoints.body import title_of
-from cockpit.checkpoints.draft import opening_message
-from cockpit.checkpoints.shelf import time_of
-from cockpit.model.checkpoints import Checkpoint, Entry
+from cockpit.checkpoints.draft import CheckpointDraft, opening_message
+from cockpit.checkpoints.file_format import title_of
+from cockpit.checkpoints.repository import time_of
+from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS, Checkpoint, Entry
 from cockpit.tui.present.text import (
     ACCENT,
     BLANK,
@@ -25,8 +25,8 @@ from cockpit.tui.present.text import (
 )
 
 if TYPE_CHECKING:
-    from cockpit.workspace.teamwork.sharing import Preview
-    from cockpit.workspace.teamwork.writing import Saved
+    from cockpit.checkpoints.share import Preview, Saved
+
 
 _WHAT_IS_LEFT = {
     "local": "It stays on this machine.",
@@ -89,3 +89,57 @@ def saved_page(saved: "Saved") -> list[Paragraph]:
         lines += [BLANK, paragraph("To open a fresh session", f"bold {ACCENT}")]
         lines.append(paragraph(opening_message(checkpoint)))
     return lines
+
+
+# What a person has done to a checkpoint's draft, kept apart so that a newer draft takes it too.
+
+_AGENTS_ACCOUNT = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
+
+
+class DraftEdits(NamedTuple):
+    note: str = ""
+    to: str | None = None
+    """None for a checkpoint, and empty for a handoff to anyone."""
+    turned: frozenset[str] = frozenset()
+    """The text of each offer that was ticked or unticked, against how it started."""
+    text: str = ""
+    """The whole draft, once it has been through an editor."""
+    edited_from: tuple[Entry, ...] = ()
+
+    def wants(self, offer: Entry, draft: CheckpointDraft) -> bool:
+        return (offer in draft.drafted) != (offer.text in self.turned)
+
+    def applied_to(self, draft: CheckpointDraft) -> CheckpointDraft:
+        if self.text:
+            news = [entry for entry in account_in(draft) if entry not in self.edited_from]
+            draft = draft.edited(self.text)
+            for entry in news:
+                draft = draft if draft.includes(entry) else draft.toggled(entry)
+        for offer in draft.offers:
+            if draft.includes(offer) != self.wants(offer, draft):
+                draft = draft.toggled(offer)
+        if (draft.checkpoint.message or "") != self.note.strip():
+            draft = draft.with_message(self.note.strip())
+        return draft if self.to is None else draft.addressed_to(self.to)
+
+    def after_editing(self, draft: CheckpointDraft, text: str) -> "DraftEdits":
+        edited = draft.edited(text)
+        return self._replace(
+            note=edited.checkpoint.message or "",
+            turned=turned_offers(draft, [o.text for o in draft.offers if edited.includes(o)]),
+            text=text,
+            edited_from=draft.drafted,
+        )
+
+
+def turned_offers(draft: CheckpointDraft, ticked: Collection[str]) -> frozenset[str]:
+    return frozenset(o.text for o in draft.offers if (o in draft.drafted) != (o.text in ticked))
+
+
+def account_in(draft: CheckpointDraft) -> list[Entry]:
+    """What the agent said when it was asked for its hypothesis."""
+    return [
+        entry
+        for entry in draft.drafted
+        if entry.section in _AGENTS_ACCOUNT and entry.basis == "claimed" and not entry.item
+    ]

@@ -10,11 +10,11 @@ from cockpit.model.events import Step
 from cockpit.model.guards import Hold
 from cockpit.model.items import CLAIMED_NEXT, Evidence, Item, Problem
 from cockpit.model.sessions import Prompt, Session
-from cockpit.tui.present import gauge
-from cockpit.tui.present.fill import fill_page
-from cockpit.tui.present.prompts import hold_page, key_line, prompt_page
-from cockpit.tui.present.rows import STEP_GLYPHS, Advice, Subject
-from cockpit.tui.present.scene import Scene
+from cockpit.tui.present import context as gauge
+from cockpit.tui.present.context import fill_page
+from cockpit.tui.present.panes import hold_page, key_line, prompt_page
+from cockpit.tui.present.rows import STEP_GLYPHS, KeyHint, Subject
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     BAD,
     BLANK,
@@ -43,7 +43,7 @@ _LONGEST_BODY = 20_000
 _CHART_HEIGHT = 4
 
 
-def detail(subject: Subject | None, scene: Scene, width: int) -> list[Paragraph]:
+def detail(subject: Subject | None, scene: ScreenState, width: int) -> list[Paragraph]:
     match subject:
         case Item():
             return _item(subject, scene)
@@ -53,7 +53,7 @@ def detail(subject: Subject | None, scene: Scene, width: int) -> list[Paragraph]
             return prompt_page(subject, scene)
         case Hold():
             return [*hold_page(subject), BLANK, key_line("accept", "lets its edits go on", scene)]
-        case Problem(title, text) | Advice(title, text):
+        case Problem(title, text) | KeyHint(title, text):
             return [paragraph(title, STRONG), BLANK, paragraph(text)]
     return [paragraph("Select a row to see why cockpit says so.", QUIET)]
 
@@ -69,7 +69,7 @@ def rulings(item: Item, brief: Brief) -> list[Paragraph]:
     return lines
 
 
-def _item(item: Item, scene: Scene) -> list[Paragraph]:
+def _item(item: Item, scene: ScreenState) -> list[Paragraph]:
     overview = scene.overview
     when = epoch(item.seen or item.created)
     source = _SOURCES[item.source] + (f", {moment(when, overview.now)}" if when else "")
@@ -150,7 +150,7 @@ def _evidence(evidence: Evidence, now: float) -> list[Paragraph]:
     return lines
 
 
-def _session(session: Session, scene: Scene, width: int) -> list[Paragraph]:
+def _session(session: Session, scene: ScreenState, width: int) -> list[Paragraph]:
     context, now = session.context, scene.overview.now
     lines = [
         paragraph(session.title or "Untitled session", STRONG),

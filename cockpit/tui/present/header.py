@@ -6,18 +6,45 @@ from textual.content import Content
 
 from cockpit.base.clock import age
 from cockpit.base.text import one_line
-from cockpit.model.overview import Overview
-from cockpit.tui.present.scene import Scene, sessions_to_show
+from cockpit.model.views import Overview
+from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.tui.present.state import ScreenState, sessions_to_show
 from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, say, spread
-from cockpit.tui.present.verdict import verdicts
-from cockpit.workspace.watching.follower import RUNNING_WITHIN
+
+# The top left corner of the screen: whether to step in.
+
+_GAP = Content("  ")
+
+
+def verdicts(scene: ScreenState) -> list[Content]:
+    """The same in ever fewer words. Only what waits for a person is in reverse video."""
+    overview = scene.overview
+    kinds = [item.kind for item in overview.items if item.live]
+    counts = (
+        ("✗", kinds.count("failure"), "failing", f"bold {BAD}"),
+        ("?", kinds.count("gap"), "unverified", WARN),
+    )
+    full = [say(f"{sign} {n:,} {word}", style) for sign, n, word, style in counts if n]
+    short = [say(f"{sign} {n:,}", style) for sign, n, _, style in counts if n]
+    if scene.holds or any(prompt.urgent for prompt in overview.prompts):
+        lead = say(" ! Step in ", f"bold reverse {BAD}")
+    elif overview.prompts or overview.problems:
+        lead = say(" › Take a look ", f"bold reverse {WARN}")
+    elif full:
+        lead, full, short = full[0], full[1:], short[1:]
+    else:
+        return [say("✓ All clear" if scene.informed else "", GOOD)]
+    return [_GAP.join((lead, *full)), _GAP.join((lead, *short)), lead]
+
 
 _ONE_LINE_FROM = 106
 _TWO_LINES_FROM_HEIGHT = 16
 _PLACE_KEPT = 24
 
 
-def header(scene: Scene, width: int, height: int, exact_tokens: int | None = None) -> list[Content]:
+def header(
+    scene: ScreenState, width: int, height: int, exact_tokens: int | None = None
+) -> list[Content]:
     """Each part has shorter wordings, and takes the longest that there is room for."""
     overview = scene.overview
     place = joined((say(one_line(overview.project), STRONG), say(one_line(overview.branch or ""))))
@@ -45,7 +72,7 @@ def _longest(wordings: Sequence[Content], room: int) -> Content:
     return next((one for one in wordings if one.cell_length <= room), wordings[-1])
 
 
-def _agent(scene: Scene) -> Content:
+def _agent(scene: ScreenState) -> Content:
     overview = scene.overview
     if overview.catching_up:
         share = "…" if overview.progress is None else f" {overview.progress:.0%}"

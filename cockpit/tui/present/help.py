@@ -1,14 +1,19 @@
-"""The help page."""
+"""Which keys to offer: the footer for the selected row, and the help page."""
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations, groupby, pairwise, zip_longest
+from typing import NamedTuple
 
 from textual.content import Content
 
-from cockpit.tui.keys import KEYS, Key, Keymap
-from cockpit.tui.present.panes import Listing
-from cockpit.tui.present.picture import legend
-from cockpit.tui.present.rows import GLYPHS
+from cockpit.model.checkpoints import Checkpoint
+from cockpit.model.guards import Hold
+from cockpit.model.items import Item
+from cockpit.model.sessions import Prompt
+from cockpit.tui.keys import KEYS, REPLAY, Key, Keymap
+from cockpit.tui.present.panes import Listing, remedy_action
+from cockpit.tui.present.rows import GLYPHS, Subject
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     ACCENT,
     BAD,
@@ -20,6 +25,9 @@ from cockpit.tui.present.text import (
     say,
     wrapped,
 )
+from cockpit.tui.present.timeline import legend
+
+# The help page.
 
 _KEY_WIDTH, _COLUMN_WIDTH = 7, 43
 _SIGNS = (
@@ -82,3 +90,97 @@ def _brief_keys(keymap: Keymap, key: Key) -> str:
 
 def _entry(key: str, style: str, meaning: str) -> Paragraph:
     return Paragraph(say(meaning), say(f"{key} ".ljust(_KEY_WIDTH), style))
+
+
+# Which keys to offer for the selected row.
+
+_EVERYWHERE = (
+    "open", "new", "rule", "checkpoint", "brief", "timeline", "rules", "review", "undo", "filter",
+    "search", "closed",
+)  # fmt: skip
+
+
+class Hint(NamedTuple):
+    key: str
+    label: str
+    action: str
+
+    @property
+    def width(self) -> int:
+        return say(f" {self.key} {self.label} ").cell_length
+
+
+def fitting(hints: Sequence[Hint], width: int) -> list[Hint]:
+    """The first ones that there is room for, and the last one always."""
+    kept = list(hints)
+    while len(kept) > 1 and sum(hint.width for hint in kept) > width:
+        del kept[-2]
+    return kept
+
+
+def hints(
+    first: Sequence[str],
+    subject: Subject | None,
+    scene: ScreenState,
+    keymap: Keymap,
+    *,
+    nested: bool,
+) -> list[Hint]:
+    """The most useful first, since a narrow footer drops from the end, all but the help."""
+    replay = REPLAY * keymap.replaying
+    ahead = [*["back"] * nested, *replay[:1], *["stop"] * bool(scene.overview.progress)]
+    if isinstance(subject, Prompt | Hold):
+        ahead.append("accept" if isinstance(subject, Hold) else remedy_action(subject))
+    if isinstance(subject, Prompt) and subject.reason == "proposal":
+        ahead.append("done")
+    offered = [action for action in (*first, *_EVERYWHERE, *replay) if _applies(action, subject)]
+    return [
+        Hint(keymap.shown(action)[0], _label(action, subject, scene, first), action)
+        for action in dict.fromkeys((*ahead, *offered, "help"))
+    ]
+
+
+def _applies(action: str, subject: Subject | None) -> bool:
+    item = subject if isinstance(subject, Item) else None
+    match action:
+        case "open":
+            return subject is not None
+        case "snooze":
+            return isinstance(subject, Prompt)
+        case "done":
+            return isinstance(subject, Item | Prompt)
+        case "edit" | "pin" | "drop" | "pick":
+            return item is not None
+        case "accept":
+            return False
+        case "confirm" | "request_changes" if isinstance(subject, Checkpoint):
+            return True
+        case "request_changes":
+            return False
+        case "confirm":
+            vouched = item is None or item.confirmed or item.source == "person"
+            return not vouched or (item is not None and item.status == "proposed")
+        case "verify":
+            return bool(item and item.check)
+        case "diff" | "file":
+            return bool(item and item.files)
+    return True
+
+
+def _label(action: str, subject: Subject | None, scene: ScreenState, first: Sequence[str]) -> str:
+    if action == "scope":
+        return "since" if "fetch" in first else "session"
+    if action == "stop" and scene.stopped:
+        return "read on"
+    if isinstance(subject, Checkpoint) and action in ("confirm", "copy"):
+        return "approve" if action == "confirm" else "copy the opening"
+    if action == "confirm" and isinstance(subject, Prompt):
+        return "accept" if subject.reason == "proposal" else "close it"
+    if action == "done" and isinstance(subject, Prompt):
+        return "decline" if subject.reason == "proposal" else "dismiss"
+    if action == "done" and isinstance(subject, Item):
+        if not subject.live:
+            return "reopen"
+        if subject.kind != "work":
+            return "reject" if subject.status == "proposed" else "close"
+    return KEYS[action].label

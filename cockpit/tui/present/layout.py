@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.geometry import Region
 
-from cockpit.tui.present.row_lines import Fold
+from cockpit.tui.present.rows import Fold
 
 SIDE_BY_SIDE_FROM = 90
 _BOXES_FROM_HEIGHT = 28

@@ -1,24 +1,112 @@
 """What each pane lists, and what it says while it is empty."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from cockpit.base.text import plural
 from cockpit.brief.trust import trust
+from cockpit.checkpoints.prompts import remedy
+from cockpit.model.guards import Hold
 from cockpit.model.items import LESSON, Item, Kind
-from cockpit.tui.present.prompts import hold_row, prompt_row, unpushed_rows
-from cockpit.tui.present.rows import Advice, Row, item_row, problem_row, session_row
-from cockpit.tui.present.scene import Scene, sessions_to_show
-from cockpit.tui.present.text import ACCENT, QUIET
+from cockpit.model.sessions import Prompt
+from cockpit.tui.present.rows import KeyHint, Row, item_row, problem_row, session_row
+from cockpit.tui.present.state import ScreenState, sessions_to_show
+from cockpit.tui.present.text import (
+    ACCENT,
+    BAD,
+    BLANK,
+    QUIET,
+    STRONG,
+    WARN,
+    Paragraph,
+    field,
+    heading,
+    moment_and_age,
+    paragraph,
+    say,
+)
+
+# What waits in the Checkpoint pane, each with the key that answers it.
+
+_REMEDIES = {
+    "checkpoint": ("checkpoint", "drafts a checkpoint"),
+    "accept": ("accept", "shows it, to accept"),
+    "rules": ("rules", "opens the rules, to confirm or add it"),
+    "close": ("confirm", "on this row closes the work"),
+    "decide": ("confirm", "accepts the change"),
+    "restore": ("restore", "offers to bring it back"),
+}
+
+
+def remedy_action(prompt: Prompt) -> str:
+    return _REMEDIES[remedy(prompt).action][0]
+
+
+def prompt_row(prompt: Prompt, scene: ScreenState) -> Row:
+    glyph, style = ("!", f"bold {BAD}") if prompt.urgent else ("›", WARN)
+    flags = _key_flag(remedy_action(prompt), scene)
+    return Row(prompt.key, prompt, prompt.message, glyph, style, flags, prompt.time)
+
+
+def hold_row(hold: Hold, scene: ScreenState) -> Row:
+    title = f"Edits are paused after {hold.why}"
+    return Row(f"hold:{hold.session}", hold, title, "!", f"bold {BAD}", _key_flag("accept", scene))
+
+
+def unpushed_rows(scene: ScreenState) -> list[Row]:
+    counts = Counter(reach for reach in scene.unpushed.values() if reach != "local")
+    if not counts:
+        return []
+    title = f"{plural(counts.total(), 'checkpoint file')} not pushed"
+    text = "Nobody else has these until you commit and push them.\n" + "".join(
+        f"\n{name}: {reach}" for name, reach in scene.unpushed.items() if reach in counts
+    )
+    flags = _key_flag("checkpoints", scene)
+    return [Row("unpushed", KeyHint(title, text), title, "↑", WARN, flags, quiet=True)]
+
+
+def prompt_page(prompt: Prompt, scene: ScreenState) -> list[Paragraph]:
+    when = moment_and_age(prompt.time, scene.overview.now) if prompt.time else None
+    return [
+        paragraph(prompt.message, STRONG),
+        BLANK,
+        paragraph(prompt.advice),
+        BLANK,
+        key_line(*_REMEDIES[remedy(prompt).action], scene),
+        key_line("snooze", "snoozes this for 30 minutes", scene),
+        key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", scene),
+        BLANK,
+        *field("observed", when),
+        *field("session", prompt.session and prompt.session[:8]),
+    ]
+
+
+def hold_page(hold: Hold) -> list[Paragraph]:
+    lines = [paragraph(f"Session {hold.session[:8]} is paused after {hold.why}.", STRONG)]
+    if hold.restatement is None:
+        missing = "Its agent has not restated the objective and constraints."
+        return [*lines, BLANK, paragraph(missing, WARN)]
+    return [*lines, *heading("The agent's own words (claimed)"), paragraph(hold.restatement)]
+
+
+def key_line(action: str, does: str, scene: ScreenState) -> Paragraph:
+    return Paragraph(say(does, QUIET), say(f"{scene.key(action)} ".ljust(6), f"bold {ACCENT}"))
+
+
+def _key_flag(action: str, scene: ScreenState) -> tuple[tuple[str, str], ...]:
+    return ((f"[{scene.key(action)}]", f"bold {ACCENT}"),)
+
 
 _QUIET_ROWS = 3
 
 
 class Listing(NamedTuple):
     title: str
-    rows: Callable[[Scene, bool], list[Row]]
+    rows: Callable[[ScreenState, bool], list[Row]]
     """The flag asks for closed items too."""
-    empty: Callable[[Scene], str]
+    empty: Callable[[ScreenState], str]
     kind: Kind = "work"
     """What a new item starts as here."""
     actions: tuple[str, ...] = ()
@@ -26,7 +114,7 @@ class Listing(NamedTuple):
     counted: bool = True
 
 
-def _items(kind: Kind, scene: Scene, closed: bool) -> list[Item]:
+def _items(kind: Kind, scene: ScreenState, closed: bool) -> list[Item]:
     """The task and proposals first, then the newest. Nothing that a log changes reorders them."""
     items = [item for item in reversed(scene.overview.items) if item.kind == kind]
     live = [item for item in items if item.live]
@@ -38,11 +126,11 @@ def _items(kind: Kind, scene: Scene, closed: bool) -> list[Item]:
     return live + lessons[:_QUIET_ROWS]
 
 
-def _finding_rows(kind: Kind, scene: Scene, closed: bool) -> list[Row]:
+def _finding_rows(kind: Kind, scene: ScreenState, closed: bool) -> list[Row]:
     return [item_row(item, scene) for item in _items(kind, scene, closed)]
 
 
-def _standing_rows(kind: Kind, scene: Scene, closed: bool) -> list[Row]:
+def _standing_rows(kind: Kind, scene: ScreenState, closed: bool) -> list[Row]:
     titles = {item.id: item.title for item in scene.overview.items}
     rows = []
     for item in _items(kind, scene, closed):
@@ -53,12 +141,12 @@ def _standing_rows(kind: Kind, scene: Scene, closed: bool) -> list[Row]:
     return rows
 
 
-def _context_rows(scene: Scene, _: bool) -> list[Row]:
+def _context_rows(scene: ScreenState, _: bool) -> list[Row]:
     sessions = sessions_to_show(scene.overview)
     return [session_row(session, leading=session is sessions[0]) for session in sessions]
 
 
-def _checkpoint_rows(scene: Scene, _: bool) -> list[Row]:
+def _checkpoint_rows(scene: ScreenState, _: bool) -> list[Row]:
     overview = scene.overview
     rows = [hold_row(hold, scene) for hold in scene.holds]
     rows += [prompt_row(prompt, scene) for prompt in overview.prompts]
@@ -70,33 +158,35 @@ def _checkpoint_rows(scene: Scene, _: bool) -> list[Row]:
     rows += [item_row(rule, scene)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
     rows += unpushed_rows(scene)
     if not (overview.connected or scene.loading):
-        advice = Advice("Run `cockpit init` to connect the agent", _how_to_connect(scene))
+        advice = KeyHint("Run `cockpit init` to connect the agent", _how_to_connect(scene))
         rows.append(Row("connect", advice, advice.title, "›", ACCENT, quiet=True))
     return rows
 
 
-def _how_to_connect(scene: Scene) -> str:
+def _how_to_connect(scene: ScreenState) -> str:
     return (
         "Cockpit reads the agent's logs with no set-up. After `cockpit init` the agent also gets "
         f"the brief, at every start and after every compaction.\n\n{_looked_in(scene)}"
     )
 
 
-def _looked_in(scene: Scene) -> str:
+def _looked_in(scene: ScreenState) -> str:
     return "\n  ".join(("Logs are looked for in:", *scene.overview.log_folders))
 
 
-def _no_work(scene: Scene) -> str:
+def _no_work(scene: ScreenState) -> str:
     if scene.overview.sessions:
         return "The agent's task will appear here."
     return f"No agent has worked here yet. Start one, and its task appears.\n{_looked_in(scene)}"
 
 
-def _none(found: str, purpose: str) -> Callable[[Scene], str]:
+def _none(found: str, purpose: str) -> Callable[[ScreenState], str]:
     return lambda scene: found if scene.informed else purpose
 
 
-def _findings(title: str, kind: Kind, empty: Callable[[Scene], str], *actions: str) -> Listing:
+def _findings(
+    title: str, kind: Kind, empty: Callable[[ScreenState], str], *actions: str
+) -> Listing:
     return Listing(title, partial(_finding_rows, kind), empty, kind, actions)
 
 

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 
+from textual.content import Content
+
 from cockpit.base.text import one_line
-from cockpit.model.timeline import Moment, Stretch
-from cockpit.tui.present.picture import NAMES, STRETCH_SIGNS, sign
+from cockpit.model.views import Moment, Sort, Stretch
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.text import (
     ACCENT,
@@ -20,7 +21,132 @@ from cockpit.tui.present.text import (
     moment,
     moment_and_age,
     paragraph,
+    say,
 )
+
+# A session at a glance: a lane for each sort of event, and a line that marks the trouble.
+
+LABEL_WIDTH = 8
+_WIDEST_STEP = 5
+# Where events share a column, the sort that is listed first is drawn.
+_LANES: dict[str, tuple[Sort, ...]] = {
+    "talk": ("compaction", "prompt", "reply"),
+    "edits": ("edit",),
+    "checks": ("check", "command"),
+    "cockpit": ("guard", "checkpoint", "change", "told"),
+}
+_SIGNS: dict[Sort, tuple[str, str]] = {
+    "prompt": ("»", f"bold {ACCENT}"),
+    "reply": ("«", QUIET),
+    "compaction": ("┊", STRONG),
+    "edit": ("▪", ""),
+    "check": ("?", WARN),
+    "command": ("$", WARN),
+    "guard": ("§", WARN),
+    "checkpoint": ("⚑", ACCENT),
+    "change": ("±", ACCENT),
+    "told": ("·", ACCENT),
+}
+NAMES: dict[Sort, str] = {
+    "prompt": "a prompt",
+    "reply": "the agent's answer (claimed)",
+    "edit": "an edit",
+    "check": "a check",
+    "command": "a command that failed",
+    "compaction": "a compaction",
+    "guard": "a guard's answer",
+    "checkpoint": "a checkpoint",
+    "told": "what the session was told",
+    "change": "a change to an item",
+}
+STRETCH_SIGNS = {"loop": ("━", f"bold {BAD}"), "unchecked": ("░", WARN)}
+
+
+def sign(one: Moment) -> tuple[str, str]:
+    if one.outcome == "failed" and one.sort != "command":
+        return ("✗" if one.sort == "check" else "!"), f"bold {BAD}"
+    return ("✓", GOOD) if one.outcome == "passed" else _SIGNS[one.sort]
+
+
+def legend() -> list[tuple[str, str, str]]:
+    """Signs, each with its style and meaning."""
+    return [
+        *((*_SIGNS[sort], name.capitalize()) for sort, name in NAMES.items() if sort != "check"),
+        ("✓ ✗ ?", "", "A check: passed, failed, unknown"),
+        ("!", BAD, "A guard blocked it"),
+        (*STRETCH_SIGNS["loop"], "The same failure, again and again"),
+        (*STRETCH_SIGNS["unchecked"], "Many edits with no check"),
+    ]
+
+
+class Picture:
+    """Events are spaced evenly and not by the clock, so that a lunch break takes no room."""
+
+    def __init__(
+        self, moments: Sequence[Moment], stretches: Sequence[Stretch], width: int, now: float
+    ) -> None:
+        self.width, self._moments, self._now = width, moments, now
+        self._columns = max(1, min(width - LABEL_WIDTH, len(moments) * _WIDEST_STEP))
+        self.paths = {one.key: place for place, one in enumerate(moments)}
+        self.lanes = [self._lane(label, sorts) for label, sorts in _LANES.items()]
+        self.trouble = _labelled("trouble", self._trouble(stretches))
+
+    def column_of(self, place: int) -> int:
+        return place * self._columns // len(self._moments)
+
+    def moment_at(self, x: int) -> Moment:
+        """The first in that column, or the last before it."""
+        column = max(0, min(x - LABEL_WIDTH, self._columns - 1))
+        place = min(-(-column * len(self._moments) // self._columns), len(self._moments) - 1)
+        return self._moments[place - (self.column_of(place) > column)]
+
+    def axis(self, selected: str | None) -> Content:
+        """A pointer to the selected event with its time, and the times at both ends if they fit."""
+        width = max(self.width - LABEL_WIDTH, 1)
+        first, last = self._time(0, QUIET), self._time(-1, QUIET)
+        labels = [(0, first), (self._columns - len(last), last)]
+        if selected in self.paths:
+            place = self.paths[selected]
+            x, when = self.column_of(place), self._time(place, ACCENT)
+            pointer = say("▲", f"bold {ACCENT}")
+            if x + len(when) + 2 > width and x > len(when):
+                labels.insert(0, (x - len(when) - 1, when + " " + pointer))
+            else:
+                labels.insert(0, (x, pointer + " " + when))
+        line = Content(" " * width)
+        for x, label in labels:
+            if x >= 0 and not line.plain[max(x - 1, 0) : x + len(label) + 1].strip():
+                line = line[:x] + label + line[x + len(label) :]
+        return Content(" " * LABEL_WIDTH) + line
+
+    def _time(self, place: int, style: str) -> Content:
+        return say(moment(self._moments[place].time, self._now), style)
+
+    def _lane(self, label: str, sorts: tuple[Sort, ...]) -> Content:
+        drawn: dict[int, tuple[tuple[int, bool], Moment]] = {}
+        for place, one in enumerate(self._moments):
+            if one.sort in sorts:
+                column, rank = self.column_of(place), (sorts.index(one.sort), not one.failed)
+                if column not in drawn or rank <= drawn[column][0]:
+                    drawn[column] = rank, one
+        cells = [sign(drawn[x][1]) if x in drawn else (" ", "") for x in range(self._columns)]
+        return _labelled(label, cells)
+
+    def _trouble(self, stretches: Sequence[Stretch]) -> list[tuple[str, str]]:
+        cells = [(" ", "")] * self._columns
+        for stretch in sorted(stretches, key=lambda one: one.sort == "loop"):
+            start, end = (self.column_of(self.paths[m.key]) for m in (stretch.first, stretch.last))
+            glyph, style = STRETCH_SIGNS[stretch.sort]
+            loop = stretch.sort == "loop"
+            names = (f"loop ×{stretch.amount}", "loop") if loop else ("unchecked",)
+            name = next((name for name in names if len(name) + 1 <= end - start), "")
+            text = name.center(end - start + 1, glyph)
+            cells[start : end + 1] = [(character, style) for character in text]
+        return cells
+
+
+def _labelled(label: str, cells: Sequence[tuple[str, str]]) -> Content:
+    return say(label.ljust(LABEL_WIDTH), QUIET) + Content().join(say(*cell) for cell in cells)
 
 
 def moment_rows(moments: Sequence[Moment]) -> list[Row]:

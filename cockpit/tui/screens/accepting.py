@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
+from cockpit.checkpoints.accept import Accepted, accept
 from cockpit.checkpoints.prompts import remedy
+from cockpit.checkpoints.review import find_checkpoint
+from cockpit.guards import holds
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt
 from cockpit.tui.present.checkpoints import byline, contents
-from cockpit.tui.present.prompts import hold_page, hold_row, prompt_row
+from cockpit.tui.present.panes import hold_page, hold_row, prompt_row
 from cockpit.tui.screens.checkpoint import Written
 from cockpit.tui.screens.pickers import Picker
 from cockpit.tui.screens.sheet import COMMIT, Sheet
-from cockpit.workspace.guarding import holds
-from cockpit.workspace.teamwork.accepting import Accepted, accept
-from cockpit.workspace.teamwork.reviewing import find_checkpoint
 
 if TYPE_CHECKING:
     from cockpit.tui.screens.board import Board

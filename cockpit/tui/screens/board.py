@@ -12,14 +12,13 @@ from textual.widgets import Input
 
 from cockpit.tui.keys import bindings, pane_bindings
 from cockpit.tui.present.details import detail
-from cockpit.tui.present.footer import hints
 from cockpit.tui.present.header import header
+from cockpit.tui.present.help import hints
 from cockpit.tui.present.layout import arrange
 from cockpit.tui.present.panes import Listing
 from cockpit.tui.present.rows import Subject
 from cockpit.tui.present.text import Paragraph
-from cockpit.tui.widgets.banner import Banner
-from cockpit.tui.widgets.key_bar import KeyBar
+from cockpit.tui.widgets.bars import Banner, KeyBar
 from cockpit.tui.widgets.pane import Pane
 from cockpit.tui.widgets.window import Page
 

@@ -1,20 +1,63 @@
 """The brief exactly as a hook would send it, with what it cost and what it left out."""
 
 import asyncio
+from collections.abc import Mapping
 
 from textual.content import Content
 
+from cockpit.base.text import plural
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
-from cockpit.model.overview import Overview
-from cockpit.tui.present.brief import left_out_rows, sections, text_rows
+from cockpit.model.views import Overview
+from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.details import rulings
 from cockpit.tui.present.header import header
 from cockpit.tui.present.panes import Listing
-from cockpit.tui.present.rows import Subject
-from cockpit.tui.present.text import BLANK, QUIET, STRONG, Paragraph, heading, paragraph, say
+from cockpit.tui.present.rows import Row, Subject, item_row
+from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import (
+    ACCENT,
+    BLANK,
+    QUIET,
+    STRONG,
+    Paragraph,
+    heading,
+    paragraph,
+    say,
+)
 from cockpit.tui.screens.workbench import Workbench
-from cockpit.workspace.watching.follower import RUNNING_WITHIN
+
+# The brief as rows: its own lines, and the items that it left out.
+
+
+def sections(text: str) -> dict[str, str]:
+    """Each block that has a heading, by that heading."""
+    blocks = text.split("\n\n")
+    return {block.partition("\n")[0]: block for block in blocks if block.startswith("#")}
+
+
+def text_rows(brief: Brief, tokens: Mapping[str, int], scene: ScreenState) -> list[Row]:
+    """A row for each line, word for word. A bullet's row stands for its item."""
+    items = {item.id: item for item in scene.overview.items}
+    rows = []
+    for number, line in enumerate(brief.text.splitlines()):
+        item = items.get(line.removesuffix("]").rpartition(" [")[2])
+        row = Row(item.id if item else f"line {number}", item, line, quiet=True, shape="prose")
+        if line.startswith("#"):
+            cost = ((plural(tokens[line], "token"), QUIET),) if line in tokens else ()
+            row = row._replace(key=line, style=f"bold {ACCENT}", flags=cost)
+        rows.append(row)
+    return rows
+
+
+def left_out_rows(brief: Brief, scene: ScreenState, closed: bool) -> list[Row]:
+    items = {item.id: item for item in scene.overview.items if closed or item.live}
+    return [
+        item_row(items[ruling.id], scene)._replace(note=ruling.why, time=None)
+        for ruling in brief.left_out
+        if ruling.id in items
+    ]
+
 
 _ACTIONS = ("pin", "drop", "open", "edit", "copy")
 

@@ -9,24 +9,35 @@ from textual.binding import Binding
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.checkpoints.account import REQUEST
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
-from cockpit.tui.outside import in_editor
-from cockpit.tui.present.checkpoints import preview_page, saved_page
-from cockpit.tui.present.choices import Choices, account_in
-from cockpit.tui.present.fields import FieldSpec
-from cockpit.tui.present.footer import Hint
-from cockpit.tui.present.text import GOOD, QUIET, paragraph
+from cockpit.checkpoints.file_format import title_of
+from cockpit.checkpoints.repository import Reach, time_of
+from cockpit.checkpoints.service import branch_checkpoints, draft_checkpoint
+from cockpit.checkpoints.share import Preview, PreviewOutdatedError, Saved, preview, share
+from cockpit.evidence.session_notes import REQUEST
+from cockpit.model.checkpoints import Checkpoint
+from cockpit.tui.external import in_editor
+from cockpit.tui.present.checkpoints import (
+    DraftEdits,
+    account_in,
+    byline,
+    contents,
+    preview_page,
+    saved_page,
+)
+from cockpit.tui.present.help import Hint
+from cockpit.tui.present.panes import Listing
+from cockpit.tui.present.rows import Row, Subject
+from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field, paragraph
 from cockpit.tui.screens.dialogs import Reader
-from cockpit.tui.screens.sheet import COMMIT, Sheet
-from cockpit.tui.widgets.fields import Field
-from cockpit.tui.widgets.ticks import Tick, Ticks
-from cockpit.workspace.teamwork.drafting import draft_checkpoint
-from cockpit.workspace.teamwork.sharing import Preview, PreviewOutdatedError, preview, share
-from cockpit.workspace.teamwork.writing import Saved
+from cockpit.tui.screens.form import Field, FieldSpec
+from cockpit.tui.screens.sheet import COMMIT, Sheet, Tick, Ticks
+from cockpit.tui.screens.workbench import Workbench
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+
 
 _TO = FieldSpec("to", "To", (), "a name or an address; empty for anyone")
 _NOTE = FieldSpec("note", "Note", (), "a few words of your own, if you like")
@@ -56,7 +67,7 @@ class CheckpointSheet(Sheet[Saved]):
         )
         self.page.title = "What is shared"
         self._session = session
-        self._choices = cockpit.unwritten.get(self.draft_name, Choices())
+        self._choices = cockpit.unwritten.get(self.draft_name, DraftEdits())
         self._base: CheckpointDraft | None = None
         self._shown: tuple[CheckpointDraft, bool] | None = None
         self._preview: Preview | None = None
@@ -164,11 +175,11 @@ class CheckpointSheet(Sheet[Saved]):
 
     def action_reset(self) -> None:
         if self._base:
-            self._take(Choices(), self._base)
+            self._take(DraftEdits(), self._base)
             self.tell("This is the draft as the evidence gives it.")
             self.cockpit.attempt(self._update(afresh=True))
 
-    def _take(self, choices: Choices, draft: CheckpointDraft) -> None:
+    def _take(self, choices: DraftEdits, draft: CheckpointDraft) -> None:
         self._choices, note = choices, self.fields["note"]
         note.replace(choices.note, (0, 0), note.document.end)
         self._offer(draft)
@@ -198,3 +209,59 @@ async def write_checkpoint(app: "Cockpit", session: str | None, *, handoff: bool
             app.push_screen(Written(f"{saved.checkpoint.type.capitalize()} written", saved))
 
     await app.push_screen(CheckpointSheet(app, session, handoff=handoff), written)
+
+
+# This branch's checkpoints, automatic ones too, and how far each has got.
+
+
+class CheckpointsBoard(Workbench):
+    LEFT = 1
+
+    OPENED_BY = "checkpoints"
+
+    def __init__(self) -> None:
+        actions = ("copy", "checkpoint", "handoff", "open")
+        super().__init__([Listing("Checkpoints", self._rows, self._empty, actions=actions)])
+        self._found: list[tuple[Checkpoint, Reach]] | None = None
+        self._read_for: object = None
+
+    def show(self) -> None:
+        scene = self.cockpit.scene
+        compactions = [session.context.compactions for session in scene.overview.sessions]
+        if (now := (scene.unpushed, scene.overview.branch, compactions)) != self._read_for:
+            self._read_for = now
+            self.cockpit.attempt(self._read())
+        super().show()
+
+    async def _read(self) -> None:
+        first, self._found = self._found is None, await self.cockpit.backend.ask(branch_checkpoints)
+        if self.is_attached:
+            self.show()
+            if first:
+                self.pane.see_all()
+
+    def _rows(self, scene: ScreenState, _: bool) -> list[Row]:
+        return [
+            Row(
+                one.id, one, one.headline or title_of(one), "⚑",
+                ACCENT if one.tells_of_work else QUIET,
+                ((reach, WARN if reach.startswith("not") else QUIET),),
+                time_of(one), title_of(one),
+            )
+            for one, reach in self._found or ()
+        ]  # fmt: skip
+
+    def _empty(self, scene: ScreenState) -> str:
+        none = f"This branch has no checkpoint. Press {scene.key('checkpoint')} to write one."
+        return "Reading…" if self._found is None else none
+
+    def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
+        if not isinstance(subject, Checkpoint):
+            return super().describe(subject, width)
+        heading = byline(subject, self.cockpit.scene.overview.now)
+        return [*heading, *field("file", subject.path), *contents(subject)]
+
+    def text_to_copy(self) -> str:
+        if not isinstance(self.subject, Checkpoint):
+            raise CockpitError("There is no checkpoint whose opening message could be copied.")
+        return opening_message(self.subject)

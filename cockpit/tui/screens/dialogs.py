@@ -10,10 +10,9 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from cockpit.tui.keys import bindings
-from cockpit.tui.present.footer import Hint
-from cockpit.tui.present.help import in_columns
+from cockpit.tui.present.help import Hint, in_columns
 from cockpit.tui.present.text import Paragraph, say
-from cockpit.tui.widgets.key_bar import KeyBar
+from cockpit.tui.widgets.bars import KeyBar
 from cockpit.tui.widgets.window import Page
 
 Answer = TypeVar("Answer")

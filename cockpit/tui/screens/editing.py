@@ -6,12 +6,11 @@ from typing import Any
 from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.checkpoints.prompts import item_of
+from cockpit.checkpoints.prompts import Attention, item_of
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt
 from cockpit.store.undo import REDO, SKIP, UNDO
 from cockpit.tui.screens.moving import MovingBoard
-from cockpit.workspace.views.attention import Attention
 from cockpit.workspace.workspace import Workspace
 
 _SNOOZE = 30 * MINUTE
@@ -81,7 +80,7 @@ class EditingBoard(MovingBoard):
                 if prompt.reason == "proposal" and not seconds:
                     workspace.editor.decline(item_of(prompt))
                 else:
-                    Attention(workspace.store, workspace.watch).dismiss(prompt.key, *seconds)
+                    Attention(workspace.store, workspace.sync).dismiss(prompt.key, *seconds)
 
         self.change(hide, done)
 

@@ -1,26 +1,121 @@
 """Adds or edits an item. It checks as you type, and keeps what you typed until that is saved."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from textual import on
+from textual import events, on
 from textual.binding import Binding
 from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Static, TextArea
 
 from cockpit.base.errors import CockpitError
-from cockpit.brief.likeness import resembling
+from cockpit.brief.upkeep import resembling
 from cockpit.model.items import KINDS, Item, Kind
-from cockpit.tui.present.fields import FIELDS, texts_of, values_of
-from cockpit.tui.present.footer import Hint
-from cockpit.tui.present.text import BAD, BLANK, QUIET, STRONG, paragraph, say
+from cockpit.store.editor import valid_fields
+from cockpit.tui.present.help import Hint
+from cockpit.tui.present.text import ACCENT, BAD, BLANK, QUIET, STRONG, paragraph, say
 from cockpit.tui.screens.dialogs import Dialog, Question
-from cockpit.tui.widgets.fields import Field, KindChoice
-from cockpit.workspace.actions.editor import valid_fields
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+
+
+# The fields of the item form, and the way from their text to values and back.
+
+
+class FieldSpec(NamedTuple):
+    name: str
+    label: str
+    kinds: tuple[Kind, ...]
+    example: str = ""
+
+    @property
+    def is_list(self) -> bool:
+        return Item._field_defaults.get(self.name) == ()
+
+    @property
+    def multiline(self) -> bool:
+        return self.is_list or self.name == "body"
+
+
+FIELDS = (
+    FieldSpec("title", "Title", KINDS),
+    FieldSpec("next", "Next action", ("work",)),
+    FieldSpec("workaround", "Workaround", ("failure",), "what gets past it"),
+    FieldSpec("check", "Check", ("work", "failure", "gap"), "a command whose pass settles it"),
+    FieldSpec("body", "Why, and details", KINDS),
+    FieldSpec("rejected", "Rejected", ("decision",), "one option a line"),
+    FieldSpec("done_when", "Done when", ("work",), "one criterion a line"),
+    FieldSpec("files", "Files", KINDS, "one path or glob a line"),
+    FieldSpec("deny_files", "Files it forbids", ("rule",), "one glob a line"),
+    FieldSpec("deny_commands", "Commands it forbids", ("rule",), "one glob a line"),
+    FieldSpec("supersedes", "Supersedes", ("decision", "rule"), "one id a line"),
+    FieldSpec("link", "Link", ("work", "note")),
+)
+_BY_NAME = {spec.name: spec for spec in FIELDS}
+
+
+def texts_of(item: Item | None) -> dict[str, str]:
+    values = {spec.name: getattr(item, spec.name, None) or "" for spec in FIELDS}
+    return {name: v if isinstance(v, str) else "\n".join(v) for name, v in values.items()}
+
+
+def values_of(texts: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        name: text.splitlines() if _BY_NAME[name].is_list else text for name, text in texts.items()
+    }
+
+
+# The form's two sorts of control.
+
+
+class Field(TextArea):
+    """Wraps, so that a long title can be read in a narrow terminal."""
+
+    class Submitted(Message):
+        pass
+
+    def __init__(self, spec: FieldSpec, text: str) -> None:
+        super().__init__(text, id=spec.name, placeholder=spec.example, highlight_cursor_line=False)
+        self.spec = spec
+        self.cursor_blink = False
+        self.border_title = f" {spec.label} "
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter" and not self.spec.multiline:
+            event.prevent_default().stop()
+            self.post_message(self.Submitted())
+
+
+class KindChoice(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS = [Binding("right,l,space", "turn(1)"), Binding("left,h", "turn(-1)")]  # noqa: RUF012
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def render(self) -> Content:
+        chosen = f"bold reverse {ACCENT}" + " underline" * self.has_focus
+        return Content(" ").join(say(k, chosen if k == self.kind else QUIET) for k in KINDS)
+
+    def action_turn(self, step: int) -> None:
+        self.kind = KINDS[(KINDS.index(self.kind) + step) % len(KINDS)]
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self, event: events.Click) -> None:
+        place = " ".join(KINDS)[: event.x].count(" ")
+        self.action_turn(place - KINDS.index(self.kind))
 
 
 class ItemForm(Dialog[Item]):

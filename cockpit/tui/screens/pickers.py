@@ -8,17 +8,23 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from cockpit.base.errors import CockpitError
+from cockpit.model.items import Item
+from cockpit.store.search import SearchIndex
 from cockpit.tui import themes
 from cockpit.tui.keys import KEYS
-from cockpit.tui.present.footer import Hint
-from cockpit.tui.present.rows import Row
-from cockpit.tui.present.scene import Scene
+from cockpit.tui.present.help import Hint
+from cockpit.tui.present.panes import Listing
+from cockpit.tui.present.rows import Row, item_row
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT
 from cockpit.tui.screens.dialogs import Dialog
+from cockpit.tui.screens.workbench import Workbench
 from cockpit.tui.widgets.pane import Pane
+from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+
 
 _MOST_ROWS, _AROUND_THE_ROWS = 18, 4
 _HINTS = (
@@ -42,7 +48,7 @@ class Picker(Dialog[str]):
         self,
         title: str,
         rows: list[Row],
-        scene: Scene,
+        scene: ScreenState,
         preview: Callable[[str], object] = lambda key: None,
     ) -> None:
         super().__init__(title, *_HINTS)
@@ -124,3 +130,50 @@ async def pick_theme(app: "Cockpit") -> None:
     names = sorted(themes.theme_files(), key=lambda name: name != worn)
     rows = [Row(name, None, name, "●" if name == worn else " ", ACCENT) for name in names]
     await app.push_screen(Picker("Theme", rows, app.scene, try_on), chosen)
+
+
+# Full-text search over every item, closed ones too.
+
+
+class SearchBoard(Workbench):
+    LEFT = 1
+    OPENED_BY = "search"
+    PLACEHOLDER = "Search"
+
+    def __init__(self) -> None:
+        actions = ("filter", "open", "edit", "done")
+        super().__init__([Listing("Found", self._rows, self._empty, "note", actions, False)])
+        self._text = ""
+        self._found: list[str] = []
+
+    def on_mount(self) -> None:
+        self.action_filter()
+
+    def action_filter(self) -> None:
+        self.enter_text(self._text)
+
+    def typed(self, text: str) -> None:
+        self._text = text
+        self.cockpit.attempt(self._search(text))
+
+    async def _search(self, text: str) -> None:
+        def search(workspace: Workspace) -> list[Item]:
+            if text != self._text:
+                return []
+            return SearchIndex(workspace.store.index.db).search(workspace.items, text)
+
+        found = await self.cockpit.backend.ask(search)
+        if text == self._text and self.is_attached:
+            self._found = [item.id for item in found]
+            self.pane.title = f"Found {len(found):,} for {text}" if text else "Found"
+            self.show()
+            self.action_first()
+
+    def _rows(self, scene: ScreenState, _: bool) -> list[Row]:
+        items = {item.id: item for item in scene.overview.items}
+        return [item_row(items[found], scene) for found in self._found if found in items]
+
+    def _empty(self, _: ScreenState) -> str:
+        if self._text:
+            return "No item holds all of those words."
+        return "Type words, a file name or an id. Closed items are searched too."

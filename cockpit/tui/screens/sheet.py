@@ -1,25 +1,80 @@
 """A dialog that shows what is about to be done, takes a few words and ticks, and then does it."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from textual import on
 from textual.binding import Binding
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
 from cockpit.base.errors import CockpitError
-from cockpit.tui.present.fields import FieldSpec
-from cockpit.tui.present.footer import Hint
+from cockpit.tui.present.help import Hint
+from cockpit.tui.present.rows import Row
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import BAD, QUIET, Paragraph, say
 from cockpit.tui.screens.dialogs import Dialog
-from cockpit.tui.widgets.fields import Field
-from cockpit.tui.widgets.key_bar import KeyBar
-from cockpit.tui.widgets.ticks import Tick, Ticks
+from cockpit.tui.screens.form import Field, FieldSpec
+from cockpit.tui.widgets.bars import KeyBar
+from cockpit.tui.widgets.pane import Pane
 from cockpit.tui.widgets.window import Page
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+
+
+# A list in which each row is ticked or not.
+
+
+class Tick(NamedTuple):
+    key: str
+    title: str
+    on: bool = True
+    note: str = ""
+
+
+class Ticks(Pane, can_focus=True):
+    BINDINGS = [Binding("space,x", "turn"), Binding("asterisk", "turn_all")]  # noqa: RUF012
+
+    class Turned(Message):
+        pass
+
+    def __init__(self, title: str, scene: ScreenState) -> None:
+        super().__init__(title, scene, counted=False)
+        self.ticks: Sequence[Tick] = ()
+
+    @property
+    def ticked(self) -> list[str]:
+        return [tick.key for tick in self.ticks if tick.on]
+
+    def offer(self, ticks: Sequence[Tick]) -> None:
+        self.ticks, self.display = ticks, bool(ticks)
+        rows = [Row(t.key, None, t.title, "[x]" if t.on else "[ ]", note=t.note) for t in ticks]
+        self.show(rows, "", self._scene)
+        self.styles.height = sum(2 if tick.note else 1 for tick in ticks) + 1
+
+    def action_turn(self) -> None:
+        self._turn({row.key for row in self.chosen}.symmetric_difference(self.ticked))
+
+    def action_turn_all(self) -> None:
+        self._turn(set() if self.ticked else {tick.key for tick in self.ticks})
+
+    def _turn(self, ticked: set[str]) -> None:
+        self.offer([tick._replace(on=tick.key in ticked) for tick in self.ticks])
+        self.post_message(self.Turned())
+
+    def on_pane_clicked(self, event: Pane.Clicked) -> None:
+        if event.row is not None:
+            self.select(event.row)
+            self.action_turn()
+
+    def on_focus(self) -> None:
+        self.set_active(True)
+
+    def on_blur(self) -> None:
+        self.set_active(False)
+
 
 Result = TypeVar("Result")
 

@@ -4,7 +4,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt, Session
-from cockpit.tui.present.prompts import remedy_action
+from cockpit.tui.present.panes import remedy_action
 from cockpit.tui.screens.editing import EditingBoard
 
 

@@ -8,18 +8,22 @@ from textual.content import Content
 
 from cockpit.base.errors import CockpitError
 from cockpit.model.sessions import Session
-from cockpit.model.timeline import Moment, Stretch, stretches
+from cockpit.model.views import Moment, Stretch, stretches
 from cockpit.tui.backend import aside
 from cockpit.tui.present.panes import Listing
-from cockpit.tui.present.picture import Picture
 from cockpit.tui.present.rows import Row, Subject
-from cockpit.tui.present.scene import Scene
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import QUIET, STRONG, WARN, Paragraph, say, spread
-from cockpit.tui.present.timeline import moment_page, moment_rows, stretch_page, stretch_row
+from cockpit.tui.present.timeline import (
+    Picture,
+    moment_page,
+    moment_rows,
+    stretch_page,
+    stretch_row,
+)
 from cockpit.tui.screens.pickers import Picker
 from cockpit.tui.screens.workbench import Workbench
-from cockpit.workspace.views.timeline import logs_of
-from cockpit.workspace.views.timeline_journal import journal_moments
+from cockpit.workspace.timeline import journal_moments, logs_of
 
 _ACTIONS = ("open", "scope", "filter", "checkpoint", "copy")
 _LANES_FROM_HEIGHT = 20
@@ -47,7 +51,7 @@ class TimelineBoard(Workbench):
         self._rows: list[Row] = []
         self._picture: Picture | None = None
         self._progress: float | None = None
-        self._read_for: Scene | None = None
+        self._read_for: ScreenState | None = None
 
     @property
     def session_in_view(self) -> str | None:
@@ -92,10 +96,10 @@ class TimelineBoard(Workbench):
             events.select(len(events.rows))
             self.redraw()
 
-    def _stretch_rows(self, scene: Scene, _: bool) -> list[Row]:
+    def _stretch_rows(self, scene: ScreenState, _: bool) -> list[Row]:
         return [stretch_row(one, scene.overview.now) for one in self._stretches]
 
-    def _empty(self, scene: Scene) -> str:
+    def _empty(self, scene: ScreenState) -> str:
         if not scene.overview.sessions:
             return "No agent has worked here yet."
         return "Reading the log…" if self._one_reader.locked() else "Its log holds no event."

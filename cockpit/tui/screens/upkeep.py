@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.brief.pruning import prunable
-from cockpit.store.restoring import lost_items
-from cockpit.tui.screens.sheet import Sheet
-from cockpit.tui.widgets.ticks import Tick
-from cockpit.workspace.actions.importing import import_notes, importable_files
-from cockpit.workspace.teamwork.drafting import outlived_checkpoints, retire_checkpoints
+from cockpit.brief.upkeep import prunable
+from cockpit.checkpoints.service import outlived_checkpoints, retire_checkpoints
+from cockpit.importers.service import import_notes, importable_files
+from cockpit.store.undo import lost_items
+from cockpit.tui.screens.sheet import Sheet, Tick
 from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 async def prune(board: "Board") -> None:
     ask = board.cockpit.backend.ask
-    items = await ask(lambda ws: prunable(*ws.briefing.inputs(ws.items)))
+    items = await ask(lambda ws: prunable(*ws.briefs.inputs(ws.items)))
     old = await ask(outlived_checkpoints)
     ticks = [Tick(item.id, item.title, note=why) for item, why in items]
     ticks += [Tick(one.id, f"{one.type}: {one.headline}", note=why) for one, why in old]

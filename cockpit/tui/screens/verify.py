@@ -13,7 +13,7 @@ from textual.content import Content
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
-from cockpit.tui.present.footer import Hint
+from cockpit.tui.present.help import Hint
 from cockpit.tui.present.text import (
     BAD,
     BLANK,
@@ -28,8 +28,8 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Question, Reader
-from cockpit.workspace.actions import checks
-from cockpit.workspace.actions.execution import execute
+from cockpit.workspace import checks
+from cockpit.workspace.checks import execute
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

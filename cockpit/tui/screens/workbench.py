@@ -30,17 +30,17 @@ class Workbench(TeamBoard):
         self.cockpit.attempt(verify(self, self.item().id if own else None))
 
     def action_diff(self) -> None:
-        from cockpit.tui.outside import show_diff
+        from cockpit.tui.external import show_diff
 
         self.cockpit.attempt(show_diff(self.cockpit, self.item()))
 
     def action_file(self) -> None:
-        from cockpit.tui.outside import open_file
+        from cockpit.tui.external import open_file
 
         self.cockpit.attempt(open_file(self.cockpit, self.item()))
 
     def action_editor(self) -> None:
-        from cockpit.tui.outside import edit_markdown
+        from cockpit.tui.external import edit_markdown
 
         self.cockpit.attempt(edit_markdown(self.cockpit, self.item()))
 
@@ -65,7 +65,7 @@ class Workbench(TeamBoard):
         await self._visit(RulesBoard())
 
     async def action_search(self) -> None:
-        from cockpit.tui.screens.search import SearchBoard
+        from cockpit.tui.screens.pickers import SearchBoard
 
         await self._visit(SearchBoard())
 
@@ -77,7 +77,7 @@ class Workbench(TeamBoard):
         await self._visit(TimelineBoard(wanted if wanted in known else None))
 
     async def action_checkpoints(self) -> None:
-        from cockpit.tui.screens.checkpoints import CheckpointsBoard
+        from cockpit.tui.screens.checkpoint import CheckpointsBoard
 
         await self._visit(CheckpointsBoard())
 

@@ -7,9 +7,8 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from cockpit.tui.present.row_lines import Fold, folds, row_height, row_lines, shown_extras
-from cockpit.tui.present.rows import Row
-from cockpit.tui.present.scene import Scene
+from cockpit.tui.present.rows import Fold, Row, folds, row_height, row_lines, shown_extras
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, QUIET, SELECTED, WARN, paragraph, say, wrapped
 from cockpit.tui.widgets.window import Window
 
@@ -23,7 +22,7 @@ class Pane(Window):
             super().__init__()
             self.pane, self.click, self.row = pane, click, row
 
-    def __init__(self, title: str, scene: Scene, *, counted: bool = True) -> None:
+    def __init__(self, title: str, scene: ScreenState, *, counted: bool = True) -> None:
         super().__init__(title)
         self.rows: list[Row] = []
         self.place = 0
@@ -56,7 +55,7 @@ class Pane(Window):
         marked = [row for row in self.rows if row.key in self.marked]
         return marked or self.rows[self.place : self.place + 1]
 
-    def show(self, rows: list[Row], empty: str, scene: Scene) -> None:
+    def show(self, rows: list[Row], empty: str, scene: ScreenState) -> None:
         self._scene = scene
         self._laid_out.clear()
         announced = {row.key for row in rows if not row.quiet}

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from cockpit.agents.adapter import HookAnswer
-from cockpit.agents.codex.config import hook_hash
+from cockpit.agents.codex.setup import hook_hash
 from cockpit.agents.registry import hook_dialect
 from cockpit.base.errors import CockpitError
 from tests.agents.installing import POINTER, ailments, install

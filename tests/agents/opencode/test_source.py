@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from cockpit.agents import registry
-from cockpit.agents.opencode.database import opened
+from cockpit.agents.opencode.reader import opened
 from cockpit.agents.opencode.source import OpenCodeSource
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp

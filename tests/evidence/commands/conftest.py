@@ -1,9 +1,9 @@
 import pytest
 
 from cockpit.base.settings import CheckSettings
-from cockpit.evidence.commands.checks import checks_in
-from cockpit.evidence.commands.verdict import judge
 from cockpit.model.events import CommandRan
+from cockpit.shell.checks import checks_in
+from cockpit.shell.verdict import judge
 
 ROOT = "/home/dev/shop"
 

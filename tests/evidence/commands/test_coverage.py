@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.evidence.commands.coverage import covers, is_narrow, reaches
+from cockpit.shell.coverage import covers, is_narrow, reaches
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cockpit.evidence.commands.places import UNKNOWN
-from cockpit.evidence.commands.shell import parse
+from cockpit.shell.parser import parse
+from cockpit.shell.paths import UNKNOWN
 
 
 def spelled(line):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cockpit.base.settings import CheckSettings
-from cockpit.evidence.commands.coverage import covers, reaches
+from cockpit.shell.coverage import covers, reaches
 
 GREEN = "3 passed in 0.1s"
 RED = "FAILED t.py::adds - assert 3 == 4\n1 failed, 2 passed in 0.1s"

@@ -1,8 +1,7 @@
 import pytest
 
-from cockpit.evidence.constraints.spotting import limit_in
-from cockpit.evidence.constraints.summaries import missing_from
-from cockpit.evidence.constraints.typed import typed_sentences
+from cockpit.evidence.constraints import missing_from
+from cockpit.evidence.sentences import limit_in, typed_sentences
 
 PLAN = "Implement this plan:\n\n# Plan\n\nNever cache totals.\n\n## Steps\n\n- Do not retry.\n"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents.registry import logs_at, read_session
-from cockpit.evidence.constraints.tracker import Constraints
+from cockpit.evidence.constraints import Constraints
 from cockpit.model.events import Event, SessionStarted, Summarised, UserSaid
 
 

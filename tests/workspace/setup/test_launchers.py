@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from cockpit.repo.checkout import find_checkout
-from cockpit.store.places import Places
-from cockpit.workspace.setup import launchers
+from cockpit.setup import launchers
+from cockpit.store.paths import StorePaths
 from tests.support.hooks import context_in, installed_command, payload, run_hook
 from tests.support.repos import Sandbox
 from tests.support.setting_up import init, run
@@ -84,7 +84,9 @@ def test_windows_paths_survive_git_bash(monkeypatch, folder):
     with monkeypatch.context() as windows:
         windows.setattr(sys, "executable", rf"{folder}\Scripts\python.exe")
         windows.setattr(os, "sep", "\\")
-        line = launchers.local_command(Places("", "", rf"{folder}\shop\.git\cockpit"), "hook", "x")
+        line = launchers.local_command(
+            StorePaths("", "", rf"{folder}\shop\.git\cockpit"), "hook", "x"
+        )
     python, _, _, script, *_ = shlex.split(line)
     forward = folder.replace("\\", "/")
     assert python == f"{forward}/Scripts/python.exe"

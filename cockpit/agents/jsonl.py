@@ -1,0 +1,326 @@
+"""What every reader of a JSON-lines log shares: the cursor, event ids, time and place."""
+
+import io
+import itertools
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from cockpit.agents.adapter import Json, Log
+from cockpit.agents.fields import parse_object
+from cockpit.base.clock import epoch
+from cockpit.base.errors import CockpitError
+from cockpit.model.events import (
+    AgentSaid,
+    CommandRan,
+    Event,
+    FileEdited,
+    FileRead,
+    Happening,
+    SessionStarted,
+)
+
+# Follows a file of JSON lines from a saved position.
+
+MAX_LINE = 16 * 1024 * 1024
+"""A longer line is never held in memory. It counts as skipped."""
+
+OPENING = 600
+"""How much of a line is looked at to decide whether to parse it."""
+
+_BUFFER = 256 * 1024
+_FINGERPRINTED = 2048
+_BOM = b"\xef\xbb\xbf"
+
+
+class LogLine(NamedTuple):
+    data: Json
+    offset: int
+    line: int
+
+
+class Position(NamedTuple):
+    offset: int = 0
+    lines: int = 0
+    skipped: int = 0
+    fingerprint: int = 0
+    """Of the file's first bytes and those before `offset`. Inodes get reused, and change on a
+    move, so only content can tell whether this is still the same log."""
+
+
+class Tail:
+    def __init__(self, path: str, position: Position | None = None) -> None:
+        self._path = path
+        self._offset, self._lines, self.skipped, self._fingerprint = position or Position()
+        self.finished = False
+
+    @property
+    def position(self) -> Position:
+        return Position(self._offset, self._lines, self.skipped, self._fingerprint)
+
+    def continues(self) -> bool:
+        """Whether the file still holds what was read from it."""
+        if not self._offset:
+            return True
+        with _open(self._path) as file:
+            return _fingerprint(file, self._offset) == self._fingerprint
+
+    def records(
+        self,
+        max_bytes: int | None = None,
+        wanted: Callable[[str], bool] = lambda opening: True,
+        salvage: Callable[[str], Json | None] = lambda opening: None,
+    ) -> Iterator[LogLine]:
+        """`wanted` judges a line by its opening; `salvage` stands in for one over the limit."""
+        start = self._offset
+        stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
+        self.finished = True
+        with _open(self._path) as file:
+            file.seek(start)
+            while line := file.readline(MAX_LINE):
+                if self._offset >= stop:
+                    self.finished = False
+                    break
+                offset, number = self._offset, self._lines + 1
+                if line[-1] == 10:
+                    self._offset, self._lines = offset + len(line), number
+                    if line[-2:] == b"}\n" and not wanted(line[:OPENING].decode("latin-1")):
+                        continue
+                    data = _parse(line)
+                    if data is None and line.removeprefix(_BOM).strip():
+                        self.skipped += 1
+                elif len(line) == MAX_LINE:
+                    if not _pass_line(file):
+                        break
+                    self._offset, self._lines = file.tell(), number
+                    self.skipped += 1
+                    data = salvage(line[:OPENING].decode("latin-1"))
+                else:
+                    # An object that parses is whole, though its newline is still to come.
+                    if (data := _parse(line)) is not None:
+                        self._offset += len(line)
+                        if wanted(line[:OPENING].decode("latin-1")):
+                            yield LogLine(data, offset, number)
+                    break
+                if data is not None:
+                    yield LogLine(data, offset, number)
+            if self._offset != start:
+                self._fingerprint = _fingerprint(file, self._offset)
+
+    def skip_to(self, offset: int) -> None:
+        """Moves on to the first line that starts there or later. Lines passed are not counted."""
+        if offset <= self._offset:
+            return
+        with _open(self._path) as file:
+            file.seek(offset - 1)
+            _pass_line(file)
+            self._offset = file.tell()
+            self._fingerprint = _fingerprint(file, self._offset)
+
+    def record_at(self, offset: int) -> Json:
+        with _open(self._path) as file:
+            file.seek(offset)
+            return _parse(file.readline(MAX_LINE)) or {}
+
+
+def last_records(path: str) -> Iterator[Json]:
+    """Newest first, from the end of a file that may be of any size, or missing."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, io.SEEK_END) - _BUFFER, 0))
+            lines = file.read(_BUFFER).split(b"\n")
+    except (OSError, ValueError):
+        return
+    yield from filter(None, map(_parse, reversed(lines)))
+
+
+def _open(path: str) -> BinaryIO:
+    if path.endswith(".zst"):
+        from cockpit.agents.compressed import Decompressed
+
+        return io.BufferedReader(Decompressed(path), _BUFFER)
+    return open(path, "rb", buffering=_BUFFER)
+
+
+def _parse(line: bytes) -> Json | None:
+    return parse_object(line.removeprefix(_BOM).decode("utf-8", "replace"))
+
+
+def _pass_line(file: BinaryIO) -> bool:
+    while piece := file.readline(_BUFFER):
+        if piece.endswith(b"\n"):
+            return True
+    return False
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> int:
+    size = min(offset, _FINGERPRINTED)
+    file.seek(0)
+    first = file.read(size)
+    file.seek(offset - size)
+    return zlib.crc32(first + file.read(size))
+
+
+_CURSOR_FORMAT = 1
+_FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
+_KEPT_RECORDS, _MAX_OPEN_CALLS = 16, 100
+
+
+class Placed(NamedTuple):
+    """A happening that began elsewhere than in the record that reports it."""
+
+    what: Happening
+    cwd: str
+    line: int
+
+
+Found = Happening | Placed
+
+
+class Opened(NamedTuple):
+    """A call that awaits its result."""
+
+    id: str
+    offset: int
+    line: int
+    cwd: str
+    time: float
+
+
+class JsonlReader:
+    """A subclass turns one record into happenings, and keeps what it must remember in `state`.
+
+    `state` goes into the cursor. It points at earlier records by offset instead of quoting them,
+    which keeps it small and free of secrets.
+    """
+
+    def __init__(self, log: Log, cursor: Json | None = None) -> None:
+        self.log = log
+        self.subagent = log.subagent
+        self._start_over()
+        if cursor and cursor.get("format") == _CURSOR_FORMAT:
+            self._tail = Tail(log.path, Position(*cursor["position"]))
+            self.state.update(_copy(cursor["state"]))
+
+    def wanted(self, opening: str) -> bool:
+        """Whether a line that starts like this is worth parsing."""
+        raise NotImplementedError
+
+    def salvage(self, opening: str) -> Json | None:
+        """What can be told from the start of a line that is too long to parse."""
+        return None
+
+    def interpret(self, record: LogLine) -> Iterable[Found]:
+        raise NotImplementedError
+
+    def identify(self, record: LogLine) -> str:
+        """The time keeps a replaced log's lines from being taken for those read before."""
+        return f"{self.log.id}:{record.line}:{self.state['time']}"
+
+    def read(self, max_bytes: int | None = None) -> Iterator[Event]:
+        try:
+            if not self._tail.continues():
+                self._start_over()
+            for record in self._tail.records(max_bytes, self.wanted, self.salvage):
+                yield from self._events(record)
+        except FileNotFoundError:
+            # It may be on its way to another folder, where the cursor will still fit.
+            self._tail.finished = True
+        except OSError as error:
+            message = f"Cannot read {self.log.path}: {error.strerror or error}."
+            raise CockpitError(message, "Check the file and its permissions.") from error
+
+    @property
+    def can_skip(self) -> bool:
+        """A compressed log has no end that could be reached without reading the rest."""
+        return not self.log.path.endswith(".zst")
+
+    def skip_to(self, offset: int) -> None:
+        self._tail.skip_to(offset)
+
+    def cursor(self) -> Json:
+        position = list(self._tail.position)
+        return {"format": _CURSOR_FORMAT, "position": position, "state": _copy(self.state)}
+
+    @property
+    def finished(self) -> bool:
+        return self._tail.finished
+
+    @property
+    def skipped_lines(self) -> int:
+        return self._tail.skipped
+
+    def table(self, name: str) -> dict[str, list[Any]]:
+        table: dict[str, list[Any]] = self.state.setdefault(name, {})
+        return table
+
+    def open_call(self, call: str, record: LogLine) -> None:
+        fields = [call, record.offset, record.line, self.state["cwd"], self.state["time"]]
+        remember(self.table("calls"), call, fields, _MAX_OPEN_CALLS)
+        remember(self._kept, record.offset, record.data, _KEPT_RECORDS)
+
+    def close_call(self, call: str) -> Opened | None:
+        fields = self.table("calls").pop(call, None)
+        return Opened(*fields) if fields else None
+
+    def recall(self, offset: int) -> Json:
+        return self._kept.get(offset) or self._tail.record_at(offset)
+
+    def following(self, record: LogLine, count: int) -> list[Json]:
+        """The next few records, as far as they have been written. The cursor does not move."""
+        ahead = Tail(self.log.path, Position(record.offset)).records()
+        return [later.data for later in itertools.islice(ahead, 1, count + 1)]
+
+    def _start_over(self) -> None:
+        log = self.log
+        self._tail = Tail(log.path)
+        self._kept: dict[int, Json] = {}
+        self.state: Json = {"time": log.started or 0.0, "cwd": log.cwd, "branch": log.branch}
+
+    def _events(self, record: LogLine) -> list[Event]:
+        state, log = self.state, self.log
+        moment = epoch(record.data.get("timestamp"))
+        if moment and moment > state["time"]:
+            state["time"] = moment
+        try:
+            found = list(self.interpret(record))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # One strange record must not hold up the rest of the log for ever.
+            self._tail.skipped += 1
+            return []
+        if "begun" not in state:
+            state["begun"] = True
+            found.insert(0, Placed(SessionStarted(log.parent), log.cwd, record.line))
+        if not found:
+            return []
+        events = []
+        name, subagent = self.identify(record), self.subagent
+        counts: dict[type, int] = {}
+        for what in found:
+            cwd, line = state["cwd"], record.line
+            if isinstance(what, Placed):
+                what, cwd, line = what
+            kind = type(what)
+            if subagent and kind not in _FROM_SUBAGENTS:
+                continue
+            # Counted by kind, so that an id does not depend on what else the record gave.
+            counts[kind] = count = counts.get(kind, 0) + 1
+            key = f"{log.id if kind is SessionStarted else name}:{kind.__name__}{count}"
+            time, branch = state["time"], state["branch"]
+            events.append(
+                Event(key, log.agent, log.session, time, cwd, what, branch, subagent, line)
+            )
+        return events
+
+
+def remember(table: dict[Any, Any], key: object, value: object, limit: int) -> None:
+    """Adds an entry, and forgets the oldest once there are more than `limit`."""
+    table[key] = value
+    if len(table) > limit:
+        del table[next(iter(table))]
+
+
+def _copy(state: Json) -> Json:
+    copy: Json = json.loads(json.dumps(state))
+    return copy

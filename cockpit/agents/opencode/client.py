@@ -1,0 +1,79 @@
+"""What OpenCode's database, plugin and set-up share: its name, folders and tools."""
+
+import os
+
+from cockpit.agents.adapter import Json
+from cockpit.agents.fields import absolute, mappings, text
+from cockpit.base.text import lazy_pattern
+from cockpit.model.events import FileEdited
+
+# OpenCode's name, and where it keeps things. It follows XDG on every system.
+
+AGENT = "opencode"
+JOURNAL = "-wal"
+
+
+def data_folder() -> str:
+    return _folder("XDG_DATA_HOME", ".local", "share")
+
+
+def config_folder() -> str:
+    return _folder("XDG_CONFIG_HOME", ".config")
+
+
+def cache_folder() -> str:
+    return _folder("XDG_CACHE_HOME", ".cache")
+
+
+def databases() -> list[str]:
+    """Each release channel has its own."""
+    folder = data_folder()
+    if chosen := os.environ.get("OPENCODE_DB"):
+        return [os.path.join(folder, chosen)]
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:
+        return []
+    ours = (name for name in names if name.startswith(AGENT) and name.endswith(".db"))
+    return [os.path.join(folder, name) for name in ours]
+
+
+def _folder(variable: str, *default: str) -> str:
+    base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
+    return os.path.abspath(os.path.join(base, AGENT))
+
+
+# What OpenCode's database and its plugin calls have in common: prompts and tools' arguments.
+
+SHELL_TOOL = "bash"
+
+_QUOTED = lazy_pattern(r'"((?:[^"\\]|\\"?+)*+)"')
+
+
+def typed_words(parts: object) -> str:
+    """A prompt without what the client or a plugin added to it."""
+    words = "\n".join(
+        text(part.get("text"))
+        for part in mappings(parts)
+        if part.get("type") == "text" and not part.get("synthetic") and not part.get("ignored")
+    ).strip()
+    # `opencode run` puts quotes around an argument that has a space in it.
+    quoted = " " in words and words.startswith('"') and _QUOTED.fullmatch(words)
+    return quoted[1].replace('\\"', '"') if quoted else words
+
+
+def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
+    if tool in ("apply_patch", "patch"):
+        from cockpit.agents.tool_events import edits_in_patch
+
+        return list(edits_in_patch(text(arguments.get("patchText")), cwd))
+    name = text(arguments.get("filePath"))
+    if not name or tool not in ("edit", "multiedit", "write"):
+        return []
+    path = absolute(name, cwd)
+    if tool == "write":
+        return [FileEdited(path, "update", None, text(arguments.get("content")))]
+    return [
+        FileEdited(path, "update", text(edit.get("oldString")), text(edit.get("newString")))
+        for edit in mappings(arguments.get("edits")) or [arguments]
+    ]

@@ -1,0 +1,306 @@
+"""Applies what a person or an agent wrote in HANDOFF.md, once, however often it is saved."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cockpit.base.encoding import unix_lines
+from cockpit.base.errors import CockpitError
+from cockpit.base.text import lazy_pattern, one_line
+from cockpit.brief.render import SECTIONS, SEPARATOR, Section
+from cockpit.store.editor import Author, Editor, ProposedError, without_secrets
+from cockpit.store.overrides import LocalTable
+
+if TYPE_CHECKING:
+    from cockpit.workspace.workspace import Workspace
+
+
+# Reads a brief that someone has edited, and says what they changed.
+
+_BULLET = lazy_pattern(
+    r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|(?=\[[ xX]?\]))(?:\[\s?(?:([xX✓✔])|[ /~-]?)\s?\](?!\())?"
+)
+_ID = lazy_pattern(r"\[([A-Za-z0-9][A-Za-z0-9-]{0,79})\](?!\()")
+# Other words in brackets, such as a ticket's number, are the writer's own.
+_MADE_ID = lazy_pattern(r"[wfgdrn]-[0-9a-hjkmnp-tv-z]{6}")
+_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])")
+_NEXT = lazy_pattern(r"(?i)next(?: \(claimed\))?: *")
+_OTHER_NAMES = {
+    **dict.fromkeys(("task", "todo", "to do", "to-do", "next", "next step"), "work"),
+    "gap": "unverified",
+    "question": "open question",
+}
+_SECTIONS = {section.heading[3:].lower().removesuffix("s"): section for section in SECTIONS}
+
+
+class HandoffEdit(NamedTuple):
+    action: str
+    """`tick`, `rename` or `next` for an item; `add` for a new one; `remark` for other text."""
+    text: str = ""
+    id: str = ""
+    section: Section | None = None
+    body: str = ""
+    done: bool = False
+    next: str = ""
+    kept_from: int | None = None
+    """For a text that was shown cut short, where the part that was not shown begins."""
+
+
+class _Block(NamedTuple):
+    """A bullet with the lines that continue it, or one line of anything else."""
+
+    lines: list[str]
+    section: Section | None
+    is_bullet: bool
+    ticked: bool = False
+
+    @property
+    def as_typed(self) -> str:
+        return "- " * self.is_bullet + "[x] " * self.ticked + "\n".join(self.lines)
+
+
+def edits_between(generated: str, edited: str) -> list[HandoffEdit]:
+    """A removed line is no edit. Neither is what a formatter does: rewrapping, `*` for `-`."""
+    blocks = list(_blocks(generated))
+    bullets = {found[0]: found[1] for block in blocks if (found := _identified(block.lines[0]))}
+    ids = set(bullets)
+    known = {_plain(block.lines[0]) for block in blocks}
+    prose = " ".join(_plain(block.lines[0]) for block in blocks if not block.is_bullet)
+    edits: list[HandoffEdit] = []
+    for block in _blocks(edited):
+        whole = _plain(" ".join(block.lines))
+        item_id = next((one for one in reversed(_ID.findall(whole)) if one in bullets), None)
+        if block.is_bullet and item_id:
+            edits += _bullet_edits(block, item_id, bullets.pop(item_id))
+        elif not whole or whole in known or (not block.is_bullet and f" {whole} " in f" {prose} "):
+            continue
+        elif block.is_bullet and block.section:
+            edits += _addition(block, bullets, ids)
+        elif not block.section:
+            edits.append(HandoffEdit("remark", block.as_typed))
+    return edits
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    section, bullet, fenced = None, None, False
+    for line in unix_lines(text).split("\n"):
+        bare = line.strip()
+        mark = None if fenced else _BULLET.match(bare)
+        if bullet and bare and _continues(bullet, line, is_bullet=bool(mark)):
+            bullet.lines.append(line.rstrip())
+            continue
+        if bullet:
+            yield bullet
+        bullet, fenced = None, fenced != bare.startswith("```")
+        if mark:
+            bullet = _Block([bare[mark.end() :].strip()], section, True, bool(mark[1]))
+        elif bare.startswith("#") and not fenced:
+            name = bare.strip("#*: \t").lower().removesuffix("s")
+            named = _SECTIONS.get(_OTHER_NAMES.get(name, name))
+            section = named or (section if bare.startswith("###") else None)
+            yield _Block([bare], named, False)
+        elif bare:
+            yield _Block([line.rstrip() if fenced else bare], None, False)
+    if bullet:
+        yield bullet
+
+
+def _continues(bullet: _Block, line: str, *, is_bullet: bool) -> bool:
+    if line[:1] == "\t" or line[:2].isspace():
+        return not (is_bullet and _identified(line))
+    # An editor that wraps a long line may not indent the rest of it.
+    unfinished = not (is_bullet or line[0] == "#" or _identified(bullet.lines[-1]))
+    return unfinished and (line[0].islower() or bool(_identified(line)))
+
+
+def _bullet_edits(block: _Block, item_id: str, before: str) -> Iterator[HandoffEdit]:
+    end = max(n for n, line in enumerate(block.lines) if f"[{item_id}]" in _plain(line)) + 1
+    said, _, after_id = _plain(" ".join(block.lines[:end])).rpartition(f"[{item_id}]")
+    struck = said.startswith("~~") and not before.startswith("~~") and "~~" in said[2:] + after_id
+    if struck:
+        said, after_id = said.replace("~~", ""), after_id.replace("~~", "")
+    (title, *details), (old_title, *old_details) = _parts(said), _parts(before)
+    if title and title != old_title:
+        yield _rewording("rename", title, old_title, item_id)
+    old_step = next((old[label.end() :] for old in old_details if (label := _NEXT.match(old))), "")
+    remarks = [after_id, *block.lines[end:]]
+    for detail in (detail for detail in details if detail not in old_details):
+        if label := _NEXT.match(detail):
+            yield _rewording("next", detail[label.end() :], old_step, item_id)
+        else:
+            remarks.append(detail)
+    if remark := "\n".join(filter(None, map(str.strip, remarks))):
+        yield HandoffEdit("remark", f"{remark} (on {item_id}, {old_title})")
+    if block.ticked or struck:
+        yield HandoffEdit("tick", id=item_id)
+
+
+def _rewording(action: str, text: str, old: str, item_id: str) -> HandoffEdit:
+    still_cut = text.endswith("…") and old.endswith("…")
+    return HandoffEdit(action, text, item_id, kept_from=len(old) - 1 if still_cut else None)
+
+
+def _addition(block: _Block, unclaimed: dict[str, str], ids: set[str]) -> Iterator[HandoffEdit]:
+    first, *rest = (line.strip() for line in block.lines)
+    wrapped = list(takewhile(_runs_on, pairwise([first, *rest])))
+    first, rest = " ".join([first, *(line for _, line in wrapped)]), rest[len(wrapped) :]
+    # A line copied to make a new one still ends in the old id, after the old details.
+    copied = _identified(first)
+    is_copy = copied and (copied[0] in ids or _MADE_ID.fullmatch(copied[0]))
+    title, *details = _parts(copied[1])[:1] if copied and is_copy else _parts(first)
+    for item_id, before in unclaimed.items():
+        if _parts(before)[0] == _parts(_plain(title))[0]:  # only its id was rubbed out
+            yield from [HandoffEdit("tick", id=item_id)] * block.ticked
+            return
+    details += rest
+    step = next((detail for detail in details if _NEXT.match(detail.lstrip("-* "))), "")
+    body = "\n".join(detail for detail in details if detail != step)
+    step = step.partition(":")[2].strip()
+    yield HandoffEdit(
+        "add", title or body, section=block.section, body=body, done=block.ticked, next=step
+    )
+
+
+def _runs_on(lines: tuple[str, str]) -> bool:
+    above, below = lines
+    return below[0].islower() and not (above.endswith((".", ":", "!", "?")) or _NEXT.match(below))
+
+
+def _identified(line: str) -> tuple[str, str] | None:
+    """A bullet's id, and what it says before that."""
+    plain = _plain(line)
+    start = plain.rfind("[")
+    found = _ID.fullmatch(plain, max(start, 0))
+    return (found[1], plain[:start].strip()) if found else None
+
+
+def _parts(said: str) -> list[str]:
+    return [part.strip() for part in said.replace("\xa0", " ").split(SEPARATOR)]
+
+
+def _plain(text: str) -> str:
+    return " ".join(_ESCAPE.sub(r"\1", text).split())
+
+
+_NOTE = "note"
+_LONGEST_TITLE = 300
+_TYPED = ("text", "body", "next")
+
+
+def take_in_edits(workspace: "Workspace", base: LocalTable, edited: str, actor: Author) -> None:
+    edits = [
+        edit._replace(**without_secrets(actor, {name: getattr(edit, name) for name in _TYPED}))
+        for edit in edits_between(base.table["text"], edited)
+    ]
+    editor = Editor(workspace.store, workspace.checkout, actor, lambda: None)
+    with editor.together("edit HANDOFF.md"):
+        _Intake(workspace, editor, base.table, edits).run()
+    base.save()
+
+
+class _Intake:
+    def __init__(
+        self, workspace: "Workspace", editor: Editor, base: dict[str, Any], edits: list[HandoffEdit]
+    ) -> None:
+        self._items = workspace.store.view.items
+        self._editor = editor
+        self._then: dict[str, dict[str, Any]] = base["items"]
+        # What earlier saves of this same copy have already done, and the id that each concerned.
+        self._taken: dict[str, str] = base["taken"]
+        # Each such text as it was when this copy was made.
+        self._shown: dict[str, str] = base.setdefault("cut short", {})
+        self._edits = {_name(edit): edit for edit in edits}
+
+    def run(self) -> None:
+        remarks = []
+        for name, edit in self._edits.items():
+            if edit.action == "remark" or self._taken.get(name) == _NOTE:
+                remarks.append(_as_remark(edit))
+            elif name not in self._taken:
+                try:
+                    self._taken[name] = self._apply(edit)
+                except ProposedError:
+                    self._taken[name] = edit.id
+                except CockpitError:
+                    # It may not be done, but what was typed is never lost.
+                    self._taken[name] = _NOTE
+                    remarks.append(_as_remark(edit))
+        if remarks:
+            self._keep_note("\n".join(remarks))
+
+    def _apply(self, edit: HandoffEdit) -> str:
+        if edit.action == "add":
+            return self._add(edit)
+        if edit.action == "tick":
+            return self._editor.close(edit.id)[0].id
+        field = "title" if edit.action == "rename" else "next"
+        item, then = self._items.get(edit.id), self._then.get(edit.id, {})
+        if item is None or getattr(item, field) not in (then.get(field, False), edit.text):
+            raise CockpitError("It has changed since this copy was made.")
+        text = edit.text
+        if edit.kept_from is not None:
+            # The ellipsis stands for words that the writer never saw, and did not mean to drop.
+            shown = self._shown.setdefault(f"{edit.id} {field}", getattr(item, field) or "")
+            text = text[:-1] + one_line(shown)[edit.kept_from :]
+        self._editor.edit(edit.id, **{field: text})
+        then[field] = getattr(self._items[edit.id], field)
+        return edit.id
+
+    def _add(self, edit: HandoffEdit) -> str:
+        assert edit.section is not None
+        title = one_line(edit.text, _LONGEST_TITLE)
+        body = edit.body if len(edit.text) <= _LONGEST_TITLE else f"{edit.text}\n{edit.body}"
+        fields = {"title": title, "body": body} | ({"next": edit.next} if edit.next else {})
+        if earlier := self._earlier_wording(edit):
+            item = self._editor.edit(earlier, **fields)
+        else:
+            item = self._editor.add(edit.section.kind, status=edit.section.status, **fields)
+        if edit.done:
+            self._editor.close(item.id)
+        return item.id
+
+    def _earlier_wording(self, edit: HandoffEdit) -> str | None:
+        """The item made from this bullet by an earlier save, while it was still being typed."""
+        assert edit.section is not None
+        dropped = {
+            self._items[item_id].title: name
+            for name, item_id in self._taken.items()
+            if name.startswith(f"add {edit.section.kind} ") and name not in self._edits
+            if item_id in self._items
+        }
+        begun = [title for title in dropped if edit.text.startswith(title)]
+        alike = begun or get_close_matches(edit.text, dropped, 1, 0.8)
+        return self._taken.pop(dropped[alike[0]]) if alike else None
+
+    def _keep_note(self, text: str) -> None:
+        name = f"remark {text}"
+        if name in self._taken:
+            return
+        first, _, rest = text.partition("\n")
+        title = one_line(first.lstrip("#-`> "), 120) or "Written in HANDOFF.md"
+        fields = {"title": title, "body": rest if title == first else text}
+        if "<<<<<<<" in text:
+            fields["body"] = "\n".join(f"    {line}" for line in text.split("\n"))
+        # A later save that only goes on from an earlier one extends its note.
+        grown = (old for old in self._taken if old.startswith("remark ") and name.startswith(old))
+        earlier = self._taken.pop(next(grown, ""), "")
+        if earlier in self._items:
+            self._taken[name] = self._editor.edit(earlier, **fields).id
+        else:
+            self._taken[name] = self._editor.add("note", **fields).id
+
+
+def _name(edit: HandoffEdit) -> str:
+    subject = edit.section.kind if edit.section else edit.id
+    return f"{edit.action} {subject} {edit.text} {edit.body} {edit.done}{edit.next}"
+
+
+def _as_remark(edit: HandoffEdit) -> str:
+    return {
+        "remark": edit.text,
+        "add": "\n".join(filter(None, (edit.text, edit.body, edit.next))),
+        "tick": f"{edit.id} was ticked as done",
+        "rename": f"{edit.text} (a rewording of {edit.id})",
+        "next": f"{edit.text} (a next action for {edit.id})",
+    }[edit.action]

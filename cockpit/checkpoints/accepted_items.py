@@ -1,0 +1,191 @@
+"""Keeps an accepted handoff's local copies in step with the files that they stand in for.
+
+A copy is hidden once its file arrives, so what was edited in it is then carried into the file.
+"""
+
+import contextlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import stamp
+from cockpit.base.text import one_line
+from cockpit.model.checkpoints import STAND_IN, is_stand_in
+from cockpit.model.items import Item, differences, fields_of, item_from, item_record
+from cockpit.repo.git import git_text
+from cockpit.repo.history import deleted_files
+from cockpit.store.ids import id_from_path
+from cockpit.store.item_files import LOCAL
+from cockpit.store.overrides import LocalTable
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.proposals import is_persons, with_persons_versions
+
+if TYPE_CHECKING:
+    from cockpit.store.store import Store
+    from cockpit.store.writer import Writer
+    from cockpit.workspace.workspace import Workspace
+
+BINDING = ("rule", "decision")
+
+_EDITABLE = (
+    "title", "body", "status", "files", "next", "check", "done_when", "link", "workaround",
+    "rejected", "supersedes", "deny_files", "deny_commands", "tags", "brief",
+)  # fmt: skip
+_OBSERVED = ("command", "error", "attempts", "branch", "seen")
+_CHECKED = "stand-ins checked"
+
+
+class Base(NamedTuple):
+    """A copy as it was before any edit that its file does not have yet."""
+
+    item: Item
+    handed_over: float = 0.0
+
+
+class Bases:
+    def __init__(self, store: "Store") -> None:
+        path = store.paths.in_local("stand-ins.json")
+        self._file = LocalTable(path, writable=store.can_write_local)
+        self._file.reload()
+
+    def get(self, item_id: str) -> Base | None:
+        row = self._file.table.get(item_id)
+        return Base(item_from(row[0]), row[1]) if row else None
+
+    def put(self, item: Item, handed_over: float | None = None) -> None:
+        earlier = self.get(item.id) or Base(item)
+        self._file.table[item.id] = [item_record(item), handed_over or earlier.handed_over]
+
+    def save(self) -> None:
+        self._file.save()
+
+
+def refresh_copy(writer: "Writer", bases: Bases, copy: Item, new: Item, time: float) -> None:
+    """A later handoff of the same item brings its news, except where the copy was edited."""
+    base = bases.get(copy.id)
+    if base is None or time <= base.handed_over:
+        return
+    edited = _edits(base.item, copy).keys()
+    if new.kind in ("failure", "gap") and (new.seen or "") > (copy.seen or ""):
+        edited = _edits(base.item, copy._replace(status=base.item.status)).keys()
+    news = fields_of(new, {*_EDITABLE, *_OBSERVED, "origin"} - edited)
+    writer.update(copy, news)
+    bases.put(base.item._replace(**news), time)
+
+
+def deleted_ids(root: str, since: str | None = None) -> set[str]:
+    """Of the items whose files this branch has deleted, after the commit `since` if given."""
+    ids = set()
+    kinds = {folder: kind for kind, folder in KIND_FOLDERS.items() if since or kind in BINDING}
+    for path, text in deleted_files(root, [f"{SHARED_FOLDER}/{one}" for one in kinds], since):
+        from cockpit.store.markdown.reader import read_item  # imports PyYAML
+
+        name = path.partition(f"{SHARED_FOLDER}/")[2]
+        if kind := kinds.get(name.partition("/")[0]):
+            item = read_item(text, kind, name)[0]
+            ids.add(item.id if item else id_from_path(kind, name))
+    return ids
+
+
+def reconcile(workspace: "Workspace") -> None:
+    """Loads no item unless one has changed, and asks git only when HEAD or a shared one has."""
+    store, checkout = workspace.store, workspace.checkout
+    moved, last = stamp(checkout.reflog), store.index.get(_CHECKED) or {}
+    if last.get("all") == [store.generation, moved] or checkout.operation():
+        return
+    with store.lock:
+        shared, head = [store.shared_generation(), moved], last.get("head")
+        if last.get("shared") != shared and (copies := _copies(store)):
+            bases = Bases(store)
+            _carry_edits(workspace, bases, copies)
+            head = _close_deleted(workspace, bases, head)
+            bases.save()
+        state = {"all": [store.generation, moved], "shared": shared, "head": head}
+        store.index.put(_CHECKED, state)
+
+
+def _copies(store: "Store") -> list[Item]:
+    """Hidden ones too, and without an agent's changes that still wait for a person."""
+    files = with_persons_versions(store.files, store.proposals.waiting(store.files, (LOCAL,)))
+    return [file.item for file in files.values() if file.item and is_stand_in(file.item)]
+
+
+def _may_carry(copy: Item, arrived: Item) -> bool:
+    if copy.source == "observed" and not copy.corrected:
+        return False  # observation is no edit, and never writes a tracked file
+    return is_persons(copy) or not is_persons(arrived)
+
+
+def _carry_edits(workspace: "Workspace", bases: Bases, copies: Iterable[Item]) -> None:
+    store, pending = workspace.store, []
+    for copy in copies:
+        arrived = store.view.items.get(copy.id)
+        if arrived and not arrived.local and copy.id not in store.view.proposals:
+            base = bases.get(copy.id) or Base(_as_handed_over(workspace, copy))
+            if _edits(base.item, copy) and _may_carry(copy, arrived):
+                pending.append((base.item, copy))
+            else:
+                bases.put(copy)
+    for before, copy in pending:
+        # A file that is damaged is already shown as a problem, and is tried again once mended.
+        with contextlib.suppress(CockpitError), store.action("person", "merge edits") as writer:
+            arrived = writer.view.find(copy.id)
+            writer.update(arrived, _merged(before, copy, arrived))
+            bases.put(copy)
+
+
+def _as_handed_over(workspace: "Workspace", copy: Item) -> Item:
+    """For a copy with no recorded base, as version 0.1 made them."""
+    from cockpit.checkpoints.draft import items_in
+    from cockpit.checkpoints.repository import read_shelf
+
+    name = (copy.origin or "").removeprefix(STAND_IN)
+    handoff = read_shelf(workspace.checkout).checkpoints.get(name)
+    items = (item for _, item in items_in(handoff)) if handoff else ()
+    original = next((item for item in items if item.id == copy.id), copy)
+    return original._replace(status="proposed") if copy.status == "proposed" else original
+
+
+def _edits(base: Item, copy: Item) -> dict[str, Any]:
+    return differences(base, fields_of(copy, _EDITABLE))
+
+
+def _merged(base: Item, copy: Item, arrived: Item) -> dict[str, Any]:
+    """Where both sides changed a field, the copy's value wins and the notes keep the other."""
+    changes = differences(arrived, _edits(base, copy))
+    if not arrived.live:
+        changes.pop("status", None)
+    notes = [changes.get("body", arrived.body)]
+    if "body" in changes and arrived.body != base.body:
+        # A handoff shortens long notes, so the file's may be the fuller ones.
+        notes = [arrived.body, copy.body.removeprefix(base.body).strip()]
+    for name in sorted(changes.keys() - {"body", "status", "tags", "brief"}):
+        theirs = getattr(arrived, name)
+        if not theirs or theirs == getattr(base, name):
+            continue
+        if isinstance(theirs, tuple):
+            added = (one for one in theirs if one not in getattr(base, name))
+            changes[name] = tuple(dict.fromkeys((*changes[name], *added)))
+        else:
+            notes.append(one_line(f"Before the merge, the other branch had {name}: {theirs}"))
+    return changes | {"body": "\n\n".join(filter(None, notes))}
+
+
+def _close_deleted(workspace: "Workspace", bases: Bases, since: str | None) -> str | None:
+    """Deleting an item's file must not bring its copy back. Returns the commit checked up to."""
+    store, root = workspace.store, workspace.checkout.root
+    shown = [
+        item
+        for item in store.view.items.values()
+        if is_stand_in(item) and item.live and item.source != "observed"
+    ]
+    if not shown:
+        return since
+    deleted = deleted_ids(root, since)
+    if gone := [item.id for item in shown if item.id in deleted]:
+        with store.action("observed", "close deleted") as writer:
+            for item in map(writer.view.find, gone):
+                base = bases.get(item.id) or Base(item)
+                writer.update(item, {"status": "closed"})
+                bases.put(base.item._replace(status="closed"))
+    return git_text(root, "rev-parse", "--verify", "HEAD")

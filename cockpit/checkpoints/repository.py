@@ -1,0 +1,251 @@
+"""Every checkpoint that a clone holds, in its working tree or on any branch, once each."""
+
+import contextlib
+import os
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from cockpit.base.clock import DAY, epoch
+from cockpit.base.encoding import decode, unix_lines
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.text import lazy_pattern, one_line
+from cockpit.checkpoints.draft import RULES_FOLDER, entry_for, section_of
+from cockpit.checkpoints.file_format import (
+    FOLDER,
+    MAX_CHECKPOINT_BYTES,
+    is_checkpoint_name,
+    names_in,
+    read_checkpoint,
+)
+from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
+from cockpit.model.items import Item, Problem
+from cockpit.repo.branch_files import files_on_branches
+from cockpit.repo.checkout import Checkout
+
+# Who is who, from git's user.name and user.email.
+
+_NAME_AND_ADDRESS = lazy_pattern(r"([^<>]*)<([^<>]*)>")
+
+
+def same_person(one: Person, other: Person) -> bool:
+    """Either is enough, since people commit under more than one address."""
+    return any(
+        mine and theirs and _folded(mine) == _folded(theirs)
+        for mine, theirs in zip(one, other, strict=True)
+    )
+
+
+def address_of(person: Person) -> str | None:
+    return f"{person.name or ''} <{person.email}>".strip() if person.email else person.name
+
+
+def is_addressed(person: Person, to: str) -> bool:
+    """`to` may be a full name, a first name, a handle, an address, or `Name <address>`."""
+    if both := _NAME_AND_ADDRESS.fullmatch(to):
+        return same_person(person, Person(both[1].strip(), both[2]))
+    words = _folded(person.name or "").split()
+    email = _folded(person.email or "")
+    mailbox = email.partition("@")[0]
+    # A forge's private address is `1234+handle@...`, and a tagged one `name+tag@...`.
+    untagged, _, tag = mailbox.partition("+")
+    handle = tag if untagged.isdecimal() else untagged
+    joined = (separator.join(words) for separator in (" ", "", "-", ".", "_"))
+    return _folded(to).removeprefix("@") in {email, mailbox, handle, *words[:1], *joined} - {""}
+
+
+def _folded(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", " ".join(text.casefold().split()))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+Reach = Literal["local", "not committed", "not pushed", "pushed"]
+
+
+class CheckpointRepository(NamedTuple):
+    checkpoints: dict[str, Checkpoint]
+    """By id, oldest first, with acceptances and reviews."""
+    refs: dict[str, set[str]]
+    """By id, the full names of the branches that hold it."""
+    answers: dict[str, list[Checkpoint]]
+    problems: list[Problem]
+
+    def find(self, prefix: str) -> Checkpoint:
+        if prefix in self.checkpoints:
+            return self.checkpoints[prefix]
+        matches = [one for one in self.checkpoints if prefix and one.startswith(prefix.lower())]
+        if len(matches) == 1:
+            return self.checkpoints[matches[0]]
+        if matches:
+            some = ", ".join(matches[:6])
+            raise CockpitError(f"The id {prefix} is ambiguous: {some}.", "Type more of it.")
+        raise CockpitError(
+            f"No checkpoint has the id {one_line(prefix)!r}.",
+            "Run `cockpit review --fetch --since 30d` to see the ids.",
+        )
+
+    def reach(self, checkpoint: Checkpoint) -> Reach:
+        refs = self.refs.get(checkpoint.id, ())
+        if any(ref.startswith("refs/remotes/") for ref in refs):
+            return "pushed"
+        return "not pushed" if refs else "not committed"
+
+    def acceptances(self, checkpoint: Checkpoint) -> list[Checkpoint]:
+        return [one for one in self.answers.get(checkpoint.id, ()) if one.type == "acceptance"]
+
+    def reviews(self, checkpoint: Checkpoint) -> list[Checkpoint]:
+        return [one for one in self.answers.get(checkpoint.id, ()) if one.type == "review"]
+
+    def open_handoffs(self) -> list[Checkpoint]:
+        """Those that nobody has accepted, and that their author has not written again."""
+        newest: list[Checkpoint] = []
+        for one in reversed(self.checkpoints.values()):
+            if one.type == "handoff" and not any(_replaces(later, one) for later in newest):
+                newest.append(one)
+        return [one for one in reversed(newest) if not self.acceptances(one)]
+
+
+def read_shelf(
+    checkout: Checkout,
+    since: str = "",
+    reader: Callable[[bytes, str], Checkpoint] = read_checkpoint,
+) -> CheckpointRepository:
+    """Takes at most four git processes. Files named for a day before `since` are passed over."""
+
+    def wanted(name: str) -> bool:
+        return is_checkpoint_name(name) and name >= since
+
+    found: dict[str, Checkpoint] = {}
+    shelf = CheckpointRepository({}, {}, {}, [])
+    read: dict[bytes, Checkpoint] = {}
+    files = [
+        *_in_working_tree(checkout.root, since, shelf.problems),
+        *files_on_branches(checkout, FOLDER, wanted, MAX_CHECKPOINT_BYTES),
+    ]
+    for name, content, refs in files:
+        try:
+            if content is None:
+                raise UnreadableError("it is a link, too large, or not in this clone.")
+            if content not in read:
+                read[content] = reader(content, f"{FOLDER}/{name}")
+        except UnreadableError as error:
+            shelf.problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
+            continue
+        checkpoint = found.setdefault(read[content].id, read[content])
+        shelf.refs.setdefault(checkpoint.id, set()).update(refs)
+    for checkpoint in sorted(found.values(), key=lambda one: (time_of(one), one.id)):
+        shelf.checkpoints[checkpoint.id] = checkpoint
+        if checkpoint.answers:
+            shelf.answers.setdefault(checkpoint.answers, []).append(checkpoint)
+    return shelf._replace(problems=list({one.path: one for one in shelf.problems}.values()))
+
+
+def with_rules(
+    checkout: Checkout, shelf: CheckpointRepository, checkpoint: Checkpoint
+) -> Checkpoint:
+    """With entries for the rules that it names and does not copy, from the branches that hold it.
+
+    Rules whose files are in this working tree are passed over. The body stays as it was written.
+    """
+    from cockpit.store.markdown.reader import read_item  # imports PyYAML
+
+    wanted = set(checkpoint.items) - {entry.item for entry in checkpoint.entries}
+    refs = shelf.refs.get(checkpoint.id, set())
+    if not (wanted and refs):
+        return checkpoint
+    files = files_on_branches(checkout, RULES_FOLDER, is_checkpoint_name, MAX_CHECKPOINT_BYTES)
+    # Its own branch comes last, so that its version of a rule wins.
+    files.sort(key=lambda one: any(ref.endswith(f"/{checkpoint.branch}") for ref in one.refs))
+    rules: dict[str, Item] = {}
+    for name, content, holders in files:
+        is_here = os.path.lexists(os.path.join(checkout.root, RULES_FOLDER, name))
+        if content and holders & refs and not is_here:
+            with contextlib.suppress(UnreadableError):
+                rule = read_item(unix_lines(decode(content).text), "rule", name).item
+                if rule and rule.id in wanted:
+                    rules[rule.id] = rule
+    entries = (
+        entry_for(rule, CONSTRAINTS)
+        for rule in rules.values()
+        if section_of(rule) == CONSTRAINTS and not rule.private
+    )
+    return checkpoint._replace(entries=(*checkpoint.entries, *entries))
+
+
+def read_file(folder: str, name: str, shown_folder: str = FOLDER) -> Checkpoint | None:
+    """None if it is gone or cannot be read, which `read_shelf` reports."""
+    try:
+        content = read_bytes(os.path.join(folder, name), MAX_CHECKPOINT_BYTES)
+        return None if content is None else read_checkpoint(content, f"{shown_folder}/{name}")
+    except UnreadableError:
+        return None
+
+
+def time_of(checkpoint: Checkpoint) -> float:
+    return epoch(checkpoint.created) or 0.0
+
+
+def _replaces(later: Checkpoint, earlier: Checkpoint) -> bool:
+    same_way = (later.branch, later.to) == (earlier.branch, earlier.to)
+    return same_way and same_person(later.person, earlier.person)
+
+
+def _in_working_tree(
+    root: str, since: str, problems: list[Problem]
+) -> Iterator[tuple[str, bytes, frozenset[str]]]:
+    folder = os.path.join(root, *FOLDER.split("/"))
+    for name in names_in(folder):
+        try:
+            if name >= since and (
+                content := read_bytes(os.path.join(folder, name), MAX_CHECKPOINT_BYTES)
+            ):
+                yield name, content, frozenset()
+        except UnreadableError as error:
+            problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
+
+
+# Which checkpoints have outlived their use.
+
+LIFETIME_DAYS = 30
+"""A handoff or a review waits this long, so pruning its answer cannot make it wait again."""
+_NEWEST_AUTOMATIC = 5
+_AUTOMATIC_DAYS = 14
+
+
+def thinned_out(times: Mapping[str, float], now: float) -> list[str]:
+    """Of the automatic ones: all but the newest few and each recent day's last."""
+    newest_first = sorted(times, key=times.__getitem__, reverse=True)
+    last_of_day = {times[one] // DAY: one for one in reversed(newest_first)}
+    return [
+        one
+        for one in newest_first[_NEWEST_AUTOMATIC:]
+        if one != last_of_day[times[one] // DAY] or now - times[one] > _AUTOMATIC_DAYS * DAY
+    ]
+
+
+def outlived(
+    shelf: CheckpointRepository, branches: frozenset[str], now: float
+) -> list[tuple[Checkpoint, str]]:
+    """Each with the reason. A living branch keeps its newest, with the answers to that."""
+    newest = {one.branch: one.id for one in shelf.checkpoints.values() if one.tells_of_work}
+    found = []
+    for checkpoint in shelf.checkpoints.values():
+        days = int((now - time_of(checkpoint)) // DAY)
+        if days <= LIFETIME_DAYS:
+            continue
+        subject = _subject(shelf, _subject(shelf, checkpoint))  # an acceptance may answer a review
+        if not subject.tells_of_work:
+            why = "what it answers is gone"
+        elif subject.branch not in branches:
+            why = "its branch is gone" if subject.branch else "it was on no branch"
+        elif newest[subject.branch] != subject.id:
+            why = f"{subject.branch} has a newer checkpoint"
+        else:
+            continue
+        found.append((checkpoint, f"{days} days old, and {why}"))
+    return found
+
+
+def _subject(shelf: CheckpointRepository, checkpoint: Checkpoint) -> Checkpoint:
+    return shelf.checkpoints.get(checkpoint.answers or "", checkpoint)

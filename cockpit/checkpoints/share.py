@@ -1,0 +1,484 @@
+"""Shows what a checkpoint or a handoff will share, and then shares exactly that."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from cockpit.base.clock import iso
+from cockpit.base.encoding import decode
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import UnreadableError, read_bytes, write_atomically
+from cockpit.base.text import one_line, plural
+from cockpit.checkpoints.draft import (
+    HYPOTHESIS,
+    NOT_SHOWN,
+    CheckpointDraft,
+    items_in,
+    scrubbed_fields,
+)
+from cockpit.checkpoints.file_format import (
+    FOLDER,
+    MAX_CHECKPOINT_BYTES,
+    composed,
+    file_name,
+    file_text,
+    new_id,
+    title_of,
+)
+from cockpit.checkpoints.prompts import unapproved_files
+from cockpit.checkpoints.records import Written, remember, shared_folder
+from cockpit.checkpoints.repository import Reach, read_shelf, time_of
+from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_stand_in
+from cockpit.model.items import Item, differences, fields_of
+from cockpit.repo.changes import Standing, read_standing, unpushed_commits, who_am_i
+from cockpit.repo.checkout import Checkout
+from cockpit.repo.porcelain import commit_only, is_ignored, remotes
+from cockpit.store.ids import item_file_name
+from cockpit.store.item_files import MAX_ITEM_BYTES
+from cockpit.store.markdown.patch import patch
+from cockpit.store.markdown.writer import item_text
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, TEAM_IGNORES, refuse_link
+from cockpit.store.writer import Writer
+from cockpit.workspace.workspace import Workspace
+
+# Works out what writing a checkpoint does to the items, so that it can be shown first.
+
+_EDITABLE = (
+    "title", "body", "status", "next", "check", "done_when", "link", "files", "command", "error",
+    "workaround", "rejected", "deny_files", "deny_commands",
+)  # fmt: skip
+_OBSERVED = (*_EDITABLE, "area", "attempts", "tags", "seen")
+_STANDING = ("rule", "decision")
+_REWORDABLE = ("title", "body", "next", "status")
+"""What an edited draft changes in a local item. A deleted `check` is only not shared."""
+
+
+class Step(NamedTuple):
+    item: Item
+    """As its file has it, or will have it if it is `new`."""
+    changes: dict[str, Any]
+    new: bool = False
+    renamed: bool = False
+    """Its file's name holds words that its title has lost, which must not travel either."""
+
+    @property
+    def travels(self) -> bool:
+        return not self.changes.get("local", self.item.local)
+
+    @property
+    def destination(self) -> str:
+        item = self.item._replace(**self.changes)
+        if not (self.new or self.renamed or self.item.local):
+            return item.path
+        kept_name = not (self.new or self.renamed) and item.path.rpartition("/")[2]
+        name = kept_name or item_file_name(item.id, item.title)
+        return f"{SHARED_FOLDER}/{KIND_FOLDERS[item.kind]}/{name}"
+
+
+def plan_items(writer: Writer, draft: CheckpointDraft, uncommitted: Collection[str]) -> list[Step]:
+    """A step for each item that changes, and for each whose file will travel as it is."""
+    checkpoint, items = draft.checkpoint, writer.view.items
+    steps = list(_new_items(checkpoint, writer))
+    edits, withheld = _edits(draft), left_out(draft, items.values())
+    new_hypothesis = any(HYPOTHESIS in step.item.tags for step in steps)
+    for item in items.values():
+        if item.private and item.id in draft.rules:
+            raise CockpitError(f"{item.id} is private.", "Start a new checkpoint.")
+        if item.private and item.id in edits:
+            raise CockpitError(f"{item.id} is private.", "Take its line out of the checkpoint.")
+        if item.private or is_stand_in(item) or item.id in withheld:
+            continue
+        wanted = edits.get(item.id)
+        if new_hypothesis and wanted is None and _is_earlier_hypothesis(item, checkpoint):
+            wanted = {"status": "closed"}
+        if item.local and wanted is not None and not _gets_a_file(item):
+            kept = {name: wanted[name] for name in _REWORDABLE if name in wanted}
+            steps += [Step(item, kept)] * bool(kept)
+        elif item.local and wanted is not None:
+            moved = {"local": False, "worktree": None, "author": item.author or checkpoint.author}
+            steps.append(_first_journey(item, wanted | moved, draft.root))
+        elif item.path.startswith(f"{SHARED_FOLDER}/") and not item.local:
+            pending = item.path in uncommitted
+            if wanted is not None or pending or item.closed:
+                step = _brought_up_to_date(writer, item, wanted or {}, draft)
+                if pending:
+                    step = _first_journey(step.item, step.changes, draft.root)
+                steps += [step] * bool(step.changes or pending)
+    return steps
+
+
+def carry_out(writer: Writer, step: Step, root: str) -> None:
+    """Refresh the store afterwards, since the writer does not see a file's new name."""
+    if step.new:
+        writer.create(step.item)
+    elif step.changes:
+        path = writer.update(step.item, step.changes).path
+        if step.renamed:
+            os.rename(os.path.join(root, path), os.path.join(root, step.destination))
+
+
+def left_out(draft: CheckpointDraft, items: Iterable[Item]) -> set[str | None]:
+    """The ids of the items that were taken out of the draft, or in which an agent repeats a
+    private one."""
+    deleted = {one.item for one in draft.drafted} - {one.item for one in draft.checkpoint.entries}
+    return deleted | {item.id for item in items if repeats_private(item, draft)}
+
+
+def repeats_private(item: Item, draft: CheckpointDraft) -> bool:
+    texts = (item.title, item.body, item.next, item.link, item.workaround, *item.done_when)
+    unvouched = item.source == "agent" and not item.confirmed and not item.local
+    return unvouched and any(map(draft.private.found_in, filter(None, (*texts, *item.rejected))))
+
+
+def _gets_a_file(item: Item) -> bool:
+    """The rest travels in the checkpoint's own text, and is an item only in the local folder."""
+    return item.source == "person" or (item.source != "observed" and item.kind in _STANDING)
+
+
+def _new_items(checkpoint: Checkpoint, writer: Writer) -> Iterator[Step]:
+    known = set(writer.view.items)
+    for entry, item in items_in(checkpoint):
+        # An agent cannot put words in a person's mouth: those stay in the checkpoint alone.
+        vouched = checkpoint.source == "person" or entry.basis == "claimed"
+        if entry.item is None and vouched and item.id not in known:
+            known.add(item.id)
+            yield Step(item._replace(local=not _gets_a_file(item)), {}, new=True)
+
+
+def _edits(draft: CheckpointDraft) -> dict[str, dict[str, Any]]:
+    """By id, for every item that the draft names: what the person changed in its lines."""
+    drafted = draft.checkpoint._replace(entries=draft.drafted)
+    before = {item.id: item for _, item in items_in(drafted)}
+    edits = {
+        item.id: differences(before.get(item.id, item), fields_of(item, _EDITABLE))
+        for entry, item in items_in(draft.checkpoint)
+        if entry.item
+    }
+    for entry in draft.drafted:
+        cut = any(label == NOT_SHOWN and text.endswith("notes") for label, text in entry.details)
+        if cut and entry.basis != "observed" and "body" in edits.get(entry.item or "", ()):
+            raise CockpitError(
+                f"The draft has only the start of {entry.item}'s notes, so it cannot change them.",
+                f"Change them with `cockpit edit {entry.item}`, or take out the whole bullet.",
+            )
+    return edits
+
+
+def _is_earlier_hypothesis(item: Item, checkpoint: Checkpoint) -> bool:
+    return HYPOTHESIS in item.tags and _is_own(item, checkpoint)
+
+
+def _is_own(item: Item, checkpoint: Checkpoint) -> bool:
+    return (item.author, item.branch) == (checkpoint.author, checkpoint.branch)
+
+
+def _brought_up_to_date(
+    writer: Writer, item: Item, wanted: dict[str, Any], draft: CheckpointDraft
+) -> Step:
+    """What was observed goes into the file. Another's file gets only the status, which merges."""
+    key, *twins = writer.view.files[item.id]
+    file = writer.parse(key, writer.text_of(key).text)
+    if file.item is None or file.damaged:
+        return Step(item, {})
+    in_file = file.item._replace(id=item.id, path=item.path)
+    alone = all(place != key[0] for place, _ in twins)
+    # What is observed of work quotes prompts, which may be newer than the ones a person shared.
+    current = alone and _is_own(in_file, draft.checkpoint) and item.kind != "work"
+    observed = _OBSERVED if current else ("status",)
+    news = differences(in_file, fields_of(item, observed))
+    news = {name: value for name, value in news.items() if not draft.private.found_in(str(value))}
+    changes = differences(in_file, news | wanted)
+    clean = in_file._replace(**changes | scrubbed_fields(in_file._replace(**changes), draft.root))
+    return Step(in_file, differences(in_file, fields_of(clean, changes)))
+
+
+def _first_journey(item: Item, wanted: dict[str, Any], root: str) -> Step:
+    """Git has not carried this text yet, so all of it is scrubbed."""
+    changes = differences(item, wanted | scrubbed_fields(item._replace(**wanted), root))
+    named_for_title = item.path.endswith(f"/{item_file_name(item.id, item.title)}")
+    return Step(item, changes, renamed=named_for_title and "title" in changes)
+
+
+# Puts a checkpoint, an acceptance or a review in `.cockpit/checkpoints/`, and commits it.
+
+KEPT_OUT_OF_GIT = "git ignores .cockpit/, so this stays on this machine."
+MAKE_IT_SHARED = "`cockpit init` makes the folder ready to commit."
+
+
+class Saved(NamedTuple):
+    checkpoint: Checkpoint
+    reach: Reach
+    warnings: tuple[str, ...] = ()
+
+
+def blank(workspace: "Workspace", type_: Type) -> Checkpoint:
+    me = who_am_i(workspace.checkout)
+    checkpoint = Checkpoint(
+        new_id(type_),
+        type_,
+        iso(workspace.clock(), precise=True),
+        author=me.name or me.email,
+        email=me.email,
+        source=workspace.actor,
+        branch=workspace.checkout.branch(),
+    )
+    return checkpoint._replace(path=f"{FOLDER}/{file_name(checkpoint)}")
+
+
+def stays_local(workspace: "Workspace", path: str) -> bool:
+    checkout = workspace.checkout
+    ready = checkout.git_folder and workspace.paths.has_shared_folder
+    return not ready or is_ignored(checkout.root, path)
+
+
+def check_can_commit(checkout: Checkout) -> None:
+    if checkout.git_folder is None:
+        raise CockpitError(f"{checkout.root} is not in a git repo.", "Leave out --commit.")
+    if operation := checkout.operation():
+        raise CockpitError(
+            f"Cannot commit cockpit's files alone during a {operation}.",
+            f"Finish the {operation} first, or leave out --commit.",
+        )
+
+
+def check_can_write(workspace: "Workspace", checkpoint: Checkpoint) -> None:
+    refuse_link(workspace.paths.shared)
+    refuse_link(shared_folder(workspace.store))
+    if os.path.lexists(os.path.join(workspace.checkout.root, checkpoint.path)):
+        raise CockpitError(f"{checkpoint.path} is already written.", "Start a new checkpoint.")
+    if len(file_text(checkpoint).encode()) > MAX_CHECKPOINT_BYTES:
+        raise CockpitError(
+            f"A checkpoint may take {MAX_CHECKPOINT_BYTES // 1024} KiB, and this one takes more.",
+            "Keep the long text in a file of its own, and point to it.",
+        )
+
+
+def write_file(workspace: "Workspace", checkpoint: Checkpoint) -> None:
+    store = workspace.store
+    store.paths.prepare_shared()
+    path = os.path.join(shared_folder(store), os.path.basename(checkpoint.path))
+    write_atomically(path, file_text(checkpoint).encode())
+    note_written(workspace, checkpoint)
+    store.record(
+        workspace.actor,
+        checkpoint.type,
+        author=checkpoint.author,
+        session=checkpoint.session,
+        detail=f"{title_of(checkpoint)}: {checkpoint.path}",
+    )
+
+
+def note_written(workspace: "Workspace", one: Checkpoint, taken: Sequence[str] = ()) -> None:
+    worktree = workspace.paths.worktree
+    written = Written(one.type, time_of(one), worktree, one.session, one.answers, tuple(taken))
+    remember(workspace.store, one.id, written)
+
+
+def commit_files(workspace: "Workspace", checkpoint: Checkpoint, others: Sequence[str]) -> Saved:
+    # Only a person's own message: an objective or an agent's message may quote a prompt.
+    message = checkpoint.message if checkpoint.source == "person" else None
+    about = (message or "").partition("\n")[0] or (checkpoint.tells_of_work and checkpoint.branch)
+    subject = one_line(title_of(checkpoint) + (f": {about}" if about else ""), 72)
+    strays = commit_only(workspace.checkout.root, [checkpoint.path, *others], subject)
+    warnings = [f"A git hook also put {', '.join(strays[:5])} in the commit."] * bool(strays)
+    if workspace.checkout.branch() is None:
+        warnings.append("HEAD is detached: put the commit on a branch, or it cannot be pushed.")
+    return Saved(checkpoint, "not pushed", tuple(warnings))
+
+
+def write_answer(
+    workspace: "Workspace", answer: Checkpoint, subject: Checkpoint, *, commit: bool
+) -> Checkpoint:
+    """Call `share_answer` next. The branch that one answers from may have no `.cockpit/` yet."""
+    where = subject.path + (f", written on the branch {subject.branch}" if subject.branch else "")
+    answer = composed(answer._replace(answers=subject.id, entries=(Entry(ANSWERS, where),)))
+    check_can_write(workspace, answer)
+    if commit and not workspace.paths.has_shared_folder:
+        write_atomically(workspace.paths.ignores, TEAM_IGNORES)
+    write_file(workspace, answer)
+    return answer
+
+
+def unsent_answers(workspace: "Workspace") -> list[Checkpoint]:
+    """Those on no branch yet, oldest first. A review is for a person to send."""
+    shelf = read_shelf(workspace.checkout)
+    types = ("acceptance", "review") if workspace.actor == "person" else ("acceptance",)
+    return [
+        one
+        for one in shelf.checkpoints.values()
+        if one.type in types and shelf.reach(one) == "not committed"
+    ]
+
+
+def share_answer(workspace: "Workspace", answer: Checkpoint, *, commit: bool) -> Saved:
+    if commit:
+        earlier = [one.path for one in unsent_answers(workspace) if one.id != answer.id]
+        ignores = workspace.paths.shown(workspace.paths.ignores)
+        new_ignores = ignores in read_standing(workspace.checkout).own_changes
+        return commit_files(workspace, answer, earlier + [ignores] * new_ignores)
+    if stays_local(workspace, answer.path):
+        return Saved(answer, "local", (f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}",))
+    return Saved(answer, "not committed")
+
+
+_SETTINGS_FILES = tuple(
+    f"{SHARED_FOLDER}/{name}" for name in ("config.toml", ".gitignore", ".gitattributes")
+)
+
+
+class SharedFile(NamedTuple):
+    path: str
+    text: str
+
+
+class Preview(NamedTuple):
+    files: tuple[SharedFile, ...]
+    """The checkpoint, then each item that is new, moved, changed or not yet committed."""
+    also_committed: tuple[SharedFile, ...]
+    """Cockpit's other changed files: settings, earlier checkpoints, removals."""
+    warnings: tuple[str, ...]
+
+
+class PreviewOutdatedError(CockpitError):
+    def __init__(self, current: Preview) -> None:
+        super().__init__(
+            "Cockpit's files changed after the preview, so nothing was written.",
+            "Try again, and read the new preview.",
+        )
+        self.preview = current
+
+
+def preview(workspace: Workspace, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
+    """Writes nothing, and raises whatever `share` would raise before it wrote."""
+    checkpoint, standing = _with_items(draft), read_standing(workspace.checkout)
+    _check(workspace, checkpoint, commit)
+    with workspace.store.action(workspace.actor, "read") as writer:
+        steps = plan_items(writer, draft, _uncommitted(workspace, checkpoint, standing))
+        files = [_file_after(writer, step) for step in steps if step.travels]
+    others = set(_to_commit(workspace, draft, standing)) - {file.path for file in files}
+    return Preview(
+        (SharedFile(checkpoint.path, file_text(checkpoint)), *files),
+        tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
+        (*_warnings(workspace, checkpoint, standing), *_held_back(workspace, draft, standing)),
+    )
+
+
+def share(
+    workspace: Workspace,
+    draft: CheckpointDraft,
+    *,
+    commit: bool = False,
+    seen: Preview | None = None,
+) -> Saved:
+    """Writes the file. With `seen`, it refuses to share anything but what that showed."""
+    if seen and (now := preview(workspace, draft, commit=commit))[:2] != seen[:2]:
+        raise PreviewOutdatedError(now)
+    checkpoint = _with_items(draft)
+    _check(workspace, checkpoint, commit)
+    uncommitted = _uncommitted(workspace, checkpoint, read_standing(workspace.checkout))
+    with workspace.store.action(workspace.actor, "share", author=checkpoint.author) as writer:
+        for step in plan_items(writer, draft, uncommitted):
+            carry_out(writer, step, draft.root)
+        write_file(workspace, checkpoint)
+    workspace.store.refresh()
+    workspace.publish()
+    if commit:
+        others = _to_commit(workspace, draft, read_standing(workspace.checkout))
+        return commit_files(workspace, checkpoint, others)
+    return Saved(
+        checkpoint, "local" if stays_local(workspace, checkpoint.path) else "not committed"
+    )
+
+
+def _with_items(draft: CheckpointDraft) -> Checkpoint:
+    ids = [item.id for _, item in items_in(draft.checkpoint)]
+    return draft.checkpoint._replace(items=tuple(dict.fromkeys((*ids, *draft.rules))))
+
+
+def _as_it_stands(root: str, path: str) -> SharedFile:
+    try:
+        content = read_bytes(os.path.join(root, path), MAX_ITEM_BYTES)
+        return SharedFile(path, "(deleted)\n" if content is None else decode(content).text)
+    except UnreadableError as error:
+        return SharedFile(path, f"(not shown: {error})\n")
+
+
+def _held_back(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> Iterator[str]:
+    for item in workspace.items:
+        if item.path in standing.own_changes and repeats_private(item, draft):
+            yield (
+                f"{item.id} repeats a private item, so it is left out. Before you commit "
+                f".cockpit/ yourself, run `cockpit edit {item.id} --private`."
+            )
+
+
+def _check(workspace: Workspace, checkpoint: Checkpoint, commit: bool) -> None:
+    check_can_write(workspace, checkpoint)
+    if commit:
+        check_can_commit(workspace.checkout)
+        if stays_local(workspace, checkpoint.path):
+            raise CockpitError("Cannot commit while git ignores .cockpit/.", MAKE_IT_SHARED)
+
+
+def _uncommitted(workspace: Workspace, checkpoint: Checkpoint, standing: Standing) -> set[str]:
+    """Git says nothing of a folder that it ignores."""
+    if stays_local(workspace, checkpoint.path):
+        return {item.path for item in workspace.items if item.id in checkpoint.items}
+    return set(standing.own_changes)
+
+
+def _file_after(writer: Writer, step: Step) -> SharedFile:
+    after = step.item._replace(**step.changes)
+    if step.new:
+        return SharedFile(step.destination, item_text(after))
+    saved = writer.text_of(writer.view.files[after.id][0])
+    if not step.changes:
+        return SharedFile(step.destination, saved.text)
+    if saved.text == item_text(step.item):
+        return SharedFile(step.destination, item_text(after))
+    # A person's own keys and comments travel too, so they must be seen.
+    changes = {name: value for name, value in step.changes.items() if name != "local"}
+    return SharedFile(
+        step.destination, patch(saved.text, changes | {"id": after.id}, saved.line_end)
+    )
+
+
+def _to_commit(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> list[str]:
+    """A file that cannot be read as an item might be a private one, so it waits."""
+    view, withheld = workspace.store.view, left_out(draft, workspace.items)
+    barred = {draft.checkpoint.path, *(problem.path for problem in view.problems)} | {
+        f"{SHARED_FOLDER}/{name}"
+        for item in view.items.values()
+        if not item.local and (item.private or item.id in withheld)
+        for _, name in view.files[item.id]
+    }
+    barred.update(unapproved_files(workspace.store))
+    folders = (f"{FOLDER}/", *(f"{SHARED_FOLDER}/{name}/" for name in KIND_FOLDERS.values()))
+    return [
+        path
+        for path in standing.own_changes
+        if path in _SETTINGS_FILES or (path.startswith(folders) and path.endswith(".md"))
+        if path not in barred
+    ]
+
+
+def _warnings(workspace: Workspace, checkpoint: Checkpoint, standing: Standing) -> Iterator[str]:
+    root, partner = workspace.checkout.root, checkpoint.to or "Your partner"
+    if workspace.checkout.git_folder is None:
+        yield "This is not a git repo, so nothing carries the file to anyone."
+        return
+    if stays_local(workspace, checkpoint.path):
+        yield f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}"
+    for path in unapproved_files(workspace.store):
+        yield f"Cockpit will not commit {path}: an agent's change to it waits for you to decide."
+    if checkpoint.type != "handoff":
+        return
+    if files := standing.uncommitted:
+        some = ", ".join(files[:5]) + (", …" if len(files) > 5 else "")
+        yield f"{partner} will not get {plural(len(files), 'uncommitted file')}: {some}."
+    if not remotes(root):
+        yield "This repo has no remote to push to."
+    elif commits := unpushed_commits(root):
+        yield f"{partner} will not get {plural(commits, 'unpushed commit')} until you push."
+    if checkpoint.branch is None:
+        yield "HEAD is detached. Make a branch, so that there is something to push."

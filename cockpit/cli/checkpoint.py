@@ -1,0 +1,200 @@
+"""checkpoint, handoff and accept."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.external_editor import Draft
+from cockpit.base.text import inert, one_line, plural
+from cockpit.checkpoints.accept import accept
+from cockpit.checkpoints.draft import CheckpointDraft, opening_message
+from cockpit.checkpoints.file_format import body_and_rules
+from cockpit.checkpoints.review_report import checkpoint_json
+from cockpit.checkpoints.service import branch_checkpoints, draft_checkpoint
+from cockpit.checkpoints.share import Preview, Saved, preview, share
+from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
+from cockpit.evidence.session_notes import REQUEST
+from cockpit.store.editor import require_person
+from cockpit.workspace.workspace import Workspace
+
+_WHAT_IS_LEFT = {
+    "local": "It stays on this machine.",
+    "not committed": "It is not committed and not pushed.",
+    "not pushed": "It is committed, and not pushed.",
+    "pushed": "It is pushed.",
+}
+
+
+def report_saved(saved: Saved) -> None:
+    for warning in saved.warnings:
+        tell(f"Warning: {warning}")
+    tell(f"{saved.checkpoint.id} is in {saved.checkpoint.path}. {_WHAT_IS_LEFT[saved.reach]}")
+
+
+def add_commit_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--commit", action="store_true", help="commit cockpit's own files, only")
+
+
+def _checkpoint(options: Namespace) -> int | None:
+    if options.request:
+        return _print(options, REQUEST)
+    workspace = open_workspace(options)
+    if options.list:
+        return _list(options, workspace)
+    if options.opening:
+        newest = next(iter(branch_checkpoints(workspace)), None)
+        if newest is None:
+            raise CockpitError("This branch has no checkpoint.", "Run `cockpit checkpoint`.")
+        return _print(options, opening_message(newest[0]))
+    return _edit_and_share(options, workspace, draft_checkpoint(workspace))
+
+
+def _handoff(options: Namespace) -> int | None:
+    workspace = open_workspace(options)
+    return _edit_and_share(options, workspace, draft_checkpoint(workspace).addressed_to(options.to))
+
+
+def _print(options: Namespace, text: str) -> int:
+    if options.json:
+        show_json({"text": text})
+    else:
+        show(text)
+    return 0
+
+
+def _list(options: Namespace, workspace: Workspace) -> int:
+    found = branch_checkpoints(workspace)
+    if options.json:
+        show_json([checkpoint_json(one) | {"reach": reach} for one, reach in found])
+        return 0
+    for one, reach in found:
+        show(f"{one.id}  {one.type:10}  {reach:13}  {one_line(one.headline, 80)}\n    {one.path}")
+    if not found:
+        tell("This branch has no checkpoint.")
+    return 0
+
+
+def _edit_and_share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
+    draft = (draft.without_offers() if options.no_offers else draft).with_message(options.message)
+    if not options.no_offers:
+        draft = _with_ticked_decisions(options, draft)
+    if not options.edit:
+        return _share(options, workspace, draft)
+    require_person(workspace.actor, "edit a checkpoint's draft")
+    with Draft(draft.text, "checkpoint.md").edited() as text:
+        return _share(options, workspace, draft.edited(text))
+
+
+def _with_ticked_decisions(options: Namespace, draft: CheckpointDraft) -> CheckpointDraft:
+    """`--yes` agrees to the draft, and ticks nothing."""
+    unticked = [offer for offer in draft.offers if not draft.includes(offer)]
+    if unticked and (options.yes or options.dry_run or not sys.stdin.isatty()):
+        tell(
+            f"Not shared: {plural(len(unticked), 'decision')} spotted in your prompts. "
+            "In a terminal, and without --yes, you are asked about each."
+        )
+        return draft
+    for offer in unticked:
+        if agreed(options, f'Share as a decision: "{offer.text}"?'):
+            draft = draft.toggled(offer)
+    return draft
+
+
+def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
+    shown = preview(workspace, draft, commit=options.commit)
+    if not options.json:
+        show(_preview_text(shown))
+    elif not (options.yes or options.dry_run):
+        print(inert(_preview_text(shown)), file=sys.stderr)
+    for warning in shown.warnings:
+        tell(f"Warning: {warning}")
+    checkpoint, reach = draft.checkpoint, None
+    if not options.dry_run:
+        verb = "Write and commit" if options.commit else "Write"
+        if not agreed(
+            options, f"{verb} {plural(len(shown.files + shown.also_committed), 'file')}?"
+        ):
+            tell("Nothing was written.")
+            return 1
+        saved = share(workspace, draft, commit=options.commit, seen=shown)
+        checkpoint, reach = saved.checkpoint, saved.reach
+        report_saved(saved)
+    if options.json:
+        files = [file.path for file in shown.files]
+        extras = {"reach": reach, "files": files, "warnings": shown.warnings}
+        show_json(checkpoint_json(checkpoint) | extras | {"opening": opening_message(checkpoint)})
+    elif reach and checkpoint.type == "checkpoint":
+        show(f"\nTo open a fresh session:\n\n{opening_message(checkpoint)}")
+    return None
+
+
+def _preview_text(shown: Preview) -> str:
+    return "\n".join(f"==> {one.path}\n{one.text}" for one in shown.files + shown.also_committed)
+
+
+def _accept(options: Namespace) -> None:
+    accepted = accept(open_workspace(options), options.id, commit=options.commit)
+    subject, saved = accepted.subject, accepted.acceptance
+    if options.json:
+        extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}
+        show_json(checkpoint_json(subject) | extras)
+    else:
+        show(body_and_rules(subject))
+    done = "You had already accepted" if accepted.again else "Accepted"
+    tell(f"{done} {subject.id}, with {plural(len(accepted.items), 'item')} for your agent's brief.")
+    report_saved(saved)
+
+
+def _drafting_options(parser: ArgumentParser) -> None:
+    parser.add_argument("-m", "--message", metavar="TEXT", help="a few words of your own")
+    add_commit_option(parser)
+    parser.add_argument("--edit", action="store_true", help="open the draft in $EDITOR first")
+    parser.add_argument("--dry-run", action="store_true", help="only show what would be shared")
+    parser.add_argument(
+        "--no-offers", action="store_true", help="leave out workarounds, and offer no decisions"
+    )
+
+
+def _checkpoint_options(parser: ArgumentParser) -> None:
+    _drafting_options(parser)
+    instead = parser.add_mutually_exclusive_group()
+    for flag, purpose in (
+        ("--request", "print a request for the agent's hypothesis, decisions and dead ends"),
+        ("--opening", "print the newest checkpoint's opening message for a fresh session"),
+        ("--list", "list this branch's checkpoints, and which are not pushed"),
+    ):
+        instead.add_argument(flag, action="store_true", help=purpose)
+
+
+def _handoff_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--to", metavar="NAME", help="a name, a first name, a handle or an address")
+    _drafting_options(parser)
+
+
+def _accept_options(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", nargs="?", help="an id, or its first letters")
+    add_commit_option(parser)
+
+
+COMMANDS = {
+    "checkpoint": Subcommand(
+        "Write down where the work stands.",
+        _checkpoint,
+        _checkpoint_options,
+        details="It is drafted from the evidence, shown, and written once you agree.",
+        example='cockpit checkpoint -m "Rounding is half done" --commit',
+    ),
+    "handoff": Subcommand(
+        "Hand the work to a partner.",
+        _handoff,
+        _handoff_options,
+        details="It shows exactly what will be shared, and warns of code that they will not get.",
+        example="cockpit handoff --to partner@example.com --commit",
+    ),
+    "accept": Subcommand(
+        "Take over a handoff, or take in a review.",
+        _accept,
+        _accept_options,
+        details="With no id, the one that is waiting. Your agent's next brief has it.",
+    ),
+}

@@ -1,0 +1,205 @@
+"""status, list, show and search."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+
+from cockpit.base.clock import age
+from cockpit.base.text import one_line, plural, thousands
+from cockpit.checkpoints.prompts import remedy
+from cockpit.cli.command import Subcommand, kind_named, open_workspace, show, show_json, tell
+from cockpit.model.items import CLAIMED_NEXT, KINDS, Item
+from cockpit.model.sessions import Context, Prompt, Session
+from cockpit.model.views import Overview, item_json, status_json
+
+# Items, sessions and prompts as plain text.
+
+_PANES = (
+    ("work", "Work"),
+    ("failure", "Failures"),
+    ("gap", "Unverified"),
+    ("rule", "Rules"),
+    ("decision", "Decisions"),
+    ("note", "Notes"),
+)
+_DETAILS = (
+    "branch", "files", "next", "check", "done_when", "link", "command", "error", "area", "attempts",
+    "workaround", "rejected", "supersedes", "deny_files", "deny_commands", "tags", "brief",
+    "origin", "author", "created", "confirmed", "path",
+)  # fmt: skip
+
+
+def item_row(item: Item) -> str:
+    where = f" (in {item.worktree})" if item.worktree else ""
+    return f"{item.id:8}  {item.kind:8}  {item.status:10}  {item.title}{where}"
+
+
+def item_details(item: Item) -> Iterator[str]:
+    yield item.title
+    yield f"{item.id} · {item.kind} · {item.status} · {item.source}" + " · private" * item.private
+    if item.body:
+        yield f"\n{item.body}"
+    yield ""
+    for name in _DETAILS:
+        if value := getattr(item, name):
+            text = ", ".join(value) if isinstance(value, tuple) else str(value)
+            claimed = " (claimed)" if name == "next" and CLAIMED_NEXT in item.tags else ""
+            yield f"{name.replace('_', ' ')}: {one_line(text)}{claimed}"
+    for seen in item.evidence:
+        session = seen.session and f"session {seen.session[:8]}"
+        where = (seen.time, seen.agent, session, seen.line and f"line {seen.line}")
+        yield f"\nobserved {' · '.join(part for part in where if part)}"
+        if seen.command:
+            yield f"  $ {one_line(seen.command)}"
+        if seen.quote:
+            yield f"  > {one_line(seen.quote)}"
+
+
+def panes(items: Sequence[Item]) -> Iterator[str]:
+    """The first three always, since an empty one is news too."""
+    for place, (kind, title) in enumerate(_PANES):
+        rows = [item for item in items if item.kind == kind]
+        if rows or place < 3:
+            yield f"\n{title} ({len(rows)})"
+        for item in rows:
+            times = f" ×{item.attempts}" if item.attempts > 1 else ""
+            status = "" if item.status == "open" else f" ({item.status})"
+            yield f"  {item.id}  {item.title}{times}{status}"
+            for label, text in (("next", item.next), ("workaround", item.workaround)):
+                if text:
+                    yield f"  {'':{len(item.id)}}    {label}: {one_line(text, 200)}"
+
+
+def session_row(session: Session) -> str:
+    state = f" in {session.worktree}" if session.worktree else ""
+    state += ", working" if session.working else ""
+    return f"  {session.agent} {session.id[:8]}{state}: {_context(session.context)}"
+
+
+def prompt_rows(prompts: Sequence[Prompt]) -> Iterator[str]:
+    yield f"\nCheckpoint ({len(prompts)})"
+    for prompt in prompts:
+        yield f"  {'!' if prompt.urgent else '·'} {prompt.message}"
+        yield f"    {prompt.advice} ({remedy(prompt).command})"
+
+
+def _context(context: Context) -> str:
+    share = "unknown" if context.percent is None else f"{context.percent}% full"
+    parts = [share if context.tokens is None else f"{thousands(context.tokens)} tokens"]
+    if context.compacts_at:
+        assumed = " (assumed)" if context.assumed else ""
+        parts.append(f"compacts at {thousands(context.compacts_at)}{assumed}")
+    if context.compactions:
+        parts.append(plural(context.compactions, "compaction"))
+    return ", ".join(parts)
+
+
+_SESSIONS_SHOWN = 3
+
+
+def _status(options: Namespace) -> None:
+    from cockpit.workspace.overview import overview
+    from cockpit.workspace.worktrees import sessions_elsewhere
+
+    workspace = open_workspace(options, warn=False)
+    show_status(overview(workspace, sessions_elsewhere(workspace)), as_json=options.json)
+
+
+def show_status(state: Overview, *, as_json: bool) -> None:
+    if as_json:
+        show_json(status_json(state))
+    else:
+        show("\n".join(_status_lines(state)))
+
+
+def _status_lines(state: Overview) -> Iterator[str]:
+    brief = f"brief: about {state.brief.tokens} tokens"
+    if delivery := state.delivery:
+        fate = {True: "delivered", None: "sent", False: "did not arrive"}[delivery.arrived]
+        brief += f", {fate} {age(state.now - delivery.time)}"
+    yield " · ".join(filter(None, (state.project, state.branch, brief)))
+    yield from panes([item for item in state.items if item.live])
+    yield "\nContext"
+    for place, session in enumerate(state.sessions):
+        if place < _SESSIONS_SHOWN or session.worktree:
+            yield session_row(session)
+    if not state.sessions:
+        yield f"  No session yet. Looked in {', '.join(state.log_folders)}."
+    yield from prompt_rows(state.prompts)
+    if state.problems:
+        yield f"\nProblems ({len(state.problems)})"
+        yield from (f"  {problem.path}: {problem.message}" for problem in state.problems)
+    if not state.connected:
+        yield "\nNo agent gets the brief yet. Run `cockpit init` to connect one."
+
+
+def _list(options: Namespace) -> None:
+    workspace = open_workspace(options)
+    everything = {item.id: item for item in workspace.items_in_view}
+    if options.worktrees:
+        from cockpit.workspace.worktrees import neighbours
+
+        for other in neighbours(workspace):
+            theirs = (item._replace(worktree=other.checkout.name) for item in other.items)
+            everything = {item.id: item for item in theirs} | everything
+    items = [
+        item
+        for item in everything.values()
+        if (options.all or item.live) and options.kind in (None, item.kind)
+    ]
+    items.sort(key=lambda item: KINDS.index(item.kind))
+    _show_items(items, options, "Nothing here yet. `cockpit add KIND TITLE` adds an item.")
+    for problem in workspace.store.view.problems:
+        tell(f"{problem.path}: {problem.message}")
+
+
+def _list_options(parser: ArgumentParser) -> None:
+    parser.add_argument("kind", metavar="KIND", nargs="?", type=kind_named, help=", ".join(KINDS))
+    parser.add_argument("--all", action="store_true", help="closed and superseded items too")
+    parser.add_argument("--worktrees", action="store_true", help="other worktrees' items too")
+
+
+def _search(options: Namespace) -> None:
+    from cockpit.store.search import SearchIndex
+
+    workspace = open_workspace(options)
+    found = SearchIndex(workspace.store.index.db).search(workspace.items, " ".join(options.text))
+    _show_items(found, options, "Nothing matches.")
+
+
+def _show_items(items: Sequence[Item], options: Namespace, if_none: str) -> None:
+    if options.json:
+        show_json([item_json(item) for item in items])
+    elif items:
+        show("\n".join(map(item_row, items)))
+    else:
+        tell(if_none)
+
+
+def _show(options: Namespace) -> None:
+    from cockpit.brief.trust import trust
+
+    workspace = open_workspace(options)
+    item = workspace.find(options.id)
+    standing = trust(item, workspace.sync.deliveries.use().get(item.id))
+    if options.json:
+        show_json(item_json(item) | {"trust": standing._asdict()})
+    else:
+        show("\n".join(item_details(item)))
+        show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
+
+
+COMMANDS = {
+    "status": Subcommand("Print the panes as text.", _status),
+    "list": Subcommand("List the open items.", _list, _list_options, example="cockpit list rule"),
+    "show": Subcommand(
+        "Show one item, with the evidence for it.",
+        _show,
+        lambda parser: parser.add_argument("id", metavar="ID", help="an id, or its first letters"),
+    ),
+    "search": Subcommand(
+        "Find items by their words, closed ones too.",
+        _search,
+        lambda parser: parser.add_argument("text", metavar="TEXT", nargs="+", help="what to find"),
+        example="cockpit search refund.py",
+    ),
+}

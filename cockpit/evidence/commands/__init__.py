@@ -1,1 +1,0 @@
-"""What a shell line ran, and what really came of it."""

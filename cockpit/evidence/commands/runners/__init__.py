@@ -1,1 +1,0 @@
-"""How each runner's output reads: a small table entry for each."""

@@ -1,1 +1,0 @@
-"""The limits that a user types, and whether a summary keeps them."""

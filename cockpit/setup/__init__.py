@@ -1,0 +1,1 @@
+"""init, uninit and doctor."""

@@ -1,0 +1,225 @@
+"""Works out every write that `init` would make, before any is made."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from cockpit.agents import plugins, registry
+from cockpit.agents.adapter import FileChange, Installation
+from cockpit.agents.installing import current_content, is_tracked, pointer_changes
+from cockpit.base.errors import CockpitError, UsageError
+from cockpit.base.files import relative
+from cockpit.repo.checkout import Checkout
+from cockpit.repo.git import git_refuses
+from cockpit.repo.porcelain import is_ignored
+from cockpit.setup import launchers
+from cockpit.store.paths import NEW_CONFIG, PERSONAL_IGNORES, TEAM_IGNORES, StorePaths, refuse_link
+
+# Keeps personal files out of git through `.git/info/exclude`, which is never committed.
+
+# Each pattern follows one of these, so that cockpit can tell its own lines.
+_THIS_MACHINE = b"# cockpit: holds this machine's paths\n"
+_PERSONAL = b"# cockpit: init --personal\n"
+
+
+def exclusions(
+    checkout: Checkout,
+    changes: Sequence[FileChange],
+    for_team: Sequence[FileChange],
+    *,
+    personal: bool,
+) -> list[FileChange]:
+    if checkout.common_folder is None:
+        return []
+    path = os.path.join(checkout.common_folder, "info", "exclude")
+    before = current_content(path)
+    after = (before or b"") if personal else _without(before or b"", _PERSONAL)
+    never_shared = {change.path for change in for_team if change.personal}
+    for change in changes:
+        name = relative(change.path, checkout.root)
+        # Hiding a file that is already listed as untracked would change `git status` too.
+        listed = personal and change.before is not None
+        if change.personal and name and not listed and not is_ignored(checkout.root, name):
+            label = _THIS_MACHINE if change.path in never_shared else _PERSONAL
+            ending = b"" if after.endswith(b"\n") or not after else b"\n"
+            after += ending + label + b"/" + os.fsencode(name) + b"\n"
+    if after == (before or b""):
+        return []
+    return [FileChange(path, before, after, "keeps personal files out of git", personal=True)]
+
+
+def _without(content: bytes, label: bytes) -> bytes:
+    first, *labelled = content.split(label)
+    return first + b"".join(rest.partition(b"\n")[2] for rest in labelled)
+
+
+# What `init` leaves for an agent to read. Every session pays for the pointer and description.
+
+POINTER = """\
+## Project memory
+
+If no cockpit brief is in your context, read `.cockpit/HANDOFF.md` before you start. If that file \
+is missing, read the files in `.cockpit/rules/` (a rule holds if its status is `open` or absent) \
+and this branch's newest file in `.cockpit/checkpoints/`, where they exist.
+"""
+
+SKILL = """\
+---
+name: cockpit
+description: Use after choosing between approaches, on abandoning one, or when asked to hand off.
+---
+# Write down what the log cannot show
+
+Cockpit already sees your commands, failures and edits. It cannot see your reasons.
+
+- **A decision** that a later session might reverse by mistake:
+  `cockpit add decision "TITLE" --body "Why, and what was rejected" --file PATH`.
+  Add `--supersedes ID` if it replaces an earlier one.
+- **A dead end**, so that nobody tries it again:
+  `cockpit add failure "Tried X" --body "Why it cannot work" --file PATH`.
+- **A standing constraint** from the user: `cockpit add rule "TITLE"`. It waits for their word.
+
+Run `cockpit search WORDS` first, and skip what is there or is plain from the code.
+
+## Hand off
+
+1. Set the next action: `cockpit list work`, then `cockpit edit ID --next "ACTION"`.
+2. Run `cockpit checkpoint --yes -m "Where this stands"`, or for a person
+   `cockpit handoff --yes --to NAME -m "What they need to know"`.
+
+Only a passing check closes an observed failure or gap. Without the `cockpit` command, write a
+markdown file with one heading in `.cockpit/decisions/` or `.cockpit/failures/`.
+"""
+
+
+# Read by most agents that have no adapter. Creating it can switch off an agent's own file.
+_COMMON_INSTRUCTIONS = "AGENTS.md"
+_READ_BY_ALL = 32 * 1024
+_GENERATED = b"/checkpoints/** linguist-generated=true gitlab-generated=true\n"
+
+
+class InitOptions(NamedTuple):
+    agents: tuple[str, ...] = ()
+    personal: bool = False
+    mcp: bool = False
+    statusline: bool = False
+
+
+def agents_in_use(root: str, known: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """The first agent that cockpit knows, if there is no sign of any."""
+    setups = registry.setups()
+    found = tuple(name for name, setup in setups.items() if name in known or setup.detected(root))
+    return found or (next(iter(setups)),)
+
+
+def plan_setup(checkout: Checkout, choices: InitOptions) -> list[FileChange]:
+    """One change per file. It raises if any file is unusable."""
+    places = StorePaths.of(checkout)
+    refuse_link(places.shared)
+    require_git_to_answer(checkout)
+    for_team = agents_changes(checkout, choices._replace(personal=False))
+    wanted = agents_changes(checkout, choices) if choices.personal else for_team
+    for change in wanted:
+        _refuse_strangers_link(checkout.root, change.path)
+    return [
+        *exclusions(checkout, wanted, for_team, personal=choices.personal),
+        *_folder_changes(places, choices.personal),
+        *_script_changes(places),
+        *wanted,
+    ]
+
+
+def require_git_to_answer(checkout: Checkout) -> None:
+    """Its silence would pass for "not tracked" and "not changed"."""
+    if checkout.git_folder and git_refuses(checkout.root):
+        raise CockpitError(
+            f"Git refuses {checkout.root}, so cockpit cannot tell what is tracked or changed.",
+            "Run `git status` there to see why. In a container, it is often `safe.directory`.",
+        )
+
+
+def agents_changes(checkout: Checkout, choices: InitOptions) -> list[FileChange]:
+    setups = registry.setups()
+    if unknown := [name for name in choices.agents if name not in setups]:
+        raise UsageError(f"Cannot connect {unknown[0]}.", f"Choose from {', '.join(setups)}.")
+    changes: dict[str, FileChange] = {}
+
+    def installation(agent: str) -> Installation:
+        return Installation(
+            checkout.root,
+            launchers.local_command(StorePaths.of(checkout), "hook", agent),
+            POINTER,
+            choices.personal,
+            launchers.portable_command(checkout, "hook", agent),
+            SKILL,
+            launchers.MCP_COMMAND if choices.mcp else (),
+            {change.path: change.after for change in changes.values()},
+        )
+
+    for agent in choices.agents:
+        try:
+            _fold(changes, setups[agent].plan(installation(agent)))
+        except CockpitError:
+            if agent not in plugins.faults:
+                raise
+    for agent, line in registry.status_lines().items():
+        if choices.statusline and agent in choices.agents:
+            command = launchers.local_command(StorePaths.of(checkout), "statusline")
+            _fold(changes, line.plan(installation(agent), command))
+    instructions = os.path.join(checkout.root, _COMMON_INSTRUCTIONS)
+    if os.path.isfile(instructions):
+        _fold(changes, pointer_changes(installation(""), instructions, _READ_BY_ALL))
+    return [change for change in changes.values() if change.after != change.before]
+
+
+def _script_changes(places: StorePaths) -> list[FileChange]:
+    return [
+        change
+        for path, content in launchers.scripts(places).items()
+        for change in _changed(path, content, "what the hooks run", personal=True)
+    ]
+
+
+def _fold(changes: dict[str, FileChange], more: Iterable[FileChange]) -> None:
+    for change in more:
+        path = os.path.realpath(change.path)
+        first = changes.get(path) or change._replace(before=current_content(path))
+        purposes = [*first.purpose.split(", "), *change.purpose.split(", ")]
+        changes[path] = first._replace(
+            after=change.after,
+            purpose=", ".join(dict.fromkeys(purposes)),
+            personal=first.personal or change.personal,
+        )
+
+
+def _refuse_strangers_link(root: str, path: str) -> None:
+    """A link to the user's dotfiles is followed. One that came with a clone could lead anywhere."""
+    link, target = path, os.path.realpath(path)
+    while relative(link, root) and relative(target, root) is None:
+        if os.path.islink(link) and is_tracked(root, link):
+            raise CockpitError(
+                f"{link} is a tracked link that leads out of the repo, to {target}.",
+                "Replace it with a real file or folder, or leave that agent out with --agent.",
+            )
+        link = os.path.dirname(link)
+
+
+def _folder_changes(places: StorePaths, personal: bool) -> list[FileChange]:
+    changes = []
+    ignores = None if os.path.islink(places.ignores) else current_content(places.ignores)
+    if ignores is None or (ignores == PERSONAL_IGNORES and not personal):
+        content = PERSONAL_IGNORES if personal else TEAM_IGNORES
+        changes += _changed(places.ignores, content, "what git leaves out", personal=False)
+    if not os.path.lexists(places.config) and (ignores in (None, PERSONAL_IGNORES) or not personal):
+        changes += _changed(places.config, NEW_CONFIG, "the team's settings", personal=False)
+    path = os.path.join(places.shared, ".gitattributes")
+    attributes = b"" if os.path.islink(path) else current_content(path) or b""
+    if not personal and b"checkpoints" not in attributes:
+        content = attributes + b"\n" * (attributes[-1:] not in b"\n") + _GENERATED
+        changes += _changed(path, content, "folds checkpoints in reviews", personal=False)
+    return changes
+
+
+def _changed(path: str, content: bytes, purpose: str, *, personal: bool) -> list[FileChange]:
+    before = None if os.path.islink(path) else current_content(path)
+    return [] if before == content else [FileChange(path, before, content, purpose, personal)]

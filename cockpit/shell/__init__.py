@@ -1,0 +1,1 @@
+"""What a shell line does, and how it went."""

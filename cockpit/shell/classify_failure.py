@@ -1,0 +1,321 @@
+"""Sorts a failure: the code is wrong, the environment is, or it is noise."""
+
+import re
+from typing import NamedTuple
+
+from cockpit.base.redaction import quote
+from cockpit.base.text import lazy_pattern
+from cockpit.model.commands import Trouble
+from cockpit.shell.command import (
+    GIT_LOOK_UPS,
+    HARMLESS,
+    INTERPRETERS,
+    LOOK_UPS,
+    TASK_RUNNERS,
+    Command,
+)
+from cockpit.shell.effects import git_verb
+from cockpit.shell.outcome import Hearing, ShellRun
+from cockpit.shell.output import any_error_in, error_of, first_line, read, runners_heard_in
+from cockpit.shell.runners import TASK
+
+# Lines of output that show a failure to be the environment's, or a slip in the command.
+
+
+class Sign(NamedTuple):
+    trouble: Trouble
+    line: str
+    path: str | None
+    program: str | None
+    certain: bool
+    """False for words that the code under test might as well have printed."""
+
+
+_SHELL = r"^(?:\S*sh|\(eval\))(?::\d+|: line \d+|: \d+|: eval|: -c)*: "
+_NAME = r"""["'`‘]?(?P<{}>[^\s"'`’:]++)["'`’]?"""
+_PROGRAM, _PATH = _NAME.format("program"), _NAME.format("path")
+
+# Each entry: cues, split by `|`, one of which the lower-cased line must hold, and the pattern to
+# search it for then. With no pattern, the cue is enough. The first entry to match any line wins.
+_MISTYPED = (
+    ("cd:", rf"\bcd(?::\d+)?: (?:no such file or directory: |can't cd to ){_PATH}"),
+    ("cd:", rf"\bcd: {_PATH}: (?:No such file|Not a dir)"),
+    ("no matches found", rf"{_SHELL}no matches found: {_PATH}"),
+    (
+        "syntax error|parse error|unexpected eof|unmatched|bad subst|bad pattern|read-only var",
+        _SHELL,
+    ),
+    ("= not found", _SHELL),
+)
+_NO_PROGRAM = (
+    ("not found", rf"command not found: {_PROGRAM}"),
+    ("not found", rf"(?:^|: ){_PROGRAM}: command not found"),
+    ("not found", rf"{_SHELL}{_PROGRAM}: not found"),
+    ("not found", rf"Command {_PROGRAM} not found"),
+    ("not found", rf"exec: {_PROGRAM}: executable file not found"),
+    ("not recognized", rf"(?:^|term ){_PROGRAM} is not recognized as"),
+    ("failed to ", rf"(?:Failed to spawn:|failed to run command) {_PROGRAM}"),
+    ("no such file", rf"^(?:env|make(?:\[\d+\])?): {_PROGRAM}: No such file"),
+    ("/bin/|/.bin/", rf"{_SHELL}{_PROGRAM}: No such file"),
+    ("/bin/|/.bin/", rf"{_SHELL}no such file or directory: {_PROGRAM}"),
+    ("no module named", rf"python[\d.]*(?:\.exe)?: No module named {_PROGRAM}"),
+    ("no such command", rf"^error: no such command: {_PROGRAM}"),
+    ("locate executable", rf"Could not locate executable {_PROGRAM}"),
+    ("no version is set", rf"No version is set for (?:command|shim:) {_PROGRAM}"),
+    ("error: unrecognized subcommand|are not trusted|is not trusted|determine executable to", ""),
+)
+_WRONG_TOOLCHAIN = (
+    ("does not match go tool version|go.mod requires go|requires rustc|class file version", ""),
+    ('err_pnpm_unsupported_engine|engine "node" is incompatible|node_module_version', ""),
+    ("requires a different python|externally-managed-environment|java_home is ", ""),
+    ("release version", r"release version \d+ not supported"),
+)
+_WRONG_PLACE = (
+    ("not found: ", rf"^ERROR: (?:file or directory )?not found: {_PATH}"),
+    ("open file|read file", rf"(?:can't open|(?i:can't|cannot) read) file {_PATH}"),
+    ("pathspec", rf"pathspec {_PATH} did not match"),
+    ("directory not found", rf"^stat {_PATH}: directory not found"),
+    ("e902", rf"^{_PATH}:1:1: E902 No such file"),
+    ("e902", r"^E902 No such file"),
+    ("no files matching", rf"No files matching the pattern {_PATH}"),
+    ("lstat", rf"^pattern {_PATH}: lstat"),
+    ("missing script|script not found|does not contain recipe|no makefile found", ""),
+    ("err_pnpm_recursive_run_no_script|no projects matched the filter|named files must be", ""),
+    ("no go files in|does not contain main module|go.mod file not found|cannot find main mod", ""),
+    ("no packages to test|no go files to analyze|error ts18003", ""),
+    ("[setup failed]", r"^FAIL\s+\./"),
+    ("could not find `cargo.toml`|error ts5057|error ts5058|failed to parse jq", ""),
+    ("no rule to make|no task |is not in std|enoent",
+     r"No rule to make target '[^']*'\.  Stop|no task \S+ found|^package \S+ is not in std"
+     r"|ENOENT.*package\.json"),
+)  # fmt: skip
+_WRONG_FLAG = (
+    ("unrecognized arguments|unrecognized option|unknown option|unknown flag|unknown switch", ""),
+    ("unknown shorthand flag|unknown json field|unexpected argument '|ambiguous argument", ""),
+    ("flag provided but not defined|invalid option|illegal option|usage: git ", ""),
+    ("unexpected arguments", ""),
+)
+_VARIABLE = r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"
+_MISSING_PART = (
+    ("keyerror", rf"KeyError: '{_VARIABLE}'"),
+    (
+        "missing|not set|must be set|is required",
+        rf"^(?!.*(?i:assert|expect))(?=.*\b{_VARIABLE}).*(?:[Ee]rror|panic|fatal):",
+    ),
+    # A dotted or relative name is more likely the project's own, and not yet written.
+    ("no module named", r"No module named '?\w+'?$"),
+    ("cannot find", r"""Cannot find (?:module|package) ['"](?![./~#]|@/|\w:)"""),
+    ("cannot find module", r"/(?:dist|build|node_modules)/[^ ]*'(?: from|$| imported)"),
+    ("failed to resolve entry for package|cannot find type definition file", ""),
+    ("missing go.sum entry|no required module provides|updates to go.mod needed", ""),
+    ("cannot load such file|executable doesn't exist|node_modules missing", ""),
+    ("error while loading shared librar", ""),
+    ("operation not permitted|permission denied|read-only file system|no space left", ""),
+    ("eacces|eperm", r"\bE(?:ACCES|PERM)\b"),
+    ("connection refused|econnrefused|connect to the docker daemon|address already in use", ""),
+    ("could not connect to server|cannot auto-sign|failed to sign the data", ""),
+)
+_OFFLINE = (("could not resolve host|unknown host|no such host|getaddrinfo", ""),)
+_NO_FILE = (
+    ("no such file", rf"(?i:no such file or directory)(?::|, \w+) {_PATH}$"),
+    ("no such file", rf"(?:^| ){_PATH}: (?i:no such file or directory)"),
+)
+_SIGNS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
+    ("slip", True, _MISTYPED),
+    ("environment", True, _NO_PROGRAM + _WRONG_TOOLCHAIN),
+    ("slip", True, _WRONG_PLACE),
+    ("slip", False, _WRONG_FLAG),
+    ("environment", False, _MISSING_PART),
+    ("other", False, _OFFLINE),
+    ("slip", False, _NO_FILE),
+)
+
+
+def sign_in(text: str) -> Sign | None:
+    lowered = text.lower()
+    lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True))
+    for trouble, certain, entries in _SIGNS:
+        for cues, pattern in entries:
+            present = [cue for cue in cues.split("|") if cue in lowered]
+            for line, low in lines if present else ():
+                if any(cue in low for cue in present) and (match := re.search(pattern, line)):
+                    named = {name: quote(value) for name, value in match.groupdict().items()}
+                    path, program = named.get("path"), named.get("program")
+                    return Sign(trouble, quote(line), path, program, certain)
+    return None
+
+
+_NOTHING_STAGED = r"no(?:thing| changes) (?:added )?to commit.*"
+
+
+class Diagnosis(NamedTuple):
+    trouble: Trouble
+    error: str | None
+    path: str | None = None
+    program: str | None = None
+
+
+def is_look_up(command: Command) -> bool:
+    words = command.words
+    if command.program == "sed":
+        return not any(word.startswith("-i") for word in words)
+    if command.program == "gh":
+        reads_api = words[1:2] == ("api",) and {"-X", "-f", "-F", "--method"}.isdisjoint(words)
+        return reads_api or not {"view", "list", "checks", "status", "diff"}.isdisjoint(words[1:3])
+    return command.program in LOOK_UPS or git_verb(command)[0] in GIT_LOOK_UPS
+
+
+def _is_throw_away(command: Command) -> bool:
+    """A script written into the line itself, or into a temporary folder."""
+    words = command.words
+    if words[0].startswith(("/tmp/", "/private/tmp/")):
+        return True
+    if command.program not in INTERPRETERS and words[:2] != ("go", "run"):
+        return False
+    fed = any("<<" in operator for operator, _ in command.redirections)
+    return (fed and len(words) == 1) or any(
+        word in ("-c", "-e", "-p", "-", "--eval", "eval") or "/tmp/" in word for word in words[1:4]
+    )
+
+
+def _by(sign: Sign, trouble: Trouble | None = None) -> Diagnosis:
+    return Diagnosis(trouble or sign.trouble, sign.line, sign.path, sign.program)
+
+
+def _is_about(sign: Sign, command: Command) -> bool:
+    """Whether a slip names something that was typed, and not something inside the program."""
+    if sign.certain or sign.trouble != "slip":
+        return True
+    typed = " ".join((*command.words, *(target for _, target in command.redirections)))
+    if sign.path:
+        return sign.path.rstrip("/").rpartition("/")[2] in typed
+    flags = (word.partition("=")[0].lstrip("-") for word in command.words if word.startswith("-"))
+    return command.program == "git" or any(flag and flag in sign.line for flag in flags)
+
+
+def of_check(hearing: Hearing, sign: Sign | None) -> Diagnosis:
+    result, failure = hearing.result, hearing.failure
+    if failure and failure.runner is not TASK:
+        # Tests print all sorts of things, so once they have run, only the error itself counts.
+        own = sign_in(result.error or "")
+        if result.failing:
+            by_linter = own and own.certain and hearing.check.kind == "lint"
+            sign = own if by_linter or (own and own.trouble == "environment") else None
+        elif own or (sign and sign.trouble == "slip"):
+            sign = own
+    if sign and _is_about(sign, hearing.command):
+        return _by(sign)
+    speaker = (result.error or "").lower().partition(" ")[0].rstrip(":")
+    launchers = {wrapper[0] for wrapper in hearing.command.wrappers} - TASK_RUNNERS
+    if not failure and speaker in launchers:
+        return Diagnosis("environment", result.error)
+    return Diagnosis("slip" if hearing.empty and not failure else "check", result.error)
+
+
+def of_command(command: Command | None, text: str, sign: Sign | None) -> Diagnosis:
+    """For a failure that was not a check's."""
+    if command is None or (sign and sign.program):
+        return _by(sign) if sign else Diagnosis("other", any_error_in(text))
+    if command.program == "git":
+        # Git does not word its errors so: something in front of it turned the command away.
+        if sign and "unexpected argument '" in sign.line:
+            return _by(sign, "environment")
+        if git_verb(command)[0] in ("commit", "push") and (error := _hook_error(text)):
+            return Diagnosis("other", error)
+        if git_verb(command)[0] == "commit" and (line := first_line(text, _NOTHING_STAGED)):
+            return Diagnosis("slip", line)
+    if is_look_up(command):
+        mistyped = sign and sign.trouble == "slip" and (sign.certain or not sign.path)
+        return _by(sign, "slip" if mistyped else "probe") if sign else Diagnosis("probe", None)
+    if _is_throw_away(command):
+        return Diagnosis("slip", any_error_in(text), sign.path if sign else None)
+    if sign and _is_about(sign, command):
+        return _by(sign)
+    return Diagnosis("other", any_error_in(text))
+
+
+def _hook_error(text: str) -> str | None:
+    readings = (read(runner, text) for runner in runners_heard_in(text))
+    return next((error_of(each, text) for each in readings if each.shows_failure), None)
+
+
+# Finds the part of a line that failed, when no check's output owns up to it.
+
+_COMPLAINT = lazy_pattern(r"\n(?:fatal|error|ERROR|\w*Error:|Traceback)")
+_BY_GIT = lazy_pattern(
+    r"\n(?:fatal: |husky - |CONFLICT |no(?:thing| changes) (?:added )?to commit)"
+)
+_TRIMMERS = ("head", "tail", "cat", "sort", "uniq", "wc", "cut")
+
+
+def culprit_of(run: ShellRun, hearings: list[Hearing], sign: Sign | None) -> int | None:
+    """The index of a command."""
+    checks = {each.index: each for each in hearings}
+    named = _named_by(sign, run) if sign else None
+    if run.status != "failed":
+        return _could_not_start(run, checks, sign, named) if sign and run.finished else None
+    suspects = [
+        index
+        for index, command in enumerate(run.commands)
+        if command.suspect and _can_fail(run, index)
+    ]
+    if named is not None and (named in checks or run.commands[named].suspect or not suspects):
+        return named
+    return _likeliest(run, checks, suspects) if suspects else None
+
+
+def _can_fail(run: ShellRun, index: int) -> bool:
+    """A `cd` can, but then it says so, and `_named_by` finds it."""
+    program = run.commands[index].program
+    trims = program in _TRIMMERS and run.commands[index].piped_into
+    return not trims and program not in HARMLESS and program != "cd"
+
+
+def _named_by(sign: Sign, run: ShellRun) -> int | None:
+    speaker = sign.line.partition(":")[0]
+    for index, command in enumerate(run.commands):
+        launchers = [wrapper[0] for wrapper in command.wrappers]
+        if sign.program in (command.words[0], command.program, *launchers):
+            return index
+        if sign.path in command.words:
+            return index
+    return next((at for at, each in enumerate(run.commands) if each.program == speaker), None)
+
+
+def _could_not_start(
+    run: ShellRun, checks: dict[int, Hearing], sign: Sign, named: int | None
+) -> int | None:
+    """Behind a pipe, only what kept a check from running is the line's failure."""
+    unheard = [
+        index
+        for index, each in checks.items()
+        if each.result.outcome == "unknown" and not each.spoke
+    ]
+    if not unheard:
+        return None
+    if named is not None:
+        return named if named in unheard or run.commands[named].program == "cd" else None
+    alone = all(
+        index in checks or command.piped_into or not _can_fail(run, index)
+        for index, command in enumerate(run.commands)
+        if command.program not in ("source", ".")
+    )
+    return unheard[0] if alone and (sign.trouble != "slip" or sign.certain) else None
+
+
+def _likeliest(run: ShellRun, checks: dict[int, Hearing], suspects: list[int]) -> int:
+    passed = [index for index, each in checks.items() if each.result.outcome == "passed"]
+    last_passed = max(passed, default=-1)
+    later = [index for index in suspects if index > last_passed] or suspects[-1:]
+    others = [index for index in later if index not in checks]
+    by_git = [index for index in others if run.commands[index].program == "git"]
+    acting = [index for index in others if not is_look_up(run.commands[index])]
+    if _BY_GIT.search(run.text) and by_git:
+        return ([index for index in by_git if index in acting] or by_git)[-1]
+    # A runner that we know would have said that it failed; a task might not have.
+    unread = [index for index in later if index in checks and not checks[index].direct]
+    complains = _COMPLAINT.search(run.text)
+    if is_look_up(run.commands[later[-1]]) and not complains and not (unread and run.text.strip()):
+        return later[-1]
+    own = [index for index in later if index in checks]
+    return (unread or acting[-1:] or own or later[-1:])[0]

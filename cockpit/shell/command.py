@@ -1,0 +1,114 @@
+"""One simple command of a shell line."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from cockpit.shell.syntax import Redirection
+
+
+class Command(NamedTuple):
+    words: tuple[str, ...]
+    """The program and its arguments, unquoted, without `env` and `wrappers`. Never empty."""
+    program: str
+    env: tuple[str, ...]
+    wrappers: tuple[tuple[str, ...], ...]
+    folder: str
+    """Where it took effect, after `cd` and `git -C`: absolute, or from where the line began."""
+    shell_folder: str
+    packages: tuple[str, ...]
+    redirections: tuple[Redirection, ...]
+    prepared_by: tuple["Command", ...]
+    """The earlier `source` and `export` commands that were in force."""
+    filters: tuple[tuple[str, ...], ...]
+    """The words of the commands that its output was piped through."""
+    piped_into: bool
+    vouched: bool
+    """If the line exited 0, this ran and exited 0."""
+    suspect: bool
+    """If the line exited otherwise, the status may be this command's."""
+    needs: int | None
+    """The index of the command that had to succeed for this one to start."""
+    conditional: bool
+    """It follows `||` or lies in an `if` or a loop, so it may not have run."""
+
+
+# Tells a command's options from its operands.
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def program_of(word: str) -> str:
+    """`.venv\\Scripts\\pytest.exe` and `eslint@9` are `pytest` and `eslint`."""
+    name = word.replace("\\", "/").rpartition("/")[2]
+    for suffix in (".exe", ".cmd", ".bat"):
+        name = name.removesuffix(suffix)
+    name = name.partition("@")[0] or name
+    return "python" if name.rstrip("0123456789.") in ("python", "py", "pypy") else name
+
+
+def leading_options(
+    words: Sequence[str], valued: Container[str], start: int = 0
+) -> tuple[list[tuple[str, str]], int]:
+    """The options from `start`, with their values, and the index of the word after them."""
+    options = []
+    at = start
+    while at < len(words) and words[at].startswith("-") and words[at] != "-":
+        flag, equals, value = words[at].partition("=")
+        at += 1
+        if not equals and flag in valued and at < len(words):
+            value = words[at]
+            at += 1
+        options.append((flag, value))
+    return options, at
+
+
+def split_options(
+    words: Sequence[str], valued: Container[str] = ()
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """All the options, with their values, and the operands among them."""
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    at = 0
+    while at < len(words):
+        found, at = leading_options(words, valued, at)
+        options += found
+        operands += words[at : at + 1]
+        at += 1
+    return options, operands
+
+
+# Everyday programs, by the part that they play in a line.
+
+SHELLS = names("sh bash zsh dash ksh pwsh powershell")
+INTERPRETERS = names("python node ruby perl php tsx ts-node bun deno")
+PACKAGE_MANAGERS = names("npm pnpm yarn bun")
+TASK_RUNNERS = PACKAGE_MANAGERS | names(
+    "make gmake just mise task turbo nx lerna tox nox rake rails gradle gradlew mvn mvnw composer"
+    " deno hatch poe invoke mage sbt bazel"
+)
+SEARCHES = names("grep egrep fgrep rg ag ack pgrep Select-String findstr")
+LOOK_UPS = SEARCHES | names(
+    "ls cat bat head tail sed awk find fd stat file wc diff cmp which whereis where type command"
+    " test [ [[ nl tree readlink realpath du lsof ps jq yq printenv less sort uniq cut strings xxd"
+    " Get-Content Get-ChildItem Test-Path dir"
+)
+GIT_LOOK_UPS = names(
+    "grep diff show log status ls-files ls-tree cat-file rev-parse rev-list merge-base blame"
+    " check-ignore show-ref describe config symbolic-ref for-each-ref"
+)
+HARMLESS = names("echo printf true : export unset set pwd sleep date tee tr exit popd wait")
+"""These all but never fail, so a line's failure is not laid on them."""
+ORDINARY = (
+    SHELLS
+    | INTERPRETERS
+    | LOOK_UPS
+    | HARMLESS
+    | names(
+        "cd pushd git gh rm mv cp ln mkdir touch chmod man tldr info help hash alias kill pkill"
+        " killall pidof pip pip3 brew apt apt-get apk dnf yum pacman gem source . open code vim"
+        " curl wget ssh docker podman kubectl read local declare"
+    )
+)
+"""What follows one of these is its operand, never a command that it runs here."""

@@ -1,0 +1,183 @@
+"""What a check's result says about other checks, and about files."""
+
+from fnmatch import fnmatchcase
+
+from cockpit.base.text import lazy_pattern
+from cockpit.model.commands import Check
+from cockpit.shell.command import names
+from cockpit.shell.paths import within
+
+UMBRELLAS = names("check checks ci verify validate")
+"""Tasks that run several kinds of check."""
+_PARTS = lazy_pattern(r"[A-Z]?[a-z0-9]++|[A-Z]++")
+_LANGUAGES = {
+    "python": names("py pyi pyx"),
+    "js": names("js jsx mjs cjs ts tsx mts cts vue svelte astro css scss"),
+    "go": names("go"),
+    "rust": names("rs"),
+    "jvm": names("java kt kts scala groovy"),
+    "dotnet": names("cs fs vb"),
+    "ruby": names("rb rake"),
+    "php": names("php"),
+    "swift": names("swift"),
+    "elixir": names("ex exs"),
+}
+_COMPILED = names("go rust jvm dotnet swift")
+_TEST_FOLDERS = {"python": ("tests", "test"), "ruby": ("spec",), "php": ("tests",)}
+_PLAIN_NAMES = names(
+    "test tests spec lint build compile typecheck type types check tsc run all full ci fix coverage"
+    " cov race verbose"
+)
+_EVERYTHING = names("all full")
+_BROWSER_RUNNERS = names("playwright cypress")
+_USUAL_LINTERS = ("ruff", "eslint", "biome", "golangci-lint", "cargo clippy", "rubocop", "oxlint")
+
+
+def covers(passed: Check, failed: Check) -> bool:
+    """Whether the first run included all that the second did. Set-up is not compared."""
+    return (
+        passed.tree == "working"
+        and failed.tree != "outside"
+        and _does_the_job(passed, failed)
+        and _spans(passed, failed)
+        and set(failed.extras) <= set(passed.extras)
+        and (passed.kind != failed.kind == "build" or _selects(passed.selectors, failed.selectors))
+    )
+
+
+def reaches(check: Check, path: str) -> bool:
+    """Whether the check could exercise a file of the repo. See also `is_narrow`."""
+    if check.tree != "working" or not _in_packages(path, check.packages):
+        return False
+    extension = path.rpartition(".")[2]
+    language = next((name for name, known in _LANGUAGES.items() if extension in known), None)
+    if language and check.language and language != check.language:
+        return False
+    # A test may import anything in its package, but a linter reads only what it is given.
+    if check.kind == "lint" and check.targets:
+        return any(_holds(target, path) for target in check.targets)
+    return within(path, _package(check)) or any(_holds(target, path) for target in check.targets)
+
+
+def is_narrow(check: Check) -> bool:
+    """Whether it ran only a part of the package, or packages, that it ran in."""
+    return bool(check.selectors) or not check.recursive or _areas(check) != (_package(check),)
+
+
+def is_umbrella(check: Check) -> bool:
+    return check.runner.removeprefix("task:") in UMBRELLAS
+
+
+def parts_of(name: str) -> list[str]:
+    return [part.lower() for part in _PARTS.findall(name)]
+
+
+def _test_folders(check: Check) -> tuple[str, ...]:
+    return _TEST_FOLDERS.get(check.language or "", ()) if check.kind == "test" else ()
+
+
+def _package(check: Check) -> str:
+    """`cd tests && pytest` tests the package that holds that folder."""
+    parent, _, name = check.folder.rpartition("/")
+    return parent if name in _test_folders(check) else check.folder
+
+
+def _areas(check: Check) -> tuple[str, ...]:
+    package = _package(check)
+    whole = any(f"{package}/{name}".lstrip("/") in check.targets for name in _test_folders(check))
+    return (package,) if whole or not check.targets else check.targets
+
+
+def _holds(area: str, path: str) -> bool:
+    return within(path, area) or ("*" in area and fnmatchcase(path, area))
+
+
+def _in_packages(path: str, packages: tuple[str, ...]) -> bool:
+    """A member's name is matched to a folder's: `@shop/core` and `shop-core` to `core`."""
+    for package in packages:
+        name = package.strip(".{}^/").rpartition("/")[2]
+        if package.startswith("!"):
+            return not _in_packages(path, (package.lstrip("!"),))
+        for folder in path.split("/"):
+            if fnmatchcase(folder, name) or name.endswith(("-" + folder, "_" + folder)):
+                return True
+    return not packages
+
+
+def _spans(passed: Check, failed: Check) -> bool:
+    wanted = _areas(failed)
+    if not set(passed.packages) >= set(failed.packages or ("",)) and passed.packages:
+        named = all(area and _in_packages(area, passed.packages) for area in wanted)
+        if failed.packages or not named:
+            return False
+    if failed.packages and passed.folder and not passed.packages and not is_narrow(passed):
+        return all(_in_packages(passed.folder, (each,)) for each in failed.packages) or (
+            within(failed.folder, passed.folder)
+        )
+    areas = _areas(passed)
+    if not passed.recursive:
+        return not failed.recursive and set(wanted) <= set(areas)
+    return all(any(_holds(area, each) for area in areas) for each in wanted)
+
+
+def _task_words(check: Check) -> set[str] | None:
+    family, _, name = check.runner.partition(":")
+    return set(parts_of(name)) if family == "task" else None
+
+
+def _does_the_job(passed: Check, failed: Check) -> bool:
+    if passed.language and failed.language and passed.language != failed.language:
+        return False
+    ours, theirs = _task_words(passed), _task_words(failed)
+    general = ours is not None and ours <= _PLAIN_NAMES | UMBRELLAS
+    if passed.kind != failed.kind:
+        language = passed.language or failed.language
+        compiles = passed.kind == "test" or passed.runner in ("go vet", "cargo clippy")
+        return failed.kind == "build" and compiles and language in _COMPILED
+    if passed.runner == failed.runner:
+        return True
+    if theirs is not None:
+        # `test` may leave out `test:e2e`, but `test:all` does not; `check` is more than any one.
+        whole = failed.kind == "test" and theirs & _EVERYTHING
+        if whole or not theirs <= _PLAIN_NAMES or theirs <= UMBRELLAS:
+            return ours is not None and general and bool(ours & _EVERYTHING)
+        return general if ours is not None else _is_wrapped_plainly(passed)
+    if ours is not None:
+        return failed.runner in ours or (general and _is_wrapped_plainly(failed))
+    return (passed.runner, failed.runner) in (
+        ("pytest", "unittest"),
+        ("cargo build", "cargo check"),
+    )
+
+
+def _is_wrapped_plainly(check: Check) -> bool:
+    """Whether a task called just `test` or `lint` can be taken to run this tool."""
+    if check.kind == "lint":
+        return check.runner in _USUAL_LINTERS
+    return not check.runner.startswith("own:") and check.runner.split()[0] not in _BROWSER_RUNNERS
+
+
+def _selects(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    """Each flag takes tests away, while each name adds some."""
+    if any(each.startswith("-") and each not in theirs for each in ours):
+        return False
+    picked, wanted = _alternatives(ours), _alternatives(theirs)
+    if not picked:
+        return True
+    return bool(wanted) and all(any(_picks(each, name) for each in picked) for name in wanted)
+
+
+def _alternatives(selectors: tuple[str, ...]) -> list[str]:
+    found = []
+    for selector in selectors:
+        if not selector.startswith("-"):
+            grouped = "(" in selector or "not " in selector or " and " in selector
+            found += [selector] if grouped else selector.replace(" or ", "|").split("|")
+    return found
+
+
+def _picks(ours: str, theirs: str) -> bool:
+    if ours == theirs or theirs.startswith((ours + "::", ours + "[", ours + ".")):
+        return True
+    plain = not any(mark in theirs for mark in ("(", "|", "not "))
+    return plain and ours.isidentifier() and ours in theirs

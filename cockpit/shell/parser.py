@@ -1,0 +1,228 @@
+"""The simple commands of a shell line, and how each one's exit status reaches the line's."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from cockpit.base.text import lazy_pattern
+from cockpit.shell.command import SHELLS, Command, leading_options, program_of
+from cockpit.shell.paths import UNKNOWN, joined
+from cockpit.shell.programs import unwrap
+from cockpit.shell.syntax import (
+    DEEPEST,
+    Chain,
+    Expanding,
+    Pipeline,
+    Redirection,
+    Stage,
+    chains_of,
+    tokens_of,
+)
+
+# What a command changes for those after it: the folder, the shell's options, the set-up.
+
+_SCRIPT_FLAG = lazy_pattern(r"-[a-z]{0,4}c|-Command")
+_MOST_STEPS, _LONGEST_STEP = 8, 1200
+
+
+class Surroundings(NamedTuple):
+    """What a subshell inherits, and cannot change for its parent."""
+
+    folder: str = "."
+    previous: str = UNKNOWN
+    pipefail: bool = False
+    errexit: bool = False
+    prepared_by: tuple[Command, ...] = ()
+
+
+def script_of(command: Command) -> str | None:
+    """The text that `bash -c`, `bash <<EOF` or `eval` runs."""
+    words = command.words
+    if command.program == "eval" and not any("$" in word for word in words):
+        return " ".join(words[1:])
+    if command.program not in SHELLS:
+        return None
+    for at, word in enumerate(words[1:-1], 1):
+        if _SCRIPT_FLAG.fullmatch(word):
+            return words[at + 1]
+    if all(word.startswith("-") for word in words[1:]):
+        return next((each.target for each in command.redirections if "<<" in each.operator), None)
+    return None
+
+
+def after(command: Command, shell: Surroundings) -> Surroundings:
+    program, words = command.program, command.words
+    if program in ("cd", "pushd", "popd", "Set-Location"):
+        path = words[-1] if len(words) > 1 else "~"
+        back = path == "-" or program == "popd"
+        folder = shell.previous if back else joined(shell.folder, path)
+        return shell._replace(folder=folder, previous=shell.folder)
+    if program == "set":
+        return with_options(words, shell)
+    activates = words[1:2] in (("activate",), ("use",)) and len(words) <= 3
+    if program in ("source", ".", "export", "unset") or activates:
+        short = sum(map(len, words)) < _LONGEST_STEP
+        if short and len(shell.prepared_by) < _MOST_STEPS:
+            return shell._replace(prepared_by=(*shell.prepared_by, command))
+    return shell
+
+
+def with_options(words: tuple[str, ...], shell: Surroundings) -> Surroundings:
+    on = True
+    for word in words[1:]:
+        is_flag = word[:1] in ("-", "+") and word[1:].isalpha()
+        on = word[0] == "-" if is_flag else on
+        if word == "pipefail":
+            shell = shell._replace(pipefail=on)
+        elif word == "errexit" or (is_flag and "e" in word):
+            shell = shell._replace(errexit=on)
+    return shell
+
+
+_VARIABLE = lazy_pattern(r"\$(?:(\w++)|\{(\w++)\})")
+_MOST_KEPT = 8
+_LONGEST_VALUE = 300
+
+
+class _Flow(NamedTuple):
+    vouched: bool = True
+    suspect: bool = True
+    needs: int | None = None
+    conditional: bool = False
+    filters: tuple[tuple[str, ...], ...] = ()
+    redirections: tuple[Redirection, ...] = ()
+    piped_into: bool = False
+    tested: bool = False
+    """Something looks at its status, which turns `set -e` off within it."""
+    depth: int = 0
+
+
+@lru_cache(maxsize=1024)
+def parse(line: str) -> tuple[Command, ...]:
+    """In the order that they start. Linear in the line's length, and never raises."""
+    walk = _Walk()
+    walk.chains(chains_of(tokens_of(line)), _Flow())
+    return tuple(walk.found)
+
+
+def _exits(pipeline: Pipeline) -> bool:
+    """Whether this right side of `||` keeps the failure: `{ echo no; exit 1; }`."""
+    stage = pipeline.stages[-1]
+    if stage.body:
+        return _exits(stage.body[-1].pipelines[-1])
+    words = [word.text for word in stage.words]
+    return words[:1] == ["exit"] and words[1:] != ["0"]
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.found: list[Command] = []
+        self.shell = Surroundings()
+        self.variables: dict[str, str] = {}
+
+    def chains(self, chains: tuple[Chain, ...], flow: _Flow) -> None:
+        for number, chain in enumerate(chains, 1):
+            last = number == len(chains) and not chain.background
+            before, count = self.shell, len(self.found)
+            self._chain(chain, flow, last)
+            if chain.background:
+                self.shell = before
+            elif before.errexit and len(self.found) > count and self.found[-1].vouched:
+                flow = flow._replace(needs=len(self.found) - 1)
+
+    def _chain(self, chain: Chain, flow: _Flow, last: bool) -> None:
+        pipelines = chain.pipelines
+        fallbacks = [at for at, each in enumerate(pipelines) if each.joiner == "||"]
+        rescued_until = max((at for at in fallbacks if not _exits(pipelines[at])), default=-1)
+        exits = bool(fallbacks) and rescued_until < fallbacks[-1]
+        needs = flow.needs
+        for at, pipeline in enumerate(pipelines):
+            tested = flow.tested or pipeline.negated or at < len(pipelines) - 1
+            stops_shell = exits or (self.shell.errexit and not tested)
+            counts = last or (stops_shell and not chain.background)
+            fallback = pipeline.joiner == "||"
+            count = len(self.found)
+            inner = flow._replace(
+                vouched=flow.vouched and counts and at > rescued_until and not fallback,
+                suspect=flow.suspect and counts and at >= rescued_until,
+                needs=flow.needs if fallback else needs,
+                conditional=flow.conditional or fallback,
+                tested=tested,
+            )
+            self._pipeline(pipeline, inner)
+            if len(self.found) > count:
+                needs = None if pipeline.negated or fallback else len(self.found) - 1
+
+    def _pipeline(self, pipeline: Pipeline, flow: _Flow) -> None:
+        stages, before = pipeline.stages, self.shell
+        spelled = [tuple(word.text for word in stage.words) for stage in stages]
+        for at, stage in enumerate(stages, 1):
+            counts = (at == len(stages) or before.pipefail) and not pipeline.negated
+            inner = flow._replace(
+                vouched=flow.vouched and counts,
+                suspect=flow.suspect and counts,
+                piped_into=flow.piped_into or at > 1,
+                filters=(*spelled[at : at + _MOST_KEPT], *flow.filters)[:_MOST_KEPT],
+                redirections=(*flow.redirections[:_MOST_KEPT], *stage.redirections),
+            )
+            if not stage.opener:
+                self._simple(stage, inner)
+            elif stage.opener in "({":
+                self.chains(stage.body, inner._replace(depth=flow.depth + 1))
+            else:
+                inner = inner._replace(vouched=False, conditional=True, depth=flow.depth + 1)
+                self.chains(stage.body, inner)
+            if stage.opener == "(" or len(stages) > 1:
+                self.shell = before
+
+    def _subshell(self, chains: tuple[Chain, ...], flow: _Flow, shell: Surroundings) -> None:
+        if flow.depth < DEEPEST:
+            before, self.shell = self.shell, shell
+            self.chains(chains, flow._replace(depth=flow.depth + 1))
+            self.shell = before
+
+    def _expanded(self, word: str) -> str:
+        if not self.variables or not isinstance(word, Expanding):
+            return word
+        known = self.variables
+        return Expanding(_VARIABLE.sub(lambda name: known.get(name[1] or name[2], name[0]), word))
+
+    def _simple(self, stage: Stage, flow: _Flow) -> None:
+        shell = self.shell
+        bare = unwrap([self._expanded(word.text) for word in stage.words], shell.folder)
+        for tokens in (tokens for word in stage.words for tokens in word.inner):
+            # Only a bare assignment takes on the status of its `$(...)`.
+            captured = flow._replace(
+                vouched=flow.vouched and not bare.words and len(stage.words) == 1,
+                suspect=flow.suspect and not bare.words,
+                filters=(("$(",),),
+                tested=True,
+                redirections=(),
+            )
+            self._subshell(chains_of(tokens, flow.depth), captured, shell)
+        if not bare.words:
+            for name, _, value in (each.partition("=") for each in bare.env):
+                self.variables[name] = value if len(value) < _LONGEST_VALUE else "$" + name
+            return
+        program, folder = program_of(bare.words[0]), bare.folder
+        if program == "git":
+            for flag, value in leading_options(bare.words, ("-C", "-c"), 1)[0]:
+                folder = joined(folder, value) if flag == "-C" else folder
+        redirections = tuple(
+            each._replace(target=self._expanded(each.target)) for each in flow.redirections
+        )
+        command = Command(
+            bare.words, program, bare.env, bare.wrappers, folder, shell.folder, bare.packages,
+            redirections, shell.prepared_by, flow.filters, flow.piped_into,
+            flow.vouched, flow.suspect, flow.needs, flow.conditional,
+        )  # fmt: skip
+        script = script_of(command)
+        if script is None:
+            self.found.append(command)
+            self.shell = after(command, shell)
+            return
+        exported = command._replace(words=("export", *bare.env), program="export", env=())
+        prepared_by = (*shell.prepared_by, exported) if bare.env else shell.prepared_by
+        fresh = with_options(bare.words[:4], Surroundings(folder, prepared_by=prepared_by))
+        kept = tuple(each for each in redirections if "<" not in each.operator)
+        chains = chains_of(tokens_of(script), flow.depth)
+        self._subshell(chains, flow._replace(redirections=kept), fresh)

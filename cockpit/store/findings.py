@@ -1,0 +1,148 @@
+"""Writes findings into the store without undoing anything that a person did."""
+
+import os
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cockpit.base.files import move
+from cockpit.base.redaction import redact
+from cockpit.base.text import inert, one_line
+from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item, differences, fields_of
+from cockpit.store.ids import item_file_name
+from cockpit.store.markdown.layout import tidy_body
+from cockpit.store.overrides import LocalTable
+from cockpit.store.store import Store
+
+_OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
+_CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
+_WATCHED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
+_QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
+
+Digests = dict[str, int]
+
+
+def record_findings(store: Store, findings: Iterable[Item]) -> None:
+    # Beside each finding, a digest of its fields as last observed. A field that no longer
+    # matches its digest was changed by a person, whether through cockpit or in an editor.
+    last = LocalTable(store.paths.for_worktree("observed.json"), writable=store.can_write_local)
+    last.reload()
+    named = {finding.key or finding.id: _tidied(finding) for finding in findings}
+    digests = {name: _digests(finding) for name, finding in named.items()}
+    news = [name for name in named if digests[name] != last.table.get(name)]
+    if not news:
+        return
+    with store.action("observed", "observe") as writer:
+        known = {item.key or item.id: item for item in own_items(store, writer.view.items.values())}
+        for name in news:
+            finding, item, before = named[name], known.get(name), last.table.get(name)
+            if item:
+                writer.update(item, _changes(item, finding, before))
+            elif _deserves_a_file(finding, digests[name], before):
+                writer.create(finding._replace(id="", local=True))
+        kept = {name: before for name, before in last.table.items() if name in known}
+        last.table = kept | digests
+        last.save(durable=False)
+
+
+def redact_old_findings(store: Store) -> None:
+    """Once for each new index, and so after an upgrade: hides what an older release let through."""
+    if store.index.get("redacted") or not store.can_write_local:
+        return
+    last = LocalTable(store.paths.for_worktree("observed.json"), writable=True)
+    last.reload()
+    leaking = [
+        (item, changes)
+        for item in own_items(store, store.view.items.values())
+        if item.source == "observed"
+        and (changes := _redactions(item, last.table.get(item.key or "")))
+    ]
+    if leaking:
+        with store.action("observed", "redact") as writer:
+            for item, changes in leaking:
+                writer.update(item, changes)
+                digests = {name: _digest(value) for name, value in changes.items()}
+                last.table.get(item.key or "", {}).update(digests)
+            last.save()
+        for item, changes in leaking:
+            if item.local and "title" in changes:  # its file is named after its title
+                path = os.path.join(store.paths.root, item.path)
+                move(
+                    path,
+                    os.path.join(os.path.dirname(path), item_file_name(item.id, changes["title"])),
+                )
+        store.refresh()
+    store.index.put("redacted", True)
+
+
+def _redactions(item: Item, observed: Digests | None) -> dict[str, Any]:
+    """What a person has corrected stays as they typed it."""
+    wanted: dict[str, Any] = {}
+    for name in _QUOTING:
+        value = getattr(item, name)
+        if name == "evidence":
+            wanted[name] = tuple(map(_redacted_evidence, value))
+        elif value and (observed[name] == _digest(value) if observed else not item.corrected):
+            wanted[name] = redact(value)
+    return differences(item, wanted)
+
+
+def _redacted_evidence(one: Evidence) -> Evidence:
+    return one._replace(
+        command=one.command and redact(one.command), quote=one.quote and redact(one.quote)
+    )
+
+
+def own_items(store: Store, items: Iterable[Item]) -> Sequence[Item]:
+    """Without the lessons that this worktree only borrows from others."""
+    worktree = store.paths.worktree
+    return [
+        item
+        for item in items
+        if not item.local or item.kind not in WORKTREE_KINDS or item.worktree == worktree
+    ]
+
+
+def _deserves_a_file(finding: Item, digests: Digests, before: Digests | None) -> bool:
+    # With nothing new seen, a missing file is one that somebody deleted.
+    is_news = before is None or before["seen"] != digests["seen"]
+    return bool(finding.key) and is_news and (finding.live or LESSON in finding.tags)
+
+
+def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any]:
+    if (finding.seen or "") < (item.seen or ""):
+        return {}  # from an older log than the one that the item came from
+
+    def corrected(name: str) -> bool:
+        if before is None:
+            return bool(item.corrected) or not item.local or is_stand_in(item)
+        return before[name] != _digest(getattr(item, name))
+
+    wanted = fields_of(finding, (*_OBSERVED, "evidence"))
+    wanted |= fields_of(finding, (name for name in _CORRECTABLE if not corrected(name)))
+    seen_anew = (finding.seen or "") > (item.seen or "") and item.kind in ("failure", "gap")
+    person_decided = corrected("status") or (before is None and not item.live)
+    still_open = item.live and finding.live
+    if (seen_anew or not person_decided) and not still_open and item.status != "superseded":
+        wanted |= fields_of(finding, ("status", "closed"))
+    return differences(item, wanted)
+
+
+def _tidied(finding: Item) -> Item:
+    """As it will read back from its file."""
+    trimmed: dict[str, Any] = {
+        name: inert(value).strip() or None
+        for name in ("next", "check", "workaround", "command", "error", "area")
+        if (value := getattr(finding, name)) is not None
+    }
+    body = tidy_body(inert(finding.body)).replace("<<<<<<<", "<<<")
+    return finding._replace(title=one_line(finding.title), body=body, **trimmed)
+
+
+def _digests(finding: Item) -> Digests:
+    return {name: _digest(getattr(finding, name)) for name in _WATCHED}
+
+
+def _digest(value: object) -> int:
+    return zlib.crc32(repr(value).encode())

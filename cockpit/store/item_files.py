@@ -1,0 +1,241 @@
+"""What each item file says, reading only those that have changed."""
+
+import marshal
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from cockpit.base.encoding import SavedText, decode
+from cockpit.base.files import UnreadableError, read_bytes, stamp, stamp_of
+from cockpit.base.text import lazy_pattern
+from cockpit.model.items import Evidence, Item, Kind, Problem
+from cockpit.store.index import Index
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
+
+# Which item files are on disk, without opening any.
+
+LOCAL = "local"
+
+FileKey = tuple[str, str]
+"""A place (the local folder, or one checkout's `.cockpit/`) and a path within it."""
+
+_TOPS = frozenset(KIND_FOLDERS.values())
+_MERGE_TOOL_COPY = lazy_pattern(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
+
+
+def own_place(places: StorePaths) -> str:
+    return shared_place(places.worktree)
+
+
+def shared_place(worktree: str | None) -> str:
+    return f"shared:{worktree or ''}"
+
+
+def folders_by_place(places: StorePaths) -> dict[str, str]:
+    folders = {own_place(places): places.shared, LOCAL: places.local}
+    return folders | ({shared_place(None): places.main_shared} if places.main_shared else {})
+
+
+def list_files(folders: Mapping[str, str]) -> dict[FileKey, str]:
+    """Each file's stamp."""
+    stamps: dict[FileKey, str] = {}
+    for place, top in folders.items():
+        if not os.path.islink(top):
+            _list_into(stamps, place, top, "")
+    return stamps
+
+
+def generation_of(stamps: Mapping[FileKey, str]) -> int:
+    """A number that any process derives alike, and that changes when any of the files does."""
+    entries = sorted([name + file_stamp for (_, name), file_stamp in stamps.items()])
+    return zlib.crc32("".join(entries).encode(errors="replace"))
+
+
+def shared_generation(places: StorePaths) -> int:
+    """Without the local folder, where findings come and go."""
+    folders = folders_by_place(places)
+    del folders[LOCAL]
+    return generation_of(list_files(folders))
+
+
+def _list_into(stamps: dict[FileKey, str], place: str, folder: str, prefix: str) -> None:
+    """Links and unreadable folders are listed too, so that reading them reports a problem."""
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        if prefix and not isinstance(error, FileNotFoundError):
+            stamps[place, prefix[:-1]] = stamp(folder)
+        return
+    for entry in entries:
+        name = entry.name
+        if name[0] == "." or not (prefix or name in _TOPS):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            _list_into(stamps, place, entry.path, f"{prefix}{name}/")
+        elif is_markdown(name) or entry.is_symlink():
+            try:
+                stamps[place, prefix + name] = stamp_of(entry.stat(follow_symlinks=False))
+            except FileNotFoundError:
+                continue
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown")) and not (
+        "_" in name and _MERGE_TOOL_COPY.search(name)
+    )
+
+
+MAX_ITEM_BYTES = 1024 * 1024
+
+_KINDS = {folder: kind for kind, folder in KIND_FOLDERS.items()}
+
+
+class ItemFile(NamedTuple):
+    stamp: str
+    item: Item | None
+    complaints: tuple[str, ...] = ()
+    damaged: bool = False
+
+
+class Difference(NamedTuple):
+    key: FileKey
+    before: Item | None
+    after: Item | None
+    text: str | None
+    """The file as it was."""
+
+
+class ItemFiles:
+    def __init__(self, places: StorePaths, index: Index) -> None:
+        self._paths = places
+        self._index = index
+        self._folders = folders_by_place(places)
+        self.own = own_place(places)
+
+    @cached_property
+    def files(self) -> dict[FileKey, ItemFile]:
+        """As last read, by any process."""
+        query = "SELECT name, stamp, reading FROM files WHERE place = ?"
+        return {
+            (key := (place, name.decode(errors="surrogateescape"))): self._unpacked(key, *row)
+            for place in self._folders
+            for name, *row in self._index.db.execute(query, (place,))
+        }
+
+    @property
+    def loaded(self) -> bool:
+        return "files" in vars(self)
+
+    def path(self, key: FileKey) -> str:
+        return os.path.join(self._folders[key[0]], *key[1].split("/"))
+
+    def shown_path(self, key: FileKey) -> str:
+        if key[0] == self.own:
+            return f"{SHARED_FOLDER}/{key[1]}"
+        return self._paths.shown(self.path(key))
+
+    def on_disk(self) -> dict[FileKey, str]:
+        return list_files(self._folders)
+
+    def stale(self, on_disk: Mapping[FileKey, str]) -> list[FileKey]:
+        """The files that are new, changed or gone since they were last read."""
+        files = self.files
+        changed = [key for key, now in on_disk.items() if key not in files or files[key][0] != now]
+        return changed + [key for key in files if key not in on_disk]
+
+    def reread(self, key: FileKey) -> Difference | None:
+        """Brings one file up to date. Says what changed, unless another process saw it first."""
+        current = stamp(self.path(key))
+        row = self._index.db.execute(
+            "SELECT stamp, reading, text FROM files WHERE place = ? AND name = ?", _row_key(key)
+        ).fetchone()
+        known = self._unpacked(key, row[0], row[1]) if row else None
+        if known and known.stamp == current:
+            self.files[key] = known
+            return None
+        try:
+            saved = self.load(key)
+            found = saved and self.parse(key, saved.text)
+        except UnreadableError as error:
+            saved, found = None, ItemFile("", None, (str(error),), True)
+        if found:
+            self.remember(key, found._replace(stamp=current), saved and saved.text)
+        else:
+            self.forget(key)
+        before, after = known and known.item, self.files[key].item if found else None
+        return Difference(key, before, after, row and row[2]) if before != after else None
+
+    def load(self, key: FileKey) -> SavedText | None:
+        content = read_bytes(self.path(key), MAX_ITEM_BYTES)
+        if content is None:
+            return None
+        query = "SELECT text FROM files WHERE place = ? AND name = ?"
+        row = self._index.db.execute(query, _row_key(key)).fetchone()
+        unchanged = row and row[0] is not None and row[0].encode() == content
+        return SavedText(row[0]) if unchanged else decode(content)
+
+    def parse(self, key: FileKey, text: str) -> ItemFile:
+        from cockpit.store.markdown.reader import read_item  # imports PyYAML
+
+        return ItemFile("", *read_item(text, kind_of(key), key[1]))
+
+    def remember(self, key: FileKey, file: ItemFile, text: str | None) -> None:
+        # Marshal loads 10,000 items in a quarter of JSON's time. Only cockpit writes the index.
+        item = file.item
+        evidence = tuple((*one,) for one in item.evidence) if item else ()
+        fields = item and (*item[:-3], evidence)
+        reading = marshal.dumps((fields, file.complaints, file.damaged))
+        self._index.db.execute(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+            (*_row_key(key), file.stamp, reading, text),
+        )
+        self.files[key] = self._unpacked(key, file.stamp, reading)
+
+    def forget(self, key: FileKey) -> None:
+        self._index.db.execute("DELETE FROM files WHERE place = ? AND name = ?", _row_key(key))
+        self.files.pop(key, None)
+
+    def _unpacked(self, key: FileKey, file_stamp: str, reading: bytes) -> ItemFile:
+        """An item's last three fields are its evidence, its path and whether it is local."""
+        try:
+            fields, complaints, damaged = marshal.loads(reading)
+            if fields and fields[-1]:
+                fields = (*fields[:-1], tuple(map(Evidence._make, fields[-1])))
+            item = fields and Item._make((*fields, self.shown_path(key), key[0] == LOCAL))
+        except (ValueError, TypeError, EOFError) as error:
+            raise sqlite3.DatabaseError("a row is damaged") from error
+        return ItemFile(file_stamp, item, complaints, damaged)
+
+
+def kind_of(key: FileKey) -> Kind:
+    return _KINDS[key[1].partition("/")[0]]
+
+
+def _row_key(key: FileKey) -> tuple[str, bytes]:
+    # A file's name need not be valid UTF-8, and SQLite's text must be.
+    return key[0], key[1].encode(errors="surrogateescape")
+
+
+# Markdown in `.cockpit/` that is in no kind's folder, and so would be passed over in silence.
+
+_EXPECTED = frozenset((*KIND_FOLDERS.values(), "checkpoints", "HANDOFF.md", "README.md"))
+_CHOICES = ", ".join(f"{folder}/" for folder in KIND_FOLDERS.values())
+
+
+def strays(places: StorePaths) -> Iterator[Problem]:
+    for name in _names_in(places.shared):
+        if name not in _EXPECTED:
+            inside = _names_in(os.path.join(places.shared, name))
+            if any(map(is_markdown, (name, *inside))):
+                yield Problem(f"{SHARED_FOLDER}/{name}", f"it is not read. Items go in {_CHOICES}.")
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        names = [] if os.path.islink(folder) else os.listdir(folder)
+    except OSError:
+        return []
+    return sorted(name for name in names if not name.startswith("."))

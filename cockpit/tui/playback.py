@@ -1,0 +1,266 @@
+"""The panes over a demo or a replay, with the bar and the keys that control it."""
+
+import asyncio
+import signal
+import time
+from bisect import bisect_right
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from textual.content import Content
+from textual.timer import Timer
+
+from cockpit.base.errors import CockpitError
+from cockpit.demo.player import ENDINGS, Caption, Player
+from cockpit.tui.app import Cockpit
+from cockpit.tui.keys import REPLAY, Keymap
+from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import ACCENT, GOOD, QUIET, STRONG, WARN, say, spread
+from cockpit.tui.screens.workbench import MainBoard
+
+if TYPE_CHECKING:
+    from cockpit.workspace.timeline import LogTimeline
+
+
+# The lines under the panes: how far it has played, what happened, and what cockpit noticed.
+
+_ONE_LINE_CAPTION_FROM = 86
+_CAPTIONS_FROM_HEIGHT = 16
+_SHORTEST_TRACK = 8
+
+
+class Playing(NamedTuple):
+    name: str
+    position: str
+    share: float
+    caption: Caption
+    guided: bool
+    speed: float = 1
+    paused: bool = False
+
+
+def bar(playing: Playing, keymap: Keymap, width: int, height: int) -> list[Content]:
+    """As many lines whatever the caption, so that the panes hold still."""
+    caption = playing.caption
+    happened = say(caption.happened, STRONG)
+    noticed = say(caption.noticed and f"→ {caption.noticed}", f"bold {GOOD}" * playing.guided)
+    lines = [happened, noticed]
+    if playing.guided and width >= _ONE_LINE_CAPTION_FROM:
+        lines = [happened + " " + noticed]
+    if playing.guided:
+        lines.append(_keys(caption.invites, keymap, width))
+    if height < _CAPTIONS_FROM_HEIGHT:
+        lines = []
+    return [_track(playing, keymap, width), *(spread(line, Content(), width) for line in lines)]
+
+
+def _track(playing: Playing, keymap: Keymap, width: int) -> Content:
+    ended = playing.share == 1
+    speed = f" {playing.speed:g}×" if playing.speed != 1 or not playing.guided else ""
+    state = " ended" if ended else " paused" if playing.paused else speed
+    label = say(playing.name, f"bold {ACCENT}") + say(state, WARN * playing.paused)
+    label += say(f" {playing.position} ", QUIET)
+    offered = () if ended else (("step", "next"),)
+    keys = _keys(offered, keymap, width - label.cell_length - _SHORTEST_TRACK - 1)
+    room = max(width - label.cell_length - (keys.cell_length + 1 if keys else 0), 0)
+    done = round(room * playing.share)
+    return spread(label + say("━" * done, ACCENT) + say("┄" * (room - done), QUIET), keys, width)
+
+
+def _keys(offered: tuple[tuple[str, str], ...], keymap: Keymap, width: int) -> Content:
+    """The first ones that there is room for."""
+    keys = [
+        say(f" {keymap.shown(action)[0]} ", f"bold reverse {ACCENT}") + say(f" {label}")
+        for action, label in offered
+    ]
+    while (line := Content("  ").join(keys)).cell_length > width and keys:
+        keys.pop()
+    return line
+
+
+# In the demo, the focus follows the story, and the story waits for the person.
+
+
+def is_looking_closer(app: "Cockpit") -> bool:
+    board = app.screen
+    return not isinstance(board, MainBoard) or board.reading or board.entry.display
+
+
+def point_at(app: "Cockpit", about: str | None) -> None:
+    """Selects the live item last seen of that kind, or the prompt with that reason."""
+    overview, board = app.scene.overview, app.screen
+    items = sorted(overview.items, key=lambda item: item.seen or "", reverse=True)
+    keys = [item.id for item in items if item.kind == about and item.live]
+    keys += [prompt.key for prompt in overview.prompts if prompt.reason == about]
+    if keys and isinstance(board, MainBoard) and not is_looking_closer(app):
+        board.reveal(keys[0])
+
+
+# Keeps time for a player, and answers the keys that pause, step and change speed.
+
+SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_TICK_SECONDS = 0.1
+# So that a skip through a long log shows its progress, and leaves room for keys.
+_MOST_STEPS_AT_ONCE = 200
+
+
+class Deck:
+    def __init__(self, app: "Cockpit", player: Player, speed: float, *, paused: bool) -> None:
+        self._app = app
+        self.player = player
+        self.speed = speed
+        self.paused = paused
+        self.busy = False
+        self._stopped = False
+        self._timer: Timer | None = None
+        self._goal = 1
+        self._clock = 0.0
+        self._ticked = time.monotonic()
+        self._shown = self._snapshot()
+
+    def start(self, app: "Cockpit") -> None:
+        self._keep_time()
+        self._play_to(1)
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def bar(self, width: int, height: int) -> list[Content]:
+        playing = self._shown._replace(speed=self.speed, paused=self.paused)
+        return bar(playing, self._app.keymap, width, height)
+
+    def labels(self) -> dict[str, str | None]:
+        if self._shown.share == 1:
+            return dict.fromkeys(REPLAY)
+        return {"pause": "play"} if self.paused else {}
+
+    def pause(self) -> None:
+        self.paused = not self.paused
+        if self.paused:
+            self._goal = min(self._goal, self.player.played + self.busy)
+        self._keep_time()
+        self._app.redraw()
+
+    def slower(self) -> None:
+        self.speed = max((one for one in SPEEDS if one < self.speed), default=self.speed)
+        self._app.redraw()
+
+    def faster(self) -> None:
+        self.speed = min((one for one in SPEEDS if one > self.speed), default=self.speed)
+        self._app.redraw()
+
+    def step(self) -> None:
+        """A replay's next step would be gone before it could be read, so it pauses."""
+        if not (self.paused or self.player.guided):
+            self.pause()
+        self._play_to(self._goal + 1)
+
+    def skip(self) -> None:
+        self._play_to(len(self.player.cues))
+
+    def _keep_time(self) -> None:
+        """The timer runs only while there is something to wait for."""
+        wanted = not (self.paused or self._stopped) and self.player.played < len(self.player.cues)
+        if wanted and not self._timer:
+            self._ticked = time.monotonic()
+            self._timer = self._app.set_interval(_TICK_SECONDS, self._tick)
+        elif self._timer and not wanted:
+            self._timer.stop()
+            self._timer = None
+
+    def _tick(self) -> None:
+        before, self._ticked = self._ticked, time.monotonic()
+        if self.player.guided:
+            held = self.busy or is_looking_closer(self._app)
+        else:
+            held = self._app.screen.is_modal
+        if not held:
+            self._clock += (self._ticked - before) * self.speed
+            self._play_to(bisect_right(self.player.cues, self._clock))
+
+    def _play_to(self, steps: int) -> None:
+        self._goal = min(max(self._goal, steps), len(self.player.cues))
+        if self._goal > self.player.played and not self.busy:
+            self.busy = True
+            self._app.attempt(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        player, cues = self.player, self.player.cues
+        try:
+            while player.played < self._goal and not self._stopped:
+                steps = min(self._goal, player.played + _MOST_STEPS_AT_ONCE)
+                await self._app.backend.ask(partial(self._play, steps))
+                self._clock = max(self._clock, cues[player.played - 1])
+                self._shown = self._snapshot()
+                point_at(self._app, player.caption.about)
+                self._app.redraw()
+        finally:
+            self.busy = False
+            self._keep_time()
+
+    def _play(self, steps: int, _: object) -> None:
+        self.player.play_to(steps)
+
+    def _snapshot(self) -> Playing:
+        player = self.player
+        share = player.played / len(player.cues)
+        return Playing(player.name, player.position(), share, player.caption, player.guided)
+
+
+# The usual app, less what makes no sense over a temporary folder.
+
+
+class Theatre(Cockpit):
+    CSS_PATH = "cockpit.tcss"
+
+    def __init__(self, player: Player, speed: float = 1, *, paused: bool = False) -> None:
+        self.player = player
+        self.deck = Deck(self, player, speed, paused=paused)
+        super().__init__(player.stage, self.deck)
+        self.scene = self._dressed(self.scene)
+
+    def show(self, scene: ScreenState) -> None:
+        """Until the first step has played, the panes would say that no agent has worked here."""
+        if scene.overview.sessions or scene.overview.problems:
+            super().show(self._dressed(scene))
+
+    def log_timeline(self) -> "LogTimeline":
+        return self.player.timeline() or super().log_timeline()
+
+    def _dressed(self, scene: ScreenState) -> ScreenState:
+        return scene._replace(overview=self.player.dressed(scene.overview))
+
+    async def run_action(
+        self,
+        action: Any,
+        default_namespace: Any = None,
+        namespaces: Mapping[str, Any] | None = None,
+    ) -> bool:
+        why = self.player.refusals.get(action) if isinstance(action, str) else None
+        # While text is being typed, the key is a letter.
+        if why and (default_namespace or self).check_action(action, ()):
+            self.complain(CockpitError(why))
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
+
+
+def run_playback(player: Player, speed: float, *, paused: bool) -> int:
+    app = Theatre(player, speed, paused=paused)
+
+    async def run() -> None:
+        loop = asyncio.get_running_loop()
+
+        def leave(number: int, _: object) -> None:
+            """By the usual way out, which restores the terminal and ends a running check."""
+            loop.call_soon_threadsafe(app.exit, None, 128 + number)
+
+        before = {number: signal.signal(number, leave) for number in (signal.SIGINT, *ENDINGS)}
+        try:
+            await app.run_async()
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    asyncio.run(run())
+    return app.return_code or 0

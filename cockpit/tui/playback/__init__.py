@@ -1,1 +1,0 @@
-"""The panes over a demo or a replay."""

@@ -1,0 +1,66 @@
+"""What the screen is drawn from."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cockpit.base.settings import ContextSettings, Settings
+from cockpit.model.briefs import Brief, Use
+from cockpit.model.guards import Hold
+from cockpit.model.sessions import Session
+from cockpit.model.views import Overview
+from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.tui.keys import Keymap
+from cockpit.workspace.workspace import Workspace
+
+_NO_BRIEF = Brief("", 0, 0)
+
+
+class ScreenState(NamedTuple):
+    overview: Overview
+    root: str
+    settings: Settings
+    use: Mapping[str, Use] = {}
+    holds: tuple[Hold, ...] = ()
+    unpushed: Mapping[str, str] = {}
+    stopped: bool = False
+    """Whether the person has stopped the reading of old logs."""
+
+    @property
+    def loading(self) -> bool:
+        """Whether nothing has been read yet."""
+        return self.overview.brief is _NO_BRIEF
+
+    @property
+    def informed(self) -> bool:
+        """Whether there are logs, and all are read, so that finding nothing means something."""
+        return bool(self.overview.sessions) and not self.overview.catching_up
+
+    def key(self, action: str) -> str:
+        return Keymap(self.settings.screen.keys).shown(action)[0]
+
+    def limits(self, session: Session) -> ContextSettings:
+        return self.settings.for_session(session.agent, session.model).context
+
+
+class ViewOptions(NamedTuple):
+    """What the review looks at."""
+
+    folders: tuple[str, ...] = ()
+    since: str = "today"
+    fetch: bool = False
+
+
+def first_scene(workspace: Workspace) -> ScreenState:
+    """What can be painted before any log is read."""
+    checkout = workspace.checkout
+    name = os.path.basename(checkout.root)
+    overview = Overview(workspace.clock(), name, checkout.branch(), (), (), (), (), _NO_BRIEF)
+    return ScreenState(overview._replace(catching_up=True), checkout.root, workspace.settings)
+
+
+def sessions_to_show(overview: Overview) -> list[Session]:
+    """The newest, then the others that are live."""
+    since = overview.now - RUNNING_WITHIN
+    others = [one for one in overview.sessions[1:] if one.working or (one.last_active or 0) > since]
+    return [*overview.sessions[:1], *others]

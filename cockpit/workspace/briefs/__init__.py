@@ -1,1 +1,0 @@
-"""Gets the brief compiled, written down and told to each session."""

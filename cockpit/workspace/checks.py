@@ -1,0 +1,180 @@
+"""Which checks wait to be run, whether a person has agreed to them, and what came of them."""
+
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import IO, NamedTuple
+
+from cockpit.base import system
+from cockpit.base.errors import CockpitError
+from cockpit.base.redaction import is_redacted
+from cockpit.model.commands import Verdict
+from cockpit.model.events import CommandRan, Event
+from cockpit.store.editor import require_person
+from cockpit.store.overrides import LocalTable
+from cockpit.workspace.workspace import Workspace
+
+
+class PendingCheck(NamedTuple):
+    command: str
+    items: tuple[str, ...]
+    agreed: bool
+    """Whether a person has already seen this exact command and let it run, in this clone."""
+
+
+def pending_checks(workspace: Workspace, item_id: str | None = None) -> list[PendingCheck]:
+    """One item's check, or those of all the open gaps."""
+    if item_id is None:
+        items = [item for item in workspace.items_in_view if item.kind == "gap" and item.live]
+    else:
+        items = [workspace.find(item_id)]
+    commands = dict.fromkeys(i.check for i in items if i.check and not is_redacted(i.check))
+    if items and not commands:
+        ids = ", ".join(item.id for item in items[:5])
+        raise CockpitError(
+            f"The check for {ids} cannot be run, since a value in it was hidden as a secret."
+            if any(item.check for item in items)
+            else f"No check is known for {ids}.",
+            f"Give one with `cockpit edit {items[0].id} --check CMD`, or use `cockpit run -- CMD`.",
+        )
+    agreed = _agreements(workspace).table
+    return [
+        PendingCheck(line, tuple(item.id for item in items if item.check == line), line in agreed)
+        for line in commands
+    ]
+
+
+def visible(command: str) -> str:
+    """With line breaks and invisible characters spelled out, so that nothing in it can hide."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in command)
+
+
+def agree(workspace: Workspace, commands: Sequence[str]) -> None:
+    """Call this only once the commands have been shown, whole."""
+    require_person(workspace.actor, "agree to run a check")
+    with workspace.store.lock:
+        agreements = _agreements(workspace)
+        agreements.table.update(dict.fromkeys(commands, workspace.clock()))
+        agreements.save()
+
+
+def record(workspace: Workspace, run: CommandRan, folder: str) -> Verdict:
+    """Judges the run by the same rules as an agent's, and closes what it covered."""
+    workspace.catch_up()
+    event = Event(
+        run.call, "cockpit", "", workspace.clock(), folder, run, workspace.checkout.branch()
+    )
+    verdict = workspace.sync.record(event)
+    workspace.publish()
+    return verdict or Verdict("unknown")
+
+
+def _agreements(workspace: Workspace) -> LocalTable:
+    store = workspace.store
+    agreements = LocalTable(store.paths.in_local("agreed.json"), writable=store.can_write_local)
+    agreements.reload()
+    return agreements
+
+
+# Runs a command, passing its output on as it comes.
+
+_KEPT_AT_EACH_END = 128 * 1024
+_NOT_FOUND, _NOT_RUNNABLE = 127, 126
+
+Sink = Callable[[bytes], object]
+
+
+def execute(
+    command: str | Sequence[str],
+    folder: str,
+    stdout: Sink,
+    stderr: Sink,
+    cancel: threading.Event | None = None,
+) -> CommandRan:
+    """Runs a shell line or a list of arguments. With `cancel`, it is cut off from the terminal.
+
+    Needs no workspace, so that any thread may call it.
+    """
+    line = command if isinstance(command, str) else system.shell_line(command)
+    run = CommandRan(os.urandom(8).hex(), line, started=time.time(), by_user=True)
+    try:
+        process = subprocess.Popen(
+            system.shell_arguments(command) if isinstance(command, str) else command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL if cancel else None,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=cancel is not None,
+        )
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        message = f"{error.filename}: {'command not found' if missing else error.strerror}\n"
+        stderr(message.encode(errors="replace"))
+        return run._replace(output=message, exit_code=_NOT_FOUND if missing else _NOT_RUNNABLE)
+    output = _Output()
+    pumps = [
+        threading.Thread(target=output.pump, args=pair, daemon=True)
+        for pair in ((process.stdout, stdout), (process.stderr, stderr))
+    ]
+    for pump in pumps:
+        pump.start()
+    interrupted = _wait(process, cancel)
+    for pump in pumps:
+        # A server that the command left running holds the pipes open for good.
+        pump.join(1.0)
+        while pump.is_alive() and output.passing_on:
+            pump.join(0.5)
+    code = process.returncode
+    return run._replace(
+        output=output.text(),
+        exit_code=code if code >= 0 else 128 - code,
+        state="interrupted" if interrupted else "finished",
+    )
+
+
+def _wait(process: subprocess.Popen[bytes], cancel: threading.Event | None) -> bool:
+    """Whether it was cut short."""
+    interrupted = False
+    while True:
+        try:
+            process.wait(0.1 if cancel else None)
+        except KeyboardInterrupt:  # the terminal has sent it to the command too
+            interrupted = True
+        except subprocess.TimeoutExpired:
+            if cancel and cancel.is_set():
+                interrupted = True
+                system.end_process_group(process.pid)
+        else:
+            return interrupted
+
+
+class _Output:
+    """Passes output on as it comes, and keeps its two ends, where runners say what matters."""
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._lock = threading.Lock()
+        self.passing_on = 0
+
+    def pump(self, pipe: IO[bytes], sink: Sink) -> None:
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 65536):
+                with self._lock:
+                    self.passing_on += 1
+                    kept = self._head if len(self._head) < _KEPT_AT_EACH_END else self._tail
+                    kept += chunk
+                    del self._tail[:-_KEPT_AT_EACH_END]
+                try:
+                    sink(chunk)
+                except BrokenPipeError:
+                    return
+                finally:
+                    with self._lock:
+                        self.passing_on -= 1
+
+    def text(self) -> str:
+        with self._lock:
+            return (self._head + self._tail).decode(errors="replace")

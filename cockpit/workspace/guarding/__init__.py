@@ -1,1 +1,0 @@
-"""Gives the guards what they need to know, and remembers what they have said."""

@@ -1,1 +1,0 @@
-"""Connects a repo's agents to cockpit, checks the connection, and takes it out again."""

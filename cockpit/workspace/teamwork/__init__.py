@@ -1,1 +1,0 @@
-"""Checkpoints, handoffs and reviews, as actions on one repo."""

@@ -1,1 +1,0 @@
-"""What the front ends show, as plain values."""

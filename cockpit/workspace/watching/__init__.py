@@ -1,1 +1,0 @@
-"""Follows the agents' logs and the working tree, and writes down what they show."""
