@@ -6,12 +6,13 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, overload
 
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.version import __version__
 from cockpit.model.items import Item
+from cockpit.store.state import Key, T, encode
 
 # What one version kept, another may misread, so each starts its index afresh.
 _LAYOUT = zlib.crc32(str([__version__, Item._fields]).encode()) >> 1
@@ -68,21 +69,30 @@ class Index:
         """A number that changes whenever another process writes."""
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
-    def get(self, name: str) -> Any:
+    @overload
+    def get(self, key: Key[T]) -> T | None: ...
+    @overload
+    def get(self, key: str) -> Any: ...
+    def get(self, key: Key[T] | str) -> Any:
         row = self.db.execute(
-            "SELECT value FROM state WHERE scope = ? AND name = ?", (self.scope, name)
+            "SELECT value FROM state WHERE scope = ? AND name = ?", (self.scope, _name(key))
         ).fetchone()
-        return json.loads(row[0]) if row else None
+        data = json.loads(row[0]) if row else None
+        return data if data is None or isinstance(key, str) else key.decode(data)
 
-    def put(self, name: str, value: Any) -> None:
+    def put(self, key: Key[T] | str, value: T) -> None:
         self.db.execute(
             "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT (scope, name) "
             "DO UPDATE SET value = excluded.value WHERE value != excluded.value",
-            (self.scope, name, json.dumps(value, separators=(",", ":"))),
+            (self.scope, _name(key), encode(value)),
         )
 
-    def drop(self, name: str) -> None:
-        self.db.execute("DELETE FROM state WHERE scope = ? AND name = ?", (self.scope, name))
+    def drop(self, key: Key[T] | str) -> None:
+        self.db.execute("DELETE FROM state WHERE scope = ? AND name = ?", (self.scope, _name(key)))
+
+
+def _name(key: Key[T] | str) -> str:
+    return key if isinstance(key, str) else key.name
 
 
 @contextlib.contextmanager
