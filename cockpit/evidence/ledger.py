@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 
+from cockpit.base.clock import iso
 from cockpit.base.settings import Settings
 from cockpit.base.text import digest
 from cockpit.evidence.auto_close import AutoClose
@@ -19,7 +20,7 @@ from cockpit.evidence.tasks import Tasks
 from cockpit.evidence.tracker import Json, KnownItems, Tracker, keep_best, observe
 from cockpit.evidence.weakening import Bypasses, Weakening
 from cockpit.model.commands import Verdict
-from cockpit.model.events import CommandRan, Event, UserSaid
+from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
 from cockpit.model.items import Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
@@ -166,6 +167,26 @@ class Ledger:
         """Oldest first, those whose cause has gone included."""
         signals = (signal for tracker in self._trackers for signal in tracker.signals())
         return sorted(signals, key=lambda signal: (signal.time, signal.key))
+
+    def unchanged_failures(self, most_commands: int) -> set[str]:
+        files = self.tree.files.values() if self.tree else ()
+        changed = max((file.modified for file in files), default=0.0)
+        return {
+            key
+            for key, failure in self._failures.records.items()
+            if not (failure["closed"] or failure["edited"] or failure["prepared"])
+            and failure["commands_since"] <= most_commands
+            and failure["seen"] >= changed
+        }
+
+    def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
+        """The gap that the reply would open, tried on a copy."""
+        trial = Ledger(self._root, self._settings, self._state)
+        moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
+        trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
+        wanted = f"claim:{session}", iso(round(moment, 3), precise=True)
+        gaps = trial.findings((), moment)
+        return next((gap for gap in gaps if gap.live and (gap.key, gap.seen) == wanted), None)
 
     def learn_from(self, other: "Ledger") -> None:
         """Takes what lasts from the ledger of an older session."""

@@ -11,6 +11,7 @@ from cockpit.model.briefs import Use
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.views import Delivery
+from cockpit.store.index import Index
 from cockpit.sync.agent_writes import WriteSpan, write_span
 
 _SESSIONS = 12
@@ -140,3 +141,9 @@ class Deliveries:
             if not passed and item_id in self._use:
                 told["used"][item_id] = True
                 self._use[item_id][1] += 1
+
+
+def items_in_context(index: Index, session: str) -> set[str]:
+    """The ids of the items that a session still has, for a caller with no `Sync`."""
+    told = Deliveries("", index.get("deliveries")).sessions.get(session)
+    return set(told["items"]) if told and not told["lost"] else set()

@@ -85,13 +85,13 @@ class Observer:
 
     def signals(self) -> list[Signal]:
         """Those whose cause has gone too, but none that came before watching began."""
-        return [signal for signal in self._all_signals() if signal.key not in self._muted]
+        return [signal for signal in self.all_signals() if signal.key not in self._muted]
 
     def mute(self, session: str, *, still_running: bool) -> None:
         """Past events raise no prompts. A running session's full context is not a past event."""
         self._muted.update(
             signal.key
-            for signal in self._all_signals()
+            for signal in self.all_signals()
             if signal.session == session
             and not (still_running and signal.active and signal.reason == "context")
         )
@@ -99,7 +99,7 @@ class Observer:
     def dump(self) -> dict[str, Any]:
         if self._saved and vars(self).keys().isdisjoint(_PARTS):
             return self._saved
-        muted = self._muted and self._muted & {signal.key for signal in self._all_signals()}
+        muted = self._muted and self._muted & {signal.key for signal in self.all_signals()}
         tree = self.tree
         return {
             **{part: getattr(self, part).dump() for part in _PARTS},
@@ -108,5 +108,5 @@ class Observer:
             "tree": tree and [tree.time, tree.head, tree.branch, sorted(tree.watched), tree.files],
         }
 
-    def _all_signals(self) -> list[Signal]:
+    def all_signals(self) -> list[Signal]:
         return [*self.ledger.signals(), *self.constraints.signals(), *self.turning_points.signals()]

@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import Log
@@ -11,8 +12,9 @@ from cockpit.base.clock import DAY, HOUR
 from cockpit.base.settings import Settings
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
-from cockpit.model.items import WORKTREE_KINDS
-from cockpit.model.sessions import Session
+from cockpit.model.items import WORKTREE_KINDS, Item
+from cockpit.model.sessions import Session, Signal
+from cockpit.model.tree import TreeState
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.store.overrides import LocalTable
@@ -21,6 +23,9 @@ from cockpit.sync.backfill import RUNNING_WITHIN, Backfill, note_previewed, with
 from cockpit.sync.deliveries import Deliveries
 from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
+
+if TYPE_CHECKING:
+    from cockpit.evidence.session_notes import SessionNotes
 
 
 class Sync:
@@ -134,6 +139,18 @@ class Sync:
             self.write_findings()
         return verdict
 
+    def feed(self, events: Iterable[Event]) -> None:
+        """Takes in events that the caller has read itself, as the demo does."""
+        with self.changing():
+            for event in events:
+                self.deliveries.observe(event, self.observer.feed(event))
+            self._note_news()
+
+    @property
+    def findings_stamp(self) -> str:
+        """Changes whenever findings are written for new evidence or a changed store."""
+        return str(self._store.index.get("findings"))
+
     def write_findings(self) -> None:
         """Does nothing, and loads no item, unless the evidence or the store has moved on."""
         store, index = self._store, self._store.index
@@ -172,6 +189,49 @@ class Sync:
             session._replace(working=session.working and (session.last_active or 0) > since)
             for session in self.observer.ledger.sessions()
         ]
+
+    def session(self, name: str | None) -> Session | None:
+        return next((one for one in self.sessions() if one.id == name), None)
+
+    def running_sessions(self) -> frozenset[str]:
+        """Those with events here that were active within the last few minutes."""
+        return self.active_within(RUNNING_WITHIN).intersection(self.observer.last_active)
+
+    @property
+    def tree(self) -> TreeState | None:
+        """The working tree at git's last look."""
+        return self.observer.tree
+
+    @property
+    def notes(self) -> "SessionNotes":
+        return self.observer.notes
+
+    def signals(self, *, muted_too: bool = False) -> list[Signal]:
+        """Inactive ones included. Those from before cockpit's first run are muted."""
+        return self.observer.all_signals() if muted_too else self.observer.signals()
+
+    def turning_points(self) -> list[Signal]:
+        """The signals that say a session is a good one to end, muted or not."""
+        return self.observer.turning_points.signals()
+
+    def worked(self, session: str) -> float:
+        """Seconds, with breaks left out."""
+        return self.observer.turning_points.worked(session)
+
+    def day_so_far(self, now: float) -> tuple[float, float]:
+        """Seconds worked today, and when the last edit was made."""
+        return self.observer.turning_points.day_so_far(now)
+
+    def typed_constraints(self, session: str) -> tuple[str, ...]:
+        return self.observer.constraints.typed(session)
+
+    def unchanged_failures(self, most_commands: int) -> set[str]:
+        """Keys of open failures with no edit or install since, and at most that many commands."""
+        return self.observer.ledger.unchanged_failures(most_commands)
+
+    def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
+        """The gap that this final reply would open. Nothing is recorded."""
+        return self.observer.ledger.unbacked_claim(session, reply, now)
 
     def active_within(self, seconds: float) -> frozenset[str]:
         since = self._store.clock() - seconds
