@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -20,20 +20,14 @@ from cockpit.checkpoints.repository import (
     time_of,
     with_rules,
 )
-from cockpit.checkpoints.share import (
-    Saved,
-    blank,
-    check_can_commit,
-    note_written,
-    share_answer,
-    write_answer,
-)
+from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
 from cockpit.model.checkpoints import CODE, OBJECTIVE, STAND_IN, Checkpoint, is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
+from cockpit.repo.checkout import Checkout
 from cockpit.store.editor import require_person
 from cockpit.store.ids import id_from_path
-from cockpit.workspace.workspace import Workspace
+from cockpit.store.store import Store
 
 # A handoff or a review as its receiver meets it: a prompt, then items for their agent.
 
@@ -105,69 +99,74 @@ class _News(NamedTuple):
     unpushed: dict[str, str]
 
 
-def waiting_prompts(workspace: "Workspace") -> list[Prompt]:
+def waiting_prompts(checkout: Checkout, store: Store) -> list[Prompt]:
     """Each key ends in `:ID`, with the id that `accepting.accept` takes."""
-    return [Prompt(*fields) for fields in _news(workspace).waiting]
+    return [Prompt(*fields) for fields in _news(checkout, store).waiting]
 
 
-def not_pushed(workspace: "Workspace") -> dict[str, str]:
+def not_pushed(checkout: Checkout, store: Store) -> dict[str, str]:
     """`not committed` or `not pushed`, by id, for what was written in this clone."""
-    return _news(workspace).unpushed
+    return _news(checkout, store).unpushed
 
 
-def _news(workspace: "Workspace") -> _News:
-    index, day = workspace.store.index, workspace.clock() // DAY
+def _news(checkout: Checkout, store: Store) -> _News:
+    index, day = store.index, store.clock() // DAY
     cached = index.get("handovers")
     if (
         not cached
         or cached["day"] != day
         or any(stamp(path) != known for path, known in cached["stamps"].items())
     ):
-        cached = {"day": day, "stamps": _stamps(workspace), "news": _read_news(workspace)}
+        cached = {
+            "day": day,
+            "stamps": _stamps(checkout, store),
+            "news": _read_news(checkout, store),
+        }
         index.put("handovers", cached)
     return _News(*cached["news"])
 
 
-def waiting_on(workspace: "Workspace", shelf: "CheckpointRepository") -> Iterator["Checkpoint"]:
+def waiting_on(
+    checkout: Checkout, store: Store, shelf: "CheckpointRepository"
+) -> Iterator["Checkpoint"]:
     """The recent handoffs and reviews that are for this person, and not yet accepted."""
     from cockpit.checkpoints.repository import LIFETIME_DAYS, is_addressed, time_of
     from cockpit.repo.changes import who_am_i
 
-    own = written_here(workspace.store)
+    own = written_here(store)
     settled = {one.answers for one in own.values() if one.type == "acceptance"}
     handoffs = [one for one in shelf.open_handoffs() if one.id not in own]
     reviews = [one for one in shelf.checkpoints.values() if one.type == "review"]
-    oldest = workspace.clock() - LIFETIME_DAYS * DAY
+    oldest = store.clock() - LIFETIME_DAYS * DAY
     unsettled = [
         one
         for one in (*handoffs, *reviews)
         if time_of(one) > oldest and one.id not in settled and not shelf.acceptances(one)
     ]
     if unsettled:
-        me = who_am_i(workspace.checkout)
+        me = who_am_i(checkout)
         yield from (one for one in unsettled if not one.to or is_addressed(me, one.to))
 
 
-def _stamps(workspace: "Workspace") -> dict[str, str]:
+def _stamps(checkout: Checkout, store: Store) -> dict[str, str]:
     from cockpit.repo.branch_files import ref_paths
     from cockpit.repo.changes import identity_paths
 
-    store, checkout = workspace.store, workspace.checkout
     paths = (shared_folder(store), record_path(store), *ref_paths(checkout))
     return {path: stamp(path) for path in (*paths, *identity_paths(checkout))}
 
 
-def _read_news(workspace: "Workspace") -> _News:
+def _read_news(checkout: Checkout, store: Store) -> _News:
     from cockpit.checkpoints.repository import LIFETIME_DAYS, read_shelf
 
-    index = workspace.store.index
+    index = store.index
     headers = _Headers(index.get("checkpoint headers") or {})
-    first_day = iso(workspace.clock() - LIFETIME_DAYS * DAY)[:10]
-    shelf = read_shelf(workspace.checkout, first_day, headers.read)
+    first_day = iso(store.clock() - LIFETIME_DAYS * DAY)[:10]
+    shelf = read_shelf(checkout, first_day, headers.read)
     index.put("checkpoint headers", headers.used)
-    own = [shelf.checkpoints.get(name) for name in written_here(workspace.store)]
+    own = [shelf.checkpoints.get(name) for name in written_here(store)]
     return _News(
-        [list(waiting_prompt(one)) for one in waiting_on(workspace, shelf)],
+        [list(waiting_prompt(one)) for one in waiting_on(checkout, store, shelf)],
         {one.id: reach for one in own if one and (reach := shelf.reach(one)) != "pushed"},
     )
 
@@ -205,48 +204,50 @@ class Accepted(NamedTuple):
     """Whether this person had accepted it before."""
 
 
-def accept(workspace: Workspace, prefix: str | None = None, *, commit: bool = False) -> Accepted:
+def accept(
+    files: CheckpointWriter, prefix: str | None, publish: Callable[[], None], *, commit: bool
+) -> Accepted:
     """With no id, the one handoff or review that is waiting. Doing it twice makes no copy."""
-    shelf = read_shelf(workspace.checkout)
-    subject = shelf.find(prefix) if prefix else _the_one_waiting(workspace, shelf)
-    subject = with_rules(workspace.checkout, shelf, subject)
-    _check(workspace, subject, commit)
-    answer = blank(workspace, "acceptance")
-    own = written_here(workspace.store)
+    shelf = read_shelf(files.checkout)
+    subject = shelf.find(prefix) if prefix else _the_one_waiting(files, shelf)
+    subject = with_rules(files.checkout, shelf, subject)
+    _check(files, subject, commit)
+    answer = files.new("acceptance")
+    own = written_here(files.store)
     earlier = [
         one for one in shelf.acceptances(subject)
         if one.id in own or same_person(one.person, answer.person)
     ]  # fmt: skip
-    with workspace.store.lock:
-        answer = earlier[0] if earlier else write_answer(workspace, answer, subject, commit=commit)
-        taken, dropped = _take(workspace, subject, shelf)
-        note_written(workspace, answer, taken)
-    workspace.publish()
+    with files.store.lock:
+        answer = earlier[0] if earlier else files.write_answer(answer, subject, commit=commit)
+        taken, dropped = _take(files, subject, shelf)
+        files.record_written(answer, taken)
+    publish()
     if shelf.reach(answer) == "not committed":
-        saved = share_answer(workspace, answer, commit=commit)
+        saved = files.share_answer(answer, commit=commit)
     else:
         saved = Saved(answer, shelf.reach(answer))
     left_out = [f"Left out, as this branch has deleted it: {item.title}" for item in dropped]
-    warnings = (*_warnings(workspace, subject, shelf, answer), *left_out, *saved.warnings)
+    warnings = (*_warnings(files, subject, shelf, answer), *left_out, *saved.warnings)
     return Accepted(subject, saved._replace(warnings=warnings), taken, bool(earlier))
 
 
-def _check(workspace: Workspace, subject: Checkpoint, commit: bool) -> None:
+def _check(files: CheckpointWriter, subject: Checkpoint, commit: bool) -> None:
     if subject.type == "acceptance":
         raise CockpitError(f"{subject.id} is itself an acceptance.", f"Give {subject.answers}.")
     if subject.type == "review":
-        require_person(workspace.actor, "accept a review")
-    if not workspace.store.can_write_local:
+        require_person(files.actor, "accept a review")
+    if not files.store.can_write_local:
         raise CockpitError(
-            f"Cannot write to {workspace.paths.local}.",
+            f"Cannot write to {files.store.paths.local}.",
             "Run this in your own terminal, outside any sandbox.",
         )
     if commit:
-        check_can_commit(workspace.checkout)
+        check_can_commit(files.checkout)
 
 
-def _the_one_waiting(workspace: Workspace, shelf: CheckpointRepository) -> Checkpoint:
-    waiting = list(waiting_on(workspace, shelf))
+def _the_one_waiting(files: CheckpointWriter, shelf: CheckpointRepository) -> Checkpoint:
+    waiting = list(waiting_on(files.checkout, files.store, shelf))
     if len(waiting) == 1:
         return waiting[0]
     choices = "; ".join(f"{c.id} ({title_of(c)})" for c in (waiting or shelf.open_handoffs())[-6:])
@@ -261,16 +262,16 @@ def _the_one_waiting(workspace: Workspace, shelf: CheckpointRepository) -> Check
 
 
 def _take(
-    workspace: Workspace, subject: Checkpoint, shelf: CheckpointRepository
+    files: CheckpointWriter, subject: Checkpoint, shelf: CheckpointRepository
 ) -> tuple[tuple[str, ...], list[Item]]:
     """What this branch lacks goes in the local folder, where it cannot obstruct a merge.
 
     Returns the ids that were taken, and the rules and decisions that the branch has deleted.
     """
-    deleted, bases = deleted_ids(workspace.checkout.root), Bases(workspace.store)
-    by_person, time = workspace.actor == "person", time_of(subject)
-    store, now = workspace.store, iso(workspace.clock())
-    with store.action(workspace.actor, "accept", author=workspace.checkout.author()) as writer:
+    deleted, bases = deleted_ids(files.checkout.root), Bases(files.store)
+    by_person, time = files.actor == "person", time_of(subject)
+    store, now = files.store, iso(files.store.clock())
+    with store.action(files.actor, "accept", author=files.checkout.author()) as writer:
         view = writer.view
         for item in from_handoff(subject, {}) if subject.tells_of_work else ():
             copy = None if item.id in deleted else view.items.get(item.id)
@@ -287,7 +288,7 @@ def _take(
             if item.id not in here:
                 bases.put(writer.create(_as_local(item, now, by_person=by_person)), time)
         bases.save()
-    _adopt_orphans(workspace, list(wanted))
+    _adopt_orphans(files, list(wanted))
     return tuple(wanted), dropped
 
 
@@ -299,19 +300,19 @@ def _as_local(item: Item, now: str, *, by_person: bool) -> Item:
     )
 
 
-def _adopt_orphans(workspace: Workspace, ids: list[str]) -> None:
+def _adopt_orphans(files: CheckpointWriter, ids: list[str]) -> None:
     """After a squash merge the work's branch is gone, and it carries on here."""
-    branch, branches = workspace.checkout.branch(), workspace.checkout.branches() or frozenset()
-    with workspace.store.action("observed", "accept") as writer:
+    branch, branches = files.checkout.branch(), files.checkout.branches() or frozenset()
+    with files.store.action("observed", "accept") as writer:
         for item in map(writer.view.find, ids):
             if item.kind in WORKTREE_KINDS and item.branch not in (None, branch, *branches):
                 writer.update(item, {"branch": branch})
 
 
 def _warnings(
-    workspace: Workspace, subject: Checkpoint, shelf: CheckpointRepository, answer: Checkpoint
+    files: CheckpointWriter, subject: Checkpoint, shelf: CheckpointRepository, answer: Checkpoint
 ) -> Iterator[str]:
-    who, root = subject.person.label, workspace.checkout.root
+    who, root = subject.person.label, files.checkout.root
     for other in shelf.acceptances(subject):
         if other.id != answer.id:
             yield f"{other.person.label} has accepted it too."

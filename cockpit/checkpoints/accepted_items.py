@@ -21,9 +21,9 @@ from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.proposals import is_persons, with_persons_versions
 
 if TYPE_CHECKING:
+    from cockpit.repo.checkout import Checkout
     from cockpit.store.store import Store
     from cockpit.store.writer import Writer
-    from cockpit.workspace.workspace import Workspace
 
 BINDING = ("rule", "decision")
 
@@ -87,9 +87,8 @@ def deleted_ids(root: str, since: str | None = None) -> set[str]:
     return ids
 
 
-def reconcile(workspace: "Workspace") -> None:
+def reconcile(checkout: "Checkout", store: "Store") -> None:
     """Loads no item unless one has changed, and asks git only when HEAD or a shared one has."""
-    store, checkout = workspace.store, workspace.checkout
     moved, last = stamp(checkout.reflog), store.index.get(_CHECKED) or {}
     if last.get("all") == [store.generation, moved] or checkout.operation():
         return
@@ -97,8 +96,8 @@ def reconcile(workspace: "Workspace") -> None:
         shared, head = [store.shared_generation(), moved], last.get("head")
         if last.get("shared") != shared and (copies := _copies(store)):
             bases = Bases(store)
-            _carry_edits(workspace, bases, copies)
-            head = _close_deleted(workspace, bases, head)
+            _carry_edits(checkout, store, bases, copies)
+            head = _close_deleted(checkout, store, bases, head)
             bases.save()
         state = {"all": [store.generation, moved], "shared": shared, "head": head}
         store.index.put(_CHECKED, state)
@@ -116,12 +115,14 @@ def _may_carry(copy: Item, arrived: Item) -> bool:
     return is_persons(copy) or not is_persons(arrived)
 
 
-def _carry_edits(workspace: "Workspace", bases: Bases, copies: Iterable[Item]) -> None:
-    store, pending = workspace.store, []
+def _carry_edits(
+    checkout: "Checkout", store: "Store", bases: Bases, copies: Iterable[Item]
+) -> None:
+    pending = []
     for copy in copies:
         arrived = store.view.items.get(copy.id)
         if arrived and not arrived.local and copy.id not in store.view.proposals:
-            base = bases.get(copy.id) or Base(_as_handed_over(workspace, copy))
+            base = bases.get(copy.id) or Base(_as_handed_over(checkout, copy))
             if _edits(base.item, copy) and _may_carry(copy, arrived):
                 pending.append((base.item, copy))
             else:
@@ -134,13 +135,13 @@ def _carry_edits(workspace: "Workspace", bases: Bases, copies: Iterable[Item]) -
             bases.put(copy)
 
 
-def _as_handed_over(workspace: "Workspace", copy: Item) -> Item:
+def _as_handed_over(checkout: "Checkout", copy: Item) -> Item:
     """For a copy with no recorded base, as version 0.1 made them."""
     from cockpit.checkpoints.draft import items_in
     from cockpit.checkpoints.repository import read_shelf
 
     name = (copy.origin or "").removeprefix(STAND_IN)
-    handoff = read_shelf(workspace.checkout).checkpoints.get(name)
+    handoff = read_shelf(checkout).checkpoints.get(name)
     items = (item for _, item in items_in(handoff)) if handoff else ()
     original = next((item for item in items if item.id == copy.id), copy)
     return original._replace(status="proposed") if copy.status == "proposed" else original
@@ -171,9 +172,11 @@ def _merged(base: Item, copy: Item, arrived: Item) -> dict[str, Any]:
     return changes | {"body": "\n\n".join(filter(None, notes))}
 
 
-def _close_deleted(workspace: "Workspace", bases: Bases, since: str | None) -> str | None:
+def _close_deleted(
+    checkout: "Checkout", store: "Store", bases: Bases, since: str | None
+) -> str | None:
     """Deleting an item's file must not bring its copy back. Returns the commit checked up to."""
-    store, root = workspace.store, workspace.checkout.root
+    root = checkout.root
     shown = [
         item
         for item in store.view.items.values()

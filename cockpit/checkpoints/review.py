@@ -9,33 +9,21 @@ from typing import Literal, NamedTuple
 from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import one_line
-from cockpit.checkpoints.draft import scrub
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
     Reach,
-    address_of,
     read_shelf,
     same_person,
     time_of,
     with_rules,
 )
-from cockpit.checkpoints.share import (
-    Saved,
-    blank,
-    check_can_commit,
-    share_answer,
-    unsent_answers,
-    write_answer,
-)
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import Checkpoint, Entry, Judgement, Person
+from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.items import Problem
 from cockpit.repo import porcelain
 from cockpit.repo.changes import last_fetch
 from cockpit.repo.checkout import Checkout, find_checkout
-from cockpit.store.editor import require_person
-from cockpit.workspace.workspace import Workspace
 
 Worry = Literal["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
 WORRIES: dict[Worry, str] = {
@@ -269,44 +257,6 @@ def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoin
         except CockpitError as error:
             errors.append(error)
     raise errors[0]
-
-
-def answer(
-    workspace: Workspace,
-    prefix: str,
-    verdict: Judgement,
-    comment: str | None = None,
-    *,
-    commit: bool = False,
-) -> Saved:
-    """Writes the review on the branch that is checked out, whichever the checkpoint is on."""
-    require_person(workspace.actor, "approve a checkpoint or request changes")
-    comment = scrub(comment or "", workspace.checkout.root).strip()
-    if verdict == "changes-requested" and not comment:
-        raise UsageError("A request for changes needs a comment.", "Say what to change, with -m.")
-    subject = read_shelf(workspace.checkout).find(prefix)
-    if not subject.tells_of_work:
-        raise CockpitError(f"{subject.id} is not a checkpoint or a handoff, so it takes no review.")
-    if commit:
-        check_can_commit(workspace.checkout)
-    reply = blank(workspace, "review")._replace(
-        verdict=verdict, to=address_of(subject.person), message=comment
-    )
-    written = write_answer(workspace, reply, subject, commit=commit)
-    return share_answer(workspace, written, commit=commit)
-
-
-def commit_answers(workspace: Workspace) -> Saved:
-    """Commits every answer that is still unsent, and returns the newest."""
-    require_person(workspace.actor, "commit a review")
-    check_can_commit(workspace.checkout)
-    unsent = unsent_answers(workspace)
-    if not unsent:
-        raise UsageError(
-            "No answer is waiting to be committed.",
-            "Write one with --approve or --request-changes.",
-        )
-    return share_answer(workspace, unsent[-1], commit=True)
 
 
 def _look_at(

@@ -1,163 +1,230 @@
-"""Drafts checkpoints, keeps the automatic ones, and retires the old."""
+"""The front ends' way to draft, share, accept, review and retire checkpoints."""
 
 import contextlib
 import os
 import zlib
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from cockpit.base.clock import iso
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import cannot_write, write_atomically
 from cockpit.brief.focus import Focus
-from cockpit.checkpoints.draft import CheckpointDraft, Material, draft_entries, new_draft
+from cockpit.brief.service import Briefs
+from cockpit.checkpoints.accept import Accepted, accept
+from cockpit.checkpoints.draft import CheckpointDraft, Material, draft_entries, new_draft, scrub
 from cockpit.checkpoints.file_format import file_name, file_text, names_in
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.checkpoints.repository import (
     Reach,
+    address_of,
     outlived,
     read_file,
     read_shelf,
     thinned_out,
     time_of,
 )
-from cockpit.checkpoints.share import blank
+from cockpit.checkpoints.share import Preview, preview, share
+from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
 from cockpit.evidence.tasks import is_substantial
-from cockpit.model.checkpoints import Checkpoint
+from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Session
 from cockpit.repo.changes import Standing, changed_since_leaving, read_standing
+from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
-from cockpit.store.editor import require_person
-
-if TYPE_CHECKING:
-    from cockpit.workspace.workspace import Workspace
-
-
-def draft_checkpoint(workspace: "Workspace", session: str | None = None) -> CheckpointDraft:
-    """Writes nothing. It is about `session`, or else the latest one on this branch."""
-    standing = read_standing(workspace.checkout)
-    about = _session_named(workspace, session) or _latest_session(workspace, standing)
-    return _draft(workspace, blank(workspace, "checkpoint"), about, standing)
+from cockpit.store.editor import Author, require_person
+from cockpit.store.store import Store
+from cockpit.sync.service import Sync
 
 
-def automatic_checkpoint(workspace: "Workspace", session: str, why: str) -> None:
-    """Kept in the local folder, unless the session has done nothing since the last one."""
-    store, about = workspace.store, _session_named(workspace, session)
-    if not (about and store.can_write_local and _has_something_to_say(workspace, about)):
-        return
-    header = blank(workspace, "automatic")._replace(source="observed")
-    draft = _draft(workspace, header, about, read_standing(workspace.checkout))
-    said = [session, zlib.crc32(draft.text.encode())]
-    if store.index.get("automatic checkpoint") == said:
-        return
-    checkpoint = draft.with_message(why).checkpoint
-    folder = _automatic_folder(workspace)
-    path = os.path.join(folder, file_name(checkpoint))
-    write_atomically(path, file_text(checkpoint).encode(), durable=False)
-    store.index.put("automatic checkpoint", said)
-    # Another session's end may be thinning them too.
-    with contextlib.suppress(FileNotFoundError):
-        now = workspace.clock()
-        os.utime(path, (now, now))
-        paths = [os.path.join(folder, name) for name in names_in(folder)]
-        for old in thinned_out({one: os.path.getmtime(one) for one in paths}, now):
-            os.unlink(old)
+class Checkpoints:
+    """`publish` rewrites the brief, and is called once items have changed."""
 
+    def __init__(
+        self,
+        checkout: Checkout,
+        store: Store,
+        sync: Sync,
+        briefs: Briefs,
+        actor: Author,
+        publish: Callable[[], None],
+    ) -> None:
+        self._checkout = checkout
+        self._store = store
+        self._sync = sync
+        self._briefs = briefs
+        self._writer = CheckpointWriter(checkout, store, actor)
+        self._publish = publish
 
-def branch_checkpoints(workspace: "Workspace") -> list[tuple[Checkpoint, Reach]]:
-    """This branch's explicit and automatic ones, newest first, and how far each has got."""
-    shelf, folder = read_shelf(workspace.checkout), _automatic_folder(workspace)
-    shown = workspace.paths.shown(folder)
-    found = [(one, shelf.reach(one)) for one in shelf.checkpoints.values() if one.tells_of_work]
-    found += [
-        (one, "local") for name in names_in(folder) if (one := read_file(folder, name, shown))
-    ]
-    branch = workspace.checkout.branch()
-    here = [pair for pair in found if pair[0].branch == branch]
-    return sorted(here, key=lambda pair: time_of(pair[0]), reverse=True)
+    def draft(self, session: str | None = None) -> CheckpointDraft:
+        """Writes nothing. It is about `session`, or else the latest one on this branch."""
+        standing = read_standing(self._checkout)
+        about = self._session_named(session) or self._latest_session(standing)
+        return self._draft(self._writer.new("checkpoint"), about, standing)
 
+    def preview(self, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
+        return preview(self._writer, draft, commit=commit)
 
-def outlived_checkpoints(workspace: "Workspace") -> list[tuple[Checkpoint, str]]:
-    """Each with the reason. Only files that this branch has committed, so git can restore them."""
-    checkout = workspace.checkout
-    shelf, changed = read_shelf(checkout), read_standing(checkout).own_changes
-    return [
-        (one, why)
-        for one, why in outlived(shelf, checkout.branches() or frozenset(), workspace.clock())
-        if f"refs/heads/{checkout.branch()}" in shelf.refs[one.id] and one.path not in changed
-        if os.path.isfile(os.path.join(checkout.root, one.path))
-    ]
+    def share(
+        self, draft: CheckpointDraft, *, commit: bool = False, seen: Preview | None = None
+    ) -> Saved:
+        return share(self._writer, draft, self._publish, commit=commit, seen=seen)
 
+    def accept(self, prefix: str | None = None, *, commit: bool = False) -> Accepted:
+        return accept(self._writer, prefix, self._publish, commit=commit)
 
-def retire_checkpoints(workspace: "Workspace", ids: Sequence[str]) -> list[Checkpoint]:
-    """Deletes those that have outlived their use. `git restore .cockpit` brings them back."""
-    require_person(workspace.actor, "prune")
-    retirable = {one.id: one for one, _ in outlived_checkpoints(workspace)}
-    if kept := [name for name in ids if name not in retirable]:
-        raise CockpitError(f"{kept[0]} has not outlived its use.", "See `cockpit prune --dry-run`.")
-    for name in ids:
-        path = os.path.join(workspace.checkout.root, retirable[name].path)
-        try:
-            os.unlink(path)
-        except OSError as error:
-            raise cannot_write(path, error) from error
-    if ids:
-        workspace.store.record("person", "prune checkpoints", detail=", ".join(ids))
-    return [retirable[name] for name in ids]
+    def write_review(
+        self,
+        prefix: str,
+        verdict: Judgement,
+        comment: str | None = None,
+        *,
+        commit: bool = False,
+    ) -> Saved:
+        """Writes the review on the branch that is checked out, whichever the checkpoint is on."""
+        require_person(self._writer.actor, "approve a checkpoint or request changes")
+        comment = scrub(comment or "", self._checkout.root).strip()
+        if verdict == "changes-requested" and not comment:
+            raise UsageError(
+                "A request for changes needs a comment.", "Say what to change, with -m."
+            )
+        subject = read_shelf(self._checkout).find(prefix)
+        if not subject.tells_of_work:
+            raise CockpitError(
+                f"{subject.id} is not a checkpoint or a handoff, so it takes no review."
+            )
+        if commit:
+            check_can_commit(self._checkout)
+        reply = self._writer.new("review")._replace(
+            verdict=verdict, to=address_of(subject.person), message=comment
+        )
+        written = self._writer.write_answer(reply, subject, commit=commit)
+        return self._writer.share_answer(written, commit=commit)
 
+    def commit_answers(self) -> Saved:
+        """Commits every answer that is still unsent, and returns the newest."""
+        require_person(self._writer.actor, "commit a review")
+        check_can_commit(self._checkout)
+        unsent = self._writer.unsent_answers()
+        if not unsent:
+            raise UsageError(
+                "No answer is waiting to be committed.",
+                "Write one with --approve or --request-changes.",
+            )
+        return self._writer.share_answer(unsent[-1], commit=True)
 
-def _automatic_folder(workspace: "Workspace") -> str:
-    return workspace.paths.for_worktree("checkpoints")
+    def save_automatic(self, session: str, why: str) -> None:
+        """Kept in the local folder, unless the session has done nothing since the last one."""
+        store, about = self._store, self._session_named(session)
+        if not (about and store.can_write_local and self._has_something_to_say(about)):
+            return
+        header = self._writer.new("automatic")._replace(source="observed")
+        draft = self._draft(header, about, read_standing(self._checkout))
+        said = [session, zlib.crc32(draft.text.encode())]
+        if store.index.get("automatic checkpoint") == said:
+            return
+        checkpoint = draft.with_message(why).checkpoint
+        folder = self._automatic_folder()
+        path = os.path.join(folder, file_name(checkpoint))
+        write_atomically(path, file_text(checkpoint).encode(), durable=False)
+        store.index.put("automatic checkpoint", said)
+        # Another session's end may be thinning them too.
+        with contextlib.suppress(FileNotFoundError):
+            now = self._store.clock()
+            os.utime(path, (now, now))
+            paths = [os.path.join(folder, name) for name in names_in(folder)]
+            for old in thinned_out({one: os.path.getmtime(one) for one in paths}, now):
+                os.unlink(old)
 
+    def on_branch(self) -> list[tuple[Checkpoint, Reach]]:
+        """This branch's explicit and automatic ones, newest first, and how far each has got."""
+        shelf, folder = read_shelf(self._checkout), self._automatic_folder()
+        shown = self._store.paths.shown(folder)
+        found = [(one, shelf.reach(one)) for one in shelf.checkpoints.values() if one.tells_of_work]
+        found += [
+            (one, "local") for name in names_in(folder) if (one := read_file(folder, name, shown))
+        ]
+        branch = self._checkout.branch()
+        here = [pair for pair in found if pair[0].branch == branch]
+        return sorted(here, key=lambda pair: time_of(pair[0]), reverse=True)
 
-def _session_named(workspace: "Workspace", name: str | None) -> Session | None:
-    return next((one for one in workspace.sync.sessions() if one.id == name), None)
+    def retirable(self) -> list[tuple[Checkpoint, str]]:
+        """Each with the reason. Only files that this branch has committed, so git can restore them."""
+        checkout = self._checkout
+        shelf, changed = read_shelf(checkout), read_standing(checkout).own_changes
+        return [
+            (one, why)
+            for one, why in outlived(shelf, checkout.branches() or frozenset(), self._store.clock())
+            if f"refs/heads/{checkout.branch()}" in shelf.refs[one.id] and one.path not in changed
+            if os.path.isfile(os.path.join(checkout.root, one.path))
+        ]
 
+    def retire(self, ids: Sequence[str]) -> list[Checkpoint]:
+        """Deletes those that have outlived their use. `git restore .cockpit` brings them back."""
+        require_person(self._writer.actor, "prune")
+        retirable = {one.id: one for one, _ in self.retirable()}
+        if kept := [name for name in ids if name not in retirable]:
+            raise CockpitError(
+                f"{kept[0]} has not outlived its use.", "See `cockpit prune --dry-run`."
+            )
+        for name in ids:
+            path = os.path.join(self._checkout.root, retirable[name].path)
+            try:
+                os.unlink(path)
+            except OSError as error:
+                raise cannot_write(path, error) from error
+        if ids:
+            self._store.record("person", "prune checkpoints", detail=", ".join(ids))
+        return [retirable[name] for name in ids]
 
-def _latest_session(workspace: "Workspace", standing: Standing) -> Session | None:
-    """On this branch, or else one whose edits were carried here: people often branch late."""
-    branch, sessions = workspace.checkout.branch(), workspace.sync.sessions()
-    here = [one for one in sessions if branch is None or one.branch in (branch, None)]
-    if here or not sessions:
-        return next(iter(here), None)
-    latest = sessions[0]
-    carried = changed_since_leaving(workspace.checkout.root, latest.branch or "")
-    return latest if {*carried, *standing.uncommitted}.intersection(latest.files_edited) else None
+    def _automatic_folder(self) -> str:
+        return self._store.paths.for_worktree("checkpoints")
 
+    def _session_named(self, name: str | None) -> Session | None:
+        return next((one for one in self._sync.sessions() if one.id == name), None)
 
-def _has_something_to_say(workspace: "Workspace", session: Session) -> bool:
-    last_active, checks = session.last_active or 0.0, workspace.sync.observer.notes.checks(None)
-    if last_active <= (last_checkpoint_time(workspace.store, session.id) or 0.0):
-        return False
-    checked = any((session.started or 0.0) <= check.time <= last_active for check in checks)
-    return bool(checked or session.files_edited or is_substantial(session.title or ""))
+    def _latest_session(self, standing: Standing) -> Session | None:
+        """On this branch, or else one whose edits were carried here: people often branch late."""
+        branch, sessions = self._checkout.branch(), self._sync.sessions()
+        here = [one for one in sessions if branch is None or one.branch in (branch, None)]
+        if here or not sessions:
+            return next(iter(here), None)
+        latest = sessions[0]
+        carried = changed_since_leaving(self._checkout.root, latest.branch or "")
+        return (
+            latest if {*carried, *standing.uncommitted}.intersection(latest.files_edited) else None
+        )
 
+    def _has_something_to_say(self, session: Session) -> bool:
+        last_active, checks = session.last_active or 0.0, self._sync.observer.notes.checks(None)
+        if last_active <= (last_checkpoint_time(self._store, session.id) or 0.0):
+            return False
+        checked = any((session.started or 0.0) <= check.time <= last_active for check in checks)
+        return bool(checked or session.files_edited or is_substantial(session.title or ""))
 
-def _draft(
-    workspace: "Workspace", header: Checkpoint, session: Session | None, standing: Standing
-) -> CheckpointDraft:
-    observer = workspace.sync.observer
-    items, situation = workspace.briefs.inputs(workspace.items, session=session and session.id)
-    previous = last_checkpoint_time(workspace.store)
-    material = Material(
-        workspace.items,
-        Focus(items, situation),
-        session,
-        observer.notes,
-        [*observer.ledger.signals(), *observer.constraints.signals()],
-        standing,
-        iso(previous) if previous else "",
-        _tracked_private_files(workspace),
-        by_agent=header.source == "agent",
-    )
-    checkpoint = header._replace(
-        commit=standing.commit, agent=session and session.agent, session=session and session.id
-    )
-    return new_draft(checkpoint, workspace.checkout.root, draft_entries(material))
+    def _draft(
+        self, header: Checkpoint, session: Session | None, standing: Standing
+    ) -> CheckpointDraft:
+        observer = self._sync.observer
+        items, situation = self._briefs.inputs(self._store.items, session=session and session.id)
+        previous = last_checkpoint_time(self._store)
+        material = Material(
+            self._store.items,
+            Focus(items, situation),
+            session,
+            observer.notes,
+            [*observer.ledger.signals(), *observer.constraints.signals()],
+            standing,
+            iso(previous) if previous else "",
+            self._tracked_private_files(),
+            by_agent=header.source == "agent",
+        )
+        checkpoint = header._replace(
+            commit=standing.commit, agent=session and session.agent, session=session and session.id
+        )
+        return new_draft(checkpoint, self._checkout.root, draft_entries(material))
 
-
-def _tracked_private_files(workspace: "Workspace") -> list[str]:
-    """The paths, folders and globs in private items that match something in git."""
-    items = [item for item in workspace.items if item.private]
-    paths = {path for item in items for path in (*item.files, *item.deny_files)}
-    return [path for path in paths if run_git(workspace.checkout.root, "ls-files", "--", path)]
+    def _tracked_private_files(self) -> list[str]:
+        """The paths, folders and globs in private items that match something in git."""
+        items = [item for item in self._store.items if item.private]
+        paths = {path for item in items for path in (*item.files, *item.deny_files)}
+        return [path for path in paths if run_git(self._checkout.root, "ls-files", "--", path)]

@@ -1,14 +1,13 @@
 """Shows what a checkpoint or a handoff will share, and then shares exactly that."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from cockpit.base.clock import iso
 from cockpit.base.encoding import decode
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError, read_bytes, write_atomically
-from cockpit.base.text import one_line, plural
+from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.text import plural
 from cockpit.checkpoints.draft import (
     HYPOTHESIS,
     NOT_SHOWN,
@@ -18,28 +17,26 @@ from cockpit.checkpoints.draft import (
 )
 from cockpit.checkpoints.file_format import (
     FOLDER,
-    MAX_CHECKPOINT_BYTES,
-    composed,
-    file_name,
     file_text,
-    new_id,
-    title_of,
 )
 from cockpit.checkpoints.prompts import unapproved_files
-from cockpit.checkpoints.records import Written, remember, shared_folder
-from cockpit.checkpoints.repository import Reach, read_shelf, time_of
-from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_stand_in
+from cockpit.checkpoints.writer import (
+    KEPT_OUT_OF_GIT,
+    MAKE_IT_SHARED,
+    CheckpointWriter,
+    Saved,
+    check_can_commit,
+)
+from cockpit.model.checkpoints import Checkpoint, is_stand_in
 from cockpit.model.items import Item, differences, fields_of
-from cockpit.repo.changes import Standing, read_standing, unpushed_commits, who_am_i
-from cockpit.repo.checkout import Checkout
-from cockpit.repo.porcelain import commit_only, is_ignored, remotes
+from cockpit.repo.changes import Standing, read_standing, unpushed_commits
+from cockpit.repo.porcelain import remotes
 from cockpit.store.ids import item_file_name
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.markdown.patch import patch
 from cockpit.store.markdown.writer import item_text
-from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, TEAM_IGNORES, refuse_link
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.writer import Writer
-from cockpit.workspace.workspace import Workspace
 
 # Works out what writing a checkpoint does to the items, so that it can be shown first.
 
@@ -199,128 +196,6 @@ def _first_journey(item: Item, wanted: dict[str, Any], root: str) -> Step:
     return Step(item, changes, renamed=named_for_title and "title" in changes)
 
 
-# Puts a checkpoint, an acceptance or a review in `.cockpit/checkpoints/`, and commits it.
-
-KEPT_OUT_OF_GIT = "git ignores .cockpit/, so this stays on this machine."
-MAKE_IT_SHARED = "`cockpit init` makes the folder ready to commit."
-
-
-class Saved(NamedTuple):
-    checkpoint: Checkpoint
-    reach: Reach
-    warnings: tuple[str, ...] = ()
-
-
-def blank(workspace: "Workspace", type_: Type) -> Checkpoint:
-    me = who_am_i(workspace.checkout)
-    checkpoint = Checkpoint(
-        new_id(type_),
-        type_,
-        iso(workspace.clock(), precise=True),
-        author=me.name or me.email,
-        email=me.email,
-        source=workspace.actor,
-        branch=workspace.checkout.branch(),
-    )
-    return checkpoint._replace(path=f"{FOLDER}/{file_name(checkpoint)}")
-
-
-def stays_local(workspace: "Workspace", path: str) -> bool:
-    checkout = workspace.checkout
-    ready = checkout.git_folder and workspace.paths.has_shared_folder
-    return not ready or is_ignored(checkout.root, path)
-
-
-def check_can_commit(checkout: Checkout) -> None:
-    if checkout.git_folder is None:
-        raise CockpitError(f"{checkout.root} is not in a git repo.", "Leave out --commit.")
-    if operation := checkout.operation():
-        raise CockpitError(
-            f"Cannot commit cockpit's files alone during a {operation}.",
-            f"Finish the {operation} first, or leave out --commit.",
-        )
-
-
-def check_can_write(workspace: "Workspace", checkpoint: Checkpoint) -> None:
-    refuse_link(workspace.paths.shared)
-    refuse_link(shared_folder(workspace.store))
-    if os.path.lexists(os.path.join(workspace.checkout.root, checkpoint.path)):
-        raise CockpitError(f"{checkpoint.path} is already written.", "Start a new checkpoint.")
-    if len(file_text(checkpoint).encode()) > MAX_CHECKPOINT_BYTES:
-        raise CockpitError(
-            f"A checkpoint may take {MAX_CHECKPOINT_BYTES // 1024} KiB, and this one takes more.",
-            "Keep the long text in a file of its own, and point to it.",
-        )
-
-
-def write_file(workspace: "Workspace", checkpoint: Checkpoint) -> None:
-    store = workspace.store
-    store.paths.prepare_shared()
-    path = os.path.join(shared_folder(store), os.path.basename(checkpoint.path))
-    write_atomically(path, file_text(checkpoint).encode())
-    note_written(workspace, checkpoint)
-    store.record(
-        workspace.actor,
-        checkpoint.type,
-        author=checkpoint.author,
-        session=checkpoint.session,
-        detail=f"{title_of(checkpoint)}: {checkpoint.path}",
-    )
-
-
-def note_written(workspace: "Workspace", one: Checkpoint, taken: Sequence[str] = ()) -> None:
-    worktree = workspace.paths.worktree
-    written = Written(one.type, time_of(one), worktree, one.session, one.answers, tuple(taken))
-    remember(workspace.store, one.id, written)
-
-
-def commit_files(workspace: "Workspace", checkpoint: Checkpoint, others: Sequence[str]) -> Saved:
-    # Only a person's own message: an objective or an agent's message may quote a prompt.
-    message = checkpoint.message if checkpoint.source == "person" else None
-    about = (message or "").partition("\n")[0] or (checkpoint.tells_of_work and checkpoint.branch)
-    subject = one_line(title_of(checkpoint) + (f": {about}" if about else ""), 72)
-    strays = commit_only(workspace.checkout.root, [checkpoint.path, *others], subject)
-    warnings = [f"A git hook also put {', '.join(strays[:5])} in the commit."] * bool(strays)
-    if workspace.checkout.branch() is None:
-        warnings.append("HEAD is detached: put the commit on a branch, or it cannot be pushed.")
-    return Saved(checkpoint, "not pushed", tuple(warnings))
-
-
-def write_answer(
-    workspace: "Workspace", answer: Checkpoint, subject: Checkpoint, *, commit: bool
-) -> Checkpoint:
-    """Call `share_answer` next. The branch that one answers from may have no `.cockpit/` yet."""
-    where = subject.path + (f", written on the branch {subject.branch}" if subject.branch else "")
-    answer = composed(answer._replace(answers=subject.id, entries=(Entry(ANSWERS, where),)))
-    check_can_write(workspace, answer)
-    if commit and not workspace.paths.has_shared_folder:
-        write_atomically(workspace.paths.ignores, TEAM_IGNORES)
-    write_file(workspace, answer)
-    return answer
-
-
-def unsent_answers(workspace: "Workspace") -> list[Checkpoint]:
-    """Those on no branch yet, oldest first. A review is for a person to send."""
-    shelf = read_shelf(workspace.checkout)
-    types = ("acceptance", "review") if workspace.actor == "person" else ("acceptance",)
-    return [
-        one
-        for one in shelf.checkpoints.values()
-        if one.type in types and shelf.reach(one) == "not committed"
-    ]
-
-
-def share_answer(workspace: "Workspace", answer: Checkpoint, *, commit: bool) -> Saved:
-    if commit:
-        earlier = [one.path for one in unsent_answers(workspace) if one.id != answer.id]
-        ignores = workspace.paths.shown(workspace.paths.ignores)
-        new_ignores = ignores in read_standing(workspace.checkout).own_changes
-        return commit_files(workspace, answer, earlier + [ignores] * new_ignores)
-    if stays_local(workspace, answer.path):
-        return Saved(answer, "local", (f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}",))
-    return Saved(answer, "not committed")
-
-
 _SETTINGS_FILES = tuple(
     f"{SHARED_FOLDER}/{name}" for name in ("config.toml", ".gitignore", ".gitattributes")
 )
@@ -348,46 +223,45 @@ class PreviewOutdatedError(CockpitError):
         self.preview = current
 
 
-def preview(workspace: Workspace, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
+def preview(files: CheckpointWriter, draft: CheckpointDraft, *, commit: bool) -> Preview:
     """Writes nothing, and raises whatever `share` would raise before it wrote."""
-    checkpoint, standing = _with_items(draft), read_standing(workspace.checkout)
-    _check(workspace, checkpoint, commit)
-    with workspace.store.action(workspace.actor, "read") as writer:
-        steps = plan_items(writer, draft, _uncommitted(workspace, checkpoint, standing))
-        files = [_file_after(writer, step) for step in steps if step.travels]
-    others = set(_to_commit(workspace, draft, standing)) - {file.path for file in files}
+    checkpoint, standing = _with_items(draft), read_standing(files.checkout)
+    _check(files, checkpoint, commit)
+    with files.store.action(files.actor, "read") as writer:
+        steps = plan_items(writer, draft, _uncommitted(files, checkpoint, standing))
+        shared = [_file_after(writer, step) for step in steps if step.travels]
+    others = set(_to_commit(files, draft, standing)) - {file.path for file in shared}
     return Preview(
-        (SharedFile(checkpoint.path, file_text(checkpoint)), *files),
+        (SharedFile(checkpoint.path, file_text(checkpoint)), *shared),
         tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
-        (*_warnings(workspace, checkpoint, standing), *_held_back(workspace, draft, standing)),
+        (*_warnings(files, checkpoint, standing), *_held_back(files, draft, standing)),
     )
 
 
 def share(
-    workspace: Workspace,
+    files: CheckpointWriter,
     draft: CheckpointDraft,
+    publish: Callable[[], None],
     *,
-    commit: bool = False,
-    seen: Preview | None = None,
+    commit: bool,
+    seen: Preview | None,
 ) -> Saved:
     """Writes the file. With `seen`, it refuses to share anything but what that showed."""
-    if seen and (now := preview(workspace, draft, commit=commit))[:2] != seen[:2]:
+    if seen and (now := preview(files, draft, commit=commit))[:2] != seen[:2]:
         raise PreviewOutdatedError(now)
     checkpoint = _with_items(draft)
-    _check(workspace, checkpoint, commit)
-    uncommitted = _uncommitted(workspace, checkpoint, read_standing(workspace.checkout))
-    with workspace.store.action(workspace.actor, "share", author=checkpoint.author) as writer:
+    _check(files, checkpoint, commit)
+    uncommitted = _uncommitted(files, checkpoint, read_standing(files.checkout))
+    with files.store.action(files.actor, "share", author=checkpoint.author) as writer:
         for step in plan_items(writer, draft, uncommitted):
             carry_out(writer, step, draft.root)
-        write_file(workspace, checkpoint)
-    workspace.store.refresh()
-    workspace.publish()
+        files.write(checkpoint)
+    files.store.refresh()
+    publish()
     if commit:
-        others = _to_commit(workspace, draft, read_standing(workspace.checkout))
-        return commit_files(workspace, checkpoint, others)
-    return Saved(
-        checkpoint, "local" if stays_local(workspace, checkpoint.path) else "not committed"
-    )
+        others = _to_commit(files, draft, read_standing(files.checkout))
+        return files.commit(checkpoint, others)
+    return Saved(checkpoint, "local" if files.stays_local(checkpoint.path) else "not committed")
 
 
 def _with_items(draft: CheckpointDraft) -> Checkpoint:
@@ -403,8 +277,10 @@ def _as_it_stands(root: str, path: str) -> SharedFile:
         return SharedFile(path, f"(not shown: {error})\n")
 
 
-def _held_back(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> Iterator[str]:
-    for item in workspace.items:
+def _held_back(
+    files: CheckpointWriter, draft: CheckpointDraft, standing: Standing
+) -> Iterator[str]:
+    for item in files.store.items:
         if item.path in standing.own_changes and repeats_private(item, draft):
             yield (
                 f"{item.id} repeats a private item, so it is left out. Before you commit "
@@ -412,18 +288,18 @@ def _held_back(workspace: Workspace, draft: CheckpointDraft, standing: Standing)
             )
 
 
-def _check(workspace: Workspace, checkpoint: Checkpoint, commit: bool) -> None:
-    check_can_write(workspace, checkpoint)
+def _check(files: CheckpointWriter, checkpoint: Checkpoint, commit: bool) -> None:
+    files.check_can_write(checkpoint)
     if commit:
-        check_can_commit(workspace.checkout)
-        if stays_local(workspace, checkpoint.path):
+        check_can_commit(files.checkout)
+        if files.stays_local(checkpoint.path):
             raise CockpitError("Cannot commit while git ignores .cockpit/.", MAKE_IT_SHARED)
 
 
-def _uncommitted(workspace: Workspace, checkpoint: Checkpoint, standing: Standing) -> set[str]:
+def _uncommitted(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standing) -> set[str]:
     """Git says nothing of a folder that it ignores."""
-    if stays_local(workspace, checkpoint.path):
-        return {item.path for item in workspace.items if item.id in checkpoint.items}
+    if files.stays_local(checkpoint.path):
+        return {item.path for item in files.store.items if item.id in checkpoint.items}
     return set(standing.own_changes)
 
 
@@ -443,16 +319,16 @@ def _file_after(writer: Writer, step: Step) -> SharedFile:
     )
 
 
-def _to_commit(workspace: Workspace, draft: CheckpointDraft, standing: Standing) -> list[str]:
+def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, standing: Standing) -> list[str]:
     """A file that cannot be read as an item might be a private one, so it waits."""
-    view, withheld = workspace.store.view, left_out(draft, workspace.items)
+    view, withheld = files.store.view, left_out(draft, files.store.items)
     barred = {draft.checkpoint.path, *(problem.path for problem in view.problems)} | {
         f"{SHARED_FOLDER}/{name}"
         for item in view.items.values()
         if not item.local and (item.private or item.id in withheld)
         for _, name in view.files[item.id]
     }
-    barred.update(unapproved_files(workspace.store))
+    barred.update(unapproved_files(files.store))
     folders = (f"{FOLDER}/", *(f"{SHARED_FOLDER}/{name}/" for name in KIND_FOLDERS.values()))
     return [
         path
@@ -462,20 +338,20 @@ def _to_commit(workspace: Workspace, draft: CheckpointDraft, standing: Standing)
     ]
 
 
-def _warnings(workspace: Workspace, checkpoint: Checkpoint, standing: Standing) -> Iterator[str]:
-    root, partner = workspace.checkout.root, checkpoint.to or "Your partner"
-    if workspace.checkout.git_folder is None:
+def _warnings(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standing) -> Iterator[str]:
+    root, partner = files.checkout.root, checkpoint.to or "Your partner"
+    if files.checkout.git_folder is None:
         yield "This is not a git repo, so nothing carries the file to anyone."
         return
-    if stays_local(workspace, checkpoint.path):
+    if files.stays_local(checkpoint.path):
         yield f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}"
-    for path in unapproved_files(workspace.store):
+    for path in unapproved_files(files.store):
         yield f"Cockpit will not commit {path}: an agent's change to it waits for you to decide."
     if checkpoint.type != "handoff":
         return
-    if files := standing.uncommitted:
-        some = ", ".join(files[:5]) + (", …" if len(files) > 5 else "")
-        yield f"{partner} will not get {plural(len(files), 'uncommitted file')}: {some}."
+    if paths := standing.uncommitted:
+        some = ", ".join(paths[:5]) + (", …" if len(paths) > 5 else "")
+        yield f"{partner} will not get {plural(len(paths), 'uncommitted file')}: {some}."
     if not remotes(root):
         yield "This repo has no remote to push to."
     elif commits := unpushed_commits(root):

@@ -1,8 +1,9 @@
 """init, uninit and doctor."""
 
+import contextlib
 import difflib
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cockpit.base.text import one_line, plural
@@ -110,10 +111,20 @@ def _uninit(options: Namespace) -> None:
 
 
 def _doctor(options: Namespace) -> int:
-    from cockpit.setup.doctor import diagnose, where_things_live
+    from cockpit.setup.doctor import Examined, diagnose, where_things_live
+    from cockpit.workspace.overview import problems
+    from cockpit.workspace.workspace import Workspace
 
     checkout = find_checkout(options.folder)
-    findings, places = diagnose(checkout), where_things_live(checkout)
+
+    @contextlib.contextmanager
+    def open_repo() -> Iterator[Examined]:
+        with contextlib.closing(Workspace(checkout.root)) as workspace:
+            workspace.catch_up()
+            found = problems(workspace, workspace.brief())
+            yield Examined(workspace.store, workspace.sync, workspace.config_problems, found)
+
+    findings, places = diagnose(checkout, open_repo), where_things_live(checkout)
     broken = sum(finding.state == "broken" for finding in findings)
     if options.json:
         show_json({"ok": not broken, "checks": [f._asdict() for f in findings], "places": places})

@@ -3,7 +3,7 @@
 import functools
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.clock import iso
@@ -13,8 +13,10 @@ from cockpit.base.files import UnreadableError, read_bytes, relative
 from cockpit.importers.entry import ImportEntry, Source, file_of
 from cockpit.importers.formats import format_of, is_json
 from cockpit.model.items import Item, Problem, differences
+from cockpit.repo.checkout import Checkout
+from cockpit.store.editor import Author
 from cockpit.store.paths import StorePaths
-from cockpit.workspace.workspace import Workspace
+from cockpit.store.store import Store
 
 if TYPE_CHECKING:
     from cockpit.importers.merge import ImportPlan
@@ -48,43 +50,55 @@ def importable_files(root: str) -> list[str]:
     return sorted(filter(format_of, found))
 
 
-def import_notes(workspace: Workspace, paths: Sequence[str], *, dry_run: bool = False) -> Imported:
-    """One action, however many files and folders. Nothing is written if a limit is passed."""
-    from cockpit.importers.merge import plan_import
+class Imports:
+    """`publish` rewrites the brief, and is called after an import."""
 
-    store, root = workspace.store, workspace.paths.root
-    entries, problems = _read(workspace.paths, paths)
+    def __init__(
+        self, checkout: Checkout, store: Store, actor: Author, publish: Callable[[], None]
+    ) -> None:
+        self._checkout = checkout
+        self._store = store
+        self._actor: Author = actor
+        self._publish = publish
 
-    def planned() -> "ImportPlan":
-        files = {file_of(item) for item in store.view.items.values() if item.origin}
-        gone = {file for file in files if not os.path.exists(os.path.join(root, file))}
-        return plan_import(entries, store.view.items, gone, iso(store.clock()))
+    def import_notes(self, paths: Sequence[str], *, dry_run: bool = False) -> Imported:
+        """One action, however many files and folders. Nothing is written if a limit is passed."""
+        from cockpit.importers.merge import plan_import
 
-    if dry_run:
-        store.refresh()
-        return Imported(planned(), problems)
-    with store.action(workspace.actor, "import", author=workspace.checkout.author()) as writer:
-        plan = planned()
-        for place, step in enumerate(plan.steps):
-            if step.before:
-                item = writer.update(step.before, differences(step.before, step.after._asdict()))
-            else:
-                item = writer.create(step.after)
-            plan.steps[place] = step._replace(after=item)
-    workspace.publish()
-    return Imported(plan, problems)
+        store, root = self._store, self._store.paths.root
+        entries, problems = _read(self._store.paths, paths)
 
+        def planned() -> "ImportPlan":
+            files = {file_of(item) for item in store.view.items.values() if item.origin}
+            gone = {file for file in files if not os.path.exists(os.path.join(root, file))}
+            return plan_import(entries, store.view.items, gone, iso(store.clock()))
 
-def imported_from(workspace: Workspace, given: str) -> list[Item]:
-    """The items from that file or folder, named from the present folder or from the top."""
-    places = workspace.paths
-    imported = [item for item in workspace.items if item.source == "imported"]
-    for folder in (workspace.subfolder, ""):
-        name = places.shown(os.path.realpath(os.path.join(places.root, folder, given)))
-        start = name and f"{name}/"
-        if found := [item for item in imported if f"{file_of(item)}/".startswith(start)]:
-            return found
-    return []
+        if dry_run:
+            store.refresh()
+            return Imported(planned(), problems)
+        with store.action(self._actor, "import", author=self._checkout.author()) as writer:
+            plan = planned()
+            for place, step in enumerate(plan.steps):
+                if step.before:
+                    item = writer.update(
+                        step.before, differences(step.before, step.after._asdict())
+                    )
+                else:
+                    item = writer.create(step.after)
+                plan.steps[place] = step._replace(after=item)
+        self._publish()
+        return Imported(plan, problems)
+
+    def items_from(self, given: str, subfolder: str) -> list[Item]:
+        """The items from that file or folder, named from `subfolder` or from the top."""
+        places = self._store.paths
+        imported = [item for item in self._store.items if item.source == "imported"]
+        for folder in (subfolder, ""):
+            name = places.shown(os.path.realpath(os.path.join(places.root, folder, given)))
+            start = name and f"{name}/"
+            if found := [item for item in imported if f"{file_of(item)}/".startswith(start)]:
+                return found
+        return []
 
 
 def _read(places: StorePaths, paths: Sequence[str]) -> tuple[list[ImportEntry], list[Problem]]:

@@ -9,7 +9,7 @@ import platform
 import shutil
 import sqlite3
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cockpit.agents import plugins, registry
@@ -21,6 +21,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.base.version import __version__
 from cockpit.importers.service import importable_files
+from cockpit.model.items import Problem
 from cockpit.model.sessions import Session
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
@@ -29,8 +30,8 @@ from cockpit.setup.install import Receipt, worktree_receipt
 from cockpit.setup.launchers import MCP_COMMAND
 from cockpit.setup.plan import InitOptions, agents_changes, agents_in_use, require_git_to_answer
 from cockpit.store.paths import StorePaths
-from cockpit.workspace.overview import problems
-from cockpit.workspace.workspace import Workspace
+from cockpit.store.store import Store
+from cockpit.sync.service import Sync
 
 # What `doctor` says about one link, and the part of that which `init` says too.
 
@@ -43,6 +44,16 @@ class Finding(NamedTuple):
     """`note` is for what may be meant, or what cockpit cannot tell."""
     message: str
     fix: str = ""
+
+
+class Examined(NamedTuple):
+    """A repo that has been opened and has caught up."""
+
+    store: Store
+    sync: Sync
+    config_problems: Sequence[Problem]
+    problems: Sequence[Problem]
+    """All that `status` would list."""
 
 
 def failed(subject: str, error: CockpitError) -> Finding:
@@ -106,8 +117,9 @@ _PATIENCE = 20
 
 
 class Connection:
-    def __init__(self, workspace: Workspace, agent: str, receipt: Receipt) -> None:
-        self._workspace, self._agent, self._receipt = workspace, agent, receipt
+    def __init__(self, checkout: Checkout, repo: Examined, agent: str, receipt: Receipt) -> None:
+        self._checkout, self._store, self._sync = checkout, repo.store, repo.sync
+        self._agent, self._receipt = agent, receipt
         self._init = (
             f"Run `cockpit init --agent {agent}{' --personal' * receipt.choices.personal}`."
         )
@@ -117,7 +129,7 @@ class Connection:
         if source is None:
             return Finding(agent, "note", "Its adapter reads no log, so only hooks and git tell.")
         folders = " and ".join(source.log_folders()) or "no folder"
-        found = sum(logs[0].agent == agent for logs in self._workspace.sync.logs.values())
+        found = sum(logs[0].agent == agent for logs in self._sync.logs.values())
         if found:
             return Finding(agent, "ok", f"Found {plural(found, 'session')} in {folders}.")
         fix = "If it has worked here, it keeps its logs elsewhere, such as in a container."
@@ -126,11 +138,11 @@ class Connection:
     def hooks(self) -> Iterator[Finding]:
         choices = self._receipt.choices._replace(agents=(self._agent,))
         try:
-            changes = agents_changes(self._workspace.checkout, choices)
+            changes = agents_changes(self._checkout, choices)
             runnable = self._runnable(self._installed_line(changes))
             yield runnable
             if changes and runnable.state == "ok":
-                names = ", ".join(self._workspace.paths.shown(one.path) for one in changes)
+                names = ", ".join(self._store.paths.shown(one.path) for one in changes)
                 message = f"`init` would now write something else in {names}."
                 yield Finding(self._agent, "note", message, self._init)
         except CockpitError as error:
@@ -139,9 +151,9 @@ class Connection:
 
     def _installed_line(self, changes: list[FileChange]) -> str | None:
         """None if it is no line that `init` writes. One from the working tree is never run."""
-        workspace, agent = self._workspace, self._agent
-        portable = launchers.portable_command(workspace.checkout, "hook", agent)
-        current = (portable, launchers.local_command(workspace.paths, "hook", agent))
+        agent = self._agent
+        portable = launchers.portable_command(self._checkout, "hook", agent)
+        current = (portable, launchers.local_command(self._store.paths, "hook", agent))
         for change in changes:
             before = change.before or b""
             if any(_holds(change.after, line) and not _holds(before, line) for line in current):
@@ -168,7 +180,7 @@ class Connection:
         try:
             done = subprocess.run(
                 ["sh", "-c", line],
-                cwd=self._workspace.checkout.root,
+                cwd=self._checkout.root,
                 env={**os.environ, launchers.PROBE: "1"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -180,7 +192,7 @@ class Connection:
         return done.stdout.decode(errors="replace").strip()
 
     def _delivered(self) -> Finding:
-        agent, sync = self._agent, self._workspace.sync
+        agent, sync = self._agent, self._sync
         session = next((one for one in sync.sessions() if one.agent == agent), None)
         told = sync.deliveries.sessions.get(session.id) if session else None
         again = "Start a new session, then run this again."
@@ -194,7 +206,7 @@ class Connection:
         if told is None or told["arrived"] is None:
             blind = "cannot" if "delivery" in registry.blind_to(agent) else "does not yet"
             return Finding(agent, "note", f"The brief was sent; the log {blind} show its arrival.")
-        when = age(self._workspace.clock() - told["time"])
+        when = age(self._store.clock() - told["time"])
         if told["arrived"]:
             return Finding(agent, "ok", f"The last session's log shows the brief, sent {when}.")
         message = f"The brief was sent {when}, but the last session's log does not show it."
@@ -207,7 +219,7 @@ class Connection:
 
     def _journal_shows_brief(self, session: str) -> bool:
         """The index knows more, but may have been deleted since."""
-        entries = self._workspace.store.journal.entries(actor="observed")
+        entries = self._store.journal.entries(actor="observed")
         return any(one.session == session and one.action.startswith("brief") for one in entries)
 
 
@@ -234,18 +246,20 @@ def where_things_live(checkout: Checkout) -> dict[str, str]:
     }
 
 
-def diagnose(checkout: Checkout) -> list[Finding]:
+def diagnose(
+    checkout: Checkout, open_repo: Callable[[], contextlib.AbstractContextManager[Examined]]
+) -> list[Finding]:
+    """It opens the repo itself, since a failure to open is one of the findings."""
     findings = list(_versions(checkout))
     try:
         require_git_to_answer(checkout)
     except CockpitError as error:
         findings.append(failed("git", error))
     try:
-        with contextlib.closing(Workspace(checkout.root)) as workspace:
-            workspace.catch_up()
-            _try_plugins(workspace)
-            findings.extend(_files(workspace))
-            findings.extend(_agents(workspace))
+        with open_repo() as repo:
+            _try_plugins(repo)
+            findings.extend(_files(repo))
+            findings.extend(_agents(checkout, repo))
     except CockpitError as error:
         findings.append(failed("files", error))
     findings += broken_plugins()
@@ -259,38 +273,38 @@ def _versions(checkout: Checkout) -> Iterator[Finding]:
     yield Finding("versions", "ok", f"cockpit {__version__}, {parts}")
 
 
-def _files(workspace: Workspace) -> Iterator[Finding]:
-    if not workspace.store.can_write_local:
-        message = f"{workspace.paths.local} cannot be written, so no log is read."
+def _files(repo: Examined) -> Iterator[Finding]:
+    if not repo.store.can_write_local:
+        message = f"{repo.store.paths.local} cannot be written, so no log is read."
         yield Finding("files", "broken", message, "Run this outside any sandbox, as its owner.")
-    unreadable = {*workspace.config_problems, *workspace.store.view.problems}
-    for problem in problems(workspace, workspace.brief()):
+    unreadable = {*repo.config_problems, *repo.store.view.problems}
+    for problem in repo.problems:
         advice = problem.path == ".cockpit/rules" and problem not in unreadable
         yield Finding("files", "note" if advice else "broken", f"{problem.path}: {problem.message}")
     if not unreadable:
         yield Finding(
-            "files", "ok", f"The settings and {plural(len(workspace.items), 'item')} parse."
+            "files", "ok", f"The settings and {plural(len(repo.store.items), 'item')} parse."
         )
 
 
-def _try_plugins(workspace: Workspace) -> None:
+def _try_plugins(repo: Examined) -> None:
     """A fault that a hook met is not remembered, so it is provoked again."""
     for agent in registry.agent_names():
         if agent not in registry.AGENT_NAMES:
             registry.hook_dialect(agent)
-            own = [logs[0] for logs in workspace.sync.logs.values() if logs[0].agent == agent]
+            own = [logs[0] for logs in repo.sync.logs.values() if logs[0].agent == agent]
             if newest := max(own, key=lambda log: log.modified, default=None):
                 collections.deque(registry.log_source(agent).reader(newest).read(), maxlen=0)
 
 
-def _agents(workspace: Workspace) -> Iterator[Finding]:
-    checkout, setups = workspace.checkout, registry.setups()
+def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
+    setups = registry.setups()
     receipt = worktree_receipt(checkout)
     connected = tuple(name for name, setup in setups.items() if setup.connected(checkout.root))
     wanted = tuple(dict.fromkeys(receipt.choices.agents + connected))
-    logged = tuple(logs[0].agent for logs in workspace.sync.logs.values())
+    logged = tuple(logs[0].agent for logs in repo.sync.logs.values())
     for agent in agents_in_use(checkout.root, wanted + logged):
-        connection = Connection(workspace, agent, receipt)
+        connection = Connection(checkout, repo, agent, receipt)
         yield connection.logs()
         if agent in connected:
             yield from connection.hooks()
