@@ -269,9 +269,8 @@ def tell_summariser(workspace: Workspace, session: str) -> str:
 
 
 def _checkpoint(workspace: Workspace, session: str, why: str) -> None:
-    from cockpit.checkpoints.service import automatic_checkpoint
 
-    automatic_checkpoint(workspace, session, why)
+    workspace.checkpoints.save_automatic(session, why)
 
 
 def _lacks_brief(workspace: Workspace, session: str) -> bool:

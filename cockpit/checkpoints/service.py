@@ -10,7 +10,7 @@ from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import cannot_write, write_atomically
 from cockpit.brief.focus import Focus
 from cockpit.brief.service import Briefs
-from cockpit.checkpoints.accept import Accepted, accept
+from cockpit.checkpoints.accept import Accepted, accept, not_pushed, waiting_prompts
 from cockpit.checkpoints.draft import CheckpointDraft, Material, draft_entries, new_draft, scrub
 from cockpit.checkpoints.file_format import file_name, file_text, names_in
 from cockpit.checkpoints.records import last_checkpoint_time
@@ -27,7 +27,7 @@ from cockpit.checkpoints.share import Preview, preview, share
 from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
 from cockpit.evidence.tasks import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
-from cockpit.model.sessions import Session
+from cockpit.model.sessions import Prompt, Session
 from cockpit.repo.changes import Standing, changed_since_leaving, read_standing
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
@@ -71,6 +71,12 @@ class Checkpoints:
 
     def accept(self, prefix: str | None = None, *, commit: bool = False) -> Accepted:
         return accept(self._writer, prefix, self._publish, commit=commit)
+
+    def waiting(self) -> list[Prompt]:
+        return waiting_prompts(self._checkout, self._store)
+
+    def not_pushed(self) -> dict[str, str]:
+        return not_pushed(self._checkout, self._store)
 
     def write_review(
         self,
@@ -148,7 +154,7 @@ class Checkpoints:
         return sorted(here, key=lambda pair: time_of(pair[0]), reverse=True)
 
     def retirable(self) -> list[tuple[Checkpoint, str]]:
-        """Each with the reason. Only files that this branch has committed, so git can restore them."""
+        """Each with the reason. Only those committed on this branch, which git can restore."""
         checkout = self._checkout
         shelf, changed = read_shelf(checkout), read_standing(checkout).own_changes
         return [

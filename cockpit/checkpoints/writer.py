@@ -68,7 +68,8 @@ class CheckpointWriter:
             raise CockpitError(f"{checkpoint.path} is already written.", "Start a new checkpoint.")
         if len(file_text(checkpoint).encode()) > MAX_CHECKPOINT_BYTES:
             raise CockpitError(
-                f"A checkpoint may take {MAX_CHECKPOINT_BYTES // 1024} KiB, and this one takes more.",
+                f"A checkpoint may take {MAX_CHECKPOINT_BYTES // 1024} KiB, "
+                "and this one takes more.",
                 "Keep the long text in a file of its own, and point to it.",
             )
 
@@ -105,7 +106,7 @@ class CheckpointWriter:
         return Saved(checkpoint, "not pushed", tuple(warnings))
 
     def write_answer(self, answer: Checkpoint, subject: Checkpoint, *, commit: bool) -> Checkpoint:
-        """Call `share_answer` next. The branch that one answers from may have no `.cockpit/` yet."""
+        """Call `share_answer` next. The present branch may have no `.cockpit/` yet."""
         where = subject.path + (
             f", written on the branch {subject.branch}" if subject.branch else ""
         )

@@ -6,12 +6,11 @@ from argparse import ArgumentParser, Namespace
 from cockpit.base.errors import CockpitError
 from cockpit.base.external_editor import Draft
 from cockpit.base.text import inert, one_line, plural
-from cockpit.checkpoints.accept import accept
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
 from cockpit.checkpoints.review_report import checkpoint_json
-from cockpit.checkpoints.service import branch_checkpoints, draft_checkpoint
-from cockpit.checkpoints.share import Preview, Saved, preview, share
+from cockpit.checkpoints.share import Preview
+from cockpit.checkpoints.writer import Saved
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.store.editor import require_person
@@ -42,16 +41,18 @@ def _checkpoint(options: Namespace) -> int | None:
     if options.list:
         return _list(options, workspace)
     if options.opening:
-        newest = next(iter(branch_checkpoints(workspace)), None)
+        newest = next(iter(workspace.checkpoints.on_branch()), None)
         if newest is None:
             raise CockpitError("This branch has no checkpoint.", "Run `cockpit checkpoint`.")
         return _print(options, opening_message(newest[0]))
-    return _edit_and_share(options, workspace, draft_checkpoint(workspace))
+    return _edit_and_share(options, workspace, workspace.checkpoints.draft())
 
 
 def _handoff(options: Namespace) -> int | None:
     workspace = open_workspace(options)
-    return _edit_and_share(options, workspace, draft_checkpoint(workspace).addressed_to(options.to))
+    return _edit_and_share(
+        options, workspace, workspace.checkpoints.draft().addressed_to(options.to)
+    )
 
 
 def _print(options: Namespace, text: str) -> int:
@@ -63,7 +64,7 @@ def _print(options: Namespace, text: str) -> int:
 
 
 def _list(options: Namespace, workspace: Workspace) -> int:
-    found = branch_checkpoints(workspace)
+    found = workspace.checkpoints.on_branch()
     if options.json:
         show_json([checkpoint_json(one) | {"reach": reach} for one, reach in found])
         return 0
@@ -101,7 +102,7 @@ def _with_ticked_decisions(options: Namespace, draft: CheckpointDraft) -> Checkp
 
 
 def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
-    shown = preview(workspace, draft, commit=options.commit)
+    shown = workspace.checkpoints.preview(draft, commit=options.commit)
     if not options.json:
         show(_preview_text(shown))
     elif not (options.yes or options.dry_run):
@@ -116,7 +117,7 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
         ):
             tell("Nothing was written.")
             return 1
-        saved = share(workspace, draft, commit=options.commit, seen=shown)
+        saved = workspace.checkpoints.share(draft, commit=options.commit, seen=shown)
         checkpoint, reach = saved.checkpoint, saved.reach
         report_saved(saved)
     if options.json:
@@ -133,7 +134,7 @@ def _preview_text(shown: Preview) -> str:
 
 
 def _accept(options: Namespace) -> None:
-    accepted = accept(open_workspace(options), options.id, commit=options.commit)
+    accepted = open_workspace(options).checkpoints.accept(options.id, commit=options.commit)
     subject, saved = accepted.subject, accepted.acceptance
     if options.json:
         extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}

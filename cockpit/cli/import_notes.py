@@ -24,10 +24,9 @@ def _options(parser: ArgumentParser) -> None:
 
 
 def _import(options: Namespace) -> int:
-    from cockpit.importers.service import import_notes
 
     paths = [os.path.normpath(os.path.join(options.folder, path)) for path in options.paths]
-    plan, problems = import_notes(open_workspace(options), paths, dry_run=options.dry_run)
+    plan, problems = open_workspace(options).imports.import_notes(paths, dry_run=options.dry_run)
     if options.json:
         show_json([item_json(step.after) | {"change": step.change} for step in plan.steps])
     else:

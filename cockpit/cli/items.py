@@ -196,9 +196,12 @@ def _decline(options: Namespace) -> None:
 
 
 def _agreed_proposals(workspace: "Workspace", options: Namespace) -> list[str]:
-    from cockpit.importers.service import imported_from
 
-    items = imported_from(workspace, options.source) if options.source else workspace.items_in_view
+    items = (
+        workspace.imports.items_from(options.source, workspace.subfolder)
+        if options.source
+        else workspace.items_in_view
+    )
     proposals = [
         item
         for item in items
@@ -235,11 +238,10 @@ def _pick(options: Namespace) -> None:
 
 def _prune(options: Namespace) -> None:
     from cockpit.brief.upkeep import prunable
-    from cockpit.checkpoints.service import outlived_checkpoints, retire_checkpoints
 
     workspace = open_workspace(options)
     outlived = prunable(*workspace.briefs.inputs(workspace.items))
-    old = outlived_checkpoints(workspace)
+    old = workspace.checkpoints.retirable()
     if not options.json:
         show("\n".join(f"{item.id}  {item.title}\n    {why}" for item, why in outlived))
         show("\n".join(f"{checkpoint.path}\n    {why}" for checkpoint, why in old))
@@ -248,7 +250,7 @@ def _prune(options: Namespace) -> None:
         tell("Nothing has outlived its use.")
     elif not options.dry_run and agreed(options, f"Retire {count}?"):
         workspace.editor.retire([item.id for item, _ in outlived])
-        retire_checkpoints(workspace, [checkpoint.id for checkpoint, _ in old])
+        workspace.checkpoints.retire([checkpoint.id for checkpoint, _ in old])
         by_git = ", and `git restore` the checkpoints" * bool(old)
         tell(f"Retired {count}. `cockpit undo` brings the items back{by_git}.")
     if options.json:

@@ -7,14 +7,14 @@ from argparse import ArgumentParser, Namespace
 
 from cockpit.base.errors import UsageError
 from cockpit.checkpoints.file_format import body_and_rules
-from cockpit.checkpoints.review import answer, commit_answers, find_checkpoint, review, start_of
+from cockpit.checkpoints.review import find_checkpoint, review, start_of
 from cockpit.checkpoints.review_report import (
     checkpoint_json,
     review_json,
     review_markdown,
     review_text,
 )
-from cockpit.checkpoints.share import Saved
+from cockpit.checkpoints.writer import Saved
 from cockpit.cli.checkpoint import add_commit_option, report_saved
 from cockpit.cli.command import Subcommand, open_workspace, show, show_json, tell
 from cockpit.model.checkpoints import Judgement
@@ -33,7 +33,7 @@ def _review(options: Namespace) -> None:
         if options.show is not None or folders[1:]:
             raise UsageError("--commit by itself takes one repo, and no --show.")
         options.folder = folders[0]
-        _report(options, commit_answers(open_workspace(options, catch_up=False)))
+        _report(options, open_workspace(options, catch_up=False).checkpoints.commit_answers())
     elif options.show is not None:
         checkpoint = find_checkpoint(folders, options.show)[1]
         if options.json:
@@ -71,7 +71,9 @@ def _look_back(options: Namespace, folders: list[str]) -> None:
 def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> None:
     options.folder, subject = find_checkpoint(folders, prefix)
     workspace = open_workspace(options, catch_up=False)
-    saved = answer(workspace, subject.id, verdict, options.message, commit=options.commit)
+    saved = workspace.checkpoints.write_review(
+        subject.id, verdict, options.message, commit=options.commit
+    )
     _report(options, saved)
 
 

@@ -201,8 +201,6 @@ def set_up(stage: ReplayWorkspace, agent: str) -> None:
 
 def partner_hands_over(root: Path) -> None:
     """In a clone of their own, on a branch of their own."""
-    from cockpit.checkpoints.service import draft_checkpoint
-    from cockpit.checkpoints.share import share
 
     clone = root.parent / "partner" / root.name
     clone.mkdir(parents=True)
@@ -220,7 +218,7 @@ def partner_hands_over(root: Path) -> None:
             next="Say which card gets the odd cent",
             files=["docs/refunds.md"],
         )
-        draft = draft_checkpoint(theirs).addressed_to("You")
-        share(theirs, draft.with_message("The guide is half done."), commit=True)
+        draft = theirs.checkpoints.draft().addressed_to("You")
+        theirs.checkpoints.share(draft.with_message("The guide is half done."), commit=True)
     git(clone, "push", "origin", "HEAD")
     git(root, "fetch")

@@ -8,8 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cockpit.base.errors import UsageError
 from cockpit.base.text import one_line
-from cockpit.checkpoints.service import draft_checkpoint
-from cockpit.checkpoints.share import share
 from cockpit.guards.gather import tool_call_of
 from cockpit.guards.service import guard_final, guard_tool
 from cockpit.model.items import Item, Kind
@@ -140,8 +138,8 @@ class Checkpoint(Tool):
 
     def answer(self, workspace: Workspace) -> str:
         # What to make of the user's own words is for the user to say.
-        draft = draft_checkpoint(workspace).without_offers()
-        saved = share(workspace, draft.with_message(self.message), commit=False)
+        draft = workspace.checkpoints.draft().without_offers()
+        saved = workspace.checkpoints.share(draft.with_message(self.message), commit=False)
         return "\n".join([f"{saved.checkpoint.id} is in {saved.checkpoint.path}.", *saved.warnings])
 
 

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.accept import not_pushed
 from cockpit.guards.holds import holds
 from cockpit.model.items import Problem
 from cockpit.model.views import Overview
@@ -127,7 +126,7 @@ class Backend:
             overview=overview,
             settings=workspace.settings,
             holds=tuple(holds(workspace)),
-            unpushed=not_pushed(workspace),
+            unpushed=workspace.checkpoints.not_pushed(),
             stopped=self._live.paused,
         )
         if overview is self.scene.overview and scene == self.scene:

@@ -7,7 +7,6 @@ from cockpit.agents import registry
 from cockpit.brief.compiler import brief_warnings
 from cockpit.brief.delivery import update_states
 from cockpit.brief.upkeep import orphans
-from cockpit.checkpoints.accept import waiting_prompts
 from cockpit.checkpoints.prompts import SESSION_OVER, Attention, lost_prompts
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Problem
@@ -25,7 +24,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
     """As of the workspace's last catch-up. `elsewhere` are the sessions in other worktrees."""
     now, sync = workspace.clock(), workspace.sync
     sessions = (*sync.sessions(), *elsewhere)
-    others = [*waiting_prompts(workspace), *collisions(sessions, now), *_questions(workspace)]
+    others = [*workspace.checkpoints.waiting(), *collisions(sessions, now), *_questions(workspace)]
     others += lost_prompts(workspace.store)
     root, brief = workspace.checkout.root, workspace.brief()
     return Overview(

@@ -22,6 +22,8 @@ from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
 if TYPE_CHECKING:
+    from cockpit.checkpoints.service import Checkpoints
+    from cockpit.importers.service import Imports
     from cockpit.store.editor import Author, Editor
 
 
@@ -93,7 +95,7 @@ class Workspace:
             if any(one.items for one in written_here(self.store).values()):
                 from cockpit.checkpoints.accepted_items import reconcile
 
-                reconcile(self)
+                reconcile(self.checkout, self.store)
         else:
             self.store.refresh()
         self.publish()
@@ -133,6 +135,20 @@ class Workspace:
         from cockpit.store.editor import Editor
 
         return Editor(self.store, self.checkout, self.actor, self._after_edit)
+
+    @property
+    def checkpoints(self) -> "Checkpoints":
+        from cockpit.checkpoints.service import Checkpoints  # most hooks never need it
+
+        return Checkpoints(
+            self.checkout, self.store, self.sync, self.briefs, self.actor, self.publish
+        )
+
+    @property
+    def imports(self) -> "Imports":
+        from cockpit.importers.service import Imports  # no hook needs it
+
+        return Imports(self.checkout, self.store, self.actor, self.publish)
 
     def _after_edit(self) -> None:
         if self.store.can_write_local:

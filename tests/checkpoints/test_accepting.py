@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from cockpit.checkpoints.accept import waiting_prompts
 from tests.support.outputs import PASSING
 
 WHOLE_STORY = ("Document coupons", "start with the API", "test_discount fails", "tax.py changed")
@@ -81,12 +80,12 @@ def test_accepting_twice_changes_nothing(bo, handoff):
 
 def test_it_waits_only_for_the_person_that_it_names(team, ann, bo, handoff):
     cy = team.clone("Cy Other")
-    assert [len(waiting_prompts(clone.open())) for clone in (ann, bo, cy)] == [0, 1, 0]
+    assert [len(clone.open().checkpoints.waiting()) for clone in (ann, bo, cy)] == [0, 1, 0]
     assert handoff["id"] in cy.run("accept").err
     cy.do("accept", handoff["id"][:5], "--commit")
     cy.push()
     bo.git("fetch", "-q")
-    assert waiting_prompts(bo.open()) == []
+    assert bo.open().checkpoints.waiting() == []
 
 
 def test_with_two_waiting_it_asks_which(team, bo, handoff):
@@ -111,9 +110,9 @@ def test_an_agent_may_take_a_handoff_but_not_its_rules_or_a_review(bo, handoff, 
 
 def test_asking_what_waits_starts_no_process_until_something_changes(bo, monkeypatch):
     workspace = bo.open()
-    first = waiting_prompts(workspace)
+    first = workspace.checkpoints.waiting()
     monkeypatch.setattr(subprocess, "Popen", None)
-    assert waiting_prompts(workspace) == first != []
+    assert workspace.checkpoints.waiting() == first != []
 
 
 def test_what_hooks_call_imports_nothing_heavy_even_after_a_commit(bo):
@@ -121,15 +120,13 @@ def test_what_hooks_call_imports_nothing_heavy_even_after_a_commit(bo):
     log = bo.work_on_discount()
     script = f"""
 import sys
-from cockpit.workspace.teamwork import records
-from cockpit.workspace.teamwork import drafting
-from cockpit.workspace.teamwork import waiting
+from cockpit.checkpoints import records
 from cockpit.workspace.workspace import Workspace
 workspace = Workspace()
 workspace.catch_up()
-assert waiting.waiting_prompts(workspace)
+assert workspace.checkpoints.waiting()
 assert records.carried_on(workspace.store, "discounts")[0]
-drafting.automatic_checkpoint(workspace, {log.session!r}, "The session ended")
+workspace.checkpoints.save_automatic({log.session!r}, "The session ended")
 print(sorted({{"git", "yaml", "pydantic"}} & sys.modules.keys()))
 """
     outputs = []

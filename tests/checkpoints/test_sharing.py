@@ -4,10 +4,7 @@ import sys
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.accept import not_pushed
 from cockpit.checkpoints.records import carried_on, last_checkpoint_time
-from cockpit.checkpoints.service import draft_checkpoint
-from cockpit.checkpoints.share import preview, share
 from cockpit.evidence.session_notes import REQUEST
 from tests.checkpoints.team import Clone
 from tests.support.outputs import FAILING, PASSING
@@ -73,15 +70,15 @@ def test_the_preview_is_exactly_what_is_written(ann):
     ann.work_on_discount().prompt("Let's go with Decimal.")
     ann.do("add", "note", f"The token is {TOKEN}")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace).addressed_to("Bo")
+    draft = workspace.checkpoints.draft().addressed_to("Bo")
     before = ann.git("status", "--porcelain", "-uall")
-    shown = preview(workspace, draft, commit=True)
+    shown = workspace.checkpoints.preview(draft, commit=True)
     assert ann.git("status", "--porcelain", "-uall") == before
     assert shown.warnings == ("Bo will not get 1 uncommitted file: shop/tax.py.",)
-    share(workspace, draft, commit=True, seen=shown)
+    workspace.checkpoints.share(draft, commit=True, seen=shown)
     assert {path: ann.read(path) for path in committed(ann)} == dict(shown.files)
     with pytest.raises(CockpitError, match="already written"):
-        share(workspace, draft)
+        workspace.checkpoints.share(draft)
 
 
 def test_private_items_secrets_and_home_paths_never_travel(ann, home):
@@ -103,11 +100,13 @@ def test_editing_the_draft_decides_what_is_shared(ann):
     ann.do("add", "note", "Unrelated")
     withheld = ann.do("add", "decision", "Drop coupons")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
+    draft = workspace.checkpoints.draft()
     lines = [line for line in draft.text.splitlines() if "Drop coupons" not in line]
     text = "\n".join(lines).replace("divide the percent by 100 (claimed)", "ask finance")
     text = text.replace("Fix the percentage discount in the cart.", "Mend discounts")
-    share(workspace, draft.edited(f"{text}\n\n## Open questions\nWho owns VAT?\n"), commit=True)
+    workspace.checkpoints.share(
+        draft.edited(f"{text}\n\n## Open questions\nWho owns VAT?\n"), commit=True
+    )
     items = {item["title"]: item for item in ann.do("list")}
     assert items["Mend discounts"]["next"] == "ask finance"
     assert items["Who owns VAT?"]["status"] == "proposed"
@@ -134,7 +133,7 @@ def test_a_workaround_is_offered_and_travels_in_the_file(ann):
     log = ann.log().prompt("Run the cart's tests.")
     log.bash("pytest -q", "bash: pytest: command not found", exit_code=127)
     log.bash("uv run pytest -q", PASSING)
-    (offer,) = draft_checkpoint(ann.open()).offers
+    (offer,) = ann.open().checkpoints.draft().offers
     assert "uv run pytest" in offer.detail("workaround")
     ann.do("checkpoint", "--no-offers")
     assert "workaround" not in ann.shared_text()
@@ -146,10 +145,10 @@ def test_a_workaround_is_offered_and_travels_in_the_file(ann):
 def test_a_draft_whose_item_has_since_become_private_is_refused(ann):
     work = ann.do("add", "work", "Something of my own")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
+    draft = workspace.checkpoints.draft()
     workspace.editor.edit(work["id"], private=True)
     with pytest.raises(CockpitError, match="is private"):
-        share(workspace, draft)
+        workspace.checkpoints.share(draft)
 
 
 def test_with_no_terminal_it_needs_yes_and_writes_nothing(ann, monkeypatch):
@@ -240,12 +239,12 @@ def test_a_handoff_warns_of_unpushed_code_and_a_detached_head(ann):
 def test_it_shows_as_not_pushed_until_it_is(ann):
     workspace = ann.open()
     name = ann.do("checkpoint")["id"]
-    assert not_pushed(workspace) == {name: "not committed"}
+    assert workspace.checkpoints.not_pushed() == {name: "not committed"}
     ann.commit()
-    assert not_pushed(workspace) == {name: "not pushed"}
+    assert workspace.checkpoints.not_pushed() == {name: "not pushed"}
     assert "not pushed" in ann.run("checkpoint", "--list").out
     ann.push()
-    assert not_pushed(workspace) == {}
+    assert workspace.checkpoints.not_pushed() == {}
 
 
 def test_hooks_learn_of_this_branchs_newest_checkpoint(ann):
@@ -273,9 +272,9 @@ def test_a_linked_folder_is_not_written_through(ann, tmp_path):
 def test_the_preview_shows_the_comments_and_keys_that_travel_with_an_item(ann):
     ann.write(".cockpit/work/a.md", "---\n# ask Bo\nclient: Acme\n---\n# Fix /home/bo/notes\n")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
-    shown = preview(workspace, draft).files[1]
-    share(workspace, draft)
+    draft = workspace.checkpoints.draft()
+    shown = workspace.checkpoints.preview(draft).files[1]
+    workspace.checkpoints.share(draft)
     assert "Acme" in shown.text and ann.read(shown.path) == shown.text
 
 
@@ -297,10 +296,10 @@ def test_observed_items_and_the_agents_account_travel_in_one_file(ann):
 def test_text_taken_out_of_the_draft_is_in_no_commit_then_or_later(ann):
     ann.log().prompt(f"{CUSTOMER}\nZorblat called again.").edit("shop/tax.py").reply("Looked.")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
+    draft = workspace.checkpoints.draft()
     text = draft.text.replace(CUSTOMER, "Fix the double charge", 1)
     text = "\n".join(line for line in text.splitlines() if "Zorblat" not in line)
-    share(workspace, draft.edited(text), commit=True)
+    workspace.checkpoints.share(draft.edited(text), commit=True)
     ann.do("checkpoint", "--commit")
     history = ann.git("log", "-p")
     assert "Zorblat" not in history
@@ -348,10 +347,10 @@ def test_what_is_left_out_is_counted(ann):
 def test_long_notes_are_not_cut_short_by_editing_the_draft(ann):
     ann.do("add", "work", "Coupons", "--body", "A typo. " + "More words. " * 300)
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
+    draft = workspace.checkpoints.draft()
     assert "more characters of notes" in draft.text
     with pytest.raises(CockpitError, match="only the start"):
-        share(workspace, draft.edited(draft.text.replace("A typo", "No typo")))
+        workspace.checkpoints.share(draft.edited(draft.text.replace("A typo", "No typo")))
 
 
 def test_an_agents_checkpoint_quotes_none_of_the_users_words(ann, monkeypatch):
@@ -412,12 +411,12 @@ def test_a_private_task_keeps_the_sessions_prose_out_but_hides_no_failure(ann):
 def test_a_file_that_appears_after_the_preview_stops_the_commit(ann):
     earlier = ann.do("checkpoint", "-m", "Earlier")
     workspace = ann.open()
-    draft = draft_checkpoint(workspace)
-    shown = preview(workspace, draft, commit=True)
+    draft = workspace.checkpoints.draft()
+    shown = workspace.checkpoints.preview(draft, commit=True)
     assert dict(shown.also_committed) == {earlier["path"]: ann.read(earlier["path"])}
     ann.do("add", "note", "Nobody saw this")
     with pytest.raises(CockpitError, match="changed after the preview"):
-        share(workspace, draft, commit=True, seen=shown)
+        workspace.checkpoints.share(draft, commit=True, seen=shown)
 
 
 def test_init_marks_checkpoints_as_generated(ann):

@@ -1,12 +1,11 @@
 """Three people and a bare remote, from the first failure to the lead's comment."""
 
-from cockpit.checkpoints.accept import waiting_prompts
 from cockpit.cli.schemas import Checkpoint, Review
 from tests.support.outputs import FAILING, PASSING
 
 
 def waiting(clone):
-    return [(prompt.reason, prompt.message) for prompt in waiting_prompts(clone.open())]
+    return [(prompt.reason, prompt.message) for prompt in clone.open().checkpoints.waiting()]
 
 
 def test_work_goes_from_its_author_to_a_partner_and_past_the_lead(team, ann):

@@ -5,20 +5,12 @@ import pytest
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
 from cockpit.checkpoints.repository import thinned_out
-from cockpit.checkpoints.service import (
-    automatic_checkpoint,
-    branch_checkpoints,
-    draft_checkpoint,
-    outlived_checkpoints,
-    retire_checkpoints,
-)
-from cockpit.checkpoints.share import share
 
 
 def end_session(clone, log):
     workspace = clone.open()
-    automatic_checkpoint(workspace, log.session, "The session ended")
-    return [one for one, reach in branch_checkpoints(workspace) if reach == "local"]
+    workspace.checkpoints.save_automatic(log.session, "The session ended")
+    return [one for one, reach in workspace.checkpoints.on_branch() if reach == "local"]
 
 
 def test_an_automatic_checkpoint_stays_local_and_moves_nothing(ann):
@@ -59,18 +51,18 @@ def test_thinning_keeps_each_recent_days_last():
 def test_old_checkpoints_are_retired_only_where_git_can_restore_them(ann):
     def written(days_ago, commit=True):
         workspace = ann.open(clock=lambda: time.time() - days_ago * DAY)
-        return share(workspace, draft_checkpoint(workspace), commit=commit).checkpoint
+        return workspace.checkpoints.share(workspace.checkpoints.draft(), commit=commit).checkpoint
 
     replaced, newest = written(50), written(40)
     written(60, commit=False)
     workspace = ann.open()
-    assert [(one.id, why) for one, why in outlived_checkpoints(workspace)] == [
+    assert [(one.id, why) for one, why in workspace.checkpoints.retirable()] == [
         (replaced.id, "50 days old, and discounts has a newer checkpoint")
     ]
     with pytest.raises(CockpitError, match="has not outlived"):
-        retire_checkpoints(workspace, [newest.id])
-    retire_checkpoints(workspace, [replaced.id])
+        workspace.checkpoints.retire([newest.id])
+    workspace.checkpoints.retire([replaced.id])
     assert not (ann.root / replaced.path).exists()
-    assert outlived_checkpoints(workspace) == []
+    assert workspace.checkpoints.retirable() == []
     ann.git("restore", ".cockpit")
     assert (ann.root / replaced.path).exists()

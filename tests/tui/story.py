@@ -7,8 +7,6 @@ from unittest import mock
 
 from cockpit.base.clock import epoch
 from cockpit.brief.delivery import tell_at_start
-from cockpit.checkpoints.service import draft_checkpoint
-from cockpit.checkpoints.share import share
 from cockpit.store.ids import id_from_path
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -115,7 +113,9 @@ def later(workspace):
         "cockpit.checkpoints.share.new_id",
         lambda kind: f"{kind[0]}-3k9m2{next(numbers)}",
     ):
-        share(workspace, draft_checkpoint(workspace).with_message("Rounding is half done"))
+        workspace.checkpoints.share(
+            workspace.checkpoints.draft().with_message("Rounding is half done")
+        )
         workspace.clock = lambda: NOW + 30
         workspace.editor.close("w-4d8k2p")
-        share(workspace, draft_checkpoint(workspace).addressed_to("Sam"))
+        workspace.checkpoints.share(workspace.checkpoints.draft().addressed_to("Sam"))

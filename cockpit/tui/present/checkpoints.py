@@ -25,7 +25,8 @@ from cockpit.tui.present.text import (
 )
 
 if TYPE_CHECKING:
-    from cockpit.checkpoints.share import Preview, Saved
+    from cockpit.checkpoints.share import Preview
+    from cockpit.checkpoints.writer import Saved
 
 
 _WHAT_IS_LEFT = {

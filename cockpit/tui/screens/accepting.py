@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.checkpoints.accept import Accepted, accept
+from cockpit.checkpoints.accept import Accepted
 from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.review import find_checkpoint
 from cockpit.guards import holds
@@ -46,7 +46,9 @@ async def take_over(board: "Board", checkpoint_id: str) -> None:
     )
 
     async def act(sheet: Sheet[Accepted]) -> Accepted:
-        return await app.backend.ask(partial(accept, prefix=subject.id, commit=sheet.commit))
+        return await app.backend.ask(
+            lambda ws: ws.checkpoints.accept(subject.id, commit=sheet.commit)
+        )
 
     page = [*byline(subject, app.scene.overview.now), *contents(subject)]
     sheet = Sheet(app, f"Accept this {subject.type}?", "accept", act, ticks=[COMMIT], page=page)

@@ -1,7 +1,6 @@
 """Writes a checkpoint or a handoff. The draft follows the evidence until it is written."""
 
 import asyncio
-from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import on
@@ -12,8 +11,8 @@ from cockpit.base.text import plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import Reach, time_of
-from cockpit.checkpoints.service import branch_checkpoints, draft_checkpoint
-from cockpit.checkpoints.share import Preview, PreviewOutdatedError, Saved, preview, share
+from cockpit.checkpoints.share import Preview, PreviewOutdatedError
+from cockpit.checkpoints.writer import Saved
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.tui.external import in_editor
@@ -112,8 +111,9 @@ class CheckpointSheet(Sheet[Saved]):
         """Hold `_drafting` to call it."""
         before = self._base
         if self._base is None or afresh:
-            drafting = partial(draft_checkpoint, session=self._session)
-            self._base = await self.cockpit.backend.ask(drafting)
+            self._base = await self.cockpit.backend.ask(
+                lambda ws: ws.checkpoints.draft(session=self._session)
+            )
         if before and (news := set(account_in(self._base)) - set(account_in(before))):
             self.tell(f"✓ {plural(len(news), 'line')} of the agent's reply joined the draft.", GOOD)
         self._read_choices()
@@ -128,9 +128,11 @@ class CheckpointSheet(Sheet[Saved]):
                 draft = await self._draft(afresh=afresh)
                 self._offer(draft)
                 if (wanted := (draft, self.commit)) != self._shown:
-                    self._shown, job = wanted, partial(preview, draft=draft, commit=self.commit)
+                    self._shown, commit = wanted, self.commit
                     self._preview = None
-                    self._preview = await self.cockpit.backend.ask(job)
+                    self._preview = await self.cockpit.backend.ask(
+                        lambda ws: ws.checkpoints.preview(draft, commit=commit)
+                    )
                     self.page.show(preview_page(draft.checkpoint, self._preview))
                     self.clear_complaint()
             except CockpitError as error:
@@ -149,8 +151,9 @@ class CheckpointSheet(Sheet[Saved]):
             draft = await self._draft()
             seen = self._preview if self._shown == (draft, self.commit) else None
             try:
-                job = partial(share, draft=draft, commit=self.commit, seen=seen)
-                saved = await self.cockpit.backend.ask(job)
+                saved = await self.cockpit.backend.ask(
+                    lambda ws: ws.checkpoints.share(draft, commit=self.commit, seen=seen)
+                )
             except PreviewOutdatedError as error:
                 self._preview = error.preview
                 self.page.show(preview_page(draft.checkpoint, error.preview))
@@ -234,7 +237,10 @@ class CheckpointsBoard(Workbench):
         super().show()
 
     async def _read(self) -> None:
-        first, self._found = self._found is None, await self.cockpit.backend.ask(branch_checkpoints)
+        first, self._found = (
+            self._found is None,
+            await self.cockpit.backend.ask(lambda ws: ws.checkpoints.on_branch()),
+        )
         if self.is_attached:
             self.show()
             if first:

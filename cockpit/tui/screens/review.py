@@ -14,7 +14,7 @@ from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.review import WORRIES, Review, Reviewed, start_of
 from cockpit.checkpoints.review_report import fetch_state
-from cockpit.checkpoints.share import Saved
+from cockpit.checkpoints.writer import Saved
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.tui.backend import aside
 from cockpit.tui.present.checkpoints import bullet, byline, contents
@@ -266,4 +266,4 @@ def _write(
         if root != own.checkout.root:
             other = Workspace(root, actor=own.actor, clock=own.clock)
             own = stack.enter_context(contextlib.closing(other))
-        return reviewing.answer(own, subject.id, verdict, comment, commit=commit)
+        return own.checkpoints.write_review(subject.id, verdict, comment, commit=commit)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.brief.upkeep import prunable
-from cockpit.checkpoints.service import outlived_checkpoints, retire_checkpoints
-from cockpit.importers.service import import_notes, importable_files
+from cockpit.importers.service import importable_files
 from cockpit.store.undo import lost_items
 from cockpit.tui.screens.sheet import Sheet, Tick
 from cockpit.workspace.workspace import Workspace
@@ -20,14 +19,14 @@ if TYPE_CHECKING:
 async def prune(board: "Board") -> None:
     ask = board.cockpit.backend.ask
     items = await ask(lambda ws: prunable(*ws.briefs.inputs(ws.items)))
-    old = await ask(outlived_checkpoints)
+    old = await ask(lambda ws: ws.checkpoints.retirable())
     ticks = [Tick(item.id, item.title, note=why) for item, why in items]
     ticks += [Tick(one.id, f"{one.type}: {one.headline}", note=why) for one, why in old]
 
     def retire(workspace: Workspace, ids: list[str]) -> str:
         checkpoints = [one.id for one, _ in old if one.id in ids]
         retired = workspace.editor.retire([name for name in ids if name not in checkpoints])
-        retire_checkpoints(workspace, checkpoints)
+        workspace.checkpoints.retire(checkpoints)
         also = f" and {plural(len(checkpoints), 'checkpoint')}" * bool(checkpoints)
         return f"Retired {plural(len(retired), 'item')}{also}"
 
@@ -51,7 +50,7 @@ async def import_files(board: "Board") -> None:
 
     def bring_in(workspace: Workspace, chosen: list[str]) -> str:
         paths = [os.path.join(workspace.checkout.root, name) for name in chosen]
-        plan, problems = import_notes(workspace, paths)
+        plan, problems = workspace.imports.import_notes(paths)
         done = f"Imported {plural(len(plan.steps), 'item')}"
         if problems:
             more = f" And {len(problems) - 1:,} more." * (len(problems) > 1)
