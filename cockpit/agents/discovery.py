@@ -115,3 +115,13 @@ def for_its_own_sake(log: Log, subagents_of: Callable[[Log], Iterable[Log]]) -> 
     if log.subagent:
         return [log._replace(session=log.subagent, subagent=None, parent=None, alone=True)]
     return [log._replace(alone=True), *subagents_of(log)]
+
+
+def up_to_repo_top(cwd: str) -> list[str]:
+    """Where a client looks for a project's settings, nearest first. Outside a repo, only `cwd`."""
+    folders = [cwd]
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        if (parent := os.path.dirname(folders[-1])) == folders[-1]:
+            return [cwd]
+        folders.append(parent)
+    return folders

@@ -192,7 +192,7 @@ def pointer_in_agents_md(installation: Installation) -> list[FileChange] | None:
     return None
 
 
-# Merges cockpit's hooks into a table of the shape `hooks.<event>[].hooks[]`.
+# Hooks, in a table of the shape `hooks.<event>[].hooks[]`.
 
 
 def add_hook(
@@ -231,16 +231,3 @@ def our_entries(
             if is_our_hook(line, agent) or (command and line == command):
                 found[*keys, "hooks", index] = None if matcher is None else str(matcher)
     return found
-
-
-# Where a client looks for a project's settings.
-
-
-def up_to_repo_top(cwd: str) -> list[str]:
-    """Nearest first. Outside a repo, only `cwd`."""
-    folders = [cwd]
-    while not os.path.exists(os.path.join(folders[-1], ".git")):
-        if (parent := os.path.dirname(folders[-1])) == folders[-1]:
-            return [cwd]
-        folders.append(parent)
-    return folders

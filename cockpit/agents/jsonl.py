@@ -1,14 +1,12 @@
 """What every reader of a JSON-lines log shares: the cursor, event ids, time and place."""
 
-import io
 import itertools
 import json
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.fields import parse_object
+from cockpit.agents.tail import LogLine, Position, Tail
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.model.events import (
@@ -20,147 +18,6 @@ from cockpit.model.events import (
     Happening,
     SessionStarted,
 )
-
-# Follows a file of JSON lines from a saved position.
-
-MAX_LINE = 16 * 1024 * 1024
-"""A longer line is never held in memory. It counts as skipped."""
-
-OPENING = 600
-"""How much of a line is looked at to decide whether to parse it."""
-
-_BUFFER = 256 * 1024
-_FINGERPRINTED = 2048
-_BOM = b"\xef\xbb\xbf"
-
-
-class LogLine(NamedTuple):
-    data: Json
-    offset: int
-    line: int
-
-
-class Position(NamedTuple):
-    offset: int = 0
-    lines: int = 0
-    skipped: int = 0
-    fingerprint: int = 0
-    """Of the file's first bytes and those before `offset`. Inodes get reused, and change on a
-    move, so only content can tell whether this is still the same log."""
-
-
-class Tail:
-    def __init__(self, path: str, position: Position | None = None) -> None:
-        self._path = path
-        self._offset, self._lines, self.skipped, self._fingerprint = position or Position()
-        self.finished = False
-
-    @property
-    def position(self) -> Position:
-        return Position(self._offset, self._lines, self.skipped, self._fingerprint)
-
-    def continues(self) -> bool:
-        """Whether the file still holds what was read from it."""
-        if not self._offset:
-            return True
-        with _open(self._path) as file:
-            return _fingerprint(file, self._offset) == self._fingerprint
-
-    def records(
-        self,
-        max_bytes: int | None = None,
-        wanted: Callable[[str], bool] = lambda opening: True,
-        salvage: Callable[[str], Json | None] = lambda opening: None,
-    ) -> Iterator[LogLine]:
-        """`wanted` judges a line by its opening; `salvage` stands in for one over the limit."""
-        start = self._offset
-        stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
-        self.finished = True
-        with _open(self._path) as file:
-            file.seek(start)
-            while line := file.readline(MAX_LINE):
-                if self._offset >= stop:
-                    self.finished = False
-                    break
-                offset, number = self._offset, self._lines + 1
-                if line[-1] == 10:
-                    self._offset, self._lines = offset + len(line), number
-                    if line[-2:] == b"}\n" and not wanted(line[:OPENING].decode("latin-1")):
-                        continue
-                    data = _parse(line)
-                    if data is None and line.removeprefix(_BOM).strip():
-                        self.skipped += 1
-                elif len(line) == MAX_LINE:
-                    if not _pass_line(file):
-                        break
-                    self._offset, self._lines = file.tell(), number
-                    self.skipped += 1
-                    data = salvage(line[:OPENING].decode("latin-1"))
-                else:
-                    # An object that parses is whole, though its newline is still to come.
-                    if (data := _parse(line)) is not None:
-                        self._offset += len(line)
-                        if wanted(line[:OPENING].decode("latin-1")):
-                            yield LogLine(data, offset, number)
-                    break
-                if data is not None:
-                    yield LogLine(data, offset, number)
-            if self._offset != start:
-                self._fingerprint = _fingerprint(file, self._offset)
-
-    def skip_to(self, offset: int) -> None:
-        """Moves on to the first line that starts there or later. Lines passed are not counted."""
-        if offset <= self._offset:
-            return
-        with _open(self._path) as file:
-            file.seek(offset - 1)
-            _pass_line(file)
-            self._offset = file.tell()
-            self._fingerprint = _fingerprint(file, self._offset)
-
-    def record_at(self, offset: int) -> Json:
-        with _open(self._path) as file:
-            file.seek(offset)
-            return _parse(file.readline(MAX_LINE)) or {}
-
-
-def last_records(path: str) -> Iterator[Json]:
-    """Newest first, from the end of a file that may be of any size, or missing."""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(file.seek(0, io.SEEK_END) - _BUFFER, 0))
-            lines = file.read(_BUFFER).split(b"\n")
-    except (OSError, ValueError):
-        return
-    yield from filter(None, map(_parse, reversed(lines)))
-
-
-def _open(path: str) -> BinaryIO:
-    if path.endswith(".zst"):
-        from cockpit.agents.compressed import Decompressed
-
-        return io.BufferedReader(Decompressed(path), _BUFFER)
-    return open(path, "rb", buffering=_BUFFER)
-
-
-def _parse(line: bytes) -> Json | None:
-    return parse_object(line.removeprefix(_BOM).decode("utf-8", "replace"))
-
-
-def _pass_line(file: BinaryIO) -> bool:
-    while piece := file.readline(_BUFFER):
-        if piece.endswith(b"\n"):
-            return True
-    return False
-
-
-def _fingerprint(file: BinaryIO, offset: int) -> int:
-    size = min(offset, _FINGERPRINTED)
-    file.seek(0)
-    first = file.read(size)
-    file.seek(offset - size)
-    return zlib.crc32(first + file.read(size))
-
 
 _CURSOR_FORMAT = 1
 _FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)

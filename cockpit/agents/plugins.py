@@ -52,6 +52,7 @@ def _entry_points(path: str) -> Iterator[tuple[str, str]]:
 def allow_editable_installs() -> None:
     """Hooks start Python without `site`, which is what reads their `.pth` files."""
     if sys.flags.no_site and "site" not in sys.modules:
+        # Imported late, for start-up cost.
         import site
 
         site.main()

@@ -1,12 +1,15 @@
-"""The agents that cockpit knows. Each part of an adapter is imported when it is asked for."""
+"""The agents that cockpit knows.
 
-import heapq
+Every hook loads this module, so for start-up cost each part of an adapter, and the support for
+plug-ins, is imported only when it is asked for.
+"""
+
 import os
 import stat
 import sys
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from cockpit.agents.adapter import (
     Blindness,
@@ -19,13 +22,16 @@ from cockpit.agents.adapter import (
     StatusLine,
 )
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.model.events import Event
+
+# Defining the events costs a quiet hook a tenth of its time.
+if TYPE_CHECKING:
+    from cockpit.model.events import Event
 
 # Each is a package here, whose PARTS names its `source`, `hooks` and `setup` as `module.Class`.
 AGENT_NAMES = ("claude-code", "codex", "copilot", "gemini", "opencode", "kiro", "cursor")
 
 # Set for the commands that an agent runs, and not in a person's terminal inside its editor.
-_SHELL_MARKS = (
+_SHELL_VARIABLES = (
     "CLAUDECODE",
     "CODEX_THREAD_ID",
     "CODEX_SESSION_ID",
@@ -42,7 +48,7 @@ _SHELL_MARKS = (
 
 
 def in_agent_shell(environ: Mapping[str, str]) -> bool:
-    return any(environ.get(name) for name in _SHELL_MARKS)
+    return any(environ.get(name) for name in _SHELL_VARIABLES)
 
 
 def agent_names() -> tuple[str, ...]:
@@ -119,7 +125,6 @@ def logs_at(path: str) -> list[Log]:
 
 def read_session(logs: list[Log]) -> "SessionEvents":
     """Iterate over the result for the events; its `skipped_lines` is complete after that."""
-
     return SessionEvents([log_source(log.agent).reader(log) for log in logs])
 
 
@@ -179,16 +184,15 @@ def _module(name: str) -> Any:
     return sys.modules[name]
 
 
-# A session's logs as one stream.
-
-
 class SessionEvents:
     """The readers' events by time, with each log's own order kept. It can be iterated once."""
 
     def __init__(self, readers: list[LogReader]) -> None:
         self._readers = readers
 
-    def __iter__(self) -> Iterator[Event]:
+    def __iter__(self) -> Iterator["Event"]:
+        import heapq  # late, for start-up cost
+
         streams = [reader.read() for reader in self._readers]
         return iter(heapq.merge(*streams, key=lambda event: event.time))
 

@@ -7,8 +7,6 @@ from cockpit.agents.fields import absolute, mapping, mappings, text
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import FileEdited, Step, StepsChanged
 
-# Builds the happenings that several agents describe in the same way.
-
 MAX_OUTPUT = 96_000
 """Characters of a command's output that an event carries."""
 

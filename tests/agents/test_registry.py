@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -58,4 +59,6 @@ def test_listing_logs_and_parsing_a_hook_load_no_reader():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "cockpit.agents.codex.source" in loaded
-    assert not {"cockpit.agents.jsonl", "cockpit.agents.json_file", "zstandard"} & set(loaded)
+    heavy = {"cockpit.agents.jsonl", "cockpit.agents.json_file", "zstandard"}
+    assert all(map(find_spec, heavy))
+    assert not heavy & set(loaded)

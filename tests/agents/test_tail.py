@@ -5,7 +5,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.jsonl import MAX_LINE, Tail
+from cockpit.agents.tail import MAX_LINE, Tail
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.agents.jsonl import MAX_LINE
+from cockpit.agents.tail import MAX_LINE
 from cockpit.base.config import MAX_CONFIG_BYTES
 from cockpit.brief.handoff_file import MAX_BRIEF_BYTES
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES

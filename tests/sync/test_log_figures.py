@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.agents.jsonl import MAX_LINE
+from cockpit.agents.tail import MAX_LINE
 from cockpit.model.events import CommandRan, ContextMeasured
 from tests.agents.reading import found_in
 from tests.support.claude_log import ClaudeLog

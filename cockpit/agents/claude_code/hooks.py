@@ -11,7 +11,6 @@ from cockpit.agents.claude_code.client import (
     typed_words,
 )
 from cockpit.agents.fields import integer, mapping, text
-from cockpit.agents.jsonl import last_records
 from cockpit.agents.payloads import MOMENTS, call_from, fitted, reply_to
 
 _MOMENTS: dict[str, Moment] = {**MOMENTS, "PostToolUseFailure": "after-tool"}
@@ -49,11 +48,10 @@ def _with_details(call: HookCall, payload: Json) -> HookCall | None:
     return call
 
 
-# How full the context can be, from the log's last lines alone.
-
-
 class ClaudePeek:
     def most_tokens(self, path: str) -> int | None:
+        from cockpit.agents.tail import last_records  # late, for start-up cost
+
         uncounted = 0
         for record in last_records(path):
             message = mapping(record.get("message"))

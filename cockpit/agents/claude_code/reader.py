@@ -18,7 +18,8 @@ from cockpit.agents.claude_code.client import (
 )
 from cockpit.agents.claude_code.tools import ClaudeTools
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine
+from cockpit.agents.jsonl import Found, JsonlReader
+from cockpit.agents.tail import LogLine
 from cockpit.model.events import (
     AgentSaid,
     Compacted,

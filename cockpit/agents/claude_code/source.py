@@ -8,7 +8,7 @@ from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
 from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import text
-from cockpit.agents.jsonl import Tail
+from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
 
 _SUBAGENT = "agent-"
@@ -63,6 +63,7 @@ class ClaudeSource:
         return [log._replace(alone=False) for path in _find(session) for log in self.logs_at(path)]
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
         from cockpit.agents.claude_code.reader import ClaudeReader
 
         return ClaudeReader(log, cursor)

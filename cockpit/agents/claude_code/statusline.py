@@ -27,6 +27,7 @@ class ClaudeStatusLine:
         )
 
     def foreign(self, root: str) -> str | None:
+        # Imported late, for start-up cost.
         from cockpit.agents.installing import settings_in
 
         for path in (
@@ -39,6 +40,7 @@ class ClaudeStatusLine:
         return None
 
     def plan(self, installation: Installation, command: str) -> list[FileChange]:
+        # Imported late, for start-up cost.
         from cockpit.agents.installing import planned_content
         from cockpit.agents.json_file import JsonFile
 

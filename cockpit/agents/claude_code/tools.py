@@ -13,7 +13,8 @@ from cockpit.agents.claude_code.client import (
     target,
 )
 from cockpit.agents.fields import absolute, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_diff, saved_output, step, steps_from
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern

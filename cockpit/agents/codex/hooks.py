@@ -4,9 +4,8 @@ import os
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json
-from cockpit.agents.codex.reader import typed_words
+from cockpit.agents.codex.client import typed_words
 from cockpit.agents.fields import integer, mapping, text
-from cockpit.agents.jsonl import last_records
 from cockpit.agents.payloads import MOMENTS, call_from, fitted, reply_to
 
 CONTEXT_LIMIT = 8_000
@@ -24,6 +23,7 @@ class CodexHooks:
         line = text(mapping(payload.get("tool_input")).get("command"))
         # The client applies a patch that is sent through the shell as it does any other.
         if tool in ("apply_patch", "Bash") and "*** Begin Patch" in line:
+            # Imported late, for start-up cost.
             from cockpit.agents.tool_events import files_in_patch
 
             call = call._replace(files=files_in_patch(line, call.cwd))
@@ -43,17 +43,17 @@ def _session_folder(workdir: str) -> str | None:
     here = os.getcwd()
     if here == workdir:
         return None
-    from cockpit.agents.installing import up_to_repo_top
+    # Imported late, for start-up cost.
+    from cockpit.agents.discovery import up_to_repo_top
 
     by_client = os.path.isdir(os.path.join(up_to_repo_top(here)[-1], ".codex"))
     return here if by_client else None
 
 
-# How full the context can be, from the log's last lines alone.
-
-
 class CodexPeek:
     def most_tokens(self, path: str) -> int | None:
+        from cockpit.agents.tail import last_records  # late, for start-up cost
+
         uncounted = 0
         for record in last_records(path):
             event = mapping(record.get("payload"))

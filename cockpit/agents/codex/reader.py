@@ -4,14 +4,17 @@ A `paginated` log has an item for each prompt, reply, command and patch. A legac
 events for some of those, and leaves the rest to be worked out from calls and their output.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.codex.limits import chosen_limit
+from cockpit.agents.codex.client import codex_home, typed_words
 from cockpit.agents.codex.tools import CodexTools
+from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import integer, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine
+from cockpit.agents.jsonl import Found, JsonlReader
+from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
@@ -26,38 +29,8 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# Whose words a Codex message holds.
-
 _DELIVERED = ("hooks.additional_context", "agents_md.instructions")
 _INSTRUCTIONS = ("# AGENTS.md instructions", "<user_instructions>")
-_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
-
-
-def typed_words(message: str) -> str:
-    return message.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip()
-
-
-def reply(message: str, phase: object) -> Iterator[AgentSaid]:
-    if words := message.strip():
-        yield AgentSaid(words, phase == "final_answer" if phase else None)
-
-
-def delivered(message: Json) -> Iterator[ContextAdded]:
-    """The parts that a hook or an instruction file put there."""
-    labels = mapping(message.get("internal_chat_message_metadata_passthrough"))
-    kinds = sequence(labels.get("content_item_kinds"))
-    for index, part in enumerate(mappings(message.get("content"))):
-        content = text(part.get("text"))
-        if index < len(kinds):
-            added = kinds[index] in _DELIVERED
-        else:
-            # Unlabelled, the client's own developer messages are all wrapped in a tag.
-            from_hook = message.get("role") == "developer" and not content.startswith("<")
-            added = from_hook or content.startswith(_INSTRUCTIONS)
-        if added and content:
-            yield ContextAdded(content)
-
-
 _TYPES = lazy_pattern(
     r'\{"timestamp":"([^"]*+)",(?:"ordinal":(\d{1,15}),)?"type":"(\w++)","payload":\{'
     r'(?:"type":"(\w++)",(?:"id":"[^"]*+",)?("role":"assistant")?)?'
@@ -72,6 +45,7 @@ _WANTED = frozenset(
 # The log gives 95% of the model's window, and the client compacts at 90% of it.
 _LOGGED_SHARE, _COMPACTION_SHARE = 95, 90
 _COPYING_SECONDS = 2
+_LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
 class CodexReader(JsonlReader):
@@ -163,7 +137,7 @@ class CodexReader(JsonlReader):
         if kind == "user_message":
             yield from self._prompt(text(event.get("message")))
         elif kind == "agent_message":
-            yield from reply(text(event.get("message")), event.get("phase"))
+            yield from _reply(text(event.get("message")), event.get("phase"))
             if not state.get("marks_turns") and event.get("phase") != "commentary":
                 state["prompted"] = False
                 yield TurnEnded()
@@ -185,7 +159,7 @@ class CodexReader(JsonlReader):
         elif kind == "UserMessage":
             yield from self._prompt("\n".join(text_parts(item.get("content"))))
         elif kind == "AgentMessage":
-            yield from reply("".join(text_parts(item.get("content"))), item.get("phase"))
+            yield from _reply("".join(text_parts(item.get("content"))), item.get("phase"))
         elif kind == "CommandExecution":
             yield from self._tools.command(item, record.line, event.get("started_at_ms"))
         elif kind == "FileChange" and item.get("status") == "completed":
@@ -200,7 +174,7 @@ class CodexReader(JsonlReader):
         elif kind in _OUTPUTS:
             return self._tools.answered(record, payload)
         elif kind == "message" and payload.get("role") != "assistant":
-            return delivered(payload)
+            return _delivered(payload)
         return ()
 
     def _prompt(self, message: str) -> Iterator[Found]:
@@ -229,4 +203,49 @@ class CodexReader(JsonlReader):
 
     @cached_property
     def _chosen_limit(self) -> int | None:
-        return chosen_limit(self.log)
+        return _configured_limit(self.log)
+
+
+def _configured_limit(log: Log) -> int | None:
+    """The point of compaction that the user has chosen, which the log leaves out."""
+    if log.alone:  # it may come from a machine with other settings
+        return None
+    projects = (os.path.join(folder, ".codex") for folder in up_to_repo_top(log.cwd))
+    limits = (_limit_in(os.path.join(one, "config.toml")) for one in (*projects, codex_home()))
+    return next((limit for limit in limits if limit and limit > 0), None)
+
+
+def _limit_in(path: str) -> int | None:
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            source = file.read()
+        if _LIMIT_SETTING not in source:  # the usual case, which spares a hook the import
+            return None
+        import tomllib
+
+        return integer(tomllib.loads(source).get(_LIMIT_SETTING))
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _reply(message: str, phase: object) -> Iterator[AgentSaid]:
+    if words := message.strip():
+        yield AgentSaid(words, phase == "final_answer" if phase else None)
+
+
+def _delivered(message: Json) -> Iterator[ContextAdded]:
+    """The parts that a hook or an instruction file put there."""
+    labels = mapping(message.get("internal_chat_message_metadata_passthrough"))
+    kinds = sequence(labels.get("content_item_kinds"))
+    for index, part in enumerate(mappings(message.get("content"))):
+        content = text(part.get("text"))
+        if index < len(kinds):
+            added = kinds[index] in _DELIVERED
+        else:
+            # Unlabelled, the client's own developer messages are all wrapped in a tag.
+            from_hook = message.get("role") == "developer" and not content.startswith("<")
+            added = from_hook or content.startswith(_INSTRUCTIONS)
+        if added and content:
+            yield ContextAdded(content)

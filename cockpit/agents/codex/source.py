@@ -5,18 +5,13 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.codex.client import AGENT, codex_home
 from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.jsonl import Tail
+from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
 
-AGENT = "codex"
 _ENDINGS = (".jsonl", ".jsonl.zst")
-
-
-def codex_home() -> str:
-    chosen = os.environ.get("CODEX_HOME") or os.path.join("~", ".codex")
-    return os.path.abspath(os.path.expanduser(chosen))
 
 
 class CodexSource:
@@ -42,6 +37,7 @@ class CodexSource:
         return [*mains, *_subagents_of(mains[0])] if mains else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
         from cockpit.agents.codex.reader import CodexReader
 
         return CodexReader(log, cursor)

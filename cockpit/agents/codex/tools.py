@@ -15,7 +15,8 @@ from cockpit.agents.fields import (
     text,
     text_parts,
 )
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, steps_from
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
@@ -60,6 +61,7 @@ def folder(logged: object, cwd: str) -> str:
     if path.startswith("file://"):
         path = path.removeprefix("file://")
         if "%" in path:
+            # Imported late, for start-up cost.
             from urllib.parse import unquote
 
             path = unquote(path)

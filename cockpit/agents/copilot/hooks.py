@@ -50,6 +50,7 @@ class CopilotHooks:
         if tool in client.EDIT_TOOLS and (path := client.target(arguments, cwd)):
             return call._replace(files=(path,))
         if tool == client.PATCH_TOOL:
+            # Imported late, for start-up cost.
             from cockpit.agents.tool_events import files_in_patch
 
             return call._replace(files=files_in_patch(client.patch_in(arguments), cwd))
@@ -69,7 +70,8 @@ class CopilotHooks:
 
 def _last_reply(log_path: str) -> str | None:
     """The payload does not quote it. None if the log has not caught up with this turn's end."""
-    from cockpit.agents.jsonl import last_records
+    # Imported late, for start-up cost.
+    from cockpit.agents.tail import last_records
 
     for record in last_records(log_path):
         if record.get("type") in ("assistant.message", "user.message") and "agentId" not in record:

@@ -11,7 +11,8 @@ from cockpit.agents.adapter import Json, Log
 from cockpit.agents.copilot import client
 from cockpit.agents.copilot.hooks import SENT_BACK
 from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, remember
+from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, step
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (

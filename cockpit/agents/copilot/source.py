@@ -7,7 +7,7 @@ from typing import Any
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.jsonl import Tail
+from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
 
 AGENT = "copilot"
@@ -45,6 +45,7 @@ class CopilotSource:
         return [log] if log else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
         from cockpit.agents.copilot.reader import CopilotReader
 
         return CopilotReader(log, cursor)

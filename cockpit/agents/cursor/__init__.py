@@ -1,7 +1,7 @@
 """Cursor's IDE and CLI, from their documented formats."""
 
 PARTS = {
-    "source": "reader.CursorSource",
+    "source": "source.CursorSource",
     "hooks": "hooks.CursorHooks",
     "setup": "setup.CursorSetup",
 }

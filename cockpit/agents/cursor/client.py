@@ -8,11 +8,10 @@ from cockpit.base.clock import epoch
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import FileEdited
 
-# Cursor's name, and where it keeps things.
-
 AGENT = "cursor"
 HOOKS = os.path.join(".cursor", "hooks.json")
 TRANSCRIPTS = "agent-transcripts"
+UNKNOWN_FOLDER = os.sep
 
 
 def home_folder() -> str:
@@ -54,6 +53,7 @@ def working_folder(arguments: Json, cwd: str) -> str:
 
 def requested_edits(tool: str, given: object, cwd: str) -> list[FileEdited]:
     if tool == "ApplyPatch":
+        # Imported late, for start-up cost.
         from cockpit.agents.tool_events import edits_in_patch
 
         return list(edits_in_patch(text(given) or text(mapping(given).get("patch")), cwd))

@@ -58,7 +58,8 @@ class GeminiHooks:
 
 def _last_reply(said: str, call: HookCall) -> str | None:
     """The payload has all that was said in the turn. The log shows where its last reply began."""
-    from cockpit.agents.jsonl import last_records
+    # Imported late, for start-up cost.
+    from cockpit.agents.tail import last_records
 
     replies = (r for r in last_records(call.log_path or "") if r.get("type") == "gemini")
     last = text(next(replies, {}).get("content")).strip()

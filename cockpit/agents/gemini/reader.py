@@ -11,9 +11,10 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
-from cockpit.agents.gemini import client
+from cockpit.agents.gemini import client, settings
 from cockpit.agents.gemini.client import split_hook_text
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Placed
+from cockpit.agents.jsonl import Found, JsonlReader, Placed
+from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_unified, steps_from
 from cockpit.base.clock import epoch
 from cockpit.base.text import lazy_pattern
@@ -32,9 +33,7 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# What Gemini's finished tool calls show.
-
-FINISHED = ("success", "error", "cancelled")
+_FINISHED = ("success", "error", "cancelled")
 
 # What the client adds after a command's output. It leaves out an exit code of 0.
 _ENDING = lazy_pattern(
@@ -42,67 +41,6 @@ _ENDING = lazy_pattern(
     r"\nProcess Group PGID: \S++\Z"
 )
 _ENDING_LENGTH = 2000
-
-
-def responses(parts: object) -> list[Json]:
-    found = (mapping(part.get("functionResponse")).get("response") for part in mappings(parts))
-    return mappings(list(found))
-
-
-def finished(call: Json, cwd: str, line: int, started: float | None) -> Iterator[Found]:
-    tool, arguments = text(call.get("name")), mapping(call.get("args"))
-    response = next(iter(responses(call.get("result"))), {})
-    shown = text(response.get("output")) or text(response.get("error"))
-    printed, added = client.split_hook_text(shown)
-    path, command = client.target(arguments, cwd), text(arguments.get("command"))
-    yield ToolAnswered(tool, command or path or "", len(shown))
-    if tool == client.SHELL_TOOL:
-        ran = CommandRan(text(call.get("id")), command, started=started)
-        yield Placed(_with_result(ran, call, printed), client.folder(arguments, cwd), line)
-    elif call.get("status") != "success":
-        pass
-    elif tool in client.EDIT_TOOLS and path:
-        yield _edit(path, arguments, mapping(call.get("resultDisplay")))
-    elif tool == "read_file" and path:
-        yield FileRead(path)
-    elif tool == "write_todos":
-        todos = mappings(arguments.get("todos"))
-        yield steps_from([t for t in todos if t.get("status") != "cancelled"], "description")
-    yield from map(ContextAdded, added)
-
-
-def _with_result(ran: CommandRan, call: Json, printed: str) -> CommandRan:
-    """`success` is true of a command that failed, and its exit code is only in the text."""
-    printed = printed.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    if ending := _ENDING.search(printed, max(len(printed) - _ENDING_LENGTH, 0)):
-        output, code = printed[: ending.start()].removeprefix("Output: "), ending[1]
-        # The display holds the output alone, so it shows an exit line to be the command's own.
-        own_line = f"{output}\nExit Code: {code}"
-        if code and text(call.get("resultDisplay")).strip() == own_line.strip():
-            output, code = own_line, None
-        ran = ran._replace(output=clipped("" if output == "(empty)" else output))
-        if ending[2] not in (None, "(none)") or code == "(none)":
-            return ran._replace(state="interrupted")
-        return ran._replace(exit_code=int(code or 0))
-    ran = ran._replace(output=clipped(printed))
-    if printed.startswith(("Command moved to background", "Command is running in background")):
-        return ran._replace(output="", state="running")
-    if printed.startswith(("Command was cancelled", "Command was automatically cancelled")):
-        return ran._replace(state="interrupted")
-    if call.get("status") == "cancelled":
-        return ran._replace(state="refused" if "denied" in printed[:200] else "interrupted")
-    return ran._replace(state="refused") if call.get("status") == "error" else ran
-
-
-def _edit(path: str, arguments: Json, display: Json) -> FileEdited:
-    # The client may correct the path or the text, and the display has what it wrote.
-    path = text(display.get("filePath")) or path
-    if diff := text(display.get("fileDiff")):
-        edit = edit_from_unified(path, diff)
-    else:
-        added = text(arguments.get("new_string")) or text(arguments.get("content"))
-        edit = FileEdited(path, "update", text(arguments.get("old_string")) or None, added)
-    return edit._replace(change="add", removed=None) if display.get("isNewFile") is True else edit
 
 
 # A compaction leaves no other mark than this answer, which the client writes to its own summary.
@@ -152,7 +90,7 @@ class GeminiReader(JsonlReader):
         tokens = integer(mapping(message.get("tokens")).get("input"))
         if tokens and self._is_new(f"tokens {name}"):
             state["measured"], model = tokens, text(message.get("model"))
-            window = client.window_of(model)
+            window = settings.window_of(model)
             yield ContextMeasured(tokens, window, int(window * self._share), True, model or None)
         words = "".join(text_parts(message.get("content"))).strip()
         if words and self._is_new(f"words {name}"):
@@ -162,9 +100,9 @@ class GeminiReader(JsonlReader):
                 yield TurnEnded()
         started = epoch(message.get("timestamp"))
         for call in calls:
-            if call.get("status") in FINISHED and self._is_new(f"call {text(call.get('id'))}"):
+            if call.get("status") in _FINISHED and self._is_new(f"call {text(call.get('id'))}"):
                 state["time"] = max(state["time"], epoch(call.get("timestamp")) or 0)
-                yield from finished(call, self.log.cwd, record.line, started)
+                yield from _finished(call, self.log.cwd, record.line, started)
 
     def _calls_follow(self, record: LogLine) -> bool:
         """A reply is first written without its calls, and at once again with them."""
@@ -182,12 +120,73 @@ class GeminiReader(JsonlReader):
 
     @cached_property
     def _share(self) -> float:
-        return client.compaction_share(self.log)
+        return settings.compaction_share(self.log)
 
 
 def _still_in_context(message: Json) -> Iterator[ContextAdded]:
     """What hooks added to a message that a compaction kept."""
     content = message.get("content")
-    outputs = [text(response.get("output")) for response in responses(content)]
+    outputs = [text(response.get("output")) for response in _responses(content)]
     for part in (*text_parts(content), *outputs):
         yield from map(ContextAdded, split_hook_text(part)[1])
+
+
+def _responses(parts: object) -> list[Json]:
+    found = (mapping(part.get("functionResponse")).get("response") for part in mappings(parts))
+    return mappings(list(found))
+
+
+def _finished(call: Json, cwd: str, line: int, started: float | None) -> Iterator[Found]:
+    tool, arguments = text(call.get("name")), mapping(call.get("args"))
+    response = next(iter(_responses(call.get("result"))), {})
+    shown = text(response.get("output")) or text(response.get("error"))
+    printed, added = split_hook_text(shown)
+    path, command = client.target(arguments, cwd), text(arguments.get("command"))
+    yield ToolAnswered(tool, command or path or "", len(shown))
+    if tool == client.SHELL_TOOL:
+        ran = CommandRan(text(call.get("id")), command, started=started)
+        yield Placed(_with_result(ran, call, printed), client.folder(arguments, cwd), line)
+    elif call.get("status") != "success":
+        pass
+    elif tool in client.EDIT_TOOLS and path:
+        yield _edit(path, arguments, mapping(call.get("resultDisplay")))
+    elif tool == "read_file" and path:
+        yield FileRead(path)
+    elif tool == "write_todos":
+        todos = mappings(arguments.get("todos"))
+        yield steps_from([t for t in todos if t.get("status") != "cancelled"], "description")
+    yield from map(ContextAdded, added)
+
+
+def _with_result(ran: CommandRan, call: Json, printed: str) -> CommandRan:
+    """`success` is true of a command that failed, and its exit code is only in the text."""
+    printed = printed.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    if ending := _ENDING.search(printed, max(len(printed) - _ENDING_LENGTH, 0)):
+        output, code = printed[: ending.start()].removeprefix("Output: "), ending[1]
+        # The display holds the output alone, so it shows an exit line to be the command's own.
+        own_line = f"{output}\nExit Code: {code}"
+        if code and text(call.get("resultDisplay")).strip() == own_line.strip():
+            output, code = own_line, None
+        ran = ran._replace(output=clipped("" if output == "(empty)" else output))
+        if ending[2] not in (None, "(none)") or code == "(none)":
+            return ran._replace(state="interrupted")
+        return ran._replace(exit_code=int(code or 0))
+    ran = ran._replace(output=clipped(printed))
+    if printed.startswith(("Command moved to background", "Command is running in background")):
+        return ran._replace(output="", state="running")
+    if printed.startswith(("Command was cancelled", "Command was automatically cancelled")):
+        return ran._replace(state="interrupted")
+    if call.get("status") == "cancelled":
+        return ran._replace(state="refused" if "denied" in printed[:200] else "interrupted")
+    return ran._replace(state="refused") if call.get("status") == "error" else ran
+
+
+def _edit(path: str, arguments: Json, display: Json) -> FileEdited:
+    # The client may correct the path or the text, and the display has what it wrote.
+    path = text(display.get("filePath")) or path
+    if diff := text(display.get("fileDiff")):
+        edit = edit_from_unified(path, diff)
+    else:
+        added = text(arguments.get("new_string")) or text(arguments.get("content"))
+        edit = FileEdited(path, "update", text(arguments.get("old_string")) or None, added)
+    return edit._replace(change="add", removed=None) if display.get("isNewFile") is True else edit

@@ -7,9 +7,9 @@ from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
 from cockpit.agents.gemini import client
-from cockpit.agents.gemini.client import SETTINGS, setting, values_of
+from cockpit.agents.gemini.client import AGENT, gemini_home
 from cockpit.agents.gemini.hooks import MOMENTS
-from cockpit.agents.gemini.source import AGENT, gemini_home
+from cockpit.agents.gemini.settings import SETTINGS, setting, values_of
 from cockpit.agents.installing import add_hook, is_hooked
 from cockpit.agents.json_file import JsonFile
 

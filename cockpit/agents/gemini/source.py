@@ -9,15 +9,14 @@ from typing import Any
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
 from cockpit.agents.fields import mapping, parse_object, text
-from cockpit.agents.jsonl import Tail
+from cockpit.agents.gemini.client import AGENT, gemini_home
+from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
 
-AGENT = "gemini"
-
-
-def gemini_home(*within: str) -> str:
-    home = os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~")
-    return os.path.abspath(os.path.join(home, *within, ".gemini"))
+_SEARCHED_BYTES = 4 * 1024 * 1024
+_PATH = re.compile(r'(?<![\w./<-])(?:/|[A-Za-z]:\\)[^"\n]{1,300}')
+_BREAK = re.compile(r"[/\\ :,')]|$")
+_ESCAPE = re.compile(r"\\(.)")
 
 
 def _state_folders() -> list[str]:
@@ -49,6 +48,7 @@ class GeminiSource:
         return [*mains, *_subagents_of(mains[0])] if mains else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
         from cockpit.agents.gemini.reader import GeminiReader
 
         return GeminiReader(log, cursor)
@@ -93,7 +93,7 @@ def _head(path: str) -> Log | None:
         chats, parent = os.path.split(chats)
     cwd = _text_of(os.path.join(os.path.dirname(chats), ".project_root"))
     if not cwd:
-        cwd = folder_hashed_as(project, path) or os.path.dirname(path)
+        cwd = _folder_hashed_as(project, path) or os.path.dirname(path)
     status = os.stat(path)
     return Log(
         agent=AGENT,
@@ -110,16 +110,11 @@ def _head(path: str) -> Log | None:
     )
 
 
-# Works out the folder of a chat that was copied away from the client's own.
+def _folder_hashed_as(digest: str, log_path: str) -> str | None:
+    """The folder of a chat that was copied away from the client's own.
 
-_SEARCHED_BYTES = 4 * 1024 * 1024
-_PATH = re.compile(r'(?<![\w./<-])(?:/|[A-Za-z]:\\)[^"\n]{1,300}')
-_BREAK = re.compile(r"[/\\ :,')]|$")
-_ESCAPE = re.compile(r"\\(.)")
-
-
-def folder_hashed_as(digest: str, log_path: str) -> str | None:
-    """The chat gives the folder's SHA-256, and most chats mention some path inside it."""
+    The chat gives the folder's SHA-256, and most chats mention some path inside it.
+    """
     with open(log_path, "rb") as file:
         escaped = file.read(_SEARCHED_BYTES).decode(errors="replace")
     content = _ESCAPE.sub(lambda found: "\\" if found[1] == "\\" else "\n", escaped)

@@ -7,14 +7,15 @@ from cockpit.agents.adapter import Json
 from cockpit.agents.fields import absolute, mapping, mappings, parse_object, sequence, text
 from cockpit.model.events import FileEdited, FileRead, Happening
 
-# Kiro's name, and where it keeps things.
-
 AGENT = "kiro"
 MESSAGES = "messages.jsonl"
 DESCRIPTION = "session.json"
 SUBAGENTS = "sub-executions"
 CLI2 = "cli"
 """The folder in which CLI 2 keeps every project's sessions."""
+
+
+_MAX_DESCRIPTION = 16 * 1024 * 1024
 
 
 def home_folder() -> str:
@@ -104,3 +105,13 @@ def file_effects(tool: str, arguments: Json, answer: str, cwd: str) -> Iterator[
         names = [read.get("path") for read in reads if read.get("mode") != "Directory"]
         for name in filter(None, map(text, names + sequence(arguments.get("paths")))):
             yield FileRead(absolute(name, cwd))
+
+
+def description(path: str) -> Json:
+    if not os.path.isfile(path):
+        return {}
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return parse_object(file.read(_MAX_DESCRIPTION)) or {}
+    except OSError:
+        return {}

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, LogLine, Opened, Placed, Tail, remember
+from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
 from cockpit.agents.kiro import client
-from cockpit.agents.kiro.client import DESCRIPTION
-from cockpit.agents.kiro.source import description
+from cockpit.agents.kiro.client import DESCRIPTION, description
+from cockpit.agents.tail import LogLine, Tail
 from cockpit.agents.tool_events import clipped, step
 from cockpit.base.clock import epoch
 from cockpit.base.redaction import quote
@@ -29,13 +29,13 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# What the readers of both generations share: the session's description, and to-do lists.
-
 _UNTITLED = "New Session"
 _MAX_TASKS = 100
 
 
 class DescribedReader(JsonlReader):
+    """What the readers of both generations share: the session's description, and to-do lists."""
+
     @cached_property
     def about(self) -> Json:
         return description(os.path.join(os.path.dirname(self.log.path), self.description_name()))
@@ -70,13 +70,13 @@ class DescribedReader(JsonlReader):
         yield StepsChanged(tuple(step(*fields) for fields in tasks.values() if fields[0]))
 
 
-def percentage(value: object) -> float | None:
+def _percentage(value: object) -> float | None:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return float(value) if 0 < value <= 100 else None
 
 
-# Turns the records of Kiro's IDE 1 and CLI 3 into events.
+# IDE 1 and CLI 3
 
 _EXIT_CODE = lazy_pattern(r"\s*Exit Code: (-?\d{1,10})\s*")
 
@@ -94,7 +94,7 @@ class KiroReader(DescribedReader):
         elif kind == "tool_result":
             yield from self._result(payload, content)
         elif kind == "session_metadata" and payload.get("key") == "contextUsage":
-            if percent := percentage(mapping(payload.get("value")).get("usagePercentage")):
+            if percent := _percentage(mapping(payload.get("value")).get("usagePercentage")):
                 yield ContextFilled(percent)
         elif kind in ("turn_start", "turn_end"):
             self.state["working"] = kind == "turn_start"
@@ -148,7 +148,7 @@ def _outcome(ran: CommandRan, arguments: Json, denied: bool) -> CommandRan:
     return ran._replace(exit_code=code)
 
 
-# Turns the records of Kiro's CLI 2 into events.
+# CLI 2
 
 _CLI2_EXIT_CODE = lazy_pattern(r"exit (?:status|code): (-?\d{1,10})")
 
@@ -173,7 +173,7 @@ class Cli2Reader(DescribedReader):
         yield from super().read(max_bytes)
         log, state = self.log, self.state
         model = mapping(mapping(self.about.get("session_state")).get("rts_model_state"))
-        percent = percentage(model.get("context_usage_percentage"))
+        percent = _percentage(model.get("context_usage_percentage"))
         if self.finished and "line" in state and percent and percent != state.get("percent"):
             state["percent"], line = percent, state["line"]
             name, what = f"{log.id}:{line}:{percent}", ContextFilled(percent)

@@ -1,4 +1,4 @@
-"""Finds Kiro's logs."""
+"""Finds Kiro's logs, and describes each from the file that lies beside it."""
 
 import contextlib
 import os
@@ -7,7 +7,7 @@ from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.discovery import Survey, lies_under
-from cockpit.agents.fields import parse_object, sequence, text
+from cockpit.agents.fields import sequence, text
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import buckets, log_path, sessions_folder
 from cockpit.base.clock import epoch
@@ -21,28 +21,22 @@ class KiroSource:
         if not (folders := buckets()):
             return []
 
-        return logs_under(root, folders, memo)
+        return _logs_under(root, folders, memo)
 
     def logs_at(self, path: str) -> list[Log]:
-
-        return [log._replace(alone=not log.subagent) for log in session_logs(path)]
+        return [log._replace(alone=not log.subagent) for log in _session_logs(path)]
 
     def logs_of(self, session: str) -> list[Log]:
-
-        return session_logs(path) if (path := log_path(session)) else []
+        return _session_logs(path) if (path := log_path(session)) else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
         from cockpit.agents.kiro.reader import Cli2Reader, KiroReader, is_in_cli2_format
 
         return (Cli2Reader if is_in_cli2_format(log.path) else KiroReader)(log, cursor)
 
 
-# Describes Kiro's sessions as logs, from the file that lies beside each.
-
-_MAX_DESCRIPTION = 16 * 1024 * 1024
-
-
-def logs_under(root: str, buckets: list[str], memo: MutableMapping[str, Any]) -> list[Log]:
+def _logs_under(root: str, buckets: list[str], memo: MutableMapping[str, Any]) -> list[Log]:
     real_root = os.path.realpath(root)
     key = f"{client.AGENT}:{real_root}"
     foreign = set(memo.get(f"{key}:foreign") or ())
@@ -60,7 +54,7 @@ def logs_under(root: str, buckets: list[str], memo: MutableMapping[str, Any]) ->
     return [_with_description(log) for log in logs]
 
 
-def session_logs(path: str) -> list[Log]:
+def _session_logs(path: str) -> list[Log]:
     log = _head(path)
     if log is None:
         return []
@@ -68,16 +62,6 @@ def session_logs(path: str) -> list[Log]:
         return [_with_description(log._replace(subagent=None))]
     below = os.path.join(os.path.dirname(path), client.SUBAGENTS)
     return [log, *Survey(_head, _may_hold_logs).logs([below])]
-
-
-def description(path: str) -> Json:
-    if not os.path.isfile(path):
-        return {}
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return parse_object(file.read(_MAX_DESCRIPTION)) or {}
-    except OSError:
-        return {}
 
 
 def _may_hold_logs(name: str, is_folder: bool) -> bool:
@@ -88,7 +72,7 @@ def _may_hold_logs(name: str, is_folder: bool) -> bool:
 
 
 def _head(path: str) -> Log | None:
-    about = description(client.description_path(path))
+    about = client.description(client.description_path(path))
     if client.is_cli2(path):
         session, cwd = text(about.get("session_id")), text(about.get("cwd"))
         cwd = cwd if "session_state" in about and path.endswith(".jsonl") else ""

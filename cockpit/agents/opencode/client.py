@@ -3,11 +3,9 @@
 import os
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.fields import absolute, mappings, text
+from cockpit.agents.fields import absolute, integer, mappings, text
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import FileEdited
-
-# OpenCode's name, and where it keeps things. It follows XDG on every system.
 
 AGENT = "opencode"
 JOURNAL = "-wal"
@@ -39,6 +37,7 @@ def databases() -> list[str]:
 
 
 def _folder(variable: str, *default: str) -> str:
+    """OpenCode follows XDG on every system."""
     base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
     return os.path.abspath(os.path.join(base, AGENT))
 
@@ -47,6 +46,8 @@ def _folder(variable: str, *default: str) -> str:
 
 SHELL_TOOL = "bash"
 
+_LARGEST_REPLY = 32_000
+_RESERVE = 20_000
 _QUOTED = lazy_pattern(r'"((?:[^"\\]|\\"?+)*+)"')
 
 
@@ -64,6 +65,7 @@ def typed_words(parts: object) -> str:
 
 def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
     if tool in ("apply_patch", "patch"):
+        # Imported late, for start-up cost.
         from cockpit.agents.tool_events import edits_in_patch
 
         return list(edits_in_patch(text(arguments.get("patchText")), cwd))
@@ -77,3 +79,15 @@ def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
         FileEdited(path, "update", text(edit.get("oldString")), text(edit.get("newString")))
         for edit in mappings(arguments.get("edits")) or [arguments]
     ]
+
+
+def limits_from(limit: Json, compaction: Json) -> tuple[int | None, int | None]:
+    """The window and the point of compaction, as the client works them out."""
+    window, prompt, reply = (integer(limit.get(key)) or 0 for key in ("context", "input", "output"))
+    if window <= 0:
+        return None, None
+    reply = min(reply, _LARGEST_REPLY) or _LARGEST_REPLY
+    reserved = integer(compaction.get("reserved"))
+    reserved = min(_RESERVE, reply) if reserved is None else reserved
+    compacts_at = prompt - reserved if prompt else window - reply
+    return window, compacts_at if compacts_at > 0 and compaction.get("auto") is not False else None

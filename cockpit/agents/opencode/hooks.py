@@ -7,7 +7,13 @@ from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
 from cockpit.agents.fields import absolute, mapping, text
-from cockpit.agents.opencode.client import AGENT, SHELL_TOOL, requested_edits, typed_words
+from cockpit.agents.opencode.client import (
+    AGENT,
+    SHELL_TOOL,
+    limits_from,
+    requested_edits,
+    typed_words,
+)
 from cockpit.model.events import Event, LimitsReported
 
 _MOMENTS = ("start", "prompt", "before-tool", "stop", "before-compact", "end")
@@ -51,8 +57,6 @@ def _with_details(call: HookCall, payload: Json) -> HookCall:
 def _with_limits(call: HookCall, limit: Json) -> HookCall:
     if not limit:
         return call
-    from cockpit.agents.opencode.messages import limits_from
-
     window, compacts_at = limits_from(limit, mapping(limit.get("compaction")))
     if window is None:
         return call

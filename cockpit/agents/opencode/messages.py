@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cockpit.agents.adapter import Json, Log
+from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import absolute, integer, mapping, mappings, parse_object, sequence, text
-from cockpit.agents.installing import up_to_repo_top
 from cockpit.agents.opencode.client import (
     SHELL_TOOL,
     cache_folder,
     config_folder,
+    limits_from,
     requested_edits,
     typed_words,
 )
@@ -110,25 +111,11 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
 
 # A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
 
-_LARGEST_REPLY = 32_000
-_RESERVE = 20_000
 _MAX_FILE = 32 * 1024 * 1024
 _NAMES = ("opencode.jsonc", "opencode.json")
 _STRING = r'("(?:[^"\\]|\\.)*+")'
 _COMMENT = lazy_pattern(_STRING + r"|//.*|/\*[\s\S]*?\*/")
 _LAST_COMMA = lazy_pattern(_STRING + r"|,(?=\s*+[\]}])")
-
-
-def limits_from(limit: Json, compaction: Json) -> tuple[int | None, int | None]:
-    """The window and the point of compaction, as the client works them out."""
-    window, prompt, reply = (integer(limit.get(key)) or 0 for key in ("context", "input", "output"))
-    if window <= 0:
-        return None, None
-    reply = min(reply, _LARGEST_REPLY) or _LARGEST_REPLY
-    reserved = integer(compaction.get("reserved"))
-    reserved = min(_RESERVE, reply) if reserved is None else reserved
-    compacts_at = prompt - reserved if prompt else window - reply
-    return window, compacts_at if compacts_at > 0 and compaction.get("auto") is not False else None
 
 
 def configured_limits(cwd: str, provider: str, model: str) -> tuple[int | None, int | None]:

@@ -7,7 +7,8 @@ from importlib import resources
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.opencode.client import AGENT, data_folder
-from cockpit.agents.opencode.source import UPGRADE, OpenCodeSource, in_newer_format
+from cockpit.agents.opencode.database import UPGRADE, in_newer_format
+from cockpit.agents.opencode.source import OpenCodeSource
 
 _PLUGIN = os.path.join(".opencode", "plugins", "cockpit.js")
 _BLANK_SETTINGS = "const SETTINGS = {}"

@@ -1,19 +1,14 @@
-"""Finds OpenCode's sessions. All repos' lie in one database, and each counts as a log."""
+"""Finds OpenCode's sessions. All repos' lie in one database, and each counts as a log.
+
+For start-up cost, the rest of the adapter is imported only once there is a database.
+"""
 
 import os
-import sqlite3
-import time
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import MutableMapping
+from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
-from cockpit.agents.discovery import lies_under
-from cockpit.agents.fields import integer, text
-from cockpit.agents.opencode.client import AGENT, JOURNAL, data_folder, databases
-from cockpit.agents.opencode.reader import opened
-from cockpit.base.clock import DAY
-from cockpit.base.errors import CockpitError
+from cockpit.agents.opencode.client import JOURNAL, data_folder, databases
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 
@@ -26,6 +21,7 @@ class OpenCodeSource:
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
         if not (paths := databases()):
             return []
+        from cockpit.agents.opencode.database import logs_under
 
         return [log for path in paths for log in logs_under(root, path, memo)]
 
@@ -35,10 +31,12 @@ class OpenCodeSource:
         with open(path, "rb") as file:
             if file.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
                 return []
+        from cockpit.agents.opencode.database import newest_logs
 
         return newest_logs(path)
 
     def logs_of(self, session: str) -> list[Log]:
+        from cockpit.agents.opencode.database import session_logs
 
         return [log for path in databases() for log in session_logs(path, session)]
 
@@ -46,134 +44,3 @@ class OpenCodeSource:
         from cockpit.agents.opencode.reader import OpenCodeReader
 
         return OpenCodeReader(log, cursor)
-
-
-# Describes the sessions in a database as logs.
-
-UPGRADE = "Upgrade cockpit; this version reads the format of OpenCode 1."
-
-# A file changed this recently could change again without its timestamp moving.
-_SETTLED_SECONDS = 2
-# Only the reply in progress changes, and a few queued prompts may follow it.
-_LATEST = "FROM message WHERE session_id = :id ORDER BY time_created DESC LIMIT 8"
-_ACTIVITY = f"""
-    SELECT max(time_updated), total(length(data)) FROM (
-        SELECT time_updated, data FROM message WHERE id IN (SELECT id {_LATEST})
-        UNION ALL
-        SELECT time_updated, data FROM part WHERE message_id IN (SELECT id {_LATEST})
-    )"""
-_ONLY_IN_NEWER_TABLE = """
-    SELECT 1 FROM session_message
-    WHERE session_id = :id AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = :id)"""
-
-
-class _Row(NamedTuple):
-    id: str
-    parent: str
-    folder: str
-    created: float
-    updated: float
-
-
-def logs_under(root: str, path: str, memo: MutableMapping[str, Any]) -> list[Log]:
-    """While the database's files stay as they were, it is not opened."""
-    real_root = os.path.realpath(root)
-    key = f"{AGENT}:{real_root}:{path}"
-    try:
-        # Not `st_ctime`: merely opening the journal moves that, when run as root.
-        facts = [os.stat(file) for file in (path, _changing_file(path))]
-    except OSError:
-        return []
-    stamps = [[one.st_mtime, one.st_size] for one in facts]
-    settled = time.time() - max(one.st_mtime for one in facts) > _SETTLED_SECONDS
-    saved = memo.get(key) or {"stamps": None, "logs": []}
-    logs = [Log(*fields) for fields in saved["logs"]]
-    if stamps == saved["stamps"]:
-        return logs
-    ours = cache(lambda folder: lies_under(folder, real_root))
-    try:
-        with opened(path) as db:
-            known = {log.id: log for log in logs}
-            logs = list(_logs(db, path, lambda row: ours(row.folder), known))
-    except sqlite3.Error:
-        return logs
-    memo[key] = {"stamps": stamps if settled else None, "logs": [list(log) for log in logs]}
-    return logs
-
-
-def session_logs(path: str, session: str) -> list[Log]:
-    try:
-        with opened(path) as db:
-            return list(_logs(db, path, lambda row: row.id == session, {}))
-    except sqlite3.Error:
-        return []
-
-
-def newest_logs(path: str) -> list[Log]:
-    """Empty if this is some other program's database."""
-    try:
-        with opened(path) as db:
-            mains = [row for row in _rows(db) if not row.parent]
-            if not mains:
-                raise CockpitError(f"{path} holds no session.", "Work in OpenCode first.")
-            newest = max(mains, key=lambda row: row.updated)
-            logs = [log._replace(alone=True) for log in _logs(db, path, newest.__eq__, {})]
-    except sqlite3.Error as error:
-        if str(error).startswith("no such"):
-            return []
-        raise CockpitError(f"Cannot read {path}: {error}.", "Check the file.") from error
-    if in_newer_format(logs[0]):
-        raise CockpitError(f"{path} was written by an unsupported version of OpenCode.", UPGRADE)
-    return logs
-
-
-def in_newer_format(log: Log) -> bool:
-    try:
-        with opened(log.path) as db:
-            return bool(db.execute(_ONLY_IN_NEWER_TABLE, {"id": log.id}).fetchone())
-    except sqlite3.Error:
-        return False
-
-
-def _rows(db: sqlite3.Connection) -> list[_Row]:
-    query = "SELECT id, parent_id, directory, time_created, time_updated FROM session"
-    return [
-        _Row(text(name), text(parent), text(folder), _seconds(created), _seconds(updated))
-        for name, parent, folder, created, updated in db.execute(query + " ORDER BY time_created")
-    ]
-
-
-def _logs(
-    db: sqlite3.Connection, path: str, wanted: Callable[[_Row], bool], known: Mapping[str, Log]
-) -> Iterator[Log]:
-    """Each wanted session, then the sessions that it spawned, which are its subagents."""
-    rows, watched = _rows(db), _changing_file(path)
-    mains = {row.id: row for row in rows if not row.parent and wanted(row)}
-    resting_since = max((row.updated for row in mains.values()), default=0.0) - DAY
-    for row in rows:
-        main = mains.get(row.parent or row.id)
-        if main is None:
-            continue
-        mains[row.id] = main
-        before = known.get(row.id)
-        # A prompt moves its session's own time, so one that is long at rest needs no closer look.
-        if before and row.updated <= before.modified < resting_since:
-            modified, size = before.modified, before.size
-        else:
-            latest, length = db.execute(_ACTIVITY, {"id": row.id}).fetchone()
-            modified, size = max(row.updated, _seconds(latest)), int(length)
-        subagent = row.id if row.parent else None
-        yield Log(
-            AGENT, row.id, watched, main.id, main.folder, modified, size, subagent,
-            started=row.created,
-        )  # fmt: skip
-
-
-def _changing_file(path: str) -> str:
-    """While the client runs, new rows go to the journal and the database's own file rests."""
-    journal = os.path.realpath(path) + JOURNAL
-    return journal if os.path.exists(journal) else path
-
-
-def _seconds(milliseconds: object) -> float:
-    return (integer(milliseconds) or 0) / 1000

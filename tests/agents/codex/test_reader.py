@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from cockpit.agents.jsonl import MAX_LINE
 from cockpit.agents.registry import logs_at
+from cockpit.agents.tail import MAX_LINE
 from cockpit.model import events as model
 from tests.agents.codex.rollouts import Rollout, printed
 from tests.agents.reading import SAMPLES, command_events, events_of, found_in, only, read_on

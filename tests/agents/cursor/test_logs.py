@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cockpit.agents.cursor.reader import CursorSource
+from cockpit.agents.cursor.source import CursorSource
 from cockpit.base.clock import iso
 from cockpit.model import events as model
 from tests.agents.installing import install

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from cockpit.agents import registry
-from cockpit.agents.opencode.reader import opened
+from cockpit.agents.opencode.database import opened
 from cockpit.agents.opencode.source import OpenCodeSource
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
@@ -107,4 +107,4 @@ def test_agents_that_are_not_installed_load_next_to_nothing():
     loaded = subprocess.check_output([sys.executable, "-c", script, *agents], text=True).split()
     for agent in agents:
         own = {name.split(".")[3] for name in loaded if name.startswith(f"cockpit.agents.{agent}.")}
-        assert own == {"places", "source"}
+        assert own == {"client", "source"}

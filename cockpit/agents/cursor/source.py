@@ -1,0 +1,141 @@
+"""Finds Cursor's transcripts. None of them says which workspace it belongs to."""
+
+import contextlib
+import os
+from collections.abc import Iterator, MutableMapping
+from itertools import islice
+from typing import Any
+
+from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.cursor.client import (
+    AGENT,
+    TRANSCRIPTS,
+    UNKNOWN_FOLDER,
+    blocks,
+    projects,
+    projects_folder,
+    prompt_time,
+    slug,
+)
+from cockpit.agents.discovery import Survey, lies_under
+from cockpit.agents.fields import mapping, parse_object, text
+from cockpit.agents.tail import Tail
+
+_SUBAGENTS = "subagents"
+_HEAD_BYTES, _HEAD_RECORDS = 1024 * 1024, 40
+
+
+class CursorSource:
+    def log_folders(self) -> list[str]:
+        return [projects_folder()]
+
+    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+        if not (names := projects()):
+            return []
+        openings = (slug(os.path.abspath(root)) + "-", slug(os.path.realpath(root)) + "-")
+        names = [name for name in names if (slug(name) + "-").startswith(openings)]
+        if not names:
+            return []
+
+        return _logs_under(root, [_transcripts(name) for name in names], memo)
+
+    def logs_at(self, path: str) -> list[Log]:
+        return [log._replace(alone=True) for log in _session_logs(path)]
+
+    def logs_of(self, session: str) -> list[Log]:
+        name = os.path.basename(session)
+        paths = (os.path.join(_transcripts(one), name, f"{name}.jsonl") for one in projects())
+        return next(map(_session_logs, filter(os.path.isfile, paths)), [])
+
+    def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        # Imported late, for start-up cost.
+        from cockpit.agents.cursor.reader import CursorReader
+
+        return CursorReader(log, cursor)
+
+
+def _transcripts(project: str) -> str:
+    return os.path.join(projects_folder(), project, TRANSCRIPTS)
+
+
+def _logs_under(root: str, folders: list[str], memo: MutableMapping[str, Any]) -> list[Log]:
+    real_root = os.path.realpath(root)
+    return Survey(
+        lambda path: _head(path, (real_root, os.path.abspath(root))),
+        _may_hold_logs,
+        lambda log: lies_under(log.cwd, real_root),
+        memo,
+        f"{AGENT}:{real_root}",
+    ).logs(folders)
+
+
+def _session_logs(path: str) -> list[Log]:
+    def head(path: str) -> Log | None:
+        return _head(path, (os.path.abspath(os.sep),))
+
+    log = head(path)
+    if log is None or log.subagent:
+        return [log._replace(subagent=None)] if log else []
+    below = Survey(head, _may_hold_logs).logs([os.path.join(os.path.dirname(path), _SUBAGENTS)])
+    return [log, *(one._replace(cwd=log.cwd) for one in below if one.session == log.session)]
+
+
+def _may_hold_logs(name: str, is_folder: bool) -> bool:
+    return is_folder or name.endswith(".jsonl")
+
+
+def _head(path: str, bases: tuple[str, ...]) -> Log | None:
+    """The workspace is looked for in and under `bases`."""
+    records = [record.data for record in islice(Tail(path).records(_HEAD_BYTES), _HEAD_RECORDS)]
+    first = next((record for record in records if record.get("type") != "turn_ended"), {})
+    if first.get("role") not in ("user", "assistant") or "type" in first or not blocks(first):
+        return None
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    parent, subagent = os.path.basename(os.path.dirname(folder)), None
+    if os.path.basename(folder) == _SUBAGENTS:
+        name, subagent = parent, name
+    project = path.rpartition(os.sep + TRANSCRIPTS + os.sep)[0]
+    status = os.stat(path)
+    return Log(
+        agent=AGENT,
+        id=f"{name}/{subagent}" if subagent else name,
+        path=path,
+        session=name,
+        cwd=next(_workspaces(project, records, bases), UNKNOWN_FOLDER),
+        modified=status.st_mtime,
+        size=status.st_size,
+        subagent=subagent,
+        started=prompt_time(first),
+    )
+
+
+def _workspaces(project: str, records: list[Json], bases: tuple[str, ...]) -> Iterator[str]:
+    """The best evidence first: `my_app`, `my-app` and `my/app` all have the same slug."""
+    if not project:
+        return
+    wanted = slug(os.path.basename(project))
+    for block in (block for record in records for block in blocks(record)):
+        arguments = mapping(block.get("input"))
+        folder = text(arguments.get("path")) or text(arguments.get("working_directory"))
+        while len(folder) < 4096 and slug(folder).startswith(wanted + "-"):
+            folder = folder[: max(folder.rfind("/"), folder.rfind("\\"), 0)]
+        if wanted and slug(folder) == wanted:
+            yield folder
+    with (
+        contextlib.suppress(OSError),
+        open(os.path.join(project, ".workspace-trusted"), "rb") as file,
+    ):
+        trusted = parse_object(file.read(_HEAD_BYTES).decode("utf-8", "replace")) or {}
+        yield from filter(None, [text(trusted.get("workspacePath"))])
+    for base in bases:
+        yield from _folders_named(wanted, base)
+
+
+def _folders_named(wanted: str, folder: str) -> Iterator[str]:
+    name = slug(folder)
+    if name == wanted:
+        yield folder
+    elif not name or wanted.startswith(name + "-"):
+        with contextlib.suppress(OSError):
+            for entry in sorted(filter(slug, os.listdir(folder))):
+                yield from _folders_named(wanted, os.path.join(folder, entry))
