@@ -1,4 +1,7 @@
-"""Every call that differs between POSIX and Windows."""
+"""Every call that differs between POSIX and Windows.
+
+Every hook imports this, so each function imports what it needs when it is called.
+"""
 
 import os
 import sys
@@ -56,52 +59,6 @@ def read_chunk(descriptor: int, deadline: float) -> bytes:
     return os.read(descriptor, 1 << 20) if ready else b""
 
 
-def output_of(command: list[str], environment: dict[str, str], seconds: float) -> bytes | None:
-    """What a program printed. None if it is not there, fails, or takes longer than `seconds`."""
-    if sys.platform == "win32":
-        import subprocess
-
-        nothing = subprocess.DEVNULL
-        try:
-            return subprocess.check_output(
-                command, env=environment, stdin=nothing, stderr=nothing, timeout=seconds
-            )
-        except (OSError, subprocess.SubprocessError):
-            return None
-    # Importing `subprocess` costs a hook more than running git does.
-    words = [_as_argument(word) for word in command]
-    reading, writing = os.pipe()
-    streams = [
-        (os.POSIX_SPAWN_DUP2, writing, 1),
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-    ]
-    with open(reading, "rb", buffering=0):
-        try:
-            child = os.posix_spawnp(words[0], words, environment, file_actions=streams)
-        except OSError:
-            return None
-        finally:
-            os.close(writing)
-        deadline, output = time.monotonic() + seconds, None
-        try:
-            chunks = list(iter(lambda: read_chunk(reading, deadline), b""))
-            output = b"".join(chunks) if time.monotonic() < deadline else None
-        finally:
-            if output is None:
-                os.kill(child, 9)
-            status = os.waitpid(child, 0)[1]
-    return None if status else output
-
-
-def _as_argument(word: str) -> bytes:
-    """A path from an item is UTF-8 even where the locale is not."""
-    try:
-        return os.fsencode(word)
-    except UnicodeEncodeError:
-        return word.encode(errors="replace")
-
-
 def shell_arguments(line: str) -> list[str]:
     if sys.platform == "win32":
         return [os.environ.get("COMSPEC", "cmd.exe"), "/c", line]
@@ -125,14 +82,6 @@ def end_process_group(leader: int) -> None:
             os.kill(leader, signal.SIGTERM)
         else:
             os.killpg(leader, signal.SIGKILL)
-
-
-def editor_command(path: str) -> list[str]:
-    import shlex
-
-    default = "notepad" if sys.platform == "win32" else "vi"
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
-    return [*shlex.split(editor, posix=sys.platform != "win32"), path]
 
 
 def config_folder() -> str:

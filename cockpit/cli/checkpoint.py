@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.external_editor import Draft
+from cockpit.base.external_editor import edited
 from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
@@ -82,7 +82,7 @@ def _edit_and_share(options: Namespace, workspace: Workspace, draft: CheckpointD
     if not options.edit:
         return _share(options, workspace, draft)
     require_person(workspace.actor, "edit a checkpoint's draft")
-    with Draft(draft.text, "checkpoint.md").edited() as text:
+    with edited(draft.text, "checkpoint") as text:
         return _share(options, workspace, draft.edited(text))
 
 

@@ -124,15 +124,15 @@ def _edit(options: Namespace) -> None:
 
 
 def _edit_in_editor(workspace: "Workspace", item: Item) -> Item:
-    from cockpit.base.external_editor import Draft
+    from cockpit.base.external_editor import edited
 
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise CockpitError(
             "There is no terminal for an editor.", "Pass an option such as --title, or set EDITOR."
         )
-    draft = Draft(workspace.editor.text_of(item.id), f"{item.id}.md")
-    with draft.edited() as text:
-        return workspace.editor.rewrite(item.id, draft.original, text)
+    original = workspace.editor.text_of(item.id)
+    with edited(original, item.id) as text:
+        return workspace.editor.rewrite(item.id, original, text)
 
 
 def _given(

@@ -1,7 +1,4 @@
-"""Reads one folder's files from every branch, with no checkout and at most four git processes.
-
-Hooks reach this, so it does without GitPython.
-"""
+"""Reads one folder's files from every branch, with no checkout and at most four git processes."""
 
 import os
 import re
@@ -9,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.git import git_text, reading_environment
+from cockpit.repo.git import git_text, run_git
 
 _REGULAR_FILE = b"100"
 
@@ -27,15 +24,15 @@ def files_on_branches(
     """Each version once, from local and remote-tracking branches."""
     if checkout.common_folder is None:
         return []
-    git_folder = checkout.common_folder
+    root = checkout.root
     listing = git_text(
-        checkout.root,
+        root,
         *("for-each-ref", "--format=%(objectname) %(refname) %(symref)"),
         *("refs/heads", "refs/remotes"),
     )
     rows = (line.rstrip(" ").split(" ") for line in (listing or "").split("\n"))
     tips = [words for words in rows if len(words) == 2]
-    trees = _objects(git_folder, [f"{commit}:{folder}" for commit, _ in tips])
+    trees = _objects(root, [f"{commit}:{folder}" for commit, _ in tips])
     refs_of_tree: dict[bytes, set[str]] = {}
     for (_, ref), (kind, tree) in zip(tips, trees, strict=False):
         if kind == b"tree":
@@ -50,8 +47,8 @@ def files_on_branches(
         for (mode, raw_name, raw_hash), refs in refs_of_file.items()
         if wanted(name := raw_name.decode(errors="replace"))
     ]
-    small = _no_larger(git_folder, {blob for _, blob, _ in files if blob}, limit)
-    contents = dict(zip(small, (body for _, body in _objects(git_folder, small)), strict=False))
+    small = _no_larger(root, {blob for _, blob, _ in files if blob}, limit)
+    contents = dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
     return [BranchFile(name, contents.get(blob), refs) for name, blob, refs in sorted(files)]
 
 
@@ -65,14 +62,14 @@ def ref_paths(checkout: Checkout) -> list[str]:
     return [*tops, *folders, *(os.path.join(common, name) for name in ("packed-refs", "reftable"))]
 
 
-def _no_larger(git_folder: str, blobs: Iterable[str], limit: int) -> list[str]:
-    rows = (line.split() for line in _cat_file(git_folder, "--batch-check", blobs).splitlines())
+def _no_larger(root: str, blobs: Iterable[str], limit: int) -> list[str]:
+    rows = (line.split() for line in _cat_file(root, "--batch-check", blobs).splitlines())
     return [row[0].decode() for row in rows if len(row) == 3 and int(row[2]) <= limit]
 
 
-def _objects(git_folder: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]:
+def _objects(root: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]:
     """The type and the content of each, in order."""
-    output, start = _cat_file(git_folder, "--batch", names), 0
+    output, start = _cat_file(root, "--batch", names), 0
     while (end := output.find(b"\n", start)) >= 0:
         header = output[start:end].split()
         size = int(header[2]) if len(header) == 3 else -1  # "NAME missing" has no content line
@@ -80,12 +77,6 @@ def _objects(git_folder: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]
         start = end + size + 2
 
 
-def _cat_file(git_folder: str, mode: str, names: Iterable[str]) -> bytes:
-    import subprocess
-
+def _cat_file(root: str, mode: str, names: Iterable[str]) -> bytes:
     request = "".join(f"{name}\n" for name in names).encode()
-    if not request:
-        return b""
-    environment = reading_environment()
-    command = ["git", f"--git-dir={git_folder}", "cat-file", "--buffer", mode]
-    return subprocess.run(command, input=request, env=environment, capture_output=True).stdout
+    return (request and run_git(root, "cat-file", "--buffer", mode, stdin=request)) or b""

@@ -125,7 +125,7 @@ def _folder_changed(path: str) -> float:
     return 0.0
 
 
-# Where a checkout stands, and who is using it. Hooks reach this, so it does without GitPython.
+# Where a checkout stands, and who is using it.
 
 OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
 

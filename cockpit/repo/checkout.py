@@ -1,11 +1,11 @@
-"""Finds the checkout around a folder by reading git's files, which is quicker than asking git."""
+"""A checkout: its folders, its branch and what git is in the middle of."""
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.repo.git import git_text
+from cockpit.repo.locate import find_repo, first_line, git_folder_of, upwards
 
 _BRANCH_PREFIX = "refs/heads/"
 _UNDER_WAY = {
@@ -60,7 +60,7 @@ class Checkout(NamedTuple):
         if self.git_folder is None:
             return None
         for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-            ref = _first_line(os.path.join(self.git_folder, name)).removeprefix("ref: ")
+            ref = first_line(os.path.join(self.git_folder, name)).removeprefix("ref: ")
             if ref == _BRANCH_PREFIX + ".invalid":  # the refs are in a reftable
                 return git_text(self.root, "branch", "--show-current") or None
             if ref.startswith(_BRANCH_PREFIX):
@@ -101,14 +101,11 @@ def find_checkout(folder: str) -> Checkout:
     """The repo around `folder`; failing that, the nearest folder with a `.cockpit/`, or itself."""
     if not os.path.isdir(folder):
         raise CockpitError(f"There is no folder {folder}.", "Check the path.")
-    start = os.path.realpath(folder)
-    for root in _upwards(start):
-        git_folder = _git_folder(root)
-        if git_folder:
-            common = _first_line(os.path.join(git_folder, "commondir"))
-            return Checkout(root, git_folder, os.path.realpath(os.path.join(git_folder, common)))
-    prepared = (root for root in _upwards(start) if os.path.isdir(os.path.join(root, ".cockpit")))
-    return Checkout(next(prepared, start))
+    if found := find_repo(folder):
+        return Checkout(*found)
+    folders = upwards(folder)
+    prepared = (root for root in folders if os.path.isdir(os.path.join(root, ".cockpit")))
+    return Checkout(next(prepared, folders[0]))
 
 
 def other_worktrees(checkout: Checkout) -> list[str]:
@@ -119,27 +116,6 @@ def other_worktrees(checkout: Checkout) -> list[str]:
     ):
         for name in sorted(os.listdir(registry)):
             folder = os.path.join(registry, name)
-            link = os.path.join(folder, _first_line(os.path.join(folder, "gitdir")))
+            link = os.path.join(folder, first_line(os.path.join(folder, "gitdir")))
             roots.append(os.path.dirname(os.path.realpath(link)))
-    return [root for root in roots if root != checkout.root and _git_folder(root)]
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
-
-
-def _git_folder(root: str) -> str | None:
-    path = os.path.join(root, ".git")
-    if os.path.isfile(path):
-        path = os.path.join(root, _first_line(path).removeprefix("gitdir: "))
-    return os.path.realpath(path) if os.path.lexists(os.path.join(path, "HEAD")) else None
-
-
-def _first_line(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.readline(4096).decode(errors="replace").strip()
-    except OSError:
-        return ""
+    return [root for root in roots if root != checkout.root and git_folder_of(root)]

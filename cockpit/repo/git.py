@@ -1,10 +1,12 @@
-"""The few git calls that a hook can afford. GitPython takes ten times Python's start to import."""
+"""Runs git. Every other module asks git through this one."""
 
 import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from cockpit.base import system
+from cockpit.base.errors import CockpitError
 
-INHERITED = (
+_INHERITED = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
@@ -18,18 +20,29 @@ _SETTINGS = (
     "-c", "diff.autoRefreshIndex=false", "-c", "diff.renames=false", "-c", "log.showRoot=true",
     "-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "i18n.logOutputEncoding=UTF-8",
 )  # fmt: skip
-_PATIENCE = 20
+_READ_SECONDS = 20
 
 
-def run_git(root: str, *arguments: str) -> bytes | None:
-    """What git printed, or None if it failed or is not installed. Takes no git lock."""
-    command = ["git", "-C", root, *_SETTINGS, *arguments]
-    return system.output_of(command, reading_environment(), _PATIENCE)
+class GitResult(NamedTuple):
+    worked: bool
+    output: str
+    """What it printed if it worked, and its complaint if not."""
 
 
-def reading_environment() -> dict[str, str]:
-    environment = {name: value for name, value in os.environ.items() if name not in INHERITED}
-    return {**environment, **_OFFLINE, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+def run_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """Asks git something, offline and with no lock. None if it fails, hangs or is not installed."""
+    done = _run(root, (*_SETTINGS, *arguments), _OFFLINE, stdin, _READ_SECONDS)
+    return done[1] if done and done[0] == 0 else None
+
+
+def run_git_as_user(root: str, *arguments: str, **variables: str) -> GitResult:
+    """For a command that a person asked for: with their settings, the network and no time limit."""
+    done = _run(root, arguments, variables, b"", None)
+    if done is None:
+        raise CockpitError("git is not on PATH.", "Install git, then try again.")
+    status, output, complaint = done
+    printed = output if status == 0 else complaint or output
+    return GitResult(status == 0, printed.decode(errors="surrogateescape").removesuffix("\n"))
 
 
 def git_text(root: str, *arguments: str) -> str | None:
@@ -48,3 +61,33 @@ def git_is_installed() -> bool:
         for folder in os.get_exec_path()
         for name in ("git", "git.exe")
     )
+
+
+def _run(
+    root: str,
+    arguments: Sequence[str],
+    variables: Mapping[str, str],
+    stdin: bytes,
+    seconds: float | None,
+) -> tuple[int, bytes, bytes] | None:
+    """The exit status, stdout and stderr. None if git did not start, or did not end in time."""
+    import subprocess  # slow to import, and most hooks never run git
+
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment |= {**variables, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+    command = [_as_argument(word) for word in ("git", "-C", root, *arguments)]
+    try:
+        done = subprocess.run(
+            command, input=stdin, env=environment, capture_output=True, timeout=seconds
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.returncode, done.stdout, done.stderr
+
+
+def _as_argument(word: str) -> bytes:
+    """A path from an item is UTF-8 even where the locale is not."""
+    try:
+        return os.fsencode(word)
+    except UnicodeEncodeError:
+        return word.encode(errors="replace")

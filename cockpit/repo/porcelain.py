@@ -1,44 +1,26 @@
-"""Git through GitPython, for commands that a person runs. Never imported by a hook."""
+"""Git commands that a person asks for: to commit, to fetch and to list who committed."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
 from cockpit.model.checkpoints import Person
 from cockpit.repo.changes import OUTSIDE_COCKPIT
-from cockpit.repo.git import INHERITED
-
-if TYPE_CHECKING:
-    import git
-
-
-def git_in(root: str) -> "git.Git":
-    """Only GitPython's command runner: its object layer fails on reftables and unborn branches."""
-    try:
-        import git
-    except ImportError as error:  # how GitPython reports a missing git
-        raise CockpitError("git is not on PATH.", "Install git, then try again.") from error
-    for name in INHERITED:  # GitPython can add to the environment, but not take from it
-        os.environ.pop(name, None)
-    runner = git.Git(root)
-    runner.update_environment(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0")
-    return runner
+from cockpit.repo.git import run_git_as_user
 
 
 def is_ignored(root: str, path: str) -> bool:
-    return _attempt(root, "check-ignore", "-q", "--", path)[0]
+    return run_git_as_user(root, "check-ignore", "-q", "--", path).worked
 
 
 def remotes(root: str) -> list[str]:
-    return _attempt(root, "remote")[1].split()
+    return run_git_as_user(root, "remote").output.split()
 
 
 def fetch(root: str) -> str | None:
     """Why it failed, if it did."""
-    worked, output = _attempt(root, "fetch", "--all", "--quiet")
+    worked, output = run_git_as_user(root, "fetch", "--all", "--quiet")
     return None if worked else quote(output, 300)
 
 
@@ -47,28 +29,32 @@ def commit_only(root: str, paths: Sequence[str], message: str) -> list[str]:
 
     Returns any other files that a hook put in the commit.
     """
-    tracked = _attempt(root, "ls-files", "-z", "--", *_literal(paths))[1].split("\0")
+    tracked = run_git_as_user(root, "ls-files", "-z", "--", *_literal(paths)).output.split("\0")
     staged = ("diff", "--cached", "-z", "--name-only", "--no-renames")
-    removed = _attempt(root, *staged, "--diff-filter=D")[1]
+    removed = run_git_as_user(root, *staged, "--diff-filter=D").output
     new = _literal(sorted(set(paths) - {*tracked, *removed.split("\0")}))
-    worked, output = _attempt(root, "add", "-N", "--force", "--", *new) if new else (True, "")
+    worked, output = (
+        run_git_as_user(root, "add", "-N", "--force", "--", *new) if new else (True, "")
+    )
     if worked:
         commit = ("commit", "--only", "--cleanup=whitespace", "-m", message)
-        worked, output = _attempt(root, *commit, "--", *_literal(paths))
+        worked, output = run_git_as_user(root, *commit, "--", *_literal(paths))
     if not worked:
         if new:
-            _attempt(root, "rm", "--cached", "--quiet", "--ignore-unmatch", "--", *new)
+            run_git_as_user(root, "rm", "--cached", "--quiet", "--ignore-unmatch", "--", *new)
         raise CockpitError(
             f"git did not make the commit: {quote(output, 400) or 'a hook refused it.'}",
             f"Nothing is lost: mend that, then commit {paths[0]} and its items yourself.",
         )
     listing = ("--root", "-r", "-z", "--name-only", "--no-commit-id", "HEAD")
-    return sorted(set(_attempt(root, "diff-tree", *listing)[1].split("\0")) - {*paths, ""})
+    return sorted(
+        set(run_git_as_user(root, "diff-tree", *listing).output.split("\0")) - {*paths, ""}
+    )
 
 
 def commits_by_person(root: str, since: float) -> Counter[Person]:
     """On any branch, leaving out merges and what only changes `.cockpit/`."""
-    worked, output = _attempt(
+    worked, output = run_git_as_user(
         root,
         *("log", "--branches", "--remotes", "--no-merges", "--full-history", "--no-show-signature"),
         *(f"--max-age={max(0, int(since))}", "--encoding=UTF-8", "--format=%at%x00%an%x00%ae"),
@@ -81,11 +67,3 @@ def commits_by_person(root: str, since: float) -> Counter[Person]:
 
 def _literal(paths: Sequence[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
-
-
-def _attempt(root: str, *arguments: str) -> tuple[bool, str]:
-    """Whether it worked, with its output if so and its complaint if not."""
-    status, output, complaint = git_in(root).execute(
-        ["git", *arguments], with_extended_output=True, with_exceptions=False
-    )
-    return status == 0, str(output if status == 0 else complaint or output)

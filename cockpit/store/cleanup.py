@@ -5,18 +5,23 @@ import os
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.store.item_files import shared_place
+from cockpit.store.state import Key
 from cockpit.store.store import Store
 
 CLOSED_FINDING_DAYS = 90
+_LAST_DAY = Key[float]("last cleanup")
 # What a worktree derives. Its items, marks and checkpoints outlive it.
-_DERIVED = ("generations", "last-brief.md", "shapes.json", "summary.json", "trail", "triggers.json")
+_DERIVED = (
+    "activity", "generations", "last-brief.md", "shapes.json", "skip.json", "summary.json", "trail",
+    "triggers.json",
+)  # fmt: skip
 
 
 def tidy_daily(store: Store) -> None:
     """Call it holding the lock."""
     today = store.clock() // DAY
-    if store.can_write_local and store.index.get("tidied") != today:
-        store.index.put("tidied", today)
+    if store.can_write_local and store.index.get(_LAST_DAY) != today:
+        store.index.put(_LAST_DAY, today)
         _remove_old_findings(store)
         _forget_removed_worktrees(store)
 

@@ -67,6 +67,11 @@ class StorePaths(NamedTuple):
         return os.path.join(self.shared, "HANDOFF.md")
 
     @property
+    def revision(self) -> str:
+        """A file whose stamp changes with every action that could change what a guard says."""
+        return self.in_local("revision")
+
+    @property
     def has_shared_folder(self) -> bool:
         return os.path.isdir(self.shared) and not os.path.islink(self.shared)
 

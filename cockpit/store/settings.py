@@ -1,51 +1,75 @@
 """The settings in force, cached in the index because reading them imports pydantic."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from cockpit.base import system
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.settings import Settings, settings_from
-from cockpit.base.version import FORMAT_VERSION, __version__
+from cockpit.base.version import FORMAT_VERSION
 from cockpit.model.items import Problem
 from cockpit.store.paths import NEW_CONFIG
+from cockpit.store.state import Key
 from cockpit.store.store import Store
 
 # Whatever platformdirs would look at to find the user's folder.
 _HOME_VARIABLES = ("COCKPIT_HOME", "XDG_CONFIG_HOME", "HOME", "LOCALAPPDATA")
 
 
+class _ConfigFile(NamedTuple):
+    path: str
+    values: dict[str, object]
+    complaints: list[str]
+
+
+class _Config(NamedTuple):
+    home: list[str | None]
+    """The values of `_HOME_VARIABLES` when it was read."""
+    stamps: dict[str, str]
+    files: list[_ConfigFile]
+
+
+_CONFIG = Key[_Config]("config")
+
+
 def load_settings(store: Store) -> tuple[Settings, list[Problem]]:
     """The team's file wins over the user's, being nearer to the work."""
-    places = store.paths
-    whose = [__version__, *(os.environ.get(name) for name in _HOME_VARIABLES)]
-    cached = store.index.get("settings")
-    if not (cached and cached["whose"] == whose and _unchanged(cached["stamps"])):
-        paths = [os.path.join(system.config_folder(), "config.toml"), places.config]
-        cached = {"whose": whose, "stamps": {path: stamp(path) for path in paths}}
-        cached["files"] = [
-            (path, *_read(path))
-            for path in paths
-            if cached["stamps"][path] and (path != places.config or places.has_shared_folder)
-        ]
-        store.index.put("settings", cached)
-    settings = settings_from(*(values for _, values, _ in cached["files"]))
+    paths, files = store.paths, _config(store).files
+    settings = settings_from(*(file.values for file in files))
     if settings.version > FORMAT_VERSION:
         raise CockpitError(
-            f"{places.shown(places.config)} says that this store has format {settings.version}, "
+            f"{paths.shown(paths.config)} says that this store has format {settings.version}, "
             f"and this cockpit reads up to {FORMAT_VERSION}.",
             "Upgrade cockpit; nothing was changed.",
         )
     return settings, [
-        Problem(places.shown(path), complaint)
-        for path, _, complaints in cached["files"]
-        for complaint in complaints
+        Problem(paths.shown(file.path), complaint)
+        for file in files
+        for complaint in file.complaints
     ]
 
 
-def _unchanged(stamps: dict[str, str]) -> bool:
-    return all(stamp(path) == known for path, known in stamps.items())
+def settings_files(store: Store) -> list[str]:
+    """Where settings are read from, whether or not a file is there."""
+    return list(_config(store).stamps)
+
+
+def _config(store: Store) -> _Config:
+    home, cached = [os.environ.get(name) for name in _HOME_VARIABLES], store.index.get(_CONFIG)
+    if cached and cached.home == home and cached.stamps == {p: stamp(p) for p in cached.stamps}:
+        return cached
+    team = store.paths.config
+    stamps = {p: stamp(p) for p in (os.path.join(system.config_folder(), "config.toml"), team)}
+    files = [
+        _ConfigFile(path, *_read(path))
+        for path in stamps
+        if stamps[path] and (path != team or store.paths.has_shared_folder)
+    ]
+    config = _Config(home, stamps, files)
+    store.index.put(_CONFIG, config)
+    store.index.put("settings", {"stamps": stamps})
+    return config
 
 
 def _read(path: str) -> tuple[dict[str, Any], list[str]]:
@@ -53,7 +77,7 @@ def _read(path: str) -> tuple[dict[str, Any], list[str]]:
         with open(path, "rb") as file:
             if file.read() == NEW_CONFIG:
                 return {}, []
-    from cockpit.base.config import read_config
+    from cockpit.base.config import read_config  # imports pydantic
 
     # People keep their own settings behind links. A link in `.cockpit/` may be a stranger's.
     in_repo = os.path.basename(os.path.dirname(path)) == ".cockpit"

@@ -203,6 +203,10 @@ class Store:
                 entry_id, time, actor, action, changes, author, worktree, reverses, session, detail
             )
         )
+        if actor != "observed" or any(change.kind == "failure" for change in changes):
+            # It grows, since two writes within one tick of the clock would leave the same time.
+            with contextlib.suppress(OSError), open(self.paths.revision, "ab") as file:
+                file.write(b".")
 
 
 def _outside_changes(found: list[Difference], catalogue: ItemFiles) -> Iterator[Change]:

@@ -4,19 +4,15 @@ import asyncio
 import contextlib
 import os
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
-from cockpit.base.encoding import decode
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError
+from cockpit.base.external_editor import EditRefusedError, edited, run_editor
 from cockpit.base.redaction import redact
-from cockpit.base.system import editor_command
 from cockpit.model.items import Item
 from cockpit.repo.git import git_text, run_git
 from cockpit.tui.present.rows import Row
@@ -27,9 +23,6 @@ from cockpit.tui.screens.pickers import Picker
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
 
-_EDITOR_HINT = "Set $VISUAL or $EDITOR."
-_GO_TO_FLAG = ("code", "code-insiders", "codium", "cursor", "windsurf")
-_COLON_SUFFIX = ("subl", "zed", "hx")
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _DIFF_NOISE = re.compile(r"^diff --git .*\n(?:[a-z].*\n)*--- (.*)\n\+\+\+ (.*)$", re.MULTILINE)
 _DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
@@ -38,27 +31,20 @@ _DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
 async def edit_markdown(app: "Cockpit", item: Item) -> None:
     """Edits a copy, so that the change is checked and can be undone."""
     original = await app.backend.ask(lambda workspace: workspace.editor.text_of(item.id))
-    with in_editor(app, original, item.id) as edited:
-        if edited != original:
-            await app.backend.ask(lambda ws: ws.editor.rewrite(item.id, original, edited))
+    with in_editor(app, original, item.id) as text:
+        if text != original:
+            await app.backend.ask(lambda ws: ws.editor.rewrite(item.id, original, text))
 
 
 @contextlib.contextmanager
 def in_editor(app: "Cockpit", original: str, name: str) -> Iterator[str]:
     """The text once the editor has closed. If it is refused, its file is kept and named."""
-    descriptor, path = tempfile.mkstemp(prefix=f"cockpit-{name}-", suffix=".md")
-    with open(descriptor, "wb") as file:
-        file.write(original.encode())
     try:
-        _run_editor(app, path, None)
-        yield _saved_text(path)
-    except CockpitError as error:
-        if os.path.exists(path) and _read(path).strip() not in (original.strip(), ""):
-            app.drafts[path] = {"kept, because": error.message}
-            raise CockpitError(str(error), f"Your text is kept in {path}.") from error
-        Path(path).unlink(missing_ok=True)
+        with edited(original, name, lambda path: _run_editor(app, path, None)) as text:
+            yield text
+    except EditRefusedError as error:
+        app.drafts[error.path] = {"kept, because": error.cause}
         raise
-    os.unlink(path)
 
 
 async def open_file(app: "Cockpit", item: Item) -> None:
@@ -85,50 +71,25 @@ def line_in(item: Item, name: str, source: str) -> int | None:
     return None
 
 
-def editor_at(path: str, line: int | None) -> list[str]:
-    try:
-        *command, _ = editor_command(path)
-        program = Path(command[0]).stem
-    except (ValueError, IndexError) as error:
-        raise CockpitError("The editor's command cannot be read.", _EDITOR_HINT) from error
-    if line is None or program == "notepad":
-        return [*command, path]
-    if program in _GO_TO_FLAG + _COLON_SUFFIX:
-        return [*command, *["-g"] * (program in _GO_TO_FLAG), f"{path}:{line}"]
-    return [*command, f"+{line}", path]
-
-
 def _run_editor(app: "Cockpit", path: str, line: int | None) -> None:
-    command, failure = editor_at(path, line), None
+    failure = None
     try:
         with app.suspend():
             # An error that left this block would keep the app from resuming.
             try:
-                if code := subprocess.run(command).returncode:
-                    failure = CockpitError(f"{command[0]} ended with status {code}.")
-            except OSError as error:
-                failure = CockpitError(f"Cannot run {command[0]}: {error.strerror}.", _EDITOR_HINT)
+                run_editor(path, line)
+            except CockpitError as error:
+                failure = error
     except SuspendNotSupported as error:
         raise CockpitError("This terminal cannot be handed to an editor.") from error
     if failure:
         raise failure
 
 
-def _saved_text(path: str) -> str:
-    try:
-        return decode(_content(path)).text
-    except UnreadableError as error:
-        raise CockpitError(f"Cannot read what you saved: {error}") from error
-
-
 def _read(path: str) -> str:
     """To compare or search, never to store."""
-    return _content(path).decode(errors="replace")
-
-
-def _content(path: str) -> bytes:
     try:
-        return Path(path).read_bytes()
+        return Path(path).read_bytes().decode(errors="replace")
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror}.") from error
 

@@ -120,7 +120,7 @@ def test_a_strangers_files_stay_text_and_cost_only_themselves(ann, lee, tmp_path
     assert not (lee.root / "ran").exists()
 
 
-def test_fifty_branches_and_a_thousand_checkpoints_take_five_git_processes(lee, monkeypatch):
+def test_fifty_branches_and_a_thousand_checkpoints_take_six_git_processes(lee, monkeypatch):
     now, stream = time.time(), []
     for branch in range(50):
         stream.append(f"commit refs/remotes/origin/b{branch}")
@@ -136,7 +136,6 @@ def test_fifty_branches_and_a_thousand_checkpoints_take_five_git_processes(lee, 
         input="\n".join(stream).encode(),
         check=True,
     )
-    review([str(lee.root)], "1h", now)  # GitPython asks git its version once
     started, start = [], subprocess.Popen.__init__
 
     def counting(self, command, **options):
@@ -145,7 +144,7 @@ def test_fifty_branches_and_a_thousand_checkpoints_take_five_git_processes(lee, 
 
     monkeypatch.setattr(subprocess.Popen, "__init__", counting)
     found = review([str(lee.root)], "1h", now)
-    assert (len(found.checkpoints), len(found.strands), len(started)) == (1000, 50, 5)
+    assert (len(found.checkpoints), len(found.strands), len(started)) == (1000, 50, 6)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_an_unchanged_repo_gets_its_brief_without_the_ledger_or_the_compiler(sho
     done = shop.cockpit("brief", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "shop/cart.py" in done.stdout
     assert "cockpit.sync.service" in done.stderr
-    for costly in ("cockpit.evidence.ledger", "cockpit.brief.compiler", "subprocess"):
+    for costly in ("cockpit.evidence.ledger", "cockpit.brief.compiler"):
         assert costly not in done.stderr
 
 

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
+from cockpit.base.external_editor import editor_command
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.items import Item
-from cockpit.tui.external import editor_at, line_in
+from cockpit.tui.external import line_in
 from tests.tui.driving import note, panes
 from tests.tui.story import FAILED
 
@@ -145,6 +146,6 @@ def test_the_line_comes_from_the_error(error):
 
 def test_each_editor_is_told_the_line_in_its_own_way(monkeypatch):
     monkeypatch.setenv("EDITOR", "code --wait")
-    assert editor_at("/a.py", 3) == ["code", "--wait", "-g", "/a.py:3"]
+    assert editor_command("/a.py", 3) == ["code", "--wait", "-g", "/a.py:3"]
     monkeypatch.setenv("EDITOR", "vim")
-    assert editor_at("/a.py", 3) == ["vim", "+3", "/a.py"]
+    assert editor_command("/a.py", 3) == ["vim", "+3", "/a.py"]
