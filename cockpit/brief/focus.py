@@ -145,6 +145,19 @@ def _newness(items: Sequence[Item]) -> dict[str | None, float]:
     return {time: 1 - place / _NEWEST for place, time in enumerate(nlargest(_NEWEST, times))}
 
 
+def task_in_hand(items: Sequence[Item], session: str | None = None) -> Item | None:
+    """The work that a person picked, else the newest with criteria, else the session's own."""
+    work = [item for item in items if item.kind == "work" and item.status in ("open", "blocked")]
+    candidates = [
+        item for item in work if item.picked or item.done_when or item.session == (session or "")
+    ]
+    return max(
+        candidates,
+        key=lambda item: (item.picked or "", bool(item.done_when), item.seen or item.created or ""),
+        default=None,
+    )
+
+
 def in_force(item: Item) -> bool:
     return item.kind == "rule" and item.status in ("open", "blocked")
 

@@ -3,20 +3,16 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.brief.render import SECTIONS, SEPARATOR, Section
+from cockpit.model.briefs import Generation
+from cockpit.repo.checkout import Checkout
 from cockpit.store.editor import Author, Editor, ProposedError, without_secrets
-from cockpit.store.overrides import LocalTable
-
-if TYPE_CHECKING:
-    from cockpit.workspace.workspace import Workspace
-
-
-# Reads a brief that someone has edited, and says what they changed.
+from cockpit.store.store import Store
 
 _BULLET = lazy_pattern(
     r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|(?=\[[ xX]?\]))(?:\[\s?(?:([xX✓✔])|[ /~-]?)\s?\](?!\())?"
@@ -32,11 +28,14 @@ _OTHER_NAMES = {
     "question": "open question",
 }
 _SECTIONS = {section.heading[3:].lower().removesuffix("s"): section for section in SECTIONS}
+_NOTE = "note"
+_LONGEST_TITLE = 300
+_TYPED = ("text", "body", "next")
 
 
 class HandoffEdit(NamedTuple):
-    action: str
-    """`tick`, `rename` or `next` for an item; `add` for a new one; `remark` for other text."""
+    action: Literal["tick", "rename", "next", "add", "remark"]
+    """The first three change an item. Text that is none of the others is a remark."""
     text: str = ""
     id: str = ""
     section: Section | None = None
@@ -136,7 +135,7 @@ def _bullet_edits(block: _Block, item_id: str, before: str) -> Iterator[HandoffE
         yield HandoffEdit("tick", id=item_id)
 
 
-def _rewording(action: str, text: str, old: str, item_id: str) -> HandoffEdit:
+def _rewording(action: Literal["rename", "next"], text: str, old: str, item_id: str) -> HandoffEdit:
     still_cut = text.endswith("…") and old.endswith("…")
     return HandoffEdit(action, text, item_id, kept_from=len(old) - 1 if still_cut else None)
 
@@ -183,33 +182,26 @@ def _plain(text: str) -> str:
     return " ".join(_ESCAPE.sub(r"\1", text).split())
 
 
-_NOTE = "note"
-_LONGEST_TITLE = 300
-_TYPED = ("text", "body", "next")
-
-
-def take_in_edits(workspace: "Workspace", base: LocalTable, edited: str, actor: Author) -> None:
+def apply_edits(
+    checkout: Checkout, store: Store, base: Generation, edited: str, actor: Author
+) -> None:
+    """Changes the items, and notes in `base` what has been done."""
     edits = [
         edit._replace(**without_secrets(actor, {name: getattr(edit, name) for name in _TYPED}))
-        for edit in edits_between(base.table["text"], edited)
+        for edit in edits_between(base["text"], edited)
     ]
-    editor = Editor(workspace.store, workspace.checkout, actor, lambda: None)
+    editor = Editor(store, checkout, actor, lambda: None)
     with editor.together("edit HANDOFF.md"):
-        _Intake(workspace, editor, base.table, edits).run()
-    base.save()
+        _Applier(store, editor, base, edits).run()
 
 
-class _Intake:
+class _Applier:
     def __init__(
-        self, workspace: "Workspace", editor: Editor, base: dict[str, Any], edits: list[HandoffEdit]
+        self, store: Store, editor: Editor, base: Generation, edits: list[HandoffEdit]
     ) -> None:
-        self._items = workspace.store.view.items
+        self._items = store.view.items
         self._editor = editor
-        self._then: dict[str, dict[str, Any]] = base["items"]
-        # What earlier saves of this same copy have already done, and the id that each concerned.
-        self._taken: dict[str, str] = base["taken"]
-        # Each such text as it was when this copy was made.
-        self._shown: dict[str, str] = base.setdefault("cut short", {})
+        self._then, self._taken, self._shown = base["items"], base["taken"], base["cut short"]
         self._edits = {_name(edit): edit for edit in edits}
 
     def run(self) -> None:

@@ -1,49 +1,86 @@
-"""Gathers what the brief's compiler needs to know."""
+"""Gathers the compiler's inputs, and keeps the one cached brief."""
 
+import contextlib
 import json
 import zlib
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from cockpit.base.clock import DAY, MINUTE
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.redaction import redact
+from cockpit.base.version import __version__
 from cockpit.brief.repo_docs import pointers
-from cockpit.checkpoints.records import carried_on
-from cockpit.model.briefs import Brief, Situation
+from cockpit.model.briefs import Brief, Recap, Situation
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.repo.checkout import Checkout
+from cockpit.store.paths import StorePaths
+from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
-from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.sync.deliveries import subjects
 from cockpit.sync.service import Sync
 
-if TYPE_CHECKING:
-    from cockpit.workspace.workspace import Workspace
+MAX_BRIEF_BYTES = 8 * 1024 * 1024
+
+HandedOver = Callable[[Store, str | None], tuple[frozenset[str], Recap | None]]
+"""For a branch: the ids in its newest checkpoint and in accepted handoffs, and its recap."""
+
+
+class PreparedBrief(NamedTuple):
+    """A brief with all that delivering it takes, so that no item need be loaded."""
+
+    brief: Brief
+    subjects: dict[str, list[str]]
+    """The files and commands of each item in it."""
+    warnings: list[str]
+    """For the person: too many rules, and files that do not parse."""
+
+
+class _CachedBrief(NamedTuple):
+    fingerprint: int
+    prepared: PreparedBrief
+
+
+class _NamedBranches(NamedTuple):
+    generation: str
+    names: frozenset[str]
+
+
+class _StaleItems(NamedTuple):
+    head: str
+    reasons: dict[str, str]
+    reviewed: dict[str, str]
+    """When a person had last confirmed or corrected each. Doing so again clears the reason."""
+
+
+_NAMED_BRANCHES = Key[_NamedBranches]("named branches")
+_STALE_ITEMS = Key[_StaleItems]("stale items")
 
 
 class Briefs:
-    def __init__(self, checkout: Checkout, store: Store, sync: Sync) -> None:
+    def __init__(
+        self, checkout: Checkout, store: Store, sync: Sync, handed_over: HandedOver
+    ) -> None:
         self._checkout = checkout
         self._store = store
         self._sync = sync
-        # The panes ask many times a minute.
-        self._compiled: tuple[Sequence[Item], Situation, Brief] | None = None
-        self._pointers: dict[str, tuple[float, list[Item]]] = {}
-        self._joined: tuple[Sequence[Item], list[Item], Sequence[Item]] | None = None
+        self._handed_over = handed_over
+        self._cache = _cache_file(store.paths, writable=store.can_write_local)
+        self._docs: dict[str, tuple[float, list[Item]]] = {}
 
     def inputs(
         self,
-        stored: Sequence[Item],
-        *,
+        *_old: object,
         task: str | None = None,
         session: str | None = None,
         subfolder: str = "",
     ) -> tuple[Sequence[Item], Situation]:
-        """The stored items with the repo's own docs and skills, and the state of things."""
-        library, situation = self._library(subfolder), self._surroundings(session, subfolder)
-        if not (self._joined and self._joined[0] is stored and self._joined[1] == library):
-            self._joined = stored, library, (*stored, *library)
-        items, task = self._joined[2], task or situation.task
-        aliases = self._store.view.aliases
+        """The stored items with the repo's own docs and skills, and the present situation."""
+        stored, aliases = self._store.items, self._store.view.aliases
+        items = (*stored, *self._repo_docs(subfolder))
+        situation = self._situation(session, subfolder)
+        task = task or situation.task
         return items, situation._replace(
             task=task,
             handed_over=frozenset(aliases.get(name, name) for name in situation.handed_over),
@@ -51,23 +88,57 @@ class Briefs:
             stale=self._stale(stored),
         )
 
-    def fingerprint(self, session: str | None, subfolder: str) -> list[object]:
-        """Stands for what `inputs` would give, without loading an item."""
-        situation = _settled(self._surroundings(session, subfolder))
-        return [self._store.generation, self._head(), self._library(subfolder), situation]
+    def compile(
+        self,
+        task: str | None = None,
+        budget: int | None = None,
+        *,
+        session: str | None = None,
+        subfolder: str = "",
+        for_hook: bool = False,
+    ) -> PreparedBrief:
+        # Imported late: a hook that finds the cache current needs no compiler.
+        from cockpit.brief.compiler import brief_warnings, compile_brief
 
-    def compile(self, items: Sequence[Item], situation: Situation) -> Brief:
-        from cockpit.brief.compiler import compile_brief
+        items, situation = self.inputs(task=task, session=session, subfolder=subfolder)
+        situation = situation._replace(budget=budget or situation.budget, for_hook=for_hook)
+        brief = compile_brief(items, situation)
+        included = set(brief.included)
+        problems = (f"{path}: {message}" for path, message in self._store.view.problems)
+        return PreparedBrief(
+            brief,
+            {item.id: subjects(item) for item in items if item.id in included},
+            [*brief_warnings(self._store.items, brief), *problems],
+        )
 
-        last, settled = self._compiled, _settled(situation)
-        if not (last and last[0] is items and last[1] == settled):
-            last = self._compiled = items, settled, compile_brief(items, situation)
-        return last[2]
+    def current(self, subfolder: str = "") -> PreparedBrief:
+        """What a new session is told. Only the brief for the top of the repo is cached."""
+        cached = None if subfolder else self._cache.load()
+        if cached and cached.fingerprint == self._fingerprint():
+            return cached.prepared
+        return self.compile(subfolder=subfolder)
 
-    def _surroundings(self, session: str | None, subfolder: str) -> Situation:
+    def update_cache(self) -> PreparedBrief:
+        """Call it holding the lock, so that an older brief never replaces a newer one."""
+        cached, fingerprint = self._cache.load(), self._fingerprint()
+        if not cached or cached.fingerprint != fingerprint:
+            cached = self._cache.value = _CachedBrief(fingerprint, self.compile())
+            with contextlib.suppress(CockpitError):  # not worth failing a command for
+                self._cache.save(durable=False)
+        return cached.prepared
+
+    def _fingerprint(self) -> int:
+        """Changes whenever `inputs` would, and loads no item."""
+        situation = self._situation(None, "")
+        # The compiler counts time in whole days.
+        situation = situation._replace(now=situation.now // DAY)
+        inputs = __version__, self._store.generation, self._head(), self._repo_docs(""), situation
+        return zlib.crc32(json.dumps(inputs, default=sorted).encode())
+
+    def _situation(self, session: str | None, subfolder: str) -> Situation:
         sync, branch = self._sync, self._checkout.branch()
-        own = next((one for one in sync.sessions() if one.id == session), None) if session else None
-        handed_over, recap = carried_on(self._store, branch)
+        own = sync.session(session) if session else None
+        handed_over, recap = self._handed_over(self._store, branch)
         return Situation(
             now=self._store.clock(),
             budget=sync.settings.brief.budget,
@@ -77,110 +148,71 @@ class Briefs:
             branches=self._checkout.branches() if self._named_branches() - {branch} else None,
             subfolder=subfolder,
             session=session,
-            live_sessions=sync.active_within(RUNNING_WITHIN).intersection(
-                sync.observer.last_active
-            ),
+            live_sessions=sync.running_sessions(),
             files_in_play=(*own.files_edited, *own.files_read) if own else (),
-            constraints=sync.observer.constraints.typed(session) if session else (),
+            constraints=sync.typed_constraints(session) if session else (),
             use=sync.deliveries.use(),
             handed_over=handed_over,
             recap=recap,
             catching_up=sync.behind,
         )
 
-    def _library(self, subfolder: str) -> list[Item]:
+    def _repo_docs(self, subfolder: str) -> list[Item]:
+        """Looked for once a minute, since the panes ask far more often."""
         minute = self._store.clock() // MINUTE
-        if subfolder not in self._pointers or self._pointers[subfolder][0] != minute:
-            self._pointers[subfolder] = minute, pointers(self._checkout.root, subfolder)
-        return self._pointers[subfolder][1]
+        if subfolder not in self._docs or self._docs[subfolder][0] != minute:
+            self._docs[subfolder] = minute, pointers(self._checkout.root, subfolder)
+        return self._docs[subfolder][1]
 
     def _relevance(self, items: Sequence[Item], task: str) -> dict[str, float]:
-        from cockpit.store.search import SearchIndex
+        from cockpit.store.search import SearchIndex  # late: a session's start has no task
 
         return SearchIndex(self._store.index.db).relevance(items, task)
 
-    def _named_branches(self) -> set[str]:
+    def _named_branches(self) -> frozenset[str]:
         store = self._store
-        generation, names = store.index.get("named branches") or (None, [])
-        if generation != store.generation:
+        named = store.index.get(_NAMED_BRANCHES)
+        if not named or named.generation != store.generation:
             items = store.view.items.values()
-            names = list(
-                {i.branch for i in items if i.branch and i.live and i.kind in WORKTREE_KINDS}
-            )
-            store.index.put("named branches", [store.generation, names])
-        return set(names)
+            names = {i.branch for i in items if i.branch and i.live and i.kind in WORKTREE_KINDS}
+            named = _NamedBranches(store.generation, frozenset(names))
+            store.index.put(_NAMED_BRANCHES, named)
+        return named.names
 
     def _head(self) -> str | None:
-        tree = self._sync.observer.tree
+        tree = self._sync.tree
         return tree and tree.head
 
     def _stale(self, items: Sequence[Item]) -> dict[str, str]:
+        """Why each item may be out of date. Git is asked once for each commit."""
         head = self._head()
         if not (head and any(item.files for item in items)):
             return {}
-        cached = self._store.index.get("stale")
-        if not cached or cached["head"] != head:
-            from cockpit.repo.history import possibly_stale
+        reviewed = {item.id: f"{item.confirmed} {item.corrected}" for item in items}
+        stale = self._store.index.get(_STALE_ITEMS)
+        if not stale or stale.head != head:
+            from cockpit.repo.history import possibly_stale  # late: it loads GitPython
 
             reasons = possibly_stale(self._checkout.root, items)
-            vouched = {item.id: _vouched(item) for item in items if item.id in reasons}
-            cached = {"head": head, "reasons": reasons, "vouched": vouched}
-            self._store.index.put("stale", cached)
+            stale = _StaleItems(head, reasons, {item_id: reviewed[item_id] for item_id in reasons})
+            self._store.index.put(_STALE_ITEMS, stale)
         return {
-            item.id: cached["reasons"][item.id]
-            for item in items
-            if item.id in cached["vouched"] and cached["vouched"][item.id] == _vouched(item)
+            item_id: reason
+            for item_id, reason in stale.reasons.items()
+            if reviewed.get(item_id) == stale.reviewed[item_id]
         }
 
 
-def _settled(situation: Situation) -> Situation:
-    # The compiler counts time in whole days.
-    return situation._replace(now=situation.now // DAY)
+def read_last_brief(paths: StorePaths) -> str:
+    """For a hook that cannot open the index: the cached brief, or else HANDOFF.md."""
+    if cached := _cache_file(paths, writable=False).load():
+        return redact(cached.prepared.brief.text)
+    with contextlib.suppress(UnreadableError):
+        if paths.has_shared_folder and (content := read_bytes(paths.handoff, MAX_BRIEF_BYTES)):
+            return redact(content.decode(errors="replace"))
+    return ""
 
 
-def _vouched(item: Item) -> str:
-    return f"{item.confirmed} {item.corrected}"
-
-
-# Compiled briefs, kept until something that went into them changes.
-
-_KEPT = 4
-
-
-class CachedBrief(NamedTuple):
-    """All that delivering a brief takes, so that an unchanged store need not even be loaded."""
-
-    text: str
-    tokens: int
-    items: dict[str, list[str]]
-    """Each item in it, with its files and commands."""
-    complaints: list[str]
-    """What the person should hear: files that do not parse, and too many rules."""
-
-
-def edition(
-    workspace: "Workspace",
-    *,
-    session: str | None = None,
-    subfolder: str = "",
-    for_hook: bool = False,
-) -> CachedBrief:
-    briefs, index = workspace.briefs, workspace.store.index
-    inputs = [for_hook, *briefs.fingerprint(session, subfolder)]
-    key = str(zlib.crc32(json.dumps(inputs, default=sorted).encode()))
-    kept = index.get("editions") or {}
-    if key not in kept:
-        from cockpit.brief.compiler import brief_warnings
-
-        items, situation = briefs.inputs(workspace.items, session=session, subfolder=subfolder)
-        brief = briefs.compile(items, situation._replace(for_hook=for_hook))
-        included = set(brief.included)
-        problems = (f"{path}: {message}" for path, message in workspace.store.view.problems)
-        kept[key] = CachedBrief(
-            brief.text,
-            brief.tokens,
-            {item.id: subjects(item) for item in items if item.id in included},
-            [*brief_warnings(workspace.items, brief), *problems],
-        )
-        index.put("editions", dict(list(kept.items())[-_KEPT:]))
-    return CachedBrief(*kept[key])
+def _cache_file(paths: StorePaths, *, writable: bool) -> StateFile[_CachedBrief | None]:
+    path = paths.for_worktree("brief.json")
+    return StateFile[_CachedBrief | None](path, lambda: None, writable=writable)

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from cockpit.brief.estimate import estimate
-from cockpit.brief.focus import Focus, in_force
+from cockpit.brief.focus import Focus, in_force, task_in_hand
 from cockpit.brief.render import BriefPage, inline, line, render, section_of, statement, typed_line
 from cockpit.brief.select import current, gather, merge, rank
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
@@ -13,12 +13,13 @@ TOP_UP_TOKENS = 300
 TOP_UP_TITLE = "From cockpit, as it bears on this prompt:"
 UPDATE_TITLE = "The user has just changed this in cockpit. It overrides what you were told before:"
 _MOST_ITEMS = 3
+_MOST_REMINDERS = 8
 
-Change = tuple[Item | None, Item | None]
+Update = tuple[Item | None, Item | None]
 """An item before and after a person's action. None where it did not, or does not, exist."""
 
 
-def top_up(items: Sequence[Item], situation: Situation, told: Container[str]) -> Brief:
+def top_up(items: Sequence[Item], situation: Situation, sent: Container[str]) -> Brief:
     """The few items that `situation.task` calls for strongly. Its text is usually empty."""
     focus = Focus(items, situation)
     wanted = [
@@ -27,17 +28,17 @@ def top_up(items: Sequence[Item], situation: Situation, told: Container[str]) ->
         if focus.relevance.get(item.id, 0) >= STRONGLY_RELEVANT
         or (in_force(item) and focus.in_play.meet(item.files))
     ]
-    # Copies merge before `told` is consulted, so that nothing comes back under another id.
+    # Copies merge before `sent` is consulted, so that nothing comes back under another id.
     standing = merge(current(gather(wanted, focus).kept, focus).kept, focus).kept
     # A session needs no reminder of what it has just done itself.
-    news = [
+    fresh = [
         item
         for item in rank(standing, focus).kept
-        if item.id not in told and not (item.session and item.session == situation.session)
+        if item.id not in sent and not (item.session and item.session == situation.session)
     ]
-    news.sort(key=lambda item: item.kind != "rule")
+    fresh.sort(key=lambda item: item.kind != "rule")
     chosen: list[Item] = []
-    for item in news[: 2 * _MOST_ITEMS]:
+    for item in fresh[: 2 * _MOST_ITEMS]:
         if len(chosen) < _MOST_ITEMS and estimate(_page([*chosen, item], focus)) <= TOP_UP_TOKENS:
             chosen.append(item)
     text = _page(chosen, focus, full=True)
@@ -53,15 +54,15 @@ def update_line(before: Item | None, after: Item | None) -> str | None:
     if item is None or old == new:
         return None
     if item.kind == "work":
-        news = f"Next action for {new}" if new else f"No longer the next action for {old}"
+        text = f"Next action for {new}" if new else f"No longer the next action for {old}"
     elif old and new:
-        news = f"Changed {item.kind}, now: {new}"
+        text = f"Changed {item.kind}, now: {new}"
     else:
-        news = f"New {item.kind}: {new}" if new else f"Retired {item.kind}, no longer holds: {old}"
-    return f"- {news} [{inline(item.id)}]"
+        text = f"New {item.kind}: {new}" if new else f"Retired {item.kind}, no longer holds: {old}"
+    return f"- {text} [{inline(item.id)}]"
 
 
-def updates(changes: Sequence[Change], room: int = HOOK_BYTES // 2) -> str:
+def updates(changes: Sequence[Update], room: int = HOOK_BYTES // 2) -> str:
     """The changes for one live session, within `room` bytes. Empty if none matters to it."""
     lines = list(filter(None, (update_line(*change) for change in changes)))
     shown = _within(lines, room - len(UPDATE_TITLE) - 80)
@@ -114,18 +115,17 @@ def _within(lines: list[str], room: int) -> list[str]:
     return kept
 
 
-# What an agent is told again once its session has run long.
-
-_MOST = 8
-
-
-def reminder(task: Item | None, constraints: Sequence[str]) -> str:
+def reminder(items: Sequence[Item], situation: Situation) -> str:
+    """What an agent is told again once its session has run long."""
+    task, constraints = task_in_hand(items, situation.session), situation.constraints
     if not (task or constraints):
         return ""
     lines = ["From cockpit: this session has run long, so check that the work still fits this."]
     if task:
         lines.append(f"Objective: {inline(task.title, 200)}")
-        lines += [f"Done when: {inline(criterion, 200)}" for criterion in task.done_when[:_MOST]]
+        lines += [
+            f"Done when: {inline(criterion, 200)}" for criterion in task.done_when[:_MOST_REMINDERS]
+        ]
     if constraints:
-        lines += ["The user said:", *map(typed_line, constraints[-_MOST:])]
+        lines += ["The user said:", *map(typed_line, constraints[-_MOST_REMINDERS:])]
     return "\n".join([*lines, "The rules in the brief still hold."])

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Mapping
 
-from cockpit.brief.service import edition
 from cockpit.cli.command import Subcommand, open_workspace, show, show_json, tell
 from cockpit.model.briefs import Brief, Ruling
 from cockpit.model.views import brief_json
@@ -23,15 +22,12 @@ def _tokens(word: str) -> int:
 
 def _brief(options: Namespace) -> None:
     workspace = open_workspace(options)
-    if not (options.task or options.budget or options.explain or options.json):
-        usual = edition(workspace, subfolder=workspace.subfolder)
-        show(usual.text)
-        for complaint in usual.complaints:
-            tell(complaint)
-        return
-    from cockpit.brief.compiler import brief_warnings
-
-    brief = workspace.brief(options.task, options.budget)
+    briefs, subfolder = workspace.briefs, workspace.subfolder
+    if options.task or options.budget:
+        prepared = briefs.compile(options.task, options.budget, subfolder=subfolder)
+    else:
+        prepared = briefs.current(subfolder)
+    brief = prepared.brief
     exact = 0
     if options.explain:
         from cockpit.brief.tokenizer import exact_tokens
@@ -43,12 +39,10 @@ def _brief(options: Namespace) -> None:
     else:
         show(brief.text)
         if options.explain:
-            items = workspace.briefs.inputs(workspace.items, subfolder=workspace.subfolder)[0]
+            items = briefs.inputs(subfolder=subfolder)[0]
             show("\n".join(_explanation(brief, exact, {item.id: item.title for item in items})))
-    for warning in brief_warnings(workspace.items, brief):
+    for warning in prepared.warnings:
         tell(warning)
-    for problem in workspace.store.view.problems:
-        tell(f"{problem.path}: {problem.message}")
 
 
 def _explanation(brief: Brief, exact: int, titles: Mapping[str, str]) -> Iterator[str]:

@@ -240,7 +240,7 @@ def _prune(options: Namespace) -> None:
     from cockpit.brief.upkeep import prunable
 
     workspace = open_workspace(options)
-    outlived = prunable(*workspace.briefs.inputs(workspace.items))
+    outlived = prunable(*workspace.briefs.inputs())
     old = workspace.checkpoints.retirable()
     if not options.json:
         show("\n".join(f"{item.id}  {item.title}\n    {why}" for item, why in outlived))

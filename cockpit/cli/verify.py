@@ -10,13 +10,14 @@ from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import plural
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show_json, tell
 from cockpit.store.editor import require_person
-from cockpit.workspace import checks
-from cockpit.workspace.checks import Sink, execute
+from cockpit.sync import checks
+from cockpit.sync.checks import Sink, execute
 
 
 def _verify(options: Namespace) -> int:
     workspace = open_workspace(options)
-    pending, root = checks.pending_checks(workspace, options.id), workspace.checkout.root
+    root = workspace.checkout.root
+    pending = checks.pending_checks(workspace.store, workspace.items_in_view, options.id)
     if unseen := [check.command for check in pending if not check.agreed]:
         print(
             "To run:", *(f"  {checks.visible(line)}" for line in unseen), sep="\n", file=sys.stderr
@@ -24,13 +25,13 @@ def _verify(options: Namespace) -> int:
         require_person(workspace.actor, "agree to run a check")
         if not agreed(options, f"Run {plural(len(unseen), 'command')}?"):
             return 1
-        checks.agree(workspace, unseen)
+        checks.agree(workspace.store, workspace.actor, unseen)
     results = []
     for check in pending:
         tell(f"$ {check.command}")
         output = _sink(sys.stderr.buffer if options.json else sys.stdout.buffer)
         run = execute(check.command, root, output, _sink(sys.stderr.buffer))
-        outcome = checks.record(workspace, run, root).outcome
+        outcome = workspace.record_run(run, root).outcome
         tell(f"{outcome}: {check.command}")
         results.append(check._asdict() | {"outcome": outcome, "exit_code": run.exit_code})
         if run.state == "interrupted":
@@ -53,7 +54,7 @@ def _run(options: Namespace) -> int:
     stdout, stderr = _sink(sys.stdout.buffer), _sink(sys.stderr.buffer)
     run = execute(words[0] if is_line else words, folder, stdout, stderr)
     try:
-        checks.record(open_workspace(options, catch_up=False), run, folder)
+        open_workspace(options, catch_up=False).record_run(run, folder)
     except (CockpitError, sqlite3.Error) as error:  # the status to pass on is the command's
         tell(f"cockpit: The result was not recorded. {error}")
     return run.exit_code or 0

@@ -157,7 +157,7 @@ class Actor:
 
     def test(self) -> None:
         """The pipe is done here, since not every system has `tail`."""
-        from cockpit.workspace.checks import execute
+        from cockpit.sync.checks import execute
 
         call = self.log.start_command(f"{self._tests} 2>&1 | tail -20")
         run = execute(self._tests.split(), str(self.root), len, len)
@@ -165,10 +165,8 @@ class Actor:
 
     def start(self, occasion: str) -> None:
         """As a client does when it calls the start hook."""
-        from cockpit.brief.delivery import tell_at_start
-
         self.be_heard()
-        self.log.hear(tell_at_start(self.stage, self.log.session, occasion))
+        self.log.hear(self.stage.delivery.at_start(self.log.session, occasion))
 
     def be_heard(self) -> None:
         """Has the agent's own adapter read what is new in the log."""

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from cockpit.agents.adapter import Log
-from cockpit.brief.service import Briefs
 from cockpit.model.events import Event
 from cockpit.model.views import Overview
 from cockpit.sync.service import Sync
@@ -36,15 +35,14 @@ class ReplayWorkspace(Workspace):
         self._logs: dict[str, list[Log]] = {}
         super().__init__(folder, clock=clock)
 
-    def _open(self) -> None:
-        super()._open()
+    def _new_sync(self) -> Sync:
         seen = self.checkout
         if self._elsewhere is not None:
             # Only a name to read the log's paths against: with no git folder, git is never asked.
             seen = seen._replace(root=self._elsewhere, git_folder=None)
-        self.sync = _Listener(seen, self.store, self.settings)
-        self.sync.logs = self._logs
-        self.briefs = Briefs(self.checkout, self.store, self.sync)
+        sync = _Listener(seen, self.store, self.settings)
+        sync.logs = self._logs
+        return sync
 
     def hear(self, logs: Sequence[Log], events: Iterable[Event]) -> None:
         self._logs[logs[0].session] = list(logs)

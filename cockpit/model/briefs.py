@@ -1,7 +1,7 @@
 """What the brief's compiler is given besides the items, and what it gives back."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 # The scale of `Situation.relevance`, which runs from 0 to 1.
 RELEVANT = 0.3
@@ -80,3 +80,18 @@ class Brief(NamedTuple):
     @property
     def left_out(self) -> list[Ruling]:
         return [ruling for ruling in self.rulings if not ruling.kept]
+
+
+Generation = TypedDict(
+    "Generation",
+    {
+        "text": str,
+        # The title and next action of each item, to tell whether it has changed since.
+        "items": dict[str, dict[str, str | None]],
+        # The edits that earlier saves of this copy have made, and the id that each concerned.
+        "taken": dict[str, str],
+        # The whole of each text that was shown cut short.
+        "cut short": dict[str, str],
+    },
+)
+"""One version of HANDOFF.md as it was written, against which edits to it are read."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from cockpit.agents import registry
 from cockpit.brief.compiler import brief_warnings
-from cockpit.brief.delivery import update_states
 from cockpit.brief.upkeep import orphans
 from cockpit.checkpoints.prompts import SESSION_OVER, Attention, lost_prompts
 from cockpit.model.briefs import Brief
@@ -26,7 +25,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
     sessions = (*sync.sessions(), *elsewhere)
     others = [*workspace.checkpoints.waiting(), *collisions(sessions, now), *_questions(workspace)]
     others += lost_prompts(workspace.store)
-    root, brief = workspace.checkout.root, workspace.brief()
+    root, brief = workspace.checkout.root, workspace.briefs.current(workspace.subfolder).brief
     return Overview(
         now=now,
         project="/".join(filter(None, (os.path.basename(root), workspace.subfolder))),
@@ -37,7 +36,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         problems=tuple(problems(workspace, brief)),
         brief=brief,
         delivery=workspace.sync.deliveries.latest(),
-        updates=update_states(workspace, workspace.sync.active_within(SESSION_OVER)),
+        updates=workspace.delivery.update_states(sync.active_within(SESSION_OVER)),
         connected=any(setup.connected(root) for setup in registry.setups().values()),
         log_folders=tuple(map(without_home, workspace.sync.log_folders)),
         catching_up=sync.behind,
@@ -63,7 +62,7 @@ def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
 def _questions(workspace: Workspace) -> list[Prompt]:
     """About written work whose branch is gone. What was only observed leaves by itself."""
     items = [item for item in workspace.items if item.source != "observed" or item.confirmed]
-    situation = workspace.briefs.inputs(workspace.items)[1]
+    situation = workspace.briefs.inputs()[1]
     if situation.branches is None:
         return []
     return [

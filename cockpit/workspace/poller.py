@@ -47,7 +47,7 @@ class Poller:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        workspace.watched = True
+        workspace.polled = True
         self._stamps: dict[str, str] = {}
         self._urgent_paths: list[str] = []
         self._all_stamps_due = 0.0

@@ -1,18 +1,20 @@
 """A few figures that each catch-up leaves for the status line, which has no time for its own."""
 
 import contextlib
-import json
+import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError, read_bytes, write_atomically
+from cockpit.base.files import stamp
 from cockpit.store.paths import StorePaths
+from cockpit.store.state import Key, StateFile
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the status line imports this module, and has no time for these
     from cockpit.model.sessions import Session
-    from cockpit.workspace.workspace import Workspace
+    from cockpit.store.store import Store
+    from cockpit.sync.service import Sync
 
-_MAX_BYTES = 256 * 1024
+_SUMMARY_INPUTS = Key[list[str]]("summary inputs")
 _PROMPTS = 12
 
 
@@ -39,32 +41,36 @@ class Summary(NamedTuple):
     """The most pressing first."""
 
 
-def publish_summary(workspace: "Workspace") -> None:
-    if not workspace.store.can_write_local:
-        return
-    from cockpit.checkpoints.prompts import Attention
+def read_summary(paths: StorePaths) -> Summary | None:
+    return _summary_file(paths).load()
 
-    kinds = [item.kind for item in workspace.items if item.live]
-    prompts = Attention(workspace.store, workspace.sync).prompts()
+
+def update_summary(store: "Store", sync: "Sync") -> None:
+    """Loads no item unless the findings, the dismissed prompts or the checkpoints have changed."""
+    paths = store.paths
+    inputs = [
+        sync.findings_stamp,
+        stamp(paths.for_worktree("dismissed.json")),
+        stamp(os.path.join(paths.shared, "checkpoints")),
+    ]
+    if not store.can_write_local or store.index.get(_SUMMARY_INPUTS) == inputs:
+        return
+    from cockpit.checkpoints.prompts import Attention  # late, to keep the status line fast
+
+    kinds = [item.kind for item in store.items if item.live]
+    prompts = Attention(store, sync).prompts()
     summary = Summary(
         kinds.count("failure"),
         kinds.count("gap"),
-        {session.id: _gauge(workspace, session) for session in workspace.sync.sessions()},
+        {session.id: _context_figures(sync, session) for session in sync.sessions()},
         [Notice(one.session, one.reason, one.message) for one in prompts[:_PROMPTS]],
     )
-    if summary != read_summary(workspace.paths):
-        # It is not worth failing a command for.
-        with contextlib.suppress(CockpitError):
-            write_atomically(_path(workspace.paths), json.dumps(summary).encode(), durable=False)
-
-
-def read_summary(places: StorePaths) -> Summary | None:
-    try:
-        failures, gaps, gauges, prompts = json.loads(read_bytes(_path(places), _MAX_BYTES) or b"")
-        by_session = {session: ContextFigures(*gauge) for session, gauge in gauges.items()}
-        return Summary(failures, gaps, by_session, [Notice(*prompt) for prompt in prompts])
-    except (UnreadableError, ValueError, TypeError, AttributeError):
-        return None
+    file = _summary_file(paths)
+    if summary != file.load():
+        file.value = summary
+        with contextlib.suppress(CockpitError):  # not worth failing a command for
+            file.save(durable=False)
+    store.index.put(_SUMMARY_INPUTS, inputs)
 
 
 def remember_window(folder: str, agent: str, session: str, window: int) -> None:
@@ -77,15 +83,15 @@ def remember_window(folder: str, agent: str, session: str, window: int) -> None:
         now, root = workspace.clock(), workspace.checkout.root
         report = LimitsReported(window)
         workspace.sync.record(Event(f"limits:{session}:{now}", agent, session, now, root, report))
-        publish_summary(workspace)
+        update_summary(workspace.store, workspace.sync)
 
 
-def _gauge(workspace: "Workspace", session: "Session") -> ContextFigures:
-    context, chosen = session.context, workspace.settings.for_session(session.agent, session.model)
+def _context_figures(sync: "Sync", session: "Session") -> ContextFigures:
+    context, chosen = session.context, sync.settings.for_session(session.agent, session.model)
     return ContextFigures(
         context.tokens, context.window, context.compacts_at, bool(chosen.context.window)
     )
 
 
-def _path(places: StorePaths) -> str:
-    return places.for_worktree("summary.json")
+def _summary_file(paths: StorePaths) -> StateFile[Summary | None]:
+    return StateFile[Summary | None](paths.for_worktree("summary.json"), lambda: None)

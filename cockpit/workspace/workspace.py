@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import relative
-from cockpit.brief import handoff_file
+from cockpit.brief.delivery import BriefDelivery
+from cockpit.brief.handoff_file import HandoffFile
 from cockpit.brief.scope import touches
 from cockpit.brief.service import Briefs
-from cockpit.checkpoints.records import written_here
+from cockpit.checkpoints.records import carried_on, written_here
 from cockpit.model.briefs import Brief
+from cockpit.model.commands import Verdict
+from cockpit.model.events import CommandRan, Event
 from cockpit.model.items import Item, Problem
+from cockpit.model.sessions import Prompt
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import discard_index, index_error, is_damage
 from cockpit.store.paths import StorePaths
 from cockpit.store.settings import load_settings
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
+from cockpit.workspace.status_summary import update_summary
 
 if TYPE_CHECKING:
     from cockpit.checkpoints.service import Checkpoints
@@ -46,17 +51,20 @@ class Workspace:
         self.config_problems: list[Problem] = []
         self.caught_up = False
         """Whether it has caught up at all since it was opened."""
-        self.watched = False
+        self.polled = False
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
         self.handoff_trouble: str | None = None
         self._patience = patience
-        self._healing(self._open)
+        self._rebuilding_index(self._open)
 
     def _open(self) -> None:
         self.store = Store(self.paths, self.clock, self._patience)
         self.settings, self.config_problems = load_settings(self.store)
-        self.sync = Sync(self.checkout, self.store, self.settings)
-        self.briefs = Briefs(self.checkout, self.store, self.sync)
+        self.sync = self._new_sync()
+        self.briefs = Briefs(self.checkout, self.store, self.sync, carried_on)
+
+    def _new_sync(self) -> Sync:
+        return Sync(self.checkout, self.store, self.settings)
 
     def close(self) -> None:
         self.store.index.db.close()
@@ -72,12 +80,12 @@ class Workspace:
         if has_git and not git_folder and (checkout := find_checkout(root)).git_folder:
             self.close()
             self.checkout, self.paths = checkout, StorePaths.of(checkout)
-            self._healing(self._open)
+            self._rebuilding_index(self._open)
 
     def catch_up(self, seconds: float | None = None, *, ask_git: bool = True) -> None:
         """Takes in new log lines, changed files and settings, for about `seconds` at most."""
         self.follow_checkout()
-        self._healing(lambda: self._catch_up(seconds, ask_git))
+        self._rebuilding_index(lambda: self._catch_up(seconds, ask_git))
 
     def _catch_up(self, seconds: float | None, ask_git: bool) -> None:
         deadline = None if seconds is None else time.monotonic() + seconds
@@ -101,7 +109,7 @@ class Workspace:
         self.publish()
         self.caught_up = True
 
-    def _healing(self, work: Callable[[], None]) -> None:
+    def _rebuilding_index(self, work: Callable[[], None]) -> None:
         """A damaged index is only a cache: start a new one and do the work again."""
         path = self.paths.in_local("index.db")
         try:
@@ -150,15 +158,38 @@ class Workspace:
 
         return Imports(self.checkout, self.store, self.actor, self.publish)
 
+    @property
+    def delivery(self) -> BriefDelivery:
+        return BriefDelivery(
+            self.store, self.sync, self.briefs, self.subfolder, self._prompts_with_commands
+        )
+
+    def _prompts_with_commands(self) -> list[tuple[Prompt, str]]:
+        from cockpit.checkpoints.prompts import Attention, remedy
+
+        return [(one, remedy(one).command) for one in Attention(self.store, self.sync).prompts()]
+
     def _after_edit(self) -> None:
         if self.store.can_write_local:
             self.sync.write_findings()
         self.publish()
 
     def publish(self) -> None:
+        """Brings HANDOFF.md, the cached brief and the status line's summary up to date."""
+        handoff = HandoffFile(self.checkout, self.store, self.sync, self.briefs)
         with self.store.lock:
-            self.handoff_trouble = handoff_file.publish(self)
+            self.handoff_trouble = handoff.update(can_wait=self.polled)
+            self.briefs.update_cache()
+            update_summary(self.store, self.sync)
             self.store.journal.keep_small()
+
+    def record_run(self, run: CommandRan, folder: str) -> Verdict:
+        """Judges a run by the same rules as an agent's, and closes what it covered."""
+        self.catch_up()
+        event = Event(run.call, "cockpit", "", self.clock(), folder, run, self.checkout.branch())
+        verdict = self.sync.record(event)
+        self.publish()
+        return verdict or Verdict("unknown")
 
     def brief(
         self,
@@ -168,8 +199,6 @@ class Workspace:
         session: str | None = None,
         for_hook: bool = False,
     ) -> Brief:
-        items, situation = self.briefs.inputs(
-            self.items, task=task, session=session, subfolder=self.subfolder
-        )
-        situation = situation._replace(budget=budget or situation.budget, for_hook=for_hook)
-        return self.briefs.compile(items, situation)
+        return self.briefs.compile(
+            task, budget, session=session, subfolder=self.subfolder, for_hook=for_hook
+        ).brief

@@ -5,12 +5,12 @@ import os
 import time
 
 from cockpit.base.clock import DAY
-from cockpit.brief.delivery import end_session, tell_at_start
 from cockpit.workspace.workspace import Workspace
 from tests.benchmarks.log_making import LogMaker, make_log
 from tests.benchmarks.measuring import empty_home
 from tests.benchmarks.stores import cockpit_repo, made_up_items
 from tests.benchmarks.table import Row
+from tests.support.delivery import tell_at_start
 
 DAYS = (90, 180, 270, 360)
 TURNS_A_DAY = 3
@@ -36,7 +36,8 @@ def one_day(home, shop, day, morning):
                 maker.real_turn()
             file.flush()
             os.utime(log, (maker.now, maker.now))
-            end_session(workspace, log.stem)
+            workspace.catch_up()
+            workspace.checkpoints.save_automatic(log.stem, "the session ended")
     return log
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.agents.tail import MAX_LINE
 from cockpit.base.config import MAX_CONFIG_BYTES
-from cockpit.brief.handoff_file import MAX_BRIEF_BYTES
+from cockpit.brief.service import MAX_BRIEF_BYTES
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
 from cockpit.hooks.payloads import MAX_PAYLOAD_BYTES
 from cockpit.importers.service import MAX_IMPORT_BYTES, MAX_NOTE_BYTES

@@ -6,13 +6,13 @@ import time
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.brief.delivery import tell_at_prompt, tell_at_start, tell_person
 from cockpit.guards.service import guard_tool
 from cockpit.model.guards import ToolCall
 from cockpit.store.undo import UNDO
 from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
+from tests.support.delivery import tell_at_prompt, tell_at_start
 
 RULE = ".cockpit/rules/push.md"
 TEXT = (
@@ -148,7 +148,7 @@ def test_leaving_the_branch_and_coming_back_accepts_nothing(shop, workspace, age
 def test_the_person_is_told_as_the_turn_ends(workspace, agent):
     tell_at_start(workspace, "s1", "startup")
     agent(REWORD)
-    assert "cockpit decline r-push" in tell_person(workspace, "s1")
+    assert "cockpit decline r-push" in workspace.delivery.urgent_notice("s1")
 
 
 def test_a_session_that_heard_too_soon_is_put_right(home, shop, workspace):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cockpit.brief.handoff_file import read_last_brief
+from cockpit.brief.service import read_last_brief
 from cockpit.workspace.workspace import Workspace
 from tests.support.hooks import hook_reply, told_at_start
 from tests.support.released import SAMPLE, WRITTEN, released_store

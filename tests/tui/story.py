@@ -6,10 +6,10 @@ from pathlib import Path
 from unittest import mock
 
 from cockpit.base.clock import epoch
-from cockpit.brief.delivery import tell_at_start
 from cockpit.store.ids import id_from_path
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
+from tests.support.delivery import tell_at_start
 from tests.support.repos import Sandbox
 
 START = epoch("2026-03-02T13:40:00Z")

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from cockpit.brief.delivery import tell_at_prompt, tell_at_start
 from cockpit.tui.app import Cockpit
 from cockpit.workspace.workspace import Workspace
+from tests.support.delivery import tell_at_prompt, tell_at_start
 from tests.tui.driving import Driver, note, panes
 from tests.tui.story import FAILED, PASSED
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
-from cockpit.brief.delivery import tell_at_start
 from cockpit.model.views import Moment, stretches
 from cockpit.tui.present.timeline import LABEL_WIDTH, Picture
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
+from tests.support.delivery import tell_at_start
 from tests.tui.driving import note, panes
 from tests.tui.story import FAILED, PASSED
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 async def prune(board: "Board") -> None:
     ask = board.cockpit.backend.ask
-    items = await ask(lambda ws: prunable(*ws.briefs.inputs(ws.items)))
+    items = await ask(lambda ws: prunable(*ws.briefs.inputs()))
     old = await ask(lambda ws: ws.checkpoints.retirable())
     ticks = [Tick(item.id, item.title, note=why) for item, why in items]
     ticks += [Tick(one.id, f"{one.type}: {one.headline}", note=why) for one, why in old]

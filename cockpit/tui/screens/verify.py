@@ -13,6 +13,8 @@ from textual.content import Content
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
+from cockpit.sync import checks
+from cockpit.sync.checks import execute
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.text import (
     BAD,
@@ -28,8 +30,7 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Question, Reader
-from cockpit.workspace import checks
-from cockpit.workspace.checks import execute
+from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
@@ -47,7 +48,9 @@ _CHUNKS_KEPT, _BYTES_SHOWN, _LINES_SHOWN = 400, 32 * 1024, 200
 
 async def verify(board: Board, item_id: str | None) -> None:
     app = board.cockpit
-    pending = await app.backend.ask(lambda workspace: checks.pending_checks(workspace, item_id))
+    pending = await app.backend.ask(
+        lambda ws: checks.pending_checks(ws.store, ws.items_in_view, item_id)
+    )
     if not pending:
         raise CockpitError("Nothing is unverified, so there is no check to run.")
     # If the person has moved on meanwhile, a `y` in what they are typing must not be a yes.
@@ -74,7 +77,7 @@ async def _agrees(app: "Cockpit", check: checks.PendingCheck) -> bool:
     ]
     if not await app.push_screen_wait(Question("Run this command?", page)):
         return False
-    await app.backend.ask(lambda workspace: checks.agree(workspace, [check.command]))
+    await app.backend.ask(lambda ws: checks.agree(ws.store, ws.actor, [check.command]))
     return True
 
 
@@ -109,7 +112,7 @@ class CheckRun(Reader):
                 self._log.append(paragraph("Cancelled, and nothing was recorded of it.", WARN))
                 return
             verdict = await app.backend.ask(
-                partial(checks.record, run=running.result(), folder=root)
+                partial(Workspace.record_run, run=running.result(), folder=root)
             )
             word, style = _OUTCOMES[verdict.outcome]
             self._log += [paragraph(word, f"bold {style}"), BLANK]

@@ -1,4 +1,4 @@
-"""Which checks wait to be run, whether a person has agreed to them, and what came of them."""
+"""Runs checks for a person: which wait to be run, which are agreed, and the run itself."""
 
 import os
 import subprocess
@@ -10,11 +10,16 @@ from typing import IO, NamedTuple
 from cockpit.base import system
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import is_redacted
-from cockpit.model.commands import Verdict
-from cockpit.model.events import CommandRan, Event
-from cockpit.store.editor import require_person
-from cockpit.store.overrides import LocalTable
-from cockpit.workspace.workspace import Workspace
+from cockpit.model.events import CommandRan
+from cockpit.model.items import Item
+from cockpit.store.editor import Author, require_person
+from cockpit.store.state import StateFile
+from cockpit.store.store import Store
+
+_KEPT_AT_EACH_END = 128 * 1024
+_NOT_FOUND, _NOT_RUNNABLE = 127, 126
+
+Sink = Callable[[bytes], object]
 
 
 class PendingCheck(NamedTuple):
@@ -24,12 +29,14 @@ class PendingCheck(NamedTuple):
     """Whether a person has already seen this exact command and let it run, in this clone."""
 
 
-def pending_checks(workspace: Workspace, item_id: str | None = None) -> list[PendingCheck]:
-    """One item's check, or those of all the open gaps."""
+def pending_checks(
+    store: Store, in_view: Sequence[Item], item_id: str | None = None
+) -> list[PendingCheck]:
+    """One item's check, or those of all the open gaps in view."""
     if item_id is None:
-        items = [item for item in workspace.items_in_view if item.kind == "gap" and item.live]
+        items = [item for item in in_view if item.kind == "gap" and item.live]
     else:
-        items = [workspace.find(item_id)]
+        items = [store.find(item_id)]
     commands = dict.fromkeys(i.check for i in items if i.check and not is_redacted(i.check))
     if items and not commands:
         ids = ", ".join(item.id for item in items[:5])
@@ -39,7 +46,7 @@ def pending_checks(workspace: Workspace, item_id: str | None = None) -> list[Pen
             else f"No check is known for {ids}.",
             f"Give one with `cockpit edit {items[0].id} --check CMD`, or use `cockpit run -- CMD`.",
         )
-    agreed = _agreements(workspace).table
+    agreed = _agreed_commands(store).load()
     return [
         PendingCheck(line, tuple(item.id for item in items if item.check == line), line in agreed)
         for line in commands
@@ -51,39 +58,18 @@ def visible(command: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in command)
 
 
-def agree(workspace: Workspace, commands: Sequence[str]) -> None:
+def agree(store: Store, actor: Author, commands: Sequence[str]) -> None:
     """Call this only once the commands have been shown, whole."""
-    require_person(workspace.actor, "agree to run a check")
-    with workspace.store.lock:
-        agreements = _agreements(workspace)
-        agreements.table.update(dict.fromkeys(commands, workspace.clock()))
-        agreements.save()
+    require_person(actor, "agree to run a check")
+    with store.lock:
+        agreed = _agreed_commands(store)
+        agreed.load().update(dict.fromkeys(commands, store.clock()))
+        agreed.save()
 
 
-def record(workspace: Workspace, run: CommandRan, folder: str) -> Verdict:
-    """Judges the run by the same rules as an agent's, and closes what it covered."""
-    workspace.catch_up()
-    event = Event(
-        run.call, "cockpit", "", workspace.clock(), folder, run, workspace.checkout.branch()
-    )
-    verdict = workspace.sync.record(event)
-    workspace.publish()
-    return verdict or Verdict("unknown")
-
-
-def _agreements(workspace: Workspace) -> LocalTable:
-    store = workspace.store
-    agreements = LocalTable(store.paths.in_local("agreed.json"), writable=store.can_write_local)
-    agreements.reload()
-    return agreements
-
-
-# Runs a command, passing its output on as it comes.
-
-_KEPT_AT_EACH_END = 128 * 1024
-_NOT_FOUND, _NOT_RUNNABLE = 127, 126
-
-Sink = Callable[[bytes], object]
+def _agreed_commands(store: Store) -> StateFile[dict[str, float]]:
+    path = store.paths.in_local("agreed.json")
+    return StateFile[dict[str, float]](path, dict, writable=store.can_write_local)
 
 
 def execute(
@@ -95,7 +81,7 @@ def execute(
 ) -> CommandRan:
     """Runs a shell line or a list of arguments. With `cancel`, it is cut off from the terminal.
 
-    Needs no workspace, so that any thread may call it.
+    Any thread may call it.
     """
     line = command if isinstance(command, str) else system.shell_line(command)
     run = CommandRan(os.urandom(8).hex(), line, started=time.time(), by_user=True)
