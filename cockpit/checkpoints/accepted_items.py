@@ -12,17 +12,17 @@ from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import STAND_IN, is_stand_in
 from cockpit.model.items import Item, differences, fields_of, item_from, item_record
+from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
 from cockpit.repo.history import deleted_files
 from cockpit.store.ids import id_from_path
 from cockpit.store.item_files import LOCAL
-from cockpit.store.overrides import LocalTable
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.proposals import is_persons, with_persons_versions
+from cockpit.store.state import Key, StateFile
+from cockpit.store.store import Store
 
 if TYPE_CHECKING:
-    from cockpit.repo.checkout import Checkout
-    from cockpit.store.store import Store
     from cockpit.store.writer import Writer
 
 BINDING = ("rule", "decision")
@@ -32,45 +32,67 @@ _EDITABLE = (
     "rejected", "supersedes", "deny_files", "deny_commands", "tags", "brief",
 )  # fmt: skip
 _OBSERVED = ("command", "error", "attempts", "branch", "seen")
-_CHECKED = "stand-ins checked"
 
 
-class Base(NamedTuple):
+class _Reconciled(NamedTuple):
+    """The state of the store and of git when the copies were last compared with their files."""
+
+    generation: str
+    shared_generation: int
+    reflog_stamp: str
+    head: str | None
+
+
+_RECONCILED = Key[_Reconciled]("accepted items reconciled")
+
+
+class _SavedBaseline(NamedTuple):
+    fields: dict[str, object]
+    handed_over: float
+
+
+class Baseline(NamedTuple):
     """A copy as it was before any edit that its file does not have yet."""
 
     item: Item
     handed_over: float = 0.0
 
 
-class Bases:
-    def __init__(self, store: "Store") -> None:
+class Baselines:
+    def __init__(self, store: Store) -> None:
         path = store.paths.in_local("stand-ins.json")
-        self._file = LocalTable(path, writable=store.can_write_local)
+        self._file = StateFile[dict[str, _SavedBaseline]](
+            path, dict, writable=store.can_write_local
+        )
         self._file.reload()
 
-    def get(self, item_id: str) -> Base | None:
-        row = self._file.table.get(item_id)
-        return Base(item_from(row[0]), row[1]) if row else None
+    def get(self, item_id: str) -> Baseline | None:
+        row = self._file.value.get(item_id)
+        return Baseline(item_from(row.fields), row.handed_over) if row else None
 
     def put(self, item: Item, handed_over: float | None = None) -> None:
-        earlier = self.get(item.id) or Base(item)
-        self._file.table[item.id] = [item_record(item), handed_over or earlier.handed_over]
+        earlier = self.get(item.id) or Baseline(item)
+        self._file.value[item.id] = _SavedBaseline(
+            item_record(item), handed_over or earlier.handed_over
+        )
 
     def save(self) -> None:
         self._file.save()
 
 
-def refresh_copy(writer: "Writer", bases: Bases, copy: Item, new: Item, time: float) -> None:
-    """A later handoff of the same item brings its news, except where the copy was edited."""
-    base = bases.get(copy.id)
+def refresh_copy(
+    writer: "Writer", baselines: Baselines, copy: Item, new: Item, time: float
+) -> None:
+    """A later handoff of the same item updates the copy, except where that was edited."""
+    base = baselines.get(copy.id)
     if base is None or time <= base.handed_over:
         return
     edited = _edits(base.item, copy).keys()
     if new.kind in ("failure", "gap") and (new.seen or "") > (copy.seen or ""):
         edited = _edits(base.item, copy._replace(status=base.item.status)).keys()
-    news = fields_of(new, {*_EDITABLE, *_OBSERVED, "origin"} - edited)
-    writer.update(copy, news)
-    bases.put(base.item._replace(**news), time)
+    updates = fields_of(new, {*_EDITABLE, *_OBSERVED, "origin"} - edited)
+    writer.update(copy, updates)
+    baselines.put(base.item._replace(**updates), time)
 
 
 def deleted_ids(root: str, since: str | None = None) -> set[str]:
@@ -78,7 +100,7 @@ def deleted_ids(root: str, since: str | None = None) -> set[str]:
     ids = set()
     kinds = {folder: kind for kind, folder in KIND_FOLDERS.items() if since or kind in BINDING}
     for path, text in deleted_files(root, [f"{SHARED_FOLDER}/{one}" for one in kinds], since):
-        from cockpit.store.markdown.reader import read_item  # imports PyYAML
+        from cockpit.store.markdown.reader import read_item  # late, for the hooks' start-up
 
         name = path.partition(f"{SHARED_FOLDER}/")[2]
         if kind := kinds.get(name.partition("/")[0]):
@@ -87,23 +109,25 @@ def deleted_ids(root: str, since: str | None = None) -> set[str]:
     return ids
 
 
-def reconcile(checkout: "Checkout", store: "Store") -> None:
+def reconcile(checkout: Checkout, store: Store) -> None:
     """Loads no item unless one has changed, and asks git only when HEAD or a shared one has."""
-    moved, last = stamp(checkout.reflog), store.index.get(_CHECKED) or {}
-    if last.get("all") == [store.generation, moved] or checkout.operation():
+    reflog, last = stamp(checkout.reflog), store.index.get(_RECONCILED)
+    head = last.head if last else None
+    if last and last.reflog_stamp != reflog:
+        last = None
+    if (last and last.generation == store.generation) or checkout.operation():
         return
     with store.lock:
-        shared, head = [store.shared_generation(), moved], last.get("head")
-        if last.get("shared") != shared and (copies := _copies(store)):
-            bases = Bases(store)
-            _carry_edits(checkout, store, bases, copies)
-            head = _close_deleted(checkout, store, bases, head)
-            bases.save()
-        state = {"all": [store.generation, moved], "shared": shared, "head": head}
-        store.index.put(_CHECKED, state)
+        shared = store.shared_generation()
+        if not (last and last.shared_generation == shared) and (copies := _copies(store)):
+            baselines = Baselines(store)
+            _carry_edits(checkout, store, baselines, copies)
+            head = _close_deleted(checkout, store, baselines, head)
+            baselines.save()
+        store.index.put(_RECONCILED, _Reconciled(store.generation, shared, reflog, head))
 
 
-def _copies(store: "Store") -> list[Item]:
+def _copies(store: Store) -> list[Item]:
     """Hidden ones too, and without an agent's changes that still wait for a person."""
     files = with_persons_versions(store.files, store.proposals.waiting(store.files, (LOCAL,)))
     return [file.item for file in files.values() if file.item and is_stand_in(file.item)]
@@ -116,32 +140,33 @@ def _may_carry(copy: Item, arrived: Item) -> bool:
 
 
 def _carry_edits(
-    checkout: "Checkout", store: "Store", bases: Bases, copies: Iterable[Item]
+    checkout: Checkout, store: Store, baselines: Baselines, copies: Iterable[Item]
 ) -> None:
     pending = []
     for copy in copies:
         arrived = store.view.items.get(copy.id)
         if arrived and not arrived.local and copy.id not in store.view.proposals:
-            base = bases.get(copy.id) or Base(_as_handed_over(checkout, copy))
+            base = baselines.get(copy.id) or Baseline(_as_handed_over(checkout, copy))
             if _edits(base.item, copy) and _may_carry(copy, arrived):
                 pending.append((base.item, copy))
             else:
-                bases.put(copy)
+                baselines.put(copy)
     for before, copy in pending:
-        # A file that is damaged is already shown as a problem, and is tried again once mended.
+        # A file that is damaged is already shown as a problem, and is tried again once fixed.
         with contextlib.suppress(CockpitError), store.action("person", "merge edits") as writer:
             arrived = writer.view.find(copy.id)
             writer.update(arrived, _merged(before, copy, arrived))
-            bases.put(copy)
+            baselines.put(copy)
 
 
-def _as_handed_over(checkout: "Checkout", copy: Item) -> Item:
+def _as_handed_over(checkout: Checkout, copy: Item) -> Item:
     """For a copy with no recorded base, as version 0.1 made them."""
-    from cockpit.checkpoints.draft import items_in
-    from cockpit.checkpoints.repository import read_shelf
+    # Imported late, as hooks load this module and seldom get here.
+    from cockpit.checkpoints.entries import items_in
+    from cockpit.checkpoints.repository import read_repository
 
     name = (copy.origin or "").removeprefix(STAND_IN)
-    handoff = read_shelf(checkout).checkpoints.get(name)
+    handoff = read_repository(checkout).checkpoints.get(name)
     items = (item for _, item in items_in(handoff)) if handoff else ()
     original = next((item for item in items if item.id == copy.id), copy)
     return original._replace(status="proposed") if copy.status == "proposed" else original
@@ -173,7 +198,7 @@ def _merged(base: Item, copy: Item, arrived: Item) -> dict[str, Any]:
 
 
 def _close_deleted(
-    checkout: "Checkout", store: "Store", bases: Bases, since: str | None
+    checkout: Checkout, store: Store, baselines: Baselines, since: str | None
 ) -> str | None:
     """Deleting an item's file must not bring its copy back. Returns the commit checked up to."""
     root = checkout.root
@@ -188,7 +213,7 @@ def _close_deleted(
     if gone := [item.id for item in shown if item.id in deleted]:
         with store.action("observed", "close deleted") as writer:
             for item in map(writer.view.find, gone):
-                base = bases.get(item.id) or Base(item)
+                base = baselines.get(item.id) or Baseline(item)
                 writer.update(item, {"status": "closed"})
-                bases.put(base.item._replace(status="closed"))
+                baselines.put(base.item._replace(status="closed"))
     return git_text(root, "rev-parse", "--verify", "HEAD")

@@ -1,9 +1,9 @@
-"""Puts signals into words: what happened, what to do about it, and how."""
+"""The prompts of the Checkpoint pane: their words, their remedies, and which of them stand."""
 
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.text import one_line
@@ -12,9 +12,10 @@ from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
 from cockpit.model.sessions import Prompt, Reason, Signal
 from cockpit.repo.git import run_git
-from cockpit.store.overrides import LocalTable
 from cockpit.store.proposals import Proposal, is_persons
+from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
+from cockpit.store.undo import lost_items
 from cockpit.sync.service import Sync
 
 
@@ -47,11 +48,6 @@ def remedy(prompt: Prompt) -> Remedy:
 def item_of(prompt: Prompt) -> str:
     """For a prompt about one item, its id."""
     return prompt.key.split(":")[1]
-
-
-def answered_by_checkpoint(signal: Signal) -> bool:
-    """A loop or a dropped rule is still there once it has been written down."""
-    return signal.reason not in ("loop", "rule-dropped")
 
 
 def prompts_for(signals: Iterable[Signal], criteria: Sequence[str] = ()) -> list[Prompt]:
@@ -126,7 +122,7 @@ def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
 _BOOKKEEPING = ("id", "created", "author", "closed", "reopened", "corrected")
 
 
-def proposal_prompts(store: Store) -> Iterator[Prompt]:
+def _proposal_prompts(store: Store) -> Iterator[Prompt]:
     """Each key is `proposal:ID:…`, with the id that `Editor.accept` and `decline` take."""
     items = store.view.items
     for item_id, proposal in store.view.proposals.items():
@@ -139,7 +135,7 @@ def proposal_prompts(store: Store) -> Iterator[Prompt]:
         yield Prompt(
             f"proposal:{item_id}:{zlib.crc32(repr(proposal.wanted).encode()):08x}",
             "proposal",
-            f'An agent {_deed(proposal)} your {kept.kind} "{one_line(kept.title, 160)}"',
+            f'An agent {_what_it_did(proposal)} your {kept.kind} "{one_line(kept.title, 160)}"',
             " ".join(advice),
             urgent=proposal.in_file,
             session=proposal.session,
@@ -172,7 +168,7 @@ def unapproved_files(store: Store) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _deed(proposal: Proposal) -> str:
+def _what_it_did(proposal: Proposal) -> str:
     if proposal.wanted is None:
         return "deleted"
     verb = "close" if proposal.kept.live and not proposal.wanted.live else "change"
@@ -186,24 +182,31 @@ def _differences(proposal: Proposal) -> Iterator[str]:
             yield f"{name.replace('_', ' ').capitalize()}: {was} → {_shown(value)}."
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value or "")
     return f'"{one_line(text, 2000)}"' if text else "none"
 
 
+class _LostPrompts(NamedTuple):
+    shared_generation: int
+    proposals_stamp: str
+    prompts: list[Prompt]
+
+
+_LOST = Key[_LostPrompts]("lost rules")
+
+
 def lost_prompts(store: Store) -> list[Prompt]:
     """For uncommitted rules and decisions whose files are gone. Each key is `lost:ID`."""
-    inputs = [store.shared_generation(), store.proposals.stamp]
-    cached = store.index.get("lost rules")
-    if not cached or cached[0] != inputs:
-        cached = [inputs, list(_lost(store))]
-        store.index.put("lost rules", cached)
-    return [Prompt(*fields) for fields in cached[1]]
+    inputs = store.shared_generation(), store.proposals.stamp
+    cached = store.index.get(_LOST)
+    if not cached or (cached.shared_generation, cached.proposals_stamp) != inputs:
+        cached = _LostPrompts(*inputs, list(_lost(store)))
+        store.index.put(_LOST, cached)
+    return cached.prompts
 
 
 def _lost(store: Store) -> Iterator[Prompt]:
-    from cockpit.store.undo import lost_items
-
     root = store.paths.root
     for item, _ in lost_items(store):
         if item.live and not item.local and is_persons(item):
@@ -226,33 +229,32 @@ def _lost(store: Store) -> Iterator[Prompt]:
 # After this long in silence a session is over, and nothing can be done about its prompts.
 SESSION_OVER = 4 * HOUR
 _DISMISSAL_LASTS = 365 * DAY
-_WORTH_WRITING_DOWN = 30 * MINUTE
+_WORK_BEFORE_END_OF_DAY = 30 * MINUTE
 
 
 class Attention:
     def __init__(self, store: Store, sync: Sync) -> None:
         self._store = store
         self._sync = sync
-        self._hidden_until = LocalTable(
-            store.paths.for_worktree("dismissed.json"), writable=store.can_write_local
+        self._hidden_until = StateFile[dict[str, float]](
+            store.paths.for_worktree("dismissed.json"), dict, writable=store.can_write_local
         )
 
     def prompts(self, others: Sequence[Prompt] = ()) -> list[Prompt]:
         """The urgent first, then the newest, then those `others` that were not dismissed."""
-        self._hidden_until.reload()
-        now, hidden = self._store.clock(), self._hidden_until.table
+        now, hidden = self._store.clock(), self._hidden_until.load()
         everything = self._store.view.items.values()
         items = [item for item in everything if item.live]
         sessions = self._sync.active_within(SESSION_OVER)
-        raised = [s for s in self._sync.observer.signals() if s.active and s.session in sessions]
+        raised = [s for s in self._sync.signals() if s.active and s.session in sessions]
         raised += self._present_signals(items, now)
         written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0
-        standing = [signal for signal in raised if not _answered(signal, everything, written)]
-        standing.sort(key=lambda signal: (not signal.urgent, -signal.time))
-        task = task_in_hand(items) if standing else None
+        active = [signal for signal in raised if not _answered(signal, everything, written)]
+        active.sort(key=lambda signal: (not signal.urgent, -signal.time))
+        task = task_in_hand(items) if active else None
         prompts = [
-            *proposal_prompts(self._store),
-            *prompts_for(standing, task.done_when if task else ()),
+            *_proposal_prompts(self._store),
+            *prompts_for(active, task.done_when if task else ()),
         ]
         prompts = [*sorted(prompts, key=lambda prompt: not prompt.urgent), *others]
         return [prompt for prompt in prompts if hidden.get(prompt.key, 0) <= now]
@@ -261,9 +263,8 @@ class Attention:
         """With `seconds`, it only snoozes."""
         now, file = self._store.clock(), self._hidden_until
         with self._store.lock:
-            file.reload()
-            file.table = {name: until for name, until in file.table.items() if until > now}
-            file.table[key] = now + seconds
+            file.value = {name: until for name, until in file.load().items() if until > now}
+            file.value[key] = now + seconds
             file.save()
 
     def _present_signals(self, items: Sequence[Item], now: float) -> Iterator[Signal]:
@@ -273,9 +274,9 @@ class Attention:
             if when and now - when < SESSION_OVER:
                 key = f"reopened:{item.id}:{item.reopened}"
                 yield Signal(key, "reopened", item.session or "", when, item.title)
-        worked, last_edit = self._sync.observer.turning_points.day_so_far(now)
+        worked, last_edit = self._sync.day_so_far(now)
         late = time.localtime(now).tm_hour >= self._sync.settings.prompts.day_ends_at
-        if late and last_edit and worked >= _WORTH_WRITING_DOWN:
+        if late and last_edit and worked >= _WORK_BEFORE_END_OF_DAY:
             yield Signal(f"end-of-day:{local_date(now)}", "end-of-day", "", last_edit)
 
 
@@ -305,7 +306,7 @@ def _answered(signal: Signal, items: Collection[Item], last_checkpoint: float) -
     if signal.reason == "task-done" and any(_fails_in(signal.session, item) for item in items):
         return True
     # A checkpoint's time is in whole seconds.
-    return answered_by_checkpoint(signal) and int(signal.time) <= last_checkpoint
+    return int(signal.time) <= last_checkpoint
 
 
 def _fails_in(session: str, item: Item) -> bool:

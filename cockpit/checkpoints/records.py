@@ -1,31 +1,54 @@
 """What hooks need to know of checkpoints, at the cost of a file stamp or two."""
 
 import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.model.briefs import Recap
-from cockpit.store.overrides import LocalTable
+from cockpit.model.checkpoints import Type
+from cockpit.store.state import Key, StateFile
 
 if TYPE_CHECKING:
     from cockpit.store.store import Store
 
 _MOST_REMEMBERED = 200
-_HANDOFFS_IN_HAND = 8
-_RECAP = 300
+_RECENT_ACCEPTANCES = 8
+_LONGEST_RECAP = 300
 
 
 class Written(NamedTuple):
     """A file that was written in this clone, which the file itself cannot tell."""
 
-    type: str
+    type: Type
     time: float
     worktree: str | None = None
     session: str | None = None
     answers: str | None = None
     items: tuple[str, ...] = ()
     """For an acceptance, the items that were taken over."""
+
+
+class _Summary(NamedTuple):
+    time: float
+    items: tuple[str, ...]
+    message: str
+    by_agent: bool
+    branch: str | None
+
+
+class _File(NamedTuple):
+    stamp: str
+    summary: _Summary | None
+    """None for an answer, and for a file that cannot be read."""
+
+
+class _RecentFiles(NamedTuple):
+    folder_stamp: str
+    files: dict[str, _File]
+
+
+_RECENT_FILES = Key[_RecentFiles]("recent checkpoint files")
 
 
 def shared_folder(store: "Store") -> str:
@@ -38,14 +61,14 @@ def record_path(store: "Store") -> str:
 
 def written_here(store: "Store") -> dict[str, Written]:
     """By id, oldest first."""
-    return {name: Written(*row) for name, row in _record(store).table.items()}
+    return _record(store).load()
 
 
 def remember(store: "Store", checkpoint_id: str, written: Written) -> None:
     with store.lock:
         record = _record(store)
-        record.table.pop(checkpoint_id, None)
-        record.table = dict([*record.table.items(), (checkpoint_id, written)][-_MOST_REMEMBERED:])
+        others = [pair for pair in record.load().items() if pair[0] != checkpoint_id]
+        record.value = dict([*others, (checkpoint_id, written)][-_MOST_REMEMBERED:])
         record.save()
 
 
@@ -67,52 +90,57 @@ def carried_on(store: "Store", branch: str | None) -> tuple[frozenset[str], Reca
         for one in written_here(store).values()
         if one.items and one.worktree == store.paths.worktree
     ]
-    time, items, message, claimed = _newest(store, branch) or (0, (), "", False)
-    ids = frozenset(items).union(*accepted[-_HANDOFFS_IN_HAND:])
-    return ids, Recap(time, message, claimed) if message else None
+    ids = frozenset[str]().union(*accepted[-_RECENT_ACCEPTANCES:])
+    if (newest := _newest(store, branch)) is None:
+        return ids, None
+    recap = Recap(newest.time, newest.message, newest.by_agent) if newest.message else None
+    return ids.union(newest.items), recap
 
 
-def _newest(store: "Store", branch: str | None) -> list[Any]:
+def _newest(store: "Store", branch: str | None) -> _Summary | None:
     folder = shared_folder(store)
     folder_stamp = stamp(folder)
     if not folder_stamp:
-        return []
-    key = f"newest checkpoint on {branch or ''}"
-    cached: dict[str, Any] = store.index.get(key) or {"files": {}}
-    if cached.get("folder") != folder_stamp or any(
-        stamp(os.path.join(folder, name)) != row[0] for name, row in cached["files"].items()
+        return None
+    key = _RECENT_FILES.of(branch or "")
+    cached = store.index.get(key) or _RecentFiles("", {})
+    if cached.folder_stamp != folder_stamp or any(
+        stamp(os.path.join(folder, name)) != file.stamp for name, file in cached.files.items()
     ):
-        cached = {"folder": folder_stamp, "files": _last_day(folder, branch, cached["files"])}
+        cached = _RecentFiles(folder_stamp, _last_day(folder, branch, cached.files))
         store.index.put(key, cached)
-    return max((row[2:] for row in cached["files"].values() if row[1] == [branch]), default=[])
+    summaries = (file.summary for file in cached.files.values())
+    return max((one for one in summaries if one and one.branch == branch), default=None)
 
 
-def _last_day(folder: str, branch: str | None, known: dict[str, Any]) -> dict[str, Any]:
+def _last_day(folder: str, branch: str | None, known: dict[str, _File]) -> dict[str, _File]:
     """Reads back to the last day on which the branch had one. A file's name gives both."""
+    # Imported late, as most hooks find the cache current.
     from cockpit.checkpoints.file_format import branch_slug, names_in
     from cockpit.checkpoints.repository import read_file, time_of
 
-    rows: dict[str, Any] = {}
+    def summary(name: str) -> _Summary | None:
+        one = read_file(folder, name)
+        if not (one and one.tells_of_work):
+            return None
+        # A handoff's message becomes an item when someone accepts it.
+        message = one_line(one.message or "", _LONGEST_RECAP) if one.type == "checkpoint" else ""
+        return _Summary(time_of(one), one.items, message, one.source == "agent", one.branch)
+
+    files: dict[str, _File] = {}
     day, slug = "", f"-{branch_slug(branch)}-"
     for name in reversed(names_in(folder)):
         if name[:10] < day:
             break
         if name[10:].startswith(slug):
-            file_stamp, row = stamp(os.path.join(folder, name)), known.get(name)
-            if not row or row[0] != file_stamp:
-                one = read_file(folder, name)
-                row = [file_stamp, []]
-                if one and one.tells_of_work:
-                    # A handoff's message becomes an item when someone accepts it.
-                    said = one_line(one.message or "", _RECAP) if one.type == "checkpoint" else ""
-                    told = time_of(one), list(one.items), said, one.source == "agent"
-                    row = [file_stamp, [one.branch], *told]
-            rows[name] = row
-            day = name[:10] if row[1] == [branch] else day
-    return rows
+            file_stamp, file = stamp(os.path.join(folder, name)), known.get(name)
+            if file is None or file.stamp != file_stamp:
+                file = _File(file_stamp, summary(name))
+            files[name] = file
+            if file.summary and file.summary.branch == branch:
+                day = name[:10]
+    return files
 
 
-def _record(store: "Store") -> LocalTable:
-    record = LocalTable(record_path(store), writable=store.can_write_local)
-    record.reload()
-    return record
+def _record(store: "Store") -> StateFile[dict[str, Written]]:
+    return StateFile[dict[str, Written]](record_path(store), dict, writable=store.can_write_local)

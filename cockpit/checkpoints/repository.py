@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from cockpit.base.clock import DAY, epoch
+from cockpit.base.clock import DAY
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.text import lazy_pattern, one_line
-from cockpit.checkpoints.draft import RULES_FOLDER, entry_for, section_of
+from cockpit.checkpoints.entries import RULES_FOLDER, entry_for, section_of
 from cockpit.checkpoints.file_format import (
     FOLDER,
     MAX_CHECKPOINT_BYTES,
@@ -23,42 +23,13 @@ from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem
 from cockpit.repo.branch_files import files_on_branches
 from cockpit.repo.checkout import Checkout
+from cockpit.store.markdown.reader import read_item
 
-# Who is who, from git's user.name and user.email.
-
+LIFETIME_DAYS = 30
+"""A handoff or a review waits this long, so pruning its answer cannot make it wait again."""
+_NEWEST_AUTOMATIC = 5
+_AUTOMATIC_DAYS = 14
 _NAME_AND_ADDRESS = lazy_pattern(r"([^<>]*)<([^<>]*)>")
-
-
-def same_person(one: Person, other: Person) -> bool:
-    """Either is enough, since people commit under more than one address."""
-    return any(
-        mine and theirs and _folded(mine) == _folded(theirs)
-        for mine, theirs in zip(one, other, strict=True)
-    )
-
-
-def address_of(person: Person) -> str | None:
-    return f"{person.name or ''} <{person.email}>".strip() if person.email else person.name
-
-
-def is_addressed(person: Person, to: str) -> bool:
-    """`to` may be a full name, a first name, a handle, an address, or `Name <address>`."""
-    if both := _NAME_AND_ADDRESS.fullmatch(to):
-        return same_person(person, Person(both[1].strip(), both[2]))
-    words = _folded(person.name or "").split()
-    email = _folded(person.email or "")
-    mailbox = email.partition("@")[0]
-    # A forge's private address is `1234+handle@...`, and a tagged one `name+tag@...`.
-    untagged, _, tag = mailbox.partition("+")
-    handle = tag if untagged.isdecimal() else untagged
-    joined = (separator.join(words) for separator in (" ", "", "-", ".", "_"))
-    return _folded(to).removeprefix("@") in {email, mailbox, handle, *words[:1], *joined} - {""}
-
-
-def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", " ".join(text.casefold().split()))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
 
 Reach = Literal["local", "not committed", "not pushed", "pushed"]
 
@@ -106,7 +77,7 @@ class CheckpointRepository(NamedTuple):
         return [one for one in reversed(newest) if not self.acceptances(one)]
 
 
-def read_shelf(
+def read_repository(
     checkout: Checkout,
     since: str = "",
     reader: Callable[[bytes, str], Checkpoint] = read_checkpoint,
@@ -117,10 +88,10 @@ def read_shelf(
         return is_checkpoint_name(name) and name >= since
 
     found: dict[str, Checkpoint] = {}
-    shelf = CheckpointRepository({}, {}, {}, [])
+    repository = CheckpointRepository({}, {}, {}, [])
     read: dict[bytes, Checkpoint] = {}
     files = [
-        *_in_working_tree(checkout.root, since, shelf.problems),
+        *_in_working_tree(checkout.root, since, repository.problems),
         *files_on_branches(checkout, FOLDER, wanted, MAX_CHECKPOINT_BYTES),
     ]
     for name, content, refs in files:
@@ -130,28 +101,28 @@ def read_shelf(
             if content not in read:
                 read[content] = reader(content, f"{FOLDER}/{name}")
         except UnreadableError as error:
-            shelf.problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
+            repository.problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
             continue
         checkpoint = found.setdefault(read[content].id, read[content])
-        shelf.refs.setdefault(checkpoint.id, set()).update(refs)
+        repository.refs.setdefault(checkpoint.id, set()).update(refs)
     for checkpoint in sorted(found.values(), key=lambda one: (time_of(one), one.id)):
-        shelf.checkpoints[checkpoint.id] = checkpoint
+        repository.checkpoints[checkpoint.id] = checkpoint
         if checkpoint.answers:
-            shelf.answers.setdefault(checkpoint.answers, []).append(checkpoint)
-    return shelf._replace(problems=list({one.path: one for one in shelf.problems}.values()))
+            repository.answers.setdefault(checkpoint.answers, []).append(checkpoint)
+    return repository._replace(
+        problems=list({one.path: one for one in repository.problems}.values())
+    )
 
 
 def with_rules(
-    checkout: Checkout, shelf: CheckpointRepository, checkpoint: Checkpoint
+    checkout: Checkout, repository: CheckpointRepository, checkpoint: Checkpoint
 ) -> Checkpoint:
     """With entries for the rules that it names and does not copy, from the branches that hold it.
 
     Rules whose files are in this working tree are passed over. The body stays as it was written.
     """
-    from cockpit.store.markdown.reader import read_item  # imports PyYAML
-
     wanted = set(checkpoint.items) - {entry.item for entry in checkpoint.entries}
-    refs = shelf.refs.get(checkpoint.id, set())
+    refs = repository.refs.get(checkpoint.id, set())
     if not (wanted and refs):
         return checkpoint
     files = files_on_branches(checkout, RULES_FOLDER, is_checkpoint_name, MAX_CHECKPOINT_BYTES)
@@ -174,7 +145,7 @@ def with_rules(
 
 
 def read_file(folder: str, name: str, shown_folder: str = FOLDER) -> Checkpoint | None:
-    """None if it is gone or cannot be read, which `read_shelf` reports."""
+    """None if it is gone or cannot be read, which `read_repository` reports."""
     try:
         content = read_bytes(os.path.join(folder, name), MAX_CHECKPOINT_BYTES)
         return None if content is None else read_checkpoint(content, f"{shown_folder}/{name}")
@@ -207,13 +178,8 @@ def _in_working_tree(
 
 # Which checkpoints have outlived their use.
 
-LIFETIME_DAYS = 30
-"""A handoff or a review waits this long, so pruning its answer cannot make it wait again."""
-_NEWEST_AUTOMATIC = 5
-_AUTOMATIC_DAYS = 14
 
-
-def thinned_out(times: Mapping[str, float], now: float) -> list[str]:
+def expired_automatic(times: Mapping[str, float], now: float) -> list[str]:
     """Of the automatic ones: all but the newest few and each recent day's last."""
     newest_first = sorted(times, key=times.__getitem__, reverse=True)
     last_of_day = {times[one] // DAY: one for one in reversed(newest_first)}
@@ -225,16 +191,18 @@ def thinned_out(times: Mapping[str, float], now: float) -> list[str]:
 
 
 def outlived(
-    shelf: CheckpointRepository, branches: frozenset[str], now: float
+    repository: CheckpointRepository, branches: frozenset[str], now: float
 ) -> list[tuple[Checkpoint, str]]:
     """Each with the reason. A living branch keeps its newest, with the answers to that."""
-    newest = {one.branch: one.id for one in shelf.checkpoints.values() if one.tells_of_work}
+    newest = {one.branch: one.id for one in repository.checkpoints.values() if one.tells_of_work}
     found = []
-    for checkpoint in shelf.checkpoints.values():
+    for checkpoint in repository.checkpoints.values():
         days = int((now - time_of(checkpoint)) // DAY)
         if days <= LIFETIME_DAYS:
             continue
-        subject = _subject(shelf, _subject(shelf, checkpoint))  # an acceptance may answer a review
+        subject = _subject(
+            repository, _subject(repository, checkpoint)
+        )  # an acceptance may answer a review
         if not subject.tells_of_work:
             why = "what it answers is gone"
         elif subject.branch not in branches:
@@ -247,5 +215,39 @@ def outlived(
     return found
 
 
-def _subject(shelf: CheckpointRepository, checkpoint: Checkpoint) -> Checkpoint:
-    return shelf.checkpoints.get(checkpoint.answers or "", checkpoint)
+def _subject(repository: CheckpointRepository, checkpoint: Checkpoint) -> Checkpoint:
+    return repository.checkpoints.get(checkpoint.answers or "", checkpoint)
+
+
+# Who is who, from git's user.name and user.email.
+
+
+def same_person(one: Person, other: Person) -> bool:
+    """Either is enough, since people commit under more than one address."""
+    return any(
+        mine and theirs and _folded(mine) == _folded(theirs)
+        for mine, theirs in zip(one, other, strict=True)
+    )
+
+
+def address_of(person: Person) -> str | None:
+    return f"{person.name or ''} <{person.email}>".strip() if person.email else person.name
+
+
+def is_addressed(person: Person, to: str) -> bool:
+    """`to` may be a full name, a first name, a handle, an address, or `Name <address>`."""
+    if both := _NAME_AND_ADDRESS.fullmatch(to):
+        return same_person(person, Person(both[1].strip(), both[2]))
+    words = _folded(person.name or "").split()
+    email = _folded(person.email or "")
+    mailbox = email.partition("@")[0]
+    # A forge's private address is `1234+handle@...`, and a tagged one `name+tag@...`.
+    untagged, _, tag = mailbox.partition("+")
+    handle = tag if untagged.isdecimal() else untagged
+    joined = (separator.join(words) for separator in (" ", "", "-", ".", "_"))
+    return _folded(to).removeprefix("@") in {email, mailbox, handle, *words[:1], *joined} - {""}
+
+
+def _folded(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", " ".join(text.casefold().split()))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

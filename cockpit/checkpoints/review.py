@@ -1,4 +1,4 @@
-"""The lead's look back, as plain values."""
+"""Looks back over the checkpoints of one or more repos, and finds what needs attention."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
     Reach,
-    read_shelf,
+    read_repository,
     same_person,
     time_of,
     with_rules,
@@ -36,8 +36,8 @@ WORRIES: dict[Worry, str] = {
 }
 """The most pressing first."""
 
-_HAPPENINGS: dict[str, Worry] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
-# What else a checkpoint holds is news each time, and does not "go" when the next one lacks it.
+_EVENTS: dict[str, Worry] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
+# What else a checkpoint holds is new each time, and does not "go" when the next one lacks it.
 _LASTING = (
     sections.OBJECTIVE, sections.FAILURES, sections.GAPS, sections.QUESTIONS, sections.CONSTRAINTS,
 )  # fmt: skip
@@ -114,16 +114,16 @@ class Review(NamedTuple):
                 concern[:2]: (concern, one)
                 for one in strand.checkpoints
                 for concern in one.concerns
-                if one is latest or _is_handoff(concern) or concern.worry in _HAPPENINGS.values()
+                if one is latest or _is_handoff(concern) or concern.worry in _EVENTS.values()
             }.values()
         return sorted(found, key=lambda pair: list(WORRIES).index(pair[0].worry))
 
 
-def reviewed(shelf: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
+def _reviewed(repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
     """Every checkpoint and handoff, oldest first."""
-    waiting = {one.id for one in shelf.open_handoffs()}
+    waiting = {one.id for one in repository.open_handoffs()}
     earlier: dict[str | None, list[Checkpoint]] = {}
-    for one in shelf.checkpoints.values():
+    for one in repository.checkpoints.values():
         if not one.tells_of_work:
             continue
         before = earlier.setdefault(one.branch, [])
@@ -133,16 +133,16 @@ def reviewed(shelf: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
         yield Reviewed(
             one,
             repo,
-            shelf.reach(one),
+            repository.reach(one),
             tuple(Concern(*pair, one.id) for pair in _concerns(one, one.id in waiting)),
             previous and previous.id,
             *_changes(previous, one),
-            tuple(shelf.acceptances(one)),
-            tuple(shelf.reviews(one)),
+            tuple(repository.acceptances(one)),
+            tuple(repository.reviews(one)),
         )
 
 
-def silent_people(
+def _silent_people(
     commits: Mapping[Person, int], checkpoints: Sequence[Reviewed]
 ) -> tuple[tuple[Person, int], ...]:
     authors = {one.checkpoint.person for one in checkpoints}
@@ -154,7 +154,7 @@ def silent_people(
     return tuple(sorted(silent.items(), key=lambda pair: (-pair[1], pair[0].label)))
 
 
-def in_order(checkpoints: Sequence[Reviewed]) -> tuple[Reviewed, ...]:
+def _in_order(checkpoints: Sequence[Reviewed]) -> tuple[Reviewed, ...]:
     """Once each, since two of the repos may be clones of one."""
     by_id = {one.checkpoint.id: one for one in reversed(checkpoints)}
     return tuple(sorted(by_id.values(), key=lambda one: time_of(one.checkpoint)))
@@ -171,8 +171,8 @@ def _concerns(checkpoint: Checkpoint, waiting: bool) -> Iterator[tuple[Worry, st
             is_claim = (entry.detail("key") or "").startswith("claim:")
             doubted |= is_claim
             yield "claim" if is_claim else "gap", entry.text
-        elif entry.section in _HAPPENINGS:
-            yield _HAPPENINGS[entry.section], entry.text
+        elif entry.section in _EVENTS:
+            yield _EVENTS[entry.section], entry.text
         elif entry.detail("status") == "blocked":
             yield "blocked", entry.text
     claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
@@ -188,9 +188,12 @@ def _changes(
 ) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
     before = previous.entries if previous else ()
     routine = (sections.CODE, sections.LEFT_OUT, *(() if previous else [sections.CONSTRAINTS]))
-    said, marks = set(map(_wording, before)), _marks(checkpoint.entries).union(checkpoint.items)
+    said, present = (
+        set(map(_wording, before)),
+        _identities(checkpoint.entries).union(checkpoint.items),
+    )
     added = (e for e in checkpoint.entries if _wording(e) not in said and e.section not in routine)
-    gone = (e for e in before if e.section in _LASTING and not _marks([e]) & marks)
+    gone = (e for e in before if e.section in _LASTING and not _identities([e]) & present)
     return tuple(added), tuple(entry for entry in gone if entry.item)
 
 
@@ -198,9 +201,9 @@ def _wording(entry: Entry) -> tuple[str | None, ...]:
     return entry.section, entry.text, entry.detail("result"), entry.detail("status")
 
 
-def _marks(entries: Sequence[Entry]) -> set[str]:
+def _identities(entries: Sequence[Entry]) -> set[str]:
     """A reworded entry keeps its id, and two people's entries about one finding share its key."""
-    return {mark for e in entries for mark in (e.item, e.detail("key"), e.text) if mark}
+    return {name for e in entries for name in (e.item, e.detail("key"), e.text) if name}
 
 
 # What people type after `--since`.
@@ -226,7 +229,7 @@ def start_of(when: str, now: float) -> float:
     )
 
 
-# Looks back over one or more repos, and answers a checkpoint.
+# Reading the repos.
 
 
 def review(folders: Sequence[str], since: str, now: float, *, fetch: bool = False) -> Review:
@@ -244,7 +247,7 @@ def review(folders: Sequence[str], since: str, now: float, *, fetch: bool = Fals
                 recent.append(one)
             elif time_of(one.checkpoint) > now - LIFETIME_DAYS * DAY:
                 waiting += [one] * any(concern.worry == "handoff" for concern in one.concerns)
-    return Review(start, now, tuple(repos), in_order(recent), in_order(waiting))
+    return Review(start, now, tuple(repos), _in_order(recent), _in_order(waiting))
 
 
 def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoint]:
@@ -252,8 +255,8 @@ def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoin
     errors = []
     for checkout in map(find_checkout, folders):
         try:
-            shelf = read_shelf(checkout)
-            return checkout.root, with_rules(checkout, shelf, shelf.find(prefix))
+            repository = read_repository(checkout)
+            return checkout.root, with_rules(checkout, repository, repository.find(prefix))
         except CockpitError as error:
             errors.append(error)
     raise errors[0]
@@ -267,11 +270,11 @@ def _look_at(
     problems = [] if in_git else [Problem(root, "it is not a git repo, so it has no branches.")]
     if fetch and has_remote and (cause := porcelain.fetch(root)):
         problems.append(Problem("git fetch", f"it failed, so this may be out of date: {cause}"))
-    shelf = read_shelf(checkout)
-    everything = list(reviewed(shelf, name))
+    repository = read_repository(checkout)
+    everything = list(_reviewed(repository, name))
     recent = [one for one in everything if time_of(one.checkpoint) >= start]
-    silent = silent_people(porcelain.commits_by_person(root, start), recent) if in_git else ()
-    problems += shelf.problems
+    silent = _silent_people(porcelain.commits_by_person(root, start), recent) if in_git else ()
+    problems += repository.problems
     return RepoState(
         name, root, has_remote, last_fetch(checkout), silent, tuple(problems)
     ), everything

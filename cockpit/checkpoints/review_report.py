@@ -15,7 +15,7 @@ from cockpit.model.views import Json
 _MOST_CHANGES = 12
 
 
-class ReportRow(NamedTuple):
+class _Row(NamedTuple):
     depth: int
     """0 is a heading."""
     text: str
@@ -23,34 +23,32 @@ class ReportRow(NamedTuple):
     """The id of the one that it is about."""
 
 
-def review_rows(review: Review) -> Iterator[ReportRow]:
+def _rows(review: Review) -> Iterator[_Row]:
     several = len(review.repos) > 1
 
     def place(repo: str, branch: str | None) -> str:
         return f"{repo} · " * several + (branch or "no branch")
 
-    yield ReportRow(
-        0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}"
-    )
+    yield _Row(0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}")
     for repo in review.repos:
-        yield ReportRow(1, f"{repo.name}: {fetch_state(repo, review.now)}")
-        yield from (ReportRow(2, f"{one.path}: {one.message}") for one in repo.problems)
+        yield _Row(1, f"{repo.name}: {fetch_state(repo, review.now)}")
+        yield from (_Row(2, f"{one.path}: {one.message}") for one in repo.problems)
     if attention := review.attention:
-        yield ReportRow(0, f"Needs attention ({len(attention)})")
+        yield _Row(0, f"Needs attention ({len(attention)})")
     for concern, one in attention:
         whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
         text = f"{WORRIES[concern.worry]}: {one_line(concern.text, 160)}"
-        yield ReportRow(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
+        yield _Row(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
     for strand in review.strands:
-        yield ReportRow(0, f"{strand.person.label} · {place(strand.repo, strand.branch)}")
+        yield _Row(0, f"{strand.person.label} · {place(strand.repo, strand.branch)}")
         for one in strand.checkpoints:
-            yield ReportRow(1, _summary(one), one.checkpoint.id)
-            yield from (ReportRow(2, text, one.checkpoint.id) for text in _particulars(one))
+            yield _Row(1, _summary(one), one.checkpoint.id)
+            yield from (_Row(2, text, one.checkpoint.id) for text in _details(one))
     if any(repo.silent for repo in review.repos):
-        yield ReportRow(0, "Commits but no checkpoint")
+        yield _Row(0, "Commits but no checkpoint")
     for repo in review.repos:
         for person, commits in repo.silent:
-            yield ReportRow(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
+            yield _Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
 
 
 def fetch_state(repo: RepoState, now: float) -> str:
@@ -91,8 +89,8 @@ def review_json(review: Review) -> Json:
     }
 
 
-def _laid_out(review: Review, marks: tuple[str, ...], shown: Callable[[str], str]) -> str:
-    return "\n".join(marks[row.depth] + shown(row.text) for row in review_rows(review)).lstrip()
+def _laid_out(review: Review, indents: tuple[str, ...], shown: Callable[[str], str]) -> str:
+    return "\n".join(indents[row.depth] + shown(row.text) for row in _rows(review)).lstrip()
 
 
 def _summary(one: Reviewed) -> str:
@@ -105,7 +103,7 @@ def _summary(one: Reviewed) -> str:
     return " · ".join(filter(None, (*parts, one_line(checkpoint.headline, 160))))
 
 
-def _particulars(one: Reviewed) -> Iterator[str]:
+def _details(one: Reviewed) -> Iterator[str]:
     changes = [f"{entry.section}, no longer: {one_line(entry.text, 160)}" for entry in one.gone]
     for entry in one.added:
         state = entry.detail("result") or entry.detail("status") or entry.basis

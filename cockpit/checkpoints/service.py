@@ -3,24 +3,26 @@
 import contextlib
 import os
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import cannot_write, write_atomically
 from cockpit.brief.focus import Focus
 from cockpit.brief.service import Briefs
-from cockpit.checkpoints.accept import Accepted, accept, not_pushed, waiting_prompts
-from cockpit.checkpoints.draft import CheckpointDraft, Material, draft_entries, new_draft, scrub
+from cockpit.checkpoints.accept import Accepted, accept, inbox
+from cockpit.checkpoints.draft import CheckpointDraft, DraftInputs, new_draft
 from cockpit.checkpoints.file_format import file_name, file_text, names_in
+from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.checkpoints.repository import (
     Reach,
     address_of,
+    expired_automatic,
     outlived,
     read_file,
-    read_shelf,
-    thinned_out,
+    read_repository,
     time_of,
 )
 from cockpit.checkpoints.share import Preview, preview, share
@@ -32,8 +34,17 @@ from cockpit.repo.changes import Standing, changed_since_leaving, read_standing
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
 from cockpit.store.editor import Author, require_person
+from cockpit.store.state import Key
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
+
+
+class _LastAutomatic(NamedTuple):
+    session: str
+    text_crc: int
+
+
+_LAST_AUTOMATIC = Key[_LastAutomatic]("last automatic checkpoint")
 
 
 class Checkpoints:
@@ -73,10 +84,10 @@ class Checkpoints:
         return accept(self._writer, prefix, self._publish, commit=commit)
 
     def waiting(self) -> list[Prompt]:
-        return waiting_prompts(self._checkout, self._store)
+        return inbox(self._checkout, self._store).waiting
 
-    def not_pushed(self) -> dict[str, str]:
-        return not_pushed(self._checkout, self._store)
+    def not_pushed(self) -> Mapping[str, Reach]:
+        return inbox(self._checkout, self._store).unpushed
 
     def write_review(
         self,
@@ -93,7 +104,7 @@ class Checkpoints:
             raise UsageError(
                 "A request for changes needs a comment.", "Say what to change, with -m."
             )
-        subject = read_shelf(self._checkout).find(prefix)
+        subject = read_repository(self._checkout).find(prefix)
         if not subject.tells_of_work:
             raise CockpitError(
                 f"{subject.id} is not a checkpoint or a handoff, so it takes no review."
@@ -125,27 +136,31 @@ class Checkpoints:
             return
         header = self._writer.new("automatic")._replace(source="observed")
         draft = self._draft(header, about, read_standing(self._checkout))
-        said = [session, zlib.crc32(draft.text.encode())]
-        if store.index.get("automatic checkpoint") == said:
+        current = _LastAutomatic(session, zlib.crc32(draft.text.encode()))
+        if store.index.get(_LAST_AUTOMATIC) == current:
             return
         checkpoint = draft.with_message(why).checkpoint
         folder = self._automatic_folder()
         path = os.path.join(folder, file_name(checkpoint))
         write_atomically(path, file_text(checkpoint).encode(), durable=False)
-        store.index.put("automatic checkpoint", said)
-        # Another session's end may be thinning them too.
+        store.index.put(_LAST_AUTOMATIC, current)
+        # Another session's end may be deleting them too.
         with contextlib.suppress(FileNotFoundError):
             now = self._store.clock()
             os.utime(path, (now, now))
             paths = [os.path.join(folder, name) for name in names_in(folder)]
-            for old in thinned_out({one: os.path.getmtime(one) for one in paths}, now):
+            for old in expired_automatic({one: os.path.getmtime(one) for one in paths}, now):
                 os.unlink(old)
 
     def on_branch(self) -> list[tuple[Checkpoint, Reach]]:
         """This branch's explicit and automatic ones, newest first, and how far each has got."""
-        shelf, folder = read_shelf(self._checkout), self._automatic_folder()
+        repository, folder = read_repository(self._checkout), self._automatic_folder()
         shown = self._store.paths.shown(folder)
-        found = [(one, shelf.reach(one)) for one in shelf.checkpoints.values() if one.tells_of_work]
+        found = [
+            (one, repository.reach(one))
+            for one in repository.checkpoints.values()
+            if one.tells_of_work
+        ]
         found += [
             (one, "local") for name in names_in(folder) if (one := read_file(folder, name, shown))
         ]
@@ -156,11 +171,14 @@ class Checkpoints:
     def retirable(self) -> list[tuple[Checkpoint, str]]:
         """Each with the reason. Only those committed on this branch, which git can restore."""
         checkout = self._checkout
-        shelf, changed = read_shelf(checkout), read_standing(checkout).own_changes
+        repository, changed = read_repository(checkout), read_standing(checkout).own_changes
         return [
             (one, why)
-            for one, why in outlived(shelf, checkout.branches() or frozenset(), self._store.clock())
-            if f"refs/heads/{checkout.branch()}" in shelf.refs[one.id] and one.path not in changed
+            for one, why in outlived(
+                repository, checkout.branches() or frozenset(), self._store.clock()
+            )
+            if f"refs/heads/{checkout.branch()}" in repository.refs[one.id]
+            and one.path not in changed
             if os.path.isfile(os.path.join(checkout.root, one.path))
         ]
 
@@ -201,7 +219,7 @@ class Checkpoints:
         )
 
     def _has_something_to_say(self, session: Session) -> bool:
-        last_active, checks = session.last_active or 0.0, self._sync.observer.notes.checks(None)
+        last_active, checks = session.last_active or 0.0, self._sync.notes.checks(None)
         if last_active <= (last_checkpoint_time(self._store, session.id) or 0.0):
             return False
         checked = any((session.started or 0.0) <= check.time <= last_active for check in checks)
@@ -210,15 +228,14 @@ class Checkpoints:
     def _draft(
         self, header: Checkpoint, session: Session | None, standing: Standing
     ) -> CheckpointDraft:
-        observer = self._sync.observer
         items, situation = self._briefs.inputs(self._store.items, session=session and session.id)
         previous = last_checkpoint_time(self._store)
-        material = Material(
+        inputs = DraftInputs(
             self._store.items,
             Focus(items, situation),
             session,
-            observer.notes,
-            [*observer.ledger.signals(), *observer.constraints.signals()],
+            self._sync.notes,
+            self._sync.signals(muted_too=True),
             standing,
             iso(previous) if previous else "",
             self._tracked_private_files(),
@@ -227,7 +244,7 @@ class Checkpoints:
         checkpoint = header._replace(
             commit=standing.commit, agent=session and session.agent, session=session and session.id
         )
-        return new_draft(checkpoint, self._checkout.root, draft_entries(material))
+        return new_draft(checkpoint, self._checkout.root, inputs)
 
     def _tracked_private_files(self) -> list[str]:
         """The paths, folders and globs in private items that match something in git."""

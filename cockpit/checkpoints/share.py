@@ -8,17 +8,14 @@ from cockpit.base.encoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.text import plural
-from cockpit.checkpoints.draft import (
-    HYPOTHESIS,
-    NOT_SHOWN,
-    CheckpointDraft,
-    items_in,
-    scrubbed_fields,
-)
+from cockpit.checkpoints.accepted_items import BINDING
+from cockpit.checkpoints.draft import CheckpointDraft
+from cockpit.checkpoints.entries import HYPOTHESIS, NOT_SHOWN, items_in
 from cockpit.checkpoints.file_format import (
     FOLDER,
     file_text,
 )
+from cockpit.checkpoints.privacy import scrubbed_fields
 from cockpit.checkpoints.prompts import unapproved_files
 from cockpit.checkpoints.writer import (
     KEPT_OUT_OF_GIT,
@@ -38,164 +35,13 @@ from cockpit.store.markdown.writer import item_text
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.writer import Writer
 
-# Works out what writing a checkpoint does to the items, so that it can be shown first.
-
 _EDITABLE = (
     "title", "body", "status", "next", "check", "done_when", "link", "files", "command", "error",
     "workaround", "rejected", "deny_files", "deny_commands",
 )  # fmt: skip
 _OBSERVED = (*_EDITABLE, "area", "attempts", "tags", "seen")
-_STANDING = ("rule", "decision")
 _REWORDABLE = ("title", "body", "next", "status")
 """What an edited draft changes in a local item. A deleted `check` is only not shared."""
-
-
-class Step(NamedTuple):
-    item: Item
-    """As its file has it, or will have it if it is `new`."""
-    changes: dict[str, Any]
-    new: bool = False
-    renamed: bool = False
-    """Its file's name holds words that its title has lost, which must not travel either."""
-
-    @property
-    def travels(self) -> bool:
-        return not self.changes.get("local", self.item.local)
-
-    @property
-    def destination(self) -> str:
-        item = self.item._replace(**self.changes)
-        if not (self.new or self.renamed or self.item.local):
-            return item.path
-        kept_name = not (self.new or self.renamed) and item.path.rpartition("/")[2]
-        name = kept_name or item_file_name(item.id, item.title)
-        return f"{SHARED_FOLDER}/{KIND_FOLDERS[item.kind]}/{name}"
-
-
-def plan_items(writer: Writer, draft: CheckpointDraft, uncommitted: Collection[str]) -> list[Step]:
-    """A step for each item that changes, and for each whose file will travel as it is."""
-    checkpoint, items = draft.checkpoint, writer.view.items
-    steps = list(_new_items(checkpoint, writer))
-    edits, withheld = _edits(draft), left_out(draft, items.values())
-    new_hypothesis = any(HYPOTHESIS in step.item.tags for step in steps)
-    for item in items.values():
-        if item.private and item.id in draft.rules:
-            raise CockpitError(f"{item.id} is private.", "Start a new checkpoint.")
-        if item.private and item.id in edits:
-            raise CockpitError(f"{item.id} is private.", "Take its line out of the checkpoint.")
-        if item.private or is_stand_in(item) or item.id in withheld:
-            continue
-        wanted = edits.get(item.id)
-        if new_hypothesis and wanted is None and _is_earlier_hypothesis(item, checkpoint):
-            wanted = {"status": "closed"}
-        if item.local and wanted is not None and not _gets_a_file(item):
-            kept = {name: wanted[name] for name in _REWORDABLE if name in wanted}
-            steps += [Step(item, kept)] * bool(kept)
-        elif item.local and wanted is not None:
-            moved = {"local": False, "worktree": None, "author": item.author or checkpoint.author}
-            steps.append(_first_journey(item, wanted | moved, draft.root))
-        elif item.path.startswith(f"{SHARED_FOLDER}/") and not item.local:
-            pending = item.path in uncommitted
-            if wanted is not None or pending or item.closed:
-                step = _brought_up_to_date(writer, item, wanted or {}, draft)
-                if pending:
-                    step = _first_journey(step.item, step.changes, draft.root)
-                steps += [step] * bool(step.changes or pending)
-    return steps
-
-
-def carry_out(writer: Writer, step: Step, root: str) -> None:
-    """Refresh the store afterwards, since the writer does not see a file's new name."""
-    if step.new:
-        writer.create(step.item)
-    elif step.changes:
-        path = writer.update(step.item, step.changes).path
-        if step.renamed:
-            os.rename(os.path.join(root, path), os.path.join(root, step.destination))
-
-
-def left_out(draft: CheckpointDraft, items: Iterable[Item]) -> set[str | None]:
-    """The ids of the items that were taken out of the draft, or in which an agent repeats a
-    private one."""
-    deleted = {one.item for one in draft.drafted} - {one.item for one in draft.checkpoint.entries}
-    return deleted | {item.id for item in items if repeats_private(item, draft)}
-
-
-def repeats_private(item: Item, draft: CheckpointDraft) -> bool:
-    texts = (item.title, item.body, item.next, item.link, item.workaround, *item.done_when)
-    unvouched = item.source == "agent" and not item.confirmed and not item.local
-    return unvouched and any(map(draft.private.found_in, filter(None, (*texts, *item.rejected))))
-
-
-def _gets_a_file(item: Item) -> bool:
-    """The rest travels in the checkpoint's own text, and is an item only in the local folder."""
-    return item.source == "person" or (item.source != "observed" and item.kind in _STANDING)
-
-
-def _new_items(checkpoint: Checkpoint, writer: Writer) -> Iterator[Step]:
-    known = set(writer.view.items)
-    for entry, item in items_in(checkpoint):
-        # An agent cannot put words in a person's mouth: those stay in the checkpoint alone.
-        vouched = checkpoint.source == "person" or entry.basis == "claimed"
-        if entry.item is None and vouched and item.id not in known:
-            known.add(item.id)
-            yield Step(item._replace(local=not _gets_a_file(item)), {}, new=True)
-
-
-def _edits(draft: CheckpointDraft) -> dict[str, dict[str, Any]]:
-    """By id, for every item that the draft names: what the person changed in its lines."""
-    drafted = draft.checkpoint._replace(entries=draft.drafted)
-    before = {item.id: item for _, item in items_in(drafted)}
-    edits = {
-        item.id: differences(before.get(item.id, item), fields_of(item, _EDITABLE))
-        for entry, item in items_in(draft.checkpoint)
-        if entry.item
-    }
-    for entry in draft.drafted:
-        cut = any(label == NOT_SHOWN and text.endswith("notes") for label, text in entry.details)
-        if cut and entry.basis != "observed" and "body" in edits.get(entry.item or "", ()):
-            raise CockpitError(
-                f"The draft has only the start of {entry.item}'s notes, so it cannot change them.",
-                f"Change them with `cockpit edit {entry.item}`, or take out the whole bullet.",
-            )
-    return edits
-
-
-def _is_earlier_hypothesis(item: Item, checkpoint: Checkpoint) -> bool:
-    return HYPOTHESIS in item.tags and _is_own(item, checkpoint)
-
-
-def _is_own(item: Item, checkpoint: Checkpoint) -> bool:
-    return (item.author, item.branch) == (checkpoint.author, checkpoint.branch)
-
-
-def _brought_up_to_date(
-    writer: Writer, item: Item, wanted: dict[str, Any], draft: CheckpointDraft
-) -> Step:
-    """What was observed goes into the file. Another's file gets only the status, which merges."""
-    key, *twins = writer.view.files[item.id]
-    file = writer.parse(key, writer.text_of(key).text)
-    if file.item is None or file.damaged:
-        return Step(item, {})
-    in_file = file.item._replace(id=item.id, path=item.path)
-    alone = all(place != key[0] for place, _ in twins)
-    # What is observed of work quotes prompts, which may be newer than the ones a person shared.
-    current = alone and _is_own(in_file, draft.checkpoint) and item.kind != "work"
-    observed = _OBSERVED if current else ("status",)
-    news = differences(in_file, fields_of(item, observed))
-    news = {name: value for name, value in news.items() if not draft.private.found_in(str(value))}
-    changes = differences(in_file, news | wanted)
-    clean = in_file._replace(**changes | scrubbed_fields(in_file._replace(**changes), draft.root))
-    return Step(in_file, differences(in_file, fields_of(clean, changes)))
-
-
-def _first_journey(item: Item, wanted: dict[str, Any], root: str) -> Step:
-    """Git has not carried this text yet, so all of it is scrubbed."""
-    changes = differences(item, wanted | scrubbed_fields(item._replace(**wanted), root))
-    named_for_title = item.path.endswith(f"/{item_file_name(item.id, item.title)}")
-    return Step(item, changes, renamed=named_for_title and "title" in changes)
-
-
 _SETTINGS_FILES = tuple(
     f"{SHARED_FOLDER}/{name}" for name in ("config.toml", ".gitignore", ".gitattributes")
 )
@@ -223,13 +69,35 @@ class PreviewOutdatedError(CockpitError):
         self.preview = current
 
 
+class _ItemChange(NamedTuple):
+    item: Item
+    """As its file has it, or will have it if it is `new`."""
+    changes: dict[str, Any]
+    new: bool = False
+    renamed: bool = False
+    """Its file's name holds words that its title has lost, which must not travel either."""
+
+    @property
+    def is_shared(self) -> bool:
+        return not self.changes.get("local", self.item.local)
+
+    @property
+    def destination(self) -> str:
+        item = self.item._replace(**self.changes)
+        if not (self.new or self.renamed or self.item.local):
+            return item.path
+        kept_name = not (self.new or self.renamed) and item.path.rpartition("/")[2]
+        name = kept_name or item_file_name(item.id, item.title)
+        return f"{SHARED_FOLDER}/{KIND_FOLDERS[item.kind]}/{name}"
+
+
 def preview(files: CheckpointWriter, draft: CheckpointDraft, *, commit: bool) -> Preview:
     """Writes nothing, and raises whatever `share` would raise before it wrote."""
     checkpoint, standing = _with_items(draft), read_standing(files.checkout)
     _check(files, checkpoint, commit)
     with files.store.action(files.actor, "read") as writer:
-        steps = plan_items(writer, draft, _uncommitted(files, checkpoint, standing))
-        shared = [_file_after(writer, step) for step in steps if step.travels]
+        steps = _plan_items(writer, draft, _uncommitted(files, checkpoint, standing))
+        shared = [_file_after(writer, step) for step in steps if step.is_shared]
     others = set(_to_commit(files, draft, standing)) - {file.path for file in shared}
     return Preview(
         (SharedFile(checkpoint.path, file_text(checkpoint)), *shared),
@@ -253,8 +121,8 @@ def share(
     _check(files, checkpoint, commit)
     uncommitted = _uncommitted(files, checkpoint, read_standing(files.checkout))
     with files.store.action(files.actor, "share", author=checkpoint.author) as writer:
-        for step in plan_items(writer, draft, uncommitted):
-            carry_out(writer, step, draft.root)
+        for step in _plan_items(writer, draft, uncommitted):
+            _apply(writer, step, draft.root)
         files.write(checkpoint)
     files.store.refresh()
     publish()
@@ -281,7 +149,7 @@ def _held_back(
     files: CheckpointWriter, draft: CheckpointDraft, standing: Standing
 ) -> Iterator[str]:
     for item in files.store.items:
-        if item.path in standing.own_changes and repeats_private(item, draft):
+        if item.path in standing.own_changes and _repeats_private(item, draft):
             yield (
                 f"{item.id} repeats a private item, so it is left out. Before you commit "
                 f".cockpit/ yourself, run `cockpit edit {item.id} --private`."
@@ -303,7 +171,7 @@ def _uncommitted(files: CheckpointWriter, checkpoint: Checkpoint, standing: Stan
     return set(standing.own_changes)
 
 
-def _file_after(writer: Writer, step: Step) -> SharedFile:
+def _file_after(writer: Writer, step: _ItemChange) -> SharedFile:
     after = step.item._replace(**step.changes)
     if step.new:
         return SharedFile(step.destination, item_text(after))
@@ -321,7 +189,7 @@ def _file_after(writer: Writer, step: Step) -> SharedFile:
 
 def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, standing: Standing) -> list[str]:
     """A file that cannot be read as an item might be a private one, so it waits."""
-    view, withheld = files.store.view, left_out(draft, files.store.items)
+    view, withheld = files.store.view, _left_out(draft, files.store.items)
     barred = {draft.checkpoint.path, *(problem.path for problem in view.problems)} | {
         f"{SHARED_FOLDER}/{name}"
         for item in view.items.values()
@@ -358,3 +226,134 @@ def _warnings(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standin
         yield f"{partner} will not get {plural(commits, 'unpushed commit')} until you push."
     if checkpoint.branch is None:
         yield "HEAD is detached. Make a branch, so that there is something to push."
+
+
+# What writing a checkpoint does to the items, worked out first so that it can be shown.
+
+
+def _plan_items(
+    writer: Writer, draft: CheckpointDraft, uncommitted: Collection[str]
+) -> list[_ItemChange]:
+    """A step for each item that changes, and for each whose file will travel as it is."""
+    checkpoint, items = draft.checkpoint, writer.view.items
+    steps = list(_new_items(checkpoint, writer))
+    edits, withheld = _edits(draft), _left_out(draft, items.values())
+    new_hypothesis = any(HYPOTHESIS in step.item.tags for step in steps)
+    for item in items.values():
+        if item.private and item.id in draft.rules:
+            raise CockpitError(f"{item.id} is private.", "Start a new checkpoint.")
+        if item.private and item.id in edits:
+            raise CockpitError(f"{item.id} is private.", "Take its line out of the checkpoint.")
+        if item.private or is_stand_in(item) or item.id in withheld:
+            continue
+        wanted = edits.get(item.id)
+        if new_hypothesis and wanted is None and _is_earlier_hypothesis(item, checkpoint):
+            wanted = {"status": "closed"}
+        if item.local and wanted is not None and not _gets_a_file(item):
+            kept = {name: wanted[name] for name in _REWORDABLE if name in wanted}
+            steps += [_ItemChange(item, kept)] * bool(kept)
+        elif item.local and wanted is not None:
+            moved = {"local": False, "worktree": None, "author": item.author or checkpoint.author}
+            steps.append(_scrubbed_for_git(item, wanted | moved, draft.root))
+        elif item.path.startswith(f"{SHARED_FOLDER}/") and not item.local:
+            pending = item.path in uncommitted
+            if wanted is not None or pending or item.closed:
+                step = _brought_up_to_date(writer, item, wanted or {}, draft)
+                if pending:
+                    step = _scrubbed_for_git(step.item, step.changes, draft.root)
+                steps += [step] * bool(step.changes or pending)
+    return steps
+
+
+def _apply(writer: Writer, step: _ItemChange, root: str) -> None:
+    """Refresh the store afterwards, since the writer does not see a file's new name."""
+    if step.new:
+        writer.create(step.item)
+    elif step.changes:
+        path = writer.update(step.item, step.changes).path
+        if step.renamed:
+            os.rename(os.path.join(root, path), os.path.join(root, step.destination))
+
+
+def _left_out(draft: CheckpointDraft, items: Iterable[Item]) -> set[str | None]:
+    """The ids of the items that were taken out of the draft, or in which an agent repeats a
+    private one."""
+    deleted = {one.item for one in draft.drafted} - {one.item for one in draft.checkpoint.entries}
+    return deleted | {item.id for item in items if _repeats_private(item, draft)}
+
+
+def _repeats_private(item: Item, draft: CheckpointDraft) -> bool:
+    texts = (item.title, item.body, item.next, item.link, item.workaround, *item.done_when)
+    unvouched = item.source == "agent" and not item.confirmed and not item.local
+    return unvouched and any(map(draft.private.found_in, filter(None, (*texts, *item.rejected))))
+
+
+def _gets_a_file(item: Item) -> bool:
+    """The rest travels in the checkpoint's own text, and is an item only in the local folder."""
+    return item.source == "person" or (item.source != "observed" and item.kind in BINDING)
+
+
+def _new_items(checkpoint: Checkpoint, writer: Writer) -> Iterator[_ItemChange]:
+    known = set(writer.view.items)
+    for entry, item in items_in(checkpoint):
+        # An agent cannot put words in a person's mouth: those stay in the checkpoint alone.
+        vouched = checkpoint.source == "person" or entry.basis == "claimed"
+        if entry.item is None and vouched and item.id not in known:
+            known.add(item.id)
+            yield _ItemChange(item._replace(local=not _gets_a_file(item)), {}, new=True)
+
+
+def _edits(draft: CheckpointDraft) -> dict[str, dict[str, Any]]:
+    """By id, for every item that the draft names: what the person changed in its lines."""
+    drafted = draft.checkpoint._replace(entries=draft.drafted)
+    before = {item.id: item for _, item in items_in(drafted)}
+    edits = {
+        item.id: differences(before.get(item.id, item), fields_of(item, _EDITABLE))
+        for entry, item in items_in(draft.checkpoint)
+        if entry.item
+    }
+    for entry in draft.drafted:
+        cut = any(label == NOT_SHOWN and text.endswith("notes") for label, text in entry.details)
+        if cut and entry.basis != "observed" and "body" in edits.get(entry.item or "", ()):
+            raise CockpitError(
+                f"The draft has only the start of {entry.item}'s notes, so it cannot change them.",
+                f"Change them with `cockpit edit {entry.item}`, or take out the whole bullet.",
+            )
+    return edits
+
+
+def _is_earlier_hypothesis(item: Item, checkpoint: Checkpoint) -> bool:
+    return HYPOTHESIS in item.tags and _is_own(item, checkpoint)
+
+
+def _is_own(item: Item, checkpoint: Checkpoint) -> bool:
+    return (item.author, item.branch) == (checkpoint.author, checkpoint.branch)
+
+
+def _brought_up_to_date(
+    writer: Writer, item: Item, wanted: dict[str, Any], draft: CheckpointDraft
+) -> _ItemChange:
+    """What was observed goes into the file. Another's file gets only the status, which merges."""
+    key, *twins = writer.view.files[item.id]
+    file = writer.parse(key, writer.text_of(key).text)
+    if file.item is None or file.damaged:
+        return _ItemChange(item, {})
+    in_file = file.item._replace(id=item.id, path=item.path)
+    alone = all(area != key[0] for area, _ in twins)
+    # What is observed of work quotes prompts, which may be newer than the ones a person shared.
+    current = alone and _is_own(in_file, draft.checkpoint) and item.kind != "work"
+    observed = _OBSERVED if current else ("status",)
+    updates = differences(in_file, fields_of(item, observed))
+    updates = {
+        name: value for name, value in updates.items() if not draft.private.found_in(str(value))
+    }
+    changes = differences(in_file, updates | wanted)
+    clean = in_file._replace(**changes | scrubbed_fields(in_file._replace(**changes), draft.root))
+    return _ItemChange(in_file, differences(in_file, fields_of(clean, changes)))
+
+
+def _scrubbed_for_git(item: Item, wanted: dict[str, Any], root: str) -> _ItemChange:
+    """Git has not carried this text yet, so all of it is scrubbed."""
+    changes = differences(item, wanted | scrubbed_fields(item._replace(**wanted), root))
+    named_for_title = item.path.endswith(f"/{item_file_name(item.id, item.title)}")
+    return _ItemChange(item, changes, renamed=named_for_title and "title" in changes)

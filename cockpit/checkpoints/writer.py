@@ -18,7 +18,7 @@ from cockpit.checkpoints.file_format import (
     title_of,
 )
 from cockpit.checkpoints.records import Written, remember, shared_folder
-from cockpit.checkpoints.repository import Reach, read_shelf, time_of
+from cockpit.checkpoints.repository import Reach, read_repository, time_of
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type
 from cockpit.repo.changes import read_standing, who_am_i
 from cockpit.repo.checkout import Checkout
@@ -119,12 +119,12 @@ class CheckpointWriter:
 
     def unsent_answers(self) -> list[Checkpoint]:
         """Those on no branch yet, oldest first. A review is for a person to send."""
-        shelf = read_shelf(self.checkout)
+        repository = read_repository(self.checkout)
         types = ("acceptance", "review") if self.actor == "person" else ("acceptance",)
         return [
             one
-            for one in shelf.checkpoints.values()
-            if one.type in types and shelf.reach(one) == "not committed"
+            for one in repository.checkpoints.values()
+            if one.type in types and repository.reach(one) == "not committed"
         ]
 
     def share_answer(self, answer: Checkpoint, *, commit: bool) -> Saved:

@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
-from cockpit.checkpoints.repository import thinned_out
+from cockpit.checkpoints.repository import expired_automatic
 
 
 def end_session(clone, log):
@@ -45,7 +45,7 @@ def test_a_busy_day_keeps_only_its_newest_automatic_ones(ann):
 def test_thinning_keeps_each_recent_days_last():
     today = {f"today {hour}": 20 * DAY + hour for hour in range(6)}
     earlier = {"morning": 18 * DAY, "evening": 18 * DAY + 9, "long ago": 2 * DAY}
-    assert thinned_out(today | earlier, 20 * DAY + 10) == ["today 0", "morning", "long ago"]
+    assert expired_automatic(today | earlier, 20 * DAY + 10) == ["today 0", "morning", "long ago"]
 
 
 def test_old_checkpoints_are_retired_only_where_git_can_restore_them(ann):

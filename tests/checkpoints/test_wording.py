@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 
 from cockpit.base.markdown import escaped
 from cockpit.base.text import one_line
-from cockpit.checkpoints.draft import entry_for, items_in, scrub
+from cockpit.checkpoints.entries import entry_for, items_in
 from cockpit.checkpoints.file_format import composed, file_text, read_checkpoint
+from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.evidence.constraints import Constraints
 from cockpit.evidence.session_notes import REQUEST, SessionNotes, account_in, typed_decisions

@@ -1,11 +1,13 @@
-"""Finds text that must not travel, such as a private item's, where something else repeats it."""
+"""Keeps secrets, this machine's paths, private items and prompts out of what is shared."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
-from cockpit.model.items import Item
+from cockpit.model.items import Evidence, Item, differences
+from cockpit.store.writer import without_home
 
 # Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
@@ -14,6 +16,35 @@ _SENTENCE_END = lazy_pattern(r"\n|(?<=[.!?;])\s|[。！？]")
 _PRIVATE_RUN = 4
 _PROMPT_RUN = 5
 _SHORTEST_FIELD = 3
+_ANY_HOME = lazy_pattern(
+    r"(?:(?<![\w.~/-])|(?<=file://))/(?:Users|home)/[\w.-]++|\b[A-Za-z]:[\\/]Users[\\/][\w.-]++"
+)
+_TYPED_OR_SEEN = (
+    "title", "body", "next", "check", "done_when", "link", "command", "error", "area",
+    "workaround", "rejected", "deny_commands", "origin", "evidence",
+)  # fmt: skip
+
+
+def scrub(text: str, root: str) -> str:
+    """Paths in the repo become relative, and a home folder becomes `~`."""
+    if len(root) > 1 and root in text:
+        inside = rf"(?<![\w.-]){re.escape(root)}"
+        text = re.sub(rf"{inside}(?![\w-]|\.\w)", ".", re.sub(rf"{inside}[/\\](?=\S)", "", text))
+    return _ANY_HOME.sub("~", without_home(redact(text)))
+
+
+def scrubbed_fields(item: Item, root: str) -> dict[str, Any]:
+    """Only those that scrubbing changes."""
+    return differences(
+        item, {name: _scrubbed(getattr(item, name), root) for name in _TYPED_OR_SEEN}
+    )
+
+
+def _scrubbed(value: Any, root: str) -> Any:
+    if isinstance(value, tuple):
+        parts = (_scrubbed(part, root) for part in value)
+        return Evidence(*parts) if isinstance(value, Evidence) else tuple(parts)
+    return scrub(value, root) if isinstance(value, str) else value
 
 
 class Phrases(NamedTuple):
@@ -26,24 +57,24 @@ class Phrases(NamedTuple):
         return self.masked(text) != text
 
     def masked(self, text: str) -> str:
-        """With the mark in place of each match."""
+        """With the mark in index of each match."""
         if not self.runs:
             return text
         found: list[re.Match[str]] = list(_WORD.finditer(text))
         words = tuple(word[0].casefold() for word in found)
         lengths = {len(run) for run in self.runs}
         hidden = {
-            place
+            index
             for length in lengths
             for start in range(len(words) - length + 1)
             if words[start : start + length] in self.runs
-            for place in range(start, start + length)
+            for index in range(start, start + length)
         }
         parts, end = [], 0
-        for place in sorted(hidden):
-            if place - 1 not in hidden:
-                parts += [text[end : found[place].start()], self.mark]
-            end = found[place].end()
+        for index in sorted(hidden):
+            if index - 1 not in hidden:
+                parts += [text[end : found[index].start()], self.mark]
+            end = found[index].end()
         return "".join([*parts, text[end:]])
 
 
