@@ -11,7 +11,6 @@ from cockpit.base.files import UnreadableError
 from cockpit.base.text import inert, lazy_pattern, one_line
 from cockpit.model.items import SOURCES, STATUSES, Evidence, Item, Kind
 from cockpit.store.ids import VALID_ID, id_from_path
-from cockpit.store.markdown.front_matter import PLURALS, item_entries, key_name
 from cockpit.store.markdown.layout import find_conflict, find_layout, lines, prose_lines
 
 # Turns each front-matter value into its field, however a person spelled it.
@@ -196,6 +195,8 @@ def _parts(text: str) -> tuple[str, str]:
 
 def _loose_entries(front: str) -> dict[str, list[str]]:
     """Line by line, and taking no symbol for YAML's: `*.env` is a glob."""
+    from cockpit.store.markdown.front_matter import PLURALS, key_name  # imports PyYAML
+
     entries: dict[str, list[str]] = {}
     name = ""
     for line in lines(front):
@@ -238,6 +239,8 @@ def read_item(text: str, kind: Kind, name: str) -> ParsedItem:
 
 
 def _read_whole(text: str, kind: Kind, name: str) -> ParsedItem:
+    from cockpit.store.markdown.front_matter import item_entries  # imports PyYAML
+
     layout = find_layout(text)
     entries = item_entries(text, layout.front)
     fields: dict[str, Any] = {"id": id_from_path(kind, name), "body": layout.body(text)}
