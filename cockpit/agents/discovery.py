@@ -4,12 +4,30 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, MutableMapping
-from typing import Any
+from typing import Any, TypedDict
 
-from cockpit.agents.adapter import Json, Log
+from cockpit.agents.adapter import Log
 
 # A folder changed this recently could change again without its timestamp moving.
 _SETTLED_NS = 2_000_000_000
+
+
+class _File(TypedDict, total=False):
+    """Empty until the file's head has been read."""
+
+    log: list[Any]
+    """The fields of its `Log`."""
+    undecided_at: int
+    """The size at which its head said nothing yet."""
+
+
+class _Listing(TypedDict):
+    stamp: int | None
+    """The folder's timestamp, once it has settled."""
+    files: dict[str, _File]
+    folders: list[str]
+    foreign: list[int]
+    """Digests of the names of other projects' logs."""
 
 
 class Survey:
@@ -29,8 +47,8 @@ class Survey:
         """
         self._head, self._wanted, self._ours, self._inner = head, wanted, ours, inner
         self._memo, self._key = {} if memo is None else memo, key
-        self._before: Json = self._memo.get(key) or {}
-        self._after: Json = {}
+        self._before: dict[str, _Listing] = self._memo.get(key) or {}
+        self._after: dict[str, _Listing] = {}
 
     def logs(self, folders: Iterable[str]) -> list[Log]:
         """Oldest first. A log met twice, as while it is being moved, is given once."""
@@ -52,26 +70,24 @@ class Survey:
             path = folder + os.sep + name
             try:
                 status = os.stat(path)
-                if not isinstance(known, list) and known != status.st_size:
+                if "log" not in known and known.get("undecided_at") != status.st_size:
                     known = self._decide(listing, name, path, status.st_size)
             except OSError:
                 continue
-            if isinstance(known, list):
-                log = Log(*known)
+            if "log" in known:
+                log = Log(*known["log"])
                 logs.append(log._replace(path=path, modified=status.st_mtime, size=status.st_size))
         for name in listing["folders"]:
             logs += self._walk(folder + os.sep + name)
         return logs
 
-    def _listing(self, folder: str) -> Json:
-        """`files` holds a log's fields, or the size at which its head said nothing."""
+    def _listing(self, folder: str) -> _Listing:
         stamp = os.stat(folder).st_mtime_ns
-        before = self._before.get(folder) or {"stamp": None, "files": {}, "foreign": []}
+        before = self._before.get(folder) or _empty_listing(None)
         if before["stamp"] == stamp:
             return {**before, "files": dict(before["files"])}
         settled = time.time_ns() - stamp > _SETTLED_NS
-        listing: Json = {"stamp": stamp if settled else None}
-        listing.update(files={}, foreign=[], folders=[])
+        listing = _empty_listing(stamp if settled else None)
         foreign = set(before["foreign"])
         with os.scandir(folder) as entries:
             for entry in sorted(entries, key=lambda entry: entry.name):
@@ -84,18 +100,22 @@ class Survey:
                 elif _digest(name) in foreign:
                     listing["foreign"].append(_digest(name))
                 elif is_folder or entry.is_file():
-                    listing["files"][name] = before["files"].get(name)
+                    listing["files"][name] = before["files"].get(name, _File())
         return listing
 
-    def _decide(self, listing: Json, name: str, path: str, size: int) -> object:
+    def _decide(self, listing: _Listing, name: str, path: str, size: int) -> _File:
         log = self._head(path)
         if log and not self._ours(log):
             del listing["files"][name]
             listing["foreign"] = [*listing["foreign"], _digest(name)]
-            return None
-        fields = list(log._replace(path="")) if log else size
-        listing["files"][name] = fields
-        return fields
+            return _File()
+        known = _File(log=list(log._replace(path=""))) if log else _File(undecided_at=size)
+        listing["files"][name] = known
+        return known
+
+
+def _empty_listing(stamp: int | None) -> _Listing:
+    return _Listing(stamp=stamp, files={}, folders=[], foreign=[])
 
 
 def lies_under(cwd: str, real_root: str) -> bool:

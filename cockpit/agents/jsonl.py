@@ -3,10 +3,10 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.tail import LogLine, Position, Tail
+from cockpit.agents.tail import LogLine, Position, RecordT, Tail, parse_line
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.model.events import (
@@ -19,8 +19,7 @@ from cockpit.model.events import (
     SessionStarted,
 )
 
-_CURSOR_FORMAT = 1
-_FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
+FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
 _KEPT_RECORDS, _MAX_OPEN_CALLS = 16, 100
 
 
@@ -45,33 +44,70 @@ class Opened(NamedTuple):
     time: float
 
 
-class JsonlReader:
+# A cursor is stored as JSON, so a named tuple comes back from it without its names.
+SavedCall = tuple[str, int, int, str, float]
+"""The fields of an `Opened`."""
+SavedStep = tuple[str, str]
+"""The fields of a `Step`."""
+
+
+class ReaderState(TypedDict):
+    """Each reader extends this with keys that it need not set."""
+
+    time: float
+    cwd: str
+    branch: str | None
+    calls: dict[str, SavedCall]
+    begun: NotRequired[bool]
+
+
+class _Cursor(TypedDict):
+    position: tuple[int, int, int, int]
+    state: ReaderState
+
+
+StateT = TypeVar("StateT", bound=ReaderState)
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+
+class JsonlReader(Generic[RecordT, StateT]):
     """A subclass turns one record into happenings, and keeps what it must remember in `state`.
 
     `state` goes into the cursor. It points at earlier records by offset instead of quoting them,
     which keeps it small and free of secrets.
     """
 
+    state: StateT
+
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         self.log = log
         self.subagent = log.subagent
         self._start_over()
-        if cursor and cursor.get("format") == _CURSOR_FORMAT:
-            self._tail = Tail(log.path, Position(*cursor["position"]))
-            self.state.update(_copy(cursor["state"]))
+        if cursor:
+            saved = cast(_Cursor, cursor)
+            self._tail = Tail(log.path, Position(*saved["position"]))
+            self.state = cast(StateT, self.state | _copy(saved["state"]))
+
+    def parse(self, line: bytes) -> RecordT | None:
+        """None for a line that is no JSON object."""
+        raise NotImplementedError
+
+    def timestamp(self, record: RecordT) -> object:
+        raise NotImplementedError
 
     def wanted(self, opening: str) -> bool:
         """Whether a line that starts like this is worth parsing."""
-        raise NotImplementedError
+        return True
 
-    def salvage(self, opening: str) -> Json | None:
+    def salvage(self, opening: str) -> RecordT | None:
         """What can be told from the start of a line that is too long to parse."""
         return None
 
-    def interpret(self, record: LogLine) -> Iterable[Found]:
+    def interpret(self, record: LogLine[RecordT]) -> Iterable[Found]:
         raise NotImplementedError
 
-    def identify(self, record: LogLine) -> str:
+    def identify(self, record: LogLine[RecordT]) -> str:
         """The time keeps a replaced log's lines from being taken for those read before."""
         return f"{self.log.id}:{record.line}:{self.state['time']}"
 
@@ -79,7 +115,7 @@ class JsonlReader:
         try:
             if not self._tail.continues():
                 self._start_over()
-            for record in self._tail.records(max_bytes, self.wanted, self.salvage):
+            for record in self._tail.parsed(self.parse, max_bytes, self.wanted, self.salvage):
                 yield from self._events(record)
         except FileNotFoundError:
             # It may be on its way to another folder, where the cursor will still fit.
@@ -97,8 +133,7 @@ class JsonlReader:
         self._tail.skip_to(offset)
 
     def cursor(self) -> Json:
-        position = list(self._tail.position)
-        return {"format": _CURSOR_FORMAT, "position": position, "state": _copy(self.state)}
+        return {"position": list(self._tail.position), "state": _copy(self.state)}
 
     @property
     def finished(self) -> bool:
@@ -108,36 +143,35 @@ class JsonlReader:
     def skipped_lines(self) -> int:
         return self._tail.skipped
 
-    def table(self, name: str) -> dict[str, list[Any]]:
-        table: dict[str, list[Any]] = self.state.setdefault(name, {})
-        return table
-
-    def open_call(self, call: str, record: LogLine) -> None:
-        fields = [call, record.offset, record.line, self.state["cwd"], self.state["time"]]
-        remember(self.table("calls"), call, fields, _MAX_OPEN_CALLS)
+    def open_call(self, call: str, record: LogLine[RecordT]) -> None:
+        opened = Opened(call, record.offset, record.line, self.state["cwd"], self.state["time"])
+        remember(self.state["calls"], call, opened, _MAX_OPEN_CALLS)
         remember(self._kept, record.offset, record.data, _KEPT_RECORDS)
 
     def close_call(self, call: str) -> Opened | None:
-        fields = self.table("calls").pop(call, None)
+        fields = self.state["calls"].pop(call, None)
         return Opened(*fields) if fields else None
 
-    def recall(self, offset: int) -> Json:
-        return self._kept.get(offset) or self._tail.record_at(offset)
+    def recall(self, offset: int) -> RecordT:
+        """An earlier record, or an empty one if the file no longer has it."""
+        record = self._kept.get(offset) or self.parse(self._tail.line_at(offset))
+        return record or cast(RecordT, self.parse(b"{}"))
 
-    def following(self, record: LogLine, count: int) -> list[Json]:
+    def following(self, record: LogLine[RecordT], count: int) -> list[RecordT]:
         """The next few records, as far as they have been written. The cursor does not move."""
-        ahead = Tail(self.log.path, Position(record.offset)).records()
+        ahead = Tail(self.log.path, Position(record.offset)).parsed(self.parse)
         return [later.data for later in itertools.islice(ahead, 1, count + 1)]
 
     def _start_over(self) -> None:
         log = self.log
         self._tail = Tail(log.path)
-        self._kept: dict[int, Json] = {}
-        self.state: Json = {"time": log.started or 0.0, "cwd": log.cwd, "branch": log.branch}
+        self._kept: dict[int, RecordT] = {}
+        state = ReaderState(time=log.started or 0.0, cwd=log.cwd, branch=log.branch, calls={})
+        self.state = cast(StateT, state)
 
-    def _events(self, record: LogLine) -> list[Event]:
+    def _events(self, record: LogLine[RecordT]) -> list[Event]:
         state, log = self.state, self.log
-        moment = epoch(record.data.get("timestamp"))
+        moment = epoch(self.timestamp(record.data))
         if moment and moment > state["time"]:
             state["time"] = moment
         try:
@@ -159,7 +193,7 @@ class JsonlReader:
             if isinstance(what, Placed):
                 what, cwd, line = what
             kind = type(what)
-            if subagent and kind not in _FROM_SUBAGENTS:
+            if subagent and kind not in FROM_SUBAGENTS:
                 continue
             # Counted by kind, so that an id does not depend on what else the record gave.
             counts[kind] = count = counts.get(kind, 0) + 1
@@ -171,13 +205,23 @@ class JsonlReader:
         return events
 
 
-def remember(table: dict[Any, Any], key: object, value: object, limit: int) -> None:
+class DictReader(JsonlReader[Json, StateT]):
+    """Reads each record as a plain dictionary."""
+
+    def parse(self, line: bytes) -> Json | None:
+        return parse_line(line)
+
+    def timestamp(self, record: Json) -> object:
+        return record.get("timestamp")
+
+
+def remember(table: dict[_K, _V], key: _K, value: _V, limit: int) -> None:
     """Adds an entry, and forgets the oldest once there are more than `limit`."""
     table[key] = value
     if len(table) > limit:
         del table[next(iter(table))]
 
 
-def _copy(state: Json) -> Json:
-    copy: Json = json.loads(json.dumps(state))
+def _copy(state: ReaderState) -> ReaderState:
+    copy: ReaderState = json.loads(json.dumps(state))
     return copy

@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import parse_object
@@ -19,8 +19,11 @@ _FINGERPRINTED = 2048
 _BOM = b"\xef\xbb\xbf"
 
 
-class LogLine(NamedTuple):
-    data: Json
+RecordT = TypeVar("RecordT")
+
+
+class LogLine(NamedTuple, Generic[RecordT]):
+    data: RecordT
     offset: int
     line: int
 
@@ -51,12 +54,16 @@ class Tail:
         with _open(self._path) as file:
             return _fingerprint(file, self._offset) == self._fingerprint
 
-    def records(
+    def records(self, max_bytes: int | None = None) -> Iterator[LogLine[Json]]:
+        return self.parsed(parse_line, max_bytes)
+
+    def parsed(
         self,
+        parse: Callable[[bytes], RecordT | None],
         max_bytes: int | None = None,
         wanted: Callable[[str], bool] = lambda opening: True,
-        salvage: Callable[[str], Json | None] = lambda opening: None,
-    ) -> Iterator[LogLine]:
+        salvage: Callable[[str], RecordT | None] = lambda opening: None,
+    ) -> Iterator[LogLine[RecordT]]:
         """`wanted` judges a line by its opening; `salvage` stands in for one over the limit."""
         start = self._offset
         stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
@@ -72,7 +79,7 @@ class Tail:
                     self._offset, self._lines = offset + len(line), number
                     if line[-2:] == b"}\n" and not wanted(line[:OPENING].decode("latin-1")):
                         continue
-                    data = _parse(line)
+                    data = parse(line)
                     if data is None and line.removeprefix(_BOM).strip():
                         self.skipped += 1
                 elif len(line) == MAX_LINE:
@@ -83,7 +90,7 @@ class Tail:
                     data = salvage(line[:OPENING].decode("latin-1"))
                 else:
                     # An object that parses is whole, though its newline is still to come.
-                    if (data := _parse(line)) is not None:
+                    if (data := parse(line)) is not None:
                         self._offset += len(line)
                         if wanted(line[:OPENING].decode("latin-1")):
                             yield LogLine(data, offset, number)
@@ -103,10 +110,10 @@ class Tail:
             self._offset = file.tell()
             self._fingerprint = _fingerprint(file, self._offset)
 
-    def record_at(self, offset: int) -> Json:
+    def line_at(self, offset: int) -> bytes:
         with _open(self._path) as file:
             file.seek(offset)
-            return _parse(file.readline(MAX_LINE)) or {}
+            return file.readline(MAX_LINE)
 
 
 def last_records(path: str) -> Iterator[Json]:
@@ -117,7 +124,7 @@ def last_records(path: str) -> Iterator[Json]:
             lines = file.read(_BUFFER).split(b"\n")
     except (OSError, ValueError):
         return
-    yield from filter(None, map(_parse, reversed(lines)))
+    yield from filter(None, map(parse_line, reversed(lines)))
 
 
 def _open(path: str) -> BinaryIO:
@@ -129,7 +136,7 @@ def _open(path: str) -> BinaryIO:
     return open(path, "rb", buffering=_BUFFER)
 
 
-def _parse(line: bytes) -> Json | None:
+def parse_line(line: bytes) -> Json | None:
     return parse_object(line.removeprefix(_BOM).decode("utf-8", "replace"))
 
 

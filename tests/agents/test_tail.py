@@ -93,4 +93,4 @@ def test_a_position_still_fits_once_the_file_is_compressed(path):
     later = Tail(str(packed), tail.position)
     assert later.continues()
     assert numbers(later) == [(2, 100_001)]
-    assert later.record_at(800_000) == {"n": 2}
+    assert later.line_at(800_000) == b'{"n":2}\n'

@@ -4,10 +4,8 @@ import os
 from functools import lru_cache
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.fields import absolute, integer, mapping, mappings, text
+from cockpit.agents.fields import absolute, integer, mappings, text
 from cockpit.base.text import lazy_pattern
-
-# Claude Code's name, and where it keeps things.
 
 AGENT = "claude-code"
 LOCAL_SETTINGS = os.path.join(".claude", "settings.local.json")
@@ -46,39 +44,16 @@ def target(arguments: Json, cwd: str) -> str | None:
     return absolute(path, cwd) if path else None
 
 
-# What Claude Code's records have in common.
-
-_TYPE = lazy_pattern(
-    r'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"attachment":\{)?"type":"([\w-]++)"'
-)
-
-
-def type_in(opening: str) -> str | None:
-    """A line's type, or its attachment's, when only plain values come before it."""
-    found = _TYPE.match(opening)
-    return found[1] if found else None
-
-
-def blocks(record: Json, kind: str) -> list[Json]:
-    content = mappings(mapping(record.get("message")).get("content"))
-    return [block for block in content if block.get("type") == kind]
-
-
-def client_version(record: Json) -> tuple[int, ...]:
-    return _numbers(text(record.get("version"))[:20])
-
-
 @lru_cache(maxsize=8)
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.split(".") if part.isdecimal())
+def client_version(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version[:20].split(".") if part.isdecimal())
 
-
-# The context's size, as Claude Code counts it from a reply's `usage`.
 
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def tokens_in_use(usage: Json) -> int:
+    """The context's size, as Claude Code counts it from a reply's `usage`."""
     # With a server-side tool the top level is a sum over several requests.
     for iteration in mappings(usage.get("iterations")):
         if iteration.get("type") == "message":

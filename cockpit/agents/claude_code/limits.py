@@ -1,7 +1,7 @@
 """Claude Code's context limits. Its log states none, so these are assumed until disproved."""
 
 import os
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.claude_code.client import (
@@ -30,6 +30,17 @@ class Overrides(NamedTuple):
     percent: int | None = None
     standard_only: bool = False
     never_compacts: bool = False
+
+
+class Observed(TypedDict):
+    """What the log has shown of one model's limits, in tokens."""
+
+    model: str
+    peak: int
+    last: int
+    survived: int
+    """The most that the context held without being compacted."""
+    compacted_at: int | None
 
 
 def overrides_for(log: Log) -> Overrides:
@@ -64,12 +75,10 @@ def overrides_for(log: Log) -> Overrides:
 
 
 def measure(
-    seen: Json, tokens: int, model: str, version: tuple[int, ...], overrides: Overrides
+    seen: Observed, tokens: int, version: tuple[int, ...], overrides: Overrides
 ) -> ContextMeasured:
-    """`seen` holds what the log has shown of this model's limits, and is brought up to date."""
-    if seen.get("model") != model:
-        seen.clear()
-        seen.update(model=model, peak=0, last=0, survived=0, compacted_at=None)
+    """Also brings `seen` up to date."""
+    model = seen["model"]
     seen["survived"] = max(seen["survived"], seen["last"], int(tokens / _OVERSHOOT))
     seen["peak"], seen["last"] = max(seen["peak"], tokens), tokens
 
@@ -88,7 +97,9 @@ def measure(
     return ContextMeasured(tokens, window, limit, True, model.removesuffix("[1m]") or None)
 
 
-def note_compaction(seen: Json, automatic: bool | None, tokens_before: int | None) -> None:
+def note_compaction(
+    seen: Observed | None, automatic: bool | None, tokens_before: int | None
+) -> None:
     if not seen:
         return
     seen["last"] = 0

@@ -1,25 +1,27 @@
 """Turns the records of a Claude Code log into events."""
 
+from __future__ import annotations
+
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.claude_code import limits
 from cockpit.agents.claude_code.client import (
     SUMMARY_OPENING,
-    blocks,
     client_version,
     summary_in,
     tagged,
     tokens_in_use,
-    type_in,
     typed_words,
 )
-from cockpit.agents.claude_code.tools import ClaudeTools
-from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
+from cockpit.agents.claude_code.tools import ClaudeState, ClaudeTools
+from cockpit.agents.fields import mapping, text, text_parts
 from cockpit.agents.jsonl import Found, JsonlReader
 from cockpit.agents.tail import LogLine
+from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
     Compacted,
@@ -31,16 +33,23 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-_TITLE_KEYS = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+if TYPE_CHECKING:
+    from cockpit.agents.claude_code.records import Attachment, Authored, Record
+
+# A line's type, or its attachment's, when only plain values come before it.
+_TYPE = lazy_pattern(
+    r'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"attachment":\{)?"type":"([\w-]++)"'
+)
+_TITLES = ("summary", "ai-title", "custom-title")
 _WANTED = frozenset(
-    {"user", "assistant", "system", "attachment", *_TITLE_KEYS}
+    {"user", "assistant", "system", "attachment", *_TITLES}
     | {"queued_command", "model", "instructions", "nested_memory"}
     | {"hook_success", "hook_additional_context"}
 )
-_HOOKS_HEARD_BY_THE_MODEL = ("SessionStart", "UserPromptSubmit")
+_HOOKS_THAT_ADD_CONTEXT = ("SessionStart", "UserPromptSubmit")
 
 
-class ClaudeReader(JsonlReader):
+class ClaudeReader(JsonlReader["Record", ClaudeState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = ClaudeTools(self)
@@ -49,25 +58,42 @@ class ClaudeReader(JsonlReader):
     def _overrides(self) -> limits.Overrides:
         return limits.overrides_for(self.log)
 
+    @cached_property
+    def _decode(self) -> Callable[[bytes], Record | None]:
+        # Imported late, for start-up cost: a process with no line to read never loads msgspec.
+        from cockpit.agents.claude_code.records import decode
+
+        return decode
+
+    def parse(self, line: bytes) -> Record | None:
+        return self._decode(line)
+
+    def timestamp(self, record: Record) -> object:
+        return record.timestamp
+
     def wanted(self, opening: str) -> bool:
-        kind = type_in(opening)
-        return kind is None or kind in _WANTED
+        found = _TYPE.match(opening)
+        return not found or found[1] in _WANTED
 
-    def identify(self, record: LogLine) -> str:
-        return text(record.data.get("uuid")) or super().identify(record)
+    def identify(self, record: LogLine[Record]) -> str:
+        return record.data.uuid or super().identify(record)
 
-    def interpret(self, record: LogLine) -> Iterable[Found]:
+    def interpret(self, record: LogLine[Record]) -> Iterable[Found]:
         data, state = record.data, self.state
-        kind = text(data.get("type"))
+        kind = data.type
         self.subagent = self.log.subagent
-        if kind in _TITLE_KEYS:
-            return self._title(kind, data)
+        if kind in _TITLES:
+            # Summaries of other sessions get written here too.
+            if kind == "summary" and data.leaf_uuid != state.get("leaf", ""):
+                return ()
+            title = data.summary or data.ai_title or data.custom_title
+            return self._title(title, by_user=kind == "custom-title")
         # 1.x clients wrote subagents' records among the session's own.
-        sidechain = data.get("isSidechain") is True
+        sidechain = data.is_sidechain
         if sidechain != state.setdefault("sidechain", sidechain) and sidechain:
-            self.subagent = text(data.get("agentId")) or "sidechain"
-        cwd_before, state["cwd"] = state["cwd"], text(data.get("cwd")) or state["cwd"]
-        if branch := text(data.get("gitBranch")):
+            self.subagent = data.agent_id or "sidechain"
+        cwd_before, state["cwd"] = state["cwd"], data.cwd or state["cwd"]
+        if branch := data.git_branch:
             state["branch"] = None if branch == "HEAD" else branch
         if kind == "assistant":
             return self._assistant(record)
@@ -75,22 +101,22 @@ class ClaudeReader(JsonlReader):
             return self._user(record, cwd_before)
         if kind == "system":
             return self._system(data)
-        return self._attachment(mapping(data.get("attachment")))
+        return self._attachment(data.attachment) if data.attachment else ()
 
-    def _assistant(self, record: LogLine) -> Iterator[Found]:
+    def _assistant(self, record: LogLine[Record]) -> Iterator[Found]:
         data, state = record.data, self.state
-        message = mapping(data.get("message"))
-        if message.get("model") == "<synthetic>" or data.get("isApiErrorMessage") is True:
+        message = data.message
+        if message.model == "<synthetic>" or data.is_api_error_message:
             yield from self._end_turn()
             return
-        stop, spoke = message.get("stop_reason"), False
+        stop, spoke = message.stop_reason, False
         if not self.subagent:
-            yield from self._context(data, message)
-        for block in mappings(message.get("content")):
-            if block.get("type") == "tool_use":
-                yield from self._tools.called(record, text(block.get("id")))
+            yield from self._context(data)
+        for block in message.blocks():
+            if block.type == "tool_use":
+                yield from self._tools.called(record, block.id)
                 spoke = False
-            elif words := text(block.get("text")).strip():
+            elif words := (block.text or "").strip():
                 spoke = True
                 yield AgentSaid(words, stop == "end_turn" if stop else None)
         if not self.subagent:
@@ -98,30 +124,33 @@ class ClaudeReader(JsonlReader):
             if spoke and stop == "end_turn":
                 yield from self._end_turn()
 
-    def _context(self, data: Json, message: Json) -> Iterator[Found]:
-        state = self.state
-        tokens = tokens_in_use(mapping(message.get("usage")))
+    def _context(self, data: Record) -> Iterator[Found]:
+        state, message = self.state, data.message
+        tokens = tokens_in_use(message.usage)
         # A reply is logged as a line for each of its blocks, each with the usage.
-        reply = [text(message.get("id")), tokens]
+        reply = f"{message.id} {tokens}"
         if not tokens or reply == state.get("reply"):
             return
         state["reply"] = reply
-        model = text(message.get("model"))[:200]
-        if (text(data.get("requestedModel")) or state.get("model", "")).endswith("[1m]"):
+        model = message.model[:200]
+        if (data.requested_model or state.get("model", "")).endswith("[1m]"):
             model += "[1m]"
-        seen, version = state.setdefault("limits", {}), client_version(data)
-        yield limits.measure(seen, tokens, model, version, self._overrides)
+        if "limits" not in state or state["limits"]["model"] != model:
+            state["limits"] = limits.Observed(
+                model=model, peak=0, last=0, survived=0, compacted_at=None
+            )
+        yield limits.measure(state["limits"], tokens, client_version(data.version), self._overrides)
 
-    def _user(self, record: LogLine, cwd_before: str) -> Iterator[Found]:
+    def _user(self, record: LogLine[Record], cwd_before: str) -> Iterator[Found]:
         data = record.data
-        results = blocks(data, "tool_result")
+        results = data.message.blocks("tool_result")
         for block in results:
             yield from self._tools.answered(record, block, cwd_before)
-        parts = text_parts(mapping(data.get("message")).get("content"))
+        parts = data.message.texts()
         if not parts:
             return
         whole = "\n".join(parts).lstrip()
-        if data.get("isCompactSummary") is True or whole.startswith(SUMMARY_OPENING):
+        if data.is_compact_summary or whole.startswith(SUMMARY_OPENING):
             yield Summarised(summary_in(whole))
         elif whole.startswith("[Request interrupted by user"):
             yield from self._end_turn(interrupted=True)
@@ -134,69 +163,66 @@ class ClaudeReader(JsonlReader):
             yield from self._end_turn()
         elif whole.startswith(("<session-start-hook>", "<user-prompt-submit-hook>")):
             yield ContextAdded(tagged(whole, whole[1 : whole.index(">")]) or "")
-        elif plan := text(data.get("planContent")):
+        elif plan := data.plan_content:
             # The client opens a fresh session with an approved plan, and no prompt follows.
-            yield from self._title("plan", {"plan": plan.lstrip("# \n").partition("\n")[0]})
+            yield from self._title(plan.lstrip("# \n").partition("\n")[0], by_user=False)
             yield PlanMade(plan)
         elif not results:
             yield from self._message(data, parts, mid_turn=False)
 
-    def _message(self, origin: Json, parts: list[str], mid_turn: bool) -> Iterator[Found]:
+    def _message(self, message: Authored, parts: list[str], mid_turn: bool) -> Iterator[Found]:
         words = typed_words(parts)
-        author = mapping(origin.get("origin")).get("kind", "human")
-        if author != "human" or not words:
+        if message.origin.kind != "human" or not words:
             for report in "\n".join(parts).split("-notification>"):
                 if task := tagged(report, "task-id") or tagged(report, "shell-id"):
                     yield from self._tools.reported(task, report)
-        elif not (origin.get("isMeta") or origin.get("isSidechain")):
+        elif not (message.is_meta or message.is_sidechain):
             # Older clients mark no end of turn, so a prompt straight after a reply stands for it.
             if not mid_turn and self.state.get("turn") == "spoke":
                 yield TurnEnded()
             self.state["turn"] = "working"
             yield UserSaid(words, mid_turn)
 
-    def _system(self, data: Json) -> Iterator[Found]:
-        kind = data.get("subtype")
+    def _system(self, data: Record) -> Iterator[Found]:
+        kind = data.subtype
         if kind == "compact_boundary" and not self.subagent:
-            details = mapping(data.get("compactMetadata"))
-            trigger, before = details.get("trigger"), integer(details.get("preTokens"))
+            details = data.compact_metadata
+            trigger, before = (details.trigger, details.pre_tokens) if details else ("", None)
             automatic = trigger == "auto" if trigger else None
-            limits.note_compaction(self.state.get("limits", {}), automatic, before)
+            limits.note_compaction(self.state.get("limits"), automatic, before)
             yield Compacted(automatic, before)
         elif kind in ("turn_duration", "stop_hook_summary") or (
-            kind == "local_command" and text(data.get("content")).startswith("<local-command-std")
+            kind == "local_command" and data.content.startswith("<local-command-std")
         ):
             yield from self._end_turn()
 
-    def _attachment(self, attachment: Json) -> Iterator[Found]:
-        kind, added = attachment.get("type"), []
-        if kind == "queued_command" and attachment.get("commandMode") != "bash":
-            yield from self._message(attachment, text_parts(attachment.get("prompt")), True)
+    def _attachment(self, attachment: Attachment) -> Iterator[Found]:
+        kind, added = attachment.type, []
+        if kind == "queued_command" and attachment.command_mode != "bash":
+            yield from self._message(attachment, text_parts(attachment.prompt), True)
         elif kind == "model" and not self.subagent:
-            self.state["model"] = text(mapping(attachment.get("identity")).get("modelId"))[-200:]
+            self.state["model"] = attachment.identity.model_id[-200:]
         elif kind == "instructions":
-            added = [text(file.get("content")) for file in mappings(attachment.get("files"))]
+            added = [file.content for file in attachment.files]
         elif kind == "nested_memory":
-            added = [text(mapping(attachment.get("content")).get("content"))]
+            added = [text(mapping(attachment.content).get("content"))]
         elif kind == "hook_additional_context" or (
-            kind == "hook_success" and attachment.get("hookEvent") in _HOOKS_HEARD_BY_THE_MODEL
+            kind == "hook_success" and attachment.hook_event in _HOOKS_THAT_ADD_CONTEXT
         ):
-            added = text_parts(attachment.get("content"))
+            added = text_parts(attachment.content)
         yield from map(ContextAdded, filter(None, added))
 
-    def _title(self, kind: str, data: Json) -> Iterator[Found]:
-        state = self.state
-        title = text(data.get(_TITLE_KEYS.get(kind, kind))).strip()
-        # Summaries of other sessions get written here too, and a person's own title stands.
-        if kind == "summary" and data.get("leafUuid") != state.get("leaf", ""):
+    def _title(self, title: str, by_user: bool) -> Iterator[Found]:
+        state, title = self.state, title.strip()
+        # A person's own title stands.
+        if not title or (state.get("renamed") and not by_user):
             return
-        if not title or (state.get("renamed") and kind != "custom-title"):
-            return
-        state["renamed"] = kind == "custom-title"
+        state["renamed"] = by_user
         if (digest := zlib.crc32(title.encode())) != state.get("title"):
             state["title"] = digest
             yield Titled(title)
 
     def _end_turn(self, interrupted: bool = False) -> Iterator[Found]:
-        if not self.subagent and self.state.pop("turn", None):
+        if not self.subagent and "turn" in self.state:
+            del self.state["turn"]
             yield TurnEnded(interrupted)

@@ -1,19 +1,31 @@
 """Joins Claude Code's tool calls to their results."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.claude_code.client import (
     EDIT_TOOLS,
     SHELL_TOOLS,
-    blocks,
     client_version,
     tagged,
     target,
 )
+from cockpit.agents.claude_code.limits import Observed
 from cockpit.agents.fields import absolute, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.jsonl import (
+    Found,
+    JsonlReader,
+    Opened,
+    Placed,
+    ReaderState,
+    SavedCall,
+    SavedStep,
+    remember,
+)
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_diff, saved_output, step, steps_from
 from cockpit.base.redaction import quote
@@ -27,10 +39,161 @@ from cockpit.model.events import (
     ToolAnswered,
 )
 
+if TYPE_CHECKING:
+    from cockpit.agents.claude_code.records import Block, Record
+
+_POLLS = ("BashOutput", "TaskOutput")
+_STOPS = ("KillBash", "KillShell", "TaskStop")
+_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
+_TASK_NUMBER = lazy_pattern(r"Task #(\w{1,40})")
+_MAX_BACKGROUND, _MAX_EARLY, _MAX_TASKS = 30, 30, 100
+
+
+class _EarlyResult(TypedDict):
+    offset: int
+    cwd: str
+
+
+class ClaudeState(ReaderState, total=False):
+    sidechain: bool
+    """Whether the log's first record was a subagent's."""
+    turn: Literal["working", "spoke"]
+    """Absent between turns."""
+    leaf: str
+    """The id of the last reply's record."""
+    reply: str
+    """The id and size of the last reply that was measured."""
+    model: str
+    limits: Observed
+    title: int
+    """A checksum of the title last reported."""
+    renamed: bool
+    user_command: str
+    early_results: dict[str, _EarlyResult]
+    background: dict[str, SavedCall]
+    tasks: dict[str, SavedStep]
+
+
+class ClaudeTools:
+    def __init__(self, reader: JsonlReader[Record, ClaudeState]) -> None:
+        self._reader = reader
+
+    def called(self, record: LogLine[Record], name: str) -> Iterator[Found]:
+        reader = self._reader
+        early = reader.state.setdefault("early_results", {}).pop(name, None)
+        if early is None:
+            reader.open_call(name, record)
+            return
+        offset, cwd = early["offset"], early["cwd"]
+        call = Opened(name, record.offset, record.line, cwd, reader.state["time"])
+        answer = reader.recall(offset)
+        for block in answer.message.blocks("tool_result"):
+            if block.tool_use_id == name:
+                yield from self._result(call, answer, block)
+
+    def answered(self, record: LogLine[Record], block: Block, cwd_before: str) -> Iterator[Found]:
+        name = block.tool_use_id
+        if call := self._reader.close_call(name):
+            yield from self._result(call, record.data, block)
+        else:
+            # Now and then a quick tool's result is written before its call.
+            early = _EarlyResult(offset=record.offset, cwd=cwd_before)
+            remember(self._reader.state.setdefault("early_results", {}), name, early, _MAX_EARLY)
+
+    def reported(self, task: str, report: str) -> Iterator[Found]:
+        """A report on a background task, which need not be a command."""
+        if fields := self._reader.state.setdefault("background", {}).get(task):
+            call = Opened(*fields)
+            command = text(self._request(call)[1].get("command"))
+            started = CommandRan(call.id, command, started=call.time)
+            if ran := _background_outcome(started, report):
+                del self._reader.state["background"][task]
+                yield Placed(_with_task_output(ran, task, report), call.cwd, call.line)
+
+    def user_command_ended(self, content: str) -> Iterator[Found]:
+        if call := self._reader.close_call(self._reader.state.pop("user_command", "")):
+            message = self._reader.recall(call.offset).message
+            command = tagged("".join(message.texts()), "bash-input") or ""
+            streams = (tagged(content, "bash-stdout"), tagged(content, "bash-stderr"))
+            output = clipped("\n".join(filter(None, streams)))
+            ran = CommandRan(call.id, command.strip(), output, started=call.time, by_user=True)
+            yield Placed(ran, call.cwd, call.line)
+
+    def _result(self, call: Opened, record: Record, block: Block) -> Iterator[Found]:
+        content = "\n".join(text_parts(block.content))
+        tool, arguments = self._request(call)
+        failed = block.is_error
+        details = mapping(record.tool_use_result)
+        if tool in SHELL_TOOLS:
+            ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
+            ran = _outcome(ran, record, failed, client_version(record.version))
+            yield from self._command(call, ran, content, details)
+        elif not failed:
+            yield from self._effects(tool, arguments, content, details, call.cwd)
+        subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
+        yield ToolAnswered(tool, text(subject), len(content))
+
+    def _command(
+        self, call: Opened, ran: CommandRan, content: str, details: Json
+    ) -> Iterator[Found]:
+        if ran.state == "running":
+            task = _background_task(content, details)
+            remember(self._reader.state.setdefault("background", {}), task, call, _MAX_BACKGROUND)
+        # The calls of one reply run in turn, so the rest start where this one left the shell.
+        waiting, cwd = self._reader.state["calls"], self._reader.state["cwd"]
+        for name, fields in waiting.items():
+            waiting[name] = Opened(*fields)._replace(cwd=cwd)
+        # Edits come first, so that `sed … && pytest` counts as tested.
+        if "bashEditDiff" in details:
+            yield from _shell_edits(details, call.cwd)
+        ran = _with_saved_output(ran, self._reader.log, content, details)
+        yield Placed(ran, call.cwd, call.line)
+
+    def _effects(
+        self, tool: str, arguments: Json, content: str, details: Json, cwd: str
+    ) -> Iterator[Found]:
+        if tool == "Read" and (path := target(arguments, cwd)):
+            yield FileRead(path)
+        elif tool in EDIT_TOOLS and (path := target(arguments, cwd)):
+            yield from _tool_edits(tool, path, arguments, content, details)
+        elif tool == "TodoWrite":
+            yield steps_from(arguments.get("todos"), "content")
+        elif tool in ("TaskCreate", "TaskUpdate") and details.get("success") is not False:
+            yield from self._task(arguments, content, details)
+        elif tool in ("ExitPlanMode", "exit_plan_mode"):
+            if plan := text(details.get("plan")) or text(arguments.get("plan")):
+                yield PlanMade(plan)
+        elif tool in _POLLS or tool in _STOPS:
+            task = next(filter(None, map(arguments.get, ("task_id", "bash_id", "shell_id"))), "")
+            report = "<status>killed</status>" if tool in _STOPS else content
+            yield from self.reported(text(task), report)
+
+    def _task(self, arguments: Json, content: str, details: Json) -> Iterator[Found]:
+        tasks, created = self._reader.state.setdefault("tasks", {}), _TASK_NUMBER.match(content)
+        name = text(arguments.get("taskId")) or text(mapping(details.get("task")).get("id"))
+        name = name or (created[1] if created else "")
+        title, status = tasks.get(name, ("", "pending"))
+        # The list lives in the cursor, so it is redacted here.
+        title = quote(text(arguments.get("subject"))) or title
+        if not title:
+            return
+        if arguments.get("status") == "deleted":
+            tasks.pop(name, None)
+        else:
+            remember(tasks, name, step(title, arguments.get("status", status)), _MAX_TASKS)
+        yield StepsChanged(tuple(step(*fields) for fields in tasks.values()))
+
+    def _request(self, call: Opened) -> tuple[str, Json]:
+        for block in self._reader.recall(call.offset).message.blocks("tool_use"):
+            if block.id == call.id:
+                return block.name, block.input
+        return "", {}
+
+
 # The files that Claude Code's tools changed.
 
 
-def tool_edits(
+def _tool_edits(
     tool: str, path: str, arguments: Json, content: str, details: Json
 ) -> Iterator[FileEdited]:
     """The text comes from the call where it can, as a subagent's results have no `details`."""
@@ -51,7 +214,7 @@ def tool_edits(
             yield FileEdited(path, "update", removed, added)
 
 
-def shell_edits(details: Json, cwd: str) -> Iterator[FileEdited]:
+def _shell_edits(details: Json, cwd: str) -> Iterator[FileEdited]:
     """Only some permission modes record these, and only the first few files get a diff."""
     diff = mapping(details.get("bashEditDiff"))
     files = {text(file.get("filePath")): file for file in mappings(diff.get("files"))}
@@ -83,12 +246,12 @@ _REFUSAL = lazy_pattern(
 )
 
 
-def outcome(ran: CommandRan, record: Json, failed: bool, version: tuple[int, ...]) -> CommandRan:
+def _outcome(ran: CommandRan, record: Record, failed: bool, version: tuple[int, ...]) -> CommandRan:
     """`ran` holds the result's text, as the model saw it."""
     if failed:
         return _failure(ran, record, version)
-    details = mapping(record.get("toolUseResult"))
-    if background_task(ran.output, details):
+    details = mapping(record.tool_use_result)
+    if _background_task(ran.output, details):
         return ran._replace(output="", state="running")
     if "stdout" in details:
         streams = (text(details.get("stdout")), text(details.get("stderr")))
@@ -100,23 +263,23 @@ def outcome(ran: CommandRan, record: Json, failed: bool, version: tuple[int, ...
     return ran._replace(exit_code=None if version[:1] in ((0,), (1,)) else 0, errored=False)
 
 
-def _failure(ran: CommandRan, record: Json, version: tuple[int, ...]) -> CommandRan:
+def _failure(ran: CommandRan, record: Record, version: tuple[int, ...]) -> CommandRan:
     code = _EXIT_CODE.match(ran.output)
     output = ran.output[code.end() :] if code else ran.output
     ran = ran._replace(output=clipped(output))
-    if record.get("toolCallEnded") == "stopped_during_run":
+    if record.tool_call_ended == "stopped_during_run":
         return ran._replace(output="", state="interrupted")
     if output.startswith(_CUT_SHORT):
         return ran._replace(state="interrupted")
     if code:
         return ran._replace(exit_code=int(code[1]), errored=True)
     # From 2.1 on, a command that ran and failed always has its code.
-    if record.get("toolDenialKind") or version >= (2, 1) or _REFUSAL.match(output):
+    if record.tool_denial_kind or version >= (2, 1) or _REFUSAL.match(output):
         return ran._replace(state="refused")
     return ran._replace(errored=True)
 
 
-def background_task(content: str, details: Json) -> str:
+def _background_task(content: str, details: Json) -> str:
     """A subagent's results come without `details`."""
     if details:
         return text(details.get("backgroundTaskId"))
@@ -124,8 +287,8 @@ def background_task(content: str, details: Json) -> str:
     return found[1] if found else ""
 
 
-def background_outcome(ran: CommandRan, report: str) -> CommandRan | None:
-    """How a command ended, by a notification or by the agent's own look. None while it runs."""
+def _background_outcome(ran: CommandRan, report: str) -> CommandRan | None:
+    """How a command ended, by a notification or by the agent's own poll. None while it runs."""
     status = tagged(report, "status")
     streams = (tagged(report, name) for name in ("output", "stdout", "stderr"))
     ran = ran._replace(output=clipped("\n".join(filter(None, streams)).strip("\n")))
@@ -139,7 +302,7 @@ def background_outcome(ran: CommandRan, report: str) -> CommandRan | None:
     return ran._replace(exit_code=exit_code, errored=bool(exit_code) or status == "failed")
 
 
-def with_saved_output(ran: CommandRan, log: Log, content: str, details: Json) -> CommandRan:
+def _with_saved_output(ran: CommandRan, log: Log, content: str, details: Json) -> CommandRan:
     """The log has only the start of a huge output. Its end is in a file beside the log."""
     if not content.startswith("<persisted-output>"):
         return ran
@@ -150,132 +313,9 @@ def with_saved_output(ran: CommandRan, log: Log, content: str, details: Json) ->
     return ran._replace(output=saved) if saved else ran
 
 
-def with_task_output(ran: CommandRan, task: str, report: str) -> CommandRan:
+def _with_task_output(ran: CommandRan, task: str, report: str) -> CommandRan:
     """A notification only names the file that holds the output."""
     path = tagged(report, "output-file") or ""
     if ran.output or not path.endswith(os.path.join("", "tasks", f"{task}.output")):
         return ran
     return ran._replace(output=saved_output(path))
-
-
-_LOOKS = ("BashOutput", "TaskOutput")
-_STOPS = ("KillBash", "KillShell", "TaskStop")
-_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
-_TASK_NUMBER = lazy_pattern(r"Task #(\w{1,40})")
-_MAX_BACKGROUND, _MAX_EARLY, _MAX_TASKS = 30, 30, 100
-
-
-class ClaudeTools:
-    def __init__(self, reader: JsonlReader) -> None:
-        self._reader = reader
-
-    def called(self, record: LogLine, name: str) -> Iterator[Found]:
-        reader = self._reader
-        early = reader.table("early_results").pop(name, None)
-        if early is None:
-            reader.open_call(name, record)
-            return
-        offset, cwd = early
-        call = Opened(name, record.offset, record.line, cwd, reader.state["time"])
-        answer = reader.recall(offset)
-        for block in blocks(answer, "tool_result"):
-            if block.get("tool_use_id") == name:
-                yield from self._result(call, answer, block)
-
-    def answered(self, record: LogLine, block: Json, cwd_before: str) -> Iterator[Found]:
-        name = text(block.get("tool_use_id"))
-        if call := self._reader.close_call(name):
-            yield from self._result(call, record.data, block)
-        else:
-            # Now and then a quick tool's result is written before its call.
-            early = [record.offset, cwd_before]
-            remember(self._reader.table("early_results"), name, early, _MAX_EARLY)
-
-    def reported(self, task: str, report: str) -> Iterator[Found]:
-        """News of a background task, which need not be a command."""
-        if fields := self._reader.table("background").get(task):
-            call = Opened(*fields)
-            command = text(self._request(call)[1].get("command"))
-            started = CommandRan(call.id, command, started=call.time)
-            if ran := background_outcome(started, report):
-                del self._reader.table("background")[task]
-                yield Placed(with_task_output(ran, task, report), call.cwd, call.line)
-
-    def user_command_ended(self, content: str) -> Iterator[Found]:
-        if call := self._reader.close_call(self._reader.state.pop("user_command", "")):
-            message = mapping(self._reader.recall(call.offset).get("message"))
-            command = tagged("".join(text_parts(message.get("content"))), "bash-input") or ""
-            streams = (tagged(content, "bash-stdout"), tagged(content, "bash-stderr"))
-            output = clipped("\n".join(filter(None, streams)))
-            ran = CommandRan(call.id, command.strip(), output, started=call.time, by_user=True)
-            yield Placed(ran, call.cwd, call.line)
-
-    def _result(self, call: Opened, record: Json, block: Json) -> Iterator[Found]:
-        content = "\n".join(text_parts(block.get("content")))
-        tool, arguments = self._request(call)
-        failed = block.get("is_error") is True
-        details = mapping(record.get("toolUseResult"))
-        if tool in SHELL_TOOLS:
-            ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
-            ran = outcome(ran, record, failed, client_version(record))
-            yield from self._command(call, ran, content, details)
-        elif not failed:
-            yield from self._effects(tool, arguments, content, details, call.cwd)
-        subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
-        yield ToolAnswered(tool, text(subject), len(content))
-
-    def _command(
-        self, call: Opened, ran: CommandRan, content: str, details: Json
-    ) -> Iterator[Found]:
-        if ran.state == "running":
-            task = background_task(content, details)
-            remember(self._reader.table("background"), task, list(call), _MAX_BACKGROUND)
-        # The calls of one reply run in turn, so the rest start where this one left the shell.
-        waiting, cwd = self._reader.table("calls"), self._reader.state["cwd"]
-        for name, fields in waiting.items():
-            waiting[name] = list(Opened(*fields)._replace(cwd=cwd))
-        # Edits come first, so that `sed … && pytest` counts as tested.
-        if "bashEditDiff" in details:
-            yield from shell_edits(details, call.cwd)
-        ran = with_saved_output(ran, self._reader.log, content, details)
-        yield Placed(ran, call.cwd, call.line)
-
-    def _effects(
-        self, tool: str, arguments: Json, content: str, details: Json, cwd: str
-    ) -> Iterator[Found]:
-        if tool == "Read" and (path := target(arguments, cwd)):
-            yield FileRead(path)
-        elif tool in EDIT_TOOLS and (path := target(arguments, cwd)):
-            yield from tool_edits(tool, path, arguments, content, details)
-        elif tool == "TodoWrite":
-            yield steps_from(arguments.get("todos"), "content")
-        elif tool in ("TaskCreate", "TaskUpdate") and details.get("success") is not False:
-            yield from self._task(arguments, content, details)
-        elif tool in ("ExitPlanMode", "exit_plan_mode"):
-            if plan := text(details.get("plan")) or text(arguments.get("plan")):
-                yield PlanMade(plan)
-        elif tool in _LOOKS or tool in _STOPS:
-            task = next(filter(None, map(arguments.get, ("task_id", "bash_id", "shell_id"))), "")
-            report = "<status>killed</status>" if tool in _STOPS else content
-            yield from self.reported(text(task), report)
-
-    def _task(self, arguments: Json, content: str, details: Json) -> Iterator[Found]:
-        tasks, created = self._reader.table("tasks"), _TASK_NUMBER.match(content)
-        name = text(arguments.get("taskId")) or text(mapping(details.get("task")).get("id"))
-        name = name or (created[1] if created else "")
-        title, status = tasks.get(name, ("", "pending"))
-        # The list lives in the cursor, so it is redacted here.
-        title = quote(text(arguments.get("subject"))) or title
-        if not title:
-            return
-        if arguments.get("status") == "deleted":
-            tasks.pop(name, None)
-        else:
-            remember(tasks, name, list(step(title, arguments.get("status", status))), _MAX_TASKS)
-        yield StepsChanged(tuple(step(*fields) for fields in tasks.values()))
-
-    def _request(self, call: Opened) -> tuple[str, Json]:
-        for block in blocks(self._reader.recall(call.offset), "tool_use"):
-            if block.get("id") == call.id:
-                return text(block.get("name")), mapping(block.get("input"))
-        return "", {}

@@ -10,10 +10,10 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
-from cockpit.agents.codex.tools import CodexTools
+from cockpit.agents.codex.tools import CodexState, CodexTools
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import integer, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader
+from cockpit.agents.jsonl import DictReader, Found
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
@@ -48,7 +48,7 @@ _COPYING_SECONDS = 2
 _LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
-class CodexReader(JsonlReader):
+class CodexReader(DictReader[CodexState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = CodexTools(self)
@@ -67,7 +67,7 @@ class CodexReader(JsonlReader):
             return None
         return {"timestamp": found[1], "ordinal": found[2] and int(found[2]), "type": "compacted"}
 
-    def interpret(self, record: LogLine) -> Iterable[Found]:
+    def interpret(self, record: LogLine[Json]) -> Iterable[Found]:
         kind, payload = record.data.get("type"), mapping(record.data.get("payload"))
         if kind == "session_meta":
             self._describe(payload)
@@ -115,7 +115,7 @@ class CodexReader(JsonlReader):
             return False
         return not self.log.alone
 
-    def _event(self, record: LogLine, event: Json) -> Iterator[Found]:
+    def _event(self, record: LogLine[Json], event: Json) -> Iterator[Found]:
         state, kind = self.state, event.get("type")
         if kind == "token_count":
             yield from self._context(mapping(event.get("info")))
@@ -125,14 +125,14 @@ class CodexReader(JsonlReader):
             state["marks_turns"], state["prompted"] = True, False
         elif kind in ("task_complete", "turn_aborted"):
             state["prompted"] = False
-            self.table("calls").clear()
+            self.state["calls"].clear()
             yield TurnEnded(kind == "turn_aborted")
         elif kind == "thread_name_updated":
             yield from map(Titled, filter(None, [text(event.get("thread_name"))]))
         elif not state.get("paginated"):
             yield from self._legacy_event(record, event)
 
-    def _legacy_event(self, record: LogLine, event: Json) -> Iterator[Found]:
+    def _legacy_event(self, record: LogLine[Json], event: Json) -> Iterator[Found]:
         state, kind = self.state, event.get("type")
         if kind == "user_message":
             yield from self._prompt(text(event.get("message")))
@@ -150,7 +150,7 @@ class CodexReader(JsonlReader):
         elif kind == "exec_command_end":
             yield from self._tools.legacy.command_ended(event)
 
-    def _item(self, record: LogLine, event: Json, item: Json) -> Iterator[Found]:
+    def _item(self, record: LogLine[Json], event: Json, item: Json) -> Iterator[Found]:
         kind = item.get("type")
         if kind == "Plan":
             yield PlanMade(text(item.get("text")))
@@ -167,7 +167,7 @@ class CodexReader(JsonlReader):
         elif kind == "HookPrompt":
             yield from map(ContextAdded, text_parts(item.get("fragments")))
 
-    def _response(self, record: LogLine, payload: Json) -> Iterable[Found]:
+    def _response(self, record: LogLine[Json], payload: Json) -> Iterable[Found]:
         kind = payload.get("type")
         if kind in _CALLS:
             self.open_call(text(payload.get("call_id")), record)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.codex.script import Site, call_sites
@@ -15,14 +15,12 @@ from cockpit.agents.fields import (
     text,
     text_parts,
 )
-from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, steps_from
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import CommandRan, CommandState, FileRead, ToolAnswered
-
-# Codex's commands and their results, in each of the shapes that it has logged them.
 
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-command", "/c")
 _STATUS = lazy_pattern(
@@ -31,6 +29,44 @@ _STATUS = lazy_pattern(
 )
 _EXIT_LABEL = lazy_pattern(r"(?im)\bexit(?:[ _]?code)?[=: ] ?(-?\d{1,10})[\])]?$")
 _KILLED, _TIMED_OUT = -1, 124
+
+
+class _Process(TypedDict):
+    """A command that the model may poll."""
+
+    call: SavedCall
+    index: int
+    """Its place among the calls of its script."""
+    output: str
+
+
+class _Cell(TypedDict):
+    """A script that the model waits for."""
+
+    call: SavedCall
+    outputs: list[int]
+    """The offsets of the records that hold its output so far."""
+
+
+class CodexState(ReaderState, total=False):
+    thread: str
+    paginated: bool
+    spawned: bool
+    first_ordinal: int | None
+    """Where the thread's own records begin, after the copy of its parent's."""
+    copied_at: float
+    """Set while a legacy log repeats its parent's history."""
+    model: str | None
+    usage: list[int | None]
+    """The last request's and the session's tokens, by which a repeated count is known."""
+    measured: int
+    prompted: bool
+    marks_turns: bool
+    logs_patches: bool
+    processes: dict[str, _Process]
+    cells: dict[str, _Cell]
+    ended: dict[str, bool]
+    """Calls whose end was logged before their output."""
 
 
 class Result(NamedTuple):
@@ -47,7 +83,7 @@ class Result(NamedTuple):
         return CommandRan(call, command, clipped(self.output), code, state, started=started)
 
 
-def command_line(words: list[str]) -> str:
+def _command_line(words: list[str]) -> str:
     """The line that the model meant, whether it is logged whole or as a shell's arguments."""
     if len(words) > 2 and words[-2].lower() in _SHELL_FLAGS:
         program = words[0].lower().removesuffix(".exe")
@@ -56,7 +92,7 @@ def command_line(words: list[str]) -> str:
     return words[0] if len(words) == 1 else shlex.join(words)
 
 
-def folder(logged: object, cwd: str) -> str:
+def _folder(logged: object, cwd: str) -> str:
     path = text(logged)
     if path.startswith("file://"):
         path = path.removeprefix("file://")
@@ -69,7 +105,7 @@ def folder(logged: object, cwd: str) -> str:
     return absolute(path, cwd) if path else cwd
 
 
-def structured_result(item: Json) -> Result:
+def _structured_result(item: Json) -> Result:
     """From the client's own record of a command that has ended."""
     code = integer(item.get("exit_code"))
     refused = item.get("status") == "declined" or (code is None and item.get("status") == "failed")
@@ -77,7 +113,7 @@ def structured_result(item: Json) -> Result:
     return Result(output, None, "refused") if refused else Result(output, code)
 
 
-def printed_result(printed: str) -> Result | None:
+def _printed_result(printed: str) -> Result | None:
     """From what the model was shown. None if that does not say how the command stands."""
     if printed.startswith("{") and (shown := parse_object(printed)) is not None:
         output = text(shown.get("output"))
@@ -97,14 +133,16 @@ def printed_result(printed: str) -> Result | None:
     return Result(output, int(status[1]))
 
 
-def unanswered(printed: str) -> Result:
+def _unanswered(printed: str) -> Result:
     """A shell call that came back with the client's words in place of a result."""
     if "aborted" in printed[:100]:
         return Result("", None, "interrupted")
     return Result(printed, None, "finished" if "sandbox" in printed[:100].lower() else "refused")
 
 
-def script_results(calls: int, prints: list[str], completed: bool, has_codes: bool) -> list[Result]:
+def _script_results(
+    calls: int, prints: list[str], completed: bool, has_codes: bool
+) -> list[Result]:
     """Pairs what a script printed with its calls. Where that is a guess, each stays unknown.
 
     `has_codes` says that the script reads exit codes, so a line like `exit=1` is its own.
@@ -113,13 +151,13 @@ def script_results(calls: int, prints: list[str], completed: bool, has_codes: bo
         refused = calls == 1 and any("Rejected" in printed for printed in prints)
         return [Result(state="refused" if refused else "interrupted")] * calls
     if len(prints) != calls:
-        stated = list(filter(None, map(printed_result, prints)))
+        stated = list(filter(None, map(_printed_result, prints)))
         if len(stated) == calls:
             return stated
         if calls != 1:
             return [Result()] * calls
         prints = ["\n".join(prints)]
-    return [printed_result(printed) or _labelled(printed, has_codes) for printed in prints]
+    return [_printed_result(printed) or _labelled(printed, has_codes) for printed in prints]
 
 
 def _labelled(printed: str, has_codes: bool) -> Result:
@@ -129,10 +167,10 @@ def _labelled(printed: str, has_codes: bool) -> Result:
 
 # What a call record asked for, and what its output record says.
 
-SCRIPT_TOOL = "exec"
+_SCRIPT_TOOL = "exec"
 
 
-def request_of(reader: JsonlReader, call: Opened) -> Site:
+def _request_of(reader: DictReader[CodexState], call: Opened) -> Site:
     payload = mapping(reader.recall(call.offset).get("payload"))
     if payload.get("type") == "local_shell_call":
         return Site("local_shell", payload.get("action"))
@@ -140,21 +178,21 @@ def request_of(reader: JsonlReader, call: Opened) -> Site:
     return Site(text(payload.get("name")), argument)
 
 
-def sites_of(request: Site) -> list[Site]:
+def _sites_of(request: Site) -> list[Site]:
     """A script's calls, or the one direct call."""
-    return call_sites(text(request.argument)) if request.tool == SCRIPT_TOOL else [request]
+    return call_sites(text(request.argument)) if request.tool == _SCRIPT_TOOL else [request]
 
 
-def command_words(site: Site) -> list[str]:
+def _command_words(site: Site) -> list[str]:
     arguments = mapping(site.argument)
     return text_parts(arguments.get("cmd") or arguments.get("command"))
 
 
-def command_of(site: Site) -> str:
-    return command_line(command_words(site))
+def _command_of(site: Site) -> str:
+    return _command_line(_command_words(site))
 
 
-def script_output(record: Json) -> tuple[str, list[str]]:
+def _script_output(record: Json) -> tuple[str, list[str]]:
     """The client's line on how the script stands, then each thing that it printed."""
     header, *prints = text_parts(mapping(record.get("payload")).get("output")) or [""]
     header, _, first = header.partition("Output:\n")
@@ -170,24 +208,27 @@ _CARRIED_OUTPUT = 2500
 
 
 class LegacyTools:
-    def __init__(self, reader: JsonlReader) -> None:
+    def __init__(self, reader: DictReader[CodexState]) -> None:
         self._reader = reader
 
     def answered(self, call: Opened, site: Site, printed: str) -> Iterator[Found]:
         """A tool that the model called directly."""
-        result = printed_result(printed)
+        result = _printed_result(printed)
         if site.tool == "apply_patch":
             if _PATCHED in printed:
                 yield from self._patch(site, call.cwd)
         elif site.tool == "write_stdin":
             yield from self._polled(site, result)
-        elif site.tool in _SHELLS and self._reader.table("ended").pop(call.id, None) is None:
-            command = command_of(site)
+        elif (
+            site.tool in _SHELLS
+            and self._reader.state.setdefault("ended", {}).pop(call.id, None) is None
+        ):
+            command = _command_of(site)
             if _PATCHED in printed and "*** Begin Patch" in command:
-                patch = Site(site.tool, command_words(site)[-1])
+                patch = Site(site.tool, _command_words(site)[-1])
                 yield from self._patch(patch, _folder_of(site, call))
             else:
-                yield from self._ran(call, 0, site, result or unanswered(printed))
+                yield from self._ran(call, 0, site, result or _unanswered(printed))
 
     def script_began(self, call: Opened, sites: list[Site]) -> Iterator[Found]:
         """A script that the model must wait for."""
@@ -198,8 +239,8 @@ class LegacyTools:
     def script_ended(
         self, call: Opened, sites: list[Site], prints: list[str], completed: bool
     ) -> Iterator[Found]:
-        source = text(request_of(self._reader, call).argument)
-        results = script_results(len(sites), prints, completed, "exit_code" in source)
+        source = text(_request_of(self._reader, call).argument)
+        results = _script_results(len(sites), prints, completed, "exit_code" in source)
         for index, (site, result) in enumerate(zip(sites, results, strict=True)):
             if site.tool in _SHELLS:
                 yield from self._ran(call, index, site, result)
@@ -211,38 +252,49 @@ class LegacyTools:
     def command_ended(self, event: Json) -> Iterator[Found]:
         """Some clients log a command's end as well, even when the model never polls for it."""
         reader, name = self._reader, text(event.get("call_id"))
-        processes, fields = reader.table("processes"), reader.table("calls").get(name)
-        for process, (opened, _, _) in list(processes.items()):
-            if opened[0] == name:
-                fields = processes.pop(process)[0]
+        processes, fields = (
+            reader.state.setdefault("processes", {}),
+            reader.state["calls"].get(name),
+        )
+        for process, polled in list(processes.items()):
+            if Opened(*polled["call"]).id == name:
+                fields = processes.pop(process)["call"]
         if fields:
             call = Opened(*fields)
-            remember(reader.table("ended"), name, [], _MAX_ENDED)
-            if (site := request_of(reader, call)).tool in _SHELLS:
-                yield from self._ran(call, 0, site, structured_result(event))
+            remember(reader.state.setdefault("ended", {}), name, True, _MAX_ENDED)
+            if (site := _request_of(reader, call)).tool in _SHELLS:
+                yield from self._ran(call, 0, site, _structured_result(event))
 
     def _ran(self, call: Opened, index: int, site: Site, result: Result) -> Iterator[Found]:
-        if not (command := command_of(site)):
+        if not (command := _command_of(site)):
             return
         if result.process:
             carried = redact(result.output[-3 * _CARRIED_OUTPUT :])[-_CARRIED_OUTPUT:]
-            entry = [list(call), index, carried]
-            remember(self._reader.table("processes"), result.process, entry, _MAX_PROCESSES)
+            entry = _Process(call=call, index=index, output=carried)
+            remember(
+                self._reader.state.setdefault("processes", {}),
+                result.process,
+                entry,
+                _MAX_PROCESSES,
+            )
         ran = result.of(f"{call.id}.{index}" if index else call.id, command, call.time)
         yield Placed(ran, _folder_of(site, call), call.line)
 
     def _polled(self, poll: Site, result: Result | None) -> Iterator[Found]:
-        arguments, processes = mapping(poll.argument), self._reader.table("processes")
+        arguments, processes = (
+            mapping(poll.argument),
+            self._reader.state.setdefault("processes", {}),
+        )
         process = str(arguments.get("session_id"))
         if result is None or process not in processes or (result.process and not result.output):
             return
-        fields, index, carried = processes.pop(process)
-        call = Opened(*fields)
+        polled = processes.pop(process)
+        call, index, carried = Opened(*polled["call"]), polled["index"], polled["output"]
         if "\x03" in text(arguments.get("chars")) and not result.process:
             result = result._replace(exit_code=None, state="interrupted")
         elif result.exit_code is None:
             result = result._replace(state="running", process=process)
-        for site in sites_of(request_of(self._reader, call))[index : index + 1]:
+        for site in _sites_of(_request_of(self._reader, call))[index : index + 1]:
             yield from self._ran(call, index, site, result._replace(output=carried + result.output))
 
     def _patch(self, site: Site, cwd: str) -> Iterator[Found]:
@@ -253,7 +305,7 @@ class LegacyTools:
 
 
 def _folder_of(site: Site, call: Opened) -> str:
-    return folder(mapping(site.argument).get("workdir"), call.cwd)
+    return _folder(mapping(site.argument).get("workdir"), call.cwd)
 
 
 _WAITING = "Script running with cell ID "
@@ -261,67 +313,72 @@ _MAX_CELLS, _MAX_CELL_OUTPUTS = 10, 20
 
 
 class CodexTools:
-    def __init__(self, reader: JsonlReader) -> None:
+    def __init__(self, reader: DictReader[CodexState]) -> None:
         self._reader = reader
         self.legacy = LegacyTools(reader)
 
-    def answered(self, record: LogLine, payload: Json) -> Iterator[Found]:
+    def answered(self, record: LogLine[Json], payload: Json) -> Iterator[Found]:
         reader = self._reader
         printed = "\n".join(text_parts(payload.get("output")))
         call = reader.close_call(text(payload.get("call_id")))
         if call is None:
             yield ToolAnswered("", "", len(printed))
             return
-        request = request_of(reader, call)
-        sites = sites_of(request)
-        if request.tool == SCRIPT_TOOL:
+        request = _request_of(reader, call)
+        sites = _sites_of(request)
+        if request.tool == _SCRIPT_TOOL:
             yield from self._script(call, sites, [], record)
         elif request.tool == "wait":
             cell = str(mapping(request.argument).get("cell_id"))
-            if waiting := reader.table("cells").pop(cell, None):
-                script = Opened(*waiting[0])
-                sites = sites_of(request_of(reader, script))
-                yield from self._script(script, sites, waiting[1], record)
+            if waiting := reader.state.setdefault("cells", {}).pop(cell, None):
+                script = Opened(*waiting["call"])
+                sites = _sites_of(_request_of(reader, script))
+                yield from self._script(script, sites, waiting["outputs"], record)
         elif printed.startswith("Plan updated"):
             yield from _plans(sites)
         elif not reader.state.get("paginated"):
             yield from self.legacy.answered(call, request, printed)
         first = sites[0] if sites else request
-        yield ToolAnswered(first.tool, command_of(first), len(printed))
+        yield ToolAnswered(first.tool, _command_of(first), len(printed))
 
     def command(self, item: Json, line: int, started_ms: object) -> Iterator[Found]:
         """The client's own record of a command, written when it ends."""
-        name, calls = text(item.get("id") or item.get("call_id")), self._reader.table("calls")
+        name, calls = text(item.get("id") or item.get("call_id")), self._reader.state["calls"]
         by_user = item.get("source") == "user_shell"
         # A script's commands have ids of their own, and end while its call is the newest open.
         if not by_user and (fields := calls.get(name) or next(reversed(calls.values()), None)):
             line = Opened(*fields).line
         started = integer(started_ms)
-        cwd = folder(item.get("cwd"), self._reader.state["cwd"])
-        command = command_line(text_parts(item.get("command")))
-        ran = structured_result(item).of(name, command, started / 1000 if started else None)
+        cwd = _folder(item.get("cwd"), self._reader.state["cwd"])
+        command = _command_line(text_parts(item.get("command")))
+        ran = _structured_result(item).of(name, command, started / 1000 if started else None)
         yield Placed(ran._replace(by_user=by_user), cwd, line)
         for part in mappings(item.get("parsed_cmd")) if ran.exit_code == 0 else ():
             if part.get("type") == "read" and (path := text(part.get("path"))):
                 yield FileRead(absolute(path, cwd))
 
     def _script(
-        self, call: Opened, sites: list[Site], earlier: list[int], record: LogLine
+        self, call: Opened, sites: list[Site], earlier: list[int], record: LogLine[Json]
     ) -> Iterator[Found]:
         """`earlier` holds the offsets of the output that this script has already given."""
         reader = self._reader
-        status, prints = script_output(record.data)
+        status, prints = _script_output(record.data)
         legacy = not reader.state.get("paginated")
         if status.startswith(_WAITING):
             offsets = [*earlier, record.offset][-_MAX_CELL_OUTPUTS:]
             cell = status.removeprefix(_WAITING)[:40]
-            remember(reader.table("cells"), cell, [list(call), offsets], _MAX_CELLS)
+            remember(
+                reader.state.setdefault("cells", {}),
+                cell,
+                _Cell(call=call, outputs=offsets),
+                _MAX_CELLS,
+            )
             if legacy and not earlier:
                 yield from self.legacy.script_began(call, sites)
             return
         completed = status.startswith("Script completed")
         if legacy:
-            before = [part for at in earlier for part in script_output(reader.recall(at))[1]]
+            before = [part for at in earlier for part in _script_output(reader.recall(at))[1]]
             yield from self.legacy.script_ended(call, sites, before + prints, completed)
         if completed:
             yield from _plans(sites)

@@ -11,7 +11,7 @@ from cockpit.agents.adapter import Json, Log
 from cockpit.agents.copilot import client
 from cockpit.agents.copilot.hooks import SENT_BACK
 from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
-from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, step
 from cockpit.base.text import lazy_pattern
@@ -31,8 +31,6 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# Joins Copilot's tool calls to their results.
-
 _HOOK_TEXT = lazy_pattern(r'\n\nTool "[^"\n]*" \w+\. Additional guidance from \w+ hooks:\n')
 # The client's last line, which says how the command stands.
 _ENDED = lazy_pattern(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>")
@@ -49,7 +47,97 @@ _STOPS = ("stop_bash", "stop_powershell")
 _MAX_SHELLS = 20
 
 
-def answered(reader: JsonlReader, result: Json) -> Iterator[Found]:
+_UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|permission\.|assistant\.turn_)')
+_REMINDER = lazy_pattern(r"(?s)<system_reminder>\n(.*?)\n</system_reminder>")
+_SIDE_CALLS = ("subagent", "sampling", "background", "compaction")
+# From here the client compacts in the background.
+_COMPACTION_PERCENT = 80
+
+
+class _State(ReaderState, total=False):
+    measured: int
+    logs_usage: bool
+    shells: dict[str, SavedCall]
+    """Commands that are still running, by the id that the model polls."""
+
+
+class CopilotReader(DictReader[_State]):
+    def wanted(self, opening: str) -> bool:
+        return not _UNWANTED.match(opening)
+
+    def identify(self, record: LogLine[Json]) -> str:
+        # A rewind rewrites the file, and the records that it keeps keep their ids.
+        return text(record.data.get("id"))[:100] or super().identify(record)
+
+    def interpret(self, record: LogLine[Json]) -> Iterable[Found]:
+        kind, data = record.data.get("type"), mapping(record.data.get("data"))
+        self.subagent = text(record.data.get("agentId") or data.get("parentToolCallId")) or None
+        if kind in ("tool.execution_start", "tool.user_requested"):
+            self.open_call(text(data.get("toolCallId")), record)
+        elif kind == "tool.execution_complete":
+            return _answered(self, data)
+        elif kind == "assistant.message":
+            return self._reply(data)
+        elif not self.subagent:
+            return self._of_session(kind, data)
+        return ()
+
+    def _of_session(self, kind: object, data: Json) -> Iterator[Found]:
+        state = self.state
+        if kind == "user.message":
+            yield from _prompt(data)
+        elif kind == "session.usage_record":
+            yield from self._context(mapping(data.get("usage")))
+        elif kind == "session.compaction_complete" and data.get("success") is True:
+            trigger = text(data.get("trigger"))
+            yield Compacted(trigger != "manual" if trigger else None, state.pop("measured", None))
+            yield from map(Summarised, filter(None, [text(data.get("summaryContent"))]))
+        elif kind == "abort":
+            yield from _abandoned(self)
+            yield TurnEnded(interrupted=True)
+        elif kind in ("session.error", "session.task_complete"):
+            yield TurnEnded()
+        elif kind == "session.title_changed":
+            yield from map(Titled, filter(None, [text(data.get("title"))]))
+        elif kind in ("session.resume", "session.context_changed"):
+            place = mapping(data.get("context")) or data
+            state["cwd"] = text(place.get("cwd")) or state["cwd"]
+            state["branch"] = text(place.get("branch")) or state["branch"]
+
+    def _reply(self, message: Json) -> Iterator[Found]:
+        # `assistant.turn_end` follows every model call, so it cannot say that the turn is over.
+        final = not sequence(message.get("toolRequests")) and message.get("phase") != "commentary"
+        unlogged = final and not self.subagent and "logs_usage" not in self.state
+        if unlogged and (usage := _usage_at(self.log, self.state["time"])):
+            yield ContextMeasured(usage[0], model=usage[1] or None)
+        if words := text(message.get("content")).strip():
+            yield AgentSaid(words, final)
+        if final:
+            yield TurnEnded()
+
+    def _context(self, usage: Json) -> Iterator[Found]:
+        tokens = integer(usage.get("inputTokens"))
+        if not tokens or text(usage.get("interactionType")).endswith(_SIDE_CALLS):
+            return
+        self.state["logs_usage"], self.state["measured"] = True, tokens
+        window = integer(usage.get("maxPromptTokens")) or None
+        limit = window and window * _COMPACTION_PERCENT // 100
+        yield ContextMeasured(tokens, window, limit, not window, text(usage.get("model")) or None)
+
+
+def _prompt(message: Json) -> Iterator[Found]:
+    """Skills, other agents, autopilot and stop hooks all send messages as the user."""
+    words = text(message.get("content")).strip()
+    typed = text(message.get("source")) in ("", "user") and not words.startswith(SENT_BACK)
+    if words and typed and message.get("isAutopilotContinuation") is not True:
+        yield UserSaid(words, message.get("delivery") == "steering")
+    yield from map(ContextAdded, _REMINDER.findall(text(message.get("transformedContent"))))
+
+
+# Tool calls and their results.
+
+
+def _answered(reader: DictReader[_State], result: Json) -> Iterator[Found]:
     call = reader.close_call(text(result.get("toolCallId")))
     if call is None:
         return
@@ -60,7 +148,7 @@ def answered(reader: JsonlReader, result: Json) -> Iterator[Found]:
     if tool in client.SHELL_TOOLS:
         yield from _command(reader, call, result)
     elif tool in (*_POLLS, *_STOPS) and succeeded:
-        if shell := reader.table("shells").pop(text(arguments.get("shellId")), None):
+        if shell := reader.state.setdefault("shells", {}).pop(text(arguments.get("shellId")), None):
             began = Opened(*shell)
             yield from (
                 _stopped(reader, began) if tool in _STOPS else _command(reader, began, result)
@@ -68,33 +156,33 @@ def answered(reader: JsonlReader, result: Json) -> Iterator[Found]:
     elif tool == "view" and path and succeeded:
         yield FileRead(path)
     elif tool == "sql" and succeeded and _changes_todos(text(arguments.get("query"))):
-        yield from filter(None, [todos(reader.log)])
+        yield from filter(None, [_todos(reader.log)])
     else:
         yield from _edits(tool, arguments, result, call.cwd)
     yield from map(ContextAdded, _HOOK_TEXT.split(shown, maxsplit=1)[1:])
 
 
-def abandoned(reader: JsonlReader) -> Iterator[Found]:
+def _abandoned(reader: DictReader[_State]) -> Iterator[Found]:
     """The commands that were still to answer when the user broke off the turn."""
-    for call in filter(None, map(reader.close_call, list(reader.table("calls")))):
+    for call in filter(None, map(reader.close_call, list(reader.state["calls"]))):
         if _request(reader, call)[0] in client.SHELL_TOOLS:
             yield from _stopped(reader, call)
 
 
-def _request(reader: JsonlReader, call: Opened) -> tuple[str, Json]:
+def _request(reader: DictReader[_State], call: Opened) -> tuple[str, Json]:
     request = mapping(reader.recall(call.offset).get("data"))
     return text(request.get("toolName")), client.arguments_of(request.get("arguments"))
 
 
-def _begun(reader: JsonlReader, call: Opened) -> CommandRan:
+def _begun(reader: DictReader[_State], call: Opened) -> CommandRan:
     return CommandRan(call.id, text(_request(reader, call)[1].get("command")), started=call.time)
 
 
-def _stopped(reader: JsonlReader, call: Opened) -> Iterator[Found]:
+def _stopped(reader: DictReader[_State], call: Opened) -> Iterator[Found]:
     yield Placed(_begun(reader, call)._replace(state="interrupted"), call.cwd, call.line)
 
 
-def _command(reader: JsonlReader, call: Opened, result: Json) -> Iterator[Found]:
+def _command(reader: DictReader[_State], call: Opened, result: Json) -> Iterator[Found]:
     """`success` is true of a command that failed: it only says that the command was run."""
     shown = mapping(result.get("result"))
     printed = text(shown.get("detailedContent")) or _HOOK_TEXT.split(text(shown.get("content")))[0]
@@ -104,7 +192,7 @@ def _command(reader: JsonlReader, call: Opened, result: Json) -> Iterator[Found]
     if ended := _ENDED.fullmatch(last):
         printed, code = before, int(ended[1]) if code is None else code
     elif code is None and (running := _RUNNING.fullmatch(last)):
-        remember(reader.table("shells"), running[1] or running[2], list(call), _MAX_SHELLS)
+        remember(reader.state.setdefault("shells", {}), running[1] or running[2], call, _MAX_SHELLS)
         printed, ran = before, ran._replace(state="running")
     elif code is None and result.get("success") is False:
         printed = text(mapping(result.get("error")).get("message"))
@@ -145,86 +233,6 @@ def _edits(tool: str, arguments: Json, result: Json, cwd: str) -> Iterator[FileE
         )
 
 
-_UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|permission\.|assistant\.turn_)')
-_REMINDER = lazy_pattern(r"(?s)<system_reminder>\n(.*?)\n</system_reminder>")
-_SIDE_CALLS = ("subagent", "sampling", "background", "compaction")
-# From here the client compacts in the background.
-_COMPACTION_PERCENT = 80
-
-
-class CopilotReader(JsonlReader):
-    def wanted(self, opening: str) -> bool:
-        return not _UNWANTED.match(opening)
-
-    def identify(self, record: LogLine) -> str:
-        # A rewind rewrites the file, and the records that it keeps keep their ids.
-        return text(record.data.get("id"))[:100] or super().identify(record)
-
-    def interpret(self, record: LogLine) -> Iterable[Found]:
-        kind, data = record.data.get("type"), mapping(record.data.get("data"))
-        self.subagent = text(record.data.get("agentId") or data.get("parentToolCallId")) or None
-        if kind in ("tool.execution_start", "tool.user_requested"):
-            self.open_call(text(data.get("toolCallId")), record)
-        elif kind == "tool.execution_complete":
-            return answered(self, data)
-        elif kind == "assistant.message":
-            return self._reply(data)
-        elif not self.subagent:
-            return self._of_session(kind, data)
-        return ()
-
-    def _of_session(self, kind: object, data: Json) -> Iterator[Found]:
-        state = self.state
-        if kind == "user.message":
-            yield from _prompt(data)
-        elif kind == "session.usage_record":
-            yield from self._context(mapping(data.get("usage")))
-        elif kind == "session.compaction_complete" and data.get("success") is True:
-            trigger = text(data.get("trigger"))
-            yield Compacted(trigger != "manual" if trigger else None, state.pop("measured", None))
-            yield from map(Summarised, filter(None, [text(data.get("summaryContent"))]))
-        elif kind == "abort":
-            yield from abandoned(self)
-            yield TurnEnded(interrupted=True)
-        elif kind in ("session.error", "session.task_complete"):
-            yield TurnEnded()
-        elif kind == "session.title_changed":
-            yield from map(Titled, filter(None, [text(data.get("title"))]))
-        elif kind in ("session.resume", "session.context_changed"):
-            place = mapping(data.get("context")) or data
-            state["cwd"] = text(place.get("cwd")) or state["cwd"]
-            state["branch"] = text(place.get("branch")) or state["branch"]
-
-    def _reply(self, message: Json) -> Iterator[Found]:
-        # `assistant.turn_end` follows every model call, so it cannot say that the turn is over.
-        final = not sequence(message.get("toolRequests")) and message.get("phase") != "commentary"
-        unlogged = final and not self.subagent and "logs_usage" not in self.state
-        if unlogged and (usage := usage_at(self.log, self.state["time"])):
-            yield ContextMeasured(usage[0], model=usage[1] or None)
-        if words := text(message.get("content")).strip():
-            yield AgentSaid(words, final)
-        if final:
-            yield TurnEnded()
-
-    def _context(self, usage: Json) -> Iterator[Found]:
-        tokens = integer(usage.get("inputTokens"))
-        if not tokens or text(usage.get("interactionType")).endswith(_SIDE_CALLS):
-            return
-        self.state["logs_usage"], self.state["measured"] = True, tokens
-        window = integer(usage.get("maxPromptTokens")) or None
-        limit = window and window * _COMPACTION_PERCENT // 100
-        yield ContextMeasured(tokens, window, limit, not window, text(usage.get("model")) or None)
-
-
-def _prompt(message: Json) -> Iterator[Found]:
-    """Skills, other agents, autopilot and stop hooks all send messages as the user."""
-    words = text(message.get("content")).strip()
-    typed = text(message.get("source")) in ("", "user") and not words.startswith(SENT_BACK)
-    if words and typed and message.get("isAutopilotContinuation") is not True:
-        yield UserSaid(words, message.get("delivery") == "steering")
-    yield from map(ContextAdded, _REMINDER.findall(text(message.get("transformedContent"))))
-
-
 # What Copilot keeps in SQLite beside its log.
 
 _TODOS = "SELECT title, status FROM todos ORDER BY rowid LIMIT 200"
@@ -236,7 +244,7 @@ ORDER BY id DESC LIMIT 1
 """
 
 
-def todos(log: Log) -> StepsChanged | None:
+def _todos(log: Log) -> StepsChanged | None:
     """The list as it is now: the log has only the SQL that the model wrote."""
     rows = _rows(os.path.join(os.path.dirname(log.path), "session.db"), _TODOS)
     if rows is None:
@@ -245,7 +253,7 @@ def todos(log: Log) -> StepsChanged | None:
     return StepsChanged(tuple(found for found in steps if found.text))
 
 
-def usage_at(log: Log, time: float) -> tuple[int, str] | None:
+def _usage_at(log: Log, time: float) -> tuple[int, str] | None:
     """The input tokens and the model of the last request by then, for logs that give neither."""
     home = os.path.dirname(os.path.dirname(os.path.dirname(log.path)))
     for tokens, model in _rows(os.path.join(home, "session-store.db"), _USAGE, log.id, time) or ():

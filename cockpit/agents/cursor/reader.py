@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Literal
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.cursor.client import (
@@ -19,7 +20,7 @@ from cockpit.agents.cursor.client import (
     working_folder,
 )
 from cockpit.agents.fields import mapping, mappings, text
-from cockpit.agents.jsonl import Found, JsonlReader, Placed, remember
+from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, SavedStep, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import step
 from cockpit.base.redaction import quote
@@ -39,19 +40,21 @@ _MAX_TODOS = 100
 _WITHHELD = "[REDACTED]"
 
 
-class CursorReader(JsonlReader):
+class _State(ReaderState, total=False):
+    turn: Literal["working", "spoke"]
+    todos: dict[str, SavedStep]
+
+
+class CursorReader(DictReader[_State]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         # The client may rewrite the file, and time must not start again with it.
         self._reached: float = self.state["time"]
 
-    def wanted(self, opening: str) -> bool:
-        return True
-
-    def identify(self, record: LogLine) -> str:
+    def identify(self, record: LogLine[Json]) -> str:
         return f"{self.log.id}:{record.line}"
 
-    def interpret(self, record: LogLine) -> Iterator[Found]:
+    def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         data, state = record.data, self.state
         role = data.get("role")
         state["time"] = max(state["time"], self._reached, self._time_of(record))
@@ -70,7 +73,7 @@ class CursorReader(JsonlReader):
             state.pop("turn", None)
             yield TurnEnded("aborted" in f"{data.get('status')} {data.get('error')}")
 
-    def _time_of(self, record: LogLine) -> float:
+    def _time_of(self, record: LogLine[Json]) -> float:
         """Only prompts tell the time. The last turn is as recent as the file."""
         if record.data.get("role") == "user":
             return prompt_time(record.data) or self.state["time"] or self.log.modified
@@ -90,7 +93,7 @@ class CursorReader(JsonlReader):
         unplaced = self.log.cwd == UNKNOWN_FOLDER
         return unplaced or f" hook {AGENT}".encode() in _content(os.path.join(self.log.cwd, HOOKS))
 
-    def _call(self, record: LogLine, number: int, call: Json) -> Iterator[Found]:
+    def _call(self, record: LogLine[Json], number: int, call: Json) -> Iterator[Found]:
         tool, arguments, cwd = text(call.get("name")), mapping(call.get("input")), self.log.cwd
         if tool in ("Read", "ReadFile") and (path := target(arguments, cwd)):
             yield FileRead(path)
@@ -107,7 +110,7 @@ class CursorReader(JsonlReader):
             yield from requested_edits(tool, call.get("input"), cwd)
 
     def _todos(self, arguments: Json) -> StepsChanged:
-        todos = self.table("todos")
+        todos = self.state.setdefault("todos", {})
         if arguments.get("merge") is not True:
             todos.clear()
         for todo in mappings(arguments.get("todos")):
@@ -118,7 +121,7 @@ class CursorReader(JsonlReader):
             if todo.get("status") == "cancelled":
                 todos.pop(name or title, None)
             elif changed.text:
-                remember(todos, name or title, list(changed), _MAX_TODOS)
+                remember(todos, name or title, changed, _MAX_TODOS)
         return StepsChanged(tuple(step(*fields) for fields in todos.values()))
 
 

@@ -8,12 +8,13 @@ messages are ignored, since their commands and edits did happen.
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TypedDict
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
 from cockpit.agents.gemini import client, settings
 from cockpit.agents.gemini.client import split_hook_text
-from cockpit.agents.jsonl import Found, JsonlReader, Placed
+from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_unified, steps_from
 from cockpit.base.clock import epoch
@@ -49,26 +50,35 @@ _FROM_CLIENT = ("<session_context>", "System: ", "Please continue.")
 _REMEMBERED = 200
 
 
-class GeminiReader(JsonlReader):
-    def wanted(self, opening: str) -> bool:
-        return True
+class _Held(TypedDict):
+    offset: int
+    line: int
 
-    def interpret(self, record: LogLine) -> Iterator[Found]:
+
+class _State(ReaderState, total=False):
+    held: _Held
+    """A user message that the next record will explain."""
+    measured: int
+    seen: list[int]
+    """Checksums of the latest parts of replies, which are written again as they grow."""
+
+
+class GeminiReader(DictReader[_State]):
+    def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         data, state = record.data, self.state
         kind, is_reply = data.get("type"), "model" in data or "tokens" in data
         # Only the record after a user message tells a prompt from a summary or a copy.
         if held := state.pop("held", None):
-            offset, line = held
-            message = self.recall(offset)
+            message = self.recall(held["offset"])
             if "$set" in data or is_reply:
-                yield from self._prompt(message, line)
+                yield from self._prompt(message, held["line"])
             elif kind == "gemini" and text_parts(data.get("content")) == [_AFTER_SUMMARY]:
                 yield Compacted(None, state.pop("measured", None))
                 yield Summarised("\n".join(text_parts(message.get("content"))))
             else:
                 yield from _still_in_context(message)
         if kind == "user":
-            state["held"] = [record.offset, record.line]
+            state["held"] = _Held(offset=record.offset, line=record.line)
         elif kind == "gemini" and is_reply:
             yield from self._reply(record)
         elif kind == "error" or (kind == "info" and data.get("content") == "Request cancelled."):
@@ -84,7 +94,7 @@ class GeminiReader(JsonlReader):
             yield Placed(UserSaid(typed), self.log.cwd, line)
         yield from map(ContextAdded, added)
 
-    def _reply(self, record: LogLine) -> Iterator[Found]:
+    def _reply(self, record: LogLine[Json]) -> Iterator[Found]:
         message, state = record.data, self.state
         name, calls = text(message.get("id")), mappings(message.get("toolCalls"))
         tokens = integer(mapping(message.get("tokens")).get("input"))
@@ -104,7 +114,7 @@ class GeminiReader(JsonlReader):
                 state["time"] = max(state["time"], epoch(call.get("timestamp")) or 0)
                 yield from _finished(call, self.log.cwd, record.line, started)
 
-    def _calls_follow(self, record: LogLine) -> bool:
+    def _calls_follow(self, record: LogLine[Json]) -> bool:
         """A reply is first written without its calls, and at once again with them."""
         return any(
             later.get("id") == record.data.get("id") and mappings(later.get("toolCalls"))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader, Opened, Placed, remember
+from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedStep, remember
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import DESCRIPTION, description
 from cockpit.agents.tail import LogLine, Tail
@@ -33,7 +33,18 @@ _UNTITLED = "New Session"
 _MAX_TASKS = 100
 
 
-class DescribedReader(JsonlReader):
+class _State(ReaderState, total=False):
+    title: int
+    """A checksum of the title last reported."""
+    tasks: dict[str, SavedStep]
+    working: bool
+    # CLI 2 only: the last record's line, the last prompt's time and the last context figure.
+    line: int
+    asked: float
+    percent: float
+
+
+class DescribedReader(DictReader[_State]):
     """What the readers of both generations share: the session's description, and to-do lists."""
 
     @cached_property
@@ -42,9 +53,6 @@ class DescribedReader(JsonlReader):
 
     def description_name(self) -> str:
         return DESCRIPTION
-
-    def wanted(self, opening: str) -> bool:
-        return True
 
     def title(self) -> Iterator[Found]:
         title = text(self.about.get("title")).strip()
@@ -57,17 +65,17 @@ class DescribedReader(JsonlReader):
         """The answer repeats the list, but is empty once the last task has been completed."""
         if "tasks" not in answer:
             return
-        tasks, listed = self.table("tasks"), mappings(answer["tasks"])
+        tasks, listed = self.state.setdefault("tasks", {}), mappings(answer["tasks"])
         if listed or request.get("command") != "complete":
             tasks.clear()
-        for fields in tasks.values():
-            fields[1] = "completed"
+        for name, (title, _) in tasks.items():
+            tasks[name] = step(title, "completed")
         for number, task in enumerate(listed):
             # The list lives in the cursor, so it is redacted here.
             title = quote(text(task.get("task_description")))
             status = "completed" if task.get("completed") is True else "pending"
-            remember(tasks, str(number), [title, status], _MAX_TASKS)
-        yield StepsChanged(tuple(step(*fields) for fields in tasks.values() if fields[0]))
+            remember(tasks, str(number), step(title, status), _MAX_TASKS)
+        yield StepsChanged(tuple(step(title, status) for title, status in tasks.values() if title))
 
 
 def _percentage(value: object) -> float | None:
@@ -82,7 +90,7 @@ _EXIT_CODE = lazy_pattern(r"\s*Exit Code: (-?\d{1,10})\s*")
 
 
 class KiroReader(DescribedReader):
-    def interpret(self, record: LogLine) -> Iterator[Found]:
+    def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         payload = mapping(record.data.get("payload"))
         kind, content = payload.get("type"), "\n".join(text_parts(payload.get("content")))
         if kind == "user" and content.strip() and payload.get("source") != "hook":
@@ -164,7 +172,7 @@ class Cli2Reader(DescribedReader):
     def description_name(self) -> str:
         return f"{self.log.session}.json"
 
-    def identify(self, record: LogLine) -> str:
+    def identify(self, record: LogLine[Json]) -> str:
         message = text(mapping(record.data.get("data")).get("message_id"))
         return f"{self.log.id}:{record.line}:{message[:40]}"
 
@@ -179,7 +187,7 @@ class Cli2Reader(DescribedReader):
             name, what = f"{log.id}:{line}:{percent}", ContextFilled(percent)
             yield Event(name, log.agent, log.session, state["time"], log.cwd, what, line=line)
 
-    def interpret(self, record: LogLine) -> Iterator[Found]:
+    def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         state, kind, data = self.state, record.data.get("kind"), mapping(record.data.get("data"))
         state["line"] = record.line
         if kind == "Prompt":
@@ -208,7 +216,7 @@ class Cli2Reader(DescribedReader):
         turns = mappings(past.get("user_turn_metadatas"))
         return [end for turn in turns if (end := epoch(turn.get("end_timestamp")))]
 
-    def _reply(self, record: LogLine, data: Json) -> Iterator[Found]:
+    def _reply(self, record: LogLine[Json], data: Json) -> Iterator[Found]:
         calls = _blocks(data, "toolUse")
         for call in calls:
             self.open_call(text(mapping(call).get("toolUseId")), record)

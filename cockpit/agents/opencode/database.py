@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import closing, contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from cockpit.agents.adapter import Log
 from cockpit.agents.discovery import lies_under
@@ -35,6 +35,13 @@ _ONLY_IN_NEWER_TABLE = """
 _READABLE = frozenset({"session", "message", "part", "session_message"})
 _ESCAPES = str.maketrans({"%": "%25", "?": "%3F", "#": "%23", os.sep: "/"})
 _BUSY_SECONDS = 0.05
+
+
+class _Memo(TypedDict):
+    stamps: list[list[float]] | None
+    """The time and size of the database and of its journal, once they have settled."""
+    logs: list[list[Any]]
+    """The fields of each `Log`."""
 
 
 class _Row(NamedTuple):
@@ -77,7 +84,7 @@ def logs_under(root: str, path: str, memo: MutableMapping[str, Any]) -> list[Log
         return []
     stamps = [[one.st_mtime, one.st_size] for one in facts]
     settled = time.time() - max(one.st_mtime for one in facts) > _SETTLED_SECONDS
-    saved = memo.get(key) or {"stamps": None, "logs": []}
+    saved: _Memo = memo.get(key) or _Memo(stamps=None, logs=[])
     logs = [Log(*fields) for fields in saved["logs"]]
     if stamps == saved["stamps"]:
         return logs
@@ -88,7 +95,7 @@ def logs_under(root: str, path: str, memo: MutableMapping[str, Any]) -> list[Log
             logs = list(_logs(db, path, lambda row: ours(row.folder), known))
     except sqlite3.Error:
         return logs
-    memo[key] = {"stamps": stamps if settled else None, "logs": [list(log) for log in logs]}
+    memo[key] = _Memo(stamps=stamps if settled else None, logs=[list(log) for log in logs])
     return logs
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.discovery import up_to_repo_top
@@ -31,8 +31,6 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# The results of OpenCode's tool calls.
-
 _SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
 _NO_OUTPUT = "(no output)"
 
@@ -45,16 +43,16 @@ class Timed(NamedTuple):
     cwd: str | None = None
 
 
-def moment(record: Json, name: str) -> float | None:
+def _moment(record: Json, name: str) -> float | None:
     milliseconds = integer(mapping(record.get("time")).get(name))
     return milliseconds / 1000 if milliseconds else None
 
 
-def tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
+def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
     tool, state = text(part.get("tool")), mapping(part.get("state"))
-    arguments, ended = mapping(state.get("input")), moment(state, "end")
+    arguments, ended = mapping(state.get("input")), _moment(state, "end")
     if tool == SHELL_TOOL and (command := text(arguments.get("command"))):
-        ran = CommandRan(text(part.get("callID")), command, started=moment(state, "start"))
+        ran = CommandRan(text(part.get("callID")), command, started=_moment(state, "start"))
         folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
         yield Timed(_outcome(ran._replace(by_user=by_user), state), ended, folder)
     elif state.get("status") == "completed":
@@ -64,7 +62,7 @@ def tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
     yield Timed(ToolAnswered(tool, subject, len(answer)), ended)
 
 
-def shell_edits(parts: list[Json], command: Json, cwd: str) -> Iterator[Timed]:
+def _shell_edits(parts: list[Json], command: Json, cwd: str) -> Iterator[Timed]:
     """The files that changed during a reply, other than through its editing tools.
 
     They come before its first `command`, so that `sed … && pytest` counts as tested.
@@ -81,7 +79,7 @@ def shell_edits(parts: list[Json], command: Json, cwd: str) -> Iterator[Timed]:
     for path in dict.fromkeys(absolute(name, cwd) for name in names if name):
         # The list comes from snapshots, so it also has what a person did in the panes meanwhile.
         if path not in edited and "/.cockpit/" not in path.replace("\\", "/"):
-            yield Timed(FileEdited(path), moment(mapping(command.get("state")), "end"))
+            yield Timed(FileEdited(path), _moment(mapping(command.get("state")), "end"))
 
 
 def _outcome(ran: CommandRan, state: Json) -> CommandRan:
@@ -163,9 +161,34 @@ _REJECTED = "The user rejected permission to use this specific tool call."
 _GOES_ON = ("", "tool-calls", "unknown")
 
 
+class _Model(TypedDict):
+    provider: str
+    name: str
+    window: int | None
+    compacts_at: int | None
+
+
+class OpenCodeState(TypedDict):
+    """It goes into the cursor, so it holds none of the conversation."""
+
+    last_created: int
+    last_id: str
+    count: int
+    skipped: int
+    time: float
+    title: NotRequired[int]
+    """A checksum of the title last reported."""
+    by_user: NotRequired[bool]
+    """Whether the next reply only reports a command that the user ran."""
+    automatic: NotRequired[bool]
+    """Whether the client itself began the compaction that is under way."""
+    working: NotRequired[bool]
+    tokens: NotRequired[int]
+    model: NotRequired[_Model]
+
+
 class Messages:
-    def __init__(self, log: Log, state: Json) -> None:
-        """`state` goes into the cursor, so it holds none of the conversation."""
+    def __init__(self, log: Log, state: OpenCodeState) -> None:
         self._log = log
         self._state = state
 
@@ -187,7 +210,7 @@ class Messages:
             yield Timed(UserSaid(words, mid_turn=state.get("working", False)))
 
     def _summary(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
-        ended = moment(message, "completed")
+        ended = _moment(message, "completed")
         if ended and not message.get("error"):
             state = self._state
             yield Timed(Compacted(state.pop("automatic", None), state.pop("tokens", None)), ended)
@@ -201,20 +224,20 @@ class Messages:
         final = not tools and text(message.get("finish")) not in _GOES_ON
         yield from self._context(message)
         if words := "\n\n".join(filter(None, map(_words, parts))):
-            yield Timed(AgentSaid(words, final), moment(message, "completed") if final else None)
+            yield Timed(AgentSaid(words, final), _moment(message, "completed") if final else None)
         first_command = next((part for part in tools if part.get("tool") == SHELL_TOOL), None)
         for part in tools:
             if part is first_command:
-                yield from shell_edits(parts, part, cwd)
-            yield from tool_results(part, cwd, by_user)
+                yield from _shell_edits(parts, part, cwd)
+            yield from _tool_results(part, cwd, by_user)
         error = mapping(message.get("error")).get("name")
         interrupted = error == "MessageAbortedError" or any(
             mapping(part.get("state")).get("error") == _REJECTED for part in tools
         )
         ended = final or interrupted or error not in (None, "ContextOverflowError")
-        self._state["working"] = not (ended or by_user) and bool(moment(message, "completed"))
+        self._state["working"] = not (ended or by_user) and bool(_moment(message, "completed"))
         if ended:
-            yield Timed(TurnEnded(interrupted), moment(message, "completed"))
+            yield Timed(TurnEnded(interrupted), _moment(message, "completed"))
 
     def _context(self, message: Json) -> Iterator[Timed]:
         state, usage = self._state, mapping(message.get("tokens"))
@@ -223,12 +246,17 @@ class Messages:
         tokens = sum(integer(figure) or 0 for figure in figures)
         if tokens <= 0 or self._log.subagent:
             return
-        model = [text(message.get(key))[:200] for key in ("providerID", "modelID")]
-        if model != state.get("model"):
-            state["model"], state["limits"] = model, list(configured_limits(self._log.cwd, *model))
+        provider, name = (text(message.get(key))[:200] for key in ("providerID", "modelID"))
+        model = state.get("model")
+        if not model or (model["provider"], model["name"]) != (provider, name):
+            window, limit = configured_limits(self._log.cwd, provider, name)
+            state["model"] = model = _Model(
+                provider=provider, name=name, window=window, compacts_at=limit
+            )
         state["tokens"] = tokens
-        window, compacts_at = state["limits"]
-        yield Timed(ContextMeasured(tokens, window, compacts_at, True, model[1] or None))
+        yield Timed(
+            ContextMeasured(tokens, model["window"], model["compacts_at"], True, name or None)
+        )
 
 
 def _words(part: Json) -> str:

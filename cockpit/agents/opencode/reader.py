@@ -6,23 +6,19 @@ Rows are rewritten while a reply is under way, so a message is read once, when i
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from typing import cast
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.fields import integer, mapping, parse_object, text
+from cockpit.agents.jsonl import FROM_SUBAGENTS
 from cockpit.agents.opencode.database import opened
-from cockpit.agents.opencode.messages import Messages, Timed
+from cockpit.agents.opencode.messages import Messages, OpenCodeState, Timed
 from cockpit.model.events import (
-    AgentSaid,
-    CommandRan,
     Event,
-    FileEdited,
-    FileRead,
     SessionStarted,
     Titled,
 )
 
-_CURSOR_FORMAT = 1
-_FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
 _UNTITLED = "New session - "
 _AFTER = """
     SELECT time_created, id, data FROM message
@@ -33,19 +29,17 @@ _AFTER = """
 class OpenCodeReader:
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         self._log = log
-        self._state: Json = {"after": [0, ""], "count": 0, "skipped": 0, "time": 0.0}
-        if cursor and cursor.get("format") == _CURSOR_FORMAT:
-            self._state.update(cursor["state"])
+        self._state = OpenCodeState(last_created=0, last_id="", count=0, skipped=0, time=0.0)
+        self._state.update(cast(OpenCodeState, cursor or {}))
         self._messages = Messages(log, self._state)
         self.finished = False
 
     def cursor(self) -> Json:
-        return {"format": _CURSOR_FORMAT, "state": dict(self._state)}
+        return dict(self._state)
 
     @property
     def skipped_lines(self) -> int:
-        skipped: int = self._state["skipped"]
-        return skipped
+        return self._state["skipped"]
 
     def read(self, max_bytes: int | None = None) -> Iterator[Event]:
         self.finished = True
@@ -59,7 +53,9 @@ class OpenCodeReader:
     def _read(self, db: sqlite3.Connection, budget: float) -> Iterator[Event]:
         log, state = self._log, self._state
         (title,) = db.execute("SELECT max(title) FROM session WHERE id = ?", (log.id,)).fetchone()
-        for created, name, data in db.execute(_AFTER, (log.id, *state["after"])):
+        for created, name, data in db.execute(
+            _AFTER, (log.id, state["last_created"], state["last_id"])
+        ):
             if budget <= 0:
                 self.finished = False
                 return
@@ -71,7 +67,8 @@ class OpenCodeReader:
             parts = [part for part in map(parse_object, texts) if part is not None]
             budget -= 1 + sum(map(len, texts))
             state["skipped"] += (message is None) + len(texts) - len(parts)
-            state["after"], state["count"] = [created, text(name)], state["count"] + 1
+            state["last_created"], state["last_id"] = created, text(name)
+            state["count"] += 1
             state["time"] = max(state["time"], (integer(created) or 0) / 1000)
             if state["count"] == 1 and not log.subagent:
                 yield self._event(f"{log.id}:start", Timed(SessionStarted()))
@@ -94,7 +91,7 @@ class OpenCodeReader:
         counts: dict[type, int] = {}
         for found in self._messages.interpret(message, parts):
             kind = type(found.what)
-            if not self._log.subagent or kind in _FROM_SUBAGENTS:
+            if not self._log.subagent or kind in FROM_SUBAGENTS:
                 counts[kind] = counts.get(kind, 0) + 1
                 yield self._event(f"{name}:{kind.__name__}{counts[kind]}", found)
 

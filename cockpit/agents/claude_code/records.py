@@ -1,0 +1,141 @@
+"""The records of a Claude Code log, with only the fields that cockpit reads.
+
+What a tool defines (its `input` and `toolUseResult`) stays a dictionary. Importing msgspec is
+costly, so import this module only once there is a line to decode.
+"""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct, field, inspect
+
+from cockpit.agents.adapter import Json
+from cockpit.agents.fields import integer, text
+from cockpit.agents.tail import parse_line
+
+_Count = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
+
+
+class Block(Struct):
+    type: str = ""
+    text: str | None = None
+    id: str = ""
+    name: str = ""
+    input: Json = {}
+    tool_use_id: str = ""
+    content: Any = None
+    is_error: bool = False
+
+
+class Origin(Struct):
+    kind: str = "human"
+
+
+class Message(Struct):
+    id: str = ""
+    model: str = ""
+    content: str | list[Block | str] = []
+    stop_reason: str | None = None
+    usage: Json = {}
+    """Hooks count its tokens too, without this module."""
+
+    def blocks(self, kind: str | None = None) -> list[Block]:
+        parts = () if isinstance(self.content, str) else self.content
+        return [one for one in parts if isinstance(one, Block) and kind in (None, one.type)]
+
+    def texts(self) -> list[str]:
+        if isinstance(self.content, str):
+            return [self.content]
+        parts = (one.text if isinstance(one, Block) else one for one in self.content)
+        return [part for part in parts if part is not None]
+
+
+class Authored(Struct, rename="camel"):
+    """What tells a person's message from one that the client or an agent wrote."""
+
+    origin: Origin = field(default_factory=Origin)
+    is_meta: bool = False
+    is_sidechain: bool = False
+
+
+class Identity(Struct, rename="camel"):
+    model_id: str = ""
+
+
+class InstructionFile(Struct):
+    content: str = ""
+
+
+class Attachment(Authored):
+    type: str = ""
+    command_mode: str = ""
+    hook_event: str = ""
+    identity: Identity = field(default_factory=Identity)
+    files: list[InstructionFile] = []
+    prompt: Any = None
+    content: Any = None
+
+
+class Compaction(Struct, rename="camel"):
+    trigger: str = ""
+    pre_tokens: _Count | None = None
+
+
+class Record(Authored):
+    type: str = ""
+    subtype: str = ""
+    uuid: str = ""
+    timestamp: Any = None
+    version: str = ""
+    cwd: str = ""
+    git_branch: str = ""
+    agent_id: str = ""
+    message: Message = field(default_factory=Message)
+    attachment: Attachment | None = None
+    content: str = ""
+    requested_model: str = ""
+    is_api_error_message: bool = False
+    is_compact_summary: bool = False
+    compact_metadata: Compaction | None = None
+    plan_content: str = ""
+    tool_use_result: Any = None
+    tool_call_ended: str = ""
+    tool_denial_kind: str = ""
+    leaf_uuid: str | None = None
+    summary: str = ""
+    ai_title: str = ""
+    custom_title: str = ""
+
+
+_DECODER = msgspec.json.Decoder(Record)
+_SHAPE = inspect.type_info(Record)
+
+
+def decode(line: bytes) -> Record | None:
+    """None for a line that is no JSON object."""
+    try:
+        return _DECODER.decode(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        # msgspec refuses a whole line for one wrong type, bad byte or half of an emoji.
+        loose = parse_line(line)
+        return None if loose is None else msgspec.convert(_repaired(loose, _SHAPE), Record)
+
+
+def _repaired(value: object, shape: inspect.Type) -> object:
+    """`value` without the parts that do not fit `shape`. None if it does not fit at all."""
+    match shape, value:
+        case inspect.UnionType(types=options), _:
+            fits = (_repaired(value, option) for option in options)
+            return next((fit for fit in fits if fit is not None), None)
+        case inspect.StructType(fields=fields), dict(given):
+            named = {f.encode_name: _repaired(given.get(f.encode_name), f.type) for f in fields}
+            return {name: fit for name, fit in named.items() if fit is not None}
+        case inspect.ListType(item_type=item), list(entries):
+            return [fit for entry in entries if (fit := _repaired(entry, item)) is not None]
+        case inspect.StrType(), str():
+            return text(value)
+        case inspect.IntType(), _:
+            return integer(value)
+        case (inspect.BoolType(), bool()) | (inspect.DictType(), dict()) | (inspect.AnyType(), _):
+            return value
+    return None
