@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from cockpit.agents import tail
+from cockpit.agents.claude_code import records
 from cockpit.sync import backfill, logs
 from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
@@ -22,8 +22,8 @@ def parsed(monkeypatch):
     monkeypatch.setattr(logs, "_PIECES", 4)
     monkeypatch.setattr(backfill, "END_BYTES", END)
     monkeypatch.setattr(backfill, "_OPENING_BYTES", 1000)
-    sizes, parse = [], tail._parse
-    monkeypatch.setattr(tail, "_parse", lambda line: sizes.append(len(line)) or parse(line))
+    sizes, parse = [], records.decode
+    monkeypatch.setattr(records, "decode", lambda line: sizes.append(len(line)) or parse(line))
     return sizes
 
 
@@ -119,7 +119,7 @@ def test_a_slice_is_bounded_however_many_subagents_there_are(shop, log, parsed):
 
 
 def test_a_line_too_long_to_hold_hides_nothing_around_it(shop, log, monkeypatch):
-    monkeypatch.setattr(tail, "MAX_LINE", 50_000)
+    monkeypatch.setattr("cockpit.agents.tail.MAX_LINE", 50_000)
     log.bash("mypy shop", TYPE_ERROR, 1).read("big.log", "x" * 200_000)
     log.bash("pytest -q", FAILING, 1).reply(tokens=55_000)
     workspace = first_look(shop)
