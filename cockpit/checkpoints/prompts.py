@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.text import one_line
+from cockpit.brief.focus import task_in_hand
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
@@ -278,19 +279,6 @@ class Attention:
         late = time.localtime(now).tm_hour >= self._sync.settings.prompts.day_ends_at
         if late and last_edit and worked >= _WORK_BEFORE_END_OF_DAY:
             yield Signal(f"end-of-day:{local_date(now)}", "end-of-day", "", last_edit)
-
-
-def task_in_hand(items: Sequence[Item], session: str | None = None) -> Item | None:
-    """The work that a person picked, else the newest with criteria, else the session's own."""
-    work = [item for item in items if item.kind == "work" and item.status in ("open", "blocked")]
-    candidates = [
-        item for item in work if item.picked or item.done_when or item.session == (session or "")
-    ]
-    return max(
-        candidates,
-        key=lambda item: (item.picked or "", bool(item.done_when), item.seen or item.created or ""),
-        default=None,
-    )
 
 
 def _answered(signal: Signal, items: Collection[Item], last_checkpoint: float) -> bool:

@@ -228,7 +228,7 @@ class Checkpoints:
     def _draft(
         self, header: Checkpoint, session: Session | None, standing: Standing
     ) -> CheckpointDraft:
-        items, situation = self._briefs.inputs(self._store.items, session=session and session.id)
+        items, situation = self._briefs.inputs(session=session and session.id)
         previous = last_checkpoint_time(self._store)
         inputs = DraftInputs(
             self._store.items,

@@ -30,7 +30,6 @@ from cockpit.repo.changes import Standing, read_standing, unpushed_commits
 from cockpit.repo.porcelain import remotes
 from cockpit.store.ids import item_file_name
 from cockpit.store.item_files import MAX_ITEM_BYTES
-from cockpit.store.markdown.patch import patch
 from cockpit.store.markdown.writer import item_text
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
 from cockpit.store.writer import Writer
@@ -172,6 +171,8 @@ def _uncommitted(files: CheckpointWriter, checkpoint: Checkpoint, standing: Stan
 
 
 def _file_after(writer: Writer, step: _ItemChange) -> SharedFile:
+    from cockpit.store.markdown.patch import patch  # imports PyYAML, which hooks avoid
+
     after = step.item._replace(**step.changes)
     if step.new:
         return SharedFile(step.destination, item_text(after))
