@@ -33,21 +33,125 @@ from cockpit.brief.select import (
 from cockpit.model.briefs import HOOK_BYTES, Brief, Ruling, Situation
 from cockpit.model.items import Item
 
-# Stage 5: spends the budget. Rules come first, and only they may overrun it.
-
-_PATIENCE = 12
+_MANY_RULES = 20
+_MOST_MISSES = 12
 """After this many lines in a row that do not fit, the rest are not even written."""
 _NO_ROOM = "no room in the budget"
 _NO_BYTES = f"no room in the {HOOK_BYTES:,} bytes that a hook may send"
 
 
-class Fitted(NamedTuple):
+def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
+    """An included item has a ruling from each stage; any other has just the one that stopped it."""
+    focus = Focus(items, situation)
+    gathered = gather(items, focus)
+    still_current = current(gathered.kept, focus)
+    merged = merge(still_current.kept, focus)
+    ranked = rank(merged.kept, focus)
+
+    # What the reader could still ask for: neither retired things, nor copies, nor found docs.
+    copies = {ruling.id for ruling in merged.rulings}
+    available = {
+        item.id: item
+        for item in items
+        if item.live and LIBRARY not in item.tags and item.id not in focus.retired_by
+        if item.id not in copies
+    }
+    waiting = sum(
+        in_force(available[ruling.id]) for ruling in gathered.rulings if ruling.id in available
+    )
+    top = opening(merged.kept, focus)
+    longest = closing(len(available), waiting, 0)
+    warning = closing(len(available), waiting, len(available)).removeprefix(longest)
+    fitted = _fit(ranked.kept, focus, f"{top}\n\n{longest}", f"\n{warning}")
+
+    verdicts = list(zip(ranked.kept, fitted.rulings, strict=True))
+    included = tuple(item.id for item, ruling in verdicts if ruling.kept)
+    cut = sum(item.kind == "rule" and not ruling.kept for item, ruling in verdicts)
+    left_out = len(available) - len(available.keys() & included)
+    text = render(top, fitted.page, closing(left_out, waiting, cut))
+    if estimate(text) > situation.budget and not (included or fitted.page.typed or cut):
+        text = ""
+
+    rulings = [step for item, ruling in verdicts for step in _rulings_on(item, ruling, focus)]
+    rulings += ranked.rulings + merged.rulings + still_current.rulings + gathered.rulings
+    tokens = estimate(text)
+    over_budget = bool(text) and tokens > situation.budget
+    return Brief(text, tokens, situation.budget, over_budget, included, tuple(rulings))
+
+
+def brief_warnings(items: Sequence[Item], brief: Brief) -> list[str]:
+    """What the person should hear about their rules."""
+    rules = {item.id: item for item in items if in_force(item)}
+    always = sum(not rule.files for rule in rules.values())
+    cut = sum(ruling.stage == "fit" and ruling.id in rules for ruling in brief.left_out)
+    warnings = []
+    if always > _MANY_RULES:
+        warnings.append(
+            f"{always:,} rules load in every session, and an agent follows about {_MANY_RULES} "
+            "well. Close some, or give them `files` so that they load only when needed."
+        )
+    if brief.over_budget:
+        warnings.append(
+            f"Rules alone take the brief to {brief.tokens:,} tokens, past its budget of "
+            f"{brief.budget:,}, so it holds nothing else. Shorten them, or raise `budget`."
+        )
+    if cut:
+        warnings.append(f"A hook cannot carry every rule: the agent is told to look up {cut:,}.")
+    return warnings
+
+
+def _rulings_on(item: Item, fitting: Ruling, focus: Focus) -> list[Ruling]:
+    if not fitting.kept:
+        return [fitting]
+    return [
+        Ruling(item.id, "gather", True, why_gathered(item, focus)),
+        Ruling(item.id, "current", True, why_current(item, focus)),
+        Ruling(item.id, "merge", True, "no better copy of it"),
+        Ruling(item.id, "rank", True, why_ranked(item, focus)),
+        fitting,
+    ]
+
+
+# Stage 5: spends the budget. Rules come first, and only they may overrun it.
+
+
+class _Fitted(NamedTuple):
     page: BriefPage
     rulings: list[Ruling]
     """One for every item, kept or not."""
 
 
-class _Room:
+def _fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "") -> _Fitted:
+    """`frame` is the text that will surround the page; `warning` joins it if a rule is cut."""
+    situation = focus.situation
+    size = HOOK_BYTES - _size(frame + warning) if situation.for_hook else float("inf")
+    fitter = _Fitter(focus, _Budget(situation.budget - estimate(frame), size))
+    rules = [item for item in ranked if item.kind == "rule"]
+    lead = [item for item in ranked if item is focus.lead]
+    others = [item for item in ranked if item.kind != "rule" and item is not focus.lead]
+
+    typed = _user_constraints(situation.constraints, rules, fitter.room)
+    for rule in rules:
+        if not fitter.place(rule) and warning:
+            fitter.room.tokens -= estimate(warning)
+            warning = ""
+    fitter.place_while_room(lead)
+    recap = recap_line(situation)
+    if not fitter.room.take(recap):
+        recap = ""
+    fitter.expand([*rules, *lead])
+    fitter.place_while_room(others)
+    fitter.expand(others)
+
+    sections = {
+        section: [fitter.lines[item.id] for item in items]
+        for section, items in fitter.placed.items()
+    }
+    page = BriefPage(sections, typed, fitter.check, recap)
+    return _Fitted(page, [fitter.ruling(item) for item in ranked])
+
+
+class _Budget:
     def __init__(self, tokens: int, size: float) -> None:
         self.tokens = tokens
         self.size = size
@@ -63,7 +167,7 @@ class _Room:
 
 
 class _Fitter:
-    def __init__(self, focus: Focus, room: _Room) -> None:
+    def __init__(self, focus: Focus, room: _Budget) -> None:
         self.focus = focus
         self.room = room
         self.lines: dict[str, str] = {}
@@ -88,7 +192,7 @@ class _Fitter:
         misses = 0
         for item in items:
             misses = 0 if self.place(item) else misses + 1
-            if misses == _PATIENCE:
+            if misses == _MOST_MISSES:
                 return
 
     def expand(self, items: Sequence[Item]) -> None:
@@ -105,37 +209,9 @@ class _Fitter:
         return Ruling(item.id, "fit", False, _NO_BYTES if item.kind == "rule" else _NO_ROOM)
 
 
-def fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "") -> Fitted:
-    """`frame` is the text that will surround the page; `warning` joins it if a rule is cut."""
-    situation = focus.situation
-    size = HOOK_BYTES - _size(frame + warning) if situation.for_hook else float("inf")
-    fitter = _Fitter(focus, _Room(situation.budget - estimate(frame), size))
-    rules = [item for item in ranked if item.kind == "rule"]
-    lead = [item for item in ranked if item is focus.lead]
-    others = [item for item in ranked if item.kind != "rule" and item is not focus.lead]
-
-    typed = _typed(situation.constraints, rules, fitter.room)
-    for rule in rules:
-        if not fitter.place(rule) and warning:
-            fitter.room.tokens -= estimate(warning)
-            warning = ""
-    fitter.place_while_room(lead)
-    recap = recap_line(situation)
-    if not fitter.room.take(recap):
-        recap = ""
-    fitter.expand([*rules, *lead])
-    fitter.place_while_room(others)
-    fitter.expand(others)
-
-    sections = {
-        section: [fitter.lines[item.id] for item in items]
-        for section, items in fitter.placed.items()
-    }
-    page = BriefPage(sections, typed, fitter.check, recap)
-    return Fitted(page, [fitter.ruling(item) for item in ranked])
-
-
-def _typed(constraints: Sequence[str], rules: Sequence[Item], room: _Room) -> list[str]:
+def _user_constraints(
+    constraints: Sequence[str], rules: Sequence[Item], room: _Budget
+) -> list[str]:
     """The user's own words count as rules, but leave stored ones up to half of a hook's bytes."""
     stored = {wording(rule.title) for rule in rules} if constraints else set()
     floor = min(HOOK_BYTES / 2, sum(_size(rule.title + rule.id) + 20 for rule in rules))
@@ -153,78 +229,3 @@ def _typed(constraints: Sequence[str], rules: Sequence[Item], room: _Room) -> li
 def _size(text: str) -> int:
     """With its line break."""
     return len(text.encode(errors="replace")) + 1 if text else 0
-
-
-MANY_RULES = 20
-
-
-def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
-    """An included item has a ruling from each stage; any other has just the one that stopped it."""
-    focus = Focus(items, situation)
-    gathered = gather(items, focus)
-    standing = current(gathered.kept, focus)
-    merged = merge(standing.kept, focus)
-    ranked = rank(merged.kept, focus)
-
-    # What the reader could still ask for: neither retired things, nor copies, nor found docs.
-    copies = {ruling.id for ruling in merged.rulings}
-    available = {
-        item.id: item
-        for item in items
-        if item.live and LIBRARY not in item.tags and item.id not in focus.retired_by
-        if item.id not in copies
-    }
-    waiting = sum(
-        in_force(available[ruling.id]) for ruling in gathered.rulings if ruling.id in available
-    )
-    top = opening(merged.kept, focus)
-    longest = closing(len(available), waiting, 0)
-    warning = closing(len(available), waiting, len(available)).removeprefix(longest)
-    fitted = fit(ranked.kept, focus, f"{top}\n\n{longest}", f"\n{warning}")
-
-    verdicts = list(zip(ranked.kept, fitted.rulings, strict=True))
-    included = tuple(item.id for item, ruling in verdicts if ruling.kept)
-    cut = sum(item.kind == "rule" and not ruling.kept for item, ruling in verdicts)
-    left_out = len(available) - len(available.keys() & included)
-    text = render(top, fitted.page, closing(left_out, waiting, cut))
-    if estimate(text) > situation.budget and not (included or fitted.page.typed or cut):
-        text = ""
-
-    rulings = [step for item, ruling in verdicts for step in _story(item, ruling, focus)]
-    rulings += ranked.rulings + merged.rulings + standing.rulings + gathered.rulings
-    tokens = estimate(text)
-    over_budget = bool(text) and tokens > situation.budget
-    return Brief(text, tokens, situation.budget, over_budget, included, tuple(rulings))
-
-
-def brief_warnings(items: Sequence[Item], brief: Brief) -> list[str]:
-    """What the person should hear about their rules."""
-    rules = {item.id: item for item in items if in_force(item)}
-    always = sum(not rule.files for rule in rules.values())
-    cut = sum(ruling.stage == "fit" and ruling.id in rules for ruling in brief.left_out)
-    warnings = []
-    if always > MANY_RULES:
-        warnings.append(
-            f"{always:,} rules load in every session, and an agent follows about {MANY_RULES} "
-            "well. Close some, or give them `files` so that they load only when needed."
-        )
-    if brief.over_budget:
-        warnings.append(
-            f"Rules alone take the brief to {brief.tokens:,} tokens, past its budget of "
-            f"{brief.budget:,}, so it holds nothing else. Shorten them, or raise `budget`."
-        )
-    if cut:
-        warnings.append(f"A hook cannot carry every rule: the agent is told to look up {cut:,}.")
-    return warnings
-
-
-def _story(item: Item, fitting: Ruling, focus: Focus) -> list[Ruling]:
-    if not fitting.kept:
-        return [fitting]
-    return [
-        Ruling(item.id, "gather", True, why_gathered(item, focus)),
-        Ruling(item.id, "current", True, why_current(item, focus)),
-        Ruling(item.id, "merge", True, "no better copy of it"),
-        Ruling(item.id, "rank", True, why_ranked(item, focus)),
-        fitting,
-    ]

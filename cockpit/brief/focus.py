@@ -1,72 +1,18 @@
-"""What every stage needs to know, worked out once for a brief."""
+"""What every stage of the compiler needs: the leading task, the files in play, items' ages."""
 
 from collections.abc import Sequence
 from heapq import nlargest
-from typing import NamedTuple
 
 from cockpit.base.clock import DAY, epoch
-from cockpit.brief.scope import Places, paths_in, touches
-from cockpit.model.briefs import RELEVANT, Ruling, Situation
+from cockpit.brief.scope import PathSet, paths_in, touches
+from cockpit.model.briefs import RELEVANT, Situation
 from cockpit.model.items import LESSON, RESUMED, Item
 from cockpit.store.supersession import Succession
 
-# How long items have lain untouched. Time moves in whole days, so the brief holds still.
-
 NOTE_DAYS = 14
-FINDING_DAYS = 30
-LESSON_DAYS = 90
-
-
-class Ages:
-    def __init__(self, situation: Situation) -> None:
-        self._today = int(situation.now // DAY)
-        self._use = situation.use
-        self._by_date: dict[str, int] = {}
-
-    def idle_days(self, item: Item) -> int:
-        """Days since it was written, seen, vouched for or used; 0 if it carries no date."""
-        date = last_touched(item)[:10]
-        days = self._by_date.get(date)
-        if days is None:
-            moment = epoch(f"{date}T00:00:00Z")
-            days = 0 if moment is None else max(0, self._today - int(moment // DAY))
-            self._by_date[date] = days
-        use = self._use.get(item.id)
-        if use and use.last is not None:
-            return max(0, min(days, self._today - int(use.last // DAY)))
-        return days
-
-    def faded(self, item: Item) -> str | None:
-        """Why it has outlived its use, if it has."""
-        if item.kind in ("rule", "decision") and item.status != "proposed":
-            return None
-        if item.kind == "note":
-            if item.files or item.link or item.confirmed:
-                return None
-            days, what = NOTE_DAYS, "a passing note"
-        elif item.source != "observed" or item.confirmed or item.corrected or item.picked:
-            return None
-        else:
-            days, what = LESSON_DAYS if LESSON in item.tags else FINDING_DAYS, "a finding"
-        if item.brief == "pin" or self.idle_days(item) <= days:
-            return None
-        return f"{what}, unused for more than {days} days"
-
-
-def last_touched(item: Item) -> str:
-    if item.seen or item.confirmed or item.corrected:
-        return max(item.created or "", item.seen or "", item.confirmed or "", item.corrected or "")
-    return item.created or ""
-
-
+_FINDING_DAYS = 30
+_LESSON_DAYS = 90
 _NEWEST = 20
-
-
-class Sifted(NamedTuple):
-    """What a stage passes on, and a ruling on each item that it does not."""
-
-    kept: list[Item]
-    rulings: list[Ruling]
 
 
 class Focus:
@@ -83,7 +29,7 @@ class Focus:
                 self.relevance[new] = self.relevance[old]
         self.newness = _newness(items)
         self.lead = self._leading_task(items)
-        self.in_play = Places(
+        self.in_play = PathSet(
             (
                 *situation.files_in_play,
                 *(self.lead.files if self.lead else ()),
@@ -115,21 +61,21 @@ class Focus:
         return f"belongs to the branch {item.branch}"
 
     def _leading_task(self, items: Sequence[Item]) -> Item | None:
-        claims = [
-            (claim, item.picked or last_touched(item), item.id, item)
+        candidates = [
+            (priority, item.picked or last_touched(item), item.id, item)
             for item in items
             if item.kind == "work"
             and item.status in ("open", "blocked")
-            and (claim := self._claim_to_lead(item))
+            and (priority := self._lead_priority(item))
             and item.brief != "drop"
             and item.id not in self.retired_by
             and touches(item, self.situation.subfolder)
             and not self.why_elsewhere(item)
             and not self.ages.faded(item)
         ]
-        return max(claims, key=lambda claim: claim[:3])[3] if claims else None
+        return max(candidates, key=lambda candidate: candidate[:3])[3] if candidates else None
 
-    def _claim_to_lead(self, item: Item) -> int:
+    def _lead_priority(self, item: Item) -> int:
         if item.picked:
             return 3 if self.held_elsewhere(item) else 5
         if item.session and item.session == self.situation.session:
@@ -137,6 +83,45 @@ class Focus:
         if item.id in self.situation.handed_over:
             return 2
         return int(RESUMED in item.tags and not self.held_elsewhere(item))
+
+
+class Ages:
+    """How long items have been untouched, in whole days, so that the brief seldom changes."""
+
+    def __init__(self, situation: Situation) -> None:
+        self._today = int(situation.now // DAY)
+        self._use = situation.use
+
+    def idle_days(self, item: Item) -> int:
+        """Days since it was written, seen, vouched for or used; 0 if it carries no date."""
+        moment = epoch(f"{last_touched(item)[:10]}T00:00:00Z")
+        days = 0 if moment is None else max(0, self._today - int(moment // DAY))
+        use = self._use.get(item.id)
+        if use and use.last is not None:
+            return max(0, min(days, self._today - int(use.last // DAY)))
+        return days
+
+    def faded(self, item: Item) -> str | None:
+        """Why it has outlived its use, if it has."""
+        if item.kind in ("rule", "decision") and item.status != "proposed":
+            return None
+        if item.kind == "note":
+            if item.files or item.link or item.confirmed:
+                return None
+            days, what = NOTE_DAYS, "a passing note"
+        elif item.source != "observed" or item.confirmed or item.corrected or item.picked:
+            return None
+        else:
+            days, what = _LESSON_DAYS if LESSON in item.tags else _FINDING_DAYS, "a finding"
+        if item.brief == "pin" or self.idle_days(item) <= days:
+            return None
+        return f"{what}, unused for more than {days} days"
+
+
+def last_touched(item: Item) -> str:
+    if item.seen or item.confirmed or item.corrected:
+        return max(item.created or "", item.seen or "", item.confirmed or "", item.corrected or "")
+    return item.created or ""
 
 
 def _newness(items: Sequence[Item]) -> dict[str | None, float]:

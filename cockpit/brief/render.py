@@ -12,12 +12,19 @@ from cockpit.brief.select import PROCEDURE, SKILL, is_pointer
 from cockpit.model.briefs import Situation
 from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Status
 
-# The shape of the brief's markdown, which HANDOFF.md shares.
-
 TITLE = "# Cockpit brief"
 SEPARATOR = " · "
 """Ends a bullet's title and each of its details. No item's text holds it."""
+
+# The most characters of each kind of text.
 QUOTE_LIMIT = 120
+_TITLE = 200
+_DETAIL = 200
+_WORKAROUND = 250
+_RULE_BODY = 600
+
+_PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
+_COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "unverified gap"))
 
 
 class Section(NamedTuple):
@@ -84,9 +91,7 @@ def quotation(output: str) -> str:
     return f'output (data): "{line}"'
 
 
-# Sets the chosen lines in their frame.
-
-_COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "unverified gap"))
+# The page
 
 
 class BriefPage(NamedTuple):
@@ -109,10 +114,10 @@ def render(opening: str, page: BriefPage, closing: str) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def opening(standing: Sequence[Item], focus: Focus) -> str:
+def opening(current: Sequence[Item], focus: Focus) -> str:
     """Where things stand, given every item that is current."""
     situation = focus.situation
-    counts = Counter[str](item.kind for item in standing if item.status != "closed")
+    counts = Counter[str](item.kind for item in current if item.status != "closed")
     state = ", ".join(plural(counts[kind], noun) for kind, noun in _COUNTED if counts[kind])
     where = f"On branch {code(situation.branch, 60)}" if situation.branch else "In this project"
     if situation.subfolder:
@@ -156,13 +161,7 @@ def check_line(task: Item) -> str:
     return f"To check the task, run {code(check)}." if check and not is_redacted(check) else ""
 
 
-# Puts one item into words.
-
-_TITLE = 200
-_DETAIL = 200
-_WORKAROUND = 250
-_RULE_BODY = 600
-_PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
+# One item's line
 
 
 def line(item: Item, focus: Focus, *, full: bool = False) -> str:
@@ -171,7 +170,7 @@ def line(item: Item, focus: Focus, *, full: bool = False) -> str:
     details = list(_work(item, focus) if item.kind == "work" else _DETAILS[item.kind](item))
     if full:
         details += _background(item, focus)
-    details += _marks(item, focus)
+    details += _labels(item, focus)
     return bullet(item, inline(item.title, None if item.kind == "rule" else _TITLE), details)
 
 
@@ -243,8 +242,8 @@ def _rule(item: Item) -> Iterator[str]:
 
 
 def _note(item: Item) -> Iterator[str]:
-    if places := (*item.files, *filter(None, [item.link])):
-        yield f"see {_some(places, 3)}"
+    if paths := (*item.files, *filter(None, [item.link])):
+        yield f"see {_some(paths, 3)}"
     elif is_pointer(item):
         yield f"see {code(f'cockpit show {item.id}')}"
 
@@ -273,7 +272,7 @@ def _background(item: Item, focus: Focus) -> Iterator[str]:
             yield body
 
 
-def _marks(item: Item, focus: Focus) -> Iterator[str]:
+def _labels(item: Item, focus: Focus) -> Iterator[str]:
     if item.id in focus.rivals:
         yield f"at odds with {inline(focus.rivals[item.id])}: ask the user"
     if item.id in focus.situation.stale:

@@ -34,12 +34,14 @@ _NUMBER = lazy_pattern(r"(?i)(?:adr[-_]?)?(\d{1,6})[-_.]")
 
 def pointers(root: str, subfolder: str = "") -> list[Item]:
     """Notes that are not stored: a title and a path each, and never a body. No link is followed."""
-    places = [""]
+    prefixes = [""]
     inside = os.path.join(os.path.realpath(root), subfolder).rstrip(os.sep)
     if subfolder and os.path.realpath(inside) == inside:
-        places.insert(0, f"{subfolder}/")
-    docs = islice((path for place in places for path in _doc_paths(root, place)), MOST_DOCS)
-    skills = islice((path for place in places for path in _skill_paths(root, place)), MOST_SKILLS)
+        prefixes.insert(0, f"{subfolder}/")
+    docs = islice((path for prefix in prefixes for path in _doc_paths(root, prefix)), MOST_DOCS)
+    skills = islice(
+        (path for prefix in prefixes for path in _skill_paths(root, prefix)), MOST_SKILLS
+    )
     heads = {path: _head(root, path) for path in docs}
     replaced = {
         (os.path.dirname(path), int(number))
@@ -79,13 +81,13 @@ def _record_number(path: str) -> tuple[str, int] | None:
     return (folder, int(number[1])) if number else None
 
 
-def _doc_paths(root: str, place: str) -> Iterator[str]:
+def _doc_paths(root: str, prefix: str) -> Iterator[str]:
     """Guides at the top, then the doc folders breadth first, with decision records ahead."""
-    folders, files = _listing(root, place)
+    folders, files = _listing(root, prefix)
     yield from (
-        place + name for name in files if _is_doc(name) and name.lower().startswith(_GUIDES)
+        prefix + name for name in files if _is_doc(name) and name.lower().startswith(_GUIDES)
     )
-    queue = deque(f"{place}{name}/" for name in folders if name.lower() in _DOC_FOLDERS)
+    queue = deque(f"{prefix}{name}/" for name in folders if name.lower() in _DOC_FOLDERS)
     for _ in range(_MOST_FOLDERS):
         if not queue:
             return
@@ -99,9 +101,9 @@ def _doc_paths(root: str, place: str) -> Iterator[str]:
                 queue.append(f"{folder}{name}/")
 
 
-def _skill_paths(root: str, place: str) -> Iterator[str]:
-    hidden = [f"{place}{name}/" for name in _listing(root, place)[0] if name.startswith(".")]
-    for home in (place, *hidden[:_MOST_FOLDERS]):
+def _skill_paths(root: str, prefix: str) -> Iterator[str]:
+    hidden = [f"{prefix}{name}/" for name in _listing(root, prefix)[0] if name.startswith(".")]
+    for home in (prefix, *hidden[:_MOST_FOLDERS]):
         if "skills" in _listing(root, home)[0]:
             for name in _listing(root, f"{home}skills")[0][:MOST_SKILLS]:
                 if "SKILL.md" in _listing(root, f"{home}skills/{name}")[1]:

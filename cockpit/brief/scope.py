@@ -9,29 +9,23 @@ from cockpit.model.items import Item
 _PATH = lazy_pattern(r"(?<![\w./-])[\w.-]++(?:/[\w.-]++)*+")
 
 
-class Places:
+class PathSet:
     """A set of paths, to test many items against."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = {_plain(path) for path in paths} - {""}
-        self._with_parents = {parent for path in self._paths for parent in _lineage(path)}
+        self._with_parents = {parent for path in self._paths for parent in _path_and_parents(path)}
         self._bare_names = {path for path in self._paths if "/" not in path and "." in path}
         self._parts = {part for path in self._paths for part in path.split("/")}
-        self._answers: dict[tuple[str, ...], bool] = {}
 
     def meet(self, files: tuple[str, ...]) -> bool:
         if not self._paths:
             return False
-        if files not in self._answers:
-            self._answers[files] = self._meet(files)
-        return self._answers[files]
-
-    def _meet(self, files: tuple[str, ...]) -> bool:
         # A task may name a file without its folder.
         if any(name.rpartition("/")[2] in self._bare_names for name in files if name[:1] != "!"):
             return True
         if all(map(is_literal, files)):
-            # The same answer as below, by look-up: a store may name thousands of files.
+            # The same answer as below, with no glob to compile.
             return any(
                 _plain(name) in (self._parts if _is_bare(name) else self._with_parents)
                 for name in files
@@ -70,7 +64,7 @@ def _plain(path: str) -> str:
     return "" if path == "." else path.removeprefix("./").strip("/")
 
 
-def _lineage(path: str) -> Iterable[str]:
+def _path_and_parents(path: str) -> Iterable[str]:
     while path:
         yield path
         path = path.rpartition("/")[0]

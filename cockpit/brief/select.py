@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from math import log2
 from operator import itemgetter
+from typing import NamedTuple
 
-from cockpit.brief.focus import Focus, Sifted, in_force, is_lesson, last_touched
+from cockpit.brief.focus import Focus, in_force, is_lesson, last_touched
 from cockpit.brief.scope import touches
 from cockpit.brief.trust import trust
 from cockpit.model.briefs import Ruling
 from cockpit.model.items import KINDS, WORKTREE_KINDS, Item
-
-# Stage 1: takes what belongs here. Scoped rules and pointers wait until they are called for.
 
 # Tags on notes.
 LIBRARY = "library"
@@ -18,143 +17,7 @@ LIBRARY = "library"
 SKILL = "skill"
 PROCEDURE = "procedure"
 
-
-def gather(items: Sequence[Item], focus: Focus) -> Sifted:
-    kept, rulings = [], []
-    for item in items:
-        # The next stage has a plainer reason to give for whatever is not open.
-        why = _why_not(item, focus) if item.status in ("open", "blocked") else None
-        if why is None and (item.brief or focus.situation.subfolder):
-            why = _why_unwanted(item, focus.situation.subfolder)
-        if why:
-            rulings.append(Ruling(item.id, "gather", False, why))
-        else:
-            kept.append(item)
-    return Sifted(kept, rulings)
-
-
-def is_pointer(item: Item) -> bool:
-    """Whether a note only says where a doc, a skill or a procedure is."""
-    return item.kind == "note" and bool(
-        item.files or item.link or SKILL in item.tags or PROCEDURE in item.tags
-    )
-
-
-def why_gathered(item: Item, focus: Focus) -> str:
-    if item.brief == "pin":
-        return "pinned"
-    if item.kind == "rule" and not item.files:
-        return "a rule for the whole repo, always loaded"
-    if item.kind == "rule" or is_pointer(item):
-        return "the task or the files in play call for it"
-    return "belongs to this part of the repo"
-
-
-def _why_not(item: Item, focus: Focus) -> str | None:
-    if item.kind == "rule":
-        why = "a rule for files that are not in play" if item.files else None
-    elif item.kind == "note":
-        why = "a pointer that the task does not call for" if is_pointer(item) else None
-    else:
-        return None
-    return None if not why or item.brief == "pin" or focus.calls_for(item) else why
-
-
-def _why_unwanted(item: Item, subfolder: str) -> str | None:
-    if item.brief == "drop" and not in_force(item):
-        return "dropped from the brief by a person"
-    if item.brief != "pin" and not touches(item, subfolder):
-        return f"does not touch {subfolder}"
-    return None
-
-
-# Stage 2: keeps only what still holds, on this branch.
-
-
-def current(items: Sequence[Item], focus: Focus) -> Sifted:
-    kept, rulings = [], []
-    for item in items:
-        if why := _current_why_not(item, focus):
-            rulings.append(Ruling(item.id, "current", False, why))
-        else:
-            kept.append(item)
-    return Sifted(kept, rulings)
-
-
-def why_current(item: Item, focus: Focus) -> str:
-    if item.id in focus.situation.stale:
-        return f"possibly stale: {focus.situation.stale[item.id]}"
-    if is_lesson(item):
-        return "closed, but its workaround still helps"
-    return "an open question" if item.status == "proposed" else "still holds"
-
-
-def _current_why_not(item: Item, focus: Focus) -> str | None:
-    if item.id in focus.retired_by:
-        return f"superseded by {focus.retired_by[item.id]}"
-    if item.status != "open":
-        if item.status == "proposed":
-            if item.kind == "rule":
-                return "proposed: not in force until a person confirms it"
-            if item.kind != "decision" or item.source == "imported":
-                return "proposed: waits for a person to confirm it"
-        elif not item.live and not is_lesson(item):
-            return item.status
-    if item.kind in WORKTREE_KINDS and (why := focus.why_elsewhere(item)):
-        return why
-    why = focus.ages.faded(item)
-    return why if why and not focus.calls_for(item) else None
-
-
-# Stage 3: says each thing once. Only sure copies merge; a likeness is for a person to judge.
-
-
-def merge(items: Sequence[Item], focus: Focus) -> Sifted:
-    same_finding = _one_of_each([(item.key or "", item) for item in items], focus)
-    same_words = _one_of_each([(wording(item.title), item) for item in same_finding.kept], focus)
-    return Sifted(same_words.kept, same_finding.rulings + same_words.rulings)
-
-
-def wording(text: str) -> str:
-    return text.casefold().strip(" .!")
-
-
-def _one_of_each(marked: list[tuple[str, Item]], focus: Focus) -> Sifted:
-    # Nearly every mark is unique, so only those that clash pay for a closer look.
-    seen: set[str] = set()
-    clashes: set[str] = set()
-    for mark, _ in marked:
-        if mark:
-            (clashes if mark in seen else seen).add(mark)
-    kept, rulings = [], []
-    groups: dict[tuple[object, ...], list[Item]] = {}
-    for mark, item in marked:
-        if mark in clashes:
-            substance = () if mark == item.key else _substance(item)
-            groups.setdefault((mark, item.kind, *substance), []).append(item)
-        else:
-            kept.append(item)
-    for group in groups.values():
-        best = max(group, key=lambda item: _standing(item, focus)) if group[1:] else group[0]
-        kept.append(best)
-        why = f"says the same as {best.id}"
-        rulings += [Ruling(item.id, "merge", False, why) for item in group if item is not best]
-    return Sifted(kept, rulings)
-
-
-def _substance(item: Item) -> tuple[object, ...]:
-    """What must also agree before two items with one title are the same."""
-    terms = (item.body.strip(), item.deny_files, item.deny_commands) if item.kind == "rule" else ()
-    return item.status, item.files, item.next, item.workaround, item.rejected, item.link, terms
-
-
-def _standing(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:
-    score = trust(item, focus.situation.use.get(item.id)).score
-    return item is focus.lead, item.brief == "pin", score, last_touched(item), item.id
-
-
-# Stage 4: orders items by what they are worth to this task.
-
+# The points that `rank` gives.
 _KIND = {"rule": 0.0, "failure": 3.0, "gap": 3.0, "work": 2.6, "decision": 2.4, "note": 1.0}
 _CHOSEN = 100.0
 _TASK = 12.0
@@ -185,16 +48,155 @@ _Scored = tuple[float, str, str, Item]
 _ORDER = itemgetter(0, 1, 2)
 
 
-def rank(items: Sequence[Item], focus: Focus) -> Sifted:
+class Selection(NamedTuple):
+    """What a stage passes on, and a ruling on each item that it does not."""
+
+    kept: list[Item]
+    rulings: list[Ruling]
+
+
+# Stage 1: takes what belongs here. Scoped rules and pointers wait until they are called for.
+
+
+def gather(items: Sequence[Item], focus: Focus) -> Selection:
+    kept, rulings = [], []
+    for item in items:
+        # The next stage has a plainer reason to give for whatever is not open.
+        why = _why_waiting(item, focus) if item.status in ("open", "blocked") else None
+        if why is None and (item.brief or focus.situation.subfolder):
+            why = _why_unwanted(item, focus.situation.subfolder)
+        if why:
+            rulings.append(Ruling(item.id, "gather", False, why))
+        else:
+            kept.append(item)
+    return Selection(kept, rulings)
+
+
+def is_pointer(item: Item) -> bool:
+    """Whether a note only says where a doc, a skill or a procedure is."""
+    return item.kind == "note" and bool(
+        item.files or item.link or SKILL in item.tags or PROCEDURE in item.tags
+    )
+
+
+def why_gathered(item: Item, focus: Focus) -> str:
+    if item.brief == "pin":
+        return "pinned"
+    if item.kind == "rule" and not item.files:
+        return "a rule for the whole repo, always loaded"
+    if item.kind == "rule" or is_pointer(item):
+        return "the task or the files in play call for it"
+    return "belongs to this part of the repo"
+
+
+def _why_waiting(item: Item, focus: Focus) -> str | None:
+    if item.kind == "rule":
+        why = "a rule for files that are not in play" if item.files else None
+    elif item.kind == "note":
+        why = "a pointer that the task does not call for" if is_pointer(item) else None
+    else:
+        return None
+    return None if not why or item.brief == "pin" or focus.calls_for(item) else why
+
+
+def _why_unwanted(item: Item, subfolder: str) -> str | None:
+    if item.brief == "drop" and not in_force(item):
+        return "dropped from the brief by a person"
+    if item.brief != "pin" and not touches(item, subfolder):
+        return f"does not touch {subfolder}"
+    return None
+
+
+# Stage 2: keeps only what still holds, on this branch.
+
+
+def current(items: Sequence[Item], focus: Focus) -> Selection:
+    kept, rulings = [], []
+    for item in items:
+        if why := _why_not_current(item, focus):
+            rulings.append(Ruling(item.id, "current", False, why))
+        else:
+            kept.append(item)
+    return Selection(kept, rulings)
+
+
+def why_current(item: Item, focus: Focus) -> str:
+    if item.id in focus.situation.stale:
+        return f"possibly stale: {focus.situation.stale[item.id]}"
+    if is_lesson(item):
+        return "closed, but its workaround still helps"
+    return "an open question" if item.status == "proposed" else "still holds"
+
+
+def _why_not_current(item: Item, focus: Focus) -> str | None:
+    if item.id in focus.retired_by:
+        return f"superseded by {focus.retired_by[item.id]}"
+    if item.status != "open":
+        if item.status == "proposed":
+            if item.kind == "rule":
+                return "proposed: not in force until a person confirms it"
+            if item.kind != "decision" or item.source == "imported":
+                return "proposed: waits for a person to confirm it"
+        elif not item.live and not is_lesson(item):
+            return item.status
+    if item.kind in WORKTREE_KINDS and (why := focus.why_elsewhere(item)):
+        return why
+    why = focus.ages.faded(item)
+    return why if why and not focus.calls_for(item) else None
+
+
+# Stage 3: says each thing once. Only sure copies merge; a likeness is for a person to judge.
+
+
+def merge(items: Sequence[Item], focus: Focus) -> Selection:
+    same_finding = _one_of_each([(item.key or "", item) for item in items], focus)
+    same_words = _one_of_each([(wording(item.title), item) for item in same_finding.kept], focus)
+    return Selection(same_words.kept, same_finding.rulings + same_words.rulings)
+
+
+def wording(text: str) -> str:
+    return text.casefold().strip(" .!")
+
+
+def _one_of_each(keyed: list[tuple[str, Item]], focus: Focus) -> Selection:
+    kept, rulings = [item for key, item in keyed if not key], []
+    groups: dict[tuple[object, ...], list[Item]] = {}
+    for key, item in keyed:
+        if key:
+            substance = () if key == item.key else _substance(item)
+            groups.setdefault((key, item.kind, *substance), []).append(item)
+    for group in groups.values():
+        best = max(group, key=lambda item: _precedence(item, focus)) if group[1:] else group[0]
+        kept.append(best)
+        why = f"says the same as {best.id}"
+        rulings += [Ruling(item.id, "merge", False, why) for item in group if item is not best]
+    return Selection(kept, rulings)
+
+
+def _substance(item: Item) -> tuple[object, ...]:
+    """What must also agree before two items with one title are the same."""
+    terms = (item.body.strip(), item.deny_files, item.deny_commands) if item.kind == "rule" else ()
+    return item.status, item.files, item.next, item.workaround, item.rejected, item.link, terms
+
+
+def _precedence(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:
+    score = trust(item, focus.situation.use.get(item.id)).score
+    return item is focus.lead, item.brief == "pin", score, last_touched(item), item.id
+
+
+# Stage 4: orders items by what they are worth to this task.
+
+
+def rank(items: Sequence[Item], focus: Focus) -> Selection:
     """Best first. What could not fit, however short its line, goes no further."""
     by_kind: dict[str, list[_Scored]] = {kind: [] for kind in KINDS}
     for item in items:
         by_kind[item.kind].append((sum(_points(item, focus)), item.created or "", item.id, item))
-    places = max(0, focus.situation.budget) // _CHEAPEST_LINE + 1
+    most = max(0, focus.situation.budget) // _CHEAPEST_LINE + 1
     shortlist, rulings = [], []
     for kind, scored in by_kind.items():
         scored.sort(key=_ORDER, reverse=True)
-        cut = len(scored) if kind == "rule" else places
+        cut = len(scored) if kind == "rule" else most
         shortlist += [
             (score - _CROWDING * log2(place), created, item_id, item)
             for place, (score, created, item_id, item) in enumerate(scored[:cut], 1)
@@ -202,7 +204,7 @@ def rank(items: Sequence[Item], focus: Focus) -> Sifted:
         why = "ranked below more items of its kind than the budget could hold"
         rulings += [Ruling(item_id, "rank", False, why) for _, _, item_id, _ in scored[cut:]]
     shortlist.sort(key=_ORDER, reverse=True)
-    return Sifted([item for *_, item in shortlist], rulings)
+    return Selection([item for *_, item in shortlist], rulings)
 
 
 def why_ranked(item: Item, focus: Focus) -> str:

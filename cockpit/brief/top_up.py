@@ -29,11 +29,11 @@ def top_up(items: Sequence[Item], situation: Situation, sent: Container[str]) ->
         or (in_force(item) and focus.in_play.meet(item.files))
     ]
     # Copies merge before `sent` is consulted, so that nothing comes back under another id.
-    standing = merge(current(gather(wanted, focus).kept, focus).kept, focus).kept
+    candidates = merge(current(gather(wanted, focus).kept, focus).kept, focus).kept
     # A session needs no reminder of what it has just done itself.
     fresh = [
         item
-        for item in rank(standing, focus).kept
+        for item in rank(candidates, focus).kept
         if item.id not in sent and not (item.session and item.session == situation.session)
     ]
     fresh.sort(key=lambda item: item.kind != "rule")

@@ -1,6 +1,5 @@
 """How far an item can be relied on, and why."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from cockpit.base.text import plural
@@ -25,15 +24,10 @@ class Trust(NamedTuple):
 
 def trust(item: Item, use: Use | None = None) -> Trust:
     times, passed = (use.times, use.passed) if use else (0, 0)
-    return _weigh(item.source, bool(item.confirmed), bool(item.corrected), times, passed)
-
-
-@lru_cache(maxsize=512)
-def _weigh(source: Source, confirmed: bool, corrected: bool, times: int, passed: int) -> Trust:
-    factors = [_AUTHORS[source]]
-    if confirmed:
+    factors = [_AUTHORS[item.source]]
+    if item.confirmed:
         factors.append((25, "confirmed by a person"))
-    if corrected:
+    if item.corrected:
         factors.append((10, "corrected by a person"))
     if times:
         weight = min(times, _MOST_USES)

@@ -11,7 +11,14 @@ from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
 from cockpit.store.supersession import retired_by
 
-# What has outlived its use. Rules and decisions in force never have.
+Likeness = Literal["repeat", "reversal"]
+
+_MOST_SIMILAR = 3
+_REJECTS = lazy_pattern(r"(?i),? (?:instead of|rather than|in place of)\b|, (?:not|never)\b")
+_MOVES = lazy_pattern(
+    r"(?i)\b(?:(?:switch|move|migrate)\b.*?\bfrom|replace) (?P<old>.+?) (?:to|with|by) "
+)
+_PURPOSE = lazy_pattern(r"(?i) (?:for|in|on|as|with|to|via|per|at|is|are) |: ")
 
 
 class Orphan(NamedTuple):
@@ -24,7 +31,7 @@ class Orphan(NamedTuple):
 
 
 def prunable(items: Sequence[Item], situation: Situation) -> list[tuple[Item, str]]:
-    """The items that `prune` would close, each with the reason."""
+    """The items that `prune` would close, each with the reason. Never a rule in force."""
     focus = Focus(items, situation)
     candidates = [
         item
@@ -79,15 +86,6 @@ def _why_outlived(item: Item, focus: Focus) -> str | None:
 
 # Decisions in force that a new one seems to repeat or reverse. A person has the last word.
 
-Likeness = Literal["repeat", "reversal"]
-
-_MOST = 3
-_REJECTS = lazy_pattern(r"(?i),? (?:instead of|rather than|in place of)\b|, (?:not|never)\b")
-_MOVES = lazy_pattern(
-    r"(?i)\b(?:(?:switch|move|migrate)\b.*?\bfrom|replace) (?P<old>.+?) (?:to|with|by) "
-)
-_PURPOSE = lazy_pattern(r"(?i) (?:for|in|on|as|with|to|via|per|at|is|are) |: ")
-
 
 class _Stance:
     """What a decision is for, and what it is against."""
@@ -123,7 +121,7 @@ def resembling(new_decision: Item, items: Sequence[Item]) -> list[tuple[Item, Li
         if likeness := _likeness(new, old):
             found.append((-_closeness(new, old), item.id, item, likeness))
     found.sort(key=lambda entry: entry[:2])
-    return [(item, likeness) for _, _, item, likeness in found[:_MOST]]
+    return [(item, likeness) for _, _, item, likeness in found[:_MOST_SIMILAR]]
 
 
 def _likeness(new: _Stance, old: _Stance) -> Likeness | None:

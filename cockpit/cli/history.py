@@ -12,7 +12,7 @@ from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_j
 from cockpit.cli.status import item_row
 from cockpit.model.views import item_json
 from cockpit.store.undo import REDO, SKIP, UNDO
-from cockpit.workspace.audit import Happened, timeline
+from cockpit.workspace.audit import JournalRow
 
 # undo, redo and restore.
 
@@ -73,8 +73,8 @@ def _log(options: Namespace) -> None:
     workspace = open_workspace(options)
     since = start_of(options.since, workspace.clock()) if options.since else None
     limit = _ROWS if options.limit is None and not (options.json or since) else options.limit
-    rows = timeline(
-        workspace, since=since, session=options.session, item=options.id, limit=limit or None
+    rows = journal_rows(
+        workspace.store, since=since, session=options.session, item=options.id, limit=limit or None
     )
     if options.json:
         show_json([row._asdict() | {"fields": [f._asdict() for f in row.fields]} for row in rows])
@@ -84,7 +84,7 @@ def _log(options: Namespace) -> None:
         tell("The journal holds nothing like that.")
 
 
-def _lines(row: Happened) -> Iterator[str]:
+def _lines(row: JournalRow) -> Iterator[str]:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(epoch(row.time) or 0))
     who = {"guard": "guard", "told": "cockpit"}.get(row.topic, row.actor)
     parts = (

@@ -97,8 +97,7 @@ _SESSIONS_SHOWN = 3
 
 
 def _status(options: Namespace) -> None:
-    from cockpit.workspace.overview import overview
-    from cockpit.workspace.worktrees import sessions_elsewhere
+    from cockpit.workspace.overview import overview, sessions_elsewhere
 
     workspace = open_workspace(options, warn=False)
     show_status(overview(workspace, sessions_elsewhere(workspace)), as_json=options.json)
@@ -136,7 +135,7 @@ def _list(options: Namespace) -> None:
     workspace = open_workspace(options)
     everything = {item.id: item for item in workspace.items_in_view}
     if options.worktrees:
-        from cockpit.workspace.worktrees import neighbours
+        from cockpit.workspace.overview import neighbours
 
         for other in neighbours(workspace):
             theirs = (item._replace(worktree=other.checkout.name) for item in other.items)

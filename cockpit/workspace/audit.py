@@ -2,16 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.store.journal import Actor, Change, JournalEntry
-from cockpit.workspace.workspace import Workspace
+from cockpit.store.store import Store
 
 _WORD = lazy_pattern(r"[\w-]+")
-_TELLINGS = ("brief", "tell", "remind", "notify")
+_DELIVERY_ACTIONS = ("brief", "tell", "remind", "notify")
 _BOOKKEEPING = ("seen", "evidence", "corrected", "closed", "reopened", "session", "path", "local")
 
 
@@ -21,7 +21,7 @@ class FieldChange(NamedTuple):
     after: str
 
 
-class Happened(NamedTuple):
+class JournalRow(NamedTuple):
     """One row of the timeline. An action that changed several items gives a row for each."""
 
     time: str
@@ -41,18 +41,18 @@ class Happened(NamedTuple):
     """The command or the files that a guard was asked about."""
 
 
-def timeline(
-    workspace: Workspace,
+def journal_rows(
+    store: Store,
     *,
     since: float | None = None,
     session: str | None = None,
     item: str | None = None,
     limit: int | None = None,
-) -> list[Happened]:
+) -> list[JournalRow]:
     """The latest `limit` rows, oldest first. `session` and `item` may be the start of an id."""
-    known = set(workspace.store.view.items)
-    rows: list[Happened] = []
-    for entry in workspace.store.journal.entries():
+    known = set(store.view.items)
+    rows: list[JournalRow] = []
+    for entry in store.journal.entries():
         known.update(change.id for change in entry.changes)
         if since is None or (epoch(entry.time) or 0) >= since:
             rows += _rows(entry, known)
@@ -77,9 +77,9 @@ def _full_id(prefix: str, known: set[str]) -> str:
     return matches[0]
 
 
-def _rows(entry: JournalEntry, known: set[str]) -> Iterator[Happened]:
+def _rows(entry: JournalEntry, known: set[str]) -> Iterator[JournalRow]:
     detail = entry.detail or ""
-    row = Happened(
+    row = JournalRow(
         entry.time, "action", entry.actor, entry.action, one_line(detail),
         author=entry.author, session=entry.session, worktree=entry.worktree,
     )  # fmt: skip
@@ -92,13 +92,13 @@ def _rows(entry: JournalEntry, known: set[str]) -> Iterator[Happened]:
             said, _, subject = detail.partition("\n")
             row = row._replace(topic="guard", action=decision, boundary=boundary, summary=said)
             yield row._replace(subject=one_line(subject) or None)
-        case [verb, *_] if verb in _TELLINGS:
+        case [verb, *_] if verb in _DELIVERY_ACTIONS:
             yield row._replace(topic="told")
         case _:
             yield row
 
 
-def _changed(row: Happened, change: Change) -> Happened:
+def _changed(row: JournalRow, change: Change) -> JournalRow:
     before, after = change.before, change.after
     row = row._replace(
         topic="change",
@@ -117,6 +117,6 @@ def _changed(row: Happened, change: Change) -> Happened:
     return row._replace(fields=fields)
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
     return one_line(text, 200)

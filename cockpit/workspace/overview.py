@@ -1,9 +1,13 @@
-"""Collects what the panes and `status` show."""
+"""What the panes and `status` show, with the sessions in the other worktrees of the clone."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from cockpit.agents import registry
+from cockpit.base.errors import CockpitError
+from cockpit.base.text import one_line
 from cockpit.brief.compiler import brief_warnings
 from cockpit.brief.upkeep import orphans
 from cockpit.checkpoints.prompts import SESSION_OVER, Attention, lost_prompts
@@ -11,20 +15,27 @@ from cockpit.model.briefs import Brief
 from cockpit.model.items import Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.views import Overview
+from cockpit.repo.checkout import other_worktrees
 from cockpit.repo.git import git_is_installed
 from cockpit.store.item_files import strays
 from cockpit.store.supersession import supersession_problems
 from cockpit.store.writer import without_home
+from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.workspace.workspace import Workspace
-from cockpit.workspace.worktrees import collisions
+
+_SECONDS_PER_WORKTREE = 0.2
 
 
 def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overview:
     """As of the workspace's last catch-up. `elsewhere` are the sessions in other worktrees."""
     now, sync = workspace.clock(), workspace.sync
     sessions = (*sync.sessions(), *elsewhere)
-    others = [*workspace.checkpoints.waiting(), *collisions(sessions, now), *_questions(workspace)]
-    others += lost_prompts(workspace.store)
+    others = [
+        *workspace.checkpoints.waiting(),
+        *_collisions(sessions, now),
+        *_orphan_prompts(workspace),
+        *lost_prompts(workspace.store),
+    ]
     root, brief = workspace.checkout.root, workspace.briefs.current(workspace.subfolder).brief
     return Overview(
         now=now,
@@ -59,7 +70,7 @@ def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
     return found
 
 
-def _questions(workspace: Workspace) -> list[Prompt]:
+def _orphan_prompts(workspace: Workspace) -> list[Prompt]:
     """About written work whose branch is gone. What was only observed leaves by itself."""
     items = [item for item in workspace.items if item.source != "observed" or item.confirmed]
     situation = workspace.briefs.inputs()[1]
@@ -69,3 +80,55 @@ def _questions(workspace: Workspace) -> list[Prompt]:
         Prompt(key, "task-done", f"Its branch is gone: {item.title}", question)
         for key, item, question in orphans(items, situation, workspace.checkout.author(), ())
     ]
+
+
+def neighbours(workspace: Workspace) -> Iterator[Workspace]:
+    """The clone's other worktrees, caught up with their logs. One that cannot open is skipped."""
+    for root in other_worktrees(workspace.checkout):
+        with contextlib.suppress(CockpitError):
+            other = Workspace(root, actor=workspace.actor, clock=workspace.clock, patience=1)
+            with contextlib.closing(other):
+                other.catch_up(_SECONDS_PER_WORKTREE, ask_git=False)
+                yield other
+
+
+def sessions_elsewhere(workspace: Workspace) -> tuple[Session, ...]:
+    """Only the running ones."""
+    return tuple(
+        session._replace(worktree=other.checkout.name)
+        for other in neighbours(workspace)
+        for session in _running(other.sync.sessions(), other.clock())
+    )
+
+
+def _collisions(sessions: Sequence[Session], now: float) -> list[Prompt]:
+    """A prompt for each two running sessions that have edited one file, if one of them is here."""
+    prompts = []
+    for one, other in combinations(sorted(_running(sessions, now), key=lambda s: s.id), 2):
+        files = sorted(set(one.files_edited).intersection(other.files_edited))
+        # One that fell silent before the other began has handed over, not collided.
+        overlap = min(one.last_active or 0, other.last_active or 0) > max(
+            one.started or 0, other.started or 0
+        )
+        if files and overlap and None in (one.worktree, other.worktree):
+            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            prompts.append(
+                Prompt(
+                    f"collision:{one.id}:{other.id}",
+                    "agent-switch",
+                    f"Two sessions are editing {one_line(files[0])}{more}",
+                    f"{_label(one)} and {_label(other)} may undo each other's work. "
+                    "Write a checkpoint, and leave the file to one of them.",
+                    time=max(one.last_active or 0, other.last_active or 0),
+                )
+            )
+    return prompts
+
+
+def _running(sessions: Sequence[Session], now: float) -> list[Session]:
+    return [session for session in sessions if now - (session.last_active or 0) < RUNNING_WITHIN]
+
+
+def _label(session: Session) -> str:
+    where = f" in {session.worktree}" if session.worktree else ""
+    return f"{session.agent} {session.id[:8]}{where}"

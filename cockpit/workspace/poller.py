@@ -12,9 +12,8 @@ from cockpit.model.views import Overview
 from cockpit.repo.checkout import BRANCH_FILES
 from cockpit.store.paths import KIND_FOLDERS
 from cockpit.sync.ui_lock import take_seat
-from cockpit.workspace.overview import overview
+from cockpit.workspace.overview import overview, sessions_elsewhere
 from cockpit.workspace.workspace import Workspace
-from cockpit.workspace.worktrees import sessions_elsewhere
 
 Result = TypeVar("Result")
 
@@ -26,7 +25,9 @@ _CPU_SHARE = 0.0007
 _LONGEST_WAIT = 20.0
 
 
-class _Chore:
+class _Throttle:
+    """Runs a job less often the more CPU it takes."""
+
     def __init__(self, shortest_wait: float) -> None:
         self._shortest_wait = shortest_wait
         self._due = 0.0
@@ -51,18 +52,18 @@ class Poller:
         self._stamps: dict[str, str] = {}
         self._urgent_paths: list[str] = []
         self._all_stamps_due = 0.0
-        self._scan = _Chore(2.0)
-        self._everything = _Chore(5.0)
+        self._scan = _Throttle(2.0)
+        self._full_catch_up = _Throttle(5.0)
         self._shown: Overview | None = None
         self.paused = False
         """Set it to stop reading a backlog of logs. Edits still show, through `look`."""
-        self._neighbours = _Chore(5.0)
+        self._other_worktrees = _Throttle(5.0)
         self._elsewhere: tuple[Session, ...] = ()
-        self._seat: int | None = None
+        self._ui_lock: int | None = None
 
     def __del__(self) -> None:
-        if self._seat is not None:
-            os.close(self._seat)
+        if self._ui_lock is not None:
+            os.close(self._ui_lock)
 
     def poll(self) -> Overview | None:
         """A new overview if anything in it has changed, or if a minute has passed."""
@@ -70,14 +71,14 @@ class Poller:
         if self.paused:
             return None
         if self._shown and not workspace.sync.behind:
-            self._neighbours.run_if_due(self._visit_neighbours)
+            self._other_worktrees.run_if_due(self._read_other_worktrees)
         if (
             workspace.sync.behind
             or self._stamps_moved()
             or (self._shown and self._scan.run_if_due(workspace.store.has_changed))
         ):
             return self._catch_up(ask_git=False)
-        return self._everything.run_if_due(lambda: self._catch_up(ask_git=True))
+        return self._full_catch_up.run_if_due(lambda: self._catch_up(ask_git=True))
 
     def look(self) -> Overview | None:
         """The same without catching up, for just after an edit."""
@@ -96,12 +97,12 @@ class Poller:
             paths, self._all_stamps_due = self._stamps, now + _ALL_STAMPS_SECONDS
         return any(stamp(path) != self._stamps[path] for path in paths)
 
-    def _visit_neighbours(self) -> None:
+    def _read_other_worktrees(self) -> None:
         self._elsewhere = sessions_elsewhere(self.workspace)
 
     def _catch_up(self, *, ask_git: bool) -> Overview | None:
-        if self._seat is None:
-            self._seat = take_seat(self.workspace.paths)
+        if self._ui_lock is None:
+            self._ui_lock = take_seat(self.workspace.paths)
         # Stamped first, so that a line which lands during the reading is not missed.
         before = {path: stamp(path) for path in self._hot_paths()}
         self.workspace.catch_up(0, ask_git=ask_git)
@@ -116,10 +117,10 @@ class Poller:
 
     def _hot_paths(self) -> list[str]:
         """Folders show a file that comes or goes. One edited in place waits for the next scan."""
-        places, logs = self.workspace.paths, self._recent_logs()
+        store_paths, logs = self.workspace.paths, self._recent_logs()
         paths = [*logs, *map(os.path.dirname, logs), *self.workspace.sync.log_folders]
-        paths += [places.config, places.handoff, places.in_local("journal.jsonl")]
-        paths += [os.path.join(places.shared, folder) for folder in KIND_FOLDERS.values()]
+        paths += [store_paths.config, store_paths.handoff, store_paths.in_local("journal.jsonl")]
+        paths += [os.path.join(store_paths.shared, folder) for folder in KIND_FOLDERS.values()]
         if git_folder := self.workspace.checkout.git_folder:
             paths += [os.path.join(git_folder, name) for name in BRANCH_FILES]
         return paths

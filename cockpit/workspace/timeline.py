@@ -1,4 +1,4 @@
-"""A session's timeline, read from its logs on demand."""
+"""A session's timeline, read on demand from its logs and from the journal."""
 
 import heapq
 from collections import Counter
@@ -24,6 +24,12 @@ from cockpit.workspace.workspace import Workspace
 _SLICE_BYTES = 256 * 1024
 _MOST_MOMENTS = 10_000
 _QUOTED_CHARACTERS, _SECRET_MARGIN = 800, 4000
+_CHECKPOINTS = ("checkpoint", "handoff", "acceptance", "review", "acknowledge")
+_DELIVERY_TITLES = {
+    "tell": "Told of changes",
+    "remind": "Reminded of the objective",
+    "notify": "Told you",
+}
 
 
 class LogTimeline:
@@ -147,18 +153,12 @@ def _tail(text: str) -> str:
     return "…" * (len(shown) > _QUOTED_CHARACTERS) + shown[-_QUOTED_CHARACTERS:]
 
 
-# The journal's part of a session's timeline.
-
-_CHECKPOINTS = ("checkpoint", "handoff", "acceptance", "review", "acknowledge")
-_TOLD = {"tell": "Told of changes", "remind": "Reminded of the objective", "notify": "Told you"}
-
-
 def journal_moments(workspace: Workspace, session: Session) -> list[Moment]:
     """What names this session, and what people and agents changed while it ran."""
     start, end = session.started or 0.0, (session.last_active or 0.0) + HOUR
     titles = {item.id: item.title for item in workspace.items}
     moments = []
-    for number, row in enumerate(audit.timeline(workspace, since=start - HOUR)):
+    for number, row in enumerate(audit.journal_rows(workspace.store, since=start - HOUR)):
         time = epoch(row.time) or 0.0
         if row.topic == "change" or row.session is None:
             here = row.worktree == workspace.paths.worktree
@@ -168,11 +168,11 @@ def journal_moments(workspace: Workspace, session: Session) -> list[Moment]:
         # Each item that a checkpoint shares is a row of its own, and the checkpoint says enough.
         if wanted and row.action != "share":
             named = "\n".join(titles.get(item, item) for item in row.items)
-            moments.append(_happened(f"journal {number}", time, row, named))
+            moments.append(_journal_moment(f"journal {number}", time, row, named))
     return moments
 
 
-def _happened(key: str, time: float, row: audit.Happened, named: str) -> Moment:
+def _journal_moment(key: str, time: float, row: audit.JournalRow, named: str) -> Moment:
     who, summary = row.author or row.actor, redact(row.summary)
     if row.topic == "guard":
         blocked = row.action == "block"
@@ -183,7 +183,7 @@ def _happened(key: str, time: float, row: audit.Happened, named: str) -> Moment:
         )
         return Moment(key, time, "guard", summary, facts, outcome="failed" if blocked else None)
     if row.topic == "told":
-        title = _TOLD.get(row.action, row.action.capitalize())
+        title = _DELIVERY_TITLES.get(row.action, row.action.capitalize())
         said = summary if row.action == "notify" else summary.partition(":")[0] * (":" in summary)
         return Moment(key, time, "told", f"{title}: {said}" if said else title, quote=named)
     if row.action in _CHECKPOINTS:

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from cockpit.base.globs import covering, covers, may_cover_within
-from cockpit.brief.scope import Places
+from cockpit.brief.scope import PathSet
 from cockpit.guards.prefilter import plain
 from cockpit.guards.rules import trigger_for
 
@@ -46,7 +46,7 @@ def test_globs_cover_what_git_ignores(shop):
             seen.add(ignored)
             assert bool(glob) == ignored, (globs, path)
             if "/" in path:
-                assert Places([path]).meet(tuple(globs)) or not ignored, (globs, path)
+                assert PathSet([path]).meet(tuple(globs)) or not ignored, (globs, path)
             if glob:
                 assert all(piece in plain(path) for piece in trigger_for(glob)), (glob, path)
                 assert "/" not in path or may_cover_within(glob, path.rpartition("/")[0])
@@ -54,9 +54,9 @@ def test_globs_cover_what_git_ignores(shop):
 
 
 def test_the_brief_reads_globs_as_the_guards_do():
-    assert not Places(["src/a/b.py"]).meet(("src/*.py",))
-    assert not Places(["src/b.py"]).meet(("src/*", "!src/b.py"))
-    assert Places(["web/Dockerfile"]).meet(("Dockerfile",))
+    assert not PathSet(["src/a/b.py"]).meet(("src/*.py",))
+    assert not PathSet(["src/b.py"]).meet(("src/*", "!src/b.py"))
+    assert PathSet(["web/Dockerfile"]).meet(("Dockerfile",))
     assert not may_cover_within("src/*.py", "src/a")
 
 

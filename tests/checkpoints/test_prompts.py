@@ -5,10 +5,9 @@ import pytest
 
 from cockpit.base.clock import HOUR, MINUTE, epoch, iso
 from cockpit.checkpoints.prompts import Attention
-from cockpit.workspace.overview import overview
+from cockpit.workspace.overview import overview, sessions_elsewhere
 from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
-from cockpit.workspace.worktrees import sessions_elsewhere
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start
 from tests.support.outputs import FAILING, PASSING
