@@ -10,28 +10,21 @@ from cockpit.base.errors import BusyError
 class Lock:
     """Re-entrant, and held by the kernel, so that it dies with its process."""
 
-    def __init__(self, path: str, patience: float) -> None:
+    def __init__(self, path: str, timeout: float) -> None:
         self.path = path
-        self.patience = patience
+        self.timeout = timeout
         self._descriptor = -1
         self._depth = 0
-        self._times_taken = 0
 
     def __enter__(self) -> None:
         if not self._depth:
             self._descriptor = self._acquire()
-            self._times_taken += 1
         self._depth += 1
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if not self._depth:
             os.close(self._descriptor)
-
-    @property
-    def hold(self) -> int | None:
-        """The same number for as long as it stays held; None while it is not."""
-        return self._times_taken if self._depth else None
 
     def _acquire(self) -> int:
         try:
@@ -42,7 +35,7 @@ class Lock:
             while not os.path.exists(readable):
                 readable = os.path.dirname(readable)
             descriptor = os.open(readable, os.O_RDONLY)
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout
         while not system.try_lock(descriptor):
             if time.monotonic() > deadline:
                 os.close(descriptor)

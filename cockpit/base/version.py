@@ -1,4 +1,13 @@
+"""The release, and the versions of what it writes."""
+
 __version__ = "0.2.0"
 
 FORMAT_VERSION = 1
 """Of the files in `.cockpit/`."""
+
+CACHE_VERSION = "1.00000000"
+"""Of everything in `index.db`. Any other value, or another release, rebuilds all of it.
+
+Raise the number when a saved value changes its meaning. The rest is a digest of the saved types,
+which `tests/store/test_cache_version.py` gives you when one changes.
+"""

@@ -10,7 +10,7 @@ from cockpit.store.store import Store
 
 CLOSED_FINDING_DAYS = 90
 _LAST_DAY = Key[float]("last cleanup")
-# What a worktree derives. Its items, marks and checkpoints outlive it.
+# What a worktree derives. Its items, overrides and checkpoints outlive it.
 _DERIVED = (
     "activity", "generations", "last-brief.md", "shapes.json", "skip.json", "summary.json", "trail",
     "triggers.json",
@@ -28,7 +28,7 @@ def tidy_daily(store: Store) -> None:
 
 def _remove_old_findings(store: Store) -> None:
     before = iso(store.clock() - CLOSED_FINDING_DAYS * DAY)
-    old = {item.id for item in store.view.items.values() if _is_spent(item, before)}
+    old = {item.id for item in store.view.items.values() if _has_expired(item, before)}
     if not old:
         return
     for entry in store.journal.entries():
@@ -39,7 +39,7 @@ def _remove_old_findings(store: Store) -> None:
             writer.remove(writer.view.items[item_id])
 
 
-def _is_spent(item: Item, before: str) -> bool:
+def _has_expired(item: Item, before: str) -> bool:
     if item.live or not item.local or item.source != "observed" or not item.seen:
         return False
     valued = item.workaround or item.confirmed or item.corrected or item.private or item.brief
@@ -51,7 +51,7 @@ def _forget_removed_worktrees(store: Store) -> None:
     for (name,) in db.execute("SELECT DISTINCT scope FROM state WHERE scope != ''").fetchall():
         if os.path.exists(os.path.join(os.path.dirname(local), "worktrees", name)):
             continue
-        import shutil
+        import shutil  # start-up cost
 
         with store.index.transaction():
             db.execute("DELETE FROM state WHERE scope = ?", (name,))

@@ -1,4 +1,7 @@
-"""What a person or an agent can do to items. Each method is one action, which undo reverses."""
+"""What a person or an agent can do to items. Each method is one action, which undo reverses.
+
+The limits on what an agent may do guard against accidents, not against malice.
+"""
 
 import contextlib
 import os
@@ -24,8 +27,6 @@ from cockpit.store.writer import Writer, for_sharing
 if TYPE_CHECKING:
     from cockpit.store.undo import Lost
 
-
-# What an agent may not do to the store. This guards against accidents, not against malice.
 
 Author = Literal["person", "agent"]
 
@@ -59,9 +60,9 @@ def without_secrets(actor: Author, value: Any) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
-def require_person(actor: Author, tool_call: str) -> None:
+def require_person(actor: Author, what: str) -> None:
     if actor != "person":
-        raise CockpitError(f"Only a person can {tool_call}.", _ASK)
+        raise CockpitError(f"Only a person can {what}.", _ASK)
 
 
 def needs_proposal(actor: Author, item: Item, changes: Mapping[str, Any]) -> bool:
@@ -91,7 +92,7 @@ def check_change(actor: Author, item: Item, changes: Mapping[str, Any]) -> None:
         )
 
 
-_WORDING = frozenset(("title", "body", "next", "check", "files", "workaround", "done_when"))
+_CONTENT_FIELDS = frozenset(("title", "body", "next", "check", "files", "workaround", "done_when"))
 
 
 class Editor:
@@ -120,7 +121,7 @@ class Editor:
         )
         if kind == "rule" and self._actor == "agent":
             item = item._replace(status="proposed")
-        with self._action("add", author, only_adds=not item.supersedes) as writer:
+        with self._action("add", author) as writer:
             item = item._replace(supersedes=_full_ids(writer, item.supersedes), local=item.private)
             if self._displaces_persons(writer, item):
                 item = item._replace(status="proposed")
@@ -286,7 +287,7 @@ class Editor:
             changes |= (
                 {"local": True} if changes["private"] else for_sharing(item._replace(**changes))
             )
-        if self._actor == "person" and _WORDING.intersection(changes):
+        if self._actor == "person" and _CONTENT_FIELDS.intersection(changes):
             changes["corrected"] = self._now()
             if "next" in changes and CLAIMED_NEXT in item.tags:
                 changes["tags"] = tuple(tag for tag in item.tags if tag != CLAIMED_NEXT)
@@ -327,14 +328,12 @@ class Editor:
                 writer.update(old, {"status": "superseded"})
 
     @contextlib.contextmanager
-    def _action(
-        self, name: str, author: str | None = None, *, only_adds: bool = False
-    ) -> Iterator[Writer]:
+    def _action(self, name: str, author: str | None = None) -> Iterator[Writer]:
         if self._writer:
             yield self._writer
             return
         author = author or self._checkout.author() or os.environ.get("USER")
-        with self._store.action(self._actor, name, author=author, only_adds=only_adds) as writer:
+        with self._store.action(self._actor, name, author=author) as writer:
             self._writer = writer
             try:
                 yield writer
@@ -381,11 +380,8 @@ def _full_ids(writer: Writer, prefixes: Sequence[str], item: Item | None = None)
     return ids
 
 
-# Turns a path that a person or an agent gave into the form that items keep.
-
-
 def from_top(path: str, root: str, subfolder: str = "") -> str:
-    """As git does, from `subfolder`; but a path that only exists from the top is that."""
+    """A typed path as items keep it. It is read from `subfolder`, unless it only exists on top."""
     here, at_top = os.path.join(root, subfolder, path), os.path.join(root, path)
     full = os.path.abspath(at_top if os.path.exists(at_top) and not os.path.exists(here) else here)
     inside = (

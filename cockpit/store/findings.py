@@ -12,7 +12,7 @@ from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item, differences, fields_of
 from cockpit.store.ids import item_file_name
 from cockpit.store.markdown.layout import tidy_body
-from cockpit.store.overrides import LocalTable
+from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 
 _OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
@@ -20,50 +20,48 @@ _CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
 _WATCHED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
 _QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
+_REDACTED = Key[bool]("old findings redacted")
+
 Digests = dict[str, int]
 
 
 def record_findings(store: Store, findings: Iterable[Item]) -> None:
-    # Beside each finding, a digest of its fields as last observed. A field that no longer
-    # matches its digest was changed by a person, whether through cockpit or in an editor.
-    last = LocalTable(store.paths.for_worktree("observed.json"), writable=store.can_write_local)
-    last.reload()
+    last = _last_observed(store)
     named = {finding.key or finding.id: _tidied(finding) for finding in findings}
     digests = {name: _digests(finding) for name, finding in named.items()}
-    news = [name for name in named if digests[name] != last.table.get(name)]
-    if not news:
+    changed = [name for name in named if digests[name] != last.value.get(name)]
+    if not changed:
         return
     with store.action("observed", "observe") as writer:
         known = {item.key or item.id: item for item in own_items(store, writer.view.items.values())}
-        for name in news:
-            finding, item, before = named[name], known.get(name), last.table.get(name)
+        for name in changed:
+            finding, item, before = named[name], known.get(name), last.value.get(name)
             if item:
                 writer.update(item, _changes(item, finding, before))
             elif _deserves_a_file(finding, digests[name], before):
                 writer.create(finding._replace(id="", local=True))
-        kept = {name: before for name, before in last.table.items() if name in known}
-        last.table = kept | digests
+        kept = {name: before for name, before in last.value.items() if name in known}
+        last.value = kept | digests
         last.save(durable=False)
 
 
 def redact_old_findings(store: Store) -> None:
     """Once for each new index, and so after an upgrade: hides what an older release let through."""
-    if store.index.get("redacted") or not store.can_write_local:
+    if store.index.get(_REDACTED) or not store.can_write_local:
         return
-    last = LocalTable(store.paths.for_worktree("observed.json"), writable=True)
-    last.reload()
+    last = _last_observed(store)
     leaking = [
         (item, changes)
         for item in own_items(store, store.view.items.values())
         if item.source == "observed"
-        and (changes := _redactions(item, last.table.get(item.key or "")))
+        and (changes := _redactions(item, last.value.get(item.key or "")))
     ]
     if leaking:
         with store.action("observed", "redact") as writer:
             for item, changes in leaking:
                 writer.update(item, changes)
                 digests = {name: _digest(value) for name, value in changes.items()}
-                last.table.get(item.key or "", {}).update(digests)
+                last.value.get(item.key or "", {}).update(digests)
             last.save()
         for item, changes in leaking:
             if item.local and "title" in changes:  # its file is named after its title
@@ -73,7 +71,18 @@ def redact_old_findings(store: Store) -> None:
                     os.path.join(os.path.dirname(path), item_file_name(item.id, changes["title"])),
                 )
         store.refresh()
-    store.index.put("redacted", True)
+    store.index.put(_REDACTED, True)
+
+
+def _last_observed(store: Store) -> StateFile[dict[str, Digests]]:
+    """By finding, a digest of each field as last observed.
+
+    A field that no longer matches its digest was changed by a person, in cockpit or in an editor.
+    """
+    path = store.paths.for_worktree("observed.json")
+    file = StateFile[dict[str, Digests]](path, dict, writable=store.can_write_local)
+    file.reload()
+    return file
 
 
 def _redactions(item: Item, observed: Digests | None) -> dict[str, Any]:
@@ -106,8 +115,8 @@ def own_items(store: Store, items: Iterable[Item]) -> Sequence[Item]:
 
 def _deserves_a_file(finding: Item, digests: Digests, before: Digests | None) -> bool:
     # With nothing new seen, a missing file is one that somebody deleted.
-    is_news = before is None or before["seen"] != digests["seen"]
-    return bool(finding.key) and is_news and (finding.live or LESSON in finding.tags)
+    seen_again = before is None or before["seen"] != digests["seen"]
+    return bool(finding.key) and seen_again and (finding.live or LESSON in finding.tags)
 
 
 def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The SQLite cache beside the files. It can be deleted at any time."""
+"""The SQLite cache beside the files. It can be deleted at any time, and is then rebuilt."""
 
 import contextlib
 import json
@@ -10,20 +10,19 @@ from typing import Any, overload
 
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
-from cockpit.base.version import __version__
-from cockpit.model.items import Item
+from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.store.state import Key, T, encode
 
-# What one version kept, another may misread, so each starts its index afresh.
-_LAYOUT = zlib.crc32(str([__version__, Item._fields]).encode()) >> 1
+# Cursors, the state that they led to and parsed items share it, so none outlives the others.
+_VERSION = zlib.crc32(f"{__version__} {CACHE_VERSION}".encode()) >> 1
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS files (
-    place TEXT, name BLOB, stamp TEXT, reading BLOB, text TEXT, PRIMARY KEY (place, name));
+    place TEXT, name BLOB, stamp TEXT, parsed TEXT, text TEXT, PRIMARY KEY (place, name));
 CREATE TABLE IF NOT EXISTS state (scope TEXT, name TEXT, value TEXT, PRIMARY KEY (scope, name));
 CREATE TABLE IF NOT EXISTS events (
     scope TEXT, id TEXT, session TEXT, day INTEGER, PRIMARY KEY (scope, id)) WITHOUT ROWID;
-PRAGMA user_version = {_LAYOUT};
+PRAGMA user_version = {_VERSION};
 COMMIT;
 """
 
@@ -31,12 +30,12 @@ COMMIT;
 class Index:
     """With no `path` it lives in memory. `scope` keeps each worktree's state apart."""
 
-    def __init__(self, path: str | None, scope: str, patience: float) -> None:
+    def __init__(self, path: str | None, scope: str, timeout: float) -> None:
         self.path = path
         self.scope = scope
         # The panes use it from their workers, one at a time.
         self.db = sqlite3.connect(
-            path or ":memory:", timeout=patience, isolation_level=None, check_same_thread=False
+            path or ":memory:", timeout=timeout, isolation_level=None, check_same_thread=False
         )
         try:
             self._prepare()
@@ -46,10 +45,10 @@ class Index:
         self._inode = self._current_inode()
 
     def _prepare(self) -> None:
-        layout = self.db.execute("PRAGMA user_version").fetchone()[0]
-        if layout not in (0, _LAYOUT):
+        version = self.db.execute("PRAGMA user_version").fetchone()[0]
+        if version not in (0, _VERSION):
             raise sqlite3.DatabaseError("made by another version")
-        if layout == 0:
+        if version == 0:
             self.db.execute("PRAGMA journal_mode = WAL")
             self.db.executescript(_TABLES)
         self.db.execute("PRAGMA synchronous = NORMAL")

@@ -1,6 +1,6 @@
-"""What each item file says, reading only those that have changed."""
+"""The item files on disk: listing them, and parsing only those that have changed."""
 
-import marshal
+import json
 import os
 import sqlite3
 import zlib
@@ -11,35 +11,35 @@ from typing import NamedTuple
 from cockpit.base.encoding import SavedText, decode
 from cockpit.base.files import UnreadableError, read_bytes, stamp, stamp_of
 from cockpit.base.text import lazy_pattern
-from cockpit.model.items import Evidence, Item, Kind, Problem
+from cockpit.model.items import Item, Kind, Problem, item_from, item_record
 from cockpit.store.index import Index
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
 
-# Which item files are on disk, without opening any.
-
+MAX_ITEM_BYTES = 1024 * 1024
 LOCAL = "local"
 
 FileKey = tuple[str, str]
 """A place (the local folder, or one checkout's `.cockpit/`) and a path within it."""
 
-_TOPS = frozenset(KIND_FOLDERS.values())
+_KINDS = {folder: kind for kind, folder in KIND_FOLDERS.items()}
+_EXPECTED_NAMES = frozenset((*_KINDS, "checkpoints", "HANDOFF.md", "README.md"))
 _MERGE_TOOL_COPY = lazy_pattern(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
 
 
-def own_place(places: StorePaths) -> str:
-    return shared_place(places.worktree)
+def own_place(paths: StorePaths) -> str:
+    return shared_place(paths.worktree)
 
 
 def shared_place(worktree: str | None) -> str:
     return f"shared:{worktree or ''}"
 
 
-def folders_by_place(places: StorePaths) -> dict[str, str]:
-    folders = {own_place(places): places.shared, LOCAL: places.local}
-    return folders | ({shared_place(None): places.main_shared} if places.main_shared else {})
+def _folders_by_place(paths: StorePaths) -> dict[str, str]:
+    folders = {own_place(paths): paths.shared, LOCAL: paths.local}
+    return folders | ({shared_place(None): paths.main_shared} if paths.main_shared else {})
 
 
-def list_files(folders: Mapping[str, str]) -> dict[FileKey, str]:
+def _list_files(folders: Mapping[str, str]) -> dict[FileKey, str]:
     """Each file's stamp."""
     stamps: dict[FileKey, str] = {}
     for place, top in folders.items():
@@ -54,11 +54,11 @@ def generation_of(stamps: Mapping[FileKey, str]) -> int:
     return zlib.crc32("".join(entries).encode(errors="replace"))
 
 
-def shared_generation(places: StorePaths) -> int:
+def shared_generation(paths: StorePaths) -> int:
     """Without the local folder, where findings come and go."""
-    folders = folders_by_place(places)
+    folders = _folders_by_place(paths)
     del folders[LOCAL]
-    return generation_of(list_files(folders))
+    return generation_of(_list_files(folders))
 
 
 def _list_into(stamps: dict[FileKey, str], place: str, folder: str, prefix: str) -> None:
@@ -71,7 +71,7 @@ def _list_into(stamps: dict[FileKey, str], place: str, folder: str, prefix: str)
         return
     for entry in entries:
         name = entry.name
-        if name[0] == "." or not (prefix or name in _TOPS):
+        if name[0] == "." or not (prefix or name in _KINDS):
             continue
         if entry.is_dir(follow_symlinks=False):
             _list_into(stamps, place, entry.path, f"{prefix}{name}/")
@@ -86,11 +86,6 @@ def is_markdown(name: str) -> bool:
     return name.lower().endswith((".md", ".markdown")) and not (
         "_" in name and _MERGE_TOOL_COPY.search(name)
     )
-
-
-MAX_ITEM_BYTES = 1024 * 1024
-
-_KINDS = {folder: kind for kind, folder in KIND_FOLDERS.items()}
 
 
 class ItemFile(NamedTuple):
@@ -109,18 +104,18 @@ class Difference(NamedTuple):
 
 
 class ItemFiles:
-    def __init__(self, places: StorePaths, index: Index) -> None:
-        self._paths = places
+    def __init__(self, paths: StorePaths, index: Index) -> None:
+        self._paths = paths
         self._index = index
-        self._folders = folders_by_place(places)
-        self.own = own_place(places)
+        self._folders = _folders_by_place(paths)
+        self.own = own_place(paths)
 
     @cached_property
     def files(self) -> dict[FileKey, ItemFile]:
         """As last read, by any process."""
-        query = "SELECT name, stamp, reading FROM files WHERE place = ?"
+        query = "SELECT name, stamp, parsed FROM files WHERE place = ?"
         return {
-            (key := (place, name.decode(errors="surrogateescape"))): self._unpacked(key, *row)
+            (key := (place, name.decode(errors="surrogateescape"))): self._from_row(key, *row)
             for place in self._folders
             for name, *row in self._index.db.execute(query, (place,))
         }
@@ -138,7 +133,7 @@ class ItemFiles:
         return self._paths.shown(self.path(key))
 
     def on_disk(self) -> dict[FileKey, str]:
-        return list_files(self._folders)
+        return _list_files(self._folders)
 
     def stale(self, on_disk: Mapping[FileKey, str]) -> list[FileKey]:
         """The files that are new, changed or gone since they were last read."""
@@ -150,9 +145,9 @@ class ItemFiles:
         """Brings one file up to date. Says what changed, unless another process saw it first."""
         current = stamp(self.path(key))
         row = self._index.db.execute(
-            "SELECT stamp, reading, text FROM files WHERE place = ? AND name = ?", _row_key(key)
+            "SELECT stamp, parsed, text FROM files WHERE place = ? AND name = ?", _row_key(key)
         ).fetchone()
-        known = self._unpacked(key, row[0], row[1]) if row else None
+        known = self._from_row(key, row[0], row[1]) if row else None
         if known and known.stamp == current:
             self.files[key] = known
             return None
@@ -183,31 +178,26 @@ class ItemFiles:
         return ItemFile("", *read_item(text, kind_of(key), key[1]))
 
     def remember(self, key: FileKey, file: ItemFile, text: str | None) -> None:
-        # Marshal loads 10,000 items in a quarter of JSON's time. Only cockpit writes the index.
-        item = file.item
-        evidence = tuple((*one,) for one in item.evidence) if item else ()
-        fields = item and (*item[:-3], evidence)
-        reading = marshal.dumps((fields, file.complaints, file.damaged))
+        item = file.item and item_record(file.item)
+        parsed = json.dumps({"item": item, "complaints": file.complaints, "damaged": file.damaged})
         self._index.db.execute(
             "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            (*_row_key(key), file.stamp, reading, text),
+            (*_row_key(key), file.stamp, parsed, text),
         )
-        self.files[key] = self._unpacked(key, file.stamp, reading)
+        self.files[key] = self._from_row(key, file.stamp, parsed)
 
     def forget(self, key: FileKey) -> None:
         self._index.db.execute("DELETE FROM files WHERE place = ? AND name = ?", _row_key(key))
         self.files.pop(key, None)
 
-    def _unpacked(self, key: FileKey, file_stamp: str, reading: bytes) -> ItemFile:
-        """An item's last three fields are its evidence, its path and whether it is local."""
+    def _from_row(self, key: FileKey, file_stamp: str, parsed: str) -> ItemFile:
         try:
-            fields, complaints, damaged = marshal.loads(reading)
-            if fields and fields[-1]:
-                fields = (*fields[:-1], tuple(map(Evidence._make, fields[-1])))
-            item = fields and Item._make((*fields, self.shown_path(key), key[0] == LOCAL))
-        except (ValueError, TypeError, EOFError) as error:
+            row = json.loads(parsed)
+            where = {"path": self.shown_path(key), "local": key[0] == LOCAL}
+            item = row["item"] and item_from(row["item"] | where)
+            return ItemFile(file_stamp, item, tuple(row["complaints"]), row["damaged"])
+        except (ValueError, TypeError, KeyError) as error:
             raise sqlite3.DatabaseError("a row is damaged") from error
-        return ItemFile(file_stamp, item, complaints, damaged)
 
 
 def kind_of(key: FileKey) -> Kind:
@@ -219,18 +209,14 @@ def _row_key(key: FileKey) -> tuple[str, bytes]:
     return key[0], key[1].encode(errors="surrogateescape")
 
 
-# Markdown in `.cockpit/` that is in no kind's folder, and so would be passed over in silence.
-
-_EXPECTED = frozenset((*KIND_FOLDERS.values(), "checkpoints", "HANDOFF.md", "README.md"))
-_CHOICES = ", ".join(f"{folder}/" for folder in KIND_FOLDERS.values())
-
-
-def strays(places: StorePaths) -> Iterator[Problem]:
-    for name in _names_in(places.shared):
-        if name not in _EXPECTED:
-            inside = _names_in(os.path.join(places.shared, name))
+def strays(paths: StorePaths) -> Iterator[Problem]:
+    """Markdown in `.cockpit/` that is in no kind's folder, and would be ignored in silence."""
+    choices = ", ".join(f"{folder}/" for folder in _KINDS)
+    for name in _names_in(paths.shared):
+        if name not in _EXPECTED_NAMES:
+            inside = _names_in(os.path.join(paths.shared, name))
             if any(map(is_markdown, (name, *inside))):
-                yield Problem(f"{SHARED_FOLDER}/{name}", f"it is not read. Items go in {_CHOICES}.")
+                yield Problem(f"{SHARED_FOLDER}/{name}", f"it is not read. Items go in {choices}.")
 
 
 def _names_in(folder: str) -> list[str]:

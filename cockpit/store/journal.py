@@ -12,9 +12,9 @@ from cockpit.base.files import cannot_write, write_atomically
 Actor = Literal["person", "agent", "observed", "outside"]
 """`outside` is whatever changed a file without cockpit: an editor, git, a sandboxed command."""
 
-_THIN_FROM_BYTES = 4 * 1024 * 1024
+_COMPACT_FROM_BYTES = 4 * 1024 * 1024
 _RECENT_BYTES = 2 * 1024 * 1024
-_PREFACE_BYTES = 64
+_HEADER_BYTES = 64
 
 
 class Sighting(NamedTuple):
@@ -55,23 +55,23 @@ class JournalEntry(NamedTuple):
     """For an undo or a redo, the id of the entry that it reversed."""
     session: str | None = None
     detail: str | None = None
-    """For what is no change to an item: what a session was told."""
+    """For what is no change to an item: what a session was sent."""
 
 
-class Preface(NamedTuple):
-    """The first line of a journal that has been thinned. It lets offsets keep their meaning."""
+class _Header(NamedTuple):
+    """The first line of a journal that has been compacted. It lets offsets keep their meaning."""
 
-    was: int = _PREFACE_BYTES
+    was: int = _HEADER_BYTES
     """The journal's `size` at the time."""
     kept: int = 0
     """The bytes that were left."""
 
     @property
     def shift(self) -> int:
-        return self.was - self.kept - _PREFACE_BYTES
+        return self.was - self.kept - _HEADER_BYTES
 
     def line(self) -> bytes:
-        return json.dumps({"thinned": self}).ljust(_PREFACE_BYTES - 1).encode() + b"\n"
+        return json.dumps({"thinned": self}).ljust(_HEADER_BYTES - 1).encode() + b"\n"
 
 
 class Journal:
@@ -97,17 +97,17 @@ class Journal:
             raise cannot_write(self.path, error) from error
 
     def size(self) -> int:
-        """An offset for `entries`. It counts what has been thinned out, so it never shrinks."""
+        """An offset for `entries`. It counts what compaction removed, so it never shrinks."""
         if not (self.path and os.path.exists(self.path)):
             return 0
         with open(self.path, "rb") as file:
-            return _preface_of(file).shift + file.seek(0, os.SEEK_END)
+            return _header_of(file).shift + file.seek(0, os.SEEK_END)
 
     def lines(self, offset: int = 0) -> Iterator[bytes]:
-        """From an offset in the thinned part, some earlier lines may come too."""
+        """From an offset in the compacted part, some earlier lines may come too."""
         if self.path and os.path.exists(self.path):
             with open(self.path, "rb") as file:
-                file.seek(max(0, offset - _preface_of(file).shift) if offset else 0)
+                file.seek(max(0, offset - _header_of(file).shift) if offset else 0)
                 yield from file
 
     def entries(self, offset: int = 0, actor: Actor | None = None) -> Iterator[JournalEntry]:
@@ -117,24 +117,24 @@ class Journal:
                 yield entry
 
     def keep_small(self) -> None:
-        """Call it holding the lock. What people and agents did is never thinned out."""
+        """Call it holding the lock. What people and agents did is always kept."""
         if not (self.path and os.path.exists(self.path)):
             return
         with open(self.path, "rb") as file:
-            limit = max(_THIN_FROM_BYTES, 2 * _preface_of(file).kept)
+            limit = max(_COMPACT_FROM_BYTES, 2 * _header_of(file).kept)
         if os.path.getsize(self.path) > limit:
-            thin(self, _RECENT_BYTES)
+            compact(self, _RECENT_BYTES)
 
 
 def is_by(line: bytes, actor: Actor) -> bool:
     return f'"actor": "{actor}"'.encode() in line[:120]
 
 
-def _preface_of(file: IO[bytes]) -> Preface:
+def _header_of(file: IO[bytes]) -> _Header:
     try:
-        return Preface(*map(int, json.loads(file.read(_PREFACE_BYTES))["thinned"]))
+        return _Header(*map(int, json.loads(file.read(_HEADER_BYTES))["thinned"]))
     except (ValueError, TypeError, KeyError):
-        return Preface()
+        return _Header()
 
 
 def _entry_from(line: bytes) -> JournalEntry | None:
@@ -146,13 +146,13 @@ def _entry_from(line: bytes) -> JournalEntry | None:
         return None
 
 
-# Keeps the journal small without losing anything that `undo` or `restore` reads.
+# Compaction: it keeps the journal small, and loses nothing that `undo` or `restore` reads.
 
 _Settled = dict[tuple[str | None, str], set[str] | None]
 """By worktree and item: the fields that later changes have set. None is all of them."""
 
 
-def thin(journal: Journal, recent_bytes: int) -> None:
+def compact(journal: Journal, recent_bytes: int) -> None:
     """Call it holding the lock. The last `recent_bytes` stay as they are, at the same offsets."""
     assert journal.path is not None, "only a journal that is kept can grow"
     size = journal.size()
@@ -168,7 +168,7 @@ def thin(journal: Journal, recent_bytes: int) -> None:
     # A guard that could not get the lock may have added a line meanwhile.
     if journal.size() == size:
         with contextlib.suppress(CockpitError):  # on a full disk it can wait
-            write_atomically(journal.path, Preface(size, len(content)).line() + content)
+            write_atomically(journal.path, _Header(size, len(content)).line() + content)
 
 
 def _still_needed(line: bytes, settled: _Settled) -> bytes:
@@ -176,15 +176,15 @@ def _still_needed(line: bytes, settled: _Settled) -> bytes:
     try:
         record = json.loads(line)
         worktree, changes = record.get("worktree"), record["changes"]
-        telling = [one for one in reversed(changes) if _tells(one, worktree, settled)][::-1]
+        needed = [one for one in reversed(changes) if _matters(one, worktree, settled)][::-1]
     except (ValueError, TypeError, KeyError, AttributeError):
         return b""
-    if record.get("actor") != "outside" or len(telling) == len(changes):
+    if record.get("actor") != "outside" or len(needed) == len(changes):
         return line
-    return json.dumps({**record, "changes": telling}).encode() + b"\n" if telling else b""
+    return json.dumps({**record, "changes": needed}).encode() + b"\n" if needed else b""
 
 
-def _tells(change: dict[str, Any], worktree: str | None, settled: _Settled) -> bool:
+def _matters(change: dict[str, Any], worktree: str | None, settled: _Settled) -> bool:
     item = worktree, change["id"]
     newest, later = item not in settled, settled.get(item, set())
     if later is None:

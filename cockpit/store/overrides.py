@@ -6,6 +6,7 @@ from typing import Any
 
 from cockpit.base.files import stamp, write_atomically
 from cockpit.model.items import Item, field_values
+from cockpit.store.state import StateFile
 
 # These would change a tracked file on every edit, and make two people's edits conflict.
 LOCAL_FIELDS = frozenset(("closed", "corrected", "picked", "reopened"))
@@ -41,22 +42,33 @@ class LocalTable:
             self.stamp = stamp(self._path)
 
 
-class LocalOverrides(LocalTable):
+class LocalOverrides:
+    """By item id, the fields to show in place of those in its file."""
+
+    def __init__(self, path: str, *, writable: bool) -> None:
+        self.file = StateFile[dict[str, dict[str, object]]](path, dict, writable=writable)
+
+    def __contains__(self, item_id: str) -> bool:
+        return item_id in self.file.value
+
     def applied_to(self, item: Item) -> Item:
-        if item.local or item.id not in self.table:
+        if item.local or item.id not in self:
             return item
-        fields = field_values(self.table[item.id])
+        fields = field_values(self.file.value[item.id])
         # Once someone changes the status in the file, theirs is the newer word.
         if fields.pop(_STATUS_SEEN_OVER, None) != item.status:
             fields.pop("status", None)
         return item._replace(**fields)
 
-    def set(self, in_file: Item, fields: Mapping[str, Any]) -> None:
-        mark = {**self.table.get(in_file.id, {}), **fields}
+    def set(self, in_file: Item, fields: Mapping[str, object]) -> None:
+        merged = {**self.file.value.get(in_file.id, {}), **fields}
         if "status" in fields:
-            mark[_STATUS_SEEN_OVER] = in_file.status
-        self.table[in_file.id] = {
+            merged[_STATUS_SEEN_OVER] = in_file.status
+        self.file.value[in_file.id] = {
             name: value
-            for name, value in mark.items()
+            for name, value in merged.items()
             if name == _STATUS_SEEN_OVER or value != getattr(in_file, name)
         }
+
+    def clear(self, item_id: str) -> None:
+        self.file.value.pop(item_id, None)

@@ -29,7 +29,7 @@ NEW_CONFIG = f"# The team's cockpit settings.\nversion = {FORMAT_VERSION}\n".enc
 _SCRIPTS_RECEIPT = "setup-shared.json"
 # Hooks that were installed before `git init` name their script by its full path.
 _STAYS_BEHIND = ("hook", "hook.py", "lock", _SCRIPTS_RECEIPT)
-_MOVE_PATIENCE = 0.3
+_MOVE_TIMEOUT = 0.3
 
 
 class StorePaths(NamedTuple):
@@ -120,11 +120,11 @@ def _outside_git(root: str) -> str:
 
 def _moved_into_git(former: str, local: str) -> str:
     """After `git init`, the local folder follows. Returns where it is now."""
-    import shutil
+    import shutil  # start-up cost
 
     draft = f"{local}.tmp"
     try:
-        with Lock(os.path.join(former, "lock"), _MOVE_PATIENCE):
+        with Lock(os.path.join(former, "lock"), _MOVE_TIMEOUT):
             if os.path.isdir(local):
                 return local
             # Copied whole and then renamed, as the two may be on different file systems.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cockpit.model.items import Item, differences, item_from, item_record
 from cockpit.store.item_files import FileKey, ItemFile
-from cockpit.store.overrides import LocalTable
+from cockpit.store.state import StateFile
 
 Files = Mapping[FileKey, ItemFile]
 
@@ -46,30 +46,47 @@ class Proposal(NamedTuple):
         return same(self.present(files)[1], self.wanted if self.in_file else self.kept)
 
 
-class Proposals(LocalTable):
+class _SavedProposal(NamedTuple):
+    """A `Proposal` with its items' fields by name, so that it outlasts a change to `Item`."""
+
+    key: FileKey
+    kept: dict[str, object]
+    wanted: dict[str, object] | None
+    text: str | None
+    time: float
+    session: str | None
+    branch: str | None
+    how: str
+    ended: bool
+
+
+class Proposals:
     """One table for the clone, since the main checkout's rules apply in every worktree."""
 
+    def __init__(self, path: str, *, writable: bool) -> None:
+        self.file = StateFile[dict[str, _SavedProposal]](path, dict, writable=writable)
+
+    @property
+    def stamp(self) -> str:
+        return self.file.stamp
+
     def __iter__(self) -> Iterator[Proposal]:
-        for record in list(self.table.values()):
-            key, kept, wanted, *rest = record
-            yield Proposal((key[0], key[1]), item_from(kept), wanted and item_from(wanted), *rest)
+        for one in list(self.file.value.values()):
+            wanted = item_from(one.wanted) if one.wanted else None
+            yield Proposal(one.key, item_from(one.kept), wanted, *one[3:])
 
     def get(self, place: str, item_id: str) -> Proposal | None:
         return next((one for one in self if (one.key[0], one.kept.id) == (place, item_id)), None)
 
     def put(self, proposal: Proposal) -> None:
-        key, kept, wanted, *rest = proposal
-        self.table[_name(proposal)] = [
-            key,
-            item_record(kept),
-            wanted and item_record(wanted),
-            *rest,
-        ]
-        self.save()
+        wanted = item_record(proposal.wanted) if proposal.wanted else None
+        saved = _SavedProposal(proposal.key, item_record(proposal.kept), wanted, *proposal[3:])
+        self.file.value[_name(proposal)] = saved
+        self.file.save()
 
     def drop(self, proposal: Proposal) -> None:
-        self.table.pop(_name(proposal), None)
-        self.save()
+        self.file.value.pop(_name(proposal), None)
+        self.file.save()
 
     def waiting(self, files: Files, places: tuple[str, ...]) -> list[Proposal]:
         return [

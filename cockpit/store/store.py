@@ -8,59 +8,67 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.clock import iso
 from cockpit.base.lock import Lock
-from cockpit.model.items import Item, differences, fields_of, item_record
+from cockpit.model.items import Item, Kind, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index
-from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of
+from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of, kind_of
 from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
 from cockpit.store.overrides import LocalOverrides
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
+from cockpit.store.state import Key
 from cockpit.store.supersession import retired_by
 from cockpit.store.view import View, build_view
 
 if TYPE_CHECKING:
     from cockpit.store.writer import Writer
 
+_LISTING = Key[int]("item files")
+"""The `generation_of` the item files as they were last read."""
+
 
 class Store:
-    def __init__(self, places: StorePaths, clock: Callable[[], float], patience: float) -> None:
-        self.paths = places
+    """`timeout` is the seconds to wait for a lock. If not `cached`, `index.db` is left alone."""
+
+    def __init__(
+        self, paths: StorePaths, clock: Callable[[], float], timeout: float, *, cached: bool = True
+    ) -> None:
+        self._cached = cached
+        self.paths = paths
         self.clock = clock
-        self.can_write_local = writable = places.prepare_local()
-        self.lock = Lock(places.in_local("lock"), patience)
-        self.journal = Journal(places.in_local("journal.jsonl") if writable else None)
-        self.index = self._open_index(patience)
-        self._marks = LocalOverrides(places.for_worktree("marks.json"), writable=writable)
-        self.proposals = Proposals(places.in_local("proposals.json"), writable=writable)
-        self.proposals.reload()
-        self._catalogue = ItemFiles(places, self.index)
+        self.can_write_local = writable = paths.prepare_local()
+        self.lock = Lock(paths.in_local("lock"), timeout)
+        self.journal = Journal(paths.in_local("journal.jsonl") if writable else None)
+        self.index = self._open_index(timeout)
+        self._overrides = LocalOverrides(paths.for_worktree("marks.json"), writable=writable)
+        self.proposals = Proposals(paths.in_local("proposals.json"), writable=writable)
+        self.proposals.file.reload()
+        self._catalogue = ItemFiles(paths, self.index)
         self._view: View | None = None
         self._items: tuple[View, tuple[Item, ...]] | None = None
         self._listed: int | None = None
-        self._listed_in_hold: int | None = None
 
-    def _open_index(self, patience: float) -> Index:
+    def _open_index(self, timeout: float) -> Index:
         path, scope = self.paths.in_local("index.db"), self.paths.worktree or ""
-        if not self.can_write_local:
-            return Index(None, scope, patience)
+        if not (self._cached and self.can_write_local):
+            return Index(None, scope, timeout)
         if os.path.exists(path) and os.path.getsize(path):
-            return Index(path, scope, patience)
+            return Index(path, scope, timeout)
         with self.lock:
-            return Index(path, scope, patience)
+            return Index(path, scope, timeout)
 
     @property
     def view(self) -> View:
         """The same object until something changes."""
         if self._view is None:
             self._view = build_view(
-                self._catalogue, self._marks, self.proposals, self.paths.worktree
+                self._catalogue, self._overrides, self.proposals, self.paths.worktree
             )
         return self._view
 
     @property
     def files(self) -> Files:
-        """As they are on disk, with no mark or proposal applied."""
+        """As they are on disk, with no override or proposal applied."""
         return self._catalogue.files
 
     def item_in(self, key: FileKey, text: str) -> Item | None:
@@ -69,7 +77,7 @@ class Store:
         return item and item._replace(path=path, local=key[0] == LOCAL)
 
     def with_marks(self, item: Item) -> Item:
-        return self._marks.applied_to(item)
+        return self._overrides.applied_to(item)
 
     def keep_proposal(self, proposal: Proposal) -> None:
         """Call it holding the lock."""
@@ -97,10 +105,10 @@ class Store:
     @property
     def generation(self) -> str:
         """The same in any process, until an item changes."""
-        return f"{self._listed} {self._marks.stamp} {self.proposals.stamp}"
+        return f"{self._listed} {self._overrides.file.stamp} {self.proposals.stamp}"
 
     def shared_generation(self) -> int:
-        """As `listing.shared_generation`, but of the files as they were last read."""
+        """As `item_files.shared_generation`, but of the files as they were last read."""
         files = self._catalogue.files.items()
         return generation_of({key: file.stamp for key, file in files if key[0] != LOCAL})
 
@@ -109,28 +117,35 @@ class Store:
 
     def refresh(self) -> None:
         """Takes in whatever has changed on disk, and journals what cockpit did not do itself."""
-        if self._marks.reload() | self.proposals.reload():
+        if self._overrides.file.reload() | self.proposals.file.reload():
             self._view = None
-        catalogue = self._catalogue
-        on_disk = catalogue.on_disk()
-        listed, self._listed_in_hold = generation_of(on_disk), self.lock.hold
-        if listed == (self._listed if catalogue.loaded else self.index.get("listed")):
+        item_files = self._catalogue
+        on_disk = item_files.on_disk()
+        listed = generation_of(on_disk)
+        if listed == (self._listed if item_files.loaded else self.index.get(_LISTING)):
             self._listed = listed
             return
         self._view = None
         with self.lock, self.index.transaction():
             found = [
-                change for key in catalogue.stale(on_disk) if (change := catalogue.reread(key))
+                change for key in item_files.stale(on_disk) if (change := item_files.reread(key))
             ]
-            # To a new index every file is new, and that is no news.
-            if found and self.index.get("listed") is not None:
-                self.record("outside", "change files", tuple(_outside_changes(found, catalogue)))
+            # To a new index every file is new, which is no change to record.
+            if found and self.index.get(_LISTING) is not None:
+                self.record("outside", "change files", tuple(_outside_changes(found, item_files)))
             self._note_listing()
             self._end_outdated_proposals()
 
+    def read_kinds(self, *kinds: Kind) -> tuple[Item, ...]:
+        """For a store that is not `cached`: reads only those items, and takes no lock."""
+        for key in self._catalogue.on_disk():
+            if kind_of(key) in kinds:
+                self._catalogue.reread(key)
+        return tuple(self.view.items.values())
+
     def _end_outdated_proposals(self) -> None:
         """One that a branch switch has hidden is left: its change comes back with the branch."""
-        self.proposals.reload()
+        self.proposals.file.reload()
         for one in self.proposals:
             here = one.key[0] in (self._catalogue.own, LOCAL) and not one.ended
             outdated = here and not one.matches(self.files)
@@ -140,7 +155,7 @@ class Store:
     def _note_listing(self) -> None:
         files = self._catalogue.files
         self._listed = generation_of({key: file.stamp for key, file in files.items()})
-        self.index.put("listed", self._listed)
+        self.index.put(_LISTING, self._listed)
 
     @contextlib.contextmanager
     def action(
@@ -150,25 +165,16 @@ class Store:
         *,
         author: str | None = None,
         reverses: str | None = None,
-        only_adds: bool = False,
     ) -> Iterator["Writer"]:
         """One whole action: under the lock, on the files as they now are, and journalled."""
-        from cockpit.store.writer import Writer
+        from cockpit.store.writer import Writer  # start-up cost: most hooks only read
 
         with self.lock:
-            # A catch-up lists the files just before it observes, and no cockpit has written since.
-            current = actor == "observed" and self._listed_in_hold == self.lock.hold
-            # A new file can overwrite no hand edit, so only another cockpit's write matters.
-            if only_adds and self._listed is not None:
-                current = self._listed == self.index.get("listed")
-            if not current:
-                self.refresh()
-            elif self._marks.reload() | self.proposals.reload():
-                self._view = None
+            self.refresh()
             writer = Writer(
                 self.paths,
                 self._catalogue,
-                self._marks,
+                self._overrides,
                 self.proposals,
                 self.view,
                 observing=actor == "observed",
@@ -209,7 +215,7 @@ class Store:
                 file.write(b".")
 
 
-def _outside_changes(found: list[Difference], catalogue: ItemFiles) -> Iterator[Change]:
+def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator[Change]:
     # By id, so that a renamed or moved file is one change and not a removal.
     before = {one.before.id: (one.before, one) for one in found if one.before}
     after: dict[str, Item] = {one.after.id: one.after for one in found if one.after}
@@ -218,12 +224,12 @@ def _outside_changes(found: list[Difference], catalogue: ItemFiles) -> Iterator[
         new = after.get(item_id)
         changed = differences(old, new._asdict()) if new else None
         was = item_record(old) if changed is None else fields_of(old, changed)
-        seen = Sighting(*one.key, _saved(catalogue.path(keys.get(item_id, one.key))), time.time())
+        seen = Sighting(*one.key, _saved(item_files.path(keys.get(item_id, one.key))), time.time())
         kind, title = (new or old).kind, (new or old).title
         yield Change(item_id, kind, title, was, changed, old.path, one.text, sighting=seen)
     for item_id, new in after.items():
         if item_id not in before:
-            seen = Sighting(*keys[item_id], _saved(catalogue.path(keys[item_id])), time.time())
+            seen = Sighting(*keys[item_id], _saved(item_files.path(keys[item_id])), time.time())
             yield Change(
                 item_id, new.kind, new.title, None, item_record(new), new.path, sighting=seen
             )

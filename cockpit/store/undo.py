@@ -92,10 +92,9 @@ def _reverse(writer: Writer, change: Change) -> None:
     writer.update(item, field_values(change.before), change.text if untouched else None)
 
 
-# Items that the journal remembers and the disk has lost, as after `git clean`.
-
-
 class Lost(NamedTuple):
+    """An item that the journal remembers and the disk has lost, as after `git clean`."""
+
     item: Item
     text: str | None
     """Its file, if cockpit saw it just before it went."""
@@ -130,15 +129,6 @@ def lost_items(store: Store) -> list[Lost]:
 
 
 def _committed_paths(root: str) -> set[str]:
-    names = run_git(
-        root,
-        "log",
-        "--branches",
-        "--remotes",
-        "--format=",
-        "--name-only",
-        "-z",
-        "--",
-        SHARED_FOLDER,
-    )
+    options = ("--branches", "--remotes", "--format=", "--name-only", "-z")
+    names = run_git(root, "log", *options, "--", SHARED_FOLDER)
     return {name.strip() for name in (names or b"").decode(errors="replace").split("\0")}

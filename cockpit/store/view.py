@@ -43,10 +43,12 @@ class View(NamedTuple):
 
 
 def build_view(
-    catalogue: ItemFiles, marks: LocalOverrides, proposals: Proposals, worktree: str | None
+    item_files: ItemFiles, overrides: LocalOverrides, proposals: Proposals, worktree: str | None
 ) -> View:
-    waiting = proposals.waiting(catalogue.files, (catalogue.own, LOCAL, shared_place(None)))
-    view = _view_of(with_persons_versions(catalogue.files, waiting), catalogue, marks, worktree)
+    waiting = proposals.waiting(item_files.files, (item_files.own, LOCAL, shared_place(None)))
+    view = _view_of(
+        with_persons_versions(item_files.files, waiting), item_files, overrides, worktree
+    )
     view.proposals.update(
         (one.kept.id, one) for one in waiting if one.key in view.files.get(one.kept.id, ())
     )
@@ -54,30 +56,26 @@ def build_view(
 
 
 def _view_of(
-    files: Files, catalogue: ItemFiles, marks: LocalOverrides, worktree: str | None
+    files: Files, item_files: ItemFiles, overrides: LocalOverrides, worktree: str | None
 ) -> View:
     found: list[tuple[Item, FileKey]] = []
     problems: list[Problem] = []
     for key, (_, item, complaints, _) in files.items():
-        if complaints and key[0] in (LOCAL, catalogue.own):
-            problems += [Problem(catalogue.shown_path(key), cause) for cause in complaints]
-        if item and (key[0] == catalogue.own or _applies_here(item, worktree)):
-            found.append((marks.applied_to(item), key))
+        if complaints and key[0] in (LOCAL, item_files.own):
+            problems += [Problem(item_files.shown_path(key), cause) for cause in complaints]
+        if item and (key[0] == item_files.own or _applies_here(item, worktree)):
+            found.append((overrides.applied_to(item), key))
     found.sort(key=lambda pair: (pair[0].created or "", pair[0].path))
 
-    items = {item.id: item for item, _ in found}
-    keys = [(item.kind, item.key) for item, _ in found if item.key]
-    if len(items) == len(found) and len(set(keys)) == len(keys):  # one file each, as is usual
-        return View(items, {item.id: [key] for item, key in found}, {}, tuple(sorted(problems)), {})
     view = View({}, {}, {}, tuple(sorted(problems)), {})
-    for group in _grouped(_with_unique_ids(found, catalogue.own)):
+    for group in _grouped(_with_unique_ids(found, item_files.own)):
         if len(group) > 1:
             group.sort(key=lambda pair: (not pair[0].local, pair[0].seen or ""), reverse=True)
-            view.aliases.update((twin.id, group[0][0].id) for twin, _ in group[1:])
+            view.aliases.update((copy.id, group[0][0].id) for copy, _ in group[1:])
         item = group[0][0]
         view.items[item.id] = item
         view.files[item.id] = [
-            key for twin, key in group if twin is item or not _is_elsewhere(twin, worktree)
+            key for copy, key in group if copy is item or not _is_elsewhere(copy, worktree)
         ]
     return view
 
@@ -98,18 +96,20 @@ def _with_unique_ids(found: list[tuple[Item, FileKey]], own: str) -> list[tuple[
     for pair in found:
         claims.setdefault(pair[0].id, []).append(pair)
     unique = []
-    for rivals in claims.values():
-        if len(rivals) > 1:
-            rivals = _settle(rivals, own)
-        unique += rivals
+    for claimants in claims.values():
+        if len(claimants) > 1:
+            claimants = _resolve_duplicates(claimants, own)
+        unique += claimants
     return unique
 
 
-def _settle(rivals: list[tuple[Item, FileKey]], own: str) -> list[tuple[Item, FileKey]]:
+def _resolve_duplicates(
+    claimants: list[tuple[Item, FileKey]], own: str
+) -> list[tuple[Item, FileKey]]:
     """The original keeps the id, and a copy becomes an item of its own."""
-    rivals = [pair for pair in rivals if not is_stand_in(pair[0])] or rivals
-    here = [pair for pair in rivals if pair[1][0] in (own, LOCAL)]
-    in_main = [pair for pair in rivals if pair not in here]
+    claimants = [pair for pair in claimants if not is_stand_in(pair[0])] or claimants
+    here = [pair for pair in claimants if pair[1][0] in (own, LOCAL)]
+    in_main = [pair for pair in claimants if pair not in here]
     if in_main and (not here or not in_main[0][0].live):
         # A branch's older copy must not keep alive what the main checkout has retired.
         here = in_main

@@ -11,7 +11,6 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import (
     UnreadableError,
     cannot_write,
-    make_durable,
     move,
     stamp,
     write_atomically,
@@ -29,17 +28,17 @@ from cockpit.store.view import View
 
 # These move with every observation. Journalling them would bury what people look for.
 _BOOKKEEPING = frozenset(("seen", "evidence", "session"))
-_BULK = 8
+_MAY_NAME_PATHS = ("title", "body", "next", "check", "command", "error", "area", "workaround")
 
 
 class Writer:
-    """While `observing`, changes to shared items become local marks: watching tracks nothing."""
+    """While `observing`, changes to shared items become overrides, so no tracked file changes."""
 
     def __init__(
         self,
-        places: StorePaths,
-        catalogue: ItemFiles,
-        marks: LocalOverrides,
+        paths: StorePaths,
+        item_files: ItemFiles,
+        overrides: LocalOverrides,
         proposals: Proposals,
         view: View,
         *,
@@ -48,13 +47,12 @@ class Writer:
         self.view = view
         self.changes: list[Change] = []
         self.wrote = False
-        self._paths = places
-        self._catalogue = catalogue
-        self._marks = marks
+        self._paths = paths
+        self._item_files = item_files
+        self._overrides = overrides
         self._proposals = proposals
         self._observing = observing
-        self._marked = False
-        self._unsynced: list[str] = []
+        self._overrode = False
 
     def create(self, item: Item, text: str | None = None) -> Item:
         """An item with no id is given one. `text` brings back a file as it was."""
@@ -66,7 +64,7 @@ class Writer:
         text = text or item_text(item)
         created = self._write(key, SavedText(""), text, item)
         self.view.items[item.id], self.view.files[item.id] = created, [key]
-        self._note(created, None, item_record(created), None, text)
+        self._journal(created, None, item_record(created), None, text)
         return created
 
     def update(self, item: Item, wanted: Mapping[str, Any], text: str | None = None) -> Item:
@@ -79,13 +77,15 @@ class Writer:
                 return item
             self.decline(item.id)
         keys = self.view.files[item.id]
-        for twin in keys[1:]:
-            self._update_file(twin, None, {n: changes[n] for n in changes.keys() - {"local"}}, None)
+        for copy in keys[1:]:
+            self._update_file(copy, None, {n: changes[n] for n in changes.keys() - {"local"}}, None)
         keys[0], before, after = self._update_file(keys[0], item.id, changes, text)
         updated = self.view.items[item.id] = self._shown(keys[0])._replace(id=item.id)
-        told = changes.keys() - _BOOKKEEPING if self._observing else changes.keys()
-        if told or (before != after and not self._observing):
-            self._note(updated, fields_of(item, told), fields_of(updated, told), before, after)
+        journalled = changes.keys() - _BOOKKEEPING if self._observing else changes.keys()
+        if journalled or (before != after and not self._observing):
+            self._journal(
+                updated, fields_of(item, journalled), fields_of(updated, journalled), before, after
+            )
         return updated
 
     def remove(self, item: Item) -> None:
@@ -96,7 +96,7 @@ class Writer:
         for key in keys:
             self._unlink(key)
         del self.view.items[item.id]
-        self._note(item, item_record(item), None, text, None)
+        self._journal(item, item_record(item), None, text, None)
 
     def propose(
         self, item: Item, changes: Mapping[str, Any], time: float, branch: str | None
@@ -106,7 +106,7 @@ class Writer:
         if earlier and earlier.in_file:
             self.decline(item.id)
         key = self.view.files[item.id][0]
-        kept = self._catalogue.files[key].item or item
+        kept = self._item_files.files[key].item or item
         self.view.proposals[item.id] = Proposal(
             key, kept, kept._replace(**changes), None, time, None, branch
         )
@@ -117,7 +117,7 @@ class Writer:
         """Puts the person's file back."""
         proposal = self.view.proposals.pop(item_id)
         if proposal.text is not None:
-            moved_to = proposal.present(self._catalogue.files)[0]
+            moved_to = proposal.present(self._item_files.files)[0]
             self._write(proposal.key, SavedText(""), proposal.text, proposal.kept)
             if moved_to != proposal.key:
                 self._unlink(moved_to)
@@ -127,31 +127,31 @@ class Writer:
     def accept_file(self, item_id: str) -> Item:
         """Lets the agent's file stand, and journals the change as this action's."""
         proposal, old = self.view.proposals.pop(item_id), self.view.items.pop(item_id)
-        key, new = proposal.present(self._catalogue.files)
+        key, new = proposal.present(self._item_files.files)
         del self.view.files[item_id]
         self._proposals.drop(proposal)
         self.wrote = True
         if new is None or new.id != item_id:
-            self._note(old, item_record(old), None, proposal.text, None)
+            self._journal(old, item_record(old), None, proposal.text, None)
         if new is None:
             return old
-        self._marks.table.pop(new.id, None)
-        self._marked = True
+        self._overrides.clear(new.id)
+        self._overrode = True
         self.view.items[new.id], self.view.files[new.id] = new, [key]
         text, changes = self.text_of(key).text, proposal.changes
         if new.id == item_id:
-            self._note(new, fields_of(old, changes), changes, proposal.text, text)
+            self._journal(new, fields_of(old, changes), changes, proposal.text, text)
         else:
-            self._note(new, None, item_record(new), None, text)
+            self._journal(new, None, item_record(new), None, text)
         return new
 
     def text_of(self, key: FileKey) -> SavedText:
         for proposal in self.view.proposals.values():
             if proposal.key == key and proposal.text is not None:
                 return SavedText(proposal.text)
-        path = self._catalogue.shown_path(key)
+        path = self._item_files.shown_path(key)
         try:
-            saved = self._catalogue.load(key)
+            saved = self._item_files.load(key)
         except UnreadableError as error:
             raise CockpitError(f"Cannot change {path}: {error}") from error
         if saved is None:
@@ -159,26 +159,25 @@ class Writer:
         return saved
 
     def parse(self, key: FileKey, text: str) -> ItemFile:
-        return self._catalogue.parse(key, text)
+        return self._item_files.parse(key, text)
 
     def finish(self) -> None:
-        make_durable(self._unsynced)
-        if self._marked:
-            self._marks.save(durable=not self._observing)
+        if self._overrode:
+            self._overrides.file.save(durable=not self._observing)
 
     def _update_file(
         self, key: FileKey, item_id: str | None, changes: Mapping[str, Any], text: str | None
     ) -> tuple[FileKey, str, str]:
-        saved, file = self.text_of(key), self._catalogue.files[key]
+        saved, file = self.text_of(key), self._item_files.files[key]
         old = file.item
         if old is None or (file.damaged and text is None and not self._observing):
-            path = self._catalogue.shown_path(key)
+            path = self._item_files.shown_path(key)
             raise CockpitError(f"Cannot change {path} until it is mended: {file.complaints[0]}")
         local = changes.get("local", old.local)
-        marked = set() if local else LOCAL_FIELDS.intersection(changes)
+        overridden = set() if local else LOCAL_FIELDS.intersection(changes)
         if self._observing and (not local or file.damaged):
-            marked = set(changes)
-        new = old._replace(**{name: changes[name] for name in changes.keys() - marked})
+            overridden = set(changes)
+        new = old._replace(**{name: changes[name] for name in changes.keys() - overridden})
         target = key
         if (new.local, new.kind) != (old.local, old.kind):
             belongs = new.local and new.kind in WORKTREE_KINDS
@@ -192,9 +191,9 @@ class Writer:
             text = self._patched(key, saved, old, new)
         if text is not None and (text != saved.text or target != key):
             self._write(target, saved, text, new, moved_from=key)
-        if not local and (marked or new.id in self._marks.table):
-            self._marks.set(new, {n: changes[n] for n in changes.keys() - {"local", "kind"}})
-            self._marked = self.wrote = True
+        if not local and (overridden or new.id in self._overrides):
+            self._overrides.set(new, {n: changes[n] for n in changes.keys() - {"local", "kind"}})
+            self._overrode = self.wrote = True
         return target, saved.text, saved.text if text is None else text
 
     def _patched(self, key: FileKey, saved: SavedText, old: Item, new: Item) -> str:
@@ -217,8 +216,8 @@ class Writer:
 
     def _key_for(self, item: Item, name: str) -> FileKey:
         self._paths.folder_to_write(item.kind, local=item.local)
-        place, folder = LOCAL if item.local else self._catalogue.own, KIND_FOLDERS[item.kind]
-        while os.path.lexists(self._catalogue.path((place, f"{folder}/{name}"))):
+        place, folder = LOCAL if item.local else self._item_files.own, KIND_FOLDERS[item.kind]
+        while os.path.lexists(self._item_files.path((place, f"{folder}/{name}"))):
             name = name.removesuffix(".md") + "-2.md"
         return place, f"{folder}/{name}"
 
@@ -230,7 +229,7 @@ class Writer:
         item: Item,
         moved_from: FileKey | None = None,
     ) -> Item:
-        path, content = self._catalogue.path(key), saved.encode(text)
+        path, content = self._item_files.path(key), saved.encode(text)
         if len(content) > MAX_ITEM_BYTES:
             raise CockpitError(
                 f"An item may take {MAX_ITEM_BYTES // 1024:,} KiB, and this one takes more.",
@@ -242,37 +241,34 @@ class Writer:
             )
         if moved_from and moved_from != key:
             # Changed in place and then renamed, so that a kill never leaves two of it.
-            self._save(self._catalogue.path(moved_from), content)
-            move(self._catalogue.path(moved_from), path)
-            self._catalogue.forget(moved_from)
+            self._save(self._item_files.path(moved_from), content)
+            move(self._item_files.path(moved_from), path)
+            self._item_files.forget(moved_from)
         else:
             self._save(path, content)
         pristine = text == item_text(item)
         file = ItemFile("", item) if pristine else self.parse(key, text)
-        self._catalogue.remember(key, file._replace(stamp=stamp(path)), text)
+        self._item_files.remember(key, file._replace(stamp=stamp(path)), text)
         return self._shown(key)
 
     def _save(self, path: str, content: bytes) -> None:
-        # A large import makes its files durable together, at the end.
-        in_bulk = len(self.changes) >= _BULK and not self._observing
-        write_atomically(path, content, durable=not (self._observing or in_bulk))
-        self._unsynced += [path] * in_bulk
+        write_atomically(path, content, durable=not self._observing)
         self.wrote = True
 
     def _unlink(self, key: FileKey) -> None:
         try:
-            os.unlink(self._catalogue.path(key))
+            os.unlink(self._item_files.path(key))
         except OSError as error:
-            raise cannot_write(self._catalogue.path(key), error) from error
+            raise cannot_write(self._item_files.path(key), error) from error
         self.wrote = True
-        self._catalogue.forget(key)
+        self._item_files.forget(key)
 
     def _shown(self, key: FileKey) -> Item:
-        item = self._catalogue.files[key].item
+        item = self._item_files.files[key].item
         assert item is not None, "a file that was just written holds an item"
-        return self._marks.applied_to(item)
+        return self._overrides.applied_to(item)
 
-    def _note(
+    def _journal(
         self,
         item: Item,
         before: dict[str, Any] | None,
@@ -290,11 +286,6 @@ class Writer:
 
 def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
-
-
-# What changes about an item when it leaves this machine.
-
-_MAY_NAME_PATHS = ("title", "body", "next", "check", "command", "error", "area", "workaround")
 
 
 def for_sharing(item: Item) -> dict[str, Any]:

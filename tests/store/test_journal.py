@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from cockpit.store.journal import thin
+from cockpit.store.journal import compact
 from cockpit.store.undo import UNDO, lost_items
 
 
@@ -14,7 +14,7 @@ def observe(workspace, count, size=200):
         workspace.store.record("observed", "tell", session="s", detail="x" * size)
 
 
-def test_a_catch_up_thins_a_large_journal_and_undo_still_goes_all_the_way_back(workspace):
+def test_a_catch_up_compacts_a_large_journal_and_undo_still_goes_all_the_way_back(workspace):
     first = workspace.editor.add("rule", "EU regions only")
     workspace.editor.edit(first.id, title="UK regions only")
     for _ in range(3):
@@ -27,7 +27,7 @@ def test_a_catch_up_thins_a_large_journal_and_undo_still_goes_all_the_way_back(w
     assert not workspace.items
 
 
-def test_an_offset_gives_all_that_came_after_it_however_often_it_is_thinned(workspace):
+def test_an_offset_gives_all_that_came_after_it_however_often_it_is_compacted(workspace):
     journal, offsets = workspace.store.journal, {}
     for number in range(12):
         observe(workspace, 10)
@@ -35,7 +35,7 @@ def test_an_offset_gives_all_that_came_after_it_however_often_it_is_thinned(work
         workspace.store.record("person", str(number))
         if number % 3 == 2:
             size = journal.size()
-            thin(journal, 1000)
+            compact(journal, 1000)
             assert journal.size() == size
     for number, offset in offsets.items():
         later = [int(entry.action) for entry in journal.entries(offset, "person")]
@@ -61,7 +61,7 @@ def test_restore_finds_the_same_after_many_changes_from_outside(shop, workspace,
     store.index.drop("listed")
     store.refresh()
     lost, size = lost_items(store), os.path.getsize(store.journal.path)
-    thin(store.journal, 0)
+    compact(store.journal, 0)
     assert len(lost) == 4
     assert lost_items(store) == lost
     assert os.path.getsize(store.journal.path) < size / 3
