@@ -71,7 +71,7 @@ class Briefs:
 
     def inputs(
         self,
-        *_old: object,
+        *,
         task: str | None = None,
         session: str | None = None,
         subfolder: str = "",

@@ -12,7 +12,7 @@ from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_j
 from cockpit.cli.status import item_row
 from cockpit.model.views import item_json
 from cockpit.store.undo import REDO, SKIP, UNDO
-from cockpit.workspace.audit import JournalRow
+from cockpit.workspace.audit import JournalRow, journal_rows
 
 # undo, redo and restore.
 
