@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.version import __version__
-from cockpit.cli.command import Subcommand, tell
+from cockpit.cli.command import Subcommand, open_workspace, tell
 
 # Only the module of the command that was asked for is imported.
 MODULES = {
@@ -31,8 +31,7 @@ MODULES = {
     "inspect": "logs",
     **dict.fromkeys(("demo", "replay"), "logs"),
     "import": "import_notes",
-    **dict.fromkeys(("hook", "statusline", "mcp"), "serve"),
-    **dict.fromkeys(("schema", "completions"), "describe"),
+    **dict.fromkeys(("hook", "statusline", "mcp", "schema", "completions"), "serve"),
 }
 _LONG_LIVED = (None, "mcp", "demo", "replay")
 _ABOUT = (
@@ -95,7 +94,9 @@ def build_parser(names: Iterable[str] = MODULES) -> argparse.ArgumentParser:
     parser = _ArgumentParser(prog="cockpit", description=_ABOUT, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"cockpit {__version__}")
     _add_common_options(parser)
-    parser.set_defaults(run=_open_panes, folder=".", yes=False, json=False)
+    parser.set_defaults(
+        run=_open_panes, build_parser=build_parser, folder=".", yes=False, json=False
+    )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in names:
         command = _load(name)
@@ -147,8 +148,7 @@ def _load(name: str) -> Subcommand:
 def _open_panes(options: argparse.Namespace) -> int | None:
     if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return _load("status").run(options)
-    from cockpit.cli.command import open_workspace
-    from cockpit.tui.app import run_panes
+    from cockpit.tui.app import run_panes  # imports Textual
 
     run_panes(open_workspace(options, catch_up=False))
     return None

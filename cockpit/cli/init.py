@@ -40,24 +40,24 @@ def _init(options: Namespace) -> None:
     from cockpit.setup.plan import InitOptions, plan_setup
 
     checkout = find_checkout(options.folder)
-    places = StorePaths.of(checkout)
+    paths = StorePaths.of(checkout)
     asked = InitOptions(tuple(options.agent), options.personal, options.mcp, options.statusline)
     choices = completed(checkout, asked)
     changes, importable = plan_setup(checkout, choices), worth_importing(checkout.root)
     if not options.dry_run:
-        if places.has_shared_folder:
+        if paths.has_shared_folder:
             open_workspace(options, catch_up=False).close()  # refuses a store of a newer format
         apply_changes(checkout, choices, changes)
         open_workspace(options, catch_up=False).catch_up(_SECONDS_FOR_FIRST_BRIEF)
     left = [] if options.dry_run else list(left_for_user(checkout.root, choices))
     if options.json:
-        listed = [_listed(one, places) | {"purpose": one.purpose} for one in changes]
+        listed = [_listed(one, paths) | {"purpose": one.purpose} for one in changes]
         rest = {"left": [one._asdict() for one in left], "importable": importable}
         show_json({"agents": choices.agents, "changes": listed, "dry_run": options.dry_run} | rest)
     elif options.dry_run:
-        _show_dry_run(changes, places)
+        _show_dry_run(changes, paths)
     else:
-        _show_changes(changes, places, choices.agents, personal=choices.personal)
+        _show_changes(changes, paths, choices.agents, personal=choices.personal)
         for finding in left:
             tell(f"Left for you ({finding.subject}): {finding.message} {finding.fix}")
         if importable and changes:
@@ -68,17 +68,15 @@ def _init(options: Namespace) -> None:
 
 
 def _show_changes(
-    changes: "Sequence[FileChange]", places: StorePaths, agents: Sequence[str], *, personal: bool
+    changes: "Sequence[FileChange]", paths: StorePaths, agents: Sequence[str], *, personal: bool
 ) -> None:
     if not changes:
         tell(f"Already set up for {', '.join(agents)}. Nothing changed.")
         return
     for change in changes:
         verb = "created" if change.before is None else "changed"
-        show(f"{verb} {places.shown(change.path)}: {change.purpose}")
-    tell(
-        f"Set up for {', '.join(agents)}. Any other agent can read {places.shown(places.handoff)}."
-    )
+        show(f"{verb} {paths.shown(change.path)}: {change.purpose}")
+    tell(f"Set up for {', '.join(agents)}. Any other agent can read {paths.shown(paths.handoff)}.")
     if not personal and not all(change.personal for change in changes):
         tell("Commit what `git status` shows to share it with your team.")
 
@@ -87,24 +85,24 @@ def _uninit(options: Namespace) -> None:
     from cockpit.setup.install import apply_removal, plan_removal, still_connected
 
     checkout = find_checkout(options.folder)
-    places, reversals = StorePaths.of(checkout), plan_removal(checkout)
+    paths, reversals = StorePaths.of(checkout), plan_removal(checkout)
     if not options.dry_run:
         apply_removal(checkout, reversals)
     connected = [] if options.dry_run else still_connected(checkout.root)
     if options.json:
         listed = [
-            _listed(one, places) | {"action": one.action, "leftover": one.leftover}
+            _listed(one, paths) | {"action": one.action, "leftover": one.leftover}
             for one in reversals
         ]
         show_json({"changes": listed, "still_connected": connected, "dry_run": options.dry_run})
         return
     if options.dry_run:
-        _show_dry_run(reversals, places)
+        _show_dry_run(reversals, paths)
         return
     for reversal in reversals:
         rest = ", which still mentions cockpit" * reversal.leftover
-        show(f"{_REVERSED[reversal.action]} {places.shown(reversal.path)}{rest}")
-    kept = f"The items are still in {places.shown(places.shared)} and {places.shown(places.local)}."
+        show(f"{_REVERSED[reversal.action]} {paths.shown(reversal.path)}{rest}")
+    kept = f"The items are still in {paths.shown(paths.shared)} and {paths.shown(paths.local)}."
     tell(kept if reversals else "`init` has changed nothing in this checkout. Nothing to undo.")
     for agent in connected:
         tell(f"{agent} still has hooks that `init` did not add here. Remove them by hand.")
@@ -124,28 +122,28 @@ def _doctor(options: Namespace) -> int:
             found = problems(workspace, workspace.brief())
             yield Examined(workspace.store, workspace.sync, workspace.config_problems, found)
 
-    findings, places = diagnose(checkout, open_repo), where_things_live(checkout)
+    findings, paths = diagnose(checkout, open_repo), where_things_live(checkout)
     broken = sum(finding.state == "broken" for finding in findings)
     if options.json:
-        show_json({"ok": not broken, "checks": [f._asdict() for f in findings], "places": places})
+        show_json({"ok": not broken, "checks": [f._asdict() for f in findings], "places": paths})
         return int(bool(broken))
     for subject in dict.fromkeys(finding.subject for finding in findings):
         show(subject)
         for finding in (one for one in findings if one.subject == subject):
             show(f"  {finding.state:6}  {one_line(finding.message)}")
             show(finding.fix and f"  {'':6}  {one_line(finding.fix)}")
-    show("\n".join(["places", *(f"  {name}: {path}" for name, path in places.items())]))
+    show("\n".join(["places", *(f"  {name}: {path}" for name, path in paths.items())]))
     tell(f"Broken: {plural(broken, 'check')}." if broken else "Nothing is broken.")
     return int(bool(broken))
 
 
-def _show_dry_run(changes: "Sequence[FileChange | Reversal]", places: StorePaths) -> None:
-    show("\n".join(_listed(change, places)["diff"] for change in changes))
+def _show_dry_run(changes: "Sequence[FileChange | Reversal]", paths: StorePaths) -> None:
+    show("\n".join(_listed(change, paths)["diff"] for change in changes))
     tell("This was a dry run. Nothing changed." if changes else "There is nothing to change.")
 
 
-def _listed(change: "FileChange | Reversal", places: StorePaths) -> dict[str, str]:
-    name, sides = places.shown(change.path), (change.before, change.after)
+def _listed(change: "FileChange | Reversal", paths: StorePaths) -> dict[str, str]:
+    name, sides = paths.shown(change.path), (change.before, change.after)
     before, after = ((side or b"").decode(errors="replace").splitlines() for side in sides)
     old_name, new_name = ("/dev/null" if side is None else name for side in sides)
     lines = difflib.unified_diff(before, after, old_name, new_name, lineterm="")

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 from cockpit.model.commands import Outcome
 from cockpit.model.guards import Decision
@@ -10,14 +11,28 @@ from cockpit.model.items import Kind, Source, Status
 from cockpit.model.sessions import Reason
 
 
-class Evidence(BaseModel):
+def _published(name: str) -> str:
+    """The suffix keeps these classes apart from the model's, and is not published."""
+    return name.removesuffix("Json")
+
+
+class _Generator(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return _published(super().normalize_name(name))
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(model_title_generator=lambda shape: _published(shape.__name__))
+
+
+class EvidenceJson(_Shape):
     session: str | None
     time: str | None
     command: str | None
     quote: str | None
 
 
-class Item(BaseModel):
+class ItemJson(_Shape):
     id: str
     kind: Kind
     title: str
@@ -27,7 +42,7 @@ class Item(BaseModel):
     private: bool
     files: list[str]
     path: str | None
-    evidence: list[Evidence]
+    evidence: list[EvidenceJson]
     next: str | None
     check: str | None
     workaround: str | None
@@ -36,7 +51,7 @@ class Item(BaseModel):
     created: str | None
 
 
-class Context(BaseModel):
+class ContextJson(_Shape):
     tokens: int | None
     window: int | None
     compacts_at: int | None
@@ -44,64 +59,64 @@ class Context(BaseModel):
     compactions: int
 
 
-class Session(BaseModel):
+class SessionJson(_Shape):
     agent: str
     id: str
-    context: Context
+    context: ContextJson
 
 
-class Prompt(BaseModel):
+class PromptJson(_Shape):
     reason: Reason
     message: str
 
 
-class Problem(BaseModel):
+class ProblemJson(_Shape):
     path: str
     message: str
 
 
-class Overview(BaseModel):
-    sessions: list[Session]
-    items: list[Item]
-    prompts: list[Prompt]
-    problems: list[Problem]
+class OverviewJson(_Shape):
+    sessions: list[SessionJson]
+    items: list[ItemJson]
+    prompts: list[PromptJson]
+    problems: list[ProblemJson]
 
 
-class Command(BaseModel):
+class CommandJson(_Shape):
     command: str
     exit_code: int | None
     outcome: Outcome
     check: bool
 
 
-class Inspection(Session):
-    commands: list[Command]
+class InspectionJson(SessionJson):
+    commands: list[CommandJson]
     files_edited: list[str]
-    items: list[Item]
-    prompts: list[Prompt]
+    items: list[ItemJson]
+    prompts: list[PromptJson]
     skipped_lines: int
 
 
-class LeftOut(BaseModel):
+class LeftOutJson(_Shape):
     id: str
     why: str
 
 
-class Brief(BaseModel):
+class BriefJson(_Shape):
     text: str
     tokens: int
     budget: int
     over_budget: bool
     included: list[str]
-    left_out: list[LeftOut]
+    left_out: list[LeftOutJson]
 
 
-class Answer(BaseModel):
+class AnswerJson(_Shape):
     decision: Decision
     message: str
 
 
-class Checkpoint(BaseModel):
+class CheckpointJson(_Shape):
     id: str
     author: str | None
     branch: str | None
@@ -111,21 +126,26 @@ class Checkpoint(BaseModel):
     path: str
 
 
-class Review(BaseModel):
-    checkpoints: list[Checkpoint]
+class ReviewJson(_Shape):
+    checkpoints: list[CheckpointJson]
 
 
 SHAPES: dict[str, Any] = {
-    **dict.fromkeys(("add", "show", "edit", "close", "reopen", "confirm", "decline", "pick"), Item),
-    **dict.fromkeys(("list", "search", "import", "prune", "restore"), list[Item]),
-    "status": Overview,
-    "inspect": Inspection,
-    "brief": Brief,
-    "guard": Answer,
-    **dict.fromkeys(("checkpoint", "handoff", "accept"), Checkpoint),
-    "review": Review,
+    **dict.fromkeys(
+        ("add", "show", "edit", "close", "reopen", "confirm", "decline", "pick"), ItemJson
+    ),
+    **dict.fromkeys(("list", "search", "import", "prune", "restore"), list[ItemJson]),
+    "status": OverviewJson,
+    "inspect": InspectionJson,
+    "brief": BriefJson,
+    "guard": AnswerJson,
+    **dict.fromkeys(("checkpoint", "handoff", "accept"), CheckpointJson),
+    "review": ReviewJson,
 }
 
 
 def schemas() -> dict[str, Any]:
-    return {command: TypeAdapter(shape).json_schema() for command, shape in SHAPES.items()}
+    return {
+        command: TypeAdapter(shape).json_schema(schema_generator=_Generator)
+        for command, shape in SHAPES.items()
+    }

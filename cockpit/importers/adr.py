@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from cockpit.importers.bullets import says_nothing, title_of, words
-from cockpit.importers.entry import ImportEntry, Source, item_at, paragraphs
 from cockpit.importers.outline import Node, as_markdown, status_field, status_in
+from cockpit.importers.sources import ImportEntry, Source, item_at, paragraphs
 from cockpit.model.items import Status
 
 _SECTIONS = {

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.base.text import one_line
-from cockpit.importers.entry import ImportEntry, Source, item_at, paragraphs
 from cockpit.importers.headings import Topic, only_groups, topic_of
 from cockpit.importers.outline import Node, as_markdown, marks_of, status_field, status_in
+from cockpit.importers.sources import ImportEntry, Source, item_at, paragraphs
 from cockpit.model.items import Kind, Status
 
 # What a sentence in a note is: a rule, an admission that something is unchecked, or filler.
@@ -147,7 +147,7 @@ def _unquoted(text: str) -> str:
     return _QUOTED.sub("code", text[:600])
 
 
-# Makes an entry of a bullet, a heading, a row or a sentence, none of which has an id.
+# Entries for text that has no id of its own.
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+[+#]*")
 _NUMBER = re.compile(r"^(?:\d{1,3}(?:\.\d{1,3})*[.)]|\d{1,3}(?:\.\d{1,3})+(?= [^a-z])) +")

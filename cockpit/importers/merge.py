@@ -1,4 +1,4 @@
-"""Works out what an import changes: the source's news comes in, and a person's changes stay."""
+"""Works out what an import changes: the source's updates come in, and a person's changes stay."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 from cockpit.importers.bullets import words
-from cockpit.importers.entry import ImportEntry, file_of
+from cockpit.importers.sources import ImportEntry, file_of
 from cockpit.model.items import Item, fields_of
 from cockpit.store.ids import random_id
 

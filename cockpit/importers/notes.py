@@ -24,9 +24,9 @@ from cockpit.importers.bullets import (
     sentences,
     without_repeats,
 )
-from cockpit.importers.entry import ImportEntry, Source
 from cockpit.importers.headings import Topic, only_groups, topic_of
 from cockpit.importers.outline import Marked, Node, marks_of
+from cockpit.importers.sources import ImportEntry, Source
 from cockpit.model.items import Kind, Status
 
 # Where a bullet stands in a note, and the kind of item that this and its wording make it.
@@ -38,7 +38,7 @@ KINDS: dict[Topic | None, Kind] = {
 }  # fmt: skip
 
 
-class Place(NamedTuple):
+class _Position(NamedTuple):
     """What the headings and labels above say."""
 
     topic: Topic | None = None
@@ -48,7 +48,7 @@ class Place(NamedTuple):
     """Whether only the file's name or title gives the topic."""
 
 
-def within(above: Place, heading: str, *, is_label: bool = False) -> Place:
+def _within(above: _Position, heading: str, *, is_label: bool = False) -> _Position:
     topic = topic_of(heading)
     if is_label and len(heading.split()) > (4 if above.topic in KINDS else 8):
         topic = None
@@ -58,32 +58,32 @@ def within(above: Place, heading: str, *, is_label: bool = False) -> Place:
     if topic is None or (topic in ("background", "plan") and gives_way):
         return above._replace(under=heading)
     if topic == "background":
-        return Place(under=heading)
+        return _Position(under=heading)
     if above.topic == "done" and topic == "bug":
         topic = "fixed"
-    return Place(topic, "closed" if topic in ("done", "fixed") else None, heading)
+    return _Position(topic, "closed" if topic in ("done", "fixed") else None, heading)
 
 
-def stands_alone(child: Node, place: Place, parent: Marked) -> bool:
+def _stands_alone(child: Node, position: _Position, parent: Marked) -> bool:
     marked = marks_of(child.text)
     by_tag = marked.status and child.text != marked.text and not parent.status
-    return child.type == "bullet" and bool(marked.boxed or (by_tag and place.topic in KINDS))
+    return child.type == "bullet" and bool(marked.boxed or (by_tag and position.topic in KINDS))
 
 
-def kind_of(marked: Marked, place: Place) -> Kind | None:
-    kind = KINDS.get(place.topic)
-    has_status = marked.boxed or (marked.status and place.topic is None)
-    if has_status and kind in (None, "note") and place.topic != "reference":
+def _kind_of(marked: Marked, position: _Position) -> Kind | None:
+    kind = KINDS.get(position.topic)
+    has_status = marked.boxed or (marked.status and position.topic is None)
+    if has_status and kind in (None, "note") and position.topic != "reference":
         kind = "work"
     if kind == "failure" and marked.is_to_do:
         kind = "work"
-    if kind is None or "closed" in (marked.status, marked.status or place.status):
+    if kind is None or "closed" in (marked.status, marked.status or position.status):
         return kind
     first = next(iter(bullets.sentences(marked.text[:600])), "")
     if kind in ("work", "note") and bullets.forbids(first):
         return "rule"
-    if kind in ("work", "failure") and place.topic != "dead end":
-        is_check = kind == "work" and place.topic != "plan" and bullets.asks_for_a_check(first)
+    if kind in ("work", "failure") and position.topic != "dead end":
+        is_check = kind == "work" and position.topic != "plan" and bullets.asks_for_a_check(first)
         return "gap" if is_check or bullets.admits_no_check(first) else kind
     return kind
 
@@ -95,42 +95,44 @@ class Finder:
     def __init__(self, source: Source) -> None:
         self._source = source
 
-    def declared(self, node: Node, place: Place) -> list[ImportEntry]:
+    def declared(self, node: Node, position: _Position) -> list[ImportEntry]:
         """A line that is its own heading: `Next step: add refunds`."""
         found = bullets.declaration(node.text)
         kind = KINDS.get(topic_of(found[0])) if found else None
-        if not found or not kind or place.topic == "reference":
+        if not found or not kind or position.topic == "reference":
             return []
-        return [self.entry(node, kind, marks_of(found[1]).status, Place(), (), found[1])]
+        return [self.entry(node, kind, marks_of(found[1]).status, _Position(), (), found[1])]
 
-    def remarks(self, node: Node, place: Place, *, rules: bool = True) -> Iterator[ImportEntry]:
+    def remarks(
+        self, node: Node, position: _Position, *, rules: bool = True
+    ) -> Iterator[ImportEntry]:
         """Rules and gaps seldom have a heading. They are said in passing."""
-        if place.topic == "reference":
+        if position.topic == "reference":
             return
         for sentence in bullets.sentences(marks_of(node.text).text):
             if bullets.admits_no_check(sentence):
-                yield self.entry(node, "gap", "open", place, (), sentence)
+                yield self.entry(node, "gap", "open", position, (), sentence)
             elif rules and bullets.forbids(sentence) and len(sentence) > 15:
-                yield self.entry(node, "rule", "open", place, (), sentence)
+                yield self.entry(node, "rule", "open", position, (), sentence)
 
     def entry(
         self,
         node: Node,
         kind: Kind,
         status: Status | None,
-        place: Place,
+        position: _Position,
         details: Sequence[Node],
         text: str | None = None,
     ) -> ImportEntry:
-        status = status or place.status
+        status = status or position.status
         # A tick beside a decision or a rule means that it holds, and a dead end stays one.
-        holds = kind in ("decision", "rule", "note") and place.topic != "question"
-        if (holds or place.topic == "dead end") and status == "closed" and not node.struck:
+        holds = kind in ("decision", "rule", "note") and position.topic != "question"
+        if (holds or position.topic == "dead end") and status == "closed" and not node.struck:
             status = None
         if status not in ("closed", "superseded"):
             status = "proposed"
         return prose_entry(
-            self._source, node, kind, status, under=place.under, text=text, details=details
+            self._source, node, kind, status, under=position.under, text=text, details=details
         )
 
 
@@ -141,9 +143,9 @@ _IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end")
 
 def read_notes(source: Source, root: Node) -> Iterator[ImportEntry]:
     named = topic_of(re.sub(r"[-_.]", " ", posixpath.basename(source.path).removesuffix(".md")))
-    place = Place(named if named in ("todo", "decision", "bug") else None, by_name=True)
+    position = _Position(named if named in ("todo", "decision", "bug") else None, by_name=True)
     opened = 0
-    for entry in without_repeats(_Notes(source, root).contents(root.children, place)):
+    for entry in without_repeats(_Notes(source, root).contents(root.children, position)):
         is_open = entry.item.status in ("open", "blocked")
         opened += is_open
         yield _with_status(entry, "proposed") if is_open and opened > MOST_OPEN else entry
@@ -168,12 +170,12 @@ class _Notes(Finder):
         sections = (node for node in root.walk() if node.type == "heading")
         self._has_headings = any(node is not root.children[0] for node in sections)
 
-    def contents(self, nodes: Sequence[Node], place: Place) -> Iterator[ImportEntry]:
-        here = place
+    def contents(self, nodes: Sequence[Node], position: _Position) -> Iterator[ImportEntry]:
+        here = position
         has_list = any(node.type in ("bullet", "row") for node in nodes)
-        has_boxes = place.topic == "plan" and any(marks_of(node.text).boxed for node in nodes)
-        has_checklist = place.topic == "plan" and any(map(_is_checklist, nodes))
-        is_bare = place.by_name and not self._has_headings
+        has_boxes = position.topic == "plan" and any(marks_of(node.text).boxed for node in nodes)
+        has_checklist = position.topic == "plan" and any(map(_is_checklist, nodes))
+        is_bare = position.by_name and not self._has_headings
         is_prose = all(node.type in ("paragraph", "code") for node in nodes)
         is_template = any(node.type == "bullet" and node.text in ("...", "…") for node in nodes)
         passed = {
@@ -181,19 +183,19 @@ class _Notes(Finder):
             for node in nodes
             if node.type == "heading" and marks_of(node.text).status == "closed"
         }
-        for node in gathered(nodes, place.topic):
+        for node in gathered(nodes, position.topic):
             if node.type == "heading":
                 overcome = passed.get(node.text.partition(" ")[0], 0) > node.line
                 # Beside a step's checklist, its other sections describe it.
                 is_aside = has_checklist and not any(map(_is_boxed, node.walk()))
-                yield from self._section(node, Place() if is_aside else place, overcome)
+                yield from self._section(node, _Position() if is_aside else position, overcome)
             elif node.type == "paragraph" and has_list and is_label(node):
-                here = within(place, node.text, is_label=True)
+                here = _within(position, node.text, is_label=True)
             elif is_filler(node, is_template):
                 continue
             elif node.type == "row":
                 yield from self._row(
-                    node, here, is_aside=here.topic == place.topic and here != place
+                    node, here, is_aside=here.topic == position.topic and here != position
                 )
             elif (
                 node.type == "bullet"
@@ -209,7 +211,7 @@ class _Notes(Finder):
                 alone = is_bare or (node is nodes[0] and is_prose)
                 yield from self._paragraph(node, here, alone=alone)
 
-    def _section(self, node: Node, above: Place, overcome: bool) -> Iterator[ImportEntry]:
+    def _section(self, node: Node, above: _Position, overcome: bool) -> Iterator[ImportEntry]:
         status = marks_of(node.text).status or section_status(node)
         is_title = node.level == 1 and any(child.type == "heading" for child in node.children)
         if is_title and topic_of(node.text) != "todo":
@@ -220,64 +222,64 @@ class _Notes(Finder):
             kind = KINDS.get(above.topic, "work")
             yield self.entry(node, kind, status, above, node.children, title)
         else:
-            place = within(above, node.text)
-            if node.level == 1 and place.topic == "todo":
-                place = place._replace(by_name=True)
-            if status and place.topic in (None, "plan"):
-                place = place._replace(topic="plan", status=status)
-            yield from self.contents(node.children, place)
+            position = _within(above, node.text)
+            if node.level == 1 and position.topic == "todo":
+                position = position._replace(by_name=True)
+            if status and position.topic in (None, "plan"):
+                position = position._replace(topic="plan", status=status)
+            yield from self.contents(node.children, position)
 
-    def _bullet(self, node: Node, place: Place) -> Iterator[ImportEntry]:
+    def _bullet(self, node: Node, position: _Position) -> Iterator[ImportEntry]:
         marked = marks_of(node.text)
-        own = [child for child in node.children if stands_alone(child, place, marked)]
-        details = [child for child in node.children if not stands_alone(child, place, marked)]
+        own = [child for child in node.children if _stands_alone(child, position, marked)]
+        details = [child for child in node.children if not _stands_alone(child, position, marked)]
         if (
-            place.topic in (None, "plan")
+            position.topic in (None, "plan")
             and not marked.status
             and bullets.reports_work(marked.text)
         ):
             marked = marked._replace(status="closed")
-        kind = kind_of(marked, place)
+        kind = _kind_of(marked, position)
         if node.children and not marked.boxed and is_label(node):
             groups = len(own) > len(details) or any(map(_is_boxed, own)) or only_groups(node.text)
             is_named = topic_of(node.text) not in (None, "background", "subject")
-            if groups or is_named or place.topic in (None, "rule"):
-                yield from self.contents(node.children, within(place, node.text, is_label=True))
+            if groups or is_named or position.topic in (None, "rule"):
+                yield from self.contents(node.children, _within(position, node.text, is_label=True))
                 return
         if kind is None:
-            yield from self.declared(node, place) or self.remarks(node, place)
-            yield from self.contents(node.children, place)
+            yield from self.declared(node, position) or self.remarks(node, position)
+            yield from self.contents(node.children, position)
             return
         status = "closed" if node.struck else marked.status or section_status(node)
         if kind == "failure" and any(bullets.says_fixed(one.text) for one in (node, *details)):
             status = status or "closed"
-        ban = bullets.as_ban(node.text, place.under) if kind == "rule" else None
-        entry = self.entry(node, kind, status, place, details, ban)
+        ban = bullets.as_ban(node.text, position.under) if kind == "rule" else None
+        entry = self.entry(node, kind, status, position, details, ban)
         if marked.boxed and kind == "work" and entry.item.status == "proposed":
             # An empty box says "open work" outright. Nothing was guessed.
             entry = _with_status(entry, status or "open")
         yield entry
         if not entry.item.live:
             for one in (node, *details):
-                yield from self.remarks(one, place, rules=False)
-        yield from self.contents(own, place._replace(under=marked.text))
+                yield from self.remarks(one, position, rules=False)
+        yield from self.contents(own, position._replace(under=marked.text))
 
-    def _row(self, node: Node, place: Place, *, is_aside: bool) -> Iterator[ImportEntry]:
+    def _row(self, node: Node, position: _Position, *, is_aside: bool) -> Iterator[ImportEntry]:
         text, status = row_text(node)
-        is_plain = place.topic not in ("done", "plan", "lesson") and not is_aside
-        listed = place.topic in KINDS and (is_plain or lists_items(node))
-        if text and (listed or (status and place.topic != "reference")):
-            yield self.entry(node, KINDS.get(place.topic, "work"), status, place, (), text)
+        is_plain = position.topic not in ("done", "plan", "lesson") and not is_aside
+        listed = position.topic in KINDS and (is_plain or lists_items(node))
+        if text and (listed or (status and position.topic != "reference")):
+            yield self.entry(node, KINDS.get(position.topic, "work"), status, position, (), text)
 
-    def _paragraph(self, node: Node, place: Place, *, alone: bool) -> Iterator[ImportEntry]:
-        is_lead = bool(node.bold) and not field_in(node) and place.topic in _IN_PARAGRAPHS
-        tells = alone and place.topic in ("todo", "bug", "gap", "dead end", "question")
+    def _paragraph(self, node: Node, position: _Position, *, alone: bool) -> Iterator[ImportEntry]:
+        is_lead = bool(node.bold) and not field_in(node) and position.topic in _IN_PARAGRAPHS
+        tells = alone and position.topic in ("todo", "bug", "gap", "dead end", "question")
         is_rule = bullets.forbids(node.text)
         if (is_lead or tells) and not is_rule and not node.text.endswith((":", "：")):
             marked = marks_of(node.text)
-            yield self.entry(node, KINDS[place.topic], marked.status, place, ())
+            yield self.entry(node, KINDS[position.topic], marked.status, position, ())
         else:
-            yield from self.declared(node, place) or self.remarks(node, place)
+            yield from self.declared(node, position) or self.remarks(node, position)
 
 
 # The rules in AGENTS.md, CLAUDE.md and their kin. What only describes the project is left.

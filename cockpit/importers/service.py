@@ -1,53 +1,52 @@
-"""Finds other tools' notes, and brings them into the store."""
+"""Reads other tools' notes, each with the reader of its format, and brings them into the store."""
 
 import functools
-import glob
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from cockpit.base.clock import iso
-from cockpit.base.encoding import decode
+from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes, relative
-from cockpit.importers.entry import ImportEntry, Source, file_of
-from cockpit.importers.formats import format_of, is_json
+from cockpit.base.text import inert
+from cockpit.importers.adr import is_adr, read_adr
+from cockpit.importers.merge import ImportPlan, plan_import
+from cockpit.importers.notes import read_instructions, read_notes, read_tasks
+from cockpit.importers.outline import outline
+from cockpit.importers.sources import (
+    Found,
+    ImportEntry,
+    Source,
+    file_of,
+    format_of,
+    is_json,
+    is_plain_file,
+)
+from cockpit.importers.trackers import read_aictx, read_backlog, read_beads
 from cockpit.model.items import Item, Problem, differences
 from cockpit.repo.checkout import Checkout
 from cockpit.store.editor import Author
+from cockpit.store.markdown.front_matter import parse_front_matter
+from cockpit.store.markdown.layout import find_conflict
 from cockpit.store.paths import StorePaths
 from cockpit.store.store import Store
-
-if TYPE_CHECKING:
-    from cockpit.importers.merge import ImportPlan
 
 MIB = 1024 * 1024
 MAX_NOTE_BYTES = 2 * MIB
 MAX_IMPORT_BYTES = 64 * MIB
 MAX_ITEMS = 20_000
 
-_USUAL_PLACES = (
-    "*", ".cursorrules", ".clinerules", ".github/*", "doc*/*", "memory-bank/*", "adr/*",
-    "doc*/adr*/*", "doc*/decisions/*", "doc*/architecture/decisions/*", ".kiro/specs/*/tasks.md",
-    "specs/*/tasks.md", "backlog/*/*", "backlog/archive/*/*", ".beads/*", ".aictx/*/*",
-    ".aictx/tasks/threads/*",
-)  # fmt: skip
 _HIDDEN_STORES = (".aictx", ".backlog", ".beads", ".github", ".kiro")
 _OTHERS_CODE = ("node_modules", "vendor", "venv", "site-packages", "third_party")
 _IN_PARTS = "Import it in parts."
 
 
 class Imported(NamedTuple):
-    plan: "ImportPlan"
+    plan: ImportPlan
     problems: list[Problem]
     """The files and rows that could not be read. The rest came in."""
-
-
-def importable_files(root: str) -> list[str]:
-    """The notes in their usual places, going by their names, from the top of the repo."""
-    names = {name for place in _USUAL_PLACES for name in glob.glob(place, root_dir=root)}
-    found = (name.replace(os.sep, "/") for name in names if _is_file(os.path.join(root, name)))
-    return sorted(filter(format_of, found))
 
 
 class Imports:
@@ -61,14 +60,12 @@ class Imports:
         self._actor: Author = actor
         self._publish = publish
 
-    def import_notes(self, paths: Sequence[str], *, dry_run: bool = False) -> Imported:
+    def import_notes(self, given: Sequence[str], *, dry_run: bool = False) -> Imported:
         """One action, however many files and folders. Nothing is written if a limit is passed."""
-        from cockpit.importers.merge import plan_import
-
         store, root = self._store, self._store.paths.root
-        entries, problems = _read(self._store.paths, paths)
+        entries, problems = _read(self._store.paths, given)
 
-        def planned() -> "ImportPlan":
+        def planned() -> ImportPlan:
             files = {file_of(item) for item in store.view.items.values() if item.origin}
             gone = {file for file in files if not os.path.exists(os.path.join(root, file))}
             return plan_import(entries, store.view.items, gone, iso(store.clock()))
@@ -78,40 +75,38 @@ class Imports:
             return Imported(planned(), problems)
         with store.action(self._actor, "import", author=self._checkout.author()) as writer:
             plan = planned()
-            for place, step in enumerate(plan.steps):
+            for index, step in enumerate(plan.steps):
                 if step.before:
                     item = writer.update(
                         step.before, differences(step.before, step.after._asdict())
                     )
                 else:
                     item = writer.create(step.after)
-                plan.steps[place] = step._replace(after=item)
+                plan.steps[index] = step._replace(after=item)
         self._publish()
         return Imported(plan, problems)
 
     def items_from(self, given: str, subfolder: str) -> list[Item]:
         """The items from that file or folder, named from `subfolder` or from the top."""
-        places = self._store.paths
+        paths = self._store.paths
         imported = [item for item in self._store.items if item.source == "imported"]
         for folder in (subfolder, ""):
-            name = places.shown(os.path.realpath(os.path.join(places.root, folder, given)))
+            name = paths.shown(os.path.realpath(os.path.join(paths.root, folder, given)))
             start = name and f"{name}/"
             if found := [item for item in imported if f"{file_of(item)}/".startswith(start)]:
                 return found
         return []
 
 
-def _read(places: StorePaths, paths: Sequence[str]) -> tuple[list[ImportEntry], list[Problem]]:
-    from cockpit.importers.reading import read_source  # imports pydantic and markdown-it
-
-    files = list(dict.fromkeys(file for path in paths for file in _files(places, path)))
+def _read(paths: StorePaths, given: Sequence[str]) -> tuple[list[ImportEntry], list[Problem]]:
+    files = list(dict.fromkeys(file for path in given for file in _files(paths, path)))
     if sum(map(os.path.getsize, files)) > MAX_IMPORT_BYTES:
         raise CockpitError(f"One import reads at most {MAX_IMPORT_BYTES // MIB} MiB.", _IN_PARTS)
     entries: list[ImportEntry] = []
     problems: list[Problem] = []
     listed = functools.cache(os.listdir)
     for file in files:
-        shown = places.shown(file)
+        shown = paths.shown(file)
         try:
             content = read_bytes(file, MAX_IMPORT_BYTES if is_json(file) else MAX_NOTE_BYTES)
             source = Source(shown, decode(content or b"").text, listed(os.path.dirname(file)))
@@ -129,11 +124,11 @@ def _read(places: StorePaths, paths: Sequence[str]) -> tuple[list[ImportEntry], 
     return entries, problems
 
 
-def _files(places: StorePaths, given: str) -> Iterator[str]:
+def _files(paths: StorePaths, given: str) -> Iterator[str]:
     path = os.path.realpath(given)
     if not os.path.exists(path):
         raise CockpitError(f"There is no file or folder {given}.", "Check the path.")
-    if any(relative(path, own) is not None for own in (places.shared, places.local)):
+    if any(relative(path, own) is not None for own in (paths.shared, paths.local)):
         raise CockpitError(f"{given} is cockpit's own, and is read without an import.")
     if not os.path.isdir(path):
         yield path
@@ -142,9 +137,11 @@ def _files(places: StorePaths, given: str) -> Iterator[str]:
         folders[:] = sorted(filter(_may_hold_notes, folders))
         for file in sorted(os.path.join(folder, name) for name in names):
             # To name a folder below the top is to say that the markdown in it is notes.
-            is_named = folder == path != places.root and file.lower().endswith(".md")
+            is_named = folder == path != paths.root and file.lower().endswith(".md")
             is_index = os.path.basename(file).lower().startswith(("readme", "index", "template"))
-            if (format_of(places.shown(file)) or (is_named and not is_index)) and _is_file(file):
+            if (format_of(paths.shown(file)) or (is_named and not is_index)) and is_plain_file(
+                file
+            ):
                 yield file
 
 
@@ -152,5 +149,56 @@ def _may_hold_notes(folder: str) -> bool:
     return folder in _HIDDEN_STORES or not (folder.startswith(".") or folder in _OTHERS_CODE)
 
 
-def _is_file(path: str) -> bool:
-    return os.path.isfile(path) and not os.path.islink(path)
+# Hands each file to the reader of its format.
+
+_FRONT_MATTER = re.compile(r"(?ms)\A\s*+^---[ \t]*\n((?=[\w #-]+[:\n]).*?)^(?:---|\.\.\.)[ \t]*$")
+_OUR_POINTER = re.compile(r"(?s)<!-- cockpit -->(?:(?!<!-- cockpit).)*?<!-- /cockpit -->")
+_OUR_BRIEF = re.compile(r"(?m)^# Cockpit brief\b")
+
+
+def read_source(source: Source) -> Iterator[Found]:
+    """Its entries, and a problem for each part that cannot be read."""
+    source = source._replace(text=unix_lines(source.text))
+    form = format_of(source.path)
+    try:
+        if form == "aictx":
+            yield from read_aictx(source)
+        elif is_json(source.path):
+            yield from read_beads(source)
+        elif not _OUR_BRIEF.search(source.text[:500]):
+            yield from _read_markdown(source)
+    except UnreadableError as error:
+        yield Problem(source.path, str(error))
+
+
+def _read_markdown(source: Source) -> Iterator[Found]:
+    form, text = format_of(source.path), inert(source.text)
+    if conflict := find_conflict(text):
+        raise UnreadableError("it holds a merge conflict. Resolve that first.", conflict.line)
+    front: dict[str, Any] = {}
+    if matter := _FRONT_MATTER.match(text):
+        try:
+            front = {
+                name: one.value for name, one in parse_front_matter(text, matter.span(1)).items()
+            }
+        except UnreadableError:
+            if form in ("backlog", "adr"):  # Only these say anything there.
+                raise
+        if ":" in matter[1]:
+            text = _blank(matter) + text[matter.end() :]
+    source = source._replace(text=_OUR_POINTER.sub(_blank, text))
+    if form == "backlog" or front.keys() >= {"id", "title", "created_date"}:
+        return read_backlog(source, front)
+    root = outline(source.text)
+    if form == "instructions":
+        return read_instructions(source, root)
+    if form == "tasks":
+        return read_tasks(source, root)
+    if form == "adr" or (form is None and is_adr(root)):
+        return read_adr(source, root, front)
+    return read_notes(source, root)
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Its line ends alone, so that what follows keeps its line numbers."""
+    return "\n" * found[0].count("\n")

@@ -16,26 +16,9 @@ from cockpit.base.version import __version__
 from cockpit.mcp.tools import TOOLS
 from cockpit.workspace.workspace import Workspace
 
-# Tools' input schemas, without what tells a model nothing. Every session pays for them.
-
-_KEPT = ("type", "enum", "items", "description")
-
-
-def input_schema(model: type[BaseModel]) -> dict[str, Any]:
-    full = model.model_json_schema()
-    properties = {name: _slim(schema) for name, schema in full["properties"].items()}
-    required = {"required": full["required"]} if "required" in full else {}
-    return {"type": "object", "properties": properties, **required}
-
-
-def _slim(schema: dict[str, Any]) -> dict[str, Any]:
-    # An optional value is `anyOf` itself and null, and leaving it out says the same.
-    merged = {**schema.get("anyOf", [{}])[0], **schema}
-    return {key: merged[key] for key in _KEPT if key in merged}
-
-
 _INSTRUCTIONS = "Project memory. Record decisions and dead ends; commands are seen already."
 _SECONDS_FOR_LOGS = 2.0
+_KEPT = ("type", "enum", "items", "description")
 
 
 def serve(folder: str) -> None:
@@ -73,7 +56,7 @@ def _described(name: str) -> types.Tool:
     # Without the hint, a client may ask the user before a mere search, or refuse it.
     hints = types.ToolAnnotations(read_only_hint=True) if tool.only_reads else None
     return types.Tool(
-        name=name, description=tool.__doc__, input_schema=input_schema(tool), annotations=hints
+        name=name, description=tool.__doc__, input_schema=_input_schema(tool), annotations=hints
     )
 
 
@@ -89,3 +72,17 @@ def _answer(folder: str, name: str, arguments: dict[str, Any]) -> str:
     with contextlib.closing(Workspace(folder, actor="agent")) as workspace:
         workspace.catch_up(_SECONDS_FOR_LOGS)
         return tool.answer(workspace)
+
+
+def _input_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """Without what tells a model nothing, since every session pays for it."""
+    full = model.model_json_schema()
+    properties = {name: _slim(schema) for name, schema in full["properties"].items()}
+    required = {"required": full["required"]} if "required" in full else {}
+    return {"type": "object", "properties": properties, **required}
+
+
+def _slim(schema: dict[str, Any]) -> dict[str, Any]:
+    # An optional value is `anyOf` itself and null, and leaving it out says the same.
+    merged = {**schema.get("anyOf", [{}])[0], **schema}
+    return {key: merged[key] for key in _KEPT if key in merged}

@@ -22,7 +22,7 @@ _BOOKKEEPING = ("key", "seen", "since", "session", "local", "worktree")
 Words = Annotated[str, Field(min_length=1, max_length=2_000)]
 
 
-class Tool(BaseModel):
+class McpTool(BaseModel):
     model_config = ConfigDict(extra="forbid")
     only_reads: ClassVar[bool] = False
 
@@ -30,7 +30,7 @@ class Tool(BaseModel):
     def answer(self, workspace: Workspace) -> str: ...
 
 
-class Resume(Tool):
+class ResumeTool(McpTool):
     """Get the project's rules, open work, failures and gaps, chosen for your task."""
 
     only_reads = True
@@ -40,7 +40,7 @@ class Resume(Tool):
         return workspace.brief(self.task).text
 
 
-class Search(Tool):
+class SearchTool(McpTool):
     """Find items by their words, closed ones too."""
 
     only_reads = True
@@ -52,7 +52,7 @@ class Search(Tool):
         return "\n".join([*map(_row, found[:_RESULTS]), *more]) or "Nothing matches."
 
 
-class Show(Tool):
+class ShowTool(McpTool):
     """Read one item, with its evidence."""
 
     only_reads = True
@@ -61,11 +61,11 @@ class Show(Tool):
     def answer(self, workspace: Workspace) -> str:
         # As JSON, so that quoted tool output stays data.
         fields = item_json(workspace.find(self.id)).items()
-        told = {name: value for name, value in fields if value and name not in _BOOKKEEPING}
-        return json.dumps(told, ensure_ascii=False)
+        shown = {name: value for name, value in fields if value and name not in _BOOKKEEPING}
+        return json.dumps(shown, ensure_ascii=False)
 
 
-class _Writing(Tool):
+class _ItemFields(McpTool):
     body: str | None = Field(None, max_length=20_000)
     files: list[str] = Field([], max_length=100)
     next: str | None = Field(None, max_length=2_000, description="next action")
@@ -78,7 +78,7 @@ class _Writing(Tool):
         return [from_top(path, workspace.checkout.root) for path in self.files]
 
 
-class Record(_Writing):
+class RecordTool(_ItemFields):
     """Save an item. A dead end is a failure. A rule waits for the user to confirm it."""
 
     kind: Kind
@@ -91,7 +91,7 @@ class Record(_Writing):
         return _row(item) + waiting
 
 
-class Update(_Writing):
+class UpdateTool(_ItemFields):
     """Change an item; files adds to its list. Only a passing check closes what was observed."""
 
     id: Words
@@ -111,7 +111,7 @@ class Update(_Writing):
             return _row(editor.extend(item.id, lists, **texts))
 
 
-class Guard(Tool):
+class GuardTool(McpTool):
     """Check an edit, a command (not run) or a final answer against rules and past failures."""
 
     only_reads = True
@@ -131,7 +131,7 @@ class Guard(Tool):
         return f"{answer.decision}\n{answer.message}".strip()
 
 
-class Checkpoint(Tool):
+class CheckpointTool(McpTool):
     """Save where the work stands, before you stop or hand off. It commits nothing."""
 
     message: str | None = Field(None, max_length=20_000)
@@ -143,9 +143,17 @@ class Checkpoint(Tool):
         return "\n".join([f"{saved.checkpoint.id} is in {saved.checkpoint.path}.", *saved.warnings])
 
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.__name__.lower(): tool
-    for tool in (Resume, Search, Show, Record, Update, Guard, Checkpoint)
+TOOLS: dict[str, type[McpTool]] = {
+    tool.__name__.removesuffix("Tool").lower(): tool
+    for tool in (
+        ResumeTool,
+        SearchTool,
+        ShowTool,
+        RecordTool,
+        UpdateTool,
+        GuardTool,
+        CheckpointTool,
+    )
 }
 
 

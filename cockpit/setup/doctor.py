@@ -20,7 +20,7 @@ from cockpit.base.clock import age
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.base.version import __version__
-from cockpit.importers.service import importable_files
+from cockpit.importers.sources import importable_files
 from cockpit.model.items import Problem
 from cockpit.model.sessions import Session
 from cockpit.repo.checkout import Checkout
@@ -33,9 +33,8 @@ from cockpit.store.paths import StorePaths
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
-# What `doctor` says about one link, and the part of that which `init` says too.
-
 INSTALL_MCP = "Install cockpit again as `session-cockpit[mcp]`."
+_PROBE_TIMEOUT = 20
 
 
 class Finding(NamedTuple):
@@ -56,7 +55,39 @@ class Examined(NamedTuple):
     """All that `status` would list."""
 
 
-def failed(subject: str, error: CockpitError) -> Finding:
+def where_things_live(checkout: Checkout) -> dict[str, str]:
+    paths = StorePaths.of(checkout)
+    return {
+        "shared items": paths.shared,
+        "brief": paths.handoff,
+        "local items, journal and index": paths.local,
+        "team settings": paths.config,
+        "your settings and themes": system.config_folder(),
+    }
+
+
+def diagnose(
+    checkout: Checkout, open_repo: Callable[[], contextlib.AbstractContextManager[Examined]]
+) -> list[Finding]:
+    """It opens the repo itself, since a failure to open is one of the findings."""
+    findings = list(_versions(checkout))
+    try:
+        require_git_to_answer(checkout)
+    except CockpitError as error:
+        findings.append(_failed("git", error))
+    try:
+        with open_repo() as repo:
+            _try_plugins(repo)
+            findings.extend(_files(repo))
+            findings.extend(_agents(checkout, repo))
+    except CockpitError as error:
+        findings.append(_failed("files", error))
+    findings += _broken_plugins()
+    # A file that does not parse stops several checks, with the same words.
+    return list(dict.fromkeys(findings))
+
+
+def _failed(subject: str, error: CockpitError) -> Finding:
     return Finding(subject, "broken", error.message, error.hint)
 
 
@@ -66,30 +97,30 @@ def worth_importing(root: str) -> list[str]:
     return [name for name in found if not holds_only_pointer(os.path.join(root, name))]
 
 
-def mcp_is_installed() -> bool:
+def _mcp_is_installed() -> bool:
     return importlib.util.find_spec("mcp") is not None
 
 
 def left_for_user(root: str, choices: InitOptions) -> Iterator[Finding]:
-    """What no write of cockpit's can mend."""
+    """What no write of cockpit's can fix."""
     for agent, setup in registry.setups().items():
         if agent in choices.agents:
             try:
                 for message, fix, broken in setup.ailments(root):
                     yield Finding(agent, "broken" if broken else "note", message, fix)
             except CockpitError as error:
-                yield failed(agent, error)
-    yield from broken_plugins()
+                yield _failed(agent, error)
+    yield from _broken_plugins()
     if choices.statusline:
         yield from _status_line(root, choices)
-    if choices.mcp and not mcp_is_installed():
+    if choices.mcp and not _mcp_is_installed():
         yield Finding("mcp", "broken", "The MCP SDK is not installed.", INSTALL_MCP)
     if choices.mcp and not shutil.which(MCP_COMMAND[0]):
         message = "Agents start the MCP server as `cockpit mcp`, and `cockpit` is not on PATH."
         yield Finding("mcp", "broken", message, "Install it with pipx or `uv tool`.")
 
 
-def broken_plugins() -> list[Finding]:
+def _broken_plugins() -> list[Finding]:
     """Those that have failed in this run."""
     return [
         Finding(agent, "broken", plugins.describe_fault(agent), plugins.REMEDY)
@@ -108,15 +139,12 @@ def _status_line(root: str, choices: InitOptions) -> Iterator[Finding]:
                 fix = "To show cockpit's too, pipe its input to `cockpit statusline`."
                 yield Finding(agent, "note", f"The status line in {path} was kept.", fix)
         except CockpitError as error:
-            yield failed(agent, error)
+            yield _failed(agent, error)
 
 
-# Checks the links to one agent: its logs, its hook, and whether the brief arrived.
+class _Connection:
+    """Checks the links to one agent: its logs, its hook, and whether the brief arrived."""
 
-_PATIENCE = 20
-
-
-class Connection:
     def __init__(self, checkout: Checkout, repo: Examined, agent: str, receipt: Receipt) -> None:
         self._checkout, self._store, self._sync = checkout, repo.store, repo.sync
         self._agent, self._receipt = agent, receipt
@@ -146,7 +174,7 @@ class Connection:
                 message = f"`init` would now write something else in {names}."
                 yield Finding(self._agent, "note", message, self._init)
         except CockpitError as error:
-            yield failed(self._agent, error)
+            yield _failed(self._agent, error)
         yield self._delivered()
 
     def _installed_line(self, changes: list[FileChange]) -> str | None:
@@ -184,7 +212,7 @@ class Connection:
                 env={**os.environ, launchers.PROBE: "1"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                timeout=_PATIENCE,
+                timeout=_PROBE_TIMEOUT,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             hint = "Hooks need `sh` on PATH. On Windows it comes with Git."
@@ -235,38 +263,6 @@ def _cockpit_for_everyone() -> str | None:
     return None if os.path.exists(marker) else program
 
 
-def where_things_live(checkout: Checkout) -> dict[str, str]:
-    places = StorePaths.of(checkout)
-    return {
-        "shared items": places.shared,
-        "brief": places.handoff,
-        "local items, journal and index": places.local,
-        "team settings": places.config,
-        "your settings and themes": system.config_folder(),
-    }
-
-
-def diagnose(
-    checkout: Checkout, open_repo: Callable[[], contextlib.AbstractContextManager[Examined]]
-) -> list[Finding]:
-    """It opens the repo itself, since a failure to open is one of the findings."""
-    findings = list(_versions(checkout))
-    try:
-        require_git_to_answer(checkout)
-    except CockpitError as error:
-        findings.append(failed("git", error))
-    try:
-        with open_repo() as repo:
-            _try_plugins(repo)
-            findings.extend(_files(repo))
-            findings.extend(_agents(checkout, repo))
-    except CockpitError as error:
-        findings.append(failed("files", error))
-    findings += broken_plugins()
-    # A file that does not parse stops several checks, with the same words.
-    return list(dict.fromkeys(findings))
-
-
 def _versions(checkout: Checkout) -> Iterator[Finding]:
     git = (git_text(checkout.root, "--version") or "no git").replace(" version", "")
     parts = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {git}"
@@ -304,7 +300,7 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
     wanted = tuple(dict.fromkeys(receipt.choices.agents + connected))
     logged = tuple(logs[0].agent for logs in repo.sync.logs.values())
     for agent in agents_in_use(checkout.root, wanted + logged):
-        connection = Connection(checkout, repo, agent, receipt)
+        connection = _Connection(checkout, repo, agent, receipt)
         yield connection.logs()
         if agent in connected:
             yield from connection.hooks()

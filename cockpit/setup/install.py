@@ -1,27 +1,26 @@
 """Makes `init`'s planned changes, keeps a record of them, and reverses them for `uninit`."""
 
 import contextlib
+import difflib
 import glob
 import json
 import os
 import time
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import FileChange
 from cockpit.agents.installing import current_content
+from cockpit.agents.json_file import JsonFile, Key
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import relative, write_atomically
 from cockpit.repo.checkout import Checkout
 from cockpit.setup import launchers
 from cockpit.setup.plan import InitOptions, agents_in_use
-from cockpit.setup.revert import without_ours
 from cockpit.store.paths import StorePaths
 
-# What `init` has changed and what was there before, kept in the local folder for `uninit`.
-
-_NAME = "setup.json"
+_RECEIPT = "setup.json"
 # Every byte is one character of this, so that any file survives JSON.
 _BYTES = "latin-1"
 
@@ -31,8 +30,20 @@ class Versions(NamedTuple):
     written: bytes
 
 
+class _SavedReceipt(TypedDict, total=False):
+    choices: InitOptions
+    time: float | None
+    hook_lines: dict[str, str]
+    folders: list[str]
+    files: dict[str, tuple[str | None, str]]
+    """By path, the original content and what `init` wrote."""
+
+
 class Receipt:
-    """Paths are saved from `base`, so that a receipt outlives moving the repo."""
+    """What `init` has changed and what was there before, kept in the local folder for `uninit`.
+
+    Paths are saved from `base`, so that a receipt outlives moving the repo.
+    """
 
     def __init__(self, path: str, base: str) -> None:
         self._path, self._base = path, base
@@ -44,9 +55,9 @@ class Receipt:
                 "Delete it and try again; `uninit` will then not know of those changes.",
             ) from error
 
-    def _load(self, saved: dict[str, Any]) -> None:
-        agents, *switches = saved.get("choices", InitOptions())
-        self.choices = InitOptions(tuple(agents), *switches)
+    def _load(self, saved: _SavedReceipt) -> None:
+        choices = InitOptions(*saved.get("choices", InitOptions()))
+        self.choices = choices._replace(agents=tuple(choices.agents))
         self.time: float | None = saved.get("time")
         """When `init` last changed something."""
         self.hook_lines: dict[str, str] = saved.get("hook_lines", {})
@@ -73,10 +84,13 @@ class Receipt:
 
     def save(self) -> None:
         files = {
-            self._name(path): [None if one is None else one.decode(_BYTES) for one in versions]
-            for path, versions in self.files.items()
+            self._name(path): (
+                None if original is None else original.decode(_BYTES),
+                written.decode(_BYTES),
+            )
+            for path, (original, written) in self.files.items()
         }
-        saved = {
+        saved: _SavedReceipt = {
             "choices": self.choices,
             "time": self.time,
             "hook_lines": self.hook_lines,
@@ -97,23 +111,23 @@ class Receipt:
 
 
 def worktree_receipt(checkout: Checkout) -> Receipt:
-    return Receipt(StorePaths.of(checkout).for_worktree(_NAME), checkout.root)
+    return Receipt(StorePaths.of(checkout).for_worktree(_RECEIPT), checkout.root)
 
 
-def clone_receipt(checkout: Checkout) -> Receipt:
+def _clone_receipt(checkout: Checkout) -> Receipt:
     """For what every worktree shares: the scripts, and git's list of excluded files."""
     local = StorePaths.of(checkout).local
     return Receipt(os.path.join(local, "setup-shared.json"), checkout.common_folder or local)
 
 
-def set_up_elsewhere(checkout: Checkout) -> bool:
+def _set_up_elsewhere(checkout: Checkout) -> bool:
     """Whether another worktree of this clone still has agents connected."""
     if checkout.common_folder is None:
         return False
-    places = StorePaths.of(checkout)
+    paths = StorePaths.of(checkout)
     linked = glob.glob("*", root_dir=os.path.join(checkout.common_folder, "worktrees"))
     return any(
-        os.path.exists(places._replace(worktree=name).for_worktree(_NAME))
+        os.path.exists(paths._replace(worktree=name).for_worktree(_RECEIPT))
         for name in (None, *linked)
         if name != checkout.worktree
     )
@@ -133,36 +147,36 @@ def completed(checkout: Checkout, asked: InitOptions) -> InitOptions:
 
 
 def apply_changes(checkout: Checkout, choices: InitOptions, changes: Sequence[FileChange]) -> None:
-    places = StorePaths.of(checkout)
-    if not places.prepare_local():
+    paths = StorePaths.of(checkout)
+    if not paths.prepare_local():
         raise CockpitError(
-            f"Cannot write to {places.local}.",
+            f"Cannot write to {paths.local}.",
             "Run this in your own terminal, outside any sandbox.",
         )
     _write_receipts(checkout, choices, changes)
     for change in changes:
         # People link their agents' settings to a dotfiles repo. Nothing in .cockpit/ is followed.
-        ours = relative(change.path, places.shared)
+        ours = relative(change.path, paths.shared)
         write_atomically(change.path if ours else os.path.realpath(change.path), change.after)
 
 
 def _write_receipts(
     checkout: Checkout, choices: InitOptions, changes: Sequence[FileChange]
 ) -> None:
-    places, own, shared = (
+    paths, own, shared = (
         StorePaths.of(checkout),
         worktree_receipt(checkout),
-        clone_receipt(checkout),
+        _clone_receipt(checkout),
     )
     for change in changes:
-        if relative(change.path, places.local):
+        if relative(change.path, paths.local):
             shared.note(change._replace(before=None))
         elif checkout.common_folder and relative(change.path, checkout.common_folder):
             shared.note(change)
-        elif not relative(change.path, places.shared):
+        elif not relative(change.path, paths.shared):
             own.note(change)
     own.choices = choices._replace(agents=tuple(dict.fromkeys(own.choices.agents + choices.agents)))
-    own.hook_lines |= {one: launchers.local_command(places, "hook", one) for one in choices.agents}
+    own.hook_lines |= {one: launchers.local_command(paths, "hook", one) for one in choices.agents}
     if changes or own.time is None:
         own.time = time.time()
     shared.save()
@@ -170,8 +184,6 @@ def _write_receipts(
 
 
 # Reverses `init`, leaving the items.
-
-_REMOVAL_NAME = b"cockpit"
 
 
 class Reversal(NamedTuple):
@@ -213,7 +225,7 @@ def still_connected(root: str) -> list[str]:
 
 
 def _receipts(checkout: Checkout) -> list[Receipt]:
-    shared = [] if set_up_elsewhere(checkout) else [clone_receipt(checkout)]
+    shared = [] if _set_up_elsewhere(checkout) else [_clone_receipt(checkout)]
     return [worktree_receipt(checkout), *shared]
 
 
@@ -221,7 +233,7 @@ def _reversal(path: str, versions: Versions, now: bytes) -> Reversal:
     after = without_ours(path, *versions, now)
     if after is None:
         return Reversal(path, now, None, "removed", leftover=False)
-    leftover = after.count(_REMOVAL_NAME) > (versions.original or b"").count(_REMOVAL_NAME)
+    leftover = after.count(b"cockpit") > (versions.original or b"").count(b"cockpit")
     action: Literal["restored", "edited"] = "restored" if after == versions.original else "edited"
     return Reversal(path, now, after, action, leftover)
 
@@ -232,3 +244,112 @@ def _delete(path: str) -> None:
     except OSError as error:
         message = f"Cannot remove {path}: {error.strerror}."
         raise CockpitError(message, "Check the folder's permissions, then try again.") from error
+
+
+# Takes what `init` added out of a file, keeping whatever has been changed in it since.
+
+_ABSENT: Any = object()
+_OUR_NAME = "cockpit"
+
+
+def _json_without_ours(
+    path: str, original: bytes | None, written: bytes, now: bytes
+) -> bytes | None:
+    """Goes by value, as clients rewrite these files whole."""
+    file = JsonFile(path, now, comments=True)
+    old, new = (JsonFile(path, text, comments=True).get((), dict) for text in (original, written))
+    all_ours = _take_out(file, (), _ABSENT if original is None else old, new, file.get((), dict))
+    return None if all_ours else file.content()
+
+
+def _take_out(file: JsonFile, keys: tuple[Key, ...], old: Any, new: Any, now: Any) -> bool:
+    """Edits within the value at `keys`. True if the value itself is ours, and should go."""
+    if old is _ABSENT and (now == new or _is_our_entry(keys, new, now)):
+        return True
+    same_kind = type(now) is type(new) and (old is _ABSENT or type(old) is type(new))
+    if not (isinstance(new, dict | list) and same_kind):
+        if now == new:
+            file.put(keys, old)
+        return False
+    ours, settings = [], 0
+    for key, was, became in _changes(old, new, now):
+        # A matcher or a version in something that we began is needed by what others put there.
+        if old is _ABSENT and isinstance(new, dict) and not isinstance(became, dict | list):
+            settings += now[key] == became
+        elif _take_out(file, (*keys, key), was, became, now[key]):
+            ours.append(key)
+    if old is _ABSENT and len(ours) + settings == len(now):
+        return True
+    for key in sorted(ours, reverse=True):
+        file.remove((*keys, key))
+    return False
+
+
+def _changes(old: Any, new: Any, now: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """For each entry that `init` changed: where it is now, what it was, and what it became."""
+    old = type(new)() if old is _ABSENT else old
+    if isinstance(new, dict):
+        for key, value in new.items():
+            if key in now and old.get(key, _ABSENT) != value:
+                yield key, old.get(key, _ABSENT), value
+        return
+    unclaimed = dict(enumerate(now))
+    for index, value in enumerate(new):
+        if value in old:
+            continue
+        same = [at for at, one in unclaimed.items() if one == value]
+        alike = [at for at, one in unclaimed.items() if _mentions(one) & _mentions(value)]
+        if found := same or alike:
+            del unclaimed[found[0]]
+            rewritten = index < len(old) and old[index] not in new
+            yield found[0], old[index] if rewritten else _ABSENT, value
+
+
+def _is_our_entry(keys: tuple[Key, ...], new: Any, now: Any) -> bool:
+    """A hook or a server that still calls cockpit is ours, even with its timeout changed."""
+    if not (isinstance(new, dict) and isinstance(now, dict)):
+        return False
+    calls = {text for text in new.values() if isinstance(text, str) and _OUR_NAME in text}
+    return keys[-1:] == (_OUR_NAME,) or any(text in now.values() for text in calls)
+
+
+def _mentions(value: Any) -> set[str]:
+    if isinstance(value, str):
+        return {value} if _OUR_NAME in value else set()
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return set().union(*map(_mentions, inner))
+
+
+def without_ours(path: str, original: bytes | None, written: bytes, now: bytes) -> bytes | None:
+    """None if nothing is left of a file that `init` created. It raises for JSON that is broken."""
+    if now == written:
+        return original
+    if os.path.splitext(path)[1] in (".json", ".jsonc"):
+        return _json_without_ours(path, original, written, now)
+    old, new, lines = (text.splitlines(keepends=True) for text in (original or b"", written, now))
+    matcher = difflib.SequenceMatcher(None, _bare(old), _bare(new), autojunk=False)
+    for action, old_start, old_end, start, end in reversed(matcher.get_opcodes()):
+        if action in ("insert", "replace"):
+            _replace(lines, _bare(new[start:end]), old[old_start:old_end])
+    left = b"".join(lines)
+    return None if original is None and not left.strip() else left
+
+
+def _replace(lines: list[bytes], ours: list[bytes], theirs: list[bytes]) -> None:
+    """Looks for our lines together, then without the blank ones at each end, then by markers."""
+    bare, core = _bare(lines), b"\n".join(ours).strip(b"\n").split(b"\n")
+    for block in (ours, core) if any(ours) else ():
+        for start in range(len(bare) - len(block) + 1):
+            if bare[start : start + len(block)] == block:
+                lines[start : start + len(block)] = theirs
+                return
+    first, last = core[0], core[-1]
+    if b"cockpit" in first and b"cockpit" in last and first in bare:
+        start = bare.index(first)
+        if last in bare[start:]:
+            lines[start : bare.index(last, start) + 1] = theirs
+
+
+def _bare(lines: list[bytes]) -> list[bytes]:
+    # Git and editors change line endings.
+    return [line.rstrip(b"\r\n") for line in lines]

@@ -42,21 +42,21 @@ except BaseException:  # whatever happens, the agent carries on
 _COMMON_FOLDER = "git -c safe.bareRepository=explicit rev-parse --git-common-dir 2>/dev/null"
 
 
-def scripts(places: StorePaths) -> dict[str, bytes]:
+def scripts(paths: StorePaths) -> dict[str, bytes]:
     """By path. `hook.py` finds the package; `hook` finds Python, for lines that name no path."""
     package_home = os.path.abspath(__file__).rpartition(f"{os.sep}cockpit{os.sep}")[0]
     libraries = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
     script = _SCRIPT.format(paths=list(dict.fromkeys([package_home, *libraries])), probe=PROBE)
     launcher = f'# Written by `cockpit init`.\nexec {_python()} "$0.py" "$@"\n'
     return {
-        places.in_local("hook.py"): script.encode(),
-        places.in_local("hook"): os.fsencode(launcher),
+        paths.in_local("hook.py"): script.encode(),
+        paths.in_local("hook"): os.fsencode(launcher),
     }
 
 
-def local_command(places: StorePaths, *arguments: str) -> str:
+def local_command(paths: StorePaths, *arguments: str) -> str:
     """The quickest line. It holds this machine's paths."""
-    return _with_fallbacks(f"{_python()} {_quoted(places.in_local('hook.py'))}", arguments)
+    return _with_fallbacks(f"{_python()} {_quoted(paths.in_local('hook.py'))}", arguments)
 
 
 def portable_command(checkout: Checkout, *arguments: str) -> str:

@@ -15,44 +15,6 @@ from cockpit.repo.porcelain import is_ignored
 from cockpit.setup import launchers
 from cockpit.store.paths import NEW_CONFIG, PERSONAL_IGNORES, TEAM_IGNORES, StorePaths, refuse_link
 
-# Keeps personal files out of git through `.git/info/exclude`, which is never committed.
-
-# Each pattern follows one of these, so that cockpit can tell its own lines.
-_THIS_MACHINE = b"# cockpit: holds this machine's paths\n"
-_PERSONAL = b"# cockpit: init --personal\n"
-
-
-def exclusions(
-    checkout: Checkout,
-    changes: Sequence[FileChange],
-    for_team: Sequence[FileChange],
-    *,
-    personal: bool,
-) -> list[FileChange]:
-    if checkout.common_folder is None:
-        return []
-    path = os.path.join(checkout.common_folder, "info", "exclude")
-    before = current_content(path)
-    after = (before or b"") if personal else _without(before or b"", _PERSONAL)
-    never_shared = {change.path for change in for_team if change.personal}
-    for change in changes:
-        name = relative(change.path, checkout.root)
-        # Hiding a file that is already listed as untracked would change `git status` too.
-        listed = personal and change.before is not None
-        if change.personal and name and not listed and not is_ignored(checkout.root, name):
-            label = _THIS_MACHINE if change.path in never_shared else _PERSONAL
-            ending = b"" if after.endswith(b"\n") or not after else b"\n"
-            after += ending + label + b"/" + os.fsencode(name) + b"\n"
-    if after == (before or b""):
-        return []
-    return [FileChange(path, before, after, "keeps personal files out of git", personal=True)]
-
-
-def _without(content: bytes, label: bytes) -> bytes:
-    first, *labelled = content.split(label)
-    return first + b"".join(rest.partition(b"\n")[2] for rest in labelled)
-
-
 # What `init` leaves for an agent to read. Every session pays for the pointer and description.
 
 POINTER = """\
@@ -114,17 +76,17 @@ def agents_in_use(root: str, known: tuple[str, ...] = ()) -> tuple[str, ...]:
 
 def plan_setup(checkout: Checkout, choices: InitOptions) -> list[FileChange]:
     """One change per file. It raises if any file is unusable."""
-    places = StorePaths.of(checkout)
-    refuse_link(places.shared)
+    paths = StorePaths.of(checkout)
+    refuse_link(paths.shared)
     require_git_to_answer(checkout)
     for_team = agents_changes(checkout, choices._replace(personal=False))
     wanted = agents_changes(checkout, choices) if choices.personal else for_team
     for change in wanted:
         _refuse_strangers_link(checkout.root, change.path)
     return [
-        *exclusions(checkout, wanted, for_team, personal=choices.personal),
-        *_folder_changes(places, choices.personal),
-        *_script_changes(places),
+        *_exclusions(checkout, wanted, for_team, personal=choices.personal),
+        *_folder_changes(paths, choices.personal),
+        *_script_changes(paths),
         *wanted,
     ]
 
@@ -172,10 +134,10 @@ def agents_changes(checkout: Checkout, choices: InitOptions) -> list[FileChange]
     return [change for change in changes.values() if change.after != change.before]
 
 
-def _script_changes(places: StorePaths) -> list[FileChange]:
+def _script_changes(paths: StorePaths) -> list[FileChange]:
     return [
         change
-        for path, content in launchers.scripts(places).items()
+        for path, content in launchers.scripts(paths).items()
         for change in _changed(path, content, "what the hooks run", personal=True)
     ]
 
@@ -204,15 +166,15 @@ def _refuse_strangers_link(root: str, path: str) -> None:
         link = os.path.dirname(link)
 
 
-def _folder_changes(places: StorePaths, personal: bool) -> list[FileChange]:
+def _folder_changes(paths: StorePaths, personal: bool) -> list[FileChange]:
     changes = []
-    ignores = None if os.path.islink(places.ignores) else current_content(places.ignores)
+    ignores = None if os.path.islink(paths.ignores) else current_content(paths.ignores)
     if ignores is None or (ignores == PERSONAL_IGNORES and not personal):
         content = PERSONAL_IGNORES if personal else TEAM_IGNORES
-        changes += _changed(places.ignores, content, "what git leaves out", personal=False)
-    if not os.path.lexists(places.config) and (ignores in (None, PERSONAL_IGNORES) or not personal):
-        changes += _changed(places.config, NEW_CONFIG, "the team's settings", personal=False)
-    path = os.path.join(places.shared, ".gitattributes")
+        changes += _changed(paths.ignores, content, "what git leaves out", personal=False)
+    if not os.path.lexists(paths.config) and (ignores in (None, PERSONAL_IGNORES) or not personal):
+        changes += _changed(paths.config, NEW_CONFIG, "the team's settings", personal=False)
+    path = os.path.join(paths.shared, ".gitattributes")
     attributes = b"" if os.path.islink(path) else current_content(path) or b""
     if not personal and b"checkpoints" not in attributes:
         content = attributes + b"\n" * (attributes[-1:] not in b"\n") + _GENERATED
@@ -223,3 +185,41 @@ def _folder_changes(places: StorePaths, personal: bool) -> list[FileChange]:
 def _changed(path: str, content: bytes, purpose: str, *, personal: bool) -> list[FileChange]:
     before = None if os.path.islink(path) else current_content(path)
     return [] if before == content else [FileChange(path, before, content, purpose, personal)]
+
+
+# Keeps personal files out of git through `.git/info/exclude`, which is never committed.
+
+# Each pattern follows one of these, so that cockpit can tell its own lines.
+_THIS_MACHINE = b"# cockpit: holds this machine's paths\n"
+_PERSONAL = b"# cockpit: init --personal\n"
+
+
+def _exclusions(
+    checkout: Checkout,
+    changes: Sequence[FileChange],
+    for_team: Sequence[FileChange],
+    *,
+    personal: bool,
+) -> list[FileChange]:
+    if checkout.common_folder is None:
+        return []
+    path = os.path.join(checkout.common_folder, "info", "exclude")
+    before = current_content(path)
+    after = (before or b"") if personal else _without(before or b"", _PERSONAL)
+    never_shared = {change.path for change in for_team if change.personal}
+    for change in changes:
+        name = relative(change.path, checkout.root)
+        # Hiding a file that is already listed as untracked would change `git status` too.
+        listed = personal and change.before is not None
+        if change.personal and name and not listed and not is_ignored(checkout.root, name):
+            label = _THIS_MACHINE if change.path in never_shared else _PERSONAL
+            ending = b"" if after.endswith(b"\n") or not after else b"\n"
+            after += ending + label + b"/" + os.fsencode(name) + b"\n"
+    if after == (before or b""):
+        return []
+    return [FileChange(path, before, after, "keeps personal files out of git", personal=True)]
+
+
+def _without(content: bytes, label: bytes) -> bytes:
+    first, *labelled = content.split(label)
+    return first + b"".join(rest.partition(b"\n")[2] for rest in labelled)

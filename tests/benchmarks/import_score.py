@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.importers.entry import ImportEntry, Source
-from cockpit.importers.reading import read_source
+from cockpit.importers.service import read_source
+from cockpit.importers.sources import ImportEntry, Source
 
 
 class Score(NamedTuple):

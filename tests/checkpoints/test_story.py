@@ -1,6 +1,6 @@
 """Three people and a bare remote, from the first failure to the lead's comment."""
 
-from cockpit.cli.schemas import Checkpoint, Review
+from cockpit.cli.schemas import CheckpointJson, ReviewJson
 from tests.support.outputs import FAILING, PASSING
 
 
@@ -13,7 +13,7 @@ def test_work_goes_from_its_author_to_a_partner_and_past_the_lead(team, ann):
     ann.work_on_discount()
     ann.git("commit", "-qam", "Raise the rate")
     handoff = ann.do("handoff", "--to", "bo", "-m", "The tax is done", "--commit")
-    Checkpoint(**handoff)
+    CheckpointJson(**handoff)
     ann.push()
 
     assert waiting(bo) == []
@@ -34,7 +34,7 @@ def test_work_goes_from_its_author_to_a_partner_and_past_the_lead(team, ann):
     bo.push()
 
     review = lee.do("review", "--fetch", "--since", "1d")
-    Review(**review)
+    ReviewJson(**review)
     first, second = review["checkpoints"]
     assert (first["author"], second["author"]) == ("Ann Author", "Bo Partner")
     assert [one["author"] for one in first["acceptances"]] == ["Bo Partner"]

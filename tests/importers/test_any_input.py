@@ -4,9 +4,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from cockpit.importers.entry import ImportEntry, Source
 from cockpit.importers.merge import plan_import
-from cockpit.importers.reading import read_source
+from cockpit.importers.service import read_source
+from cockpit.importers.sources import ImportEntry, Source
 from cockpit.store.markdown.reader import read_item
 from cockpit.store.markdown.writer import item_text
 

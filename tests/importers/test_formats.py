@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.importers.entry import Source
-from cockpit.importers.reading import read_source
+from cockpit.importers.service import read_source
+from cockpit.importers.sources import Source
 from cockpit.model.items import Problem
 from tests.support.shared import PUBLIC, needs_public
 

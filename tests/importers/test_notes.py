@@ -1,9 +1,9 @@
 import pytest
 
-from cockpit.importers.entry import Source
 from cockpit.importers.headings import topic_of
 from cockpit.importers.notes import MOST_OPEN
-from cockpit.importers.reading import read_source
+from cockpit.importers.service import read_source
+from cockpit.importers.sources import Source
 from tests.benchmarks.import_score import score
 from tests.support.shared import PUBLIC, needs_public
 

@@ -5,7 +5,7 @@ import pytest
 
 from cockpit.base.errors import CockpitError
 from cockpit.importers import service
-from cockpit.importers.service import importable_files
+from cockpit.importers.sources import importable_files
 
 PEERS = Path(__file__).parents[1] / "samples" / "peers"
 

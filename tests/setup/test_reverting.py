@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.setup.revert import without_ours
+from cockpit.setup.install import without_ours
 
 OURS = {"command": "cockpit hook x"}
 BLOCK = b"<!-- cockpit -->\nRead it.\n<!-- /cockpit -->\n"

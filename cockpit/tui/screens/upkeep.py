@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.brief.upkeep import prunable
-from cockpit.importers.service import importable_files
+from cockpit.importers.sources import importable_files
 from cockpit.store.undo import lost_items
 from cockpit.tui.screens.sheet import Sheet, Tick
 from cockpit.workspace.workspace import Workspace

@@ -1,8 +1,10 @@
-"""What a format's reader is given, and what it gives back."""
+"""Which files hold notes and in what format, what a reader is given, and what it gives back."""
 
 import contextlib
+import glob
+import os
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cockpit.base.encoding import unix_lines
 from cockpit.base.redaction import quote, redact
@@ -10,6 +12,58 @@ from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Item, Kind, Problem, Status
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.markdown.reader import READERS
+
+Format = Literal["notes", "instructions", "tasks", "adr", "backlog", "beads", "aictx"]
+
+# The first match wins. None marks files that lie among the others and hold no items.
+_BY_PATH: tuple[tuple[Format | None, str], ...] = (
+    (None, r"\.cockpit/.*"),
+    ("aictx", r"\.aictx/(?:tasks/threads/[^/]+\.json|failure_memory/failure_patterns\.jsonl)"),
+    ("aictx", r"\.aictx/continuity/(?:decisions\.jsonl|handoffs\.jsonl|handoff\.json)"),
+    ("beads", r"\.beads/(?:issues|beads)\.jsonl"),
+    (None, r"\.(?:aictx|beads)/.*|(?:readme|index|[^/]*template[^/]*)\.md"),
+    (None, r"memory[-_]bank/(?:projectbrief|productcontext)\.md"),
+    ("instructions", r"(?:agents?|claude|gemini|copilot-instructions)(?:\.local|\.override)?\.md"),
+    ("instructions", r"\.(?:cursor|cline|windsurf)rules"),
+    ("backlog", r"\.?backlog/(?:archive/)?(?:tasks|drafts|completed|decisions)/[^/]+\.md"),
+    ("adr", r"(?:adrs?|madr|(?:architecture[-_])?decisions|decision[-_]records)/[^/]+\.md"),
+    ("adr", r"adr[-_ ]?\d[^/]*\.md"),
+    ("tasks", r"specs/[^/]+/tasks\.md"),
+    ("notes", r"memory[-_]bank/[^/]+\.md"),
+    ("notes", r"(?:[^/]*[-_. ])?(?:hand-?(?:off|over)|progress|todos?)(?:[-_. ][^/]*)?\.md"),
+    ("notes", r"(?:(?:task|implementation)[-_])?plan\.md|next[-_]steps\.md|(?:todo|progress)\.txt"),
+    ("notes", r"(?:tasks|decisions|backlog|known[-_]issues)\.md|todo"),
+)
+_PATTERNS = [(name, lazy_pattern(rf"(?i)(?:^|/)(?:{ending})\Z")) for name, ending in _BY_PATH]
+_USUAL_PATHS = (
+    "*", ".cursorrules", ".clinerules", ".github/*", "doc*/*", "memory-bank/*", "adr/*",
+    "doc*/adr*/*", "doc*/decisions/*", "doc*/architecture/decisions/*", ".kiro/specs/*/tasks.md",
+    "specs/*/tasks.md", "backlog/*/*", "backlog/archive/*/*", ".beads/*", ".aictx/*/*",
+    ".aictx/tasks/threads/*",
+)  # fmt: skip
+
+
+def importable_files(root: str) -> list[str]:
+    """The notes in their usual places, going by their names, from the top of the repo."""
+    names = {name for path in _USUAL_PATHS for name in glob.glob(path, root_dir=root)}
+    found = (name.replace(os.sep, "/") for name in names if is_plain_file(os.path.join(root, name)))
+    return sorted(filter(format_of, found))
+
+
+def format_of(path: str) -> Format | None:
+    """For a path with forward slashes. None if its name does not say that it holds notes."""
+    return next((name for name, pattern in _PATTERNS if pattern.search(path)), None)
+
+
+def is_json(path: str) -> bool:
+    return path.lower().endswith((".json", ".jsonl", ".ndjson"))
+
+
+def is_plain_file(path: str) -> bool:
+    return os.path.isfile(path) and not os.path.islink(path)
+
+
+# What a format's reader is given, and what it gives back.
 
 MAX_BODY = 30_000
 MAX_LINE = 300
