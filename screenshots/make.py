@@ -11,19 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY
-from cockpit.demo.demo import BEATS, open_demo
+from cockpit.demo.script import STEPS, open_demo
 from cockpit.tui.app import Cockpit
-from cockpit.tui.playback import Theatre
-from screenshots.camera import picture, save_animation, save_still
+from cockpit.tui.playback import PlaybackApp
+from screenshots.render import render, save_animation, save_still
 from tests.tui.driving import Driver, shut_out_the_real_home
 
 HERE = Path(__file__).parent
-WIDE, NARROW, FILM = (120, 30), (44, 24), (100, 28)
+WIDE, NARROW, ANIMATED = (120, 30), (44, 24), (100, 28)
 LOOPING, COMPACTED, EDITED, HANDED_OVER = 4, 5, 6, 7
 
 
 class Shot(NamedTuple):
-    beats: int
+    steps: int
     keys: tuple[str, ...]
     size: tuple[int, int] = WIDE
     theme: str = "dark"
@@ -51,9 +51,9 @@ SHOTS = {
     **{f"narrow-{name}": shot._replace(size=NARROW) for name, shot in SCREENS.items()},
 }
 # After a beat: the keys of each further frame, and the seconds for which it stays.
-DETOURS = {
+EXTRA_FRAMES = {
     COMPACTED: [(["b"], 4), (["escape"], 0)],
-    len(BEATS): [(["v"], 2), (["y"], 2.5), (["escape"], 4)],
+    len(STEPS): [(["v"], 2), (["y"], 2.5), (["escape"], 4)],
 }
 
 
@@ -63,31 +63,31 @@ async def press(screen, keys):
         await screen.until(lambda: "running" not in screen.text.partition("Verify: ")[2][:10])
 
 
-async def photograph(demo, shot):
-    app = Cockpit(demo.stage)
-    app.wear(shot.theme)
+async def screenshot(demo, shot):
+    app = Cockpit(demo.workspace)
+    app.ui.set_theme(shot.theme)
     async with app.run_test(size=shot.size) as pilot:
         screen = Driver(pilot)
         await screen.settle()
         await press(screen, shot.keys)
         if shot.row:
             await screen.click(shot.row)
-        return picture(app, zoom=1)
+        return render(app, zoom=1)
 
 
-async def film(demo):
-    app, frames = Theatre(demo), []
+async def animation(demo):
+    app, frames = PlaybackApp(demo), []
     # Each beat waits for the camera, and the bar does not say that it is paused.
-    demo.cues = [cue * DAY for cue in demo.cues]
-    async with app.run_test(size=FILM) as pilot:
+    demo.due_times = [cue * DAY for cue in demo.due_times]
+    async with app.run_test(size=ANIMATED) as pilot:
         screen = Driver(pilot)
-        for number, beat in enumerate(BEATS, 1):
-            await screen.until(lambda number=number: demo.played == number and not app.deck.busy)
+        for number, step in enumerate(STEPS, 1):
+            await screen.until(lambda number=number: demo.played == number and not app.control.busy)
             await screen.settle()
-            frames.append((picture(app, zoom=0.85), beat.seconds or 3))
-            for keys, seconds in DETOURS.get(number, ()):
+            frames.append((render(app, zoom=0.85), step.seconds or 3))
+            for keys, seconds in EXTRA_FRAMES.get(number, ()):
                 await press(screen, keys)
-                frames += [(picture(app, zoom=0.85), seconds)] if seconds else []
+                frames += [(render(app, zoom=0.85), seconds)] if seconds else []
             await screen.press("]")
     return frames
 
@@ -97,13 +97,13 @@ def main(names):
         shut_out_the_real_home(Path(home))
         os.environ["COLORTERM"] = "truecolor"
         with open_demo() as demo:
-            for name in sorted(set(names) & SHOTS.keys(), key=lambda name: SHOTS[name].beats):
-                demo.play_to(SHOTS[name].beats)
-                save_still(asyncio.run(photograph(demo, SHOTS[name])), HERE / f"{name}.png")
+            for name in sorted(set(names) & SHOTS.keys(), key=lambda name: SHOTS[name].steps):
+                demo.play_to(SHOTS[name].steps)
+                save_still(asyncio.run(screenshot(demo, SHOTS[name])), HERE / f"{name}.png")
                 print(f"{name}.png")
         if "demo" in names:
             with open_demo() as demo:
-                save_animation(asyncio.run(film(demo)), HERE / "demo.gif")
+                save_animation(asyncio.run(animation(demo)), HERE / "demo.gif")
             print("demo.gif")
 
 

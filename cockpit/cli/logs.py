@@ -61,7 +61,7 @@ _SLOW_TO_READ = 20 * 1024 * 1024
 
 
 def _demo(options: Namespace) -> int:
-    from cockpit.demo.demo import open_demo
+    from cockpit.demo.script import open_demo
 
     with open_demo() as demo:
         status = _play(demo, options)
@@ -92,8 +92,8 @@ def _play(player: "Player", options: Namespace) -> int:
     from cockpit.cli.status import show_status
     from cockpit.workspace.overview import overview
 
-    player.play_to(len(player.cues))
-    show_status(player.dressed(overview(player.stage)), as_json=options.json)
+    player.play_to(len(player.due_times))
+    show_status(player.for_display(overview(player.workspace)), as_json=options.json)
     return 0
 
 

@@ -51,11 +51,11 @@ def _open_screen(options: Namespace, folders: list[str]) -> None:
     start_of(options.since, time.time())
     roots = tuple(find_checkout(folder).root for folder in folders)
     from cockpit.tui.app import run_panes
-    from cockpit.tui.present.state import ViewOptions
+    from cockpit.tui.present.state import ReviewOptions
 
     options.folder = folders[0]
     workspace = open_workspace(options, catch_up=False)
-    run_panes(workspace, review=ViewOptions(roots, options.since, options.fetch))
+    run_panes(workspace, review=ReviewOptions(roots, options.since, options.fetch))
 
 
 def _look_back(options: Namespace, folders: list[str]) -> None:

@@ -24,34 +24,34 @@ if TYPE_CHECKING:
 
 
 class ReplayWorkspace(Workspace):
-    """`elsewhere` is the folder that the session worked in, if that was not `folder`."""
+    """`log_root` is the folder that the session worked in, if that was not `folder`."""
 
-    sync: "_Listener"
+    sync: "_FedSync"
 
     def __init__(
-        self, folder: str, clock: Callable[[], float] = time.time, elsewhere: str | None = None
+        self, folder: str, clock: Callable[[], float] = time.time, log_root: str | None = None
     ) -> None:
-        self._elsewhere = elsewhere
+        self._log_root = log_root
         self._logs: dict[str, list[Log]] = {}
         super().__init__(folder, clock=clock)
 
     def _new_sync(self) -> Sync:
         seen = self.checkout
-        if self._elsewhere is not None:
+        if self._log_root is not None:
             # Only a name to read the log's paths against: with no git folder, git is never asked.
-            seen = seen._replace(root=self._elsewhere, git_folder=None)
-        sync = _Listener(seen, self.store, self.settings)
+            seen = seen._replace(root=self._log_root, git_folder=None)
+        sync = _FedSync(seen, self.store, self.settings)
         sync.logs = self._logs
         return sync
 
-    def hear(self, logs: Sequence[Log], events: Iterable[Event]) -> None:
+    def feed(self, logs: Sequence[Log], events: Iterable[Event]) -> None:
         self._logs[logs[0].session] = list(logs)
-        self.sync.hear(events)
+        self.sync.feed(events)
         self.catch_up()
 
 
-class _Listener(Sync):
-    def hear(self, events: Iterable[Event]) -> None:
+class _FedSync(Sync):
+    def feed(self, events: Iterable[Event]) -> None:
         with self.changing():
             for event in events:
                 self.deliveries.observe(event, self.observer.feed(event))
@@ -85,9 +85,9 @@ class Player(Protocol):
     name: str
     guided: bool
     """Whether its captions tell a story, of which none should be missed."""
-    stage: ReplayWorkspace
+    workspace: ReplayWorkspace
     caption: Caption
-    cues: list[float]
+    due_times: list[float]
     """When each step is due, in seconds of play at normal speed."""
     played: int
     """How many steps are done."""
@@ -102,36 +102,38 @@ class Player(Protocol):
     def position(self) -> str:
         """Where it has got to, in a few characters."""
 
-    def dressed(self, overview: Overview) -> Overview:
+    def for_display(self, overview: Overview) -> Overview:
         """Without what is true only of the temporary folder."""
 
 
 # A temporary folder, and an environment in which git can see nothing beyond it.
 
-ENDINGS = tuple(getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+EXIT_SIGNALS = tuple(
+    getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
+)
 """The signals that would otherwise end the process with no chance to clear up."""
 
 
 @contextmanager
 def scratch_folder(prefix: str) -> Iterator[Path]:
     with ExitStack() as stack:
-        for number in ENDINGS:
+        for number in EXIT_SIGNALS:
             stack.callback(signal.signal, number, signal.signal(number, _leave))
         made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
         folder = Path(stack.enter_context(made)).resolve()
         stack.callback(_set_environment, dict(os.environ))
-        _set_environment(_sealed(folder))
+        _set_environment(_isolated_environment(folder))
         yield folder
 
 
 def _leave(number: int, _: object) -> None:
     # A closing terminal sends more than one, and the second must not cut the clearing up short.
-    for ending in ENDINGS:
+    for ending in EXIT_SIGNALS:
         signal.signal(ending, signal.SIG_IGN)
     sys.exit(128 + number)
 
 
-def _sealed(folder: Path) -> dict[str, str]:
+def _isolated_environment(folder: Path) -> dict[str, str]:
     """The user's git settings could sign commits, run hooks or ignore `.cockpit/`."""
     kept = {
         name: value

@@ -31,7 +31,7 @@ SHORTEST_WAIT, LONGEST_WAIT = 2.0, 20.0
 _TIME = attrgetter("time")
 
 
-class Cut(NamedTuple):
+class ReplayStep(NamedTuple):
     due: float
     end: int
     """How many events have been played once this step has."""
@@ -39,50 +39,50 @@ class Cut(NamedTuple):
     """The one that makes it a step."""
 
 
-class Reel(NamedTuple):
+class Recording(NamedTuple):
     logs: list[Log]
     events: list[events.Event]
-    cuts: list[Cut]
+    parts: list[ReplayStep]
     skipped_lines: int
 
 
-def load_reel(path: str) -> Reel:
+def _load_recording(path: str) -> Recording:
     """All of it at once, so that a log which is still in use is neither held open nor chased."""
     logs = registry.logs_at(path)
     stream = registry.read_session(logs)
     found = list(stream)
     if not found:
         raise CockpitError(f"{path} holds nothing to replay.", "Give the log of another session.")
-    return Reel(logs, found, _cuts(found), stream.skipped_lines)
+    return Recording(logs, found, _split_into_steps(found), stream.skipped_lines)
 
 
-def _cuts(found: list[events.Event]) -> list[Cut]:
+def _split_into_steps(found: list[events.Event]) -> list[ReplayStep]:
     """What soon follows a step's main event, such as a compaction's summary, is played with it."""
     starts = [at for at, event in enumerate(found) if _is_step(event)] or [0]
-    cuts: list[Cut] = []
+    parts: list[ReplayStep] = []
     for start, end in zip(starts, [*starts[1:], len(found)], strict=True):
         due = 0.0
-        if cuts:
-            wait = found[start].time - cuts[-1].main.time
-            due = cuts[-1].due + min(max(wait, SHORTEST_WAIT), LONGEST_WAIT)
+        if parts:
+            wait = found[start].time - parts[-1].main.time
+            due = parts[-1].due + min(max(wait, SHORTEST_WAIT), LONGEST_WAIT)
         end = bisect_right(found, found[start].time + LONGEST_WAIT, start, end, key=_TIME)
-        cuts.append(Cut(due, end, found[start]))
-    return [*cuts[:-1], cuts[-1]._replace(end=len(found))]
+        parts.append(ReplayStep(due, end, found[start]))
+    return [*parts[:-1], parts[-1]._replace(end=len(found))]
 
 
 def _is_step(event: events.Event) -> bool:
-    return _deed(event, "") is not None
+    return _summary(event, "") is not None
 
 
-def told(event: events.Event, root: str) -> str:
+def _describe(event: events.Event, root: str) -> str:
     """In one redacted line."""
-    words, subject = _deed(event, root) or ("The session began", "")
+    words, subject = _summary(event, root) or ("The session began", "")
     said = Observation(event, root).quote(subject, 240)
     who = "Subagent: " if event.subagent else ""
     return quote(f"{who}{words} {said}", 260)
 
 
-def _deed(event: events.Event, root: str) -> tuple[str, str] | None:
+def _summary(event: events.Event, root: str) -> tuple[str, str] | None:
     match event.what:
         case events.UserSaid(text):
             return "User:", text
@@ -107,7 +107,7 @@ def _deed(event: events.Event, root: str) -> tuple[str, str] | None:
 _KINDS = {"failure": "Failure", "gap": "Unverified", "rule": "Proposed rule"}
 
 
-class News:
+class LatestChange:
     def __init__(self) -> None:
         self._findings: dict[str, str] = {}
         self._prompts: set[str] = set()
@@ -118,20 +118,22 @@ class News:
         prompts = Attention(workspace.store, workspace.sync).prompts()
         items = [item for item in workspace.items if item.kind in _KINDS and item.live]
         findings = {item.id: f"{_KINDS[item.kind]}: {item.title}" for item in items}
-        news = [prompt.message for prompt in prompts if prompt.key not in self._prompts]
-        news += [text for name, text in findings.items() if name not in self._findings]
-        news += [f"Settled. {was}" for name, was in self._findings.items() if name not in findings]
+        changes = [prompt.message for prompt in prompts if prompt.key not in self._prompts]
+        changes += [text for name, text in findings.items() if name not in self._findings]
+        changes += [
+            f"Settled. {was}" for name, was in self._findings.items() if name not in findings
+        ]
         self._findings, self._prompts = findings, {prompt.key for prompt in prompts}
-        if news:
-            more = f" (and {len(news) - 1} more)" if news[1:] else ""
+        if changes:
+            more = f" (and {len(changes) - 1} more)" if changes[1:] else ""
             when = time.strftime("%H:%M", time.localtime(workspace.clock()))
-            self._latest = f"{when} {news[0]}{more}"
+            self._latest = f"{when} {changes[0]}{more}"
         return self._latest
 
 
 # A replay's timeline, which ends where the replay has got to.
 
-_SLICE = 500
+_EVENTS_AT_ONCE = 500
 
 
 class TimelineSoFar(LogTimeline):
@@ -145,7 +147,7 @@ class TimelineSoFar(LogTimeline):
 
     def read_on(self, logs: Sequence[Log]) -> float | None:
         played = self._played()
-        for event in self._events[self._taken : min(self._taken + _SLICE, played)]:
+        for event in self._events[self._taken : min(self._taken + _EVENTS_AT_ONCE, played)]:
             self._take(event)
             self._taken += 1
         return None if self._taken == played else self._taken / played
@@ -167,43 +169,49 @@ class Replay:
     name = "Replay"
     guided = False
 
-    def __init__(self, reel: Reel, folder: Path) -> None:
-        self.reel = reel
-        self.root = reel.logs[0].cwd
+    def __init__(self, recording: Recording, folder: Path) -> None:
+        self.recording = recording
+        self.root = recording.logs[0].cwd
         self.caption = Caption("")
-        self.cues = [cut.due for cut in reel.cuts]
+        self.due_times = [part.due for part in recording.parts]
         self.played = 0
         self.refusals: Mapping[str, str] = _REFUSALS
-        self._heard = 0
-        self._now = reel.events[0].time
-        self._branch = reel.logs[0].branch
+        self._events_played = 0
+        self._now = recording.events[0].time
+        self._branch = recording.logs[0].branch
         self._head = _empty_repo(folder)
-        self.stage = ReplayWorkspace(str(folder), lambda: self._now, self.root)
-        self._news = News()
+        self.workspace = ReplayWorkspace(str(folder), lambda: self._now, self.root)
+        self._latest_change = LatestChange()
 
     def play_to(self, steps: int) -> None:
-        cuts = self.reel.cuts[self.played : steps]
-        if not cuts:
+        parts = self.recording.parts[self.played : steps]
+        if not parts:
             return
-        fresh = self.reel.events[self._heard : cuts[-1].end]
+        fresh = self.recording.events[self._events_played : parts[-1].end]
         self._now = max(self._now, *(event.time for event in fresh))
         self._follow_branch(fresh)
-        self.stage.hear([log._replace(modified=self._now) for log in self.reel.logs], fresh)
-        self.played, self._heard = self.played + len(cuts), cuts[-1].end
-        self.caption = Caption(told(cuts[-1].main, self.root), self._news.latest(self.stage))
-        if self.played == len(self.cues):
-            unread = self.reel.skipped_lines
+        self.workspace.feed(
+            [log._replace(modified=self._now) for log in self.recording.logs], fresh
+        )
+        self.played, self._events_played = self.played + len(parts), parts[-1].end
+        self.caption = Caption(
+            _describe(parts[-1].main, self.root), self._latest_change.latest(self.workspace)
+        )
+        if self.played == len(self.due_times):
+            unread = self.recording.skipped_lines
             note = f" {plural(unread, 'line')} could not be read." if unread else ""
             self.caption = self.caption._replace(noticed=f"That is the end of the log.{note}")
 
     def timeline(self) -> LogTimeline:
-        return TimelineSoFar(self.root, self.stage.settings, self.reel.events, lambda: self._heard)
+        return TimelineSoFar(
+            self.root, self.workspace.settings, self.recording.events, lambda: self._events_played
+        )
 
     def position(self) -> str:
         when = time.strftime(" · %b %d %H:%M", time.localtime(self._now)) if self._now else ""
-        return f"{self.played}/{len(self.cues)}{when}"
+        return f"{self.played}/{len(self.due_times)}{when}"
 
-    def dressed(self, overview: Overview) -> Overview:
+    def for_display(self, overview: Overview) -> Overview:
         # This flavour of path takes either kind of slash.
         project = one_line(PureWindowsPath(self.root).name) or "replay"
         return overview._replace(project=project, connected=True)
@@ -226,8 +234,8 @@ def _empty_repo(folder: Path) -> Path:
 
 @contextmanager
 def open_replay(path: str) -> Iterator[Replay]:
-    reel = load_reel(path)
+    recording = _load_recording(path)
     with scratch_folder("cockpit-replay-") as folder:
-        replay = Replay(reel, folder / "replay")
-        with closing(replay.stage):
+        replay = Replay(recording, folder / "replay")
+        with closing(replay.workspace):
             yield replay

@@ -1,7 +1,8 @@
-"""The one thread that touches the workspace. The screen only ever sees immutable scenes."""
+"""The one thread that touches the workspace. The screen only ever sees immutable states."""
 
 import asyncio
 import contextlib
+import os
 import queue
 import sqlite3
 import threading
@@ -16,7 +17,7 @@ from cockpit.guards.holds import holds
 from cockpit.model.items import Problem
 from cockpit.model.views import Overview
 from cockpit.store.index import discard_index, index_error, is_damage
-from cockpit.tui.present.state import ScreenState, first_scene
+from cockpit.tui.present.state import NO_BRIEF, ScreenState
 from cockpit.workspace.poller import POLL_SECONDS, Poller
 from cockpit.workspace.workspace import Workspace
 
@@ -27,25 +28,25 @@ _RETRY_SECONDS = 2.0
 _EXTRAS_SECONDS = 10.0
 # Waking up is most of what the panes cost while nothing happens. The longer wait still leaves
 # 100 ms to read and draw a line, which is due on screen within 300.
-_CALM_AFTER_SECONDS, _CALM_POLL_SECONDS = 3.0, 0.2
+_IDLE_AFTER_SECONDS, _IDLE_POLL_SECONDS = 3.0, 0.2
 
 
 class Backend:
-    """`hand_over` runs a callback on the screen's thread, in the order of the calls."""
+    """`call_on_ui` runs a callback on the UI thread, in the order of the calls."""
 
     def __init__(
         self,
         workspace: Workspace,
-        hand_over: Callable[[Callable[[], None]], object],
+        call_on_ui: Callable[[Callable[[], None]], object],
         show: Callable[[ScreenState], None],
     ) -> None:
-        self.scene = first_scene(workspace)
+        self.state = _initial_state(workspace)
         self._workspace = workspace
-        self._hand_over = hand_over
+        self._call_on_ui = call_on_ui
         self._show = show
-        self._live = Poller(workspace)
-        self._overview = self.scene.overview
-        self._extras_due = self._last_news = 0.0
+        self._poller = Poller(workspace)
+        self._overview = self.state.overview
+        self._extras_due = self._last_change = 0.0
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="workspace", daemon=True)
 
@@ -64,13 +65,13 @@ class Backend:
         self._requests.put((job, answer))
         return answer
 
-    def stop_or_read_on(self) -> None:
-        self.ask(lambda _: setattr(self._live, "paused", not self._live.paused))
+    def toggle_backfill(self) -> None:
+        self.ask(lambda _: setattr(self._poller, "paused", not self._poller.paused))
 
     def _serve(self) -> None:
         try:
             while True:
-                wait = self._publish(self._live.poll)
+                wait = self._publish(self._poller.poll)
                 try:
                     request = self._requests.get(timeout=wait)
                     while request:
@@ -80,7 +81,7 @@ class Backend:
                     continue
                 return
         except Exception as crash:
-            self._hand_over(partial(_raise, crash))
+            self._call_on_ui(partial(_raise, crash))
 
     def _answer(self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]") -> None:
         try:
@@ -90,48 +91,48 @@ class Backend:
         except CockpitError as error:
             settle = partial(answer.set_exception, error)
         self._extras_due = 0.0
-        self._publish(self._live.look)
-        self._hand_over(lambda: None if answer.cancelled() else settle())
+        self._publish(self._poller.look)
+        self._call_on_ui(lambda: None if answer.cancelled() else settle())
 
     def _publish(self, look: Callable[[], Overview | None]) -> float:
         """Returns how long to wait before the next poll."""
         try:
             with self._index_errors():
                 self._workspace.follow_checkout()
-                # What a failed look would have found is no longer news to the next poll.
-                stalled = self.scene.overview is not self._overview
-                self._overview = look() or (stalled and self._live.look()) or self._overview
-                scene = self._scene_now()
-            calm = time.monotonic() - self._last_news > _CALM_AFTER_SECONDS
-            wait = _CALM_POLL_SECONDS if calm else POLL_SECONDS
-            if scene.overview.catching_up and not scene.stopped:
+                # After a failed refresh, the next poll would not report the same change again.
+                stalled = self.state.overview is not self._overview
+                self._overview = look() or (stalled and self._poller.look()) or self._overview
+                state = self._current_state()
+            calm = time.monotonic() - self._last_change > _IDLE_AFTER_SECONDS
+            wait = _IDLE_POLL_SECONDS if calm else POLL_SECONDS
+            if state.overview.catching_up and not state.stopped:
                 wait = 0.0
         except CockpitError as error:
             problems = (Problem("Cannot catch up", str(error)), *self._overview.problems)
             last = self._overview._replace(problems=problems, catching_up=False)
-            scene, wait = self.scene._replace(overview=last), _RETRY_SECONDS
-        if scene is not self.scene:
-            self.scene, self._last_news = scene, time.monotonic()
-            self._hand_over(partial(self._show, scene))
+            state, wait = self.state._replace(overview=last), _RETRY_SECONDS
+        if state is not self.state:
+            self.state, self._last_change = state, time.monotonic()
+            self._call_on_ui(partial(self._show, state))
         return wait
 
-    def _scene_now(self) -> ScreenState:
+    def _current_state(self) -> ScreenState:
         """The same object unless something in it has changed."""
         workspace, overview = self._workspace, self._overview
-        self._live.paused &= overview.catching_up
-        if overview is self.scene.overview and time.monotonic() < self._extras_due:
-            return self.scene
+        self._poller.paused &= overview.catching_up
+        if overview is self.state.overview and time.monotonic() < self._extras_due:
+            return self.state
         self._extras_due = time.monotonic() + _EXTRAS_SECONDS
-        scene = self.scene._replace(
+        state = self.state._replace(
             overview=overview,
             settings=workspace.settings,
             holds=tuple(holds(workspace)),
             unpushed=workspace.checkpoints.not_pushed(),
-            stopped=self._live.paused,
+            stopped=self._poller.paused,
         )
-        if overview is self.scene.overview and scene == self.scene:
-            return self.scene
-        return scene._replace(use=workspace.sync.deliveries.use())
+        if overview is self.state.overview and state == self.state:
+            return self.state
+        return state._replace(use=workspace.sync.deliveries.use())
 
     @contextlib.contextmanager
     def _index_errors(self) -> Iterator[None]:
@@ -145,7 +146,15 @@ class Backend:
             raise index_error(path, error) from error
 
 
-async def aside(job: Callable[[], Result]) -> Result:
+def _initial_state(workspace: Workspace) -> ScreenState:
+    """What can be painted before any log is read."""
+    checkout = workspace.checkout
+    name = os.path.basename(checkout.root)
+    overview = Overview(workspace.clock(), name, checkout.branch(), (), (), (), (), NO_BRIEF)
+    return ScreenState(overview._replace(catching_up=True), checkout.root, workspace.settings)
+
+
+async def in_thread(job: Callable[[], Result]) -> Result:
     """For slow work that needs no workspace. Quitting does not wait for its thread."""
     outcome: Future[Result] = Future()
 

@@ -1,6 +1,6 @@
 """Every key, declared once. Bindings, footer, help, palette and the guide derive from this.
 
-To add one, list it here and give a board an `action_` method of that name.
+To add one, list it here and write its handler in `actions.py`.
 """
 
 import re
@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.keys import Keys, key_to_character
 
 
-class Key(NamedTuple):
+class KeySpec(NamedTuple):
     action: str
     """Also its name in the `[screen.keys]` settings."""
     keys: str
@@ -21,77 +21,77 @@ class Key(NamedTuple):
 
 GROUPS = {
     "Change": (
-        Key("new", "n", "new", "Add an item of any kind"),
-        Key("rule", "r", "rule", "Add a rule"),
-        Key("edit", "e", "edit", "Edit in a form"),
-        Key("editor", "E", "$EDITOR", "Edit the markdown in $EDITOR"),
-        Key("done", "space", "done", "Close, reopen or dismiss"),
-        Key("confirm", "a", "confirm", "Confirm, approve, or take advice"),
-        Key("pick", "t", "task", "Make this work the brief's task"),
-        Key("pin", "p", "pin", "Pin to the brief, or unpin"),
-        Key("drop", "P", "drop", "Drop from the brief, or restore"),
-        Key("private", "i", "private", "Keep out of git, or share"),
-        Key("snooze", "s", "snooze", "Snooze a prompt for 30 minutes"),
-        Key("delete", "D", "delete", "Delete the item's file"),
-        Key("mark", "x", "mark", "Mark rows, to change them as one"),
-        Key("mark_all", "*", "mark all", "Mark every listed row, or none"),
-        Key("undo", "z", "undo", "Undo your last change"),
-        Key("redo", "Z", "redo", "Redo what you undid"),
+        KeySpec("new", "n", "new", "Add an item of any kind"),
+        KeySpec("rule", "r", "rule", "Add a rule"),
+        KeySpec("edit", "e", "edit", "Edit in a form"),
+        KeySpec("editor", "E", "$EDITOR", "Edit the markdown in $EDITOR"),
+        KeySpec("done", "space", "done", "Close, reopen or dismiss"),
+        KeySpec("confirm", "a", "confirm", "Confirm, approve, or take advice"),
+        KeySpec("pick", "t", "task", "Make this work the brief's task"),
+        KeySpec("pin", "p", "pin", "Pin to the brief, or unpin"),
+        KeySpec("drop", "P", "drop", "Drop from the brief, or restore"),
+        KeySpec("private", "i", "private", "Keep out of git, or share"),
+        KeySpec("snooze", "s", "snooze", "Snooze a prompt for 30 minutes"),
+        KeySpec("delete", "D", "delete", "Delete the item's file"),
+        KeySpec("mark", "x", "mark", "Mark rows, to change them as one"),
+        KeySpec("mark_all", "*", "mark all", "Mark every listed row, or none"),
+        KeySpec("undo", "z", "undo", "Undo your last change"),
+        KeySpec("redo", "Z", "redo", "Redo what you undid"),
     ),
     "Hand over": (
-        Key("checkpoint", "c", "checkpoint", "Write a checkpoint"),
-        Key("handoff", "H", "handoff", "Hand the work to a partner"),
-        Key("accept", "A", "accept", "Accept what waits for you"),
-        Key("checkpoints", "C", "checkpoints", "This branch's checkpoints"),
-        Key("review", "V", "review", "Review the team's checkpoints"),
-        Key("request_changes", "X", "changes", "In the review: request changes"),
-        Key("fetch", "F", "fetch", "In the review: fetch each repo"),
+        KeySpec("checkpoint", "c", "checkpoint", "Write a checkpoint"),
+        KeySpec("handoff", "H", "handoff", "Hand the work to a partner"),
+        KeySpec("accept", "A", "accept", "Accept what waits for you"),
+        KeySpec("checkpoints", "C", "checkpoints", "This branch's checkpoints"),
+        KeySpec("review", "V", "review", "Review the team's checkpoints"),
+        KeySpec("request_changes", "X", "changes", "In the review: request changes"),
+        KeySpec("fetch", "F", "fetch", "In the review: fetch each repo"),
     ),
     "Tidy": (
-        Key("prune", "K", "prune", "Prune what has outlived its use"),
-        Key("restore", "u", "restore", "Restore items whose files went"),
-        Key("import", "I", "import", "Import notes from other files"),
-        Key("skip_undo", "U", "skip undo", "Skip a change that undo refuses"),
-        Key("stop", "ctrl+x", "stop reading", "Stop reading old logs, or read on"),
+        KeySpec("prune", "K", "prune", "Prune what has outlived its use"),
+        KeySpec("restore", "u", "restore", "Restore items whose files went"),
+        KeySpec("import", "I", "import", "Import notes from other files"),
+        KeySpec("skip_undo", "U", "skip undo", "Skip a change that undo refuses"),
+        KeySpec("stop", "ctrl+x", "stop reading", "Stop reading old logs, or read on"),
     ),
     "Check": (
-        Key("verify", "v", "verify", "Run its check, or every gap's"),
-        Key("diff", "d", "diff", "See the diff of the item's files"),
-        Key("file", "o", "open file", "Open the item's file at its line"),
-        Key("copy", "y", "copy", "Copy the detail"),
+        KeySpec("verify", "v", "verify", "Run its check, or every gap's"),
+        KeySpec("diff", "d", "diff", "See the diff of the item's files"),
+        KeySpec("file", "o", "open file", "Open the item's file at its line"),
+        KeySpec("copy", "y", "copy", "Copy the detail"),
     ),
     "Look": (
-        Key("open", "enter", "detail", "Open the detail"),
-        Key("back", "escape", "back", "Go back, or clear filter and marks"),
-        Key("filter", "/", "filter", "Filter the focused pane"),
-        Key("search", "f", "find", "Search everything, closed or not"),
-        Key("closed", ".", "closed", "Show or hide closed items"),
-        Key("zoom", "+", "zoom", "Give the pane the whole screen"),
-        Key("brief", "b", "brief", "The brief, as the agent gets it"),
-        Key("rules", "R", "rules", "Rules, decisions and notes"),
-        Key("timeline", "L", "timeline", "The session's timeline"),
-        Key("scope", "S", "choose", "Choose the session or the period"),
-        Key("theme", "T", "theme", "Switch theme"),
-        Key("palette", ":,ctrl+p", "commands", "Find a command by name"),
-        Key("help", "?", "help", "Help"),
-        Key("quit", "q", "quit", "Quit"),
+        KeySpec("open", "enter", "detail", "Open the detail"),
+        KeySpec("back", "escape", "back", "Go back, or clear filter and marks"),
+        KeySpec("filter", "/", "filter", "Filter the focused pane"),
+        KeySpec("search", "f", "find", "Search everything, closed or not"),
+        KeySpec("closed", ".", "closed", "Show or hide closed items"),
+        KeySpec("zoom", "+", "zoom", "Give the pane the whole screen"),
+        KeySpec("brief", "b", "brief", "The brief, as the agent gets it"),
+        KeySpec("rules", "R", "rules", "Rules, decisions and notes"),
+        KeySpec("timeline", "L", "timeline", "The session's timeline"),
+        KeySpec("scope", "S", "choose", "Choose the session or the period"),
+        KeySpec("theme", "T", "theme", "Switch theme"),
+        KeySpec("palette", ":,ctrl+p", "commands", "Find a command by name"),
+        KeySpec("help", "?", "help", "Help"),
+        KeySpec("quit", "q", "quit", "Quit"),
     ),
     "Move": (
-        Key("down", "j,down", "down", "Next row"),
-        Key("up", "k,up", "up", "Previous row"),
-        Key("page_down", "pagedown,ctrl+d", "page down", "A page down"),
-        Key("page_up", "pageup,ctrl+u", "page up", "A page up"),
-        Key("first", "g,home", "first", "First row"),
-        Key("last", "G,end", "last", "Last row"),
-        Key("next_pane", "tab,l,right", "next pane", "Next pane"),
-        Key("previous_pane", "shift+tab,h,left", "previous pane", "Previous pane"),
+        KeySpec("down", "j,down", "down", "Next row"),
+        KeySpec("up", "k,up", "up", "Previous row"),
+        KeySpec("page_down", "pagedown,ctrl+d", "page down", "A page down"),
+        KeySpec("page_up", "pageup,ctrl+u", "page up", "A page up"),
+        KeySpec("first", "g,home", "first", "First row"),
+        KeySpec("last", "G,end", "last", "Last row"),
+        KeySpec("next_pane", "tab,l,right", "next pane", "Next pane"),
+        KeySpec("previous_pane", "shift+tab,h,left", "previous pane", "Previous pane"),
     ),
     "Replay": (
-        Key("pause", "comma", "pause", "Pause the replay, or play on"),
-        Key("slower", "<", "slower", "Replay more slowly"),
-        Key("faster", ">", "faster", "Replay faster"),
-        Key("step", "]", "step", "Replay one step"),
-        Key("skip", "}", "end", "Skip to the replay's end"),
+        KeySpec("pause", "comma", "pause", "Pause the replay, or play on"),
+        KeySpec("slower", "<", "slower", "Replay more slowly"),
+        KeySpec("faster", ">", "faster", "Replay faster"),
+        KeySpec("step", "]", "step", "Replay one step"),
+        KeySpec("skip", "}", "end", "Skip to the replay's end"),
     ),
 }
 REPLAY = tuple(key.action for key in GROUPS["Replay"])
@@ -117,24 +117,24 @@ def pane_bindings() -> list[BindingType]:
 
 
 class Keymap:
-    """The defaults under a user's own keys. An entry that cannot work is left out, and said."""
+    """The defaults under a user's own keys. An entry that cannot work is left out, and reported."""
 
     def __init__(self, wanted: Mapping[str, str], *, replaying: bool = False) -> None:
         self.replaying = replaying
         self.groups = {name: keys for name, keys in GROUPS.items() if replaying or name != "Replay"}
-        self.complaints: list[str] = []
+        self.errors: list[str] = []
         self.changed: dict[str, str] = {}
         for action, keys in wanted.items():
             if action not in KEYS:
-                self.complaints.append(f"{action} is no action. The choices: {', '.join(KEYS)}.")
+                self.errors.append(f"{action} is no action. The choices: {', '.join(KEYS)}.")
             elif not all(map(_is_key, _split(keys))):
-                self.complaints.append(f'{action}: "{keys}" is no key. Try "x", "f2" or "ctrl+y".')
+                self.errors.append(f'{action}: "{keys}" is no key. Try "x", "f2" or "ctrl+y".')
             else:
                 self.changed[action] = ",".join(_split(keys))
         while clash := self._clash():
             action, key, owner = clash
             del self.changed[action]
-            self.complaints.append(f"{action}: {key} is the key for {owner}.")
+            self.errors.append(f"{action}: {key} is the key for {owner}.")
 
     def keys(self, action: str) -> list[str]:
         return _split(self.changed.get(action, KEYS[action].keys))

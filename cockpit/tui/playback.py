@@ -6,22 +6,19 @@ import time
 from bisect import bisect_right
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from textual.content import Content
 from textual.timer import Timer
 
 from cockpit.base.errors import CockpitError
-from cockpit.demo.player import ENDINGS, Caption, Player
+from cockpit.demo.player import EXIT_SIGNALS, Caption, Player
 from cockpit.tui.app import Cockpit
 from cockpit.tui.keys import REPLAY, Keymap
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import ACCENT, GOOD, QUIET, STRONG, WARN, say, spread
-from cockpit.tui.screens.workbench import MainBoard
-
-if TYPE_CHECKING:
-    from cockpit.workspace.timeline import LogTimeline
-
+from cockpit.tui.present.text import ACCENT, GOOD, QUIET, STRONG, WARN, spread, styled
+from cockpit.tui.screens.items import MainBoard
+from cockpit.workspace.timeline import LogTimeline
 
 # The lines under the panes: how far it has played, what happened, and what cockpit noticed.
 
@@ -30,7 +27,7 @@ _CAPTIONS_FROM_HEIGHT = 16
 _SHORTEST_TRACK = 8
 
 
-class Playing(NamedTuple):
+class PlaybackStatus(NamedTuple):
     name: str
     position: str
     share: float
@@ -40,38 +37,40 @@ class Playing(NamedTuple):
     paused: bool = False
 
 
-def bar(playing: Playing, keymap: Keymap, width: int, height: int) -> list[Content]:
+def bar(status: PlaybackStatus, keymap: Keymap, width: int, height: int) -> list[Content]:
     """As many lines whatever the caption, so that the panes hold still."""
-    caption = playing.caption
-    happened = say(caption.happened, STRONG)
-    noticed = say(caption.noticed and f"→ {caption.noticed}", f"bold {GOOD}" * playing.guided)
+    caption = status.caption
+    happened = styled(caption.happened, STRONG)
+    noticed = styled(caption.noticed and f"→ {caption.noticed}", f"bold {GOOD}" * status.guided)
     lines = [happened, noticed]
-    if playing.guided and width >= _ONE_LINE_CAPTION_FROM:
+    if status.guided and width >= _ONE_LINE_CAPTION_FROM:
         lines = [happened + " " + noticed]
-    if playing.guided:
+    if status.guided:
         lines.append(_keys(caption.invites, keymap, width))
     if height < _CAPTIONS_FROM_HEIGHT:
         lines = []
-    return [_track(playing, keymap, width), *(spread(line, Content(), width) for line in lines)]
+    return [_track(status, keymap, width), *(spread(line, Content(), width) for line in lines)]
 
 
-def _track(playing: Playing, keymap: Keymap, width: int) -> Content:
-    ended = playing.share == 1
-    speed = f" {playing.speed:g}×" if playing.speed != 1 or not playing.guided else ""
-    state = " ended" if ended else " paused" if playing.paused else speed
-    label = say(playing.name, f"bold {ACCENT}") + say(state, WARN * playing.paused)
-    label += say(f" {playing.position} ", QUIET)
+def _track(status: PlaybackStatus, keymap: Keymap, width: int) -> Content:
+    ended = status.share == 1
+    speed = f" {status.speed:g}×" if status.speed != 1 or not status.guided else ""
+    state = " ended" if ended else " paused" if status.paused else speed
+    label = styled(status.name, f"bold {ACCENT}") + styled(state, WARN * status.paused)
+    label += styled(f" {status.position} ", QUIET)
     offered = () if ended else (("step", "next"),)
     keys = _keys(offered, keymap, width - label.cell_length - _SHORTEST_TRACK - 1)
     room = max(width - label.cell_length - (keys.cell_length + 1 if keys else 0), 0)
-    done = round(room * playing.share)
-    return spread(label + say("━" * done, ACCENT) + say("┄" * (room - done), QUIET), keys, width)
+    done = round(room * status.share)
+    return spread(
+        label + styled("━" * done, ACCENT) + styled("┄" * (room - done), QUIET), keys, width
+    )
 
 
 def _keys(offered: tuple[tuple[str, str], ...], keymap: Keymap, width: int) -> Content:
     """The first ones that there is room for."""
     keys = [
-        say(f" {keymap.shown(action)[0]} ", f"bold reverse {ACCENT}") + say(f" {label}")
+        styled(f" {keymap.shown(action)[0]} ", f"bold reverse {ACCENT}") + styled(f" {label}")
         for action, label in offered
     ]
     while (line := Content("  ").join(keys)).cell_length > width and keys:
@@ -82,22 +81,20 @@ def _keys(offered: tuple[tuple[str, str], ...], keymap: Keymap, width: int) -> C
 # In the demo, the focus follows the story, and the story waits for the person.
 
 
-def is_looking_closer(app: "Cockpit") -> bool:
+def _is_inspecting(app: Cockpit) -> bool:
     board = app.screen
     return not isinstance(board, MainBoard) or board.reading or board.entry.display
 
 
-def point_at(app: "Cockpit", about: str | None) -> None:
+def _select_subject(app: Cockpit, about: str | None) -> None:
     """Selects the live item last seen of that kind, or the prompt with that reason."""
-    overview, board = app.scene.overview, app.screen
+    overview, board = app.ui.state.overview, app.screen
     items = sorted(overview.items, key=lambda item: item.seen or "", reverse=True)
     keys = [item.id for item in items if item.kind == about and item.live]
     keys += [prompt.key for prompt in overview.prompts if prompt.reason == about]
-    if keys and isinstance(board, MainBoard) and not is_looking_closer(app):
+    if keys and isinstance(board, MainBoard) and not _is_inspecting(app):
         board.reveal(keys[0])
 
-
-# Keeps time for a player, and answers the keys that pause, step and change speed.
 
 SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _TICK_SECONDS = 0.1
@@ -105,8 +102,10 @@ _TICK_SECONDS = 0.1
 _MOST_STEPS_AT_ONCE = 200
 
 
-class Deck:
-    def __init__(self, app: "Cockpit", player: Player, speed: float, *, paused: bool) -> None:
+class PlaybackControl:
+    """Keeps time for a player, and answers the keys that pause, step and change speed."""
+
+    def __init__(self, app: Cockpit, player: Player, speed: float, *, paused: bool) -> None:
         self._app = app
         self.player = player
         self.speed = speed
@@ -119,7 +118,7 @@ class Deck:
         self._ticked = time.monotonic()
         self._shown = self._snapshot()
 
-    def start(self, app: "Cockpit") -> None:
+    def start(self) -> None:
         self._keep_time()
         self._play_to(1)
 
@@ -127,13 +126,16 @@ class Deck:
         self._stopped = True
 
     def bar(self, width: int, height: int) -> list[Content]:
-        playing = self._shown._replace(speed=self.speed, paused=self.paused)
-        return bar(playing, self._app.keymap, width, height)
+        status = self._shown._replace(speed=self.speed, paused=self.paused)
+        return bar(status, self._app.ui.keymap, width, height)
 
     def labels(self) -> dict[str, str | None]:
         if self._shown.share == 1:
             return dict.fromkeys(REPLAY)
         return {"pause": "play"} if self.paused else {}
+
+    def timeline(self) -> LogTimeline | None:
+        return self.player.timeline()
 
     def pause(self) -> None:
         self.paused = not self.paused
@@ -157,11 +159,13 @@ class Deck:
         self._play_to(self._goal + 1)
 
     def skip(self) -> None:
-        self._play_to(len(self.player.cues))
+        self._play_to(len(self.player.due_times))
 
     def _keep_time(self) -> None:
         """The timer runs only while there is something to wait for."""
-        wanted = not (self.paused or self._stopped) and self.player.played < len(self.player.cues)
+        wanted = not (self.paused or self._stopped) and self.player.played < len(
+            self.player.due_times
+        )
         if wanted and not self._timer:
             self._ticked = time.monotonic()
             self._timer = self._app.set_interval(_TICK_SECONDS, self._tick)
@@ -172,28 +176,28 @@ class Deck:
     def _tick(self) -> None:
         before, self._ticked = self._ticked, time.monotonic()
         if self.player.guided:
-            held = self.busy or is_looking_closer(self._app)
+            held = self.busy or _is_inspecting(self._app)
         else:
             held = self._app.screen.is_modal
         if not held:
             self._clock += (self._ticked - before) * self.speed
-            self._play_to(bisect_right(self.player.cues, self._clock))
+            self._play_to(bisect_right(self.player.due_times, self._clock))
 
     def _play_to(self, steps: int) -> None:
-        self._goal = min(max(self._goal, steps), len(self.player.cues))
+        self._goal = min(max(self._goal, steps), len(self.player.due_times))
         if self._goal > self.player.played and not self.busy:
             self.busy = True
-            self._app.attempt(self._catch_up())
+            self._app.ui.spawn(self._catch_up())
 
     async def _catch_up(self) -> None:
-        player, cues = self.player, self.player.cues
+        player, due_times = self.player, self.player.due_times
         try:
             while player.played < self._goal and not self._stopped:
                 steps = min(self._goal, player.played + _MOST_STEPS_AT_ONCE)
-                await self._app.backend.ask(partial(self._play, steps))
-                self._clock = max(self._clock, cues[player.played - 1])
+                await self._app.ui.backend.ask(partial(self._play, steps))
+                self._clock = max(self._clock, due_times[player.played - 1])
                 self._shown = self._snapshot()
-                point_at(self._app, player.caption.about)
+                _select_subject(self._app, player.caption.about)
                 self._app.redraw()
         finally:
             self.busy = False
@@ -202,34 +206,30 @@ class Deck:
     def _play(self, steps: int, _: object) -> None:
         self.player.play_to(steps)
 
-    def _snapshot(self) -> Playing:
+    def _snapshot(self) -> PlaybackStatus:
         player = self.player
-        share = player.played / len(player.cues)
-        return Playing(player.name, player.position(), share, player.caption, player.guided)
+        share = player.played / len(player.due_times)
+        return PlaybackStatus(player.name, player.position(), share, player.caption, player.guided)
 
 
-# The usual app, less what makes no sense over a temporary folder.
+class PlaybackApp(Cockpit):
+    """The usual app, less what makes no sense over a temporary folder."""
 
-
-class Theatre(Cockpit):
     CSS_PATH = "cockpit.tcss"
 
     def __init__(self, player: Player, speed: float = 1, *, paused: bool = False) -> None:
         self.player = player
-        self.deck = Deck(self, player, speed, paused=paused)
-        super().__init__(player.stage, self.deck)
-        self.scene = self._dressed(self.scene)
+        self.control = PlaybackControl(self, player, speed, paused=paused)
+        super().__init__(player.workspace, self.control)
+        self.ui.state = self._for_display(self.ui.state)
 
-    def show(self, scene: ScreenState) -> None:
+    def show(self, state: ScreenState) -> None:
         """Until the first step has played, the panes would say that no agent has worked here."""
-        if scene.overview.sessions or scene.overview.problems:
-            super().show(self._dressed(scene))
+        if state.overview.sessions or state.overview.problems:
+            super().show(self._for_display(state))
 
-    def log_timeline(self) -> "LogTimeline":
-        return self.player.timeline() or super().log_timeline()
-
-    def _dressed(self, scene: ScreenState) -> ScreenState:
-        return scene._replace(overview=self.player.dressed(scene.overview))
+    def _for_display(self, state: ScreenState) -> ScreenState:
+        return state._replace(overview=self.player.for_display(state.overview))
 
     async def run_action(
         self,
@@ -240,13 +240,13 @@ class Theatre(Cockpit):
         why = self.player.refusals.get(action) if isinstance(action, str) else None
         # While text is being typed, the key is a letter.
         if why and (default_namespace or self).check_action(action, ()):
-            self.complain(CockpitError(why))
+            self.ui.show_error(CockpitError(why))
             return True
         return await super().run_action(action, default_namespace, namespaces)
 
 
 def run_playback(player: Player, speed: float, *, paused: bool) -> int:
-    app = Theatre(player, speed, paused=paused)
+    app = PlaybackApp(player, speed, paused=paused)
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
@@ -255,7 +255,7 @@ def run_playback(player: Player, speed: float, *, paused: bool) -> int:
             """By the usual way out, which restores the terminal and ends a running check."""
             loop.call_soon_threadsafe(app.exit, None, 128 + number)
 
-        before = {number: signal.signal(number, leave) for number in (signal.SIGINT, *ENDINGS)}
+        before = {number: signal.signal(number, leave) for number in (signal.SIGINT, *EXIT_SIGNALS)}
         try:
             await app.run_async()
         finally:

@@ -3,8 +3,9 @@
 import json
 import tomllib
 from pathlib import Path
+from typing import Annotated, Any
 
-from textual.color import Color
+from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from cockpit.base import system
@@ -13,6 +14,7 @@ from cockpit.base.files import write_atomically
 
 DEFAULT = "dark"
 TERMINAL = "terminal"
+_ROLES = ("background", "text", "quiet", "frame", "selection", "accent", "good", "warning", "bad")
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds them inside the package, and a checkout beside it.
@@ -31,14 +33,39 @@ def load_theme(name: str) -> Theme:
         raise CockpitError(f"There is no theme {name}.", f"The choices are {', '.join(files)}.")
     if files[name].parent == SHIPPED:
         return shipped_theme(name)
-    from cockpit.tui.theme_file import read_theme_file
-
     return _theme(name, read_theme_file(files[name]))
 
 
 def shipped_theme(name: str) -> Theme:
     """The tests validate these, which spares every start the import of pydantic."""
     return _theme(name, tomllib.loads((SHIPPED / f"{name}.toml").read_text(encoding="utf-8")))
+
+
+def read_theme_file(path: Path) -> dict[str, str]:
+    """Validates a user's theme, since a bad colour would crash the app."""
+    # Pydantic would slow every start, and few people have a theme of their own.
+    from pydantic import AfterValidator, ConfigDict, ValidationError, create_model
+
+    fields: dict[str, Any] = dict.fromkeys(_ROLES, (Annotated[str, AfterValidator(_colour)], ...))
+    model = create_model("ThemeFile", __config__=ConfigDict(extra="forbid"), **fields)
+    hint = f"A theme gives a colour to each of {', '.join(_ROLES)}."
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return dict(model.model_validate(table))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}"
+        raise CockpitError(f"Cannot use the theme {path}: {cause}.", hint) from error
+    except (OSError, ValueError) as error:
+        raise CockpitError(f"Cannot read the theme {path}: {error}.", hint) from error
+
+
+def _colour(value: str) -> str:
+    try:
+        colour = Color.parse(value)
+    except ColorParseError as error:
+        raise ValueError(f"{value!r} is not a colour") from error
+    return value if colour.ansi is not None else colour.hex6
 
 
 def chosen_theme(configured: str) -> str:

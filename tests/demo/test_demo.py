@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.demo.demo import BEATS, RULE, open_demo
+from cockpit.demo.script import RULE, STEPS, open_demo
 from cockpit.workspace.overview import overview
 from tests.support.claude_log import ClaudeLog
 
@@ -31,10 +31,10 @@ sys.exit(status)
 def test_each_caption_is_borne_out_by_what_cockpit_observes():
     states = []
     with open_demo() as demo:
-        for steps in range(1, len(BEATS) + 1):
+        for steps in range(1, len(STEPS) + 1):
             demo.play_to(steps)
-            states.append(overview(demo.stage))
-        records = Path(demo.stage.checkout.root, "../session.jsonl").read_text().splitlines()
+            states.append(overview(demo.workspace))
+        records = Path(demo.workspace.checkout.root, "../session.jsonl").read_text().splitlines()
 
     def titles(state, kind):
         return [item.title for item in state.items if item.kind == kind and item.live]
@@ -60,8 +60,8 @@ def test_each_caption_is_borne_out_by_what_cockpit_observes():
 
 
 def test_captions_fit_the_narrowest_screen():
-    assert max(len(beat.caption.happened) for beat in BEATS) <= 42
-    assert max(len(beat.caption.noticed) for beat in BEATS) <= 40
+    assert max(len(step.caption.happened) for step in STEPS) <= 42
+    assert max(len(step.caption.noticed) for step in STEPS) <= 40
 
 
 def test_it_stays_out_of_the_users_logs_repos_and_git_settings(home, shop, tmp_path):

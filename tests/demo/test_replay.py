@@ -26,11 +26,11 @@ def findings(items):
 def assert_ends_as_inspect_does(path, stride):
     inspected, raised = inspect_log(str(path)), set()
     with open_replay(str(path)) as replay:
-        while replay.played < len(replay.cues):
+        while replay.played < len(replay.due_times):
             replay.play_to(replay.played + stride)
-            state = overview(replay.stage)
+            state = overview(replay.workspace)
             raised |= {prompt.key for prompt in state.prompts}
-        signals = {signal.key for signal in replay.stage.sync.observer.signals()}
+        signals = {signal.key for signal in replay.workspace.sync.observer.signals()}
     assert findings(state.items) == findings(inspected.items)
     assert state.sessions == (inspected.session,)
     assert signals == {prompt.key for prompt in inspected.prompts}
@@ -56,11 +56,11 @@ def test_the_clock_is_the_logs_and_a_long_rest_is_shortened(home):
     log.now += 3 * DAY
     log.bash("pytest | tail", FAILED)
     with open_replay(str(log.path)) as replay:
-        assert replay.cues == [0, LONGEST_WAIT]
+        assert replay.due_times == [0, LONGEST_WAIT]
         replay.play_to(1)
-        early = replay.dressed(overview(replay.stage))
+        early = replay.for_display(overview(replay.workspace))
         replay.play_to(2)
-        late = overview(replay.stage)
+        late = overview(replay.workspace)
     assert (early.project, early.branch, early.now) == ("shop", "sale", START + 1)
     assert "failure" not in {item.kind for item in early.items}
     assert "failure" in {item.kind for item in late.items}

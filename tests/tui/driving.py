@@ -18,7 +18,7 @@ async def settle(pilot):
     app = pilot.app
     async with asyncio.timeout(PATIENCE):
         await pilot.pause()
-        await app.backend.ask(lambda workspace: workspace.catch_up())
+        await app.ui.backend.ask(lambda workspace: workspace.catch_up())
         await pilot.pause()
         while not (app.screen.is_modal or all(worker.is_finished for worker in app.workers)):
             await asyncio.sleep(0.005)

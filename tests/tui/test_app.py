@@ -123,7 +123,7 @@ async def test_trouble_in_catching_up_is_shown_until_it_passes(shop):
 async def test_a_crash_in_the_worker_ends_the_app(shop):
     with pytest.raises(ZeroDivisionError):
         async with panes(shop) as user:
-            user.app.backend.ask(lambda workspace: 1 / 0)
+            user.app.ui.backend.ask(lambda workspace: 1 / 0)
             await user.until(lambda: user.app.return_code)
 
 

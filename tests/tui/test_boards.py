@@ -9,7 +9,7 @@ import pytest
 from cockpit.base.external_editor import editor_command
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.items import Item
-from cockpit.tui.external import line_in
+from cockpit.tui.screens.external import line_in
 from tests.tui.driving import note, panes
 from tests.tui.story import FAILED
 

@@ -88,7 +88,7 @@ async def test_a_note_and_edits_outlast_escape_and_a_refusal(shop, log, editor):
         assert not files(shop, "checkpoints")
         await user.press("space", "enter")
         await user.sees("Checkpoint written")
-        assert not user.app.drafts
+        assert not user.app.ui.drafts
     (text,) = files(shop, "checkpoints")
     assert "> jk" in text
     assert "Fix the coupon" in text

@@ -64,7 +64,7 @@ async def test_text_left_in_a_form_is_there_when_it_opens_again(shop):
         await user.press("r")
         assert "Half a thought" in user.text
         await user.press("ctrl+r")
-        await user.until(lambda: not user.app.drafts)
+        await user.until(lambda: not user.app.ui.drafts)
 
 
 async def test_a_reversed_decision_is_superseded_only_on_a_yes(shop):
@@ -152,9 +152,9 @@ async def test_a_dismissed_prompt_stays_away_and_a_snoozed_one_returns(shop, log
         await user.press("s")
         assert user.selected.reason == "compaction"
         await user.press("space")
-        assert user.app.scene.overview.prompts == ()
+        assert user.app.ui.state.overview.prompts == ()
     async with panes(shop, clock=lambda: log.now + 3600) as user:
-        assert [prompt.reason for prompt in user.app.scene.overview.prompts] == ["context"]
+        assert [prompt.reason for prompt in user.app.ui.state.overview.prompts] == ["context"]
 
 
 async def test_a_key_that_cannot_act_says_why(shop):
@@ -190,6 +190,6 @@ async def test_the_palette_runs_a_command_by_name(shop):
 async def test_quitting_at_once_loses_no_change(shop):
     path = note(shop, "work", "w-1", "Refunds")
     async with panes(shop) as user:
-        user.app.backend.ask(lambda workspace: time.sleep(0.2))
+        user.app.ui.backend.ask(lambda workspace: time.sleep(0.2))
         await user.pilot.press("space", "q")
     assert "status: closed" in path.read_text()

@@ -110,7 +110,7 @@ async def test_a_large_terminal_shows_all_of_the_help_at_once(shop):
 
 
 async def test_closing_offers_its_undo_to_the_mouse(shop, monkeypatch):
-    monkeypatch.setattr("cockpit.tui.widgets.bars._MESSAGE_SECONDS", 60)
+    monkeypatch.setattr("cockpit.tui.widgets._MESSAGE_SECONDS", 60)
     path = note(shop, "work", "w-1", LONG)
     async with panes(shop, (44, 24)) as user:
         await user.press("space")

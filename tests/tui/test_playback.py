@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.demo.demo import BEATS, RULE, open_demo
 from cockpit.demo.replay import open_replay
+from cockpit.demo.script import RULE, STEPS, open_demo
 from cockpit.tui.keys import KEYS
-from cockpit.tui.playback import Theatre
+from cockpit.tui.playback import PlaybackApp
 from tests.support.claude_log import ClaudeLog
 from tests.tui.driving import Driver, settle
 
@@ -17,19 +17,19 @@ FAST = 1000
 @contextlib.asynccontextmanager
 async def watching(opened, size=(110, 32), speed=1, paused=True):
     with opened as player:
-        async with Theatre(player, speed, paused=paused).run_test(size=size) as pilot:
+        async with PlaybackApp(player, speed, paused=paused).run_test(size=size) as pilot:
             screen = Driver(pilot)
-            await screen.until(lambda: player.played and not pilot.app.deck.busy)
+            await screen.until(lambda: player.played and not pilot.app.control.busy)
             await settle(pilot)
             yield screen
 
 
 def live(screen, kind):
-    return [item for item in screen.app.scene.overview.items if item.kind == kind and item.live]
+    return [item for item in screen.app.ui.state.overview.items if item.kind == kind and item.live]
 
 
 def written(screen):
-    folder = Path(screen.app.scene.root, ".cockpit/checkpoints")
+    folder = Path(screen.app.ui.state.root, ".cockpit/checkpoints")
     return "".join(path.read_text() for path in folder.glob("*.md"))
 
 
@@ -41,13 +41,13 @@ def failing(home, tmp_path):
 
 
 def test_captions_invite_only_keys_that_exist():
-    assert {action for beat in BEATS for action, _ in beat.caption.invites} <= KEYS.keys()
+    assert {action for step in STEPS for action, _ in step.caption.invites} <= KEYS.keys()
 
 
 async def test_each_beat_shows_its_whole_caption_and_selects_what_it_is_about():
     async with watching(open_demo(), size=(44, 24)) as screen:
-        for beat in BEATS:
-            caption, selected = beat.caption, screen.selected
+        for step in STEPS:
+            caption, selected = step.caption, screen.selected
             for words in (caption.happened, caption.noticed, *dict(caption.invites).values()):
                 assert words in screen.text
             assert caption.about == (getattr(selected, "kind", None) or selected.reason)
@@ -116,7 +116,7 @@ async def test_a_replay_steps_changes_speed_and_plays_on(failing):
         assert "Replay paused 3/5" in screen.text
         assert "09:00 Failure: " in screen.text
         await screen.press(">", ">", ">", "<")
-        assert screen.app.deck.speed == 500
+        assert screen.app.control.speed == 500
         await screen.press("comma")
         await screen.sees("Replay ended 5/5")
         assert ", pause" not in screen.text

@@ -10,6 +10,7 @@ from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
 from cockpit.model.sessions import Context, Session
 from cockpit.model.views import Delivery, Overview
+from cockpit.tui.actions import HANDLERS
 from cockpit.tui.keys import KEYS, Keymap
 from cockpit.tui.present.context import gauge
 from cockpit.tui.present.header import header
@@ -17,12 +18,12 @@ from cockpit.tui.present.layout import arrange
 from cockpit.tui.present.panes import CONTEXT
 from cockpit.tui.present.rows import Fold, item_row, row_height, row_lines
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.screens.workbench import Workbench
+from cockpit.tui.screens.board import Board
 
 NOW = 36_000.0
 
 
-def scene(**changes):
+def screen_state(**changes):
     overview = Overview(NOW, "shop", "main", (), (), (), (), Brief("", 840, 1000), connected=True)
     return ScreenState(overview._replace(**changes), "/shop", Settings())
 
@@ -71,7 +72,7 @@ def test_a_long_history_keeps_its_compaction_mark():
 def test_other_live_sessions_are_listed_and_old_ones_are_not():
     ages = {"new": 0, "live": 300, "old": 9000}
     sessions = tuple(Session("codex", name, last_active=NOW - age) for name, age in ages.items())
-    assert [row.subject.id for row in CONTEXT.rows(scene(sessions=sessions), False)] == [
+    assert [row.subject.id for row in CONTEXT.rows(screen_state(sessions=sessions), False)] == [
         "new",
         "live",
     ]
@@ -83,14 +84,16 @@ def test_other_live_sessions_are_listed_and_old_ones_are_not():
 )
 def test_the_header_says_what_became_of_the_brief(arrived, said):
     for width in (42, 78):
-        lines = header(scene(delivery=Delivery("s", NOW, arrived)), width, 24)
+        lines = header(screen_state(delivery=Delivery("s", NOW, arrived)), width, 24)
         assert f"brief: ~840 tokens, {said}" in lines[-1].plain
 
 
 @given(st.text() | st.text("返金🎉 a\t[/", max_size=80), st.integers(1, 100), st.sampled_from(Fold))
 def test_a_rows_first_line_fills_its_width_exactly(title, width, fold):
-    row = item_row(Item("f", "failure", title, attempts=4, workaround=title, error=title), scene())
-    lines = row_lines(row, scene(), width, fold)
+    row = item_row(
+        Item("f", "failure", title, attempts=4, workaround=title, error=title), screen_state()
+    )
+    lines = row_lines(row, screen_state(), width, fold)
     assert len(lines) == row_height(row, width, fold)
     assert lines[0].cell_length == width
 
@@ -98,11 +101,11 @@ def test_a_rows_first_line_fills_its_width_exactly(title, width, fold):
 def test_every_key_has_its_action_and_its_own_keys():
     keys = [key for action in KEYS for key in Keymap({}).keys(action)]
     assert len(keys) == len(set(keys))
-    assert all(hasattr(Workbench, f"action_{action}") for action in KEYS)
+    assert HANDLERS.keys() == {action for action in KEYS if not hasattr(Board, f"action_{action}")}
 
 
 def test_a_remapping_that_cannot_work_is_refused_and_a_swap_is_not():
-    assert Keymap({"new": "r", "rule": "n"}).complaints == []
+    assert Keymap({"new": "r", "rule": "n"}).errors == []
     keymap = Keymap({"new": "q", "edit": "contrl+e", "pin": "1", "drop": "f2, ctrl+y"})
     assert keymap.changed == {"drop": "f2,ctrl+y"}
-    assert len(keymap.complaints) == 3
+    assert len(keymap.errors) == 3

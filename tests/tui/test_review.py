@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.tui.present.state import ViewOptions
+from cockpit.tui.present.state import ReviewOptions
 from tests.support.repos import Sandbox
 from tests.tui.driving import files, panes
 
@@ -44,8 +44,8 @@ async def test_a_request_for_changes_reaches_the_authors_brief(pair):
 
 async def test_an_approval_is_written_in_the_repo_that_has_the_checkpoint(pair, shop):
     lead, _ = pair
-    outlook = ViewOptions((str(shop.root), str(lead.root)), fetch=True)
-    async with panes(shop, (120, 30), outlook) as user:
+    review_options = ReviewOptions((str(shop.root), str(lead.root)), fetch=True)
+    async with panes(shop, (120, 30), review_options) as user:
         await user.sees("Ann Author · lee · discounts")
         assert "shop: no remote" in user.text
         assert "1 commit, no checkpoint" in user.text

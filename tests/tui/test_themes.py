@@ -2,7 +2,7 @@ import pytest
 from textual.color import Color
 
 from cockpit.tui import themes
-from cockpit.tui.theme_file import read_theme_file
+from cockpit.tui.themes import read_theme_file
 from tests.tui.driving import note, panes
 
 TEXT_ROLES = ("text", "quiet", "accent", "good", "warning", "bad")

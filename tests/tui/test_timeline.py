@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
 from cockpit.model.views import Moment, stretches
-from cockpit.tui.present.timeline import LABEL_WIDTH, Picture
+from cockpit.tui.present.timeline import LABEL_WIDTH, TimelineChart
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.delivery import tell_at_start
@@ -111,7 +111,7 @@ def test_one_failure_shows_among_any_number_of_passes_and_a_click_finds_it(count
         Moment(str(n), n, "check", "", outcome="failed" if n == bad else "passed")
         for n in range(count)
     ]
-    picture = Picture(moments, stretches(moments), width, 0)
+    picture = TimelineChart(moments, stretches(moments), width, 0)
     x = picture.lanes[2].plain.index("✗")
     assert picture.axis(str(bad)).plain.index("▲") == x < max(width, LABEL_WIDTH + 1)
     assert picture.column_of(picture.paths[picture.moment_at(x).key]) == x - LABEL_WIDTH

@@ -74,7 +74,7 @@ async def test_a_long_catch_up_shows_progress_and_can_be_stopped(shop, log, monk
             await user.pilot.press("ctrl+x")
             await user.sees("stopped reading at 42%")
             log.bash("pytest -q", FAILED, 1)
-            await user.app.backend.ask(lambda workspace: None)
+            await user.app.ui.backend.ask(lambda workspace: None)
             await user.pilot.pause(0.3)
             assert "test_refund_rounding" not in user.text
         finally:
@@ -86,7 +86,7 @@ async def test_a_long_catch_up_shows_progress_and_can_be_stopped(shop, log, monk
 async def test_an_error_in_the_index_costs_only_that_action(shop, log):
     async with panes(shop) as user:
         app = user.app
-        app.attempt(app.backend.ask(lambda ws: ws.store.index.db.execute("SELECT * FROM lost")))
+        app.ui.spawn(app.ui.backend.ask(lambda ws: ws.store.index.db.execute("SELECT * FROM lost")))
         await user.until(lambda: "it is only a cache" in user.toasts)
         log.bash("pytest -q", FAILED, 1)
         await user.sees("test_refund_rounding")

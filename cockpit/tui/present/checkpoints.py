@@ -21,7 +21,7 @@ from cockpit.tui.present.text import (
     moment,
     moment_and_age,
     paragraph,
-    say,
+    styled,
 )
 
 if TYPE_CHECKING:
@@ -56,17 +56,17 @@ def contents(checkpoint: Checkpoint) -> list[Paragraph]:
                 values = separator.join(value for name, value in entry.details if name == label)
                 if label == "at" and (when := epoch(values)):
                     values = moment(when, time_of(checkpoint))
-                lines.append(Paragraph(say(f"{label}: {values}", QUIET), say("  ")))
+                lines.append(Paragraph(styled(f"{label}: {values}", QUIET), styled("  ")))
     return lines
 
 
 def bullet(entry: Entry, sign: str = "-", style: str = QUIET) -> Paragraph:
-    basis = say(f" ({entry.basis})", WARN if entry.basis == "claimed" else QUIET)
-    return Paragraph(say(entry.text) + basis, say(f"{sign} ", style))
+    basis = styled(f" ({entry.basis})", WARN if entry.basis == "claimed" else QUIET)
+    return Paragraph(styled(entry.text) + basis, styled(f"{sign} ", style))
 
 
 def warnings(texts: Iterable[str]) -> list[Paragraph]:
-    return [Paragraph(say(text, WARN), say("! ", f"bold {WARN}")) for text in texts]
+    return [Paragraph(styled(text, WARN), styled("! ", f"bold {WARN}")) for text in texts]
 
 
 def preview_page(checkpoint: Checkpoint, shown: "Preview") -> list[Paragraph]:
@@ -82,7 +82,7 @@ def preview_page(checkpoint: Checkpoint, shown: "Preview") -> list[Paragraph]:
 def saved_page(saved: "Saved") -> list[Paragraph]:
     checkpoint = saved.checkpoint
     lines = [
-        Paragraph(say(checkpoint.path), say("✓ ", GOOD)),
+        Paragraph(styled(checkpoint.path), styled("✓ ", GOOD)),
         paragraph(_WHAT_IS_LEFT[saved.reach], WARN if saved.reach.startswith("not") else QUIET),
         *warnings(saved.warnings),
     ]
@@ -94,27 +94,27 @@ def saved_page(saved: "Saved") -> list[Paragraph]:
 
 # What a person has done to a checkpoint's draft, kept apart so that a newer draft takes it too.
 
-_AGENTS_ACCOUNT = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
+_CLAIM_SECTIONS = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
 
 
 class DraftEdits(NamedTuple):
     note: str = ""
     to: str | None = None
     """None for a checkpoint, and empty for a handoff to anyone."""
-    turned: frozenset[str] = frozenset()
+    toggled: frozenset[str] = frozenset()
     """The text of each offer that was ticked or unticked, against how it started."""
     text: str = ""
     """The whole draft, once it has been through an editor."""
     edited_from: tuple[Entry, ...] = ()
 
     def wants(self, offer: Entry, draft: CheckpointDraft) -> bool:
-        return (offer in draft.drafted) != (offer.text in self.turned)
+        return (offer in draft.drafted) != (offer.text in self.toggled)
 
     def applied_to(self, draft: CheckpointDraft) -> CheckpointDraft:
         if self.text:
-            news = [entry for entry in account_in(draft) if entry not in self.edited_from]
+            added = [entry for entry in agent_claims(draft) if entry not in self.edited_from]
             draft = draft.edited(self.text)
-            for entry in news:
+            for entry in added:
                 draft = draft if draft.includes(entry) else draft.toggled(entry)
         for offer in draft.offers:
             if draft.includes(offer) != self.wants(offer, draft):
@@ -127,20 +127,20 @@ class DraftEdits(NamedTuple):
         edited = draft.edited(text)
         return self._replace(
             note=edited.checkpoint.message or "",
-            turned=turned_offers(draft, [o.text for o in draft.offers if edited.includes(o)]),
+            toggled=_toggled_offers(draft, [o.text for o in draft.offers if edited.includes(o)]),
             text=text,
             edited_from=draft.drafted,
         )
 
 
-def turned_offers(draft: CheckpointDraft, ticked: Collection[str]) -> frozenset[str]:
+def _toggled_offers(draft: CheckpointDraft, ticked: Collection[str]) -> frozenset[str]:
     return frozenset(o.text for o in draft.offers if (o in draft.drafted) != (o.text in ticked))
 
 
-def account_in(draft: CheckpointDraft) -> list[Entry]:
+def agent_claims(draft: CheckpointDraft) -> list[Entry]:
     """What the agent said when it was asked for its hypothesis."""
     return [
         entry
         for entry in draft.drafted
-        if entry.section in _AGENTS_ACCOUNT and entry.basis == "claimed" and not entry.item
+        if entry.section in _CLAIM_SECTIONS and entry.basis == "claimed" and not entry.item
     ]

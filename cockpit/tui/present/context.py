@@ -16,22 +16,22 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     heading,
-    say,
     spread,
+    styled,
 )
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _COMPACTION = "┊"
-_WORTH_SAYING = 1000
-_NARROWEST_PICTURE = 6
-_WIDEST_PICTURE = 40
+_MIN_UNCOUNTED = 1000
+_NARROWEST_CHART = 6
+_WIDEST_CHART = 40
 
 
 def figure(context: Context) -> str:
     if context.tokens is None:
         return "size unknown" if context.percent is None else f"{context.percent}% of the window"
     tokens = thousands(context.tokens)
-    if context.uncounted >= _WORTH_SAYING:
+    if context.uncounted >= _MIN_UNCOUNTED:
         tokens += f" +{thousands(context.uncounted)}"
     if context.compacts_at is None:
         return f"{tokens}, limit unknown"
@@ -54,9 +54,9 @@ def pace(context: Context) -> str:
 
 def gauge(context: Context, limits: ContextSettings, width: int) -> list[Content]:
     """Two lines: the bar with its figure, and the history with the pace."""
-    words = [say(figure(context), STRONG), say(pace(context), QUIET)]
-    room = min(width - max(line.cell_length for line in words) - 2, _WIDEST_PICTURE)
-    if room < _NARROWEST_PICTURE:
+    words = [styled(figure(context), STRONG), styled(pace(context), QUIET)]
+    room = min(width - max(line.cell_length for line in words) - 2, _WIDEST_CHART)
+    if room < _NARROWEST_CHART:
         return words
     pictures = [_bar(context, limits, room), *history(context, limits, room, 1)]
     return [picture + "  " + line for picture, line in zip(pictures, words, strict=True)]
@@ -64,15 +64,15 @@ def gauge(context: Context, limits: ContextSettings, width: int) -> list[Content
 
 def history(context: Context, limits: ContextSettings, width: int, height: int) -> list[Content]:
     """A column for each recent reply, full at the point of compaction."""
-    figures = _thinned(context.history, width)
+    figures = _downsampled(context.history, width)
     top = context.compacts_at or max(filter(None, figures), default=1)
 
     def cell(tokens: int | None, floor: int) -> Content:
         if tokens is None:
-            return say(_COMPACTION, STRONG)
+            return styled(_COMPACTION, STRONG)
         # The top eighth stays clear, or a full column would run into the bar above it.
         eighths = max(1, round((8 * height - 1) * min(tokens / top, 1))) - 8 * floor
-        return say(_LEVELS[max(0, min(8, eighths))], _style(tokens, context, limits))
+        return styled(_LEVELS[max(0, min(8, eighths))], _style(tokens, context, limits))
 
     return [
         Content().join(cell(tokens, floor) for tokens in figures).pad_right(width - len(figures))
@@ -80,7 +80,7 @@ def history(context: Context, limits: ContextSettings, width: int, height: int) 
     ]
 
 
-def _thinned(figures: tuple[int | None, ...], width: int) -> list[int | None]:
+def _downsampled(figures: tuple[int | None, ...], width: int) -> list[int | None]:
     """At most `width` columns. One that spans a compaction shows it."""
     step = max(1, -(-len(figures) // max(width, 1)))
     groups = [figures[max(0, end - step) : end] for end in range(len(figures), 0, -step)]
@@ -91,14 +91,14 @@ def _bar(context: Context, limits: ContextSettings, width: int) -> Content:
     if context.tokens is None and context.percent is not None:
         context = Context(context.percent, compacts_at=100)
     if context.tokens is None or not context.compacts_at:
-        return say("·" * width, QUIET)
+        return styled("·" * width, QUIET)
     likely = context.tokens + context.uncounted
     measured, full = (
         min(width, round(width * tokens / context.compacts_at))
         for tokens in (context.tokens, likely)
     )
     used = "█" * measured + "▒" * (full - measured)
-    return say(used, _style(likely, context, limits)) + say("░" * (width - full), QUIET)
+    return styled(used, _style(likely, context, limits)) + styled("░" * (width - full), QUIET)
 
 
 def _style(tokens: int, context: Context, limits: ContextSettings) -> str:
@@ -121,15 +121,15 @@ def fill_page(context: Context, width: int) -> list[Paragraph]:
     edges = [round(width * upto / total) for upto in accumulate(context.fill.values(), initial=0)]
     shades = [shade for shade, _ in zip(cycle(_SHADES), context.fill)]
     bar = Content().join(
-        say(glyph * (end - start), style)
+        styled(glyph * (end - start), style)
         for (glyph, style), (start, end) in zip(shades, pairwise(edges), strict=True)
     )
     lines = [*heading("What fills it (an estimate)"), Paragraph(bar)]
     for (glyph, style), (part, tokens) in zip(shades, context.fill.items(), strict=True):
-        figures = say(f"~{thousands(tokens)}") + say(f"{tokens / total:5.0%}", QUIET)
-        lines.append(Paragraph(spread(say(glyph, style) + say(f" {part}"), figures, width)))
+        figures = styled(f"~{thousands(tokens)}") + styled(f"{tokens / total:5.0%}", QUIET)
+        lines.append(Paragraph(spread(styled(glyph, style) + styled(f" {part}"), figures, width)))
     if context.largest:
         lines += heading("Largest")
     for name, tokens in context.largest.items():
-        lines.append(Paragraph(spread(say(name), say(f"~{thousands(tokens)}"), width)))
+        lines.append(Paragraph(spread(styled(name), styled(f"~{thousands(tokens)}"), width)))
     return lines

@@ -13,7 +13,7 @@ from cockpit.model.sessions import Prompt, Session
 from cockpit.tui.present import context as gauge
 from cockpit.tui.present.context import fill_page
 from cockpit.tui.present.panes import hold_page, key_line, prompt_page
-from cockpit.tui.present.rows import STEP_GLYPHS, KeyHint, Subject
+from cockpit.tui.present.rows import STEP_GLYPHS, Explanation, Subject
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     BAD,
@@ -27,7 +27,7 @@ from cockpit.tui.present.text import (
     moment,
     moment_and_age,
     paragraph,
-    say,
+    styled,
 )
 
 _SOURCES = {
@@ -43,17 +43,17 @@ _LONGEST_BODY = 20_000
 _CHART_HEIGHT = 4
 
 
-def detail(subject: Subject | None, scene: ScreenState, width: int) -> list[Paragraph]:
+def detail(subject: Subject | None, state: ScreenState, width: int) -> list[Paragraph]:
     match subject:
         case Item():
-            return _item(subject, scene)
+            return _item(subject, state)
         case Session():
-            return _session(subject, scene, width)
+            return _session(subject, state, width)
         case Prompt():
-            return prompt_page(subject, scene)
+            return prompt_page(subject, state)
         case Hold():
-            return [*hold_page(subject), BLANK, key_line("accept", "lets its edits go on", scene)]
-        case Problem(title, text) | KeyHint(title, text):
+            return [*hold_page(subject), BLANK, key_line("accept", "lets its edits go on", state)]
+        case Problem(title, text) | Explanation(title, text):
             return [paragraph(title, STRONG), BLANK, paragraph(text)]
     return [paragraph("Select a row to see why cockpit says so.", QUIET)]
 
@@ -64,13 +64,15 @@ def rulings(item: Item, brief: Brief) -> list[Paragraph]:
     for ruling in brief.rulings:
         if ruling.id == item.id:
             cost = f", ~{plural(ruling.tokens, 'token')}" if ruling.tokens else ""
-            mark = say("✓ ", GOOD) if ruling.kept else say("✗ ", BAD)
-            lines.append(Paragraph(say(ruling.why + cost), mark + say(f"{ruling.stage:9}", QUIET)))
+            mark = styled("✓ ", GOOD) if ruling.kept else styled("✗ ", BAD)
+            lines.append(
+                Paragraph(styled(ruling.why + cost), mark + styled(f"{ruling.stage:9}", QUIET))
+            )
     return lines
 
 
-def _item(item: Item, scene: ScreenState) -> list[Paragraph]:
-    overview = scene.overview
+def _item(item: Item, state: ScreenState) -> list[Paragraph]:
+    overview = state.overview
     when = epoch(item.seen or item.created)
     source = _SOURCES[item.source] + (f", {moment(when, overview.now)}" if when else "")
     status = "in force" if item.status == "open" and item.kind in ("rule", "decision") else None
@@ -86,7 +88,7 @@ def _item(item: Item, scene: ScreenState) -> list[Paragraph]:
     if item.evidence:
         lines += heading("Evidence")
         lines += [line for one in reversed(item.evidence) for line in _evidence(one, overview.now)]
-    score, reasons = trust(item, scene.use.get(item.id))
+    score, reasons = trust(item, state.use.get(item.id))
     lines += [*heading(f"Trust {score} of 100"), *map(paragraph, reasons)]
     left_out = next((one.why for one in overview.brief.left_out if one.id == item.id), None)
     told = (
@@ -131,7 +133,9 @@ def _files(paths: Sequence[str]) -> str:
 
 
 def _steps(steps: Sequence[Step]) -> list[Paragraph]:
-    lines = [Paragraph(say(step.text), say(*STEP_GLYPHS[step.status]) + " ") for step in steps]
+    lines = [
+        Paragraph(styled(step.text), styled(*STEP_GLYPHS[step.status]) + " ") for step in steps
+    ]
     return [*heading("The agent's to-dos"), *lines] if lines else []
 
 
@@ -144,21 +148,21 @@ def _evidence(evidence: Evidence, now: float) -> list[Paragraph]:
     )
     lines = [paragraph(" · ".join(str(part) for part in place if part), QUIET)] * any(place)
     if evidence.command:
-        lines.append(Paragraph(say(evidence.command), say("  $ ", QUIET)))
+        lines.append(Paragraph(styled(evidence.command), styled("  $ ", QUIET)))
     if evidence.quote:
-        lines.append(Paragraph(say(evidence.quote), say("  > ", QUIET)))
+        lines.append(Paragraph(styled(evidence.quote), styled("  > ", QUIET)))
     return lines
 
 
-def _session(session: Session, scene: ScreenState, width: int) -> list[Paragraph]:
-    context, now = session.context, scene.overview.now
+def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph]:
+    context, now = session.context, state.overview.now
     lines = [
         paragraph(session.title or "Untitled session", STRONG),
         paragraph(" · ".join(filter(None, (session.agent, session.model, session.id[:8]))), QUIET),
         BLANK,
     ]
     if context.history:
-        chart = gauge.history(context, scene.limits(session), width, _CHART_HEIGHT)
+        chart = gauge.history(context, state.limits(session), width, _CHART_HEIGHT)
         lines += [*map(Paragraph, chart), BLANK]
     unmeasured = f"~{thousands(context.uncounted)} since the last reply"
     lines += [

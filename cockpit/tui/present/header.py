@@ -9,31 +9,31 @@ from cockpit.base.text import one_line
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState, sessions_to_show
-from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, say, spread
+from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, spread, styled
 
 # The top left corner of the screen: whether to step in.
 
 _GAP = Content("  ")
 
 
-def verdicts(scene: ScreenState) -> list[Content]:
+def verdicts(state: ScreenState) -> list[Content]:
     """The same in ever fewer words. Only what waits for a person is in reverse video."""
-    overview = scene.overview
+    overview = state.overview
     kinds = [item.kind for item in overview.items if item.live]
     counts = (
         ("✗", kinds.count("failure"), "failing", f"bold {BAD}"),
         ("?", kinds.count("gap"), "unverified", WARN),
     )
-    full = [say(f"{sign} {n:,} {word}", style) for sign, n, word, style in counts if n]
-    short = [say(f"{sign} {n:,}", style) for sign, n, _, style in counts if n]
-    if scene.holds or any(prompt.urgent for prompt in overview.prompts):
-        lead = say(" ! Step in ", f"bold reverse {BAD}")
+    full = [styled(f"{sign} {n:,} {word}", style) for sign, n, word, style in counts if n]
+    short = [styled(f"{sign} {n:,}", style) for sign, n, _, style in counts if n]
+    if state.holds or any(prompt.urgent for prompt in overview.prompts):
+        lead = styled(" ! Step in ", f"bold reverse {BAD}")
     elif overview.prompts or overview.problems:
-        lead = say(" › Take a look ", f"bold reverse {WARN}")
+        lead = styled(" › Take a look ", f"bold reverse {WARN}")
     elif full:
         lead, full, short = full[0], full[1:], short[1:]
     else:
-        return [say("✓ All clear" if scene.informed else "", GOOD)]
+        return [styled("✓ All clear" if state.informed else "", GOOD)]
     return [_GAP.join((lead, *full)), _GAP.join((lead, *short)), lead]
 
 
@@ -43,13 +43,15 @@ _PLACE_KEPT = 24
 
 
 def header(
-    scene: ScreenState, width: int, height: int, exact_tokens: int | None = None
+    state: ScreenState, width: int, height: int, exact_tokens: int | None = None
 ) -> list[Content]:
     """Each part has shorter wordings, and takes the longest that there is room for."""
-    overview = scene.overview
-    place = joined((say(one_line(overview.project), STRONG), say(one_line(overview.branch or ""))))
-    agent, verdict = _agent(scene), verdicts(scene)
-    brief = [Content()] if scene.loading else _briefs(overview, exact_tokens)
+    overview = state.overview
+    place = joined(
+        (styled(one_line(overview.project), STRONG), styled(one_line(overview.branch or "")))
+    )
+    agent, verdict = _agent(state), verdicts(state)
+    brief = [Content()] if state.loading else _briefs(overview, exact_tokens)
     kept = min(place.cell_length, _PLACE_KEPT, width // 3)
     if width >= _ONE_LINE_FROM:
         room = width - kept - agent.cell_length - 7
@@ -59,12 +61,17 @@ def header(
             max(room + kept - said.cell_length - told.cell_length, 4), ellipsis=True
         )
         return [spread(said + "  " * bool(said) + joined((place, agent)), told, width)]
-    state = _longest([agent, agent.split(", ")[-1], Content()], width - verdict[-1].cell_length - 2)
-    said, told = _longest(verdict, width - state.cell_length - 2), _longest(brief, width - kept - 2)
+    activity = _longest(
+        [agent, agent.split(", ")[-1], Content()], width - verdict[-1].cell_length - 2
+    )
+    said, told = (
+        _longest(verdict, width - activity.cell_length - 2),
+        _longest(brief, width - kept - 2),
+    )
     if not said:
-        lines = [spread(place, state, width), spread(brief[0], Content(), width)]
+        lines = [spread(place, activity, width), spread(brief[0], Content(), width)]
     else:
-        lines = [spread(said, state, width), spread(place, told, width)]
+        lines = [spread(said, activity, width), spread(place, told, width)]
     return lines[: 2 if height >= _TWO_LINES_FROM_HEIGHT else 1]
 
 
@@ -72,22 +79,22 @@ def _longest(wordings: Sequence[Content], room: int) -> Content:
     return next((one for one in wordings if one.cell_length <= room), wordings[-1])
 
 
-def _agent(scene: ScreenState) -> Content:
-    overview = scene.overview
+def _agent(state: ScreenState) -> Content:
+    overview = state.overview
     if overview.catching_up:
         share = "…" if overview.progress is None else f" {overview.progress:.0%}"
-        return say(f"{'stopped reading at' if scene.stopped else 'reading logs'}{share}", WARN)
+        return styled(f"{'stopped reading at' if state.stopped else 'reading logs'}{share}", WARN)
     sessions = sessions_to_show(overview)
     if not sessions:
-        return say("no session yet", QUIET)
+        return styled("no session yet", QUIET)
     working = [session for session in sessions if session.working]
     if working:
         who = working[0].agent if len(working) == 1 else f"{len(working)} sessions"
-        return say(f"{who}, ") + say("working", f"bold {GOOD}")
+        return styled(f"{who}, ") + styled("working", f"bold {GOOD}")
     silence = overview.now - (sessions[0].last_active or overview.now)
     if silence < RUNNING_WITHIN:
-        return say(f"{sessions[0].agent}, ") + say("waiting", f"bold {WARN}")
-    return say(f"{sessions[0].agent}, {age(silence)}", QUIET)
+        return styled(f"{sessions[0].agent}, ") + styled("waiting", f"bold {WARN}")
+    return styled(f"{sessions[0].agent}, {age(silence)}", QUIET)
 
 
 def _briefs(overview: Overview, exact_tokens: int | None) -> list[Content]:
@@ -102,9 +109,9 @@ def _briefs(overview: Overview, exact_tokens: int | None) -> list[Content]:
         state, style = ("delivered", GOOD) if delivery.arrived else ("sent", QUIET)
         when = f" {moment(delivery.time, overview.now)}"
     return [
-        say("brief: ", QUIET)
-        + say(figure + unit, f"bold {BAD}" if brief.over_budget else QUIET)
-        + say(", ", QUIET)
-        + say(state + time, style)
+        styled("brief: ", QUIET)
+        + styled(figure + unit, f"bold {BAD}" if brief.over_budget else QUIET)
+        + styled(", ", QUIET)
+        + styled(state + time, style)
         for unit, time in ((" tokens", when), (" tokens", ""), ("", ""))
     ]

@@ -10,8 +10,8 @@ from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item
 from cockpit.model.sessions import Prompt
-from cockpit.tui.keys import KEYS, REPLAY, Key, Keymap
-from cockpit.tui.present.panes import Listing, remedy_action
+from cockpit.tui.keys import KEYS, REPLAY, Keymap, KeySpec
+from cockpit.tui.present.panes import PaneSpec, remedy_action
 from cockpit.tui.present.rows import GLYPHS, Subject
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
@@ -22,7 +22,7 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     heading,
-    say,
+    styled,
     wrapped,
 )
 from cockpit.tui.present.timeline import legend
@@ -46,8 +46,8 @@ _SIGNS = (
 )
 
 
-def help_page(focused: Listing, keymap: Keymap) -> list[Paragraph]:
-    def section(title: str, keys: Iterable[Key]) -> list[Paragraph]:
+def help_page(focused: PaneSpec, keymap: Keymap) -> list[Paragraph]:
+    def section(title: str, keys: Iterable[KeySpec]) -> list[Paragraph]:
         lines = [_entry(_brief_keys(keymap, key), f"bold {ACCENT}", key.help) for key in keys]
         return [*heading(title), *lines]
 
@@ -82,14 +82,14 @@ def in_columns(page: Sequence[Paragraph], width: int) -> list[Content]:
     ]
 
 
-def _brief_keys(keymap: Keymap, key: Key) -> str:
+def _brief_keys(keymap: Keymap, key: KeySpec) -> str:
     names = keymap.shown(key.action)
     fitting = (name for name in (" ".join(names), *names) if len(name) < _KEY_WIDTH)
     return next(fitting, names[0])
 
 
 def _entry(key: str, style: str, meaning: str) -> Paragraph:
-    return Paragraph(say(meaning), say(f"{key} ".ljust(_KEY_WIDTH), style))
+    return Paragraph(styled(meaning), styled(f"{key} ".ljust(_KEY_WIDTH), style))
 
 
 # Which keys to offer for the selected row.
@@ -107,7 +107,7 @@ class Hint(NamedTuple):
 
     @property
     def width(self) -> int:
-        return say(f" {self.key} {self.label} ").cell_length
+        return styled(f" {self.key} {self.label} ").cell_length
 
 
 def fitting(hints: Sequence[Hint], width: int) -> list[Hint]:
@@ -121,21 +121,21 @@ def fitting(hints: Sequence[Hint], width: int) -> list[Hint]:
 def hints(
     first: Sequence[str],
     subject: Subject | None,
-    scene: ScreenState,
+    state: ScreenState,
     keymap: Keymap,
     *,
     nested: bool,
 ) -> list[Hint]:
     """The most useful first, since a narrow footer drops from the end, all but the help."""
     replay = REPLAY * keymap.replaying
-    ahead = [*["back"] * nested, *replay[:1], *["stop"] * bool(scene.overview.progress)]
+    ahead = [*["back"] * nested, *replay[:1], *["stop"] * bool(state.overview.progress)]
     if isinstance(subject, Prompt | Hold):
         ahead.append("accept" if isinstance(subject, Hold) else remedy_action(subject))
     if isinstance(subject, Prompt) and subject.reason == "proposal":
         ahead.append("done")
     offered = [action for action in (*first, *_EVERYWHERE, *replay) if _applies(action, subject)]
     return [
-        Hint(keymap.shown(action)[0], _label(action, subject, scene, first), action)
+        Hint(keymap.shown(action)[0], _label(action, subject, state, first), action)
         for action in dict.fromkeys((*ahead, *offered, "help"))
     ]
 
@@ -167,10 +167,10 @@ def _applies(action: str, subject: Subject | None) -> bool:
     return True
 
 
-def _label(action: str, subject: Subject | None, scene: ScreenState, first: Sequence[str]) -> str:
+def _label(action: str, subject: Subject | None, state: ScreenState, first: Sequence[str]) -> str:
     if action == "scope":
         return "since" if "fetch" in first else "session"
-    if action == "stop" and scene.stopped:
+    if action == "stop" and state.stopped:
         return "read on"
     if isinstance(subject, Checkpoint) and action in ("confirm", "copy"):
         return "approve" if action == "confirm" else "copy the opening"

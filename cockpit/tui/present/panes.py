@@ -11,7 +11,7 @@ from cockpit.checkpoints.prompts import remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import LESSON, Item, Kind
 from cockpit.model.sessions import Prompt
-from cockpit.tui.present.rows import KeyHint, Row, item_row, problem_row, session_row
+from cockpit.tui.present.rows import Explanation, Row, item_row, problem_row, session_row
 from cockpit.tui.present.state import ScreenState, sessions_to_show
 from cockpit.tui.present.text import (
     ACCENT,
@@ -25,7 +25,7 @@ from cockpit.tui.present.text import (
     heading,
     moment_and_age,
     paragraph,
-    say,
+    styled,
 )
 
 # What waits in the Checkpoint pane, each with the key that answers it.
@@ -44,39 +44,39 @@ def remedy_action(prompt: Prompt) -> str:
     return _REMEDIES[remedy(prompt).action][0]
 
 
-def prompt_row(prompt: Prompt, scene: ScreenState) -> Row:
+def prompt_row(prompt: Prompt, state: ScreenState) -> Row:
     glyph, style = ("!", f"bold {BAD}") if prompt.urgent else ("›", WARN)
-    flags = _key_flag(remedy_action(prompt), scene)
+    flags = _key_flag(remedy_action(prompt), state)
     return Row(prompt.key, prompt, prompt.message, glyph, style, flags, prompt.time)
 
 
-def hold_row(hold: Hold, scene: ScreenState) -> Row:
+def hold_row(hold: Hold, state: ScreenState) -> Row:
     title = f"Edits are paused after {hold.why}"
-    return Row(f"hold:{hold.session}", hold, title, "!", f"bold {BAD}", _key_flag("accept", scene))
+    return Row(f"hold:{hold.session}", hold, title, "!", f"bold {BAD}", _key_flag("accept", state))
 
 
-def unpushed_rows(scene: ScreenState) -> list[Row]:
-    counts = Counter(reach for reach in scene.unpushed.values() if reach != "local")
+def unpushed_rows(state: ScreenState) -> list[Row]:
+    counts = Counter(reach for reach in state.unpushed.values() if reach != "local")
     if not counts:
         return []
     title = f"{plural(counts.total(), 'checkpoint file')} not pushed"
     text = "Nobody else has these until you commit and push them.\n" + "".join(
-        f"\n{name}: {reach}" for name, reach in scene.unpushed.items() if reach in counts
+        f"\n{name}: {reach}" for name, reach in state.unpushed.items() if reach in counts
     )
-    flags = _key_flag("checkpoints", scene)
-    return [Row("unpushed", KeyHint(title, text), title, "↑", WARN, flags, quiet=True)]
+    flags = _key_flag("checkpoints", state)
+    return [Row("unpushed", Explanation(title, text), title, "↑", WARN, flags, quiet=True)]
 
 
-def prompt_page(prompt: Prompt, scene: ScreenState) -> list[Paragraph]:
-    when = moment_and_age(prompt.time, scene.overview.now) if prompt.time else None
+def prompt_page(prompt: Prompt, state: ScreenState) -> list[Paragraph]:
+    when = moment_and_age(prompt.time, state.overview.now) if prompt.time else None
     return [
         paragraph(prompt.message, STRONG),
         BLANK,
         paragraph(prompt.advice),
         BLANK,
-        key_line(*_REMEDIES[remedy(prompt).action], scene),
-        key_line("snooze", "snoozes this for 30 minutes", scene),
-        key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", scene),
+        key_line(*_REMEDIES[remedy(prompt).action], state),
+        key_line("snooze", "snoozes this for 30 minutes", state),
+        key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", state),
         BLANK,
         *field("observed", when),
         *field("session", prompt.session and prompt.session[:8]),
@@ -91,18 +91,20 @@ def hold_page(hold: Hold) -> list[Paragraph]:
     return [*lines, *heading("The agent's own words (claimed)"), paragraph(hold.restatement)]
 
 
-def key_line(action: str, does: str, scene: ScreenState) -> Paragraph:
-    return Paragraph(say(does, QUIET), say(f"{scene.key(action)} ".ljust(6), f"bold {ACCENT}"))
+def key_line(action: str, does: str, state: ScreenState) -> Paragraph:
+    return Paragraph(
+        styled(does, QUIET), styled(f"{state.key(action)} ".ljust(6), f"bold {ACCENT}")
+    )
 
 
-def _key_flag(action: str, scene: ScreenState) -> tuple[tuple[str, str], ...]:
-    return ((f"[{scene.key(action)}]", f"bold {ACCENT}"),)
+def _key_flag(action: str, state: ScreenState) -> tuple[tuple[str, str], ...]:
+    return ((f"[{state.key(action)}]", f"bold {ACCENT}"),)
 
 
 _QUIET_ROWS = 3
 
 
-class Listing(NamedTuple):
+class PaneSpec(NamedTuple):
     title: str
     rows: Callable[[ScreenState, bool], list[Row]]
     """The flag asks for closed items too."""
@@ -114,9 +116,9 @@ class Listing(NamedTuple):
     counted: bool = True
 
 
-def _items(kind: Kind, scene: ScreenState, closed: bool) -> list[Item]:
+def _items(kind: Kind, state: ScreenState, closed: bool) -> list[Item]:
     """The task and proposals first, then the newest. Nothing that a log changes reorders them."""
-    items = [item for item in reversed(scene.overview.items) if item.kind == kind]
+    items = [item for item in reversed(state.overview.items) if item.kind == kind]
     live = [item for item in items if item.live]
     live.sort(key=lambda item: not (item.picked or item.status == "proposed"))
     gone = [item for item in items if not item.live]
@@ -126,73 +128,73 @@ def _items(kind: Kind, scene: ScreenState, closed: bool) -> list[Item]:
     return live + lessons[:_QUIET_ROWS]
 
 
-def _finding_rows(kind: Kind, scene: ScreenState, closed: bool) -> list[Row]:
-    return [item_row(item, scene) for item in _items(kind, scene, closed)]
+def _finding_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
+    return [item_row(item, state) for item in _items(kind, state, closed)]
 
 
-def _standing_rows(kind: Kind, scene: ScreenState, closed: bool) -> list[Row]:
-    titles = {item.id: item.title for item in scene.overview.items}
+def _standing_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
+    titles = {item.id: item.title for item in state.overview.items}
     rows = []
-    for item in _items(kind, scene, closed):
-        row, score = item_row(item, scene), trust(item, scene.use.get(item.id)).score
+    for item in _items(kind, state, closed):
+        row, score = item_row(item, state), trust(item, state.use.get(item.id)).score
         replaced = "; ".join(titles.get(old, old) for old in item.supersedes)
         flags = row.flags or ((f"trust {score}", QUIET),)
         rows.append(row._replace(flags=flags, note=f"supersedes: {replaced}" if replaced else ""))
     return rows
 
 
-def _context_rows(scene: ScreenState, _: bool) -> list[Row]:
-    sessions = sessions_to_show(scene.overview)
+def _context_rows(state: ScreenState, _: bool) -> list[Row]:
+    sessions = sessions_to_show(state.overview)
     return [session_row(session, leading=session is sessions[0]) for session in sessions]
 
 
-def _checkpoint_rows(scene: ScreenState, _: bool) -> list[Row]:
-    overview = scene.overview
-    rows = [hold_row(hold, scene) for hold in scene.holds]
-    rows += [prompt_row(prompt, scene) for prompt in overview.prompts]
+def _checkpoint_rows(state: ScreenState, _: bool) -> list[Row]:
+    overview = state.overview
+    rows = [hold_row(hold, state) for hold in state.holds]
+    rows += [prompt_row(prompt, state) for prompt in overview.prompts]
     rows += map(problem_row, overview.problems)
     rules = [item for item in reversed(overview.items) if item.kind == "rule"]
-    rows += [item_row(rule, scene) for rule in rules if rule.status == "proposed"]
+    rows += [item_row(rule, state) for rule in rules if rule.status == "proposed"]
     # A rule added here has no other row on this board to show its way to the agent.
     sent = [rule for rule in rules if rule.status == "open" and rule.id in overview.updates]
-    rows += [item_row(rule, scene)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
-    rows += unpushed_rows(scene)
-    if not (overview.connected or scene.loading):
-        advice = KeyHint("Run `cockpit init` to connect the agent", _how_to_connect(scene))
+    rows += [item_row(rule, state)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
+    rows += unpushed_rows(state)
+    if not (overview.connected or state.loading):
+        advice = Explanation("Run `cockpit init` to connect the agent", _how_to_connect(state))
         rows.append(Row("connect", advice, advice.title, "›", ACCENT, quiet=True))
     return rows
 
 
-def _how_to_connect(scene: ScreenState) -> str:
+def _how_to_connect(state: ScreenState) -> str:
     return (
         "Cockpit reads the agent's logs with no set-up. After `cockpit init` the agent also gets "
-        f"the brief, at every start and after every compaction.\n\n{_looked_in(scene)}"
+        f"the brief, at every start and after every compaction.\n\n{_looked_in(state)}"
     )
 
 
-def _looked_in(scene: ScreenState) -> str:
-    return "\n  ".join(("Logs are looked for in:", *scene.overview.log_folders))
+def _looked_in(state: ScreenState) -> str:
+    return "\n  ".join(("Logs are looked for in:", *state.overview.log_folders))
 
 
-def _no_work(scene: ScreenState) -> str:
-    if scene.overview.sessions:
+def _no_work(state: ScreenState) -> str:
+    if state.overview.sessions:
         return "The agent's task will appear here."
-    return f"No agent has worked here yet. Start one, and its task appears.\n{_looked_in(scene)}"
+    return f"No agent has worked here yet. Start one, and its task appears.\n{_looked_in(state)}"
 
 
 def _none(found: str, purpose: str) -> Callable[[ScreenState], str]:
-    return lambda scene: found if scene.informed else purpose
+    return lambda state: found if state.informed else purpose
 
 
 def _findings(
     title: str, kind: Kind, empty: Callable[[ScreenState], str], *actions: str
-) -> Listing:
-    return Listing(title, partial(_finding_rows, kind), empty, kind, actions)
+) -> PaneSpec:
+    return PaneSpec(title, partial(_finding_rows, kind), empty, kind, actions)
 
 
-def _standing(title: str, kind: Kind, empty: str) -> Listing:
+def _standing(title: str, kind: Kind, empty: str) -> PaneSpec:
     actions = ("new", "edit", "confirm", "done", "pin", "drop")
-    return Listing(title, partial(_standing_rows, kind), lambda _: empty, kind, actions)
+    return PaneSpec(title, partial(_standing_rows, kind), lambda _: empty, kind, actions)
 
 
 WORK = _findings("Work", "work", _no_work, "new", "rule", "edit", "done", "pick")
@@ -208,14 +210,14 @@ GAPS = _findings(
     _none("No untested change or claim.", "Untested changes and claims appear here."),
     *("verify", "diff", "done", "rule", "file", "edit"),
 )
-CONTEXT = Listing(
+CONTEXT = PaneSpec(
     "Context",
     _context_rows,
     lambda _: "A running session's size appears here.",
     actions=("open", "checkpoint", "timeline", "rule"),
     counted=False,
 )
-CHECKPOINT = Listing(
+CHECKPOINT = PaneSpec(
     "Checkpoint",
     _checkpoint_rows,
     _none("Nothing waits for you.", "Moments to step in will appear here."),

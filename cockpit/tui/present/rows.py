@@ -24,20 +24,20 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     joined,
-    say,
     spread,
+    styled,
     wrapped,
 )
 
 
-class KeyHint(NamedTuple):
+class Explanation(NamedTuple):
     """Something that cockpit itself has to say."""
 
     title: str
     text: str
 
 
-Subject = Item | Prompt | Problem | Session | KeyHint | Hold | Checkpoint | Moment | Stretch
+Subject = Item | Prompt | Problem | Session | Explanation | Hold | Checkpoint | Moment | Stretch
 
 GLYPHS: dict[Kind, tuple[str, str]] = {
     "work": ("○", ACCENT),
@@ -77,7 +77,7 @@ class Row(NamedTuple):
         return bool(self.extras) and any(word in text.casefold() for text, _ in self.extras)
 
 
-def item_row(item: Item, scene: ScreenState) -> Row:
+def item_row(item: Item, state: ScreenState) -> Row:
     glyph, style = GLYPHS[item.kind]
     title, note = item.title, ""
     if not item.live:
@@ -91,12 +91,12 @@ def item_row(item: Item, scene: ScreenState) -> Row:
     elif item.next and item.live:
         note = f"{'says next' if CLAIMED_NEXT in item.tags else 'next'}: {item.next}"
     time = item.seen or item.created if item.kind in ("failure", "gap") else None
-    flags, quiet = _flags(item, scene), not item.live
-    extras, terms = () if quiet else _extras(item, scene), " ".join(item.files)
+    flags, quiet = _flags(item, state), not item.live
+    extras, terms = () if quiet else _extras(item, state), " ".join(item.files)
     return Row(item.id, item, title, glyph, style, flags, time, note, quiet, "line", extras, terms)
 
 
-def _extras(item: Item, scene: ScreenState) -> tuple[tuple[str, str], ...]:
+def _extras(item: Item, state: ScreenState) -> tuple[tuple[str, str], ...]:
     if item.kind == "failure" and item.error:
         return ((item.error, BAD),)
     if item.kind == "gap" and item.files[1:]:
@@ -104,14 +104,14 @@ def _extras(item: Item, scene: ScreenState) -> tuple[tuple[str, str], ...]:
     if item.kind == "work" and item.session:
         return tuple(
             (f"{STEP_GLYPHS[step.status][0]} {step.text}", STEP_GLYPHS[step.status][1])
-            for session in scene.overview.sessions
+            for session in state.overview.sessions
             if session.id == item.session
             for step in session.steps
         )
     return ()
 
 
-def _flags(item: Item, scene: ScreenState) -> tuple[tuple[str, str], ...]:
+def _flags(item: Item, state: ScreenState) -> tuple[tuple[str, str], ...]:
     flags = []
     if item.live and item.attempts > 1:
         flags.append((f"×{item.attempts}", f"bold {BAD}"))
@@ -125,7 +125,7 @@ def _flags(item: Item, scene: ScreenState) -> tuple[tuple[str, str], ...]:
         flags.append(("pinned" if item.brief == "pin" else "dropped", QUIET))
     if item.private:
         flags.append(("private", QUIET))
-    if update := scene.overview.updates.get(item.id):
+    if update := state.overview.updates.get(item.id):
         flags.append((update, GOOD if update == "delivered" else WARN))
     return tuple(flags)
 
@@ -163,12 +163,12 @@ def folds(rows: Sequence[Row], width: int, spare: int) -> list[Fold]:
     """Spends `spare` lines from the top down: on whole titles first, and then on extras."""
     chosen = [Fold.CUT] * len(rows)
     for fold in (Fold.WRAPPED, Fold.WITH_EXTRAS):
-        for place, row in enumerate(rows):
+        for index, row in enumerate(rows):
             if spare <= 0:
                 return chosen
-            cost = row_height(row, width, fold) - row_height(row, width, chosen[place])
+            cost = row_height(row, width, fold) - row_height(row, width, chosen[index])
             if cost <= spare:
-                chosen[place], spare = fold, spare - cost
+                chosen[index], spare = fold, spare - cost
     return chosen
 
 
@@ -180,15 +180,15 @@ def row_height(row: Row, width: int, fold: Fold = Fold.CUT) -> int:
     return len(_title(row, width, fold)) + len(_below(row, width, fold))
 
 
-def row_lines(row: Row, scene: ScreenState, width: int, fold: Fold = Fold.CUT) -> list[Content]:
+def row_lines(row: Row, state: ScreenState, width: int, fold: Fold = Fold.CUT) -> list[Content]:
     if row.shape == "gauge" and isinstance(row.subject, Session):
-        return gauge(row.subject.context, scene.limits(row.subject), width)
+        return gauge(row.subject.context, state.limits(row.subject), width)
     if row.shape == "prose":
         return _prose(row, width)
-    (title, *rest), aside = _title(row, width, fold), _row_lines_flags(row)
+    (title, *rest), aside = _title(row, width, fold), _flag_text(row)
     when = epoch(row.time) if isinstance(row.time, str) else row.time
     if when is not None and not rest:
-        longer = joined((say(age(scene.overview.now - when), QUIET), aside))
+        longer = joined((styled(age(state.overview.now - when), QUIET), aside))
         # In a narrow pane the title matters more than its age.
         if width >= max(_AGES_FROM_WIDTH, title.cell_length + longer.cell_length + 2):
             aside = longer
@@ -202,25 +202,27 @@ def shown_extras(row: Row, fold: Fold) -> list[tuple[str, str]]:
     return extras
 
 
-def _row_lines_flags(row: Row) -> Content:
-    return joined(say(*flag) for flag in row.flags)
+def _flag_text(row: Row) -> Content:
+    return joined(styled(*flag) for flag in row.flags)
 
 
 def _title(row: Row, width: int, fold: Fold) -> list[Content]:
     emphasis = QUIET if row.quiet else STRONG if row.glyph == "!" else ""
-    title = Paragraph(say(one_line(row.title, 300), emphasis), say(f"{row.glyph} ", row.style))
-    room = width - (_row_lines_flags(row).cell_length + 2 if row.flags else 0)
+    title = Paragraph(
+        styled(one_line(row.title, 300), emphasis), styled(f"{row.glyph} ", row.style)
+    )
+    room = width - (_flag_text(row).cell_length + 2 if row.flags else 0)
     return _at_most(_MOST_TITLE_LINES if fold else 1, title, room)
 
 
 def _below(row: Row, width: int, fold: Fold) -> list[Content]:
     extras = shown_extras(row, fold)
-    lines = [say(f"  {one_line(text, 300)}", style) for text, style in extras]
+    lines = [styled(f"  {one_line(text, 300)}", style) for text, style in extras]
     # The next action is usually one of the to-dos, and once is enough.
     gist = row.note.partition(": ")[2]
     if not row.note or (gist and any(text[2:] == gist for text, _ in extras)):
         return lines
-    note = Paragraph(say(one_line(row.note, 300), QUIET), Content("  "))
+    note = Paragraph(styled(one_line(row.note, 300), QUIET), Content("  "))
     return _at_most(_MOST_NOTE_LINES if fold else 1, note, width) + lines
 
 
@@ -234,9 +236,9 @@ def _at_most(count: int, paragraph: Paragraph, width: int) -> list[Content]:
 
 
 def _prose(row: Row, width: int) -> list[Content]:
-    text = say(row.title, row.style)
+    text = styled(row.title, row.style)
     if row.flags:
-        return [spread(text, _row_lines_flags(row), width)]
+        return [spread(text, _flag_text(row), width)]
     if row.title.startswith("- "):
         return wrapped([Paragraph(text[2:], text[:2])], width)
     return wrapped([Paragraph(text)], width)

@@ -1,6 +1,5 @@
 """What the screen is drawn from."""
 
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -11,9 +10,8 @@ from cockpit.model.sessions import Session
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.keys import Keymap
-from cockpit.workspace.workspace import Workspace
 
-_NO_BRIEF = Brief("", 0, 0)
+NO_BRIEF = Brief("", 0, 0)
 
 
 class ScreenState(NamedTuple):
@@ -29,7 +27,7 @@ class ScreenState(NamedTuple):
     @property
     def loading(self) -> bool:
         """Whether nothing has been read yet."""
-        return self.overview.brief is _NO_BRIEF
+        return self.overview.brief is NO_BRIEF
 
     @property
     def informed(self) -> bool:
@@ -43,20 +41,12 @@ class ScreenState(NamedTuple):
         return self.settings.for_session(session.agent, session.model).context
 
 
-class ViewOptions(NamedTuple):
+class ReviewOptions(NamedTuple):
     """What the review looks at."""
 
     folders: tuple[str, ...] = ()
     since: str = "today"
     fetch: bool = False
-
-
-def first_scene(workspace: Workspace) -> ScreenState:
-    """What can be painted before any log is read."""
-    checkout = workspace.checkout
-    name = os.path.basename(checkout.root)
-    overview = Overview(workspace.clock(), name, checkout.branch(), (), (), (), (), _NO_BRIEF)
-    return ScreenState(overview._replace(catching_up=True), checkout.root, workspace.settings)
 
 
 def sessions_to_show(overview: Overview) -> list[Session]:

@@ -1,4 +1,4 @@
-"""Styled text. Everything passes through `say`, so nothing can be markup or an escape."""
+"""Styled text. Everything passes through `styled`, so nothing can be markup or an escape."""
 
 import time
 from collections.abc import Iterable
@@ -17,13 +17,13 @@ STRONG = "bold"
 _LABEL_WIDTH = 11
 
 
-def say(text: str, style: str = "") -> Content:
+def styled(text: str, style: str = "") -> Content:
     plain = inert(text).expandtabs(4)
     return Content.styled(plain, style) if style and plain else Content(plain)
 
 
 def joined(parts: Iterable[Content]) -> Content:
-    return say(" · ", QUIET).join(part for part in parts if part)
+    return styled(" · ", QUIET).join(part for part in parts if part)
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
@@ -55,7 +55,7 @@ BLANK = Paragraph(Content())
 
 
 def paragraph(text: str, style: str = "") -> Paragraph:
-    return Paragraph(say(text, style))
+    return Paragraph(styled(text, style))
 
 
 def heading(text: str) -> list[Paragraph]:
@@ -64,7 +64,9 @@ def heading(text: str) -> list[Paragraph]:
 
 def field(label: str, value: str | None, style: str = "") -> list[Paragraph]:
     """Nothing, if there is no value."""
-    return [Paragraph(say(value, style), say(label.ljust(_LABEL_WIDTH), QUIET))] if value else []
+    return (
+        [Paragraph(styled(value, style), styled(label.ljust(_LABEL_WIDTH), QUIET))] if value else []
+    )
 
 
 def wrapped(paragraphs: Iterable[Paragraph], width: int) -> list[Content]:
@@ -73,5 +75,5 @@ def wrapped(paragraphs: Iterable[Paragraph], width: int) -> list[Content]:
         indent = label.cell_length
         room = max(width - indent, 2)
         parts = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
-        lines += [(" " * indent if place else label) + part for place, part in enumerate(parts)]
+        lines += [(" " * indent if index else label) + part for index, part in enumerate(parts)]
     return lines

@@ -21,7 +21,7 @@ from cockpit.tui.present.text import (
     moment,
     moment_and_age,
     paragraph,
-    say,
+    styled,
 )
 
 # A session at a glance: a lane for each sort of event, and a line that marks the trouble.
@@ -79,7 +79,7 @@ def legend() -> list[tuple[str, str, str]]:
     ]
 
 
-class Picture:
+class TimelineChart:
     """Events are spaced evenly and not by the clock, so that a lunch break takes no room."""
 
     def __init__(
@@ -87,18 +87,18 @@ class Picture:
     ) -> None:
         self.width, self._moments, self._now = width, moments, now
         self._columns = max(1, min(width - LABEL_WIDTH, len(moments) * _WIDEST_STEP))
-        self.paths = {one.key: place for place, one in enumerate(moments)}
+        self.paths = {one.key: index for index, one in enumerate(moments)}
         self.lanes = [self._lane(label, sorts) for label, sorts in _LANES.items()]
         self.trouble = _labelled("trouble", self._trouble(stretches))
 
-    def column_of(self, place: int) -> int:
-        return place * self._columns // len(self._moments)
+    def column_of(self, index: int) -> int:
+        return index * self._columns // len(self._moments)
 
     def moment_at(self, x: int) -> Moment:
         """The first in that column, or the last before it."""
         column = max(0, min(x - LABEL_WIDTH, self._columns - 1))
-        place = min(-(-column * len(self._moments) // self._columns), len(self._moments) - 1)
-        return self._moments[place - (self.column_of(place) > column)]
+        index = min(-(-column * len(self._moments) // self._columns), len(self._moments) - 1)
+        return self._moments[index - (self.column_of(index) > column)]
 
     def axis(self, selected: str | None) -> Content:
         """A pointer to the selected event with its time, and the times at both ends if they fit."""
@@ -106,9 +106,9 @@ class Picture:
         first, last = self._time(0, QUIET), self._time(-1, QUIET)
         labels = [(0, first), (self._columns - len(last), last)]
         if selected in self.paths:
-            place = self.paths[selected]
-            x, when = self.column_of(place), self._time(place, ACCENT)
-            pointer = say("▲", f"bold {ACCENT}")
+            index = self.paths[selected]
+            x, when = self.column_of(index), self._time(index, ACCENT)
+            pointer = styled("▲", f"bold {ACCENT}")
             if x + len(when) + 2 > width and x > len(when):
                 labels.insert(0, (x - len(when) - 1, when + " " + pointer))
             else:
@@ -119,14 +119,14 @@ class Picture:
                 line = line[:x] + label + line[x + len(label) :]
         return Content(" " * LABEL_WIDTH) + line
 
-    def _time(self, place: int, style: str) -> Content:
-        return say(moment(self._moments[place].time, self._now), style)
+    def _time(self, index: int, style: str) -> Content:
+        return styled(moment(self._moments[index].time, self._now), style)
 
     def _lane(self, label: str, sorts: tuple[Sort, ...]) -> Content:
         drawn: dict[int, tuple[tuple[int, bool], Moment]] = {}
-        for place, one in enumerate(self._moments):
+        for index, one in enumerate(self._moments):
             if one.sort in sorts:
-                column, rank = self.column_of(place), (sorts.index(one.sort), not one.failed)
+                column, rank = self.column_of(index), (sorts.index(one.sort), not one.failed)
                 if column not in drawn or rank <= drawn[column][0]:
                     drawn[column] = rank, one
         cells = [sign(drawn[x][1]) if x in drawn else (" ", "") for x in range(self._columns)]
@@ -146,7 +146,7 @@ class Picture:
 
 
 def _labelled(label: str, cells: Sequence[tuple[str, str]]) -> Content:
-    return say(label.ljust(LABEL_WIDTH), QUIET) + Content().join(say(*cell) for cell in cells)
+    return styled(label.ljust(LABEL_WIDTH), QUIET) + Content().join(styled(*cell) for cell in cells)
 
 
 def moment_rows(moments: Sequence[Moment]) -> list[Row]:

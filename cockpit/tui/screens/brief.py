@@ -10,9 +10,10 @@ from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.details import rulings
 from cockpit.tui.present.header import header
-from cockpit.tui.present.panes import Listing
+from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Row, Subject, item_row
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
@@ -23,9 +24,9 @@ from cockpit.tui.present.text import (
     Paragraph,
     heading,
     paragraph,
-    say,
+    styled,
 )
-from cockpit.tui.screens.workbench import Workbench
+from cockpit.tui.screens.board import Board
 
 # The brief as rows: its own lines, and the items that it left out.
 
@@ -36,9 +37,9 @@ def sections(text: str) -> dict[str, str]:
     return {block.partition("\n")[0]: block for block in blocks if block.startswith("#")}
 
 
-def text_rows(brief: Brief, tokens: Mapping[str, int], scene: ScreenState) -> list[Row]:
+def text_rows(brief: Brief, tokens: Mapping[str, int], state: ScreenState) -> list[Row]:
     """A row for each line, word for word. A bullet's row stands for its item."""
-    items = {item.id: item for item in scene.overview.items}
+    items = {item.id: item for item in state.overview.items}
     rows = []
     for number, line in enumerate(brief.text.splitlines()):
         item = items.get(line.removesuffix("]").rpartition(" [")[2])
@@ -50,10 +51,10 @@ def text_rows(brief: Brief, tokens: Mapping[str, int], scene: ScreenState) -> li
     return rows
 
 
-def left_out_rows(brief: Brief, scene: ScreenState, closed: bool) -> list[Row]:
-    items = {item.id: item for item in scene.overview.items if closed or item.live}
+def left_out_rows(brief: Brief, state: ScreenState, closed: bool) -> list[Row]:
+    items = {item.id: item for item in state.overview.items if closed or item.live}
     return [
-        item_row(items[ruling.id], scene)._replace(note=ruling.why, time=None)
+        item_row(items[ruling.id], state)._replace(note=ruling.why, time=None)
         for ruling in brief.left_out
         if ruling.id in items
     ]
@@ -62,49 +63,47 @@ def left_out_rows(brief: Brief, scene: ScreenState, closed: bool) -> list[Row]:
 _ACTIONS = ("pin", "drop", "open", "edit", "copy")
 
 
-class BriefBoard(Workbench):
+class BriefBoard(Board):
     LEFT = 1
     OPENED_BY = "brief"
 
-    def __init__(self) -> None:
-        text = Listing(
+    def __init__(self, ui: Controller) -> None:
+        text = PaneSpec(
             "Brief",
-            lambda scene, _: text_rows(self._brief, self._tokens, scene),
+            lambda state, _: text_rows(self._brief, self._tokens, state),
             lambda _: "The budget has room for nothing.",
             actions=_ACTIONS,
         )
-        left_out = Listing(
+        left_out = PaneSpec(
             "Left out",
-            lambda scene, closed: left_out_rows(self._brief, scene, closed),
+            lambda state, closed: left_out_rows(self._brief, state, closed),
             lambda _: "Every open item is in the brief.",
             actions=_ACTIONS,
         )
-        super().__init__((text, left_out))
-        self._brief = self.cockpit.scene.overview.brief
+        super().__init__(ui, (text, left_out))
+        self._brief = self.ui.state.overview.brief
         self._counted: tuple[Brief, str | None] | None = None
         self._tokens: dict[str, int] = {}
         self._total: int | None = None
 
     def show(self) -> None:
-        overview = self.cockpit.scene.overview
+        overview = self.ui.state.overview
         if (wanted := (overview.brief, _compacted_session(overview))) != self._counted:
             self._counted = wanted
-            self.cockpit.attempt(self._count(wanted))
+            self.ui.spawn(self._count(wanted))
         size = f"~{self._brief.tokens:,}" if self._total is None else f"{self._total:,}"
         self.panes[0].title = f"1 Brief: {size} of {self._brief.budget:,} tokens"
         super().show()
 
     async def _count(self, wanted: tuple[Brief, str | None]) -> None:
-        brief = await self.cockpit.backend.ask(
-            lambda ws: ws.brief(session=wanted[1], for_hook=True)
-        )
+        brief = await self.ui.backend.ask(lambda ws: ws.brief(session=wanted[1], for_hook=True))
         total, tokens = await asyncio.to_thread(_exact_counts, brief.text)
         if wanted is self._counted and self.is_attached:
             self._brief, self._total, self._tokens = brief, total, tokens
             self.show()
 
     def heading(self, width: int, height: int) -> list[Content]:
-        return header(self.cockpit.scene, width, height, self._total)
+        return header(self.ui.state, width, height, self._total)
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         if isinstance(subject, Item):
@@ -118,7 +117,7 @@ class BriefBoard(Workbench):
             {"The closing lines": self._total - sum(self._tokens.values())} if self._total else {}
         )
         for name, count in (self._tokens | rest).items():
-            lines.append(Paragraph(say(name.lstrip("# ")), say(f"{count:>5,}  ", QUIET)))
+            lines.append(Paragraph(styled(name.lstrip("# ")), styled(f"{count:>5,}  ", QUIET)))
         method = "Tokens are counted by OpenAI's o200k_base. Select a bullet to see why it is here."
         return [*lines, BLANK, paragraph(method, QUIET)]
 

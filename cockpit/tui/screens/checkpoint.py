@@ -1,42 +1,45 @@
-"""Writes a checkpoint or a handoff. The draft follows the evidence until it is written."""
+"""Writing a checkpoint or a handoff, listing the branch's own, and accepting what waits."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from functools import partial
 
 from textual import on
 from textual.binding import Binding
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
+from cockpit.checkpoints.accept import Accepted
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import title_of
+from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.repository import Reach, time_of
+from cockpit.checkpoints.review import find_checkpoint
 from cockpit.checkpoints.share import Preview, PreviewOutdatedError
 from cockpit.checkpoints.writer import Saved
 from cockpit.evidence.session_notes import REQUEST
+from cockpit.guards import holds
 from cockpit.model.checkpoints import Checkpoint
-from cockpit.tui.external import in_editor
+from cockpit.model.guards import Hold
+from cockpit.model.sessions import Prompt
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.checkpoints import (
     DraftEdits,
-    account_in,
+    agent_claims,
     byline,
     contents,
     preview_page,
     saved_page,
 )
 from cockpit.tui.present.help import Hint
-from cockpit.tui.present.panes import Listing
+from cockpit.tui.present.panes import PaneSpec, hold_page, hold_row, prompt_row
 from cockpit.tui.present.rows import Row, Subject
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field, paragraph
-from cockpit.tui.screens.dialogs import Reader
+from cockpit.tui.screens.board import Board
+from cockpit.tui.screens.dialogs import PageDialog, Picker
+from cockpit.tui.screens.external import in_editor
 from cockpit.tui.screens.form import Field, FieldSpec
-from cockpit.tui.screens.sheet import COMMIT, Sheet, Tick, Ticks
-from cockpit.tui.screens.workbench import Workbench
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
-
+from cockpit.tui.screens.sheet import COMMIT, Checklist, Sheet, Tick
 
 _TO = FieldSpec("to", "To", (), "a name or an address; empty for anyone")
 _NOTE = FieldSpec("note", "Note", (), "a few words of your own, if you like")
@@ -54,9 +57,9 @@ class CheckpointSheet(Sheet[Saved]):
         Hint("^r", "reset", "reset"),
     )
 
-    def __init__(self, cockpit: "Cockpit", session: str | None, *, handoff: bool) -> None:
+    def __init__(self, ui: Controller, session: str | None, *, handoff: bool) -> None:
         super().__init__(
-            cockpit,
+            ui,
             "Handoff" if handoff else "Checkpoint",
             "write",
             lambda _: self._write(),
@@ -66,7 +69,7 @@ class CheckpointSheet(Sheet[Saved]):
         )
         self.page.title = "What is shared"
         self._session = session
-        self._choices = cockpit.unwritten.get(self.draft_name, DraftEdits())
+        self._choices = ui.checkpoint_edits.get(self.draft_name, DraftEdits())
         self._base: CheckpointDraft | None = None
         self._shown: tuple[CheckpointDraft, bool] | None = None
         self._preview: Preview | None = None
@@ -74,48 +77,50 @@ class CheckpointSheet(Sheet[Saved]):
         self._drafting = asyncio.Lock()
 
     def on_mount(self) -> None:
-        self.cockpit.attempt(self._update())
+        self.ui.spawn(self._update())
 
     def show(self) -> None:
         """A turn that ends may hold the agent's account of its work."""
         if (ends := self._ends_of_turns()) - self._turns_ended:
             self._turns_ended = ends
-            self.cockpit.attempt(self._update(afresh=True))
+            self.ui.spawn(self._update(afresh=True))
 
     def _ends_of_turns(self) -> set[tuple[str, float | None]]:
-        sessions = self.cockpit.scene.overview.sessions
+        sessions = self.ui.state.overview.sessions
         return {(one.id, one.last_active) for one in sessions if not one.working}
 
     def typed(self) -> dict[str, str]:
         return super().typed() | ({"text": self._choices.text} if self._choices.text else {})
 
     @on(Field.Changed)
-    @on(Ticks.Turned)
+    @on(Checklist.Toggled)
     def _changed(self) -> None:
         self._read_choices()
-        self.cockpit.attempt(self._update())
+        self.ui.spawn(self._update())
 
     def _read_choices(self) -> None:
-        turned = set(self._choices.turned)
+        toggled = set(self._choices.toggled)
         for offer in self._base.offers if self._base else ():
             ticks = [tick.on for tick in self.ticks.ticks if tick.key == offer.text]
             if self._base and ticks and ticks[0] != self._choices.wants(offer, self._base):
-                turned ^= {offer.text}
-        self._choices = self.cockpit.unwritten[self.draft_name] = self._choices._replace(
+                toggled ^= {offer.text}
+        self._choices = self.ui.checkpoint_edits[self.draft_name] = self._choices._replace(
             note=self.fields["note"].text,
             to=self.fields["to"].text if "to" in self.fields else None,
-            turned=frozenset(turned),
+            toggled=frozenset(toggled),
         )
 
     async def _draft(self, *, afresh: bool = False) -> CheckpointDraft:
         """Hold `_drafting` to call it."""
         before = self._base
         if self._base is None or afresh:
-            self._base = await self.cockpit.backend.ask(
+            self._base = await self.ui.backend.ask(
                 lambda ws: ws.checkpoints.draft(session=self._session)
             )
-        if before and (news := set(account_in(self._base)) - set(account_in(before))):
-            self.tell(f"✓ {plural(len(news), 'line')} of the agent's reply joined the draft.", GOOD)
+        if before and (added := set(agent_claims(self._base)) - set(agent_claims(before))):
+            self.flash(
+                f"✓ {plural(len(added), 'line')} of the agent's reply joined the draft.", GOOD
+            )
         self._read_choices()
         return self._choices.applied_to(self._base)
 
@@ -130,13 +135,13 @@ class CheckpointSheet(Sheet[Saved]):
                 if (wanted := (draft, self.commit)) != self._shown:
                     self._shown, commit = wanted, self.commit
                     self._preview = None
-                    self._preview = await self.cockpit.backend.ask(
+                    self._preview = await self.ui.backend.ask(
                         lambda ws: ws.checkpoints.preview(draft, commit=commit)
                     )
                     self.page.show(preview_page(draft.checkpoint, self._preview))
-                    self.clear_complaint()
+                    self.clear_error()
             except CockpitError as error:
-                self.complain(error)
+                self.show_error(error)
 
     def _offer(self, draft: CheckpointDraft) -> None:
         offers = [
@@ -144,34 +149,34 @@ class CheckpointSheet(Sheet[Saved]):
             for one in draft.offers
             for shared in [self._choices.wants(one, draft)]
         ]
-        self.ticks.offer([COMMIT._replace(on=self.commit), *offers])
+        self.ticks.set_ticks([COMMIT._replace(on=self.commit), *offers])
 
     async def _write(self) -> Saved:
         async with self._drafting:
             draft = await self._draft()
             seen = self._preview if self._shown == (draft, self.commit) else None
             try:
-                saved = await self.cockpit.backend.ask(
+                saved = await self.ui.backend.ask(
                     lambda ws: ws.checkpoints.share(draft, commit=self.commit, seen=seen)
                 )
             except PreviewOutdatedError as error:
                 self._preview = error.preview
                 self.page.show(preview_page(draft.checkpoint, error.preview))
                 raise
-        self.cockpit.unwritten.pop(self.draft_name, None)
+        self.ui.checkpoint_edits.pop(self.draft_name, None)
         return saved
 
     def action_request(self) -> None:
         self.app.copy_to_clipboard(REQUEST)
-        self.tell("✓ A request for its hypothesis is copied. Paste it to the agent.", GOOD)
+        self.flash("✓ A request for its hypothesis is copied. Paste it to the agent.", GOOD)
 
     def action_editor(self) -> None:
-        self.cockpit.attempt(self._edit())
+        self.ui.spawn(self._edit())
 
     async def _edit(self) -> None:
         async with self._drafting:
             draft = await self._draft()
-            with in_editor(self.cockpit, draft.text, "checkpoint") as text:
+            with in_editor(self.ui, draft.text, "checkpoint") as text:
                 if text != draft.text:
                     self._take(self._choices.after_editing(draft, text), draft)
         await self._update()
@@ -179,8 +184,8 @@ class CheckpointSheet(Sheet[Saved]):
     def action_reset(self) -> None:
         if self._base:
             self._take(DraftEdits(), self._base)
-            self.tell("This is the draft as the evidence gives it.")
-            self.cockpit.attempt(self._update(afresh=True))
+            self.flash("This is the draft as the evidence gives it.")
+            self.ui.spawn(self._update(afresh=True))
 
     def _take(self, choices: DraftEdits, draft: CheckpointDraft) -> None:
         self._choices, note = choices, self.fields["note"]
@@ -189,7 +194,7 @@ class CheckpointSheet(Sheet[Saved]):
         self.keep_draft()
 
 
-class Written(Reader):
+class SavedDialog(PageDialog):
     """Says where the file is and how far it has got."""
 
     BINDINGS = [Binding("y", "copy", priority=True)]  # noqa: RUF012
@@ -198,55 +203,55 @@ class Written(Reader):
         super().__init__(title, saved_page(saved))
         self._checkpoint = saved.checkpoint
         copy = [Hint("y", "copy the opening", "copy")] * (saved.checkpoint.type == "checkpoint")
-        self.key_bar.offer([*copy, Hint("esc", "close", "back")])
+        self.key_bar.set_hints([*copy, Hint("esc", "close", "back")])
 
     def action_copy(self) -> None:
         if self._checkpoint.type == "checkpoint":
             self.app.copy_to_clipboard(opening_message(self._checkpoint))
-            self.key_bar.tell("Sent to the terminal's clipboard")
+            self.key_bar.flash("Sent to the terminal's clipboard")
 
 
-async def write_checkpoint(app: "Cockpit", session: str | None, *, handoff: bool) -> None:
+async def write_checkpoint(ui: Controller, session: str | None, *, handoff: bool) -> None:
     def written(saved: Saved | None) -> None:
         if saved:
-            app.push_screen(Written(f"{saved.checkpoint.type.capitalize()} written", saved))
+            ui.app.push_screen(SavedDialog(f"{saved.checkpoint.type.capitalize()} written", saved))
 
-    await app.push_screen(CheckpointSheet(app, session, handoff=handoff), written)
+    await ui.app.push_screen(CheckpointSheet(ui, session, handoff=handoff), written)
 
 
 # This branch's checkpoints, automatic ones too, and how far each has got.
 
 
-class CheckpointsBoard(Workbench):
+class CheckpointsBoard(Board):
     LEFT = 1
 
     OPENED_BY = "checkpoints"
 
-    def __init__(self) -> None:
+    def __init__(self, ui: Controller) -> None:
         actions = ("copy", "checkpoint", "handoff", "open")
-        super().__init__([Listing("Checkpoints", self._rows, self._empty, actions=actions)])
+        super().__init__(ui, [PaneSpec("Checkpoints", self._rows, self._empty, actions=actions)])
         self._found: list[tuple[Checkpoint, Reach]] | None = None
         self._read_for: object = None
 
     def show(self) -> None:
-        scene = self.cockpit.scene
-        compactions = [session.context.compactions for session in scene.overview.sessions]
-        if (now := (scene.unpushed, scene.overview.branch, compactions)) != self._read_for:
+        state = self.ui.state
+        compactions = [session.context.compactions for session in state.overview.sessions]
+        if (now := (state.unpushed, state.overview.branch, compactions)) != self._read_for:
             self._read_for = now
-            self.cockpit.attempt(self._read())
+            self.ui.spawn(self._read())
         super().show()
 
     async def _read(self) -> None:
         first, self._found = (
             self._found is None,
-            await self.cockpit.backend.ask(lambda ws: ws.checkpoints.on_branch()),
+            await self.ui.backend.ask(lambda ws: ws.checkpoints.on_branch()),
         )
         if self.is_attached:
             self.show()
             if first:
-                self.pane.see_all()
+                self.pane.mark_seen()
 
-    def _rows(self, scene: ScreenState, _: bool) -> list[Row]:
+    def _rows(self, state: ScreenState, _: bool) -> list[Row]:
         return [
             Row(
                 one.id, one, one.headline or title_of(one), "⚑",
@@ -257,17 +262,75 @@ class CheckpointsBoard(Workbench):
             for one, reach in self._found or ()
         ]  # fmt: skip
 
-    def _empty(self, scene: ScreenState) -> str:
-        none = f"This branch has no checkpoint. Press {scene.key('checkpoint')} to write one."
+    def _empty(self, state: ScreenState) -> str:
+        none = f"This branch has no checkpoint. Press {state.key('checkpoint')} to write one."
         return "Reading…" if self._found is None else none
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         if not isinstance(subject, Checkpoint):
             return super().describe(subject, width)
-        heading = byline(subject, self.cockpit.scene.overview.now)
+        heading = byline(subject, self.ui.state.overview.now)
         return [*heading, *field("file", subject.path), *contents(subject)]
 
     def text_to_copy(self) -> str:
         if not isinstance(self.subject, Checkpoint):
             raise CockpitError("There is no checkpoint whose opening message could be copied.")
         return opening_message(self.subject)
+
+
+# Accepting a handoff, a review or a held session
+
+
+async def answer_what_waits(board: Board) -> None:
+    """The selected one, or the only one, or else the one that is then chosen."""
+    ui, state = board.ui, board.ui.state
+    prompts = [one for one in state.overview.prompts if remedy(one).action == "accept"]
+    rows = [*(hold_row(h, state) for h in state.holds), *(prompt_row(p, state) for p in prompts)]
+    waiting = {row.key: row.subject for row in rows}
+    if not rows:
+        raise CockpitError("No handoff, review or held session is waiting for you.")
+    key = board.pane.selected and board.pane.selected.key
+    if key not in waiting:
+        key = (
+            await ui.app.push_screen_wait(Picker("Accept", rows, state))
+            if rows[1:]
+            else rows[0].key
+        )
+    match waiting.get(key or ""):
+        case Hold(session):
+            await _acknowledge(board, session)
+        case Prompt(key):
+            await take_over(board, key.rpartition(":")[2])
+
+
+async def take_over(board: Board, checkpoint_id: str) -> None:
+    ui = board.ui
+    _, subject = await ui.backend.ask(
+        lambda workspace: find_checkpoint([workspace.checkout.root], checkpoint_id)
+    )
+
+    async def act(sheet: Sheet[Accepted]) -> Accepted:
+        return await ui.backend.ask(
+            lambda ws: ws.checkpoints.accept(subject.id, commit=sheet.commit)
+        )
+
+    page = [*byline(subject, ui.state.overview.now), *contents(subject)]
+    sheet = Sheet(ui, f"Accept this {subject.type}?", "accept", act, ticks=[COMMIT], page=page)
+    if board.can_open_dialog and (accepted := await sheet.outcome()):
+        title = f"Accepted: {plural(len(accepted.items), 'item')} for the brief"
+        await ui.app.push_screen(SavedDialog(title, accepted.acceptance))
+
+
+async def _acknowledge(board: Board, session: str) -> None:
+    ui = board.ui
+    hold = next((h for h in await ui.backend.ask(holds.holds) if h.session == session), None)
+    if hold is None:
+        raise CockpitError("That session is no longer held.")
+
+    async def act(_: Sheet[bool]) -> bool:
+        await ui.backend.ask(partial(holds.acknowledge, hold=hold))
+        return True
+
+    sheet = Sheet(ui, "Let its edits go on?", "go on", act, page=hold_page(hold))
+    if board.can_open_dialog and await sheet.add_class("-short").outcome():
+        board.key_bar.flash("Edits can go on")

@@ -1,6 +1,6 @@
-"""Dialogs that show a page: to read, or to answer with yes or no."""
+"""The general dialogs: a page to read, a yes or no, and a list to choose from by typing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -8,12 +8,17 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
+from textual.widgets import Input
 
-from cockpit.tui.keys import bindings
+from cockpit.base.errors import CockpitError
+from cockpit.tui import themes
+from cockpit.tui.controller import Controller
+from cockpit.tui.keys import KEYS, bindings
 from cockpit.tui.present.help import Hint, in_columns
-from cockpit.tui.present.text import Paragraph, say
-from cockpit.tui.widgets.bars import KeyBar
-from cockpit.tui.widgets.window import Page
+from cockpit.tui.present.rows import Row
+from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import ACCENT, Paragraph, styled
+from cockpit.tui.widgets import KeyBar, Page, Pane
 
 Answer = TypeVar("Answer")
 
@@ -29,7 +34,7 @@ class Dialog(ModalScreen[Answer | None]):
         super().__init__()
         self.key_bar = KeyBar(*hints)
         self.frame = Vertical(id="frame")
-        self.frame.border_title = say(title)
+        self.frame.border_title = styled(title)
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -39,7 +44,7 @@ class Dialog(ModalScreen[Answer | None]):
         raise NotImplementedError
 
     def show(self) -> None:
-        """Called with each new scene."""
+        """Called with each new state."""
 
     async def outcome(self) -> Answer | None:
         """Opens it and waits for its answer. Call it from a worker."""
@@ -54,7 +59,7 @@ class Dialog(ModalScreen[Answer | None]):
         self.answer(None)
 
 
-class Reader(Dialog[bool]):
+class PageDialog(Dialog[bool]):
     BINDINGS = [  # noqa: RUF012
         *bindings("down", "up", "page_down", "page_up", "first", "last"),
         Binding("escape,q,enter,question_mark", "back", priority=True),
@@ -93,13 +98,13 @@ class Reader(Dialog[bool]):
         self.page.scroll_to_line(self.page.line_count)
 
 
-class Help(Reader):
+class Help(PageDialog):
     def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
         super().__init__("Help", paragraphs)
         self.page.lay_out = in_columns
 
 
-class Question(Reader):
+class Question(PageDialog):
     """No is the default, and yes counts only once the end of the page has been on screen."""
 
     BINDINGS = [Binding("y", "yes", priority=True), Binding("n", "back", priority=True)]  # noqa: RUF012
@@ -108,6 +113,112 @@ class Question(Reader):
     def action_yes(self) -> None:
         if self.page.lines_below or not self.page.line_count:
             self.action_page_down()
-            self.key_bar.offer((Hint("y", "read on, then yes", "yes"), self.HINTS[1]))
+            self.key_bar.set_hints((Hint("y", "read on, then yes", "yes"), self.HINTS[1]))
         else:
             self.answer(True)
+
+
+_MOST_ROWS, _AROUND_THE_ROWS = 18, 4
+_HINTS = (
+    Hint("enter", "choose", "choose"),
+    Hint("↓↑", "move", "move(1)"),
+    Hint("esc", "cancel", "back"),
+)
+
+
+class Picker(Dialog[str]):
+    """Answers with the key of a row. `preview` hears of each one that the selection reaches."""
+
+    BINDINGS = [  # noqa: RUF012
+        Binding("down,tab,ctrl+n", "move(1)"),
+        Binding("up,shift+tab,ctrl+p", "move(-1)"),
+        Binding("pagedown", f"move({_MOST_ROWS})"),
+        Binding("pageup", f"move(-{_MOST_ROWS})"),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        rows: list[Row],
+        state: ScreenState,
+        preview: Callable[[str], object] = lambda key: None,
+    ) -> None:
+        super().__init__(title, *_HINTS)
+        self.pane = Pane("", state, counted=False)
+        self._rows, self._state, self._preview = rows, state, preview
+        self._entry = Input(placeholder="Type to narrow the list", compact=True)
+        self._entry.cursor_blink = False
+        self.frame.styles.max_height = min(len(rows), _MOST_ROWS) + _AROUND_THE_ROWS
+
+    def contents(self) -> Iterable[Widget]:
+        return self._entry, self.pane, self.key_bar
+
+    def on_mount(self) -> None:
+        self.pane.set_active(True)
+        self.pane.show(self._rows, "", self._state)
+        self.set_focus(self._entry)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.pane.set_filter(event.value)
+        # "undo" means that command, and not an earlier one that mentions it.
+        word = event.value.strip().casefold()
+        named = (n for n, row in enumerate(self.pane.rows) if word in row.terms.split())
+        self.action_move(next(named, 0) - self.pane.index)
+
+    def on_input_submitted(self) -> None:
+        self.action_choose()
+
+    def on_pane_clicked(self, event: Pane.Clicked) -> None:
+        if event.row is not None:
+            self.answer(self.pane.rows[event.row].key)
+
+    def action_move(self, distance: int) -> None:
+        self.pane.select(self.pane.index + distance)
+        if row := self.pane.selected:
+            self._preview(row.key)
+
+    def action_choose(self) -> None:
+        if row := self.pane.selected:
+            self.answer(row.key)
+
+
+def command_palette(ui: Controller, first: Sequence[str]) -> Picker:
+    groups = ui.keymap.groups.items()
+    others = (key.action for name, group in groups if name != "Move" for key in group)
+    rows = [
+        Row(
+            action,
+            None,
+            KEYS[action].help,
+            flags=((ui.keymap.shown(action)[0], ACCENT),),
+            terms=f"{action} {KEYS[action].label}",
+        )
+        for action in dict.fromkeys((*first, *others))
+        if action != "palette"
+    ]
+    return Picker("Commands", rows, ui.state)
+
+
+async def pick_theme(ui: Controller) -> None:
+    """Each theme is worn as the selection reaches it."""
+    current = ui.app.theme
+
+    def preview(name: str) -> bool:
+        try:
+            ui.set_theme(name)
+        except CockpitError as error:
+            ui.show_error(error)
+        return ui.app.theme == name
+
+    async def keep(name: str) -> None:
+        themes.remember_theme(name, ui.state.settings.screen.theme)
+
+    def chosen(name: str | None) -> None:
+        if name and preview(name):
+            ui.spawn(keep(name))
+        else:
+            ui.app.theme = current
+
+    names = sorted(themes.theme_files(), key=lambda name: name != current)
+    rows = [Row(name, None, name, "●" if name == current else " ", ACCENT) for name in names]
+    await ui.app.push_screen(Picker("Theme", rows, ui.state, preview), chosen)

@@ -1,7 +1,7 @@
 """Adds or edits an item. It checks as you type, and keeps what you typed until that is saved."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from textual import events, on
 from textual.binding import Binding
@@ -15,13 +15,10 @@ from cockpit.base.errors import CockpitError
 from cockpit.brief.upkeep import resembling
 from cockpit.model.items import KINDS, Item, Kind
 from cockpit.store.editor import valid_fields
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.help import Hint
-from cockpit.tui.present.text import ACCENT, BAD, BLANK, QUIET, STRONG, paragraph, say
+from cockpit.tui.present.text import ACCENT, BAD, BLANK, QUIET, STRONG, paragraph, styled
 from cockpit.tui.screens.dialogs import Dialog, Question
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
-
 
 # The fields of the item form, and the way from their text to values and back.
 
@@ -106,7 +103,7 @@ class KindChoice(Widget, can_focus=True):
 
     def render(self) -> Content:
         chosen = f"bold reverse {ACCENT}" + " underline" * self.has_focus
-        return Content(" ").join(say(k, chosen if k == self.kind else QUIET) for k in KINDS)
+        return Content(" ").join(styled(k, chosen if k == self.kind else QUIET) for k in KINDS)
 
     def action_turn(self, step: int) -> None:
         self.kind = KINDS[(KINDS.index(self.kind) + step) % len(KINDS)]
@@ -114,8 +111,8 @@ class KindChoice(Widget, can_focus=True):
         self.post_message(self.Changed())
 
     def on_click(self, event: events.Click) -> None:
-        place = " ".join(KINDS)[: event.x].count(" ")
-        self.action_turn(place - KINDS.index(self.kind))
+        index = " ".join(KINDS)[: event.x].count(" ")
+        self.action_turn(index - KINDS.index(self.kind))
 
 
 class ItemForm(Dialog[Item]):
@@ -127,17 +124,19 @@ class ItemForm(Dialog[Item]):
         Binding("shift+tab", "app.focus_previous"),
     ]
 
-    def __init__(self, cockpit: "Cockpit", kind: Kind, item: Item | None) -> None:
+    def __init__(self, ui: Controller, kind: Kind, item: Item | None) -> None:
         super().__init__("")
-        self._cockpit = cockpit
+        self.ui = ui
         self._item = item
         self._draft_name = item.id if item else f"new {kind}"
         self._original = texts_of(item)
-        draft = cockpit.drafts.get(self._draft_name, {})
+        draft = ui.drafts.get(self._draft_name, {})
         self._fields = [Field(spec, (self._original | draft)[spec.name]) for spec in FIELDS]
         self._kinds = KindChoice(next((one for one in KINDS if one == draft.get("kind")), kind))
         self._kinds.display = item is None
-        self._verdict = Static(say("Your unsaved text is back." * bool(draft), QUIET), id="verdict")
+        self._verdict = Static(
+            styled("Your unsaved text is back." * bool(draft), QUIET), id="verdict"
+        )
         self._verdict.display = bool(draft)
 
     def contents(self) -> Iterable[Widget]:
@@ -167,26 +166,26 @@ class ItemForm(Dialog[Item]):
             Hint("^r", "reset", "reset"),
             Hint("esc", "later", "back"),
         ]
-        self.key_bar.offer(hints)
+        self.key_bar.set_hints(hints)
 
     @on(Field.Changed)
     def _check(self) -> None:
-        typed, complaints = self._keep_draft(), []
+        typed, errors = self._keep_draft(), []
         for field in self._fields:
             name, valid = field.spec.name, True
             try:
                 valid_fields(values_of({name: typed[name]} if name in typed else {}))
             except CockpitError as error:
                 valid = False
-                complaints.append(str(error))
+                errors.append(str(error))
             field.set_class(not valid, "-invalid")
-        self._say(complaints[0] if complaints else "")
+        self._show_error(errors[0] if errors else "")
 
     def _keep_draft(self) -> dict[str, str]:
         if typed := self._typed():
-            self._cockpit.drafts[self._draft_name] = {"kind": self._kinds.kind, **typed}
+            self.ui.drafts[self._draft_name] = {"kind": self._kinds.kind, **typed}
         else:
-            self._cockpit.drafts.pop(self._draft_name, None)
+            self.ui.drafts.pop(self._draft_name, None)
         return typed
 
     def _typed(self) -> dict[str, str]:
@@ -194,10 +193,10 @@ class ItemForm(Dialog[Item]):
         texts = {field.spec.name: field.text for field in self._fields}
         return {name: text for name, text in texts.items() if text != self._original[name]}
 
-    def _say(self, complaint: str) -> None:
-        if complaint or self._verdict.display:
-            self._verdict.update(say(f"✗ {complaint}", BAD))
-            self._verdict.display = bool(complaint)
+    def _show_error(self, error: str) -> None:
+        if error or self._verdict.display:
+            self._verdict.update(styled(f"✗ {error}", BAD))
+            self._verdict.display = bool(error)
 
     def action_kind(self) -> None:
         if self._item is None:
@@ -211,16 +210,16 @@ class ItemForm(Dialog[Item]):
     @on(Field.Submitted)
     def action_save(self) -> None:
         if not self._fields[0].read_only:
-            self._hold(True)
-            self._cockpit.attempt(self._save())
+            self._set_busy(True)
+            self.ui.spawn(self._save())
 
-    def _hold(self, held: bool) -> None:
+    def _set_busy(self, held: bool) -> None:
         """What was typed during a save would be in neither the file nor the draft."""
         for field in self._fields:
             field.read_only = held
 
     async def _save(self) -> None:
-        item, kind, ask = self._item, self._kinds.kind, self._cockpit.backend.ask
+        item, kind, ask = self._item, self._kinds.kind, self.ui.backend.ask
         try:
             fields = valid_fields(
                 values_of(self._typed() if item else {"title": ""} | self._typed())
@@ -234,16 +233,16 @@ class ItemForm(Dialog[Item]):
         except CockpitError as error:
             if not self.is_active:
                 raise
-            self._hold(False)
-            self._say(str(error))
+            self._set_busy(False)
+            self._show_error(str(error))
         else:
-            self._cockpit.drafts.pop(self._draft_name, None)
+            self.ui.drafts.pop(self._draft_name, None)
             self.answer(saved)
 
     async def _superseded(self, fields: dict[str, Any]) -> tuple[str, ...]:
         new = Item("", "decision", **fields)
         ids = list(new.supersedes)
-        for old, likeness in await self._cockpit.backend.ask(lambda ws: resembling(new, ws.items)):
+        for old, likeness in await self.ui.backend.ask(lambda ws: resembling(new, ws.items)):
             page = [
                 paragraph(new.title, STRONG),
                 paragraph(f"looks like a {likeness} of this decision in force:", QUIET),

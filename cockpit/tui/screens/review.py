@@ -16,10 +16,11 @@ from cockpit.checkpoints.review import WORRIES, Review, Reviewed, start_of
 from cockpit.checkpoints.review_report import fetch_state
 from cockpit.checkpoints.writer import Saved
 from cockpit.model.checkpoints import Checkpoint, Judgement
-from cockpit.tui.backend import aside
+from cockpit.tui.backend import in_thread
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.checkpoints import bullet, byline, contents
-from cockpit.tui.present.panes import Listing
-from cockpit.tui.present.rows import KeyHint, Row, Subject, problem_row
+from cockpit.tui.present.panes import PaneSpec
+from cockpit.tui.present.rows import Explanation, Row, Subject, problem_row
 from cockpit.tui.present.text import (
     ACCENT,
     BAD,
@@ -32,13 +33,13 @@ from cockpit.tui.present.text import (
     heading,
     moment,
     paragraph,
-    say,
     spread,
+    styled,
 )
-from cockpit.tui.screens.checkpoint import Written
+from cockpit.tui.screens.board import Board
+from cockpit.tui.screens.checkpoint import SavedDialog
 from cockpit.tui.screens.form import FieldSpec
 from cockpit.tui.screens.sheet import COMMIT, Sheet
-from cockpit.tui.screens.workbench import Workbench
 from cockpit.workspace.workspace import Workspace
 
 # The lead's review as rows and pages.
@@ -88,12 +89,12 @@ def repo_rows(review: Review, fetch_key: str) -> list[Row]:
     for repo in review.repos:
         title = f"{repo.name}: {fetch_state(repo, review.now)}"
         advice = f"What was pushed since is not shown. Press {fetch_key} to fetch."
-        about = KeyHint(title, "\n\n".join((repo.root, *[advice] * repo.has_remote)))
+        about = Explanation(title, "\n\n".join((repo.root, *[advice] * repo.has_remote)))
         rows.append(Row(repo.root, about, title, "○", ACCENT))
         rows += [problem_row(one) for one in repo.problems]
         for person, commits in repo.silent:
             title = f"{person.label}: {plural(commits, 'commit')}, no checkpoint"
-            about = KeyHint(title, f"Nothing here says how their work in {repo.name} stands.")
+            about = Explanation(title, f"Nothing here says how their work in {repo.name} stands.")
             rows.append(Row(f"{repo.root} {person}", about, title, "?", WARN))
     return rows
 
@@ -104,13 +105,13 @@ def reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
         said = f"{title_of(other).removesuffix(one.checkpoint.id).removesuffix(' to ').strip()}"
         said += f": {other.message}" * bool(other.message)
         asks = other.verdict == "changes-requested"
-        lines.append(Paragraph(say(said), say("✗ ", WARN) if asks else say("✓ ", GOOD)))
+        lines.append(Paragraph(styled(said), styled("✗ ", WARN) if asks else styled("✓ ", GOOD)))
     if one.concerns:
         lines += heading("Needs attention")
     for worry, text, _ in one.concerns:
         glyph, style = _SIGNS.get(worry, ("›", WARN))
-        label = say(f"{WORRIES[worry]}: ", style)
-        lines.append(Paragraph(label + say(text), say(f"{glyph} ", style)))
+        label = styled(f"{WORRIES[worry]}: ", style)
+        lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
     if one.previous:
         lines += heading(f"Since {one.previous}")
         changes = [(entry, "+", "", GOOD) for entry in one.added]
@@ -141,23 +142,24 @@ _SINCE = FieldSpec("since", "Since", (), "yesterday")
 _PERIODS = "Give today, yesterday, a span such as 12h, 3d or 2w, or a date such as 2026-03-02."
 
 
-class ReviewBoard(Workbench):
+class ReviewBoard(Board):
     OPENED_BY = "review"
 
-    def __init__(self) -> None:
-        repos = partial(repo_rows, fetch_key=self.cockpit.scene.key("fetch"))
+    def __init__(self, ui: Controller) -> None:
+        repos = partial(repo_rows, fetch_key=ui.state.key("fetch"))
         super().__init__(
+            ui,
             (
-                self._listing("Needs attention", attention_rows, "Nothing, as of the last fetch."),
-                self._listing("Checkpoints", checkpoint_rows, "Nobody wrote one in this period."),
-                self._listing("Repos", repos, "")._replace(counted=False),
-            )
+                self._spec("Needs attention", attention_rows, "Nothing, as of the last fetch."),
+                self._spec("Checkpoints", checkpoint_rows, "Nobody wrote one in this period."),
+                self._spec("Repos", repos, "")._replace(counted=False),
+            ),
         )
         self._review: Review | None = None
-        self._looks = 0
+        self._loads = 0
 
-    def _listing(self, title: str, rows: Callable[[Review], list[Row]], empty: str) -> Listing:
-        return Listing(
+    def _spec(self, title: str, rows: Callable[[Review], list[Row]], empty: str) -> PaneSpec:
+        return PaneSpec(
             title,
             lambda *_: rows(self._review) if self._review else [],
             lambda _: empty if self._review else "Reading…",
@@ -165,40 +167,42 @@ class ReviewBoard(Workbench):
         )
 
     def on_mount(self) -> None:
-        self.cockpit.attempt(self._look(fetch=self.cockpit.outlook.fetch))
-        self.cockpit.outlook = self.cockpit.outlook._replace(fetch=False)
+        self.ui.spawn(self._load(fetch=self.ui.review_options.fetch))
+        self.ui.review_options = self.ui.review_options._replace(fetch=False)
 
     def action_fetch(self) -> None:
-        self.cockpit.attempt(self._look(fetch=True))
+        self.ui.spawn(self._load(fetch=True))
 
-    async def _look(self, *, fetch: bool = False) -> None:
-        app = self.cockpit
+    async def _load(self, *, fetch: bool = False) -> None:
+        ui = self.ui
         if fetch and not self._review:
-            await self._look()
-        look = self._looks = self._looks + 1
-        folders, since = app.outlook.folders or (app.scene.root,), app.outlook.since
+            await self._load()
+        look = self._loads = self._loads + 1
+        folders, since = ui.review_options.folders or (ui.state.root,), ui.review_options.since
         self.panes[2].title = "3 Repos" + ": fetching…" * fetch
         self.panes[2].redraw()
-        now = await app.backend.ask(lambda workspace: workspace.clock())
-        found = await aside(partial(reviewing.review, folders, since, now, fetch=fetch))
+        now = await ui.backend.ask(lambda workspace: workspace.clock())
+        found = await in_thread(partial(reviewing.review, folders, since, now, fetch=fetch))
         if not self.is_attached:
             return
-        if look != self._looks:
+        if look != self._loads:
             # A later look overtook this one, and may have missed what the fetch brought.
             if fetch:
-                await self._look()
+                await self._load()
             return
         first, self._review = self._review is None, found
         self.panes[2].title = "3 Repos"
         self.show()
         for pane in self.panes * first:
-            pane.see_all()
+            pane.mark_seen()
 
     def heading(self, width: int, height: int) -> list[Content]:
         repos = self._review.repos if self._review else ()
-        title = say(f"Review {period(self.cockpit.outlook.since)}", STRONG)
+        title = styled(f"Review {period(self.ui.review_options.since)}", STRONG)
         return [
-            spread(title, say(one_line(", ".join(r.name for r in repos), width // 2), QUIET), width)
+            spread(
+                title, styled(one_line(", ".join(r.name for r in repos), width // 2), QUIET), width
+            )
         ]
 
     def _reviewed(self, subject: Subject | None) -> Reviewed | None:
@@ -209,25 +213,25 @@ class ReviewBoard(Workbench):
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         if one := self._reviewed(subject):
-            return reviewed_page(one, self.cockpit.scene.overview.now)
+            return reviewed_page(one, self.ui.state.overview.now)
         return super().describe(subject, width)
 
     async def action_scope(self) -> None:
-        app = self.cockpit
+        ui = self.ui
 
         async def act(sheet: Sheet[str]) -> str:
             since = sheet.typed().get("since", _SINCE.example).strip()
-            start_of(since, app.scene.overview.now)
+            start_of(since, ui.state.overview.now)
             return since
 
         def chosen(since: str | None) -> None:
             if since:
-                app.outlook = app.outlook._replace(since=since)
-                app.attempt(self._look())
+                ui.review_options = ui.review_options._replace(since=since)
+                ui.spawn(self._load())
 
         page = [paragraph(_PERIODS, QUIET)]
-        sheet = Sheet(app, "Period", "look", act, fields=[_SINCE], page=page)
-        await app.push_screen(sheet.add_class("-tiny"), chosen)
+        sheet = Sheet(ui, "Period", "look", act, fields=[_SINCE], page=page)
+        await ui.app.push_screen(sheet.add_class("-tiny"), chosen)
 
     def action_confirm(self) -> None:
         self._answer("approved", "Approve", "approve")
@@ -236,7 +240,7 @@ class ReviewBoard(Workbench):
         self._answer("changes-requested", "Request changes to", "request")
 
     def _answer(self, verdict: Judgement, title: str, verb: str) -> None:
-        app, one = self.cockpit, self._reviewed(self.subject)
+        ui, one = self.ui, self._reviewed(self.subject)
         if not (one and self._review):
             raise CockpitError("That key answers a checkpoint.", "Select one first.")
         root = next(repo.root for repo in self._review.repos if repo.name == one.repo)
@@ -245,18 +249,18 @@ class ReviewBoard(Workbench):
             comment, commit = sheet.typed().get("comment", ""), sheet.commit
             if verdict == "changes-requested" and not comment.strip():
                 raise CockpitError("Say what to change.")
-            return await app.backend.ask(
+            return await ui.backend.ask(
                 lambda own: _write(own, root, one.checkpoint, verdict, comment, commit)
             )
 
         def written(saved: Saved | None) -> None:
             if saved:
-                app.push_screen(Written("Review written", saved))
-                app.attempt(self._look())
+                ui.app.push_screen(SavedDialog("Review written", saved))
+                ui.spawn(self._load())
 
         page, title = self.describe(one.checkpoint, 0), f"{title} {one.checkpoint.id}"
-        sheet = Sheet(app, title, verb, act, fields=[_COMMENT], ticks=[COMMIT], page=page)
-        app.push_screen(sheet, written)
+        sheet = Sheet(ui, title, verb, act, fields=[_COMMENT], ticks=[COMMIT], page=page)
+        ui.app.push_screen(sheet, written)
 
 
 def _write(

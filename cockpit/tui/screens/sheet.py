@@ -1,7 +1,7 @@
 """A dialog that shows what is about to be done, takes a few words and ticks, and then does it."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from textual import on
 from textual.binding import Binding
@@ -10,19 +10,14 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from cockpit.base.errors import CockpitError
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import BAD, QUIET, Paragraph, say
+from cockpit.tui.present.text import BAD, QUIET, Paragraph, styled
 from cockpit.tui.screens.dialogs import Dialog
 from cockpit.tui.screens.form import Field, FieldSpec
-from cockpit.tui.widgets.bars import KeyBar
-from cockpit.tui.widgets.pane import Pane
-from cockpit.tui.widgets.window import Page
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
-
+from cockpit.tui.widgets import KeyBar, Page, Pane
 
 # A list in which each row is ticked or not.
 
@@ -34,24 +29,24 @@ class Tick(NamedTuple):
     note: str = ""
 
 
-class Ticks(Pane, can_focus=True):
+class Checklist(Pane, can_focus=True):
     BINDINGS = [Binding("space,x", "turn"), Binding("asterisk", "turn_all")]  # noqa: RUF012
 
-    class Turned(Message):
+    class Toggled(Message):
         pass
 
-    def __init__(self, title: str, scene: ScreenState) -> None:
-        super().__init__(title, scene, counted=False)
+    def __init__(self, title: str, state: ScreenState) -> None:
+        super().__init__(title, state, counted=False)
         self.ticks: Sequence[Tick] = ()
 
     @property
     def ticked(self) -> list[str]:
         return [tick.key for tick in self.ticks if tick.on]
 
-    def offer(self, ticks: Sequence[Tick]) -> None:
+    def set_ticks(self, ticks: Sequence[Tick]) -> None:
         self.ticks, self.display = ticks, bool(ticks)
         rows = [Row(t.key, None, t.title, "[x]" if t.on else "[ ]", note=t.note) for t in ticks]
-        self.show(rows, "", self._scene)
+        self.show(rows, "", self._state)
         self.styles.height = sum(2 if tick.note else 1 for tick in ticks) + 1
 
     def action_turn(self) -> None:
@@ -61,8 +56,8 @@ class Ticks(Pane, can_focus=True):
         self._turn(set() if self.ticked else {tick.key for tick in self.ticks})
 
     def _turn(self, ticked: set[str]) -> None:
-        self.offer([tick._replace(on=tick.key in ticked) for tick in self.ticks])
-        self.post_message(self.Turned())
+        self.set_ticks([tick._replace(on=tick.key in ticked) for tick in self.ticks])
+        self.post_message(self.Toggled())
 
     def on_pane_clicked(self, event: Pane.Clicked) -> None:
         if event.row is not None:
@@ -98,7 +93,7 @@ class Sheet(Dialog[Result]):
 
     def __init__(
         self,
-        cockpit: "Cockpit",
+        ui: Controller,
         title: str,
         verb: str,
         act: Callable[["Sheet[Result]"], Awaitable[Result]],
@@ -108,17 +103,17 @@ class Sheet(Dialog[Result]):
         page: Sequence[Paragraph] = (),
     ) -> None:
         super().__init__(title)
-        self.cockpit, self.draft_name = cockpit, title.lower()
+        self.ui, self.draft_name = ui, title.lower()
         self._verb, self._act, self._first_ticks = verb, act, ticks
         self._acting = False
-        draft = cockpit.drafts.get(self.draft_name, {})
+        draft = ui.drafts.get(self.draft_name, {})
         self.fields = {spec.name: Field(spec, draft.get(spec.name, "")) for spec in fields}
-        self.ticks = Ticks("Options" if page else "", cockpit.scene)
+        self.ticks = Checklist("Options" if page else "", ui.state)
         self.page = Page("Detail" * bool(ticks), page)
         self.page.display = bool(page)
         self.set_class(not page, "-list")
         self._verdict = Static(id="verdict")
-        self.tell("Your unsaved text is back." * bool(draft))
+        self.flash("Your unsaved text is back." * bool(draft))
 
     def contents(self) -> Iterable[Widget]:
         yield from (*self.fields.values(), self.ticks, self.page, self._verdict)
@@ -127,13 +122,13 @@ class Sheet(Dialog[Result]):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        self.ticks.offer(self._first_ticks)
+        self.ticks.set_ticks(self._first_ticks)
         self.set_focus(next(iter(self.fields.values()), self.ticks if self.ticks.ticks else None))
         self.on_descendant_focus()
 
     def on_descendant_focus(self) -> None:
         ticking = self.focused is self.ticks
-        self.key_bar.offer(
+        self.key_bar.set_hints(
             [
                 Hint("enter", self._verb, "submit"),
                 *[Hint("space", "tick", "focused.turn")] * ticking,
@@ -154,24 +149,24 @@ class Sheet(Dialog[Result]):
     @on(Field.Changed)
     def keep_draft(self) -> None:
         if typed := self.typed():
-            self.cockpit.drafts[self.draft_name] = typed
+            self.ui.drafts[self.draft_name] = typed
         else:
-            self.cockpit.drafts.pop(self.draft_name, None)
+            self.ui.drafts.pop(self.draft_name, None)
 
-    def tell(self, text: str, style: str = QUIET) -> None:
-        self._verdict.update(say(text, style))
-        self._verdict.display, self._complaining = bool(text), style == BAD
+    def flash(self, text: str, style: str = QUIET) -> None:
+        self._verdict.update(styled(text, style))
+        self._verdict.display, self._showing_error = bool(text), style == BAD
 
-    def complain(self, error: CockpitError) -> None:
-        self.tell(f"✗ {error}", BAD)
+    def show_error(self, error: CockpitError) -> None:
+        self.flash(f"✗ {error}", BAD)
 
-    def clear_complaint(self) -> None:
-        if self._complaining:
-            self.tell("")
+    def clear_error(self) -> None:
+        if self._showing_error:
+            self.flash("")
 
     def action_move(self, distance: int) -> None:
         if self.focused is self.ticks and len(self.ticks.rows) > 1:
-            self.ticks.select(self.ticks.place + distance)
+            self.ticks.select(self.ticks.index + distance)
         else:
             self.page.scroll_to_line(self.page.top + distance)
 
@@ -184,26 +179,26 @@ class Sheet(Dialog[Result]):
     @on(Field.Submitted)
     def action_submit(self) -> None:
         if not self._acting:
-            self._hold(True)
-            self.cockpit.attempt(self._submit())
+            self._set_busy(True)
+            self.ui.spawn(self._submit())
 
     def action_back(self) -> None:
         """What is under way cannot be called back, so its outcome is waited for."""
         if not self._acting:
             self.answer(None)
 
-    def _hold(self, held: bool) -> None:
+    def _set_busy(self, held: bool) -> None:
         self._acting = held
         for field in self.fields.values():
             field.read_only = held
 
     async def _submit(self) -> None:
-        self.tell("Working…")
+        self.flash("Working…")
         try:
             result = await self._act(self)
         except CockpitError as error:
-            self._hold(False)
-            self.complain(error)
+            self._set_busy(False)
+            self.show_error(error)
         else:
-            self.cockpit.drafts.pop(self.draft_name, None)
+            self.ui.drafts.pop(self.draft_name, None)
             self.answer(result)

@@ -9,47 +9,51 @@ from textual.content import Content
 from cockpit.base.errors import CockpitError
 from cockpit.model.sessions import Session
 from cockpit.model.views import Moment, Stretch, stretches
-from cockpit.tui.backend import aside
-from cockpit.tui.present.panes import Listing
+from cockpit.tui.backend import in_thread
+from cockpit.tui.controller import Controller
+from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Row, Subject
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import QUIET, STRONG, WARN, Paragraph, say, spread
+from cockpit.tui.present.text import QUIET, STRONG, WARN, Paragraph, spread, styled
 from cockpit.tui.present.timeline import (
-    Picture,
+    TimelineChart,
     moment_page,
     moment_rows,
     stretch_page,
     stretch_row,
 )
-from cockpit.tui.screens.pickers import Picker
-from cockpit.tui.screens.workbench import Workbench
-from cockpit.workspace.timeline import journal_moments, logs_of
+from cockpit.tui.screens.board import Board
+from cockpit.tui.screens.dialogs import Picker
+from cockpit.workspace.timeline import LogTimeline, journal_moments, logs_of
 
 _ACTIONS = ("open", "scope", "filter", "checkpoint", "copy")
 _LANES_FROM_HEIGHT = 20
 
 
-class TimelineBoard(Workbench):
+class TimelineBoard(Board):
     LEFT = 1
     OPENED_BY = "timeline"
 
-    def __init__(self, session: str | None) -> None:
+    def __init__(self, ui: Controller, session: str | None) -> None:
         calm = "No loop, and no long stretch without a check."
         super().__init__(
+            ui,
             (
-                Listing("Events", lambda *_: self._rows, self._empty, "note", _ACTIONS, False),
-                Listing("Trouble", self._stretch_rows, lambda _: calm, "note", _ACTIONS, False),
-            )
+                PaneSpec("Events", lambda *_: self._rows, self._empty, "note", _ACTIONS, False),
+                PaneSpec("Trouble", self._stretch_rows, lambda _: calm, "note", _ACTIONS, False),
+            ),
         )
         self._one_reader = asyncio.Lock()
-        self._turn_to(session)
+        self._switch_to(session)
 
-    def _turn_to(self, session: str | None) -> None:
-        self._session_id, self._log = session, self.cockpit.log_timeline()
+    def _switch_to(self, session: str | None) -> None:
+        state, playback = self.ui.state, self.ui.playback
+        self._session_id = session
+        self._log = (playback and playback.timeline()) or LogTimeline(state.root, state.settings)
         self._moments: list[Moment] = []
         self._stretches: list[Stretch] = []
         self._rows: list[Row] = []
-        self._picture: Picture | None = None
+        self._chart: TimelineChart | None = None
         self._progress: float | None = None
         self._read_for: ScreenState | None = None
 
@@ -59,24 +63,24 @@ class TimelineBoard(Workbench):
 
     @property
     def _session(self) -> Session | None:
-        sessions = self.cockpit.scene.overview.sessions
+        sessions = self.ui.state.overview.sessions
         return next((one for one in sessions if self._session_id in (one.id, None)), None)
 
     def show(self) -> None:
         if self._session and not self._one_reader.locked():
             self._session_id = self._session.id
-            self.cockpit.attempt(self._follow())
+            self.ui.spawn(self._follow())
         super().show()
 
     async def _follow(self) -> None:
         """Reads in slices, so that leaving the board ends the reading of a long log."""
         async with self._one_reader:
-            while self._read_for is not self.cockpit.scene and (session := self._session):
-                self._read_for, log, ask = self.cockpit.scene, self._log, self.cockpit.backend.ask
+            while self._read_for is not self.ui.state and (session := self._session):
+                self._read_for, log, ask = self.ui.state, self._log, self.ui.backend.ask
                 logs = await ask(partial(logs_of, session=session))
                 journal = await ask(partial(journal_moments, session=session))
                 while self.is_attached and log is self._log:
-                    self._progress = await aside(partial(log.read_on, logs))
+                    self._progress = await in_thread(partial(log.read_on, logs))
                     if self._progress is None:
                         break
                     self.redraw()
@@ -88,45 +92,45 @@ class TimelineBoard(Workbench):
     def _take(self, moments: list[Moment]) -> None:
         """The selection follows the newest event until it is moved off it."""
         events = self.panes[0]
-        following = events.place >= len(events.rows) - 1 and not self.reading
-        self._moments, self._stretches, self._picture = moments, stretches(moments), None
+        following = events.index >= len(events.rows) - 1 and not self.reading
+        self._moments, self._stretches, self._chart = moments, stretches(moments), None
         self._rows = moment_rows(moments)
         self.show()
         if following:
             events.select(len(events.rows))
             self.redraw()
 
-    def _stretch_rows(self, scene: ScreenState, _: bool) -> list[Row]:
-        return [stretch_row(one, scene.overview.now) for one in self._stretches]
+    def _stretch_rows(self, state: ScreenState, _: bool) -> list[Row]:
+        return [stretch_row(one, state.overview.now) for one in self._stretches]
 
-    def _empty(self, scene: ScreenState) -> str:
-        if not scene.overview.sessions:
+    def _empty(self, state: ScreenState) -> str:
+        if not state.overview.sessions:
             return "No agent has worked here yet."
         return "Reading the log…" if self._one_reader.locked() else "Its log holds no event."
 
     def heading(self, width: int, height: int) -> list[Content]:
         if not (session := self._session):
             return super().heading(width, height)
-        state = say(f"{session.agent} {session.id[:8]}" * (width > 60), QUIET)
+        state = styled(f"{session.agent} {session.id[:8]}" * (width > 60), QUIET)
         if self._progress is not None:
-            state = say(f"reading {self._progress:.0%}", WARN)
-        lines = [spread(say(f"Timeline: {session.title or 'untitled'}", STRONG), state, width)]
+            state = styled(f"reading {self._progress:.0%}", WARN)
+        lines = [spread(styled(f"Timeline: {session.title or 'untitled'}", STRONG), state, width)]
         if not self._moments or height < _LANES_FROM_HEIGHT // 2:
             return lines
-        if self._picture is None or self._picture.width != width:
-            now = self.cockpit.scene.overview.now
-            self._picture = Picture(self._moments, self._stretches, width, now)
+        if self._chart is None or self._chart.width != width:
+            now = self.ui.state.overview.now
+            self._chart = TimelineChart(self._moments, self._stretches, width, now)
         subject = self.subject.first if isinstance(self.subject, Stretch) else self.subject
-        lanes = self._picture.lanes if height >= _LANES_FROM_HEIGHT else self._picture.lanes[1:3]
-        axis = self._picture.axis(subject.key if isinstance(subject, Moment) else None)
-        return [*lines, *lanes, *[self._picture.trouble] * bool(self._stretches), axis]
+        lanes = self._chart.lanes if height >= _LANES_FROM_HEIGHT else self._chart.lanes[1:3]
+        axis = self._chart.axis(subject.key if isinstance(subject, Moment) else None)
+        return [*lines, *lanes, *[self._chart.trouble] * bool(self._stretches), axis]
 
     def on_click(self, event: events.Click) -> None:
-        if self._picture and 0 < event.screen_y < self.top_lines.size.height:
-            self.reveal(self._picture.moment_at(event.screen_x - 1).key)
+        if self._chart and 0 < event.screen_y < self.top_lines.size.height:
+            self.reveal(self._chart.moment_at(event.screen_x - 1).key)
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
-        now = self.cockpit.scene.overview.now
+        now = self.ui.state.overview.now
         if isinstance(subject, Moment):
             return moment_page(subject, now)
         return stretch_page(subject, now) if isinstance(subject, Stretch) else []
@@ -134,7 +138,7 @@ class TimelineBoard(Workbench):
     def action_open(self) -> None:
         if isinstance(self.subject, Stretch) and not self.entry.display:
             first = self.subject.first
-            self.panes[0].narrow("")
+            self.panes[0].set_filter("")
             self.reveal(first.key)
         else:
             super().action_open()
@@ -142,10 +146,10 @@ class TimelineBoard(Workbench):
     async def action_scope(self) -> None:
         def chosen(session: str | None) -> None:
             if session and session != self._session_id:
-                self._turn_to(session)
+                self._switch_to(session)
                 self.show()
 
-        scene = self.cockpit.scene
+        state = self.ui.state
         rows = [
             Row(
                 one.id,
@@ -154,8 +158,8 @@ class TimelineBoard(Workbench):
                 flags=((one.agent, QUIET),),
                 time=one.last_active,
             )
-            for one in scene.overview.sessions
+            for one in state.overview.sessions
         ]
         if not rows:
             raise CockpitError("No agent has worked here yet.")
-        await self.app.push_screen(Picker("Session", rows, scene), chosen)
+        await self.app.push_screen(Picker("Session", rows, state), chosen)

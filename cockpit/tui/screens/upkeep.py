@@ -2,22 +2,19 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.brief.upkeep import prunable
 from cockpit.importers.sources import importable_files
 from cockpit.store.undo import lost_items
+from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.sheet import Sheet, Tick
 from cockpit.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from cockpit.tui.screens.board import Board
 
-
-async def prune(board: "Board") -> None:
-    ask = board.cockpit.backend.ask
+async def prune(board: Board) -> None:
+    ask = board.ui.backend.ask
     items = await ask(lambda ws: prunable(*ws.briefs.inputs()))
     old = await ask(lambda ws: ws.checkpoints.retirable())
     ticks = [Tick(item.id, item.title, note=why) for item, why in items]
@@ -33,8 +30,8 @@ async def prune(board: "Board") -> None:
     await _offer(board, "Retire these?", "retire", ticks, retire, "Nothing has outlived its use")
 
 
-async def restore(board: "Board") -> None:
-    lost = await board.cockpit.backend.ask(lambda workspace: lost_items(workspace.store))
+async def restore(board: Board) -> None:
+    lost = await board.ui.backend.ask(lambda workspace: lost_items(workspace.store))
     ticks = [Tick(item.id, f"{item.kind}: {item.title}") for item, _ in lost]
 
     def bring_back(workspace: Workspace, ids: list[str]) -> str:
@@ -44,9 +41,9 @@ async def restore(board: "Board") -> None:
     await _offer(board, "Restore these?", "restore", ticks, bring_back, "Nothing is lost")
 
 
-async def import_files(board: "Board") -> None:
-    app = board.cockpit
-    names = await app.backend.ask(lambda workspace: importable_files(workspace.checkout.root))
+async def import_files(board: Board) -> None:
+    ui = board.ui
+    names = await ui.backend.ask(lambda workspace: importable_files(workspace.checkout.root))
 
     def bring_in(workspace: Workspace, chosen: list[str]) -> str:
         paths = [os.path.join(workspace.checkout.root, name) for name in chosen]
@@ -62,23 +59,23 @@ async def import_files(board: "Board") -> None:
 
 
 async def _offer(
-    board: "Board",
+    board: Board,
     title: str,
     verb: str,
     ticks: Sequence[Tick],
     job: Callable[[Workspace, list[str]], str],
     nothing: str,
 ) -> None:
-    app = board.cockpit
+    ui = board.ui
 
     async def act(sheet: Sheet[str]) -> str:
         if not (ticked := sheet.ticks.ticked):
             raise CockpitError("Nothing is ticked.")
-        return await app.backend.ask(lambda workspace: job(workspace, ticked))
+        return await ui.backend.ask(lambda workspace: job(workspace, ticked))
 
     if not ticks:
-        board.key_bar.tell(nothing)
+        board.key_bar.flash(nothing)
     # If the person has moved on meanwhile, their next Enter must not be a yes.
-    elif board.awaits_a_dialog:
-        sheet = Sheet(app, title, verb, act, ticks=ticks)
-        board.key_bar.tell(await sheet.outcome() or "")
+    elif board.can_open_dialog:
+        sheet = Sheet(ui, title, verb, act, ticks=ticks)
+        board.key_bar.flash(await sheet.outcome() or "")

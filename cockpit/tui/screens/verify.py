@@ -7,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
@@ -15,6 +14,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
 from cockpit.sync import checks
 from cockpit.sync.checks import execute
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.text import (
     BAD,
@@ -25,15 +25,12 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     paragraph,
-    say,
+    styled,
     wrapped,
 )
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.dialogs import Question, Reader
+from cockpit.tui.screens.dialogs import PageDialog, Question
 from cockpit.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
 
 _OUTCOMES = {
     "failed": ("✗ failed", BAD),
@@ -47,41 +44,41 @@ _CHUNKS_KEPT, _BYTES_SHOWN, _LINES_SHOWN = 400, 32 * 1024, 200
 
 
 async def verify(board: Board, item_id: str | None) -> None:
-    app = board.cockpit
-    pending = await app.backend.ask(
+    ui = board.ui
+    pending = await ui.backend.ask(
         lambda ws: checks.pending_checks(ws.store, ws.items_in_view, item_id)
     )
     if not pending:
         raise CockpitError("Nothing is unverified, so there is no check to run.")
     # If the person has moved on meanwhile, a `y` in what they are typing must not be a yes.
-    if not board.awaits_a_dialog:
+    if not board.can_open_dialog:
         return
-    commands = [check.command for check in pending if check.agreed or await _agrees(app, check)]
+    commands = [check.command for check in pending if check.agreed or await _agrees(ui, check)]
     if commands:
         run = CheckRun()
-        await app.push_screen(run)
+        await ui.app.push_screen(run)
         try:
-            await run.go(app, commands)
+            await run.go(ui, commands)
         finally:
             run.finish()
 
 
-async def _agrees(app: "Cockpit", check: checks.PendingCheck) -> bool:
-    titles = [item.title for item in app.scene.overview.items if item.id in check.items]
+async def _agrees(ui: Controller, check: checks.PendingCheck) -> bool:
+    titles = [item.title for item in ui.state.overview.items if item.id in check.items]
     page = [
-        Paragraph(say(checks.visible(check.command), STRONG), say("$ ", QUIET)),
+        Paragraph(styled(checks.visible(check.command), STRONG), styled("$ ", QUIET)),
         BLANK,
-        *(Paragraph(say(title), say("for ", QUIET)) for title in titles[:3]),
+        *(Paragraph(styled(title), styled("for ", QUIET)) for title in titles[:3]),
         BLANK,
         paragraph("It runs as you, from the top of the repo. A yes is remembered.", QUIET),
     ]
-    if not await app.push_screen_wait(Question("Run this command?", page)):
+    if not await ui.app.push_screen_wait(Question("Run this command?", page)):
         return False
-    await app.backend.ask(lambda ws: checks.agree(ws.store, ws.actor, [check.command]))
+    await ui.backend.ask(lambda ws: checks.agree(ws.store, ws.actor, [check.command]))
     return True
 
 
-class CheckRun(Reader):
+class CheckRun(PageDialog):
     HINTS = (Hint("esc", "cancel", "back"),)
 
     def __init__(self) -> None:
@@ -92,11 +89,11 @@ class CheckRun(Reader):
         self._titled = ""
         self.page.lay_out = _with_short_rules
 
-    async def go(self, app: "Cockpit", commands: Sequence[str]) -> None:
-        root, outcomes = app.scene.root, set()
+    async def go(self, ui: Controller, commands: Sequence[str]) -> None:
+        root, outcomes = ui.state.root, set()
         for number, command in enumerate(commands, 1):
             state, started = f"running {number} of {len(commands)}", time.monotonic()
-            self._log.append(Paragraph(say(command, STRONG), say("$ ", QUIET)))
+            self._log.append(Paragraph(styled(command, STRONG), styled("$ ", QUIET)))
             output: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
             running = asyncio.ensure_future(
                 asyncio.to_thread(
@@ -111,7 +108,7 @@ class CheckRun(Reader):
             if self._cancel.is_set():
                 self._log.append(paragraph("Cancelled, and nothing was recorded of it.", WARN))
                 return
-            verdict = await app.backend.ask(
+            verdict = await ui.backend.ask(
                 partial(Workspace.record_run, run=running.result(), folder=root)
             )
             word, style = _OUTCOMES[verdict.outcome]
@@ -124,7 +121,7 @@ class CheckRun(Reader):
         self._cancel.set()
         if self.is_attached:
             self._retitle(*self._result)
-            self.key_bar.offer((Hint("esc", "close", "back"),))
+            self.key_bar.set_hints((Hint("esc", "close", "back"),))
             self._show([])
 
     def action_back(self) -> None:
@@ -134,7 +131,7 @@ class CheckRun(Reader):
 
     def _retitle(self, state: str, style: str = "") -> None:
         if state != self._titled:
-            self.frame.border_title, self._titled = say("Verify: ") + say(state, style), state
+            self.frame.border_title, self._titled = styled("Verify: ") + styled(state, style), state
 
     def _show(self, output: list[Paragraph]) -> None:
         following = not self.page.lines_below

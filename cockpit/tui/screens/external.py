@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
@@ -15,48 +14,45 @@ from cockpit.base.external_editor import EditRefusedError, edited, run_editor
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
 from cockpit.repo.git import git_text, run_git
+from cockpit.tui.controller import Controller
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, STRONG, Paragraph, paragraph
-from cockpit.tui.screens.dialogs import Reader
-from cockpit.tui.screens.pickers import Picker
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
+from cockpit.tui.screens.dialogs import PageDialog, Picker
 
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _DIFF_NOISE = re.compile(r"^diff --git .*\n(?:[a-z].*\n)*--- (.*)\n\+\+\+ (.*)$", re.MULTILINE)
 _DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
 
 
-async def edit_markdown(app: "Cockpit", item: Item) -> None:
+async def edit_markdown(ui: Controller, item: Item) -> None:
     """Edits a copy, so that the change is checked and can be undone."""
-    original = await app.backend.ask(lambda workspace: workspace.editor.text_of(item.id))
-    with in_editor(app, original, item.id) as text:
+    original = await ui.backend.ask(lambda workspace: workspace.editor.text_of(item.id))
+    with in_editor(ui, original, item.id) as text:
         if text != original:
-            await app.backend.ask(lambda ws: ws.editor.rewrite(item.id, original, text))
+            await ui.backend.ask(lambda ws: ws.editor.rewrite(item.id, original, text))
 
 
 @contextlib.contextmanager
-def in_editor(app: "Cockpit", original: str, name: str) -> Iterator[str]:
+def in_editor(ui: Controller, original: str, name: str) -> Iterator[str]:
     """The text once the editor has closed. If it is refused, its file is kept and named."""
     try:
-        with edited(original, name, lambda path: _run_editor(app, path, None)) as text:
+        with edited(original, name, lambda path: _run_editor(ui, path, None)) as text:
             yield text
     except EditRefusedError as error:
-        app.drafts[error.path] = {"kept, because": error.cause}
+        ui.drafts[error.path] = {"kept, because": error.cause}
         raise
 
 
-async def open_file(app: "Cockpit", item: Item) -> None:
-    root = app.scene.root
+async def open_file(ui: Controller, item: Item) -> None:
+    root = ui.state.root
     names = [name for name in item.files if Path(root, name).is_file()]
     if not names:
         raise CockpitError(f"{item.id} names no file that is here.")
     rows = [Row(name, None, name) for name in names]
-    name = await app.push_screen_wait(Picker("Open", rows, app.scene)) if rows[1:] else names[0]
+    name = await ui.app.push_screen_wait(Picker("Open", rows, ui.state)) if rows[1:] else names[0]
     if name:
         path = os.path.join(root, name)
-        _run_editor(app, path, line_in(item, name, _read(path)))
+        _run_editor(ui, path, line_in(item, name, _read(path)))
 
 
 def line_in(item: Item, name: str, source: str) -> int | None:
@@ -71,10 +67,10 @@ def line_in(item: Item, name: str, source: str) -> int | None:
     return None
 
 
-def _run_editor(app: "Cockpit", path: str, line: int | None) -> None:
+def _run_editor(ui: Controller, path: str, line: int | None) -> None:
     failure = None
     try:
-        with app.suspend():
+        with ui.app.suspend():
             # An error that left this block would keep the app from resuming.
             try:
                 run_editor(path, line)
@@ -94,11 +90,11 @@ def _read(path: str) -> str:
         raise CockpitError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-async def show_diff(app: "Cockpit", item: Item) -> None:
+async def show_diff(ui: Controller, item: Item) -> None:
     if not item.files:
         raise CockpitError(f"{item.id} names no file, so it has no diff.")
-    title, page = await asyncio.to_thread(_diff, app.scene.root, item)
-    await app.push_screen(Reader(title, page, wide=True))
+    title, page = await asyncio.to_thread(_diff, ui.state.root, item)
+    await ui.app.push_screen(PageDialog(title, page, wide=True))
 
 
 def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:

@@ -62,7 +62,7 @@ def refund_module(body: str) -> str:
     return _REFUND.format(body=body)
 
 
-def open_shop(root: Path) -> None:
+def create_repo(root: Path) -> None:
     """Only what the first frame needs."""
     if not git_is_installed():
         raise CockpitError("The demo needs git, which is not on PATH.", "Install git.")
@@ -71,7 +71,7 @@ def open_shop(root: Path) -> None:
     git(root, "symbolic-ref", "HEAD", f"refs/heads/{BRANCH}")
 
 
-def stock_shop(root: Path) -> None:
+def _write_project(root: Path) -> None:
     files = {
         ".gitignore": "__pycache__/\n",
         "shop/__init__.py": "",
@@ -125,7 +125,7 @@ def git(root: Path, *arguments: str, **variables: str) -> None:
 # Stands in for the agent: it really edits the files and runs the tests, and logs that it did.
 
 
-def offer_python() -> str:
+def put_python_on_path() -> str:
     """Puts the running Python on PATH for the shop's tests, and returns its name."""
     folder, name = os.path.split(sys.executable)
     os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
@@ -134,10 +134,10 @@ def offer_python() -> str:
     return name.removesuffix(".exe")
 
 
-class Actor:
-    def __init__(self, stage: ReplayWorkspace, python: str) -> None:
-        self.stage = stage
-        self.root = Path(stage.checkout.root)
+class ScriptedAgent:
+    def __init__(self, workspace: ReplayWorkspace, python: str) -> None:
+        self.workspace = workspace
+        self.root = Path(workspace.checkout.root)
         self.log = Scribe(str(self.root.parent / "session.jsonl"), str(self.root), BRANCH)
         self._tests = f"{python} -m unittest"
         self._body = FIRST_TRY
@@ -165,16 +165,16 @@ class Actor:
 
     def start(self, occasion: str) -> None:
         """As a client does when it calls the start hook."""
-        self.be_heard()
-        self.log.hear(self.stage.delivery.at_start(self.log.session, occasion))
+        self.sync_log()
+        self.log.hear(self.workspace.delivery.at_start(self.log.session, occasion))
 
-    def be_heard(self) -> None:
+    def sync_log(self) -> None:
         """Has the agent's own adapter read what is new in the log."""
         source = registry.log_source(self.log.agent)
         if os.path.exists(self.log.path):
             logs = source.logs_at(self.log.path)
             reader = source.reader(logs[0], self._cursor)
-            self.stage.hear(logs, reader.read())
+            self.workspace.feed(logs, reader.read())
             self._cursor = reader.cursor()
 
 
@@ -183,14 +183,14 @@ class Actor:
 _ORIGIN = "origin.git"
 
 
-def set_up(stage: ReplayWorkspace, agent: str) -> None:
+def set_up(workspace: ReplayWorkspace, agent: str) -> None:
     """`cockpit init`, a first commit, and a remote beside the repo."""
     from cockpit.setup.install import apply_changes
     from cockpit.setup.plan import InitOptions, plan_setup
 
-    root, choices = Path(stage.checkout.root), InitOptions((agent,))
-    stock_shop(root)
-    apply_changes(stage.checkout, choices, plan_setup(stage.checkout, choices))
+    root, choices = Path(workspace.checkout.root), InitOptions((agent,))
+    _write_project(root)
+    apply_changes(workspace.checkout, choices, plan_setup(workspace.checkout, choices))
     commit_all(root, "Split a refund between cards", days_ago=10)
     git(root.parent, "clone", "--bare", "--template=", root.name, _ORIGIN)
     git(root, "remote", "add", "origin", f"../{_ORIGIN}")

@@ -14,7 +14,7 @@ _WITH_A_LIGATURE = re.compile(
 )
 
 
-def picture(app, zoom):
+def render(app, zoom):
     svg = app.export_screenshot(title="cockpit")
     svg = re.sub(r"font-family: (arial|Fira Code, monospace)", "font-family: Fira Code", svg)
     svg = _WITH_A_LIGATURE.sub(_split, svg)

@@ -1,0 +1,431 @@
+"""What each key of `keys.py` does, as a function of the board on which it was pressed.
+
+A handler imports its own screen, because loading them all would delay the first paint.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from cockpit.base.clock import MINUTE
+from cockpit.base.errors import CockpitError
+from cockpit.base.text import plural
+from cockpit.checkpoints.prompts import Attention, item_of, remedy
+from cockpit.model.guards import Hold
+from cockpit.model.items import Item, Kind
+from cockpit.model.sessions import Prompt
+from cockpit.store.undo import REDO, SKIP, UNDO
+from cockpit.tui.present.help import help_page
+from cockpit.tui.present.panes import remedy_action
+from cockpit.tui.screens.board import Board
+from cockpit.tui.screens.dialogs import Help, command_palette, pick_theme
+from cockpit.tui.screens.items import RulesBoard, SearchBoard
+from cockpit.workspace.workspace import Workspace
+
+Handler = Callable[[Board], Awaitable[None] | None]
+"""The next key waits for an async one, so slow work goes to `ui.spawn`."""
+_H = TypeVar("_H", bound=Handler)
+
+HANDLERS: dict[str, Handler] = {}
+_SNOOZE = 30 * MINUTE
+
+
+def action(name: str) -> Callable[[_H], _H]:
+    def register(handler: _H) -> _H:
+        HANDLERS[name] = handler
+        return handler
+
+    return register
+
+
+def handler_for(board: Board, name: str) -> Handler | None:
+    """None if the board has an `action_` method of its own for it, which then takes the key."""
+    return None if hasattr(board, f"action_{name}") else HANDLERS.get(name)
+
+
+# Changing items and prompts
+
+
+def _selected_item(board: Board) -> Item:
+    if not isinstance(board.subject, Item):
+        raise CockpitError("That key acts on an item.", "Select one first.")
+    return board.subject
+
+
+def _chosen_items(board: Board) -> list[Item]:
+    marked = [row.subject for row in board.pane.chosen if isinstance(row.subject, Item)]
+    return marked or [_selected_item(board)]
+
+
+def _change(
+    board: Board, job: Callable[[Workspace], object], done: str, *, undo: bool = False
+) -> None:
+    answer = board.ui.backend.ask(job)
+    board.pane.marked.clear()
+    board.pane.select(board.pane.index)
+
+    async def report() -> None:
+        await answer
+        board.key_bar.flash(done, board.ui.keymap.shown("undo")[0] * undo)
+
+    board.ui.spawn(report())
+
+
+@action("new")
+async def _on_new(board: Board) -> None:
+    await _open_form(board, board.specs[board.index].kind)
+
+
+@action("rule")
+async def _on_rule(board: Board) -> None:
+    await _open_form(board, "rule")
+
+
+@action("edit")
+async def _on_edit(board: Board) -> None:
+    await _open_form(board, _selected_item(board).kind, _selected_item(board))
+
+
+async def _open_form(board: Board, kind: Kind, item: Item | None = None) -> None:
+    from cockpit.tui.screens.form import ItemForm
+
+    def saved(result: Item | None) -> None:
+        if result:
+            board.reveal(result.id)
+            board.key_bar.flash(f"{'Saved' if item else f'Added {result.kind}'}: {result.title}")
+
+    await board.app.push_screen(ItemForm(board.ui, kind, item), saved)
+
+
+@action("done")
+def _on_done(board: Board) -> None:
+    if prompts := _prompts(board):
+        declines = all(prompt.reason == "proposal" for prompt in prompts)
+        return _hide(board, prompts, "Declined: your version stays" if declines else "Dismissed")
+    items = _chosen_items(board)
+    ids = [item.id for item in items]
+    if any(item.live for item in items):
+        return _change(
+            board, lambda ws: ws.editor.close(*ids), _message("Closed", items), undo=True
+        )
+    return _change(board, lambda ws: ws.editor.reopen(*ids), _message("Reopened", items))
+
+
+@action("snooze")
+def _on_snooze(board: Board) -> None:
+    if not (prompts := _prompts(board)):
+        raise CockpitError("Only a prompt can be snoozed.", "They are in the Checkpoint pane.")
+    _hide(board, prompts, f"Snoozed for {_SNOOZE // MINUTE} minutes", _SNOOZE)
+
+
+def _prompts(board: Board) -> list[Prompt]:
+    return [row.subject for row in board.pane.chosen if isinstance(row.subject, Prompt)]
+
+
+def _hide(board: Board, prompts: list[Prompt], done: str, *seconds: float) -> None:
+    def hide(workspace: Workspace) -> None:
+        for prompt in prompts:
+            if prompt.reason == "proposal" and not seconds:
+                workspace.editor.decline(item_of(prompt))
+            else:
+                Attention(workspace.store, workspace.sync).dismiss(prompt.key, *seconds)
+
+    _change(board, hide, done)
+
+
+@action("confirm")
+def _on_confirm(board: Board) -> None:
+    """To confirm a prompt is to take its advice."""
+    subject = board.subject
+    if isinstance(subject, Hold):
+        _on_accept(board)
+    elif not isinstance(subject, Prompt) or board.pane.marked:
+        items = _chosen_items(board)
+        ids = [item.id for item in items]
+        _change(board, lambda ws: ws.editor.confirm(*ids), _message("Confirmed", items))
+    elif subject.reason == "proposal":
+        _change(board, lambda ws: ws.editor.accept(item_of(subject)), "Accepted", undo=True)
+    elif remedy(subject).action == "close":
+        item_id = item_of(subject)
+        _change(board, lambda workspace: workspace.editor.close(item_id), f"Closed {item_id}")
+    else:
+        board.app.call_later(board.app.run_action, remedy_action(subject), board)
+
+
+@action("delete")
+def _on_delete(board: Board) -> None:
+    items = _chosen_items(board)
+    ids = [item.id for item in items]
+    _change(board, lambda ws: ws.editor.remove(*ids), _message("Deleted", items), undo=True)
+
+
+@action("pick")
+def _on_pick(board: Board) -> None:
+    item = _selected_item(board)
+    done = _message("No longer the task" if item.picked else "The task", [item])
+    _change(board, lambda ws: ws.editor.pick(item.id), done)
+
+
+@action("pin")
+def _on_pin(board: Board) -> None:
+    _toggle(board, "brief", "pin", None, "Pinned", "Unpinned")
+
+
+@action("drop")
+def _on_drop(board: Board) -> None:
+    _toggle(board, "brief", "drop", None, "Dropped from the brief", "Restored")
+
+
+@action("private")
+def _on_private(board: Board) -> None:
+    _toggle(board, "private", True, False, "Private", "Shared")
+
+
+def _toggle(board: Board, field: str, on: Any, off: Any, now_on: str, now_off: str) -> None:
+    items = _chosen_items(board)
+    value, done = (off, now_off) if all(getattr(i, field) == on for i in items) else (on, now_on)
+    ids = [item.id for item in items]
+    _change(board, lambda ws: ws.editor.edit_each(ids, **{field: value}), _message(done, items))
+
+
+@action("undo")
+def _on_undo(board: Board) -> None:
+    board.ui.spawn(_reverse(board, UNDO, "Undid"))
+
+
+@action("redo")
+def _on_redo(board: Board) -> None:
+    board.ui.spawn(_reverse(board, REDO, "Redid"))
+
+
+@action("skip_undo")
+def _on_skip_undo(board: Board) -> None:
+    board.ui.spawn(_reverse(board, SKIP, "Passed over"))
+
+
+async def _reverse(board: Board, how: str, done: str) -> None:
+    entry = await board.ui.backend.ask(lambda ws: ws.editor.reverse(how))
+    change = entry.changes[-1]
+    board.reveal(change.id)
+    board.key_bar.flash(f"{done} {entry.action}: {change.title}")
+
+
+def _message(done: str, items: list[Item]) -> str:
+    return f"{done}: {items[0].title if len(items) == 1 else plural(len(items), 'item')}"
+
+
+# Checkpoints, handoffs and upkeep
+
+
+@action("checkpoint")
+async def _on_checkpoint(board: Board, *, handoff: bool = False) -> None:
+    from cockpit.tui.screens.checkpoint import write_checkpoint
+
+    await write_checkpoint(board.ui, board.session_in_view, handoff=handoff)
+
+
+@action("handoff")
+async def _on_handoff(board: Board) -> None:
+    await _on_checkpoint(board, handoff=True)
+
+
+@action("accept")
+def _on_accept(board: Board) -> None:
+    from cockpit.tui.screens.checkpoint import answer_what_waits
+
+    board.ui.spawn(answer_what_waits(board))
+
+
+@action("request_changes")
+def _on_request_changes(board: Board) -> None:
+    raise _only_in(board, "the review", "review")
+
+
+@action("fetch")
+def _on_fetch(board: Board) -> None:
+    raise _only_in(board, "the review", "review")
+
+
+@action("scope")
+def _on_scope(board: Board) -> None:
+    raise _only_in(board, "the timeline or the review", "timeline")
+
+
+def _only_in(board: Board, where: str, action: str) -> CockpitError:
+    key = board.ui.keymap.shown(action)[0]
+    return CockpitError(f"That key works in {where}.", f"Press {key} for the {action}.")
+
+
+@action("prune")
+def _on_prune(board: Board) -> None:
+    from cockpit.tui.screens.upkeep import prune
+
+    board.ui.spawn(prune(board))
+
+
+@action("restore")
+def _on_restore(board: Board) -> None:
+    from cockpit.tui.screens.upkeep import restore
+
+    board.ui.spawn(restore(board))
+
+
+@action("import")
+def _on_import(board: Board) -> None:
+    from cockpit.tui.screens.upkeep import import_files
+
+    board.ui.spawn(import_files(board))
+
+
+# Checks, other programs and other screens
+
+
+@action("verify")
+def _on_verify(board: Board) -> None:
+    from cockpit.tui.screens.verify import verify
+
+    subject = board.subject
+    own = isinstance(subject, Item) and subject.kind != "gap" and subject.check
+    board.ui.spawn(verify(board, _selected_item(board).id if own else None))
+
+
+@action("diff")
+def _on_diff(board: Board) -> None:
+    from cockpit.tui.screens.external import show_diff
+
+    board.ui.spawn(show_diff(board.ui, _selected_item(board)))
+
+
+@action("file")
+def _on_file(board: Board) -> None:
+    from cockpit.tui.screens.external import open_file
+
+    board.ui.spawn(open_file(board.ui, _selected_item(board)))
+
+
+@action("editor")
+def _on_editor(board: Board) -> None:
+    from cockpit.tui.screens.external import edit_markdown
+
+    board.ui.spawn(edit_markdown(board.ui, _selected_item(board)))
+
+
+@action("copy")
+def _on_copy(board: Board) -> None:
+    board.app.copy_to_clipboard(board.text_to_copy())
+    board.key_bar.flash("Sent to the terminal's clipboard")
+
+
+@action("brief")
+async def _on_brief(board: Board) -> None:
+    from cockpit.tui.screens.brief import BriefBoard
+
+    await _visit(board, BriefBoard(board.ui))
+
+
+@action("rules")
+async def _on_rules(board: Board) -> None:
+    await _visit(board, RulesBoard(board.ui))
+
+
+@action("search")
+async def _on_search(board: Board) -> None:
+    await _visit(board, SearchBoard(board.ui))
+
+
+@action("timeline")
+async def _on_timeline(board: Board) -> None:
+    from cockpit.tui.screens.timeline import TimelineBoard
+
+    known = [session.id for session in board.ui.state.overview.sessions]
+    wanted = board.subject.session if isinstance(board.subject, Item) else board.session_in_view
+    await _visit(board, TimelineBoard(board.ui, wanted if wanted in known else None))
+
+
+@action("checkpoints")
+async def _on_checkpoints(board: Board) -> None:
+    from cockpit.tui.screens.checkpoint import CheckpointsBoard
+
+    await _visit(board, CheckpointsBoard(board.ui))
+
+
+@action("review")
+async def _on_review(board: Board) -> None:
+    from cockpit.tui.screens.review import ReviewBoard
+
+    await _visit(board, ReviewBoard(board.ui))
+
+
+async def _visit(board: Board, target: Board) -> None:
+    """Boards do not pile up, and the key that opened one also closes it."""
+    if board.is_main:
+        await board.app.push_screen(target)
+    elif type(target) is type(board):
+        board.dismiss()
+    else:
+        await board.app.switch_screen(target)
+
+
+@action("help")
+async def _on_help(board: Board) -> None:
+    page = help_page(board.specs[board.index], board.ui.keymap)
+    await board.app.push_screen(Help(page))
+
+
+@action("palette")
+async def _on_palette(board: Board) -> None:
+    def run(action: str | None) -> None:
+        if action:
+            board.app.call_later(board.app.run_action, action, board)
+
+    first = board.specs[board.index].actions
+    await board.app.push_screen(command_palette(board.ui, first), run)
+
+
+@action("theme")
+async def _on_theme(board: Board) -> None:
+    await pick_theme(board.ui)
+
+
+@action("stop")
+def _on_stop(board: Board) -> None:
+    if not board.ui.state.overview.catching_up:
+        raise CockpitError("Every log is read, so there is nothing to stop.")
+    board.ui.backend.toggle_backfill()
+
+
+@action("quit")
+def _on_quit(board: Board) -> None:
+    board.app.exit()
+
+
+# Playback
+
+
+@action("pause")
+def _on_pause(board: Board) -> None:
+    if board.ui.playback:
+        board.ui.playback.pause()
+
+
+@action("slower")
+def _on_slower(board: Board) -> None:
+    if board.ui.playback:
+        board.ui.playback.slower()
+
+
+@action("faster")
+def _on_faster(board: Board) -> None:
+    if board.ui.playback:
+        board.ui.playback.faster()
+
+
+@action("step")
+def _on_step(board: Board) -> None:
+    if board.ui.playback:
+        board.ui.playback.step()
+
+
+@action("skip")
+def _on_skip(board: Board) -> None:
+    if board.ui.playback:
+        board.ui.playback.skip()
