@@ -26,6 +26,7 @@ from cockpit.base.errors import CockpitError, UsageError
 # Defining the events costs a quiet hook a tenth of its time.
 if TYPE_CHECKING:
     from cockpit.model.events import Event
+    from cockpit.model.hooks import ToolPayload
 
 # Each is a package here, whose PARTS names its `source`, `hooks` and `setup` as `module.Class`.
 AGENT_NAMES = ("claude-code", "codex", "copilot", "gemini", "opencode", "kiro", "cursor")
@@ -94,6 +95,11 @@ def blind_to(name: str) -> tuple[Blindness, ...]:
 def hooked_after_compaction(name: str) -> bool:
     """Whether the agent calls its start hook again once it has compacted."""
     return getattr(_package(name), "HOOKED_AFTER_COMPACTION", False)
+
+
+def tool_payload(name: str) -> "ToolPayload | None":
+    """None for an adapter that does not say, whose every tool call then gets a full pass."""
+    return getattr(_package(name), "TOOL_PAYLOAD", None)
 
 
 def setups() -> dict[str, Setup]:

@@ -95,6 +95,14 @@ class BriefDelivery:
         sent = self._sync.deliveries.sessions.get(session)
         return sent is None or sent["lost"]
 
+    def has_news(self, session: str) -> bool:
+        """Whether `at_prompt` would have something to send, whatever the prompt."""
+        if self.lacks_brief(session):
+            return True
+        sent = self._sync.deliveries.sessions[session]
+        is_due = self._reminder_is_due(session, sent["said"])
+        return is_due or bool(self._updates_since(sent["journal"]))
+
     def update_states(self, active_sessions: frozenset[str]) -> dict[str, str]:
         """For each item that a person changed: `pending`, or `delivered` to some session."""
         sessions = self._sync.deliveries.sessions
@@ -131,17 +139,19 @@ class BriefDelivery:
     def _reminder(self, situation: Situation, said: list[str]) -> str:
         """A session that has run long gets its objective and constraints again, once."""
         session = situation.session
-        key = f"reminder:{session}"
-        if key in said or not any(
-            (signal.reason, signal.session) == ("long-session", session)
-            for signal in self._sync.turning_points()
-        ):
+        if not self._reminder_is_due(session, said):
             return ""
         from cockpit.brief.top_up import reminder
 
-        said.append(key)
+        said.append(f"reminder:{session}")
         self._store.record("observed", "remind", session=session)
         return reminder(self._store.items, situation)
+
+    def _reminder_is_due(self, session: str | None, said: list[str]) -> bool:
+        return f"reminder:{session}" not in said and any(
+            (signal.reason, signal.session) == ("long-session", session)
+            for signal in self._sync.turning_points()
+        )
 
     def _updates_since(self, offset: int) -> dict[str, tuple[Item | None, Item | None]]:
         """What people have changed since that place in the journal: each item then and now."""

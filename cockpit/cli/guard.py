@@ -5,9 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from cockpit.base.errors import CockpitError
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
-from cockpit.guards.gather import tool_call_of
-from cockpit.guards.holds import acknowledge, holds
-from cockpit.guards.service import guard_final, guard_tool
+from cockpit.guards.tool_calls import tool_call_of
 from cockpit.store.editor import require_person
 
 
@@ -27,9 +25,9 @@ def _guard(options: Namespace) -> None:
         files = [options.file] if options.file else []
         cwd = os.path.abspath(options.folder)
         tool_call = tool_call_of(workspace.checkout.root, cwd, options.command, files)
-        answer = guard_tool(workspace, tool_call, options.session)
+        answer = workspace.guards.before_tool(tool_call, options.session)
     else:
-        answer = guard_final(workspace, options.final or None, options.session)
+        answer = workspace.guards.at_final_answer(options.final or None, options.session)
     if options.json:
         boundaries = list(dict.fromkeys(advice.boundary for advice in answer.advice))
         show_json(
@@ -46,7 +44,8 @@ def _acknowledge_options(parser: ArgumentParser) -> None:
 def _acknowledge(options: Namespace) -> None:
     workspace = open_workspace(options)
     require_person(workspace.actor, "acknowledge a checkpoint")
-    waiting = [hold for hold in holds(workspace) if hold.session.startswith(options.session)]
+    holds = workspace.guards.holds
+    waiting = [hold for hold in holds.current() if hold.session.startswith(options.session)]
     if not waiting:
         raise CockpitError("No session is waiting for a checkpoint.", "There is nothing to do.")
     lifted = []
@@ -57,7 +56,7 @@ def _acknowledge(options: Namespace) -> None:
         elif not options.json:
             show(hold.restatement)
         if agreed(options, "Let its edits go on?"):
-            acknowledge(workspace, hold)
+            holds.acknowledge(hold, workspace.actor)
             lifted.append(hold._asdict())
             tell("Edits can go on.")
     if options.json:

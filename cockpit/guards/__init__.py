@@ -1,1 +1,1 @@
-"""The answer at a boundary: allow, re-ground or block."""
+"""Advice and blocks at the boundaries of an agent's work. Start at `service.py`."""

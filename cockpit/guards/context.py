@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from cockpit.model.items import Item
+from cockpit.store.store import Store
 
 
 class GuardContext(NamedTuple):
@@ -30,5 +31,20 @@ def in_force(item: Item) -> bool:
     return item.status in ("open", "blocked")
 
 
-def is_vouched_for(item: Item) -> bool:
+def is_confirmed(item: Item) -> bool:
     return item.source == "person" or bool(item.confirmed)
+
+
+def unapproved_files(store: Store) -> list[str]:
+    """Those that git would carry to the team as a person's word, though they are an agent's."""
+    view, files, paths = store.view, store.files, []
+    for proposal in view.proposals.values():
+        if proposal.in_file and not proposal.kept.local:
+            moved = proposal.present(files)[1]
+            paths += [proposal.kept.path, *([moved.path] if moved else [])]
+    for item in view.items.values():
+        if (item.source, item.status, item.local) == ("agent", "proposed", False):
+            file = files.get(view.files[item.id][0])
+            if file and file.item and file.item.status != "proposed":
+                paths.append(item.path)
+    return list(dict.fromkeys(paths))

@@ -133,11 +133,11 @@ def is_disposable(folder: str) -> bool:
     return bool(_DISPOSABLE.search(folder))
 
 
-def losses(commands: Sequence[Command], places: LogPaths) -> Iterator[Loss]:
+def losses(commands: Sequence[Command], log_paths: LogPaths) -> Iterator[Loss]:
     """Work that an earlier command of the line commits or stashes is not at risk."""
     earlier: list[_Call] = []
     for command in commands:
-        if command.program != "git" or (folder := _folder_of(command, places)) is None:
+        if command.program != "git" or (folder := _folder_of(command, log_paths)) is None:
             continue
         call = _Call(command, folder)
         find = None if call.has("-h", "--help", "-n", "--dry-run") else _FINDERS.get(call.verb)
@@ -147,9 +147,9 @@ def losses(commands: Sequence[Command], places: LogPaths) -> Iterator[Loss]:
             earlier.append(call)
 
 
-def _folder_of(command: Command, places: LogPaths) -> str | None:
-    inside = places.in_repo(command.folder)
-    folder = places.absolute(command.folder) if inside is None else f"{places.root}/{inside}"
+def _folder_of(command: Command, log_paths: LogPaths) -> str | None:
+    inside = log_paths.in_repo(command.folder)
+    folder = log_paths.absolute(command.folder) if inside is None else f"{log_paths.root}/{inside}"
     if folder == UNKNOWN:
         return None
     if folder.startswith("/~"):

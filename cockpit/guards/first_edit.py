@@ -13,10 +13,10 @@ from cockpit.model.items import Item
 _MOST = 3
 
 
-def advice(scene: GuardContext, tool_call: ToolCall) -> list[Advice]:
+def advice(context: GuardContext, tool_call: ToolCall) -> list[Advice]:
     rules: list[Advice] = []
     others: list[Advice] = []
-    for item in _untold(scene) if tool_call.files else ():
+    for item in _undelivered(context) if tool_call.files else ():
         covered = (path for path in tool_call.files if covering(item.files, path))
         if path := next(covered, None):
             text = f"For {code(path)}, {_describe(item)} ({item.id})"
@@ -25,29 +25,29 @@ def advice(scene: GuardContext, tool_call: ToolCall) -> list[Advice]:
     return rules + others[-_MOST:]
 
 
-def triggers(scene: GuardContext) -> Iterator[Trigger]:
-    return (trigger_for(name) for item in _untold(scene) for name in item.files)
+def triggers(context: GuardContext) -> Iterator[Trigger]:
+    return (trigger_for(name) for item in _undelivered(context) for name in item.files)
 
 
-def _untold(scene: GuardContext) -> list[Item]:
+def _undelivered(context: GuardContext) -> list[Item]:
     return [
         item
-        for item in scene.items
+        for item in context.items
         if item.files
         and item.brief != "drop"
-        and item.id not in scene.delivered
-        and _bears_on_edits(item, scene)
-        and _key(item) not in scene.given
+        and item.id not in context.delivered
+        and _bears_on_edits(item, context)
+        and _key(item) not in context.given
     ]
 
 
-def _bears_on_edits(item: Item, scene: GuardContext) -> bool:
+def _bears_on_edits(item: Item, context: GuardContext) -> bool:
     if item.kind != "failure":
         abandons = item.kind == "decision" and bool(item.rejected)
         return in_force(item) and (item.kind == "rule" or abandons)
     if item.source == "observed":
-        saw_it = item.session is not None and item.session == scene.session
-        return in_force(item) and not saw_it and item.branch in (None, scene.branch)
+        saw_it = item.session is not None and item.session == context.session
+        return in_force(item) and not saw_it and item.branch in (None, context.branch)
     return in_force(item) or (item.status == "closed" and bool(item.workaround or item.rejected))
 
 

@@ -1,28 +1,111 @@
 """Forced checkpoints: which sessions are held, what they restated, and a person's go-ahead."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from cockpit.base.clock import HOUR, MINUTE
 from cockpit.base.redaction import redact
 from cockpit.base.settings import GuardSettings
 from cockpit.base.text import plural
-from cockpit.guards.memory import GuardMemory
+from cockpit.guards.memory import GuardMemory, Progress
 from cockpit.model.guards import Advice, Hold
-from cockpit.model.sessions import Session
-from cockpit.workspace.workspace import Workspace
+from cockpit.repo.checkout import Checkout
+from cockpit.store.store import Store
+from cockpit.sync.service import Sync
 
-# A checkpoint that a team's settings force.
+if TYPE_CHECKING:
+    from cockpit.store.editor import Author
+
+_LONGEST_RESTATEMENT = 4000
+_ACTIVE_WITHIN = 4 * HOUR
+
+
+class Holds:
+    """`last_checkpoint` gives the time of a session's newest explicit checkpoint."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        store: Store,
+        sync: Sync,
+        last_checkpoint: Callable[[str], float | None],
+    ) -> None:
+        self._checkout, self._store, self._sync = checkout, store, sync
+        self._last_checkpoint = last_checkpoint
+        self._settings = sync.settings.guards
+        self._memory = GuardMemory(store.paths)
+
+    def current(self) -> list[Hold]:
+        """Newest first."""
+        if not applies(self._settings):
+            return []
+        sessions = [one.id for one in self._sync.sessions()]
+        active = {*sessions[:1], *self._sync.active_within(_ACTIVE_WITHIN)}
+        found = (self._hold(session) for session in sessions if session in active)
+        return [hold for hold in found if hold]
+
+    def before_edit(self, session: str | None) -> list[Advice]:
+        """From the first edit that is blocked, only a person lifts the hold."""
+        if session is None:
+            return [advice(hold) for hold in self.current()[:1]]
+        hold = self._hold(session) if applies(self._settings) else None
+        if hold is None:
+            return []
+        with self._memory.try_changing(session) as memory:
+            memory["held"] = hold.why
+        return [advice(hold)]
+
+    def take_restatement(self, session: str, reply: str | None) -> str:
+        """Keeps a held session's reply, and returns what to tell the person."""
+        if not (applies(self._settings) and "held" in self._memory.of(session)):
+            return ""
+        if reply:
+            with self._memory.changing(session) as memory:
+                memory["restatement"] = redact(reply.strip())[:_LONGEST_RESTATEMENT]
+        return "cockpit: edits are paused until you run `cockpit acknowledge` in your own terminal."
+
+    def acknowledge(self, hold: Hold, actor: "Author") -> None:
+        from cockpit.store.editor import require_person  # slow to import, and no hook needs it
+
+        require_person(actor, "acknowledge a checkpoint")
+        with self._memory.changing(hold.session) as memory:
+            memory.pop("held", None)
+            memory.pop("restatement", None)
+            memory["counted_from"] = self._progress(hold.session, self._store.clock())
+        author = self._checkout.author()
+        self._store.record(
+            "person", "acknowledge", (), author, session=hold.session, detail=hold.restatement
+        )
+
+    def _hold(self, session: str) -> Hold | None:
+        memory = self._memory.of(session)
+        why = memory.get("held") or self._overdue(session)
+        return Hold(session, why, memory.get("restatement")) if why else None
+
+    def _overdue(self, session: str) -> str | None:
+        """Why a checkpoint is due, if one is."""
+        start = self._memory.of(session).get("counted_from", Progress())
+        now = self._progress(session, self._last_checkpoint(session) or 0.0)
+        if now.checkpoint_time > start.checkpoint_time:
+            # Noticed at the first edit after it, so the count starts no earlier than that edit.
+            with self._memory.changing(session) as memory:
+                memory["counted_from"] = start = now
+        worked, compactions = now.worked - start.worked, now.compactions - start.compactions
+        minutes = self._settings.checkpoint_after_minutes
+        if minutes and worked >= minutes * MINUTE:
+            return f"{plural(int(worked // MINUTE), 'minute')} of work"
+        most = self._settings.checkpoint_after_compactions
+        return plural(compactions, "compaction") if most and compactions >= most else None
+
+    def _progress(self, session: str, checkpoint_time: float) -> Progress:
+        own = self._sync.session(session)
+        compactions = own.context.compactions if own else 0
+        return Progress(checkpoint_time, self._sync.worked(session), compactions)
 
 
 def applies(settings: GuardSettings) -> bool:
     limit = settings.checkpoint_after_minutes or settings.checkpoint_after_compactions
     return settings.mode == "enforce" and bool(limit)
-
-
-def overdue(settings: GuardSettings, worked: float, compactions: int) -> str | None:
-    """Why one is due, given the seconds of work and the compactions since the last."""
-    minutes, most = settings.checkpoint_after_minutes, settings.checkpoint_after_compactions
-    if minutes and worked >= minutes * MINUTE:
-        return f"{plural(int(worked // MINUTE), 'minute')} of work"
-    return plural(compactions, "compaction") if most and compactions >= most else None
 
 
 def advice(hold: Hold) -> Advice:
@@ -34,82 +117,10 @@ def advice(hold: Hold) -> Advice:
     return Advice("checkpoint", "checkpoint", text, binding=True)
 
 
-_LONGEST_RESTATEMENT = 4000
-_STILL_AROUND = 4 * HOUR
+# TEMPORARY, until tui/ calls workspace.guards.holds.
+def holds(workspace):
+    return workspace.guards.holds.current()
 
 
-def holds(workspace: Workspace) -> list[Hold]:
-    """Newest first."""
-    if not applies(workspace.settings.guards):
-        return []
-    sessions = [one.id for one in workspace.sync.observer.ledger.sessions()]
-    around = {*sessions[:1], *workspace.sync.active_within(_STILL_AROUND)}
-    found = (_hold(workspace, session) for session in sessions if session in around)
-    return [hold for hold in found if hold]
-
-
-def holds_advice(workspace: Workspace, session: str | None) -> list[Advice]:
-    """For an edit. From the first that is blocked, only a person lifts the hold."""
-    if session is None:
-        return [advice(hold) for hold in holds(workspace)[:1]]
-    hold = _hold(workspace, session) if applies(workspace.settings.guards) else None
-    if hold is None:
-        return []
-    with GuardMemory(workspace.store).noting(session) as memory:
-        memory["held"] = hold.why
-    return [advice(hold)]
-
-
-def take_restatement(workspace: Workspace, session: str, reply: str | None) -> str:
-    """Keeps a held session's reply, and returns what to tell the person."""
-    memories = GuardMemory(workspace.store)
-    if not (applies(workspace.settings.guards) and "held" in memories.of(session)):
-        return ""
-    if reply:
-        with memories.changing(session) as memory:
-            memory["restatement"] = redact(reply.strip())[:_LONGEST_RESTATEMENT]
-    return "cockpit: edits are paused until you run `cockpit acknowledge` in your own terminal."
-
-
-def acknowledge(workspace: Workspace, hold: Hold) -> None:
-    from cockpit.store.editor import require_person
-
-    require_person(workspace.actor, "acknowledge a checkpoint")
-    with GuardMemory(workspace.store).changing(hold.session) as memory:
-        memory.pop("held", None)
-        memory.pop("restatement", None)
-        memory["counted_from"] = (workspace.clock(), *_progress(workspace, hold.session))
-    author = workspace.checkout.author()
-    workspace.store.record(
-        "person", "acknowledge", (), author, session=hold.session, detail=hold.restatement
-    )
-
-
-def _hold(workspace: Workspace, session: str) -> Hold | None:
-    memory = GuardMemory(workspace.store).of(session)
-    why = memory.get("held") or overdue(
-        workspace.settings.guards, *_since_checkpoint(workspace, session)
-    )
-    return Hold(session, why, memory.get("restatement")) if why else None
-
-
-def _since_checkpoint(workspace: Workspace, session: str) -> tuple[float, int]:
-    from cockpit.checkpoints.records import last_checkpoint_time
-
-    memories = GuardMemory(workspace.store)
-    worked, compactions = _progress(workspace, session)
-    counted_from = memories.of(session).get("counted_from", (0.0, 0.0, 0))
-    written = last_checkpoint_time(workspace.store, session) or 0.0
-    if written > counted_from[0]:
-        # Noticed at the first edit after it, so the count starts no earlier than that edit.
-        counted_from = (written, worked, compactions)
-        with memories.changing(session) as memory:
-            memory["counted_from"] = counted_from
-    return worked - counted_from[1], compactions - counted_from[2]
-
-
-def _progress(workspace: Workspace, session: str) -> tuple[float, int]:
-    """Seconds worked and compactions, over the whole session."""
-    observer = workspace.sync.observer
-    own = next((one for one in observer.ledger.sessions() if one.id == session), Session("", ""))
-    return observer.turning_points.worked(session), own.context.compactions
+def acknowledge(workspace, hold):
+    workspace.guards.holds.acknowledge(hold, workspace.actor)

@@ -2,18 +2,35 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.lock import Lock
-from cockpit.store.overrides import LocalTable
+from cockpit.base.redaction import redact
 from cockpit.store.paths import StorePaths
-from cockpit.store.store import Store
+from cockpit.store.state import StateFile
 
 _LISTENERS = 60
 _KEYS = 500
 _LONGEST_OWED = 4000
+_LONGEST_REPLY = 20_000
 _PATIENCE = 0.3
+
+
+class Progress(NamedTuple):
+    """A session's totals at a checkpoint."""
+
+    checkpoint_time: float = 0.0
+    worked: float = 0.0
+    """Seconds."""
+    compactions: int = 0
+
+
+class Unjudged(NamedTuple):
+    """A final answer that could not be judged in time."""
+
+    time: float
+    reply: str | None
 
 
 class Memory(TypedDict, total=False):
@@ -23,15 +40,13 @@ class Memory(TypedDict, total=False):
     """When it was last told of others' work."""
     owed: str
     """Advice that waits for a moment at which the agent can hear it."""
-    unjudged: tuple[float, str | None]
-    """When a final answer came that could not be judged in time, and its words if known."""
+    unjudged: Unjudged
     sent_back: bool
-    """Whether this turn's answer has been."""
+    """Whether this turn's answer has been sent back."""
     held: str
     """Why its edits wait for a person."""
     restatement: str
-    counted_from: tuple[float, float, int]
-    """The time of the last checkpoint, and the seconds worked and compactions until then."""
+    counted_from: Progress
 
 
 def listener_of(session: str, subagent: str | None) -> str:
@@ -42,30 +57,31 @@ def listener_of(session: str, subagent: str | None) -> str:
 class GuardMemory:
     """It has a lock of its own, held for one small write, so reading a log holds up no advice."""
 
-    def __init__(self, where: Store | StorePaths) -> None:
-        places = where if isinstance(where, StorePaths) else where.paths
-        self._lock = Lock(places.in_local("guards.lock"), _PATIENCE)
-        self._file = LocalTable(places.for_worktree("guards.json"), writable=places.prepare_local())
-
-    def all(self) -> dict[str, Memory]:
-        self._file.reload()
-        return self._file.table
+    def __init__(self, paths: StorePaths) -> None:
+        self._lock = Lock(paths.in_local("guards.lock"), _PATIENCE)
+        self._file = StateFile[dict[str, Memory]](
+            paths.for_worktree("guards.json"), dict, writable=paths.prepare_local()
+        )
 
     def of(self, listener: str | None) -> Memory:
-        return self.all().get(listener or "", Memory())
+        return self._file.load().get(listener or "", Memory())
+
+    def judge_later(self, session: str, reply: str | None, now: float) -> None:
+        with self.try_changing(session) as memory:
+            memory["unjudged"] = Unjudged(now, reply and redact(reply[-_LONGEST_REPLY:]))
 
     def owe(self, session: str, message: str) -> None:
-        with self.noting(session) as memory:
+        with self.try_changing(session) as memory:
             memory["owed"] = f"{memory.get('owed', '')}\n{message}".strip()[-_LONGEST_OWED:]
 
     def take_owed(self, session: str) -> str:
         if "owed" not in self.of(session):
             return ""
-        with self.noting(session) as memory:
+        with self.try_changing(session) as memory:
             return memory.pop("owed", "")
 
     @contextlib.contextmanager
-    def noting(self, listener: str) -> Iterator[Memory]:
+    def try_changing(self, listener: str) -> Iterator[Memory]:
         """As `changing`, but never fails: advice had better come twice than not at all."""
         with contextlib.ExitStack() as stack:
             try:
@@ -79,7 +95,7 @@ class GuardMemory:
     @contextlib.contextmanager
     def changing(self, listener: str) -> Iterator[Memory]:
         with self._lock:
-            table = self.all()
+            table = self._file.load()
             memory = table[listener] = table.pop(listener, Memory())
             yield memory
             del memory.setdefault("given", [])[:-_KEYS]

@@ -1,7 +1,11 @@
-"""Looks over a shell line without parsing it. It may see too much, but never too little.
+"""Matches a tool call against triggers, unparsed. It may see too much, never too little.
 
 This runs before every tool call, so it imports nothing.
 """
+
+TYPE_CHECKING = False  # `typing` is too slow to import here
+if TYPE_CHECKING:
+    from cockpit.model.hooks import Triggers
 
 _PLAIN = str.maketrans({**dict.fromkeys(";&|()`{}<>,/\t\r\n", " "), **dict.fromkeys("'\"$\\")})
 _WINDOWS_MARKS = ("\\", ".exe", ".cmd", ".bat")
@@ -42,3 +46,28 @@ def may_write(line: str) -> bool:
         return True
     in_place = (word[0] == "-" and word.lstrip("-0enprs").startswith("i") for word in words)
     return bool(words & _EDITORS) and any(in_place)
+
+
+def command_may_trigger(command: str, cwd: str, triggers: "Triggers") -> bool:
+    text = plain(command)
+    if _matches(triggers["commands"] + triggers["denied_commands"], text):
+        return True
+    if triggers["denied_commands"] and may_hide_words(command):
+        return True
+    any_write_matters = (
+        triggers["every_edit"] or triggers["denied_files"] or triggers["allowed_paths"] is not None
+    )
+    names_guarded_file = _matches(triggers["files"], plain(cwd) + text)
+    return bool(any_write_matters or names_guarded_file) and may_write(command)
+
+
+def edit_may_trigger(path: str, triggers: "Triggers") -> bool:
+    guarded = triggers["files"] + triggers["denied_files"]
+    if triggers["every_edit"] or _matches(guarded, plain(path)):
+        return True
+    allowed = triggers["allowed_paths"]
+    return allowed is not None and not any(f"{path}/".startswith(f"{one}/") for one in allowed)
+
+
+def _matches(triggers: list[tuple[str, ...]], text: str) -> bool:
+    return any(all(piece in text for piece in trigger) for trigger in triggers)

@@ -13,14 +13,14 @@ from cockpit.shell.parser import parse
 
 _INCIDENTAL = (HARMLESS | LOOK_UPS | {"cd", "pushd"}) - {"export", "unset"}
 # The same line may well work a moment later, or outside the agent's sandbox.
-_PASSING_TROUBLE = lazy_pattern(
+_TRANSIENT = lazy_pattern(
     r"(?i)not permitted|timed? ?out|connection|network|https://|rate limit|\.lock\b|in use"
 )
 
 
-def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
     steps = _steps(tool_call.command or "")
-    for item in _failures(scene) if steps else ():
+    for item in _failures(context) if steps else ():
         if steps != _steps(item.command or ""):
             continue
         failed = f"{code(item.command or '', 100)} has already failed ({item.id})"
@@ -34,28 +34,28 @@ def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
         yield Advice(_key(item), "risky-command", text, item=item.id)
 
 
-def triggers(scene: GuardContext) -> Iterator[Trigger]:
-    for item in _failures(scene):
+def triggers(context: GuardContext) -> Iterator[Trigger]:
+    for item in _failures(context):
         if steps := _steps(item.command or ""):
             yield tuple(pieces(" ".join(steps[0])))
 
 
-def _failures(scene: GuardContext) -> list[Item]:
+def _failures(context: GuardContext) -> list[Item]:
     return [
         item
-        for item in scene.items
+        for item in context.items
         if item.kind == "failure"
         and item.command
         and item.brief != "drop"
-        and _would_recur(item, scene)
-        and _key(item) not in scene.given
+        and _would_recur(item, context)
+        and _key(item) not in context.given
     ]
 
 
-def _would_recur(item: Item, scene: GuardContext) -> bool:
+def _would_recur(item: Item, context: GuardContext) -> bool:
     if not item.workaround:
-        lasting = not _PASSING_TROUBLE.search(item.error or "")
-        return in_force(item) and item.key in scene.unchanged and lasting
+        lasting = not _TRANSIENT.search(item.error or "")
+        return in_force(item) and item.key in context.unchanged and lasting
     # What was installed or started to get past it is probably still there.
     cured = not item.live and item.source == "observed" and not item.workaround.startswith("Use ")
     return item.status != "superseded" and not cured

@@ -17,11 +17,9 @@ from cockpit.shell.effects import WRITERS, git_verb
 from cockpit.shell.parser import parse
 from cockpit.shell.paths import LogPaths, within
 
-# How a risky command is known: its program, then words that are all among its arguments.
-
 Harm = Literal["remove", "history", "data", "infrastructure", "deploy", "publish"]
 
-EFFECTS: dict[Harm, str] = {
+_EFFECTS: dict[Harm, str] = {
     "remove": "removes a folder that is not build output",
     "history": "overwrites or deletes what others may have pulled",
     "data": "destroys stored data",
@@ -30,6 +28,7 @@ EFFECTS: dict[Harm, str] = {
     "publish": "publishes a release, which cannot be taken back",
 }
 
+# A risky command's program, then words that must all be among its arguments.
 SIGNS: dict[Harm, tuple[str, ...]] = {
     "history": (
         "git push -f|--force|--mirror|--delete",
@@ -67,6 +66,114 @@ SIGNS: dict[Harm, tuple[str, ...]] = {
 }
 
 
+_REHEARSALS = names("--dry-run --dryrun --help --preview --pretend")
+_SYSTEM_FOLDERS = ("/etc", "/usr", "/opt", "/var/lib", "/srv")
+_MOST_RULES = 2
+_NAMED = 4
+_ASK = "Unless the user asked for exactly this, check with them."
+
+
+def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    paths = LogPaths(tool_call.cwd, context.root)
+    commands = parse(tool_call.command or "")
+    for command, lost, version in discards.losses(commands, paths):
+        more = f" and {len(lost) - _NAMED} more" if len(lost) > _NAMED else ""
+        named = ", ".join(map(code, lost[:_NAMED])) + more
+        effect = f"throws away uncommitted work, which may not all be yours: {named}"
+        key = f"discard:{zlib.crc32(ascii((lost, version)).encode()):x}"
+        yield Advice(
+            key, "risky-command", _text(command, effect) + _rules_on(command, None, context)
+        )
+    for command in commands:
+        if harm := _harm(command, tool_call.command or "", paths, context):
+            # A warning about one tool's data says nothing of another's.
+            key = f"{_key(harm)}:{command.program}" if harm == "data" else _key(harm)
+            text = _text(command, _EFFECTS[harm]) + _rules_on(command, harm, context)
+            yield Advice(key, "risky-command", text)
+
+
+def triggers(context: GuardContext) -> Iterator[Trigger]:
+    yield from discards.TRIGGERS
+    by_harm: dict[Harm, list[Trigger]] = {
+        "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
+        "data": list(_database_triggers()),
+    }
+    for harm, sign in _signs():
+        by_harm.setdefault(harm, []).extend(product(*sign))
+    for harm, found in by_harm.items():
+        if _key(harm) not in context.given:
+            yield from (tuple(word.lower() for word in trigger) for trigger in found)
+
+
+def _text(command: Command, effect: str) -> str:
+    return f"{code(quote(' '.join(command.words), 100))} {effect}. {_ASK}"
+
+
+def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
+    for harm, signs in SIGNS.items():
+        yield from ((harm, [part.split("|") for part in sign.split()]) for sign in signs)
+
+
+def _harm(command: Command, line: str, paths: LogPaths, context: GuardContext) -> Harm | None:
+    # With a word after it, `-h` names a host.
+    flags = (word.partition("=")[0] for word in command.words)
+    if command.words[-1] == "-h" or not _REHEARSALS.isdisjoint(flags):
+        return None
+    if command.program == "rm":
+        return "remove" if _removes_what_matters(command, paths, context) else None
+    if _destroys_data(command, line):
+        return "data"
+    verb, rest = git_verb(command)
+    if verb and (paths.in_repo(command.folder) is None or "-n" in rest):
+        return None
+    arguments = (verb, *rest) if verb else command.words[1:]
+    for harm, (programs, *wanted) in _signs():
+        fits = command.program in programs and (not verb or verb in wanted[0])
+        if fits and all(any(word in choices for word in arguments) for choices in wanted):
+            return harm
+    return None
+
+
+def _removes_what_matters(command: Command, paths: LogPaths, context: GuardContext) -> bool:
+    options, targets = split_options(command.words[1:])
+    flags = [flag.lower() for flag, _ in options]
+    if not any(flag == "--recursive" or flag.lstrip("-fv")[:1] == "r" for flag in flags):
+        return False
+    for target in filter(None, targets):
+        whole = target.removesuffix("*") or "."
+        path = paths.in_repo(command.folder, whole)
+        if path is not None:
+            is_file = "." in path.rpartition("/")[2][1:]
+            if not (is_file or is_disposable(path) or context.ignores(f"{path}/")):
+                return True
+        elif _is_precious(paths.absolute(command.folder, whole), paths):
+            return True
+    return False
+
+
+def _is_precious(path: str, paths: LogPaths) -> bool:
+    """For a place outside the repo: what holds the repo, the system's, or the user's."""
+    if path == "/" or within(paths.root, path):
+        return True
+    in_home = within(path, paths.absolute(".", "~")) and not is_disposable(path)
+    return in_home or any(within(path, folder) for folder in _SYSTEM_FOLDERS)
+
+
+def _rules_on(command: Command, harm: Harm | None, context: GuardContext) -> str:
+    subject = (git_verb(command)[0] or command.program).lower()
+    topics = {subject, "deploy", "release", "production"} if harm == "deploy" else {subject}
+    rules = [
+        rule
+        for rule in context.rules()
+        if any(word.startswith(tuple(topics)) for word in rule.title.lower().split())
+    ]
+    return "".join(f' A rule says "{inline(rule.title, 200)}".' for rule in rules[:_MOST_RULES])
+
+
+def _key(harm: Harm) -> str:
+    return f"risky:{harm}"
+
+
 # Commands that destroy a database's contents, known by their shape.
 #
 # The line speaks of a database, and either has a word that destroys or forces a change past the
@@ -99,7 +206,7 @@ _PATH = lazy_pattern(r"/|\.\w{1,3}$|\.(?:json|ya?ml|toml|java)$")
 _PARTS = lazy_pattern(r"[a-z0-9]+")
 
 
-def destroys_data(command: Command, line: str) -> bool:
+def _destroys_data(command: Command, line: str) -> bool:
     if command.program in _CLIENTS:
         script = " ".join((*command.words, *(each.target for each in command.redirections)))
         return bool(_DROPS.search(line if command.piped_into else script))
@@ -121,7 +228,7 @@ def destroys_data(command: Command, line: str) -> bool:
     return bool(options & _FORCING and said & _CHANGING)
 
 
-def triggers() -> Iterator[Trigger]:
+def _database_triggers() -> Iterator[Trigger]:
     yield from product(_CLIENTS, ("drop", "truncate"))
     yield from product(_SUBJECTS, (*_DESTROYING, "--force", " -f ", "--auto-approve"))
 
@@ -135,109 +242,3 @@ def _words(command: Command) -> Iterator[str]:
             yield word
         elif word.endswith("manage.py") or (at == 0 and command.program in _INTERPRETERS):
             yield word.rpartition("/")[2]
-
-
-_REHEARSALS = names("--dry-run --dryrun --help --preview --pretend")
-_SYSTEM_FOLDERS = ("/etc", "/usr", "/opt", "/var/lib", "/srv")
-_MOST_RULES = 2
-_NAMED = 4
-_ASK = "Unless the user asked for exactly this, check with them."
-
-
-def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
-    places = LogPaths(tool_call.cwd, scene.root)
-    commands = parse(tool_call.command or "")
-    for command, lost, version in discards.losses(commands, places):
-        more = f" and {len(lost) - _NAMED} more" if len(lost) > _NAMED else ""
-        named = ", ".join(map(code, lost[:_NAMED])) + more
-        effect = f"throws away uncommitted work, which may not all be yours: {named}"
-        key = f"discard:{zlib.crc32(ascii((lost, version)).encode()):x}"
-        yield Advice(key, "risky-command", _text(command, effect) + _rules_on(command, None, scene))
-    for command in commands:
-        if harm := _harm(command, tool_call.command or "", places, scene):
-            # A warning about one tool's data says nothing of another's.
-            key = f"{_key(harm)}:{command.program}" if harm == "data" else _key(harm)
-            text = _text(command, EFFECTS[harm]) + _rules_on(command, harm, scene)
-            yield Advice(key, "risky-command", text)
-
-
-def risky_triggers(scene: GuardContext) -> Iterator[Trigger]:
-    yield from discards.TRIGGERS
-    by_harm: dict[Harm, list[Trigger]] = {
-        "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
-        "data": list(triggers()),
-    }
-    for harm, sign in _signs():
-        by_harm.setdefault(harm, []).extend(product(*sign))
-    for harm, found in by_harm.items():
-        if _key(harm) not in scene.given:
-            yield from (tuple(word.lower() for word in trigger) for trigger in found)
-
-
-def _text(command: Command, effect: str) -> str:
-    return f"{code(quote(' '.join(command.words), 100))} {effect}. {_ASK}"
-
-
-def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
-    for harm, signs in SIGNS.items():
-        yield from ((harm, [part.split("|") for part in sign.split()]) for sign in signs)
-
-
-def _harm(command: Command, line: str, places: LogPaths, scene: GuardContext) -> Harm | None:
-    # With a word after it, `-h` names a host.
-    flags = (word.partition("=")[0] for word in command.words)
-    if command.words[-1] == "-h" or not _REHEARSALS.isdisjoint(flags):
-        return None
-    if command.program == "rm":
-        return "remove" if _removes_what_matters(command, places, scene) else None
-    if destroys_data(command, line):
-        return "data"
-    verb, rest = git_verb(command)
-    if verb and (places.in_repo(command.folder) is None or "-n" in rest):
-        return None
-    arguments = (verb, *rest) if verb else command.words[1:]
-    for harm, (programs, *wanted) in _signs():
-        fits = command.program in programs and (not verb or verb in wanted[0])
-        if fits and all(any(word in choices for word in arguments) for choices in wanted):
-            return harm
-    return None
-
-
-def _removes_what_matters(command: Command, places: LogPaths, scene: GuardContext) -> bool:
-    options, targets = split_options(command.words[1:])
-    flags = [flag.lower() for flag, _ in options]
-    if not any(flag == "--recursive" or flag.lstrip("-fv")[:1] == "r" for flag in flags):
-        return False
-    for target in filter(None, targets):
-        whole = target.removesuffix("*") or "."
-        path = places.in_repo(command.folder, whole)
-        if path is not None:
-            is_file = "." in path.rpartition("/")[2][1:]
-            if not (is_file or is_disposable(path) or scene.ignores(f"{path}/")):
-                return True
-        elif _is_precious(places.absolute(command.folder, whole), places):
-            return True
-    return False
-
-
-def _is_precious(path: str, places: LogPaths) -> bool:
-    """For a place outside the repo: what holds the repo, the system's, or the user's."""
-    if path == "/" or within(places.root, path):
-        return True
-    in_home = within(path, places.absolute(".", "~")) and not is_disposable(path)
-    return in_home or any(within(path, folder) for folder in _SYSTEM_FOLDERS)
-
-
-def _rules_on(command: Command, harm: Harm | None, scene: GuardContext) -> str:
-    subject = (git_verb(command)[0] or command.program).lower()
-    topics = {subject, "deploy", "release", "production"} if harm == "deploy" else {subject}
-    rules = [
-        rule
-        for rule in scene.rules()
-        if any(word.startswith(tuple(topics)) for word in rule.title.lower().split())
-    ]
-    return "".join(f' A rule says "{inline(rule.title, 200)}".' for rule in rules[:_MOST_RULES])
-
-
-def _key(harm: Harm) -> str:
-    return f"risky:{harm}"

@@ -1,4 +1,4 @@
-"""A rule's `deny_files` and `deny_commands`."""
+"""Guards for rules: `deny_files`, `deny_commands`, and committing an agent's change to a rule."""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from cockpit.base.globs import covering
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import code, inline
-from cockpit.guards.context import GuardContext, is_vouched_for
+from cockpit.guards.context import GuardContext, is_confirmed
 from cockpit.guards.prefilter import pieces
 from cockpit.model.guards import Advice, Boundary, ToolCall, Trigger
 from cockpit.model.items import Item
@@ -16,11 +16,55 @@ from cockpit.shell.parser import parse
 from cockpit.shell.paths import LogPaths
 from cockpit.store.proposals import is_persons
 
-# What a command glob matches, and the triggers that are sure to notice a glob's match.
-
 _WILDCARD = lazy_pattern(r"[*?]|\[.*\]")
 _OPERATOR = lazy_pattern(r"[|;&<>]")
 _MOST_OPTIONS = 30
+_VERBS = ("commit", "push")
+
+
+def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    for rule in context.rules():
+        for glob in rule.deny_commands:
+            if tool_call.command and runs(glob, tool_call.command):
+                yield _denial(rule, glob, "risky-command", f"running {code(glob)}")
+        reached = {_reaching(rule.deny_files, path): path for path in reversed(tool_call.files)}
+        for glob in rule.deny_files:
+            if glob in reached:
+                yield _denial(rule, glob, "scope-change", f"changing {code(reached[glob])}")
+
+
+def triggers(context: GuardContext, field: str, *, enforcing: bool) -> Iterator[Trigger]:
+    """For the globs in that field of each rule. One that blocks never goes."""
+    for rule in context.rules():
+        for glob in getattr(rule, field):
+            if (enforcing and is_confirmed(rule)) or _key(rule, glob) not in context.given:
+                yield trigger_for(glob)
+
+
+def unapproved_advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    """For a commit or a push that would carry an agent's change to a person's rule to the team."""
+    if not (tool_call.command and (context.unapproved or tool_call.files)):
+        return
+    paths = LogPaths(tool_call.cwd, context.root)
+    here = (one for one in parse(tool_call.command) if paths.in_repo(one.folder) is not None)
+    verb = next((verb for verb, _ in map(git_verb, here) if verb in _VERBS), None)
+    if verb is None:
+        return
+    # One line can change the file and commit it too.
+    changing = (
+        item.path for item in context.items if item.path in tool_call.files and is_persons(item)
+    )
+    for path in dict.fromkeys((*context.unapproved, *changing)):
+        text = (
+            f"{code(path)} has a change by an agent that the user has not accepted, and a {verb} "
+            "could pass it to the team as theirs. Ask them first to accept or decline it: see "
+            "`cockpit status`."
+        )
+        yield Advice(f"unapproved:{verb}:{path}", "risky-command", text, binding=True)
+
+
+def unapproved_triggers(context: GuardContext) -> Iterator[Trigger]:
+    return (("git", verb) if context.unapproved else ("git", verb, ".cockpit") for verb in _VERBS)
 
 
 def runs(glob: str, line: str) -> bool:
@@ -52,25 +96,6 @@ def _forms(command: Command) -> Iterator[str]:
         yield " | ".join(map(" ".join, (bare, *command.filters)))
 
 
-def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
-    for rule in scene.rules():
-        for glob in rule.deny_commands:
-            if tool_call.command and runs(glob, tool_call.command):
-                yield _denial(rule, glob, "risky-command", f"running {code(glob)}")
-        reached = {_reaching(rule.deny_files, path): path for path in reversed(tool_call.files)}
-        for glob in rule.deny_files:
-            if glob in reached:
-                yield _denial(rule, glob, "scope-change", f"changing {code(reached[glob])}")
-
-
-def triggers(scene: GuardContext, field: str, *, enforcing: bool) -> Iterator[Trigger]:
-    """For the globs in that field of each rule. One that blocks never goes."""
-    for rule in scene.rules():
-        for glob in getattr(rule, field):
-            if (enforcing and is_vouched_for(rule)) or _key(rule, glob) not in scene.given:
-                yield trigger_for(glob)
-
-
 def _reaching(globs: Sequence[str], path: str) -> str | None:
     """Removing or replacing a folder changes what is denied within it."""
     within = (glob for glob in globs if glob.removeprefix("./").lstrip("/").startswith(f"{path}/"))
@@ -82,38 +107,8 @@ def _denial(rule: Item, glob: str, boundary: Boundary, act: str) -> Advice:
         f'The rule "{inline(rule.title, 300)}" ({rule.id}) forbids {act}. '
         "Do not work around it: if the task needs this, ask the user."
     )
-    return Advice(_key(rule, glob), boundary, text, is_vouched_for(rule), rule.id)
+    return Advice(_key(rule, glob), boundary, text, is_confirmed(rule), rule.id)
 
 
 def _key(rule: Item, glob: str) -> str:
     return f"deny:{rule.id}:{glob}"
-
-
-# A commit or a push that would carry an agent's change to a person's rule to the team.
-
-_VERBS = ("commit", "push")
-
-
-def unapproved_advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
-    if not (tool_call.command and (scene.unapproved or tool_call.files)):
-        return
-    places = LogPaths(tool_call.cwd, scene.root)
-    here = (one for one in parse(tool_call.command) if places.in_repo(one.folder) is not None)
-    verb = next((verb for verb, _ in map(git_verb, here) if verb in _VERBS), None)
-    if verb is None:
-        return
-    # One line can change the file and commit it too.
-    changing = (
-        item.path for item in scene.items if item.path in tool_call.files and is_persons(item)
-    )
-    for path in dict.fromkeys((*scene.unapproved, *changing)):
-        text = (
-            f"{code(path)} has a change by an agent that the user has not accepted, and a {verb} "
-            "could pass it to the team as theirs. Ask them first to accept or decline it: see "
-            "`cockpit status`."
-        )
-        yield Advice(f"unapproved:{verb}:{path}", "risky-command", text, binding=True)
-
-
-def unapproved_triggers(scene: GuardContext) -> Iterator[Trigger]:
-    return (("git", verb) if scene.unapproved else ("git", verb, ".cockpit") for verb in _VERBS)

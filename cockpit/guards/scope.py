@@ -14,10 +14,10 @@ from cockpit.model.tree import is_code
 _KEY = "scope:"
 
 
-def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
-    work = _active_work(scene) if tool_call.files else []
+def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
+    work = _active_work(context) if tool_call.files else []
     for path in tool_call.files if work else ():
-        if _strays(path, work, scene):
+        if _is_outside(path, work, context):
             latest = work[-1]
             area = ", ".join(map(code, list(dict.fromkeys(map(_area, latest.files)))[:3]))
             text = (
@@ -28,39 +28,39 @@ def advice(scene: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
             return
 
 
-def quiet_places(scene: GuardContext, known_files: Iterable[str]) -> list[str] | None:
+def allowed_paths(context: GuardContext, known_files: Iterable[str]) -> list[str] | None:
     """Files and folders in which an edit gets no advice. None if that is everywhere."""
-    work = _active_work(scene)
+    work = _active_work(context)
     if not work:
         return None
-    places = {_area(name).strip("/") for item in work for name in item.files}
-    places.update(path for path in known_files if not _strays(path, work, scene))
-    return sorted(places | _visited(work, scene))
+    allowed = {_area(name).strip("/") for item in work for name in item.files}
+    allowed.update(path for path in known_files if not _is_outside(path, work, context))
+    return sorted(allowed | _visited(work, context))
 
 
-def _active_work(scene: GuardContext) -> list[Item]:
+def _active_work(context: GuardContext) -> list[Item]:
     """Oldest first. Observed work names whatever was edited, so it sets no bounds by itself."""
     work = [
         item
-        for item in scene.items
-        if item.kind == "work" and in_force(item) and item.branch in (None, scene.branch)
+        for item in context.items
+        if item.kind == "work" and in_force(item) and item.branch in (None, context.branch)
     ]
     if picked := [item for item in work if item.picked]:
         work = [max(picked, key=lambda item: item.picked or "")]
     return [item for item in work if item.files and item.source != "observed"]
 
 
-def _strays(path: str, work: list[Item], scene: GuardContext) -> bool:
+def _is_outside(path: str, work: list[Item], context: GuardContext) -> bool:
     """Tests, docs and what git ignores go with any work."""
-    if not is_code(path) or is_test_file(path) or scene.ignores(path):
+    if not is_code(path) or is_test_file(path) or context.ignores(path):
         return False
     inside = any(covers(_area(name), path) for item in work for name in item.files)
-    return not inside and _top(path) not in _visited(work, scene)
+    return not inside and _top(path) not in _visited(work, context)
 
 
-def _visited(work: list[Item], scene: GuardContext) -> set[str]:
+def _visited(work: list[Item], context: GuardContext) -> set[str]:
     prefix = f"{_KEY}{work[-1].id}:"
-    return {key.removeprefix(prefix) for key in scene.given if key.startswith(prefix)}
+    return {key.removeprefix(prefix) for key in context.given if key.startswith(prefix)}
 
 
 def _area(name: str) -> str:

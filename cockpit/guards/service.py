@@ -1,27 +1,163 @@
 """What the guards answer before a tool call, at a prompt and at a final answer."""
 
 import contextlib
-import os
-import zlib
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 
-from cockpit.base.clock import iso
+from cockpit.agents.registry import blind_to
 from cockpit.base.errors import CockpitError
-from cockpit.base.redaction import is_redacted, redact
-from cockpit.brief.render import code, inline, quotation
-from cockpit.evidence.ledger import Ledger
-from cockpit.guards import holds
-from cockpit.guards.agent_switch import others_work
+from cockpit.base.redaction import redact
+from cockpit.guards import agent_switch, final_answer
+from cockpit.guards.context import GuardContext, unapproved_files
+from cockpit.guards.holds import Holds
 from cockpit.guards.memory import GuardMemory, listener_of
-from cockpit.guards.trail import modified_ns
-from cockpit.model.events import AgentSaid, Event
 from cockpit.model.guards import Advice, Answer, ToolCall
-from cockpit.model.items import Item
-from cockpit.store.paths import StorePaths
+from cockpit.model.hooks import Triggers
+from cockpit.model.tree import TreeState
+from cockpit.repo.checkout import Checkout
 from cockpit.store.store import Store
-from cockpit.workspace.workspace import Workspace
+from cockpit.sync.service import Sync
 
-# From each boundary's advice to one answer.
+# Any command may change something unseen, so after a few a failure may have been cured.
+COMMANDS_UNTIL_IN_DOUBT = 3
+_SECONDS_FOR_LOGS = 0.2
+
+
+class Guards:
+    """The caller catches up first. `catch_up` is for the answers that also need to ask git."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        store: Store,
+        sync: Sync,
+        catch_up: Callable[[float], None],
+        last_checkpoint: Callable[[str], float | None],
+    ) -> None:
+        self._checkout, self._store, self._sync = checkout, store, sync
+        self._catch_up = catch_up
+        self._settings = sync.settings.guards
+        self._memory = GuardMemory(store.paths)
+        self.holds = Holds(checkout, store, sync, last_checkpoint)
+
+    def before_tool(
+        self, tool_call: ToolCall, session: str | None = None, subagent: str | None = None
+    ) -> Answer:
+        """With no `session` the answer is that for one which has been told nothing."""
+        from cockpit.guards import (
+            tool_calls,  # loads the shell parser, which a prompt does not need
+        )
+
+        advice = tool_calls.advice(self._context(session, subagent), tool_call)
+        if any(one.key.startswith("repeat:") for one in advice):
+            # Only git knows what a person has changed since the failure.
+            self._catch_up(_SECONDS_FOR_LOGS)
+            advice = tool_calls.advice(self._context(session, subagent), tool_call)
+        if tool_call.files:
+            advice += self.holds.before_edit(session)
+        if tool_call.files and session and not subagent:
+            advice += self._others_work(session, mid_turn=True)
+        return give(self._store, self._settings.mode, advice, session, subagent, tool_call)
+
+    def triggers(self, session: str, subagent: str | None, files: Iterable[str]) -> Triggers | None:
+        """What a tool call must match for `before_tool` to speak. None when guards are off."""
+        from cockpit.guards import tool_calls  # as above
+
+        if self._settings.mode == "off":
+            return None
+        own = self._sync.session(session)
+        known_files = (*files, *(own.files_edited if own else ()))
+        return tool_calls.triggers(self._context(session, subagent), self._settings, known_files)
+
+    def reported_sessions(self, session: str, subagent: str | None) -> set[str]:
+        """The other sessions whose work this one has been told of."""
+        given = self._memory.of(listener_of(session, subagent)).get("given", ())
+        return agent_switch.reported_sessions(given)
+
+    def at_prompt(self, session: str) -> Answer:
+        """A new turn begins: has anyone else worked here since the last?"""
+        if "sent_back" in self._memory.of(session):
+            with self._memory.try_changing(session) as memory:
+                memory.pop("sent_back", None)
+        return self._give(self._others_work(session, mid_turn=False), session)
+
+    def at_final_answer(
+        self, reply: str | None, session: str | None = None, *, sent_back: bool = False
+    ) -> Answer:
+        """With no `reply`, it judges what the log shows was said.
+
+        While logs are still unread, the answer is left to `late_doubt`.
+        """
+        if self._settings.mode == "off":
+            return Answer()
+        if self._sync.behind:
+            if session:
+                self._memory.judge_later(session, reply, self._store.clock())
+            return Answer()
+        known = self._memory.of(session)
+        advice = self._doubts(reply, session)
+        if sent_back or known.get("sent_back"):
+            advice = [one._replace(binding=False) for one in advice]
+        given = known.get("given", ())
+        answer = self._give([one for one in advice if one.key not in given], session)
+        if session and answer.decision == "block":
+            with self._memory.try_changing(session) as memory:
+                memory["sent_back"] = True
+        return answer
+
+    def late_doubt(self, session: str, last_worked: float) -> Answer:
+        """The doubt about an earlier answer that could not be judged in time. It never blocks."""
+        if not (unjudged := self._memory.of(session).get("unjudged")):
+            return Answer()
+        self._catch_up(_SECONDS_FOR_LOGS)
+        if self._sync.behind:
+            return Answer()
+        advice = self._doubts(None, session)
+        if unjudged.reply and not advice and last_worked <= unjudged.time:
+            # The log may lack the answer. Today's evidence can judge it while nothing has moved on.
+            root, files = self._checkout.root, (self._sync.tree or TreeState()).files
+            if all(agent_switch.modified(root, path) <= unjudged.time for path in files):
+                advice = self._doubts(unjudged.reply, session)
+        late = [
+            one._replace(text=f"About an earlier turn: {one.text}", binding=False) for one in advice
+        ]
+        answer = self._give(late, session)
+        with self._memory.try_changing(session) as memory:
+            memory.pop("unjudged", None)
+        return answer
+
+    def _context(self, session: str | None, subagent: str | None) -> GuardContext:
+        sent = None if subagent else self._sync.deliveries.sessions.get(session or "")
+        return GuardContext(
+            root=self._checkout.root,
+            items=self._store.items,
+            session=session,
+            branch=self._checkout.branch(),
+            delivered=sent["items"] if sent and not sent["lost"] else (),
+            given=self._memory.of(session and listener_of(session, subagent)).get("given", ()),
+            unchanged=self._sync.unchanged_failures(COMMANDS_UNTIL_IN_DOUBT),
+            ignores=(self._sync.tree or TreeState()).ignores,
+            unapproved=unapproved_files(self._store),
+        )
+
+    def _others_work(self, session: str, *, mid_turn: bool) -> list[Advice]:
+        memory = self._memory.of(session)
+        return agent_switch.advice(self._checkout, self._sync, session, memory, mid_turn=mid_turn)
+
+    def _doubts(self, reply: str | None, session: str | None) -> list[Advice]:
+        own = next((one for one in self._sync.sessions() if session in (None, one.id)), None)
+        if own and own.agent and "results" in blind_to(own.agent):
+            return []
+        speaker = own.id if own else session or "script"
+        gap = final_answer.open_claim(self._store.items, speaker)
+        if reply is None and (gap or session):
+            return [final_answer.advice(gap)] if gap else []
+        words = "The tests pass." if reply is None else reply
+        if not (gap := self._sync.unbacked_claim(speaker, words, self._store.clock())):
+            return []
+        return [final_answer.caution(gap) if reply is None else final_answer.advice(gap)]
+
+    def _give(self, advice: Iterable[Advice], session: str | None) -> Answer:
+        return give(self._store, self._settings.mode, advice, session)
 
 
 def decide(advice: Iterable[Advice], mode: str, given: Container[str] = ()) -> Answer:
@@ -35,153 +171,6 @@ def decide(advice: Iterable[Advice], mode: str, given: Container[str] = ()) -> A
     return Answer("reground", fresh) if fresh else Answer()
 
 
-# A final answer that claims a success which the evidence does not back.
-
-_CLAIM = "claim:"
-
-
-def unbacked_claim(trial: Ledger, session: str, reply: str, now: float) -> Item | None:
-    """The gap that the reply would open in `trial`, a copy of the ledger to try it on."""
-    moment = max([now, *(one.last_active or 0 for one in trial.sessions())]) + 0.001
-    trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
-    gap = standing_claim(trial.findings((), moment), session)
-    return gap if gap and gap.seen == iso(round(moment, 3), precise=True) else None
-
-
-def standing_claim(items: Iterable[Item], session: str) -> Item | None:
-    return next((item for item in items if item.key == _CLAIM + session and item.live), None)
-
-
-def advice(gap: Item) -> Advice:
-    said, _, doubt = gap.title.rpartition("; ")
-    words = inline(said.removeprefix("Said "))
-    text = f"The answer says {words}, but {doubt}{_grounds(gap)}. {_remedy(gap)}"
-    # A run whose result the log hides may well have passed.
-    return Advice(_key(gap, doubt), "final-answer", text, binding="unknown" not in doubt)
-
-
-def caution(gap: Item) -> Advice:
-    """For when the answer's words are not known."""
-    doubt = gap.title.rpartition("; ")[2]
-    text = f"Nothing backs a claim that the tests pass: {doubt}{_grounds(gap)}. {_remedy(gap)}"
-    return Advice(_key(gap, doubt), "final-answer", text)
-
-
-def _grounds(gap: Item) -> str:
-    if len(gap.evidence) > 1 and (printed := gap.evidence[0].quote):
-        return f" ({quotation(printed)})"
-    return f" ({', '.join(map(code, gap.files[:3]))})" if gap.files else ""
-
-
-def _remedy(gap: Item) -> str:
-    check = code(gap.check) if gap.check and not is_redacted(gap.check) else "the check"
-    return f"Run {check} and report its result, or say that it is unverified."
-
-
-def _key(gap: Item, doubt: str) -> str:
-    grounds = repr((doubt, gap.files, gap.evidence[:-1])).encode(errors="replace")
-    return f"final:{zlib.crc32(grounds):x}"
-
-
-_SECONDS_FOR_LOGS = 0.2
-_LONGEST_REPLY = 20_000
-
-
-def guard_tool(
-    workspace: Workspace,
-    tool_call: ToolCall,
-    session: str | None = None,
-    subagent: str | None = None,
-) -> Answer:
-    """With no `session` the answer is that for one which has been told nothing."""
-    from cockpit.guards import tool_calls
-    from cockpit.guards.gather import guard_context
-
-    _catch_up(workspace)
-    advice = tool_calls.advice(guard_context(workspace, session, subagent), tool_call)
-    if any(one.key.startswith("repeat:") for one in advice):
-        # Only git knows what a person has changed since the failure.
-        workspace.catch_up(_SECONDS_FOR_LOGS)
-        advice = tool_calls.advice(guard_context(workspace, session, subagent), tool_call)
-    if tool_call.files:
-        advice += holds.holds_advice(workspace, session)
-    if tool_call.files and session and not subagent:
-        advice += others_work(workspace, session, mid_turn=True)
-    return _answer(workspace, advice, session, subagent, tool_call)
-
-
-def guard_prompt(workspace: Workspace, session: str) -> Answer:
-    """A new turn begins: has anyone else worked here since the last?"""
-    _catch_up(workspace)
-    memories = GuardMemory(workspace.store)
-    if "sent_back" in memories.of(session):
-        with memories.noting(session) as memory:
-            memory.pop("sent_back", None)
-    return _answer(workspace, others_work(workspace, session, mid_turn=False), session)
-
-
-def guard_final(
-    workspace: Workspace,
-    reply: str | None,
-    session: str | None = None,
-    *,
-    sent_back: bool = False,
-    hurried: bool = False,
-) -> Answer:
-    """With no `reply`, it judges what the log shows was said.
-
-    A `hurried` caller cannot wait for a backlog of logs, and leaves the answer to `guard_late`.
-    """
-    if workspace.settings.guards.mode == "off":
-        return Answer()
-    workspace.catch_up(_SECONDS_FOR_LOGS if hurried else None)
-    if workspace.sync.behind:
-        if session:
-            judge_later(workspace.paths, session, reply, workspace.clock())
-        return Answer()
-    memories = GuardMemory(workspace.store)
-    sent_back = sent_back or memories.of(session).get("sent_back", False)
-    advice = _on_final(workspace, reply, session)
-    if sent_back:
-        advice = [one._replace(binding=False) for one in advice]
-    given = memories.of(session).get("given", ())
-    answer = _answer(workspace, [one for one in advice if one.key not in given], session)
-    if session and answer.decision == "block":
-        with memories.noting(session) as memory:
-            memory["sent_back"] = True
-    return answer
-
-
-def judge_later(places: StorePaths, session: str, reply: str | None, now: float) -> None:
-    with GuardMemory(places).noting(session) as memory:
-        memory["unjudged"] = (now, reply and redact(reply[-_LONGEST_REPLY:]))
-
-
-def guard_late(workspace: Workspace, session: str, last_worked: float) -> Answer:
-    """The doubt about an earlier answer that could not be judged in time. It never blocks."""
-    memories = GuardMemory(workspace.store)
-    if not (unjudged := memories.of(session).get("unjudged")):
-        return Answer()
-    workspace.catch_up(_SECONDS_FOR_LOGS)
-    if workspace.sync.behind:
-        return Answer()
-    said, reply = unjudged
-    advice = _on_final(workspace, None, session)
-    if reply and not advice and last_worked <= said:
-        # The log may lack the answer. Today's evidence can judge it while nothing has moved on.
-        root, tree = workspace.checkout.root, workspace.sync.observer.ledger.tree
-        paths = (os.path.join(root, path) for path in (tree.files if tree else ()))
-        if all(modified_ns(path) / 1e9 <= said for path in paths):
-            advice = _on_final(workspace, reply, session)
-    late = [
-        one._replace(text=f"About an earlier turn: {one.text}", binding=False) for one in advice
-    ]
-    answer = _answer(workspace, late, session)
-    with memories.noting(session) as memory:
-        memory.pop("unjudged", None)
-    return answer
-
-
 def give(
     store: Store,
     mode: str,
@@ -191,10 +180,10 @@ def give(
     tool_call: ToolCall | None = None,
 ) -> Answer:
     """Decides, and keeps a record where it can. It needs neither the store's lock nor a disk."""
-    memories, listener = GuardMemory(store), session and listener_of(session, subagent)
+    memories, listener = GuardMemory(store.paths), session and listener_of(session, subagent)
     answer = decide(advice, mode, memories.of(listener).get("given", ()))
     if listener and answer.advice:
-        with memories.noting(listener) as memory:
+        with memories.try_changing(listener) as memory:
             keys = (*memory.get("given", ()), *(one.key for one in answer.advice))
             memory["given"] = list(dict.fromkeys(keys))
             if any(one.boundary == "agent-switch" for one in answer.advice):
@@ -210,37 +199,3 @@ def give(
             action = f"guard {answer.decision} {one.boundary}"
             store.record("observed", action, session=session, detail=detail)
     return answer
-
-
-def _on_final(workspace: Workspace, reply: str | None, session: str | None) -> list[Advice]:
-    from cockpit.agents.registry import blind_to
-
-    ledger = workspace.sync.observer.ledger
-    own = next((one for one in ledger.sessions() if session in (None, one.id)), None)
-    if own and own.agent and "results" in blind_to(own.agent):
-        return []
-    speaker = own.id if own else session or "script"
-    gap = standing_claim(workspace.items, speaker)
-    if reply is None and (gap or session):
-        return [advice(gap)] if gap else []
-    trial = Ledger(workspace.checkout.root, workspace.settings, ledger.dump())
-    words = "The tests pass." if reply is None else reply
-    gap = unbacked_claim(trial, speaker, words, workspace.clock())
-    return [(caution if reply is None else advice)(gap)] if gap else []
-
-
-def _catch_up(workspace: Workspace) -> None:
-    if not workspace.caught_up:
-        workspace.catch_up(_SECONDS_FOR_LOGS, ask_git=False)
-
-
-def _answer(
-    workspace: Workspace,
-    advice: Iterable[Advice],
-    session: str | None,
-    subagent: str | None = None,
-    tool_call: ToolCall | None = None,
-) -> Answer:
-    return give(
-        workspace.store, workspace.settings.guards.mode, advice, session, subagent, tool_call
-    )

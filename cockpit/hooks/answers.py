@@ -1,4 +1,7 @@
-"""Routes each moment in a session to the workspace."""
+"""What a hook does at each moment of a session.
+
+Each moment imports only what it turns out to need, since most end before opening the workspace.
+"""
 
 import contextlib
 import sqlite3
@@ -8,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import HookAnswer, HookCall
 from cockpit.base.errors import CockpitError
-from cockpit.guards import trail
-from cockpit.hooks.debugging import show_if_debugging
+from cockpit.hooks import show_if_debugging
+from cockpit.hooks.skip_cache import ACTIVITY_FILE, Activity, can_skip_prompt, can_skip_stop
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
+from cockpit.sync.ui_lock import panes_are_open
 
 if TYPE_CHECKING:
     from cockpit.model.guards import Answer, ToolCall
@@ -19,7 +23,10 @@ if TYPE_CHECKING:
 
 # Seconds to wait for another process. The agent is waiting too.
 _PATIENCE = 0.3
-_FILES_IN_TRAIL = 20
+# How long to spend on a backlog of logs. What is left waits for the next call.
+_SECONDS_AT_START = 1.0
+_SECONDS_MID_SESSION = 0.2
+_MOST_FILES_LOGGED = 20
 _UNAVAILABLE = (CockpitError, OSError, sqlite3.Error)
 
 
@@ -43,78 +50,87 @@ def answer(agent: str, call: HookCall) -> HookAnswer:
 
 
 class _Hook:
-    """Each moment imports only what it turns out to need."""
-
     def __init__(self, agent: str, call: HookCall) -> None:
         self._agent, self._call, self._session = agent, call, call.session
         # The agent's present folder follows its `cd`, perhaps out of the repo.
         self._folder = call.launched_in or call.cwd
         self._checkout = find_checkout(self._folder)
         self._paths = StorePaths.of(self._checkout)
-        self._trail = trail.Trail(self._paths.for_worktree(trail.FILE), call.session)
+        self._activity = Activity(self._paths.for_worktree(ACTIVITY_FILE), call.session)
 
-    def open(self) -> "Workspace":
-        from cockpit.brief.delivery import take_in
+    def open(self, seconds: float = _SECONDS_MID_SESSION, *, ask_git: bool = False) -> "Workspace":
+        """The workspace, caught up, and with what only the payload knows."""
         from cockpit.workspace.workspace import Workspace
 
-        workspace = Workspace(self._folder, patience=_PATIENCE)
-        take_in(workspace, self._agent, self._call)
+        call, workspace = self._call, Workspace(self._folder, patience=_PATIENCE)
+        if call.log_path and not call.subagent:
+            workspace.sync.named_logs[call.session] = self._agent, call.log_path
+        if call.events:
+            workspace.catch_up(_SECONDS_MID_SESSION, ask_git=False)
+            for event in call.events:
+                workspace.sync.record(event)
+        workspace.catch_up(seconds, ask_git=ask_git)
         return workspace
 
     def start(self) -> HookAnswer:
         try:
-            from cockpit.brief.delivery import tell_at_start
+            from cockpit.hooks.skip_records import forget
 
-            start = self._call.start or "startup"
-            return HookAnswer(context=tell_at_start(self.open(), self._session, start))
+            workspace = self.open(_SECONDS_AT_START, ask_git=True)
+            forget(workspace, self._session)
+            brief = workspace.delivery.at_start(self._session, self._call.start or "startup")
+            return HookAnswer(context=brief)
         except Exception:
-            from cockpit.brief.handoff_file import read_last_brief
+            from cockpit.brief.service import read_last_brief
 
             show_if_debugging()
             return HookAnswer(context=read_last_brief(self._paths))
 
     def prompt(self) -> HookAnswer:
-        from cockpit.brief.quiet import nothing_at_prompt
-
-        text, reflog = self._call.text or "", self._checkout.reflog
-        due = self._trail.owes() or self._trail.shows_others_work(self._paths.root, reflog)
-        self._trail.add(trail.PROMPT)
-        if not (due or self._call.events) and nothing_at_prompt(self._paths, self._session, text):
+        call, session, activity = self._call, self._session, self._activity
+        due = activity.is_owed() or activity.shows_others_work(
+            self._paths.root, self._checkout.reflog
+        )
+        activity.add("prompt")
+        if not (due or call.events) and can_skip_prompt(self._paths, session, call.text or ""):
             return HookAnswer()
-        from cockpit.brief.delivery import tell_at_prompt, tell_person
-        from cockpit.guards.service import guard_prompt
+        from cockpit.hooks.skip_records import forget, save_turn_limits
 
-        told = advice = doubt = notice = ""
+        context = advice = doubt = notice = ""
         with _unless_unavailable():
             workspace = self.open()
-            told = tell_at_prompt(workspace, self._session, text) if self._call.heard else ""
+            if call.heard:
+                if workspace.delivery.lacks_brief(session):
+                    forget(workspace, session)
+                context = workspace.delivery.at_prompt(session, call.text or "")
             doubt = self._late_doubt(workspace)
-            advice = guard_prompt(workspace, self._session).message
-            notice = tell_person(workspace, self._session)
-        passed_on = self._passed_on(_joined(doubt, advice), heard=self._call.heard)
-        return HookAnswer(_joined(told, passed_on), notice=_joined(doubt, notice))
+            advice = workspace.guards.at_prompt(session).message
+            panes = panes_are_open(self._paths)
+            notice = "" if panes else workspace.delivery.urgent_notice(session)
+            save_turn_limits(workspace, session, all_said=not (panes or notice))
+        passed_on = self._passed_on(_joined(doubt, advice), heard=call.heard)
+        return HookAnswer(_joined(context, passed_on), notice=_joined(doubt, notice))
 
     def before_tool(self) -> HookAnswer:
-        from cockpit.guards.gather import tool_call_of
+        from cockpit.guards.tool_calls import tool_call_of
 
         call = self._call
         tool_call = tool_call_of(self._paths.root, call.cwd, call.command, call.files)
         guarded = self._guard(tool_call)
         if guarded.decision == "block":
             if any(advice.boundary == "checkpoint" for advice in guarded.advice):
-                self._trail.add(trail.OWED)
+                self._activity.add("owed")
             return HookAnswer(block=guarded.message)
-        for path in tool_call.files[:_FILES_IN_TRAIL]:
-            self._trail.add(trail.EDIT, path)
+        for path in tool_call.files[:_MOST_FILES_LOGGED]:
+            self._activity.add("edit", path)
         if call.command:
-            self._trail.add(trail.COMMAND, call.command)
+            self._activity.add("command", call.command)
         advice = guarded.message
         return HookAnswer(context=advice if call.heard else self._passed_on(advice, heard=False))
 
     def _guard(self, tool_call: "ToolCall") -> "Answer":
-        from cockpit.guards.service import guard_tool
-        from cockpit.guards.triggers import publish_triggers
         from cockpit.guards.without_index import guard_from_files, store_is_busy
+        from cockpit.hooks.skip_records import save_tool_rules
 
         call, guarded = self._call, None
         # A payload's events are in no log, so they are worth the wait.
@@ -124,9 +140,11 @@ class _Hook:
                 return guarded
         try:
             workspace = self.open()
-            guarded = guard_tool(workspace, tool_call, call.session, call.subagent)
+            guarded = workspace.guards.before_tool(tool_call, call.session, call.subagent)
             if not (guarded.advice and store_is_busy(self._paths)):
-                publish_triggers(workspace, call.session, call.subagent, tool_call)
+                save_tool_rules(
+                    workspace, self._agent, call.session, call.subagent, tool_call.files
+                )
         except Exception as error:
             guarded = guarded or guard_from_files(
                 self._paths, tool_call, call.session, call.subagent
@@ -137,69 +155,64 @@ class _Hook:
         return guarded
 
     def after_tool(self) -> HookAnswer:
-        from cockpit.brief.delivery import tell_after_tool
+        from cockpit.hooks.skip_records import forget
 
-        told = doubt = ""
+        brief = doubt = ""
         with _unless_unavailable():
             workspace = self.open()
-            told = tell_after_tool(workspace, self._session)
+            if brief := workspace.delivery.after_tool(self._session):
+                forget(workspace, self._session)
             doubt = self._late_doubt(workspace)
-        return HookAnswer(context=_joined(told, self._passed_on(doubt, heard=True)))
+        return HookAnswer(context=_joined(brief, self._passed_on(doubt, heard=True)))
 
     def stop(self) -> HookAnswer:
-        from cockpit.brief.quiet import nothing_for_person
         from cockpit.evidence.claims import claims_in
-        from cockpit.sync.ui_lock import panes_are_open
 
-        call, owes = self._call, self._trail.owes()
-        may_loop = self._trail.shows_repeats()
-        self._trail.add(trail.STOP)
+        call, session = self._call, self._session
+        is_owed, may_loop = self._activity.is_owed(), self._activity.shows_repeats()
+        self._activity.add("stop")
         claims = call.text is None or bool(claims_in(call.text))
-        if not (claims or owes or call.events) and (
-            (not may_loop and nothing_for_person(self._paths, call.session))
-            or panes_are_open(self._paths)
+        if not (claims or is_owed or call.events) and (
+            (not may_loop and can_skip_stop(self._paths, session)) or panes_are_open(self._paths)
         ):
             return HookAnswer()
-        from cockpit.brief.delivery import tell_person
-        from cockpit.guards.holds import take_restatement
-        from cockpit.guards.service import guard_final, judge_later
-        from cockpit.model.guards import Answer
+        from cockpit.guards.memory import GuardMemory
+        from cockpit.hooks.skip_records import save_turn_limits
 
-        guarded = None if claims else Answer()
-        doubt = paused = notice = ""
+        judged, doubt, paused, notice = not claims, "", "", ""
         with _unless_unavailable():
-            workspace = self.open()
-            guarded = guarded or guard_final(
-                workspace, call.text, call.session, sent_back=call.sent_back, hurried=True
-            )
-            if guarded.decision == "block":
-                self._trail.add(trail.OWED)
-                return HookAnswer(block=guarded.message)
-            doubt = "" if claims else self._late_doubt(workspace)
-            paused = take_restatement(workspace, call.session, call.text) if owes else ""
-            notice = tell_person(workspace, call.session)
-        if guarded is None:
-            judge_later(self._paths, call.session, call.text, time.time())
-        doubt = _joined(doubt, guarded.message if guarded else "")
+            workspace = self.open(ask_git=claims)
+            guards = workspace.guards
+            if claims:
+                guarded = guards.at_final_answer(call.text, session, sent_back=call.sent_back)
+                if guarded.decision == "block":
+                    self._activity.add("owed")
+                    return HookAnswer(block=guarded.message)
+                judged, doubt = True, guarded.message
+            else:
+                doubt = self._late_doubt(workspace)
+            paused = guards.holds.take_restatement(session, call.text) if is_owed else ""
+            if not panes_are_open(self._paths):
+                notice = workspace.delivery.urgent_notice(session)
+                if not notice:
+                    save_turn_limits(workspace, session, all_said=True)
+        if not judged:
+            GuardMemory(self._paths).judge_later(session, call.text, time.time())
         # Context at a stop would restart the turn, so the agent hears this at the next prompt.
         self._passed_on(doubt, heard=False)
         return HookAnswer(notice=_joined(doubt, paused, notice))
 
     def before_compact(self) -> HookAnswer:
-        from cockpit.brief.delivery import tell_summariser
-
-        return HookAnswer(context=tell_summariser(self.open(), self._session))
+        workspace = self.open()
+        workspace.checkpoints.save_automatic(self._session, "before a compaction")
+        return HookAnswer(context=workspace.delivery.before_compaction(self._session))
 
     def end(self) -> HookAnswer:
-        from cockpit.brief.delivery import end_session
-
-        end_session(self.open(), self._session)
+        self.open(ask_git=True).checkpoints.save_automatic(self._session, "the session ended")
         return HookAnswer()
 
     def _late_doubt(self, workspace: "Workspace") -> str:
-        from cockpit.guards.service import guard_late
-
-        return guard_late(workspace, self._session, self._trail.last_worked()).message
+        return workspace.guards.late_doubt(self._session, self._activity.last_worked()).message
 
     def _passed_on(self, advice: str, *, heard: bool) -> str:
         """Advice that cannot reach the model now waits for the next call that can."""
@@ -210,7 +223,7 @@ class _Hook:
             memories.owe(self._session, advice)
         said = _joined(memories.take_owed(self._session), advice) if heard else ""
         if memories.of(self._session).keys() & {"owed", "unjudged"}:
-            self._trail.add(trail.OWED)
+            self._activity.add("owed")
         return said
 
 

@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 
+from cockpit.hooks import show_if_debugging
 from cockpit.hooks.payloads import Payload, read_payload
-from cockpit.hooks.shortcut import is_silent
+from cockpit.hooks.skip_cache import can_skip_tool
 
 
 def main(arguments: list[str]) -> int:
@@ -16,16 +17,15 @@ def main(arguments: list[str]) -> int:
         folder = arguments[at] if at else None
         agent = next((w for n, w in enumerate(arguments) if n != at and w[:1] != "-"), "")
         payload = read_payload() if agent else None
-        if payload and not is_silent(agent, payload, folder or "."):
+        if payload and not can_skip_tool(agent, payload, folder or "."):
             _respond(agent, payload, folder)
     except Exception:
-        from cockpit.hooks.debugging import show_if_debugging
-
         show_if_debugging()
     return 0
 
 
 def _respond(agent: str, payload: Payload, folder: str | None) -> None:
+    # Imported here, as most tool calls never get this far.
     from cockpit.agents import registry
 
     dialect = registry.hook_dialect(agent)
@@ -38,7 +38,3 @@ def _respond(agent: str, payload: Payload, folder: str | None) -> None:
     if text := dialect.render(placed, answer(agent, placed)):
         sys.stdout.buffer.write(text.encode(errors="replace") + b"\n")
         sys.stdout.buffer.flush()
-    if call.moment == "before-tool":
-        from cockpit.hooks.shapes import remember_shape
-
-        remember_shape(agent, dialect, payload, placed.launched_in or call.cwd)

@@ -1,4 +1,7 @@
-"""Reads JSON without `json`, which with `re` costs as much to import as Python takes to start."""
+"""Reads a hook's payload, with the C scanner that `json` is built on.
+
+`json` itself imports `re`, and that alone takes a silent hook to 1.9 times Python's start.
+"""
 
 import sys
 import time
@@ -65,10 +68,14 @@ def read_payload() -> Payload | None:
     return None
 
 
-def leaves(payload: Payload, above: str = "") -> Payload:
-    """Every value that is no object, by its keys joined with slashes."""
-    found: Payload = {}
-    for key, value in payload.items():
-        place = f"{above}/{key}"
-        found.update(leaves(value, place) if isinstance(value, dict) else {place: value})
-    return found
+def value_at(payload: Payload, paths: str) -> str:
+    """The text at the first of the paths that has any, as in `tool_input.path|tool_input.file`."""
+    for path in paths.split("|"):
+        value: object = payload
+        for key in path.split("."):
+            # Some clients give a tool's arguments as JSON text.
+            holder = parse_object(value.encode(errors="replace")) if type(value) is str else value
+            value = holder.get(key) if isinstance(holder, dict) else None
+        if value and isinstance(value, str):
+            return value
+    return ""

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cockpit.base.errors import UsageError
 from cockpit.base.text import one_line
-from cockpit.guards.gather import tool_call_of
-from cockpit.guards.service import guard_final, guard_tool
+from cockpit.guards.tool_calls import tool_call_of
 from cockpit.model.items import Item, Kind
 from cockpit.model.views import item_json
 from cockpit.store.editor import from_top
@@ -123,11 +122,12 @@ class GuardTool(McpTool):
         if len(self.model_dump(exclude_none=True)) != 1:
             raise UsageError("Give one of file, command and final.")
         if self.final is not None:
-            answer = guard_final(workspace, self.final or None)
+            workspace.catch_up()
+            answer = workspace.guards.at_final_answer(self.final or None)
         else:
             root, files = workspace.checkout.root, [self.file] if self.file else []
             paths = [from_top(path, root) for path in files]
-            answer = guard_tool(workspace, tool_call_of(root, root, self.command, paths))
+            answer = workspace.guards.before_tool(tool_call_of(root, root, self.command, paths))
         return f"{answer.decision}\n{answer.message}".strip()
 
 

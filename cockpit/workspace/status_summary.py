@@ -73,19 +73,6 @@ def update_summary(store: "Store", sync: "Sync") -> None:
     store.index.put(_SUMMARY_INPUTS, inputs)
 
 
-def remember_window(folder: str, agent: str, session: str, window: int) -> None:
-    """Gives up at once if another process has the store: the status line will call again."""
-    from cockpit.model.events import Event, LimitsReported
-    from cockpit.workspace.workspace import Workspace
-
-    workspace = Workspace(folder, actor="agent", patience=0)
-    with contextlib.closing(workspace):
-        now, root = workspace.clock(), workspace.checkout.root
-        report = LimitsReported(window)
-        workspace.sync.record(Event(f"limits:{session}:{now}", agent, session, now, root, report))
-        update_summary(workspace.store, workspace.sync)
-
-
 def _context_figures(sync: "Sync", session: "Session") -> ContextFigures:
     context, chosen = session.context, sync.settings.for_session(session.agent, session.model)
     return ContextFigures(

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
@@ -12,7 +13,7 @@ from cockpit.brief.delivery import BriefDelivery
 from cockpit.brief.handoff_file import HandoffFile
 from cockpit.brief.scope import touches
 from cockpit.brief.service import Briefs
-from cockpit.checkpoints.records import carried_on, written_here
+from cockpit.checkpoints.records import carried_on, last_checkpoint_time, written_here
 from cockpit.model.briefs import Brief
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event
@@ -28,6 +29,7 @@ from cockpit.workspace.status_summary import update_summary
 
 if TYPE_CHECKING:
     from cockpit.checkpoints.service import Checkpoints
+    from cockpit.guards.service import Guards
     from cockpit.importers.service import Imports
     from cockpit.store.editor import Author, Editor
 
@@ -151,6 +153,13 @@ class Workspace:
         return Checkpoints(
             self.checkout, self.store, self.sync, self.briefs, self.actor, self.publish
         )
+
+    @property
+    def guards(self) -> "Guards":
+        from cockpit.guards.service import Guards  # a start hook does not need it
+
+        last_checkpoint = partial(last_checkpoint_time, self.store)
+        return Guards(self.checkout, self.store, self.sync, self.catch_up, last_checkpoint)
 
     @property
     def imports(self) -> "Imports":

@@ -12,11 +12,10 @@ from cockpit.base.settings import Settings
 from cockpit.evidence.claims import claims_in
 from cockpit.evidence.ledger import Ledger
 from cockpit.evidence.tracker import relative
-from cockpit.guards import service, tool_calls
+from cockpit.guards import final_answer, tool_calls
 from cockpit.guards.context import GuardContext
-from cockpit.guards.gather import unchanged_failures
-from cockpit.guards.service import decide
-from cockpit.hooks.shortcut import may_be_guarded, may_matter
+from cockpit.guards.prefilter import command_may_trigger, edit_may_trigger
+from cockpit.guards.service import COMMANDS_UNTIL_IN_DOUBT, decide
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.guards import ToolCall
@@ -27,7 +26,7 @@ from tests.evidence.story import read_log
 from tests.support.shared import PUBLIC
 
 
-def deed_in(event, root):
+def tool_call_in(event, root):
     what = event.what
     if isinstance(what, events.FileEdited):
         return ToolCall(event.cwd, None, tuple(filter(None, [relative(what.path, root)])))
@@ -43,11 +42,11 @@ def claims_success(event):
     return is_final and not event.subagent and claims_in(what.text)
 
 
-def is_triggered(scene, deed):
-    table = tool_calls.triggers(scene, (), enforcing=False) | {"every_edit": False}
-    if deed.command:
-        return may_matter(deed.command, deed.cwd, table)
-    return any(may_be_guarded(path, table) for path in deed.files)
+def is_triggered(context, tool_call):
+    table = tool_calls.triggers(context, Settings().guards)
+    if tool_call.command:
+        return command_may_trigger(tool_call.command, tool_call.cwd, table)
+    return any(edit_may_trigger(path, table) for path in tool_call.files)
 
 
 def replay(path):
@@ -58,19 +57,21 @@ def replay(path):
     for event in logged:
         what, keys, advice = event.what, given.setdefault(event.subagent, []), []
         call = getattr(what, "call", event.id)
-        if call not in calls and (deed := deed_in(event, root)):
+        if call not in calls and (tool_call := tool_call_in(event, root)):
             calls.add(call)
-            items, unchanged = ledger.findings((), event.time), unchanged_failures(ledger)
-            scene = GuardContext(root, items, event.session, event.branch, (), keys, unchanged)
-            advice = decide(tool_calls.advice(scene, deed), "advise", keys).advice
-            triggered = is_triggered(scene, deed)
+            items, unchanged = (
+                ledger.findings((), event.time),
+                ledger.unchanged_failures(COMMANDS_UNTIL_IN_DOUBT),
+            )
+            context = GuardContext(root, items, event.session, event.branch, (), keys, unchanged)
+            advice = decide(tool_calls.advice(context, tool_call), "advise", keys).advice
+            triggered = is_triggered(context, tool_call)
             counts.update(calls=1, triggered=triggered, spoke=bool(advice))
             counts["missed"] += bool(advice) and not triggered
-            spoken += [f"no trigger for: {deed}"] * (bool(advice) and not triggered)
+            spoken += [f"no trigger for: {tool_call}"] * (bool(advice) and not triggered)
         elif claims_success(event):
-            trial = Ledger(root, Settings(), ledger.dump())
-            gap = service.unbacked_claim(trial, event.session, what.text, event.time)
-            advice = decide([service.advice(gap)] if gap else [], "advise", keys).advice
+            gap = ledger.unbacked_claim(event.session, what.text, event.time)
+            advice = decide([final_answer.advice(gap)] if gap else [], "advise", keys).advice
             counts.update(claims=1, doubted=bool(advice))
         keys += [one.key for one in advice]
         spoken += [f"{path.stem}:{event.line} {one.text}" for one in advice]

@@ -206,10 +206,10 @@ def test_an_urgent_prompt_reaches_the_person_once_and_only_with_the_panes_closed
 
 
 def test_a_quiet_prompt_hook_reads_no_log_but_misses_nothing(shop, workspace, log):
-    from cockpit.brief.quiet import nothing_at_prompt
+    from cockpit.hooks.skip_cache import can_skip_prompt
 
     def quiet(prompt="Go on"):
-        return nothing_at_prompt(workspace.paths, log.session, prompt)
+        return can_skip_prompt(workspace.paths, log.session, prompt)
 
     shop.cockpit("init")
     workspace.editor.add("rule", "Finance signs off every rate", files=["shop/tax.py"])

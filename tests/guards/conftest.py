@@ -7,7 +7,7 @@ import pytest
 from cockpit.agents.claude_code.hooks import ClaudeHooks
 from cockpit.cli.dispatch import main
 from cockpit.hooks import entry
-from cockpit.hooks.shortcut import is_silent
+from cockpit.hooks.skip_cache import can_skip_tool
 from tests.support.claude_log import ClaudeLog
 
 
@@ -65,7 +65,7 @@ class Agent:
 
     def takes_shortcut(self, payload):
         assert ClaudeHooks().parse(payload, {})
-        return is_silent("claude-code", payload, str(self.shop.root))
+        return can_skip_tool("claude-code", payload, str(self.shop.root))
 
 
 @pytest.fixture

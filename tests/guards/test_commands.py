@@ -72,6 +72,6 @@ def test_the_installed_hook_loads_next_to_nothing_when_it_is_silent(shop, cockpi
 
     assert "sqlite3" in call("ls")[1]
     said, imported = call("git status && pytest 2>&1 | tail")
-    assert said == "" and "cockpit.hooks.shortcut" in imported
+    assert said == "" and "cockpit.hooks.skip_cache" in imported
     assert not imported & {"re", "json", "typing", "sqlite3"}
     assert "No pushes" in call("git push")[0]

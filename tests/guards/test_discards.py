@@ -71,9 +71,7 @@ def test_advice_comes_exactly_when_work_would_be_lost(shop, before, line):
     shell(shop, line)
     assert bool(advice) == (had and not holds_the_work(shop))
     if advice:
-        assert any(
-            all(piece in plain(line) for piece in one) for one in risky.risky_triggers(scene)
-        )
+        assert any(all(piece in plain(line) for piece in one) for one in risky.triggers(scene))
 
 
 def test_one_warning_does_not_cover_other_work(agent, shop):

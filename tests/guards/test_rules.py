@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cockpit.base.globs import covers
@@ -15,7 +15,7 @@ from cockpit.shell.parser import parse
 from cockpit.shell.paths import LogPaths
 
 ROOT = "/home/dev/shop"
-SCENE = GuardContext(ROOT, (), ignores=lambda path: path.startswith("site/"))
+CONTEXT = GuardContext(ROOT, (), ignores=lambda path: path.startswith("site/"))
 
 
 def triggered(triggers, line):
@@ -62,18 +62,27 @@ WORDS = ["git", "push", "pu", "sh", "rm", "sed", "-i", "-f", "a.py", "bash -c", 
 MARKS = [" ", " ", " ", "'", '"', "\\", "\\\n", ";", "&&", "|", ">", "2>&1", "$(", ")", "/", ".exe"]
 
 
-@settings(max_examples=400)
-@given(st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(MARKS)), max_size=6))
-def test_the_quick_look_misses_nothing_that_the_parser_finds(parts):
-    line = "".join(word + mark for word, mark in parts)
-    for glob in ("git*", "* push", "rm", "sed *", "*a.py"):
-        if runs(glob, line):
-            assert triggered([trigger_for(glob)], line) or may_hide_words(line)
-    if with_effects(Verdict("unknown"), parse(line), LogPaths(ROOT, ROOT)).writes:
-        assert may_write(line)
+def test_the_prefilter_misses_nothing_that_the_parser_finds():
+    globs, found = ("git*", "* push", "rm", "sed *", "*a.py"), set()
+
+    @settings(max_examples=400)
+    @example([("git", " "), ("push", ";"), ("sed", " "), ("-i", ";"), ("rm", " "), ("a.py", " ")])
+    @given(st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(MARKS)), max_size=6))
+    def check(parts):
+        line = "".join(word + mark for word, mark in parts)
+        for glob in globs:
+            if runs(glob, line):
+                found.add(glob)
+                assert triggered([trigger_for(glob)], line) or may_hide_words(line)
+        if with_effects(Verdict("unknown"), parse(line), LogPaths(ROOT, ROOT)).writes:
+            found.add("a write")
+            assert may_write(line)
+
+    check()
+    assert found == {*globs, "a write"}
 
 
-def test_the_quick_look_knows_every_program_that_writes():
+def test_the_prefilter_knows_every_program_that_writes():
     assert all(may_write(f"{program} -i x y") for program in WRITERS)
     assert not may_write("sed -n 1,5p main.py 2>/dev/null | grep x 2>&1")
 
@@ -116,9 +125,9 @@ RISKY = [
 
 
 def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
-    triggers = list(risky.risky_triggers(SCENE))
+    triggers = list(risky.triggers(CONTEXT))
     for line in RISKY:
-        assert list(risky.advice(SCENE, ToolCall(ROOT, line))), line
+        assert list(risky.advice(CONTEXT, ToolCall(ROOT, line))), line
         assert triggered(triggers, line), line
 
 
@@ -139,4 +148,4 @@ def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
     ],
 )  # fmt: skip
 def test_routine_commands_are_no_news(line):
-    assert not list(risky.advice(SCENE, ToolCall(ROOT, line)))
+    assert not list(risky.advice(CONTEXT, ToolCall(ROOT, line)))

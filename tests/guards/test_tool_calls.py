@@ -223,3 +223,11 @@ def test_a_linked_worktree_has_its_own_shortcut_and_the_main_rules(agent, rule, 
     agent.run("ls")
     assert agent.takes_shortcut(agent.bash_payload("pwd"))
     assert denied(agent.run("git push"))
+
+
+def test_an_adapter_that_declares_no_fields_is_still_guarded(agent, rule, configure, monkeypatch):
+    monkeypatch.delattr("cockpit.agents.claude_code.TOOL_PAYLOAD")
+    configure("enforce")
+    assert agent.run("ls") == {}
+    assert not agent.takes_shortcut(agent.bash_payload("pwd"))
+    assert denied(agent.run("git push"))

@@ -6,7 +6,6 @@ import time
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.guards.service import guard_tool
 from cockpit.model.guards import ToolCall
 from cockpit.store.undo import UNDO
 from cockpit.workspace.overview import overview
@@ -78,7 +77,7 @@ def test_the_persons_rule_holds_and_declining_puts_its_file_back(
     agent(line, seen)
     assert in_force(workspace) == ["Never force-push"]
     assert (
-        guard_tool(workspace, ToolCall(str(shop.root), "git push --force")).advice[0].item
+        workspace.guards.before_tool(ToolCall(str(shop.root), "git push --force")).advice[0].item
         == "r-push"
     )
     assert tell_at_prompt(workspace, "other", "go on") == ""
@@ -200,7 +199,7 @@ def test_a_rule_that_git_took_away_is_named(shop, workspace, cli, command, advic
 )
 def test_a_commit_or_a_push_is_warned_of_until_the_person_decides(shop, workspace, agent, line):
     def warned(command):
-        answer = guard_tool(workspace, ToolCall(str(shop.root), command))
+        answer = workspace.guards.before_tool(ToolCall(str(shop.root), command))
         return "has not accepted" in answer.message
 
     assert not warned("git commit -am wip")

@@ -7,3 +7,14 @@ PARTS = {
     "setup": "setup.ClaudeSetup",
 }
 HOOKED_AFTER_COMPACTION = True
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": "PreToolUse"},
+    "session": "session_id",
+    "subagent": "agent_id",
+    "cwd": "cwd",
+    "tool": "tool_name",
+    "shell_tools": ("Bash", "PowerShell"),
+    "command": "tool_input.command",
+    "edit_tools": ("Edit", "MultiEdit", "Write", "NotebookEdit"),
+    "file": "tool_input.file_path|tool_input.notebook_path",
+}

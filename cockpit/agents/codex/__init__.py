@@ -7,3 +7,12 @@ PARTS = {
     "setup": "setup.CodexSetup",
 }
 HOOKED_AFTER_COMPACTION = True
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": "PreToolUse"},
+    "session": "session_id",
+    "subagent": "agent_id",
+    "cwd": "cwd",
+    "tool": "tool_name",
+    "shell_tools": ("Bash",),
+    "command": "tool_input.command",
+}

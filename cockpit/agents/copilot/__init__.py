@@ -5,3 +5,14 @@ PARTS = {
     "hooks": "hooks.CopilotHooks",
     "setup": "setup.CopilotSetup",
 }
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": None, "toolResult": None, "error": None},
+    "session": "parentAgentId|sessionId",
+    "subagent": "agentId",
+    "cwd": "cwd",
+    "tool": "toolName",
+    "shell_tools": ("bash", "powershell"),
+    "command": "toolArgs.command",
+    "edit_tools": ("edit", "create"),
+    "file": "toolArgs.path",
+}

@@ -6,3 +6,14 @@ PARTS = {
     "setup": "setup.CursorSetup",
 }
 BLIND_TO = ("context", "results", "delivery", "compaction")
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": "preToolUse"},
+    "session": "conversation_id|session_id",
+    "cwd": "cwd",
+    "tool": "tool_name",
+    "shell_tools": ("Shell",),
+    "command": "tool_input.command",
+    "command_folder": "tool_input.working_directory|tool_input.cwd",
+    "edit_tools": ("Write", "StrReplace", "EditNotebook", "Delete"),
+    "file": "tool_input.path|tool_input.file_path|tool_input.target_notebook",
+}

@@ -5,3 +5,15 @@ PARTS = {
     "hooks": "hooks.GeminiHooks",
     "setup": "setup.GeminiSetup",
 }
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": "BeforeTool"},
+    "session": "session_id",
+    "subagent": "agent_id",
+    "cwd": "cwd",
+    "tool": "tool_name",
+    "shell_tools": ("run_shell_command",),
+    "command": "tool_input.command",
+    "command_folder": "tool_input.dir_path",
+    "edit_tools": ("replace", "write_file"),
+    "file": "tool_input.file_path",
+}

@@ -6,3 +6,14 @@ PARTS = {
     "setup": "setup.KiroSetup",
 }
 BLIND_TO = ("context", "delivery")
+TOOL_PAYLOAD = {
+    "when": {"hook_event_name": "PreToolUse"},
+    "session": "session_id",
+    "cwd": "cwd",
+    "tool": "tool_name",
+    "shell_tools": ("execute_bash", "execute_pwsh", "execute_cmd", "shell"),
+    "command": "tool_input.command",
+    "command_folder": "tool_input.cwd|tool_input.working_dir",
+    "edit_tools": ("fs_write", "fs_append", "str_replace", "delete_file", "write"),
+    "file": "tool_input.path|tool_input.targetFile|tool_input.filePath",
+}

@@ -7,3 +7,15 @@ PARTS = {
 }
 BLIND_TO = ("delivery",)
 HOOKED_AFTER_COMPACTION = True
+TOOL_PAYLOAD = {
+    "when": {"moment": "before-tool", "limit": None},
+    "session": "session",
+    "subagent": "subagent",
+    "cwd": "cwd",
+    "tool": "tool",
+    "shell_tools": ("bash",),
+    "command": "args.command",
+    "command_folder": "args.workdir",
+    "edit_tools": ("edit", "multiedit", "write"),
+    "file": "args.filePath",
+}

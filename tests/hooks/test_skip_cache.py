@@ -6,6 +6,7 @@ import time
 import pytest
 
 from cockpit.workspace.poller import Poller
+from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, payload, run_hook, told_at_prompt, told_at_start
 from tests.support.outputs import FAILING
@@ -25,7 +26,9 @@ def log(home, shop):
 def is_full_pass(shop, log, event, **fields):
     command = f"{sys.executable} -X importtime -m cockpit hook claude-code"
     done = run_hook(shop, payload(shop, event, log.session, **fields), command)
-    return "cockpit.workspace.workspace" in done.stderr
+    return Workspace.__module__ in {
+        row.rpartition("|")[2].strip() for row in done.stderr.splitlines()
+    }
 
 
 def test_an_ordinary_turn_needs_no_full_pass(shop, log):
@@ -96,3 +99,20 @@ def test_a_start_that_falls_back_on_the_last_brief_says_why_when_debugging(shop,
     done = run_hook(shop, start, command, COCKPIT_DEBUG="1")
     assert "format 99" in done.stderr
     assert "EU regions only" in done.stdout
+
+
+def test_a_new_failure_costs_a_full_pass_and_then_no_more(shop, log):
+    log.bash("pytest -q", FAILING, 1).reply()
+    assert is_full_pass(shop, log, "Stop", last_assistant_message="All tests pass.")
+    told_at_prompt(shop, "Carry on.", log.session)
+    assert not is_full_pass(shop, log, "UserPromptSubmit", prompt="Now the CSV export.")
+
+
+def test_a_damaged_skip_cache_is_replaced(shop, log):
+    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    for damage in ("{", "[]", f'{{"{log.session}": 1}}'):
+        (shop.root / ".git/cockpit/skip.json").write_text(damage)
+        assert is_full_pass(shop, log, "PreToolUse", **call)
+        call["tool_input"]["command"] += " a"
+        assert not is_full_pass(shop, log, "PreToolUse", **call)
+        call["tool_input"]["command"] += " b"
