@@ -30,7 +30,7 @@ def _brief(options: Namespace) -> None:
     brief = prepared.brief
     exact = 0
     if options.explain:
-        from cockpit.brief.tokenizer import exact_tokens
+        from cockpit.brief.tokenizer import exact_tokens  # loads a vocabulary
 
         exact = exact_tokens(brief.text)
     if options.json:

@@ -44,6 +44,7 @@ def open_workspace(
     options: Namespace, *, catch_up: bool = True, ask_git: bool = True, warn: bool = True
 ) -> "Workspace":
     """With `warn`, it says which settings and which edits to HANDOFF.md are not in use."""
+    # Imported late, as `hook`, `statusline` and `--version` need none of it.
     from cockpit.store.editor import who_is_acting
     from cockpit.workspace.workspace import Workspace
 

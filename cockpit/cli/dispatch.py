@@ -30,7 +30,7 @@ MODULES = {
     "review": "review",
     "inspect": "logs",
     **dict.fromkeys(("demo", "replay"), "logs"),
-    "import": "import_notes",
+    "import": "items",
     **dict.fromkeys(("hook", "statusline", "mcp", "schema", "completions"), "serve"),
 }
 _LONG_LIVED = (None, "mcp", "demo", "replay")

@@ -11,15 +11,11 @@ from cockpit.checkpoints.review import start_of
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.cli.status import item_row
 from cockpit.model.views import item_json
-from cockpit.store.undo import REDO, SKIP, UNDO
+from cockpit.store.undo import REDO, SKIP, UNDO, lost_items
 from cockpit.workspace.audit import JournalRow, journal_rows
-
-# undo, redo and restore.
 
 
 def _restore(options: Namespace) -> None:
-    from cockpit.store.undo import lost_items
-
     workspace = open_workspace(options)
     lost = lost_items(workspace.store)
     for wanted in options.ids:

@@ -4,16 +4,30 @@ import contextlib
 import difflib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from cockpit.agents.adapter import FileChange
 from cockpit.base.text import one_line, plural
 from cockpit.cli.command import Subcommand, open_workspace, show, show_json, tell
 from cockpit.repo.checkout import find_checkout
+from cockpit.setup.doctor import (
+    Examined,
+    diagnose,
+    left_for_user,
+    where_things_live,
+    worth_importing,
+)
+from cockpit.setup.install import (
+    Reversal,
+    apply_changes,
+    apply_removal,
+    completed,
+    plan_removal,
+    still_connected,
+)
+from cockpit.setup.plan import InitOptions, plan_setup
 from cockpit.store.paths import StorePaths
-
-if TYPE_CHECKING:
-    from cockpit.agents.adapter import FileChange
-    from cockpit.setup.install import Reversal
+from cockpit.workspace.overview import problems
+from cockpit.workspace.workspace import Workspace
 
 _SECONDS_FOR_FIRST_BRIEF = 2
 _IMPORTS_NAMED = 3
@@ -35,10 +49,6 @@ def _dry_run_option(parser: ArgumentParser) -> None:
 
 
 def _init(options: Namespace) -> None:
-    from cockpit.setup.doctor import left_for_user, worth_importing
-    from cockpit.setup.install import apply_changes, completed
-    from cockpit.setup.plan import InitOptions, plan_setup
-
     checkout = find_checkout(options.folder)
     paths = StorePaths.of(checkout)
     asked = InitOptions(tuple(options.agent), options.personal, options.mcp, options.statusline)
@@ -68,7 +78,7 @@ def _init(options: Namespace) -> None:
 
 
 def _show_changes(
-    changes: "Sequence[FileChange]", paths: StorePaths, agents: Sequence[str], *, personal: bool
+    changes: Sequence[FileChange], paths: StorePaths, agents: Sequence[str], *, personal: bool
 ) -> None:
     if not changes:
         tell(f"Already set up for {', '.join(agents)}. Nothing changed.")
@@ -82,8 +92,6 @@ def _show_changes(
 
 
 def _uninit(options: Namespace) -> None:
-    from cockpit.setup.install import apply_removal, plan_removal, still_connected
-
     checkout = find_checkout(options.folder)
     paths, reversals = StorePaths.of(checkout), plan_removal(checkout)
     if not options.dry_run:
@@ -109,10 +117,6 @@ def _uninit(options: Namespace) -> None:
 
 
 def _doctor(options: Namespace) -> int:
-    from cockpit.setup.doctor import Examined, diagnose, where_things_live
-    from cockpit.workspace.overview import problems
-    from cockpit.workspace.workspace import Workspace
-
     checkout = find_checkout(options.folder)
 
     @contextlib.contextmanager
@@ -137,12 +141,12 @@ def _doctor(options: Namespace) -> int:
     return int(bool(broken))
 
 
-def _show_dry_run(changes: "Sequence[FileChange | Reversal]", paths: StorePaths) -> None:
+def _show_dry_run(changes: Sequence[FileChange | Reversal], paths: StorePaths) -> None:
     show("\n".join(_listed(change, paths)["diff"] for change in changes))
     tell("This was a dry run. Nothing changed." if changes else "There is nothing to change.")
 
 
-def _listed(change: "FileChange | Reversal", paths: StorePaths) -> dict[str, str]:
+def _listed(change: FileChange | Reversal, paths: StorePaths) -> dict[str, str]:
     name, sides = paths.shown(change.path), (change.before, change.after)
     before, after = ((side or b"").decode(errors="replace").splitlines() for side in sides)
     old_name, new_name = ("/dev/null" if side is None else name for side in sides)

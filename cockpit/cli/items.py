@@ -1,8 +1,9 @@
-"""add, edit, close, reopen, confirm, pick and prune."""
+"""The commands that add, change, retire and import items."""
 
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +22,10 @@ from cockpit.cli.status import item_row
 from cockpit.model.items import KINDS, STATUSES, Item
 from cockpit.model.views import item_json
 from cockpit.store.editor import from_top
+from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cockpit.workspace.workspace import Workspace
+    from cockpit.importers.merge import ImportPlan, ImportStep
 
 
 # add and edit.
@@ -97,8 +99,8 @@ def _add(options: Namespace) -> None:
         show(item.id)
 
 
-def _offer_to_supersede(workspace: "Workspace", item: Item, options: Namespace) -> Item:
-    from cockpit.brief.upkeep import resembling
+def _offer_to_supersede(workspace: Workspace, item: Item, options: Namespace) -> Item:
+    from cockpit.brief.upkeep import resembling  # only a decision needs it
 
     for old, likeness in resembling(item, workspace.items):
         tell(f'This looks like a {likeness} of {old.id}, "{old.title}".')
@@ -123,8 +125,8 @@ def _edit(options: Namespace) -> None:
         tell(f"Saved {item.id}: {item.title}")
 
 
-def _edit_in_editor(workspace: "Workspace", item: Item) -> Item:
-    from cockpit.base.external_editor import edited
+def _edit_in_editor(workspace: Workspace, item: Item) -> Item:
+    from cockpit.base.external_editor import edited  # only an editor needs it
 
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise CockpitError(
@@ -135,9 +137,7 @@ def _edit_in_editor(workspace: "Workspace", item: Item) -> Item:
         return workspace.editor.rewrite(item.id, original, text)
 
 
-def _given(
-    options: Namespace, workspace: "Workspace"
-) -> tuple[dict[str, Any], dict[str, list[str]]]:
+def _given(options: Namespace, workspace: Workspace) -> tuple[dict[str, Any], dict[str, list[str]]]:
     given = vars(options)
     lists = {field: given[field] for _, field, _, _ in _LISTS if given[field]}
     if "files" in lists:
@@ -195,8 +195,7 @@ def _decline(options: Namespace) -> None:
     _report(items, "Declined the proposal for", options)
 
 
-def _agreed_proposals(workspace: "Workspace", options: Namespace) -> list[str]:
-
+def _agreed_proposals(workspace: Workspace, options: Namespace) -> list[str]:
     items = (
         workspace.imports.items_from(options.source, workspace.subfolder)
         if options.source
@@ -237,7 +236,7 @@ def _pick(options: Namespace) -> None:
 
 
 def _prune(options: Namespace) -> None:
-    from cockpit.brief.upkeep import prunable
+    from cockpit.brief.upkeep import prunable  # only this command needs it
 
     workspace = open_workspace(options)
     outlived = prunable(*workspace.briefs.inputs())
@@ -255,6 +254,65 @@ def _prune(options: Namespace) -> None:
         tell(f"Retired {count}. `cockpit undo` brings the items back{by_git}.")
     if options.json:
         show_json([item_json(workspace.find(item.id)) | {"why": why} for item, why in outlived])
+
+
+# import.
+
+_MOST_PROBLEMS = 20
+
+
+def _import_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", metavar="PATH", nargs="+", help="a file, or a folder to search; `.` for all"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the items, and change nothing")
+
+
+def _import(options: Namespace) -> int:
+    paths = [os.path.normpath(os.path.join(options.folder, path)) for path in options.paths]
+    plan, problems = open_workspace(options).imports.import_notes(paths, dry_run=options.dry_run)
+    if options.json:
+        show_json([item_json(step.after) | {"change": step.change} for step in plan.steps])
+    else:
+        changed = (step for step in plan.steps if step.change != "unchanged")
+        show("\n".join(_import_row(step, options.dry_run) for step in changed))
+    for problem in problems[:_MOST_PROBLEMS]:
+        tell(f"cockpit: Cannot import {problem.path}: {problem.message}")
+    if len(problems) > _MOST_PROBLEMS:
+        tell(f"cockpit: And {len(problems) - _MOST_PROBLEMS:,} more could not be imported.")
+    if plan.steps:
+        _sum_up(plan, options.dry_run)
+    elif not problems:
+        tell(f"Found nothing to import in {', '.join(options.paths)}.")
+    return 1 if problems else 0
+
+
+def _import_row(step: "ImportStep", dry_run: bool) -> str:
+    item = step.after
+    item_id = "" if dry_run and not step.before else item.id
+    return f"{step.change:7}  {item_row(item._replace(id=item_id))}  ({item.origin})"
+
+
+def _sum_up(plan: "ImportPlan", dry_run: bool) -> None:
+    counts = Counter(step.change for step in plan.steps)
+    parts = ", ".join(f"{count:,} {change}" for change, count in counts.items())
+    wrote = not dry_run and any(step.before != step.after for step in plan.steps)
+    done = "Would import" if dry_run else "Imported"
+    tell(
+        f"{done} {plural(len(plan.steps), 'item')}: {parts}."
+        + " `cockpit undo` reverses it." * wrote
+    )
+    if counts["kept"]:
+        tell("Where it says `kept`, the source has changed, but your own version stays.")
+    if plan.missing:
+        some = ", ".join(item.id for item in plan.missing[:8]) + ", …" * (len(plan.missing) > 8)
+        tell(f"No longer in the source, and left open: {some}.")
+    proposed = sum(step.after.status == "proposed" for step in plan.steps)
+    if proposed and not dry_run:
+        tell(
+            f"Proposed, and out of the brief until a person confirms: {proposed:,}. "
+            "See `cockpit confirm --proposed [KIND] [--from PATH]`."
+        )
 
 
 COMMANDS = {
@@ -304,5 +362,14 @@ COMMANDS = {
         _prune,
         lambda parser: parser.add_argument("--dry-run", action="store_true", help="only show it"),
         details="It shows each item and the reason, then asks.",
+    ),
+    "import": Subcommand(
+        "Bring in notes from other files and tools.",
+        _import,
+        _import_options,
+        details="It reads handoffs, to-do lists, plans, memory banks, task lists, ADRs, the rules "
+        "in AGENTS.md, and the stores of aictx, Backlog.md and beads. Importing again updates "
+        "the same items. The source is never changed.",
+        example="cockpit import TODO.md docs/adr --dry-run",
     ),
 }

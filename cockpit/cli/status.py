@@ -13,6 +13,7 @@ from cockpit.model.views import Overview, item_json, status_json
 
 # Items, sessions and prompts as plain text.
 
+_SESSIONS_SHOWN = 3
 _PANES = (
     ("work", "Work"),
     ("failure", "Failures"),
@@ -33,7 +34,7 @@ def item_row(item: Item) -> str:
     return f"{item.id:8}  {item.kind:8}  {item.status:10}  {item.title}{where}"
 
 
-def item_details(item: Item) -> Iterator[str]:
+def _item_details(item: Item) -> Iterator[str]:
     yield item.title
     yield f"{item.id} · {item.kind} · {item.status} · {item.source}" + " · private" * item.private
     if item.body:
@@ -55,10 +56,10 @@ def item_details(item: Item) -> Iterator[str]:
 
 
 def panes(items: Sequence[Item]) -> Iterator[str]:
-    """The first three always, since an empty one is news too."""
-    for place, (kind, title) in enumerate(_PANES):
+    """The first three always, since an empty one says something too."""
+    for index, (kind, title) in enumerate(_PANES):
         rows = [item for item in items if item.kind == kind]
-        if rows or place < 3:
+        if rows or index < 3:
             yield f"\n{title} ({len(rows)})"
         for item in rows:
             times = f" ×{item.attempts}" if item.attempts > 1 else ""
@@ -93,10 +94,11 @@ def _context(context: Context) -> str:
     return ", ".join(parts)
 
 
-_SESSIONS_SHOWN = 3
+# The commands.
 
 
 def _status(options: Namespace) -> None:
+    # Imported late, here and below: most commands load this module only for its rows.
     from cockpit.workspace.overview import overview, sessions_elsewhere
 
     workspace = open_workspace(options, warn=False)
@@ -118,8 +120,8 @@ def _status_lines(state: Overview) -> Iterator[str]:
     yield " · ".join(filter(None, (state.project, state.branch, brief)))
     yield from panes([item for item in state.items if item.live])
     yield "\nContext"
-    for place, session in enumerate(state.sessions):
-        if place < _SESSIONS_SHOWN or session.worktree:
+    for index, session in enumerate(state.sessions):
+        if index < _SESSIONS_SHOWN or session.worktree:
             yield session_row(session)
     if not state.sessions:
         yield f"  No session yet. Looked in {', '.join(state.log_folders)}."
@@ -183,7 +185,7 @@ def _show(options: Namespace) -> None:
     if options.json:
         show_json(item_json(item) | {"trust": standing._asdict()})
     else:
-        show("\n".join(item_details(item)))
+        show("\n".join(_item_details(item)))
         show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
 
 
