@@ -26,10 +26,10 @@ def read_bytes(path: str, limit: int) -> bytes | None:
     except OSError as error:
         raise UnreadableError(f"it cannot be opened ({error.strerror}).") from error
     try:
-        facts = os.fstat(descriptor)
-        if not stat.S_ISREG(facts.st_mode):
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("it is not a regular file.")
-        if facts.st_size > limit:
+        if status.st_size > limit:
             raise UnreadableError(f"it is larger than the limit of {limit // 1024:,} KiB.")
         with open(descriptor, "rb", closefd=False) as file:
             return file.read(limit)
@@ -40,10 +40,10 @@ def read_bytes(path: str, limit: int) -> bytes | None:
 def write_atomically(path: str, content: bytes, *, durable: bool = True) -> None:
     """Replaces the file in one step. What cockpit can derive again need not be `durable`."""
     folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         os.makedirs(folder, exist_ok=True)
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             file.write(content)
             if durable:
                 file.flush()
@@ -51,14 +51,14 @@ def write_atomically(path: str, content: bytes, *, durable: bool = True) -> None
         with contextlib.suppress(FileNotFoundError):
             old = os.lstat(path)
             if stat.S_ISREG(old.st_mode):
-                os.chmod(draft, stat.S_IMODE(old.st_mode))
-        os.replace(draft, path)
+                os.chmod(temporary, stat.S_IMODE(old.st_mode))
+        os.replace(temporary, path)
         if durable:
             with contextlib.suppress(OSError):
                 system.sync_folder(folder)
     except OSError as error:
         with contextlib.suppress(OSError):
-            os.unlink(draft)
+            os.unlink(temporary)
         raise cannot_write(path, error) from error
 
 
@@ -73,7 +73,7 @@ def make_durable(paths: list[str]) -> None:
 
 def move(source: str, target: str) -> None:
     """In one step, unless the two are on different file systems."""
-    import shutil
+    import shutil  # start-up cost
 
     try:
         os.makedirs(os.path.dirname(target), exist_ok=True)
@@ -90,8 +90,8 @@ def cannot_write(path: str, error: OSError) -> CockpitError:
     )
 
 
-def stamp_of(facts: os.stat_result) -> str:
-    return f"{facts.st_mtime_ns}.{facts.st_ctime_ns}.{facts.st_size}.{facts.st_ino}"
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns}.{status.st_ctime_ns}.{status.st_size}.{status.st_ino}"
 
 
 def stamp(path: str) -> str:

@@ -21,9 +21,9 @@ def covering(globs: Sequence[str], path: str) -> str | None:
     As in git, the last match wins, `!` makes an exception, and nothing is excepted from
     within a folder that is covered.
     """
-    for place, is_folder in _from_the_top(path):
+    for ancestor, is_folder in _from_the_top(path):
         for glob in reversed(globs):
-            if _matches(glob.removeprefix("!"), place, is_folder):
+            if _matches(glob.removeprefix("!"), ancestor, is_folder):
                 if not glob.startswith("!"):
                     return glob
                 break
@@ -54,8 +54,8 @@ def _from_the_top(path: str) -> Iterator[tuple[str, bool]]:
         yield "/".join(parts[:end]), end < len(parts) or path.endswith("/")
 
 
-def _matches(glob: str, place: str, is_folder: bool) -> bool:
-    """Of the place itself, whatever its folders match."""
+def _matches(glob: str, path: str, is_folder: bool) -> bool:
+    """Of the path itself, whatever its folders match."""
     glob = glob if glob.endswith("\\ ") else glob.rstrip(" ")
     name = glob.removeprefix("./").strip("/")
     if name in ("", "."):
@@ -63,7 +63,7 @@ def _matches(glob: str, place: str, is_folder: bool) -> bool:
     if glob.endswith("/") and not is_folder:
         return False
     anchored = "/" in glob.rstrip("/")
-    subject = place if anchored else place.rpartition("/")[2]
+    subject = path if anchored else path.rpartition("/")[2]
     # Items also name real files, such as `app/[id].tsx`, with nothing escaped.
     if name == subject:
         return True
@@ -82,7 +82,7 @@ def _literals(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def _compiled(name: str) -> re.Pattern[str] | None:
     """None for a malformed glob, which matches nothing in git either."""
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # start-up cost
 
     for word, members in _CLASSES.items():
         name = name.replace(f"[:{word}:]", members)

@@ -85,7 +85,7 @@ class Settings(NamedTuple):
     def for_session(self, agent: str, model: str | None) -> "Settings":
         if not (self.agents or self.models):
             return self
-        from fnmatch import fnmatchcase
+        from fnmatch import fnmatchcase  # start-up cost
 
         by_model = [own for glob, own in self.models.items() if fnmatchcase(model or "", glob)]
         settings = self

@@ -1,10 +1,8 @@
-"""Makes other people's text safe to store and to show."""
+"""Text helpers: lazy patterns, making text safe to store and show, and numbers in words."""
 
 import re
 import zlib
 from typing import Any, cast
-
-# Regular expressions that cost nothing until they are used.
 
 
 class _LazyPattern:

@@ -28,8 +28,8 @@ from cockpit.model.checkpoints import CODE, OBJECTIVE, STAND_IN, Checkpoint, is_
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
 from cockpit.repo.branch_files import ref_paths
-from cockpit.repo.changes import identity_paths, who_am_i
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.porcelain import identity_paths, who_am_i
 from cockpit.store.editor import require_person
 from cockpit.store.ids import id_from_path
 from cockpit.store.state import Key

@@ -24,7 +24,7 @@ from cockpit.model.items import (
     Item,
 )
 from cockpit.model.sessions import Session, Signal
-from cockpit.repo.changes import Standing
+from cockpit.repo.porcelain import GitStatus
 
 # An observed failure or gap travels in this file or not at all, so those get the most room.
 _MOST = {sections.FAILURES: 100, sections.GAPS: 100, sections.CONSTRAINTS: 60,
@@ -45,7 +45,7 @@ class DraftInputs(NamedTuple):
     session: Session | None
     notes: SessionNotes
     signals: Sequence[Signal]
-    standing: Standing
+    git_status: GitStatus
     since: str
     """When this branch's previous checkpoint was written; empty if there was none."""
     tracked: Collection[str] = ()
@@ -181,7 +181,7 @@ def _draft_entries(inputs: DraftInputs) -> _DraftEntries:
         *_checks(inputs),
         *_warning_signs(inputs),
         *account,
-        *_code(inputs.standing, inputs.focus.situation.branch),
+        *_code(inputs.git_status, inputs.focus.situation.branch),
     ]
     private = private_phrases(inputs.items, inputs.tracked)
     shareable = list(_without_private(entries, private, inputs))
@@ -334,11 +334,11 @@ def _warning_signs(inputs: DraftInputs) -> Iterator[Entry]:
                 yield Entry(sections.DROPPED_RULES, text, "observed")
 
 
-def _code(standing: Standing, branch: str | None) -> Iterator[Entry]:
-    if standing.commit:
+def _code(git_status: GitStatus, branch: str | None) -> Iterator[Entry]:
+    if git_status.commit:
         where = f"On branch {branch}" if branch else "On no branch"
-        yield Entry(sections.CODE, f"{where}, at commit {standing.commit[:12]}", "observed")
-    if files := standing.uncommitted:
+        yield Entry(sections.CODE, f"{where}, at commit {git_status.commit[:12]}", "observed")
+    if files := git_status.uncommitted:
         text = f"{plural(len(files), 'uncommitted file')}, not in that commit"
         yield Entry(sections.CODE, text, "observed", details=_files(files))
 

@@ -22,7 +22,6 @@ from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.items import Problem
 from cockpit.repo import porcelain
-from cockpit.repo.changes import last_fetch
 from cockpit.repo.checkout import Checkout, find_checkout
 
 Worry = Literal["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
@@ -276,5 +275,5 @@ def _look_at(
     silent = _silent_people(porcelain.commits_by_person(root, start), recent) if in_git else ()
     problems += repository.problems
     return RepoState(
-        name, root, has_remote, last_fetch(checkout), silent, tuple(problems)
+        name, root, has_remote, porcelain.last_fetch(checkout), silent, tuple(problems)
     ), everything

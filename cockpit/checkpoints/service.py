@@ -30,9 +30,9 @@ from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
 from cockpit.evidence.tasks import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session
-from cockpit.repo.changes import Standing, changed_since_leaving, read_standing
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
+from cockpit.repo.porcelain import GitStatus, changed_since_leaving, read_status
 from cockpit.store.editor import Author, require_person
 from cockpit.store.state import Key
 from cockpit.store.store import Store
@@ -68,9 +68,9 @@ class Checkpoints:
 
     def draft(self, session: str | None = None) -> CheckpointDraft:
         """Writes nothing. It is about `session`, or else the latest one on this branch."""
-        standing = read_standing(self._checkout)
-        about = self._session_named(session) or self._latest_session(standing)
-        return self._draft(self._writer.new("checkpoint"), about, standing)
+        git_status = read_status(self._checkout)
+        about = self._session_named(session) or self._latest_session(git_status)
+        return self._draft(self._writer.new("checkpoint"), about, git_status)
 
     def preview(self, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
         return preview(self._writer, draft, commit=commit)
@@ -135,7 +135,7 @@ class Checkpoints:
         if not (about and store.can_write_local and self._has_something_to_say(about)):
             return
         header = self._writer.new("automatic")._replace(source="observed")
-        draft = self._draft(header, about, read_standing(self._checkout))
+        draft = self._draft(header, about, read_status(self._checkout))
         current = _LastAutomatic(session, zlib.crc32(draft.text.encode()))
         if store.index.get(_LAST_AUTOMATIC) == current:
             return
@@ -171,7 +171,7 @@ class Checkpoints:
     def retirable(self) -> list[tuple[Checkpoint, str]]:
         """Each with the reason. Only those committed on this branch, which git can restore."""
         checkout = self._checkout
-        repository, changed = read_repository(checkout), read_standing(checkout).own_changes
+        repository, changed = read_repository(checkout), read_status(checkout).own_changes
         return [
             (one, why)
             for one, why in outlived(
@@ -206,7 +206,7 @@ class Checkpoints:
     def _session_named(self, name: str | None) -> Session | None:
         return next((one for one in self._sync.sessions() if one.id == name), None)
 
-    def _latest_session(self, standing: Standing) -> Session | None:
+    def _latest_session(self, git_status: GitStatus) -> Session | None:
         """On this branch, or else one whose edits were carried here: people often branch late."""
         branch, sessions = self._checkout.branch(), self._sync.sessions()
         here = [one for one in sessions if branch is None or one.branch in (branch, None)]
@@ -215,7 +215,9 @@ class Checkpoints:
         latest = sessions[0]
         carried = changed_since_leaving(self._checkout.root, latest.branch or "")
         return (
-            latest if {*carried, *standing.uncommitted}.intersection(latest.files_edited) else None
+            latest
+            if {*carried, *git_status.uncommitted}.intersection(latest.files_edited)
+            else None
         )
 
     def _has_something_to_say(self, session: Session) -> bool:
@@ -226,7 +228,7 @@ class Checkpoints:
         return bool(checked or session.files_edited or is_substantial(session.title or ""))
 
     def _draft(
-        self, header: Checkpoint, session: Session | None, standing: Standing
+        self, header: Checkpoint, session: Session | None, git_status: GitStatus
     ) -> CheckpointDraft:
         items, situation = self._briefs.inputs(session=session and session.id)
         previous = last_checkpoint_time(self._store)
@@ -236,13 +238,15 @@ class Checkpoints:
             session,
             self._sync.notes,
             self._sync.signals(muted_too=True),
-            standing,
+            git_status,
             iso(previous) if previous else "",
             self._tracked_private_files(),
             by_agent=header.source == "agent",
         )
         checkpoint = header._replace(
-            commit=standing.commit, agent=session and session.agent, session=session and session.id
+            commit=git_status.commit,
+            agent=session and session.agent,
+            session=session and session.id,
         )
         return new_draft(checkpoint, self._checkout.root, inputs)
 

@@ -26,8 +26,7 @@ from cockpit.checkpoints.writer import (
 )
 from cockpit.model.checkpoints import Checkpoint, is_stand_in
 from cockpit.model.items import Item, differences, fields_of
-from cockpit.repo.changes import Standing, read_standing, unpushed_commits
-from cockpit.repo.porcelain import remotes
+from cockpit.repo.porcelain import GitStatus, read_status, remotes, unpushed_commits
 from cockpit.store.ids import item_file_name
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.markdown.writer import item_text
@@ -92,16 +91,16 @@ class _ItemChange(NamedTuple):
 
 def preview(files: CheckpointWriter, draft: CheckpointDraft, *, commit: bool) -> Preview:
     """Writes nothing, and raises whatever `share` would raise before it wrote."""
-    checkpoint, standing = _with_items(draft), read_standing(files.checkout)
+    checkpoint, git_status = _with_items(draft), read_status(files.checkout)
     _check(files, checkpoint, commit)
     with files.store.action(files.actor, "read") as writer:
-        steps = _plan_items(writer, draft, _uncommitted(files, checkpoint, standing))
+        steps = _plan_items(writer, draft, _uncommitted(files, checkpoint, git_status))
         shared = [_file_after(writer, step) for step in steps if step.is_shared]
-    others = set(_to_commit(files, draft, standing)) - {file.path for file in shared}
+    others = set(_to_commit(files, draft, git_status)) - {file.path for file in shared}
     return Preview(
         (SharedFile(checkpoint.path, file_text(checkpoint)), *shared),
         tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
-        (*_warnings(files, checkpoint, standing), *_held_back(files, draft, standing)),
+        (*_warnings(files, checkpoint, git_status), *_held_back(files, draft, git_status)),
     )
 
 
@@ -118,7 +117,7 @@ def share(
         raise PreviewOutdatedError(now)
     checkpoint = _with_items(draft)
     _check(files, checkpoint, commit)
-    uncommitted = _uncommitted(files, checkpoint, read_standing(files.checkout))
+    uncommitted = _uncommitted(files, checkpoint, read_status(files.checkout))
     with files.store.action(files.actor, "share", author=checkpoint.author) as writer:
         for step in _plan_items(writer, draft, uncommitted):
             _apply(writer, step, draft.root)
@@ -126,7 +125,7 @@ def share(
     files.store.refresh()
     publish()
     if commit:
-        others = _to_commit(files, draft, read_standing(files.checkout))
+        others = _to_commit(files, draft, read_status(files.checkout))
         return files.commit(checkpoint, others)
     return Saved(checkpoint, "local" if files.stays_local(checkpoint.path) else "not committed")
 
@@ -145,10 +144,10 @@ def _as_it_stands(root: str, path: str) -> SharedFile:
 
 
 def _held_back(
-    files: CheckpointWriter, draft: CheckpointDraft, standing: Standing
+    files: CheckpointWriter, draft: CheckpointDraft, git_status: GitStatus
 ) -> Iterator[str]:
     for item in files.store.items:
-        if item.path in standing.own_changes and _repeats_private(item, draft):
+        if item.path in git_status.own_changes and _repeats_private(item, draft):
             yield (
                 f"{item.id} repeats a private item, so it is left out. Before you commit "
                 f".cockpit/ yourself, run `cockpit edit {item.id} --private`."
@@ -163,11 +162,13 @@ def _check(files: CheckpointWriter, checkpoint: Checkpoint, commit: bool) -> Non
             raise CockpitError("Cannot commit while git ignores .cockpit/.", MAKE_IT_SHARED)
 
 
-def _uncommitted(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standing) -> set[str]:
+def _uncommitted(
+    files: CheckpointWriter, checkpoint: Checkpoint, git_status: GitStatus
+) -> set[str]:
     """Git says nothing of a folder that it ignores."""
     if files.stays_local(checkpoint.path):
         return {item.path for item in files.store.items if item.id in checkpoint.items}
-    return set(standing.own_changes)
+    return set(git_status.own_changes)
 
 
 def _file_after(writer: Writer, step: _ItemChange) -> SharedFile:
@@ -188,7 +189,7 @@ def _file_after(writer: Writer, step: _ItemChange) -> SharedFile:
     )
 
 
-def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, standing: Standing) -> list[str]:
+def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, git_status: GitStatus) -> list[str]:
     """A file that cannot be read as an item might be a private one, so it waits."""
     view, withheld = files.store.view, _left_out(draft, files.store.items)
     barred = {draft.checkpoint.path, *(problem.path for problem in view.problems)} | {
@@ -201,13 +202,15 @@ def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, standing: Standi
     folders = (f"{FOLDER}/", *(f"{SHARED_FOLDER}/{name}/" for name in KIND_FOLDERS.values()))
     return [
         path
-        for path in standing.own_changes
+        for path in git_status.own_changes
         if path in _SETTINGS_FILES or (path.startswith(folders) and path.endswith(".md"))
         if path not in barred
     ]
 
 
-def _warnings(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standing) -> Iterator[str]:
+def _warnings(
+    files: CheckpointWriter, checkpoint: Checkpoint, git_status: GitStatus
+) -> Iterator[str]:
     root, partner = files.checkout.root, checkpoint.to or "Your partner"
     if files.checkout.git_folder is None:
         yield "This is not a git repo, so nothing carries the file to anyone."
@@ -218,7 +221,7 @@ def _warnings(files: CheckpointWriter, checkpoint: Checkpoint, standing: Standin
         yield f"Cockpit will not commit {path}: an agent's change to it waits for you to decide."
     if checkpoint.type != "handoff":
         return
-    if paths := standing.uncommitted:
+    if paths := git_status.uncommitted:
         some = ", ".join(paths[:5]) + (", …" if len(paths) > 5 else "")
         yield f"{partner} will not get {plural(len(paths), 'uncommitted file')}: {some}."
     if not remotes(root):

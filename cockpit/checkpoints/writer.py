@@ -20,9 +20,8 @@ from cockpit.checkpoints.file_format import (
 from cockpit.checkpoints.records import Written, remember, shared_folder
 from cockpit.checkpoints.repository import Reach, read_repository, time_of
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type
-from cockpit.repo.changes import read_standing, who_am_i
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.porcelain import commit_only, is_ignored
+from cockpit.repo.porcelain import commit_only, is_ignored, read_status, who_am_i
 from cockpit.store.editor import Author
 from cockpit.store.paths import TEAM_IGNORES, refuse_link
 from cockpit.store.store import Store
@@ -131,7 +130,7 @@ class CheckpointWriter:
         if commit:
             earlier = [one.path for one in self.unsent_answers() if one.id != answer.id]
             ignores = self.store.paths.shown(self.store.paths.ignores)
-            new_ignores = ignores in read_standing(self.checkout).own_changes
+            new_ignores = ignores in read_status(self.checkout).own_changes
             return self.commit(answer, earlier + [ignores] * new_ignores)
         if self.stays_local(answer.path):
             return Saved(answer, "local", (f"{KEPT_OUT_OF_GIT} {MAKE_IT_SHARED}",))

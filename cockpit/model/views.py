@@ -9,8 +9,6 @@ from cockpit.model.commands import Outcome
 from cockpit.model.items import Item, Problem
 from cockpit.model.sessions import Prompt, Session
 
-# Everything that the panes and `status` show, at one moment.
-
 
 class Delivery(NamedTuple):
     """A brief that a hook handed to a session."""
@@ -22,6 +20,8 @@ class Delivery(NamedTuple):
 
 
 class Overview(NamedTuple):
+    """Everything that the panes and `status` show, at one moment."""
+
     now: float
     project: str
     branch: str | None
@@ -45,7 +45,7 @@ class Overview(NamedTuple):
     """While catching up: the share of the logs that has been read, from 0 to 1."""
 
 
-# A session's course, one moment after another.
+# The timeline of a session.
 
 Sort = Literal[
     "prompt", "reply", "edit", "check", "command", "compaction", "guard", "checkpoint", "told",

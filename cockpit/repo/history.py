@@ -28,7 +28,7 @@ def possibly_stale(root: str, items: Sequence[Item]) -> dict[str, str]:
     if not changes:
         return {}
     for moment, name, lines in _numstat(root, list(changes)):
-        for enclosing in _lineage(name):
+        for enclosing in _with_parents(name):
             if enclosing in changes:
                 changes[enclosing].append((moment, lines))
     sizes = {name: _lines(os.path.join(root, name)) for name in changes if changes[name]}
@@ -81,7 +81,7 @@ def _plain_files(item: Item) -> Iterator[str]:
             yield name
 
 
-def _lineage(name: str) -> Iterator[str]:
+def _with_parents(name: str) -> Iterator[str]:
     while name:
         yield name
         name = os.path.dirname(name)

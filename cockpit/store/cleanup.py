@@ -5,16 +5,16 @@ import os
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.store.item_files import shared_place
+from cockpit.store.paths import StorePaths
 from cockpit.store.state import Key
 from cockpit.store.store import Store
 
 CLOSED_FINDING_DAYS = 90
 _LAST_DAY = Key[float]("last cleanup")
 # What a worktree derives. Its items, overrides and checkpoints outlive it.
-_DERIVED = (
-    "activity", "generations", "last-brief.md", "shapes.json", "skip.json", "summary.json", "trail",
-    "triggers.json",
-)  # fmt: skip
+_DERIVED = ("activity", "brief.json", "generations", "skip.json", "summary.json")
+# 0.1 derived these, and they may hold text that it failed to redact.
+_OBSOLETE = ("last-brief.md", "shapes.json", "trail", "triggers.json")
 
 
 def tidy_daily(store: Store) -> None:
@@ -24,6 +24,7 @@ def tidy_daily(store: Store) -> None:
         store.index.put(_LAST_DAY, today)
         _remove_old_findings(store)
         _forget_removed_worktrees(store)
+        _delete(store.paths, _OBSOLETE)
 
 
 def _remove_old_findings(store: Store) -> None:
@@ -51,14 +52,18 @@ def _forget_removed_worktrees(store: Store) -> None:
     for (name,) in db.execute("SELECT DISTINCT scope FROM state WHERE scope != ''").fetchall():
         if os.path.exists(os.path.join(os.path.dirname(local), "worktrees", name)):
             continue
-        import shutil  # start-up cost
-
         with store.index.transaction():
             db.execute("DELETE FROM state WHERE scope = ?", (name,))
             db.execute("DELETE FROM events WHERE scope = ?", (name,))
             db.execute("DELETE FROM files WHERE place = ?", (shared_place(name),))
-        for path in map(store.paths._replace(worktree=name).for_worktree, _DERIVED):
-            if os.path.isfile(path):
-                os.unlink(path)
-            else:
-                shutil.rmtree(path, ignore_errors=True)
+        _delete(store.paths._replace(worktree=name), _DERIVED + _OBSOLETE)
+
+
+def _delete(paths: StorePaths, names: tuple[str, ...]) -> None:
+    for path in map(paths.for_worktree, names):
+        if os.path.isfile(path):
+            os.unlink(path)
+        elif os.path.isdir(path):
+            import shutil  # start-up cost
+
+            shutil.rmtree(path, ignore_errors=True)

@@ -6,7 +6,7 @@ The limits on what an agent may do guard against accidents, not against malice.
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from cockpit.agents.registry import in_agent_shell
 from cockpit.base.clock import iso
@@ -22,11 +22,8 @@ from cockpit.store.markdown.reader import READERS
 from cockpit.store.proposals import is_persons
 from cockpit.store.store import Store
 from cockpit.store.supersession import retired_by
+from cockpit.store.undo import Lost, reverse_last
 from cockpit.store.writer import Writer, for_sharing
-
-if TYPE_CHECKING:
-    from cockpit.store.undo import Lost
-
 
 Author = Literal["person", "agent"]
 
@@ -231,7 +228,7 @@ class Editor:
             for item in [writer.view.find(item_id) for item_id in item_ids]:
                 writer.remove(item)
 
-    def restore(self, lost: Sequence["Lost"]) -> list[Item]:
+    def restore(self, lost: Sequence[Lost]) -> list[Item]:
         require_person(self._actor, "restore an item")
         with self._action("restore") as writer:
             return [writer.create(item, text) for item, text in lost]
@@ -254,8 +251,6 @@ class Editor:
 
     def reverse(self, how: str) -> JournalEntry:
         """`how` is one of `store.undo`'s UNDO, REDO and SKIP. Returns the action concerned."""
-        from cockpit.store.undo import reverse_last
-
         entry = reverse_last(self._store, self._actor, how, self._checkout.author())
         self._after()
         return entry

@@ -15,15 +15,12 @@ from cockpit.store.state import Key, T, encode
 
 # Cursors, the state that they led to and parsed items share it, so none outlives the others.
 _VERSION = zlib.crc32(f"{__version__} {CACHE_VERSION}".encode()) >> 1
-_TABLES = f"""
-BEGIN IMMEDIATE;
+_TABLES = """
 CREATE TABLE IF NOT EXISTS files (
     place TEXT, name BLOB, stamp TEXT, parsed TEXT, text TEXT, PRIMARY KEY (place, name));
 CREATE TABLE IF NOT EXISTS state (scope TEXT, name TEXT, value TEXT, PRIMARY KEY (scope, name));
 CREATE TABLE IF NOT EXISTS events (
     scope TEXT, id TEXT, session TEXT, day INTEGER, PRIMARY KEY (scope, id)) WITHOUT ROWID;
-PRAGMA user_version = {_VERSION};
-COMMIT;
 """
 
 
@@ -50,7 +47,7 @@ class Index:
             raise sqlite3.DatabaseError("made by another version")
         if version == 0:
             self.db.execute("PRAGMA journal_mode = WAL")
-            self.db.executescript(_TABLES)
+            self.db.executescript(f"BEGIN IMMEDIATE;{_TABLES}PRAGMA user_version={_VERSION};COMMIT")
         self.db.execute("PRAGMA synchronous = NORMAL")
 
     @property

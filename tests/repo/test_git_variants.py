@@ -8,7 +8,7 @@ import pytest
 
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
-from cockpit.repo import changes, porcelain
+from cockpit.repo import porcelain
 from cockpit.repo.branch_files import files_on_branches
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import find_checkout
@@ -110,7 +110,7 @@ def test_a_renamed_file_has_changed_under_both_names(repo):
     repo.git("switch", "-qc", "later")
     repo.git("mv", TAX, "vat.py")
     repo.commit()
-    assert {TAX, "vat.py"} <= set(changes.changed_since_leaving(str(repo.root), "main"))
+    assert {TAX, "vat.py"} <= set(porcelain.changed_since_leaving(str(repo.root), "main"))
 
 
 def test_a_staged_rename_is_committed_with_its_whole_message(repo):
@@ -118,7 +118,7 @@ def test_a_staged_rename_is_committed_with_its_whole_message(repo):
     repo.git("mv", TAX, "vat.py")
     assert porcelain.commit_only(str(repo.root), [TAX, "vat.py"], "#12 is done") == []
     assert repo.git("log", "-1", "--format=%s") == "#12 is done\n"
-    assert changes.read_standing(checkout(repo)).uncommitted == ()
+    assert porcelain.read_status(checkout(repo)).uncommitted == ()
 
 
 def test_authors_keep_their_names(repo):
@@ -131,8 +131,8 @@ def test_a_fresh_clone_counts_as_fetched(repo, request):
     repo.commit()
     clone, option = Sandbox(repo.root.parent / "clone"), request.node.callspec.params["repo"]
     repo.git("clone", "-q", *[option] * ("ref-format" in option), ".", str(clone.root))
-    assert changes.last_fetch(checkout(repo)) is None
-    assert changes.last_fetch(checkout(clone)) == pytest.approx(time.time(), abs=DAY)
+    assert porcelain.last_fetch(checkout(repo)) is None
+    assert porcelain.last_fetch(checkout(clone)) == pytest.approx(time.time(), abs=DAY)
 
 
 def test_a_partial_clone_fetches_nothing_and_still_shows_what_is_gone(shop, tmp_path):
@@ -156,6 +156,6 @@ def test_what_a_calling_git_or_editor_exports_is_not_inherited(shop, tmp_path, m
     with monkeypatch.context() as patch:
         patch.setenv(name, str(values.get(name, 1)))
         porcelain.commit_only(str(shop.root), ["note.md"], "Note")
-        assert changes.unpushed_commits(str(shop.root)) == 2
+        assert porcelain.unpushed_commits(str(shop.root)) == 2
         assert files_on_branches(checkout(shop), "shop", "tax.py".__eq__, 99)
     assert shop.git("status", "--porcelain") == ""

@@ -109,10 +109,9 @@ def _text_span(line: Line) -> tuple[int, int]:
     return line.start, line.start + len(line.text.rstrip())
 
 
-# Git's conflict markers in an item's text.
-
-
 class Conflict(NamedTuple):
+    """Git's conflict markers in an item's text."""
+
     line: int
     ours: str
     """The whole text, with each conflict settled for our side."""

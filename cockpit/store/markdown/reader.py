@@ -1,4 +1,4 @@
-"""The one way that an item's file is read."""
+"""Reads an item's file: first each field however a person spelled it, then the whole."""
 
 import contextlib
 import posixpath
@@ -12,8 +12,6 @@ from cockpit.base.text import inert, lazy_pattern, one_line
 from cockpit.model.items import SOURCES, STATUSES, Evidence, Item, Kind
 from cockpit.store.ids import VALID_ID, id_from_path
 from cockpit.store.markdown.layout import find_conflict, find_layout, lines, prose_lines
-
-# Turns each front-matter value into its field, however a person spelled it.
 
 _STATUS_WORDS = {
     "proposed": "proposed|draft|suggested|undecided",
