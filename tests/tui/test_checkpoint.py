@@ -5,7 +5,6 @@ import typing
 import pytest
 
 from cockpit.evidence.session_notes import REQUEST
-from cockpit.guards import holds
 from cockpit.model.sessions import Prompt, Reason
 from cockpit.tui.keys import KEYS
 from cockpit.tui.present.panes import remedy_action
@@ -133,8 +132,8 @@ async def test_a_held_session_goes_on_once_its_restatement_is_acknowledged(shop,
     log.compact().reply()
     hook = Workspace(str(shop.root))
     hook.catch_up()
-    assert holds.holds_advice(hook, log.session)
-    holds.take_restatement(hook, log.session, "I am fixing the rounding, in cents.")
+    assert hook.guards.holds.before_edit(log.session)
+    hook.guards.holds.take_restatement(log.session, "I am fixing the rounding, in cents.")
     async with panes(shop) as user:
         assert "Edits are paused after 1 compaction" in user.text
         await user.press("A")
@@ -142,7 +141,7 @@ async def test_a_held_session_goes_on_once_its_restatement_is_acknowledged(shop,
         await user.press("enter")
         await user.saved()
         assert "Edits are paused" not in user.text
-    assert not holds.holds_advice(hook, log.session)
+    assert not hook.guards.holds.before_edit(log.session)
     hook.close()
 
 
