@@ -154,21 +154,6 @@ def _proposal_prompts(store: Store) -> Iterator[Prompt]:
                 )
 
 
-def unapproved_files(store: Store) -> list[str]:
-    """Those that git would carry to the team as a person's word, though they are an agent's."""
-    view, files, paths = store.view, store.files, []
-    for proposal in view.proposals.values():
-        if proposal.in_file and not proposal.kept.local:
-            moved = proposal.present(files)[1]
-            paths += [proposal.kept.path, *([moved.path] if moved else [])]
-    for item in view.items.values():
-        if (item.source, item.status, item.local) == ("agent", "proposed", False):
-            file = files.get(view.files[item.id][0])
-            if file and file.item and file.item.status != "proposed":
-                paths.append(item.path)
-    return list(dict.fromkeys(paths))
-
-
 def _what_it_did(proposal: Proposal) -> str:
     if proposal.wanted is None:
         return "deleted"

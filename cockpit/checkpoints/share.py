@@ -16,7 +16,6 @@ from cockpit.checkpoints.file_format import (
     file_text,
 )
 from cockpit.checkpoints.privacy import scrubbed_fields
-from cockpit.checkpoints.prompts import unapproved_files
 from cockpit.checkpoints.writer import (
     KEPT_OUT_OF_GIT,
     MAKE_IT_SHARED,
@@ -24,6 +23,7 @@ from cockpit.checkpoints.writer import (
     Saved,
     check_can_commit,
 )
+from cockpit.guards.context import unapproved_files
 from cockpit.model.checkpoints import Checkpoint, is_stand_in
 from cockpit.model.items import Item, differences, fields_of
 from cockpit.repo.porcelain import GitStatus, read_status, remotes, unpushed_commits
