@@ -50,7 +50,7 @@ SHOTS = {
     **SCREENS,
     **{f"narrow-{name}": shot._replace(size=NARROW) for name, shot in SCREENS.items()},
 }
-# After a beat: the keys of each further frame, and the seconds for which it stays.
+# After a step: the keys of each further frame, and the seconds for which it stays.
 EXTRA_FRAMES = {
     COMPACTED: [(["b"], 4), (["escape"], 0)],
     len(STEPS): [(["v"], 2), (["y"], 2.5), (["escape"], 4)],
@@ -77,7 +77,7 @@ async def screenshot(demo, shot):
 
 async def animation(demo):
     app, frames = PlaybackApp(demo), []
-    # Each beat waits for the camera, and the bar does not say that it is paused.
+    # Each step waits until its frame is taken, and the bar does not say that it is paused.
     demo.due_times = [cue * DAY for cue in demo.due_times]
     async with app.run_test(size=ANIMATED) as pilot:
         screen = Driver(pilot)

@@ -23,11 +23,21 @@ from cockpit.model.views import Overview
 from cockpit.workspace.timeline import LogTimeline
 from cockpit.workspace.workspace import Workspace
 
-# A session's events, cut into steps and paced for watching.
-
 SHORTEST_WAIT, LONGEST_WAIT = 2.0, 20.0
 """Seconds between two steps, at normal speed. Some logs give no times, and most have long rests."""
 
+_KINDS = {"failure": "Failure", "gap": "Unverified", "rule": "Proposed rule"}
+_EVENTS_AT_ONCE = 500
+_NO_CODE = "A replay has the log and not the code"
+_REFUSALS = {
+    "verify": f"{_NO_CODE}, so a check would prove nothing. Run `cockpit verify` in the repo.",
+    "diff": f"{_NO_CODE}, so there is no diff. The timeline quotes each edit.",
+    "file": f"{_NO_CODE}, so there is no file to open.",
+    **dict.fromkeys(
+        ("checkpoint", "handoff", "review"),
+        "A replay keeps nothing and has no repo. Do this in the panes of the repo itself.",
+    ),
+}
 _TIME = attrgetter("time")
 
 
@@ -102,12 +112,9 @@ def _summary(event: events.Event, root: str) -> tuple[str, str] | None:
     return None
 
 
-# Puts the last change in the panes into words, for a replay's caption.
-
-_KINDS = {"failure": "Failure", "gap": "Unverified", "rule": "Proposed rule"}
-
-
 class LatestChange:
+    """Puts the last change in the panes into words, for a replay's caption."""
+
     def __init__(self) -> None:
         self._findings: dict[str, str] = {}
         self._prompts: set[str] = set()
@@ -131,12 +138,9 @@ class LatestChange:
         return self._latest
 
 
-# A replay's timeline, which ends where the replay has got to.
-
-_EVENTS_AT_ONCE = 500
-
-
 class TimelineSoFar(LogTimeline):
+    """A replay's timeline, which ends where the replay has got to."""
+
     def __init__(
         self, root: str, settings: Settings, events: Sequence[Event], played: Callable[[], int]
     ) -> None:
@@ -151,18 +155,6 @@ class TimelineSoFar(LogTimeline):
             self._take(event)
             self._taken += 1
         return None if self._taken == played else self._taken / played
-
-
-_NO_CODE = "A replay has the log and not the code"
-_REFUSALS = {
-    "verify": f"{_NO_CODE}, so a check would prove nothing. Run `cockpit verify` in the repo.",
-    "diff": f"{_NO_CODE}, so there is no diff. The timeline quotes each edit.",
-    "file": f"{_NO_CODE}, so there is no file to open.",
-    **dict.fromkeys(
-        ("checkpoint", "handoff", "review"),
-        "A replay keeps nothing and has no repo. Do this in the panes of the repo itself.",
-    ),
-}
 
 
 class Replay:

@@ -1,4 +1,4 @@
-"""Plays the story, a beat at a time, in a repo of its own."""
+"""The demo. Only the agent's part is scripted: the panes show what cockpit makes of it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,8 +15,6 @@ from cockpit.demo.scripted_agent import (
 )
 from cockpit.model.events import Step
 from cockpit.model.views import Overview
-
-# The demo's story. Only the agent's part is scripted: the panes show what cockpit makes of it.
 
 RULE = "Never change the payments API"
 _FIX = """share, odd = divmod(total, parts)
@@ -137,7 +135,7 @@ class Demo:
 
     def play_to(self, steps: int) -> None:
         for step in STEPS[self.played : steps]:
-            # A beat that fails, perhaps on a file that the person has changed, is not tried again.
+            # A step that fails, perhaps on a file that the person has changed, is not tried again.
             self.played, self.caption = self.played + 1, step.caption
             step.act(self._agent)
             self._agent.sync_log()

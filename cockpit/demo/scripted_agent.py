@@ -1,4 +1,7 @@
-"""The demo's repo, and the agent and the second person who work in it."""
+"""The demo's repo, and the agent and the second person who work in it.
+
+The features are imported when a step first uses them, so that the first frame comes sooner.
+"""
 
 import os
 import subprocess
@@ -15,8 +18,6 @@ from cockpit.base.clock import DAY, iso
 from cockpit.base.errors import CockpitError
 from cockpit.demo.player import ReplayWorkspace
 from cockpit.repo.git import git_is_installed
-
-# The small repo that the demo's agent works in.
 
 BRANCH = "refunds"
 REFUND = "shop/refund.py"
@@ -122,9 +123,6 @@ def git(root: Path, *arguments: str, **variables: str) -> None:
         raise CockpitError(f"The demo's `git {arguments[0]}` failed in {root}: {cause}")
 
 
-# Stands in for the agent: it really edits the files and runs the tests, and logs that it did.
-
-
 def put_python_on_path() -> str:
     """Puts the running Python on PATH for the shop's tests, and returns its name."""
     folder, name = os.path.split(sys.executable)
@@ -135,6 +133,8 @@ def put_python_on_path() -> str:
 
 
 class ScriptedAgent:
+    """It really edits the files and runs the tests, and logs that it did."""
+
     def __init__(self, workspace: ReplayWorkspace, python: str) -> None:
         self.workspace = workspace
         self.root = Path(workspace.checkout.root)

@@ -20,8 +20,10 @@ from cockpit.tui.present.text import ACCENT, GOOD, QUIET, STRONG, WARN, spread, 
 from cockpit.tui.screens.items import MainBoard
 from cockpit.workspace.timeline import LogTimeline
 
-# The lines under the panes: how far it has played, what happened, and what cockpit noticed.
-
+SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_TICK_SECONDS = 0.1
+# So that a skip through a long log shows its progress, and leaves room for keys.
+_MOST_STEPS_AT_ONCE = 200
 _ONE_LINE_CAPTION_FROM = 86
 _CAPTIONS_FROM_HEIGHT = 16
 _SHORTEST_TRACK = 8
@@ -38,7 +40,7 @@ class PlaybackStatus(NamedTuple):
 
 
 def bar(status: PlaybackStatus, keymap: Keymap, width: int, height: int) -> list[Content]:
-    """As many lines whatever the caption, so that the panes hold still."""
+    """Progress and the caption. Its height is fixed, so that the panes hold still."""
     caption = status.caption
     happened = styled(caption.happened, STRONG)
     noticed = styled(caption.noticed and f"→ {caption.noticed}", f"bold {GOOD}" * status.guided)
@@ -78,10 +80,8 @@ def _keys(offered: tuple[tuple[str, str], ...], keymap: Keymap, width: int) -> C
     return line
 
 
-# In the demo, the focus follows the story, and the story waits for the person.
-
-
 def _is_inspecting(app: Cockpit) -> bool:
+    """Whether the person has opened something, for which the demo waits."""
     board = app.screen
     return not isinstance(board, MainBoard) or board.reading or board.entry.display
 
@@ -94,12 +94,6 @@ def _select_subject(app: Cockpit, about: str | None) -> None:
     keys += [prompt.key for prompt in overview.prompts if prompt.reason == about]
     if keys and isinstance(board, MainBoard) and not _is_inspecting(app):
         board.reveal(keys[0])
-
-
-SPEEDS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-_TICK_SECONDS = 0.1
-# So that a skip through a long log shows its progress, and leaves room for keys.
-_MOST_STEPS_AT_ONCE = 200
 
 
 class PlaybackControl:
@@ -119,7 +113,7 @@ class PlaybackControl:
         self._shown = self._snapshot()
 
     def start(self) -> None:
-        self._keep_time()
+        self._update_timer()
         self._play_to(1)
 
     def stop(self) -> None:
@@ -141,7 +135,7 @@ class PlaybackControl:
         self.paused = not self.paused
         if self.paused:
             self._goal = min(self._goal, self.player.played + self.busy)
-        self._keep_time()
+        self._update_timer()
         self._app.redraw()
 
     def slower(self) -> None:
@@ -161,7 +155,7 @@ class PlaybackControl:
     def skip(self) -> None:
         self._play_to(len(self.player.due_times))
 
-    def _keep_time(self) -> None:
+    def _update_timer(self) -> None:
         """The timer runs only while there is something to wait for."""
         wanted = not (self.paused or self._stopped) and self.player.played < len(
             self.player.due_times
@@ -201,7 +195,7 @@ class PlaybackControl:
                 self._app.redraw()
         finally:
             self.busy = False
-            self._keep_time()
+            self._update_timer()
 
     def _play(self, steps: int, _: object) -> None:
         self.player.play_to(steps)

@@ -213,7 +213,7 @@ class Pane(LineView):
         offset = self.top - self._starts[anchor or 0]
         self.filter, self.rows = text, self._all
         for word in text.casefold().split():
-            self.rows = [row for row in self.rows if row.holds(word)]
+            self.rows = [row for row in self.rows if row.matches(word)]
         self._measure()
         indexes = {row.key: index for index, row in enumerate(self.rows)}
         self.marked &= indexes.keys()

@@ -1,13 +1,15 @@
 """Checkpoints as pages: one that is written, and one that is about to be."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cockpit.base.clock import epoch
 from cockpit.base.text import plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
+from cockpit.checkpoints.share import Preview
+from cockpit.checkpoints.writer import Saved
 from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS, Checkpoint, Entry
 from cockpit.tui.present.text import (
     ACCENT,
@@ -24,11 +26,7 @@ from cockpit.tui.present.text import (
     styled,
 )
 
-if TYPE_CHECKING:
-    from cockpit.checkpoints.share import Preview
-    from cockpit.checkpoints.writer import Saved
-
-
+_CLAIM_SECTIONS = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
 _WHAT_IS_LEFT = {
     "local": "It stays on this machine.",
     "not committed": "Not committed and not pushed: nobody else has it yet.",
@@ -65,13 +63,13 @@ def bullet(entry: Entry, sign: str = "-", style: str = QUIET) -> Paragraph:
     return Paragraph(styled(entry.text) + basis, styled(f"{sign} ", style))
 
 
-def warnings(texts: Iterable[str]) -> list[Paragraph]:
+def _warnings(texts: Iterable[str]) -> list[Paragraph]:
     return [Paragraph(styled(text, WARN), styled("! ", f"bold {WARN}")) for text in texts]
 
 
-def preview_page(checkpoint: Checkpoint, shown: "Preview") -> list[Paragraph]:
+def preview_page(checkpoint: Checkpoint, shown: Preview) -> list[Paragraph]:
     """First as it reads, and then each file to the letter."""
-    lines = warnings(shown.warnings) + contents(checkpoint)
+    lines = _warnings(shown.warnings) + contents(checkpoint)
     files = shown.files + shown.also_committed
     lines += [BLANK, paragraph(f"The {plural(len(files), 'file')}, to the letter", STRONG)]
     for file in files:
@@ -79,12 +77,12 @@ def preview_page(checkpoint: Checkpoint, shown: "Preview") -> list[Paragraph]:
     return lines[1:] if lines[0] is BLANK else lines
 
 
-def saved_page(saved: "Saved") -> list[Paragraph]:
+def saved_page(saved: Saved) -> list[Paragraph]:
     checkpoint = saved.checkpoint
     lines = [
         Paragraph(styled(checkpoint.path), styled("✓ ", GOOD)),
         paragraph(_WHAT_IS_LEFT[saved.reach], WARN if saved.reach.startswith("not") else QUIET),
-        *warnings(saved.warnings),
+        *_warnings(saved.warnings),
     ]
     if checkpoint.type == "checkpoint":
         lines += [BLANK, paragraph("To open a fresh session", f"bold {ACCENT}")]
@@ -92,12 +90,9 @@ def saved_page(saved: "Saved") -> list[Paragraph]:
     return lines
 
 
-# What a person has done to a checkpoint's draft, kept apart so that a newer draft takes it too.
-
-_CLAIM_SECTIONS = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
-
-
 class DraftEdits(NamedTuple):
+    """What a person has done to a draft, kept apart so that it applies to a newer one too."""
+
     note: str = ""
     to: str | None = None
     """None for a checkpoint, and empty for a handoff to anyone."""

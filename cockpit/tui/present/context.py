@@ -1,4 +1,4 @@
-"""How full a session's context is, as a bar and a history."""
+"""How full a session's context is, as a bar and a history, and what fills it."""
 
 from itertools import accumulate, cycle, pairwise
 
@@ -21,10 +21,12 @@ from cockpit.tui.present.text import (
 )
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
+_SHADES = (("█", WARN), ("▓", ACCENT), ("▒", GOOD), ("░", QUIET))
 _COMPACTION = "┊"
 _MIN_UNCOUNTED = 1000
 _NARROWEST_CHART = 6
 _WIDEST_CHART = 40
+_WIDEST_FILL = 48
 
 
 def figure(context: Context) -> str:
@@ -108,14 +110,9 @@ def _style(tokens: int, context: Context, limits: ContextSettings) -> str:
     return BAD if percent >= limits.urgent_at else WARN if percent >= limits.warn_at else GOOD
 
 
-# What fills a session's window: one bar in parts, and the largest things in it.
-
-_SHADES = (("█", WARN), ("▓", ACCENT), ("▒", GOOD), ("░", QUIET))
-_WIDEST = 48
-
-
 def fill_page(context: Context, width: int) -> list[Paragraph]:
-    total, width = sum(context.fill.values()), min(width, _WIDEST)
+    """What fills the window: one bar in parts, and the largest things in it."""
+    total, width = sum(context.fill.values()), min(width, _WIDEST_FILL)
     if not total:
         return []
     edges = [round(width * upto / total) for upto in accumulate(context.fill.values(), initial=0)]

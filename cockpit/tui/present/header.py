@@ -11,13 +11,53 @@ from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState, sessions_to_show
 from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, spread, styled
 
-# The top left corner of the screen: whether to step in.
-
 _GAP = Content("  ")
+_ONE_LINE_FROM = 106
+_TWO_LINES_FROM_HEIGHT = 16
+_LOCATION_KEPT = 24
 
 
-def verdicts(state: ScreenState) -> list[Content]:
-    """The same in ever fewer words. Only what waits for a person is in reverse video."""
+def header(
+    state: ScreenState, width: int, height: int, exact_tokens: int | None = None
+) -> list[Content]:
+    """Each part has shorter wordings, and takes the longest that there is room for."""
+    overview = state.overview
+    location = joined(
+        (styled(one_line(overview.project), STRONG), styled(one_line(overview.branch or "")))
+    )
+    agent, verdicts = _agent(state), _verdicts(state)
+    brief = [Content()] if state.loading else _briefs(overview, exact_tokens)
+    kept = min(location.cell_length, _LOCATION_KEPT, width // 3)
+    if width >= _ONE_LINE_FROM:
+        room = width - kept - agent.cell_length - 7
+        verdict_text = _longest(verdicts, room - brief[-1].cell_length)
+        brief_text = _longest(brief, room - verdict_text.cell_length)
+        location = location.truncate(
+            max(room + kept - verdict_text.cell_length - brief_text.cell_length, 4), ellipsis=True
+        )
+        return [
+            spread(
+                verdict_text + "  " * bool(verdict_text) + joined((location, agent)),
+                brief_text,
+                width,
+            )
+        ]
+    activity = _longest(
+        [agent, agent.split(", ")[-1], Content()], width - verdicts[-1].cell_length - 2
+    )
+    verdict_text, brief_text = (
+        _longest(verdicts, width - activity.cell_length - 2),
+        _longest(brief, width - kept - 2),
+    )
+    if not verdict_text:
+        lines = [spread(location, activity, width), spread(brief[0], Content(), width)]
+    else:
+        lines = [spread(verdict_text, activity, width), spread(location, brief_text, width)]
+    return lines[: 2 if height >= _TWO_LINES_FROM_HEIGHT else 1]
+
+
+def _verdicts(state: ScreenState) -> list[Content]:
+    """Whether to step in, in ever fewer words. What waits for a person is in reverse video."""
     overview = state.overview
     kinds = [item.kind for item in overview.items if item.live]
     counts = (
@@ -35,44 +75,6 @@ def verdicts(state: ScreenState) -> list[Content]:
     else:
         return [styled("✓ All clear" if state.informed else "", GOOD)]
     return [_GAP.join((lead, *full)), _GAP.join((lead, *short)), lead]
-
-
-_ONE_LINE_FROM = 106
-_TWO_LINES_FROM_HEIGHT = 16
-_PLACE_KEPT = 24
-
-
-def header(
-    state: ScreenState, width: int, height: int, exact_tokens: int | None = None
-) -> list[Content]:
-    """Each part has shorter wordings, and takes the longest that there is room for."""
-    overview = state.overview
-    place = joined(
-        (styled(one_line(overview.project), STRONG), styled(one_line(overview.branch or "")))
-    )
-    agent, verdict = _agent(state), verdicts(state)
-    brief = [Content()] if state.loading else _briefs(overview, exact_tokens)
-    kept = min(place.cell_length, _PLACE_KEPT, width // 3)
-    if width >= _ONE_LINE_FROM:
-        room = width - kept - agent.cell_length - 7
-        said = _longest(verdict, room - brief[-1].cell_length)
-        told = _longest(brief, room - said.cell_length)
-        place = place.truncate(
-            max(room + kept - said.cell_length - told.cell_length, 4), ellipsis=True
-        )
-        return [spread(said + "  " * bool(said) + joined((place, agent)), told, width)]
-    activity = _longest(
-        [agent, agent.split(", ")[-1], Content()], width - verdict[-1].cell_length - 2
-    )
-    said, told = (
-        _longest(verdict, width - activity.cell_length - 2),
-        _longest(brief, width - kept - 2),
-    )
-    if not said:
-        lines = [spread(place, activity, width), spread(brief[0], Content(), width)]
-    else:
-        lines = [spread(said, activity, width), spread(place, told, width)]
-    return lines[: 2 if height >= _TWO_LINES_FROM_HEIGHT else 1]
 
 
 def _longest(wordings: Sequence[Content], room: int) -> Content:

@@ -27,8 +27,6 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.present.timeline import legend
 
-# The help page.
-
 _KEY_WIDTH, _COLUMN_WIDTH = 7, 43
 _SIGNS = (
     *((glyph, style, kind.capitalize()) for kind, (glyph, style) in GLYPHS.items()),
@@ -48,7 +46,7 @@ _SIGNS = (
 
 def help_page(focused: PaneSpec, keymap: Keymap) -> list[Paragraph]:
     def section(title: str, keys: Iterable[KeySpec]) -> list[Paragraph]:
-        lines = [_entry(_brief_keys(keymap, key), f"bold {ACCENT}", key.help) for key in keys]
+        lines = [_entry(_short_key_names(keymap, key), f"bold {ACCENT}", key.help) for key in keys]
         return [*heading(title), *lines]
 
     page = section(f"In {focused.title}", map(KEYS.__getitem__, focused.actions))[1:]
@@ -82,7 +80,7 @@ def in_columns(page: Sequence[Paragraph], width: int) -> list[Content]:
     ]
 
 
-def _brief_keys(keymap: Keymap, key: KeySpec) -> str:
+def _short_key_names(keymap: Keymap, key: KeySpec) -> str:
     names = keymap.shown(key.action)
     fitting = (name for name in (" ".join(names), *names) if len(name) < _KEY_WIDTH)
     return next(fitting, names[0])
@@ -92,7 +90,7 @@ def _entry(key: str, style: str, meaning: str) -> Paragraph:
     return Paragraph(styled(meaning), styled(f"{key} ".ljust(_KEY_WIDTH), style))
 
 
-# Which keys to offer for the selected row.
+# The footer
 
 _EVERYWHERE = (
     "open", "new", "rule", "checkpoint", "brief", "timeline", "rules", "review", "undo", "filter",

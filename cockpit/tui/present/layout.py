@@ -1,7 +1,7 @@
 """Where each pane goes, given the room and what each has to show."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from textual.geometry import Region
 
@@ -13,6 +13,8 @@ _FIRST_LINES = 3
 """Lines that each pane gets, if it can use them, before the focused one gets the rest."""
 _USEFUL_DETAIL = 6
 
+Zoom = Literal["pane", "detail"] | None
+"""What is shown alone."""
 Want = Callable[[int, Fold], int]
 """The lines that a pane could fill, at a width."""
 
@@ -24,10 +26,8 @@ class PaneLayout(NamedTuple):
     """Whether panes have a frame, or only a title line."""
 
 
-def arrange(
-    area: Region, wants: Sequence[Want], focus: int, left: int, zoom: str | None
-) -> PaneLayout:
-    """`left` panes take the left column when wide. `zoom` is "pane" or "detail", shown alone."""
+def arrange(area: Region, wants: Sequence[Want], focus: int, left: int, zoom: Zoom) -> PaneLayout:
+    """`left` panes take the left column when wide."""
     wide = area.width >= SIDE_BY_SIDE_FROM and area.height >= 4 * left
     boxed = wide or area.height >= _BOXES_FROM_HEIGHT
     alone: list[Region | None] = [None] * len(wants)

@@ -28,8 +28,8 @@ from cockpit.tui.present.text import (
     styled,
 )
 
-# What waits in the Checkpoint pane, each with the key that answers it.
-
+_QUIET_ROWS = 3
+# By a prompt's remedy: the action that carries it out, and how the detail describes that.
 _REMEDIES = {
     "checkpoint": ("checkpoint", "drafts a checkpoint"),
     "accept": ("accept", "shows it, to accept"),
@@ -55,7 +55,7 @@ def hold_row(hold: Hold, state: ScreenState) -> Row:
     return Row(f"hold:{hold.session}", hold, title, "!", f"bold {BAD}", _key_flag("accept", state))
 
 
-def unpushed_rows(state: ScreenState) -> list[Row]:
+def _unpushed_rows(state: ScreenState) -> list[Row]:
     counts = Counter(reach for reach in state.unpushed.values() if reach != "local")
     if not counts:
         return []
@@ -101,7 +101,7 @@ def _key_flag(action: str, state: ScreenState) -> tuple[tuple[str, str], ...]:
     return ((f"[{state.key(action)}]", f"bold {ACCENT}"),)
 
 
-_QUIET_ROWS = 3
+# The panes
 
 
 class PaneSpec(NamedTuple):
@@ -158,7 +158,7 @@ def _checkpoint_rows(state: ScreenState, _: bool) -> list[Row]:
     # A rule added here has no other row on this board to show its way to the agent.
     sent = [rule for rule in rules if rule.status == "open" and rule.id in overview.updates]
     rows += [item_row(rule, state)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
-    rows += unpushed_rows(state)
+    rows += _unpushed_rows(state)
     if not (overview.connected or state.loading):
         advice = Explanation("Run `cockpit init` to connect the agent", _how_to_connect(state))
         rows.append(Row("connect", advice, advice.title, "›", ACCENT, quiet=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from textual.content import Content
 
@@ -64,14 +64,14 @@ class Row(NamedTuple):
     """A second line."""
     quiet: bool = False
     """Neither counted nor announced."""
-    shape: str = "line"
-    """`line`; `gauge`, for a session; or `prose`, which wraps and is never cut."""
+    shape: Literal["line", "gauge", "prose"] = "line"
+    """A gauge shows a session's context. Prose wraps, and is never cut."""
     extras: tuple[tuple[str, str], ...] = ()
     """Lines with their styles, for a pane with room to spare. The filter reads them too."""
     terms: str = ""
     """More words that the filter finds it by."""
 
-    def holds(self, word: str) -> bool:
+    def matches(self, word: str) -> bool:
         if word in f"{self.title} {self.note} {self.terms}".casefold():
             return True
         return bool(self.extras) and any(word in text.casefold() for text, _ in self.extras)

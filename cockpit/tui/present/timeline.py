@@ -1,4 +1,4 @@
-"""A timeline's events and stretches as rows and pages."""
+"""A session's timeline: a chart with a lane for each sort of event, and rows and pages."""
 
 import time
 from collections.abc import Sequence
@@ -24,8 +24,6 @@ from cockpit.tui.present.text import (
     styled,
 )
 
-# A session at a glance: a lane for each sort of event, and a line that marks the trouble.
-
 LABEL_WIDTH = 8
 _WIDEST_STEP = 5
 # Where events share a column, the sort that is listed first is drawn.
@@ -47,7 +45,7 @@ _SIGNS: dict[Sort, tuple[str, str]] = {
     "change": ("±", ACCENT),
     "told": ("·", ACCENT),
 }
-NAMES: dict[Sort, str] = {
+_NAMES: dict[Sort, str] = {
     "prompt": "a prompt",
     "reply": "the agent's answer (claimed)",
     "edit": "an edit",
@@ -59,10 +57,10 @@ NAMES: dict[Sort, str] = {
     "told": "what the session was told",
     "change": "a change to an item",
 }
-STRETCH_SIGNS = {"loop": ("━", f"bold {BAD}"), "unchecked": ("░", WARN)}
+_STRETCH_SIGNS = {"loop": ("━", f"bold {BAD}"), "unchecked": ("░", WARN)}
 
 
-def sign(one: Moment) -> tuple[str, str]:
+def _sign(one: Moment) -> tuple[str, str]:
     if one.outcome == "failed" and one.sort != "command":
         return ("✗" if one.sort == "check" else "!"), f"bold {BAD}"
     return ("✓", GOOD) if one.outcome == "passed" else _SIGNS[one.sort]
@@ -71,11 +69,11 @@ def sign(one: Moment) -> tuple[str, str]:
 def legend() -> list[tuple[str, str, str]]:
     """Signs, each with its style and meaning."""
     return [
-        *((*_SIGNS[sort], name.capitalize()) for sort, name in NAMES.items() if sort != "check"),
+        *((*_SIGNS[sort], name.capitalize()) for sort, name in _NAMES.items() if sort != "check"),
         ("✓ ✗ ?", "", "A check: passed, failed, unknown"),
         ("!", BAD, "A guard blocked it"),
-        (*STRETCH_SIGNS["loop"], "The same failure, again and again"),
-        (*STRETCH_SIGNS["unchecked"], "Many edits with no check"),
+        (*_STRETCH_SIGNS["loop"], "The same failure, again and again"),
+        (*_STRETCH_SIGNS["unchecked"], "Many edits with no check"),
     ]
 
 
@@ -87,7 +85,7 @@ class TimelineChart:
     ) -> None:
         self.width, self._moments, self._now = width, moments, now
         self._columns = max(1, min(width - LABEL_WIDTH, len(moments) * _WIDEST_STEP))
-        self.paths = {one.key: index for index, one in enumerate(moments)}
+        self._indexes = {one.key: index for index, one in enumerate(moments)}
         self.lanes = [self._lane(label, sorts) for label, sorts in _LANES.items()]
         self.trouble = _labelled("trouble", self._trouble(stretches))
 
@@ -105,8 +103,8 @@ class TimelineChart:
         width = max(self.width - LABEL_WIDTH, 1)
         first, last = self._time(0, QUIET), self._time(-1, QUIET)
         labels = [(0, first), (self._columns - len(last), last)]
-        if selected in self.paths:
-            index = self.paths[selected]
+        if selected in self._indexes:
+            index = self._indexes[selected]
             x, when = self.column_of(index), self._time(index, ACCENT)
             pointer = styled("▲", f"bold {ACCENT}")
             if x + len(when) + 2 > width and x > len(when):
@@ -129,14 +127,16 @@ class TimelineChart:
                 column, rank = self.column_of(index), (sorts.index(one.sort), not one.failed)
                 if column not in drawn or rank <= drawn[column][0]:
                     drawn[column] = rank, one
-        cells = [sign(drawn[x][1]) if x in drawn else (" ", "") for x in range(self._columns)]
+        cells = [_sign(drawn[x][1]) if x in drawn else (" ", "") for x in range(self._columns)]
         return _labelled(label, cells)
 
     def _trouble(self, stretches: Sequence[Stretch]) -> list[tuple[str, str]]:
         cells = [(" ", "")] * self._columns
         for stretch in sorted(stretches, key=lambda one: one.sort == "loop"):
-            start, end = (self.column_of(self.paths[m.key]) for m in (stretch.first, stretch.last))
-            glyph, style = STRETCH_SIGNS[stretch.sort]
+            start, end = (
+                self.column_of(self._indexes[m.key]) for m in (stretch.first, stretch.last)
+            )
+            glyph, style = _STRETCH_SIGNS[stretch.sort]
             loop = stretch.sort == "loop"
             names = (f"loop ×{stretch.amount}", "loop") if loop else ("unchecked",)
             name = next((name for name in names if len(name) + 1 <= end - start), "")
@@ -164,16 +164,16 @@ def _moment_row(one: Moment, date: str | None) -> Row:
     flags += [(f"×{one.repeats}", f"bold {BAD}")] * (one.repeats > 1)
     flags += [(f"{one.unchecked} unchecked", WARN)] * (one.sort == "edit" and one.long_unchecked)
     clock = time.strftime("%H:%M", time.localtime(one.time))
-    return Row(one.key, one, f"{clock} {one.title or NAMES[one.sort]}", *sign(one), tuple(flags))
+    return Row(one.key, one, f"{clock} {one.title or _NAMES[one.sort]}", *_sign(one), tuple(flags))
 
 
 def stretch_row(stretch: Stretch, now: float) -> Row:
-    key, signs = f"{stretch.sort} {stretch.first.key}", STRETCH_SIGNS[stretch.sort]
+    key, signs = f"{stretch.sort} {stretch.first.key}", _STRETCH_SIGNS[stretch.sort]
     return Row(key, stretch, _title(stretch), *signs, ((moment(stretch.first.time, now), QUIET),))
 
 
 def moment_page(one: Moment, now: float) -> list[Paragraph]:
-    facts = (NAMES[one.sort], one.sort == "check" and one.outcome, moment_and_age(one.time, now))
+    facts = (_NAMES[one.sort], one.sort == "check" and one.outcome, moment_and_age(one.time, now))
     title = one_line(one.title, 60) if one.sort in ("prompt", "reply") else one.title
     lines = [paragraph(title, STRONG), paragraph(" · ".join(f for f in facts if f), QUIET), BLANK]
     lines += field("attempt", f"{one.repeats} with this failure" * (one.repeats > 1), BAD)

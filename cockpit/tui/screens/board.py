@@ -18,7 +18,7 @@ from cockpit.tui.keys import bindings, pane_bindings
 from cockpit.tui.present.details import detail
 from cockpit.tui.present.header import header
 from cockpit.tui.present.help import hints
-from cockpit.tui.present.layout import arrange
+from cockpit.tui.present.layout import Zoom, arrange
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Subject
 from cockpit.tui.present.text import Paragraph
@@ -124,7 +124,7 @@ class Board(Screen[None]):
         self._replay_bar.show(bar)
         area = Region(0, len(heading), width, max(height - len(heading) - len(bar) - 1, 1))
         self._put(self._replay_bar, Region(0, area.bottom, width, len(bar)) if bar else None)
-        zoom = "detail" if self.reading else "pane" if self.zoomed else None
+        zoom: Zoom = "detail" if self.reading else "pane" if self.zoomed else None
         wants = [pane.wanted_height for pane in self.panes]
         plan = arrange(area, wants, self.index, self.LEFT, zoom)
         self.set_class(plan.boxed, "-boxed")

@@ -28,38 +28,6 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 
-# The brief as rows: its own lines, and the items that it left out.
-
-
-def sections(text: str) -> dict[str, str]:
-    """Each block that has a heading, by that heading."""
-    blocks = text.split("\n\n")
-    return {block.partition("\n")[0]: block for block in blocks if block.startswith("#")}
-
-
-def text_rows(brief: Brief, tokens: Mapping[str, int], state: ScreenState) -> list[Row]:
-    """A row for each line, word for word. A bullet's row stands for its item."""
-    items = {item.id: item for item in state.overview.items}
-    rows = []
-    for number, line in enumerate(brief.text.splitlines()):
-        item = items.get(line.removesuffix("]").rpartition(" [")[2])
-        row = Row(item.id if item else f"line {number}", item, line, quiet=True, shape="prose")
-        if line.startswith("#"):
-            cost = ((plural(tokens[line], "token"), QUIET),) if line in tokens else ()
-            row = row._replace(key=line, style=f"bold {ACCENT}", flags=cost)
-        rows.append(row)
-    return rows
-
-
-def left_out_rows(brief: Brief, state: ScreenState, closed: bool) -> list[Row]:
-    items = {item.id: item for item in state.overview.items if closed or item.live}
-    return [
-        item_row(items[ruling.id], state)._replace(note=ruling.why, time=None)
-        for ruling in brief.left_out
-        if ruling.id in items
-    ]
-
-
 _ACTIONS = ("pin", "drop", "open", "edit", "copy")
 
 
@@ -70,13 +38,13 @@ class BriefBoard(Board):
     def __init__(self, ui: Controller) -> None:
         text = PaneSpec(
             "Brief",
-            lambda state, _: text_rows(self._brief, self._tokens, state),
+            lambda state, _: _text_rows(self._brief, self._tokens, state),
             lambda _: "The budget has room for nothing.",
             actions=_ACTIONS,
         )
         left_out = PaneSpec(
             "Left out",
-            lambda state, closed: left_out_rows(self._brief, state, closed),
+            lambda state, closed: _left_out_rows(self._brief, state, closed),
             lambda _: "Every open item is in the brief.",
             actions=_ACTIONS,
         )
@@ -125,6 +93,35 @@ class BriefBoard(Board):
         return self._brief.text
 
 
+def _sections(text: str) -> dict[str, str]:
+    """Each block that has a heading, by that heading."""
+    blocks = text.split("\n\n")
+    return {block.partition("\n")[0]: block for block in blocks if block.startswith("#")}
+
+
+def _text_rows(brief: Brief, tokens: Mapping[str, int], state: ScreenState) -> list[Row]:
+    """A row for each line, word for word. A bullet's row stands for its item."""
+    items = {item.id: item for item in state.overview.items}
+    rows = []
+    for number, line in enumerate(brief.text.splitlines()):
+        item = items.get(line.removesuffix("]").rpartition(" [")[2])
+        row = Row(item.id if item else f"line {number}", item, line, quiet=True, shape="prose")
+        if line.startswith("#"):
+            cost = ((plural(tokens[line], "token"), QUIET),) if line in tokens else ()
+            row = row._replace(key=line, style=f"bold {ACCENT}", flags=cost)
+        rows.append(row)
+    return rows
+
+
+def _left_out_rows(brief: Brief, state: ScreenState, closed: bool) -> list[Row]:
+    items = {item.id: item for item in state.overview.items if closed or item.live}
+    return [
+        item_row(items[ruling.id], state)._replace(note=ruling.why, time=None)
+        for ruling in brief.left_out
+        if ruling.id in items
+    ]
+
+
 def _compacted_session(overview: Overview) -> str | None:
     """A running session that was compacted gets back what was typed in it, unlike a new one."""
     running = (
@@ -139,4 +136,6 @@ def _exact_counts(text: str) -> tuple[int, dict[str, int]]:
     # Half a second and 66 MB, so it waits for this screen.
     from cockpit.brief.tokenizer import exact_tokens
 
-    return exact_tokens(text), {name: exact_tokens(block) for name, block in sections(text).items()}
+    return exact_tokens(text), {
+        name: exact_tokens(block) for name, block in _sections(text).items()
+    }

@@ -219,12 +219,10 @@ async def write_checkpoint(ui: Controller, session: str | None, *, handoff: bool
     await ui.app.push_screen(CheckpointSheet(ui, session, handoff=handoff), written)
 
 
-# This branch's checkpoints, automatic ones too, and how far each has got.
-
-
 class CheckpointsBoard(Board):
-    LEFT = 1
+    """This branch's checkpoints, automatic ones too, and how far each has got."""
 
+    LEFT = 1
     OPENED_BY = "checkpoints"
 
     def __init__(self, ui: Controller) -> None:
@@ -300,10 +298,10 @@ async def answer_what_waits(board: Board) -> None:
         case Hold(session):
             await _acknowledge(board, session)
         case Prompt(key):
-            await take_over(board, key.rpartition(":")[2])
+            await _accept_checkpoint(board, key.rpartition(":")[2])
 
 
-async def take_over(board: Board, checkpoint_id: str) -> None:
+async def _accept_checkpoint(board: Board, checkpoint_id: str) -> None:
     ui = board.ui
     _, subject = await ui.backend.ask(
         lambda workspace: find_checkpoint([workspace.checkout.root], checkpoint_id)

@@ -22,6 +22,7 @@ from cockpit.tui.widgets import KeyBar, Page, Pane
 
 Answer = TypeVar("Answer")
 
+_MOST_ROWS, _AROUND_THE_ROWS = 18, 4
 _AROUND_THE_PAGE = 4
 
 
@@ -118,16 +119,8 @@ class Question(PageDialog):
             self.answer(True)
 
 
-_MOST_ROWS, _AROUND_THE_ROWS = 18, 4
-_HINTS = (
-    Hint("enter", "choose", "choose"),
-    Hint("↓↑", "move", "move(1)"),
-    Hint("esc", "cancel", "back"),
-)
-
-
 class Picker(Dialog[str]):
-    """Answers with the key of a row. `preview` hears of each one that the selection reaches."""
+    """Answers with the key of a row. `preview` is called as the selection moves."""
 
     BINDINGS = [  # noqa: RUF012
         Binding("down,tab,ctrl+n", "move(1)"),
@@ -135,6 +128,11 @@ class Picker(Dialog[str]):
         Binding("pagedown", f"move({_MOST_ROWS})"),
         Binding("pageup", f"move(-{_MOST_ROWS})"),
     ]
+    HINTS = (
+        Hint("enter", "choose", "choose"),
+        Hint("↓↑", "move", "move(1)"),
+        Hint("esc", "cancel", "back"),
+    )
 
     def __init__(
         self,
@@ -143,7 +141,7 @@ class Picker(Dialog[str]):
         state: ScreenState,
         preview: Callable[[str], object] = lambda key: None,
     ) -> None:
-        super().__init__(title, *_HINTS)
+        super().__init__(title, *self.HINTS)
         self.pane = Pane("", state, counted=False)
         self._rows, self._state, self._preview = rows, state, preview
         self._entry = Input(placeholder="Type to narrow the list", compact=True)
@@ -200,7 +198,7 @@ def command_palette(ui: Controller, first: Sequence[str]) -> Picker:
 
 
 async def pick_theme(ui: Controller) -> None:
-    """Each theme is worn as the selection reaches it."""
+    """Each theme is applied as the selection reaches it."""
     current = ui.app.theme
 
     def preview(name: str) -> bool:

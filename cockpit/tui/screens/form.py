@@ -20,8 +20,6 @@ from cockpit.tui.present.help import Hint
 from cockpit.tui.present.text import ACCENT, BAD, BLANK, QUIET, STRONG, paragraph, styled
 from cockpit.tui.screens.dialogs import Dialog, Question
 
-# The fields of the item form, and the way from their text to values and back.
-
 
 class FieldSpec(NamedTuple):
     name: str
@@ -55,18 +53,15 @@ FIELDS = (
 _BY_NAME = {spec.name: spec for spec in FIELDS}
 
 
-def texts_of(item: Item | None) -> dict[str, str]:
+def _texts_of(item: Item | None) -> dict[str, str]:
     values = {spec.name: getattr(item, spec.name, None) or "" for spec in FIELDS}
     return {name: v if isinstance(v, str) else "\n".join(v) for name, v in values.items()}
 
 
-def values_of(texts: Mapping[str, str]) -> dict[str, Any]:
+def _values_of(texts: Mapping[str, str]) -> dict[str, Any]:
     return {
         name: text.splitlines() if _BY_NAME[name].is_list else text for name, text in texts.items()
     }
-
-
-# The form's two sorts of control.
 
 
 class Field(TextArea):
@@ -129,7 +124,7 @@ class ItemForm(Dialog[Item]):
         self.ui = ui
         self._item = item
         self._draft_name = item.id if item else f"new {kind}"
-        self._original = texts_of(item)
+        self._original = _texts_of(item)
         draft = ui.drafts.get(self._draft_name, {})
         self._fields = [Field(spec, (self._original | draft)[spec.name]) for spec in FIELDS]
         self._kinds = KindChoice(next((one for one in KINDS if one == draft.get("kind")), kind))
@@ -174,7 +169,7 @@ class ItemForm(Dialog[Item]):
         for field in self._fields:
             name, valid = field.spec.name, True
             try:
-                valid_fields(values_of({name: typed[name]} if name in typed else {}))
+                valid_fields(_values_of({name: typed[name]} if name in typed else {}))
             except CockpitError as error:
                 valid = False
                 errors.append(str(error))
@@ -222,7 +217,7 @@ class ItemForm(Dialog[Item]):
         item, kind, ask = self._item, self._kinds.kind, self.ui.backend.ask
         try:
             fields = valid_fields(
-                values_of(self._typed() if item else {"title": ""} | self._typed())
+                _values_of(self._typed() if item else {"title": ""} | self._typed())
             )
             if item:
                 saved = await ask(lambda workspace: workspace.editor.edit(item.id, **fields))

@@ -42,116 +42,23 @@ from cockpit.tui.screens.form import FieldSpec
 from cockpit.tui.screens.sheet import COMMIT, Sheet
 from cockpit.workspace.workspace import Workspace
 
-# The lead's review as rows and pages.
-
-_SIGNS = {"claim": ("!", BAD), "loop": ("↻", BAD), "gap": ("?", WARN), "handoff": ("→", WARN)}
-
-
-def period(since: str) -> str:
-    if since == "today":
-        return "of today"
-    return f"of the last {since}" if re.fullmatch(r"\d+ ?[a-z]+", since) else f"since {since}"
-
-
-def attention_rows(review: Review) -> list[Row]:
-    return [
-        Row(
-            f"{one.checkpoint.id} {concern.worry} {concern.text}",
-            one.checkpoint,
-            concern.text,
-            *_SIGNS.get(concern.worry, ("›", WARN)),
-            flags=_verdict(one),
-            note=f"{WORRIES[concern.worry]} · {_whose(one, review)}",
-        )
-        for concern, one in review.attention
-    ]
-
-
-def checkpoint_rows(review: Review) -> list[Row]:
-    """By person and branch, and the newest of each first."""
-    return [
-        Row(
-            one.checkpoint.id,
-            one.checkpoint,
-            one.checkpoint.headline or title_of(one.checkpoint),
-            "→" if one.checkpoint.type == "handoff" else "⚑",
-            ACCENT,
-            _verdict(one) or ((one.reach, WARN),) * (one.reach != "pushed"),
-            note=f"{_whose(one, review)} · {moment(time_of(one.checkpoint), review.now)}",
-        )
-        for strand in review.strands
-        for one in reversed(strand.checkpoints)
-    ]
-
-
-def repo_rows(review: Review, fetch_key: str) -> list[Row]:
-    rows = []
-    for repo in review.repos:
-        title = f"{repo.name}: {fetch_state(repo, review.now)}"
-        advice = f"What was pushed since is not shown. Press {fetch_key} to fetch."
-        about = Explanation(title, "\n\n".join((repo.root, *[advice] * repo.has_remote)))
-        rows.append(Row(repo.root, about, title, "○", ACCENT))
-        rows += [problem_row(one) for one in repo.problems]
-        for person, commits in repo.silent:
-            title = f"{person.label}: {plural(commits, 'commit')}, no checkpoint"
-            about = Explanation(title, f"Nothing here says how their work in {repo.name} stands.")
-            rows.append(Row(f"{repo.root} {person}", about, title, "?", WARN))
-    return rows
-
-
-def reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
-    lines = byline(one.checkpoint, now, one.repo, one.reach)
-    for other in (*one.acceptances, *one.reviews):
-        said = f"{title_of(other).removesuffix(one.checkpoint.id).removesuffix(' to ').strip()}"
-        said += f": {other.message}" * bool(other.message)
-        asks = other.verdict == "changes-requested"
-        lines.append(Paragraph(styled(said), styled("✗ ", WARN) if asks else styled("✓ ", GOOD)))
-    if one.concerns:
-        lines += heading("Needs attention")
-    for worry, text, _ in one.concerns:
-        glyph, style = _SIGNS.get(worry, ("›", WARN))
-        label = styled(f"{WORRIES[worry]}: ", style)
-        lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
-    if one.previous:
-        lines += heading(f"Since {one.previous}")
-        changes = [(entry, "+", "", GOOD) for entry in one.added]
-        changes += [(entry, "−", ", no longer", QUIET) for entry in one.gone]
-        for entry, sign, how, style in changes:
-            result = f", {entry.detail('result')}" * bool(entry.detail("result"))
-            text = f"{entry.section}{how}: {entry.text}{result}"
-            lines.append(bullet(entry._replace(text=text), sign, style))
-        lines += [paragraph("Nothing has changed.", QUIET)] * (not changes)
-    return [*lines, BLANK, paragraph("In full", STRONG), *contents(one.checkpoint)]
-
-
-def _whose(one: Reviewed, review: Review) -> str:
-    repo = [one.repo] * (len(review.repos) > 1)
-    return " · ".join((one.checkpoint.person.label, *repo, one.checkpoint.branch or "no branch"))
-
-
-def _verdict(one: Reviewed) -> tuple[tuple[str, str], ...]:
-    if not one.reviews:
-        return ()
-    approved = max(one.reviews, key=time_of).verdict == "approved"
-    return (("approved", GOOD) if approved else ("changes asked", WARN),)
-
-
 _ACTIONS = ("confirm", "request_changes", "fetch", "scope", "open")
 _COMMENT = FieldSpec("comment", "Comment", (), "for the author and their agent")
 _SINCE = FieldSpec("since", "Since", (), "yesterday")
 _PERIODS = "Give today, yesterday, a span such as 12h, 3d or 2w, or a date such as 2026-03-02."
+_SIGNS = {"claim": ("!", BAD), "loop": ("↻", BAD), "gap": ("?", WARN), "handoff": ("→", WARN)}
 
 
 class ReviewBoard(Board):
     OPENED_BY = "review"
 
     def __init__(self, ui: Controller) -> None:
-        repos = partial(repo_rows, fetch_key=ui.state.key("fetch"))
+        repos = partial(_repo_rows, fetch_key=ui.state.key("fetch"))
         super().__init__(
             ui,
             (
-                self._spec("Needs attention", attention_rows, "Nothing, as of the last fetch."),
-                self._spec("Checkpoints", checkpoint_rows, "Nobody wrote one in this period."),
+                self._spec("Needs attention", _attention_rows, "Nothing, as of the last fetch."),
+                self._spec("Checkpoints", _checkpoint_rows, "Nobody wrote one in this period."),
                 self._spec("Repos", repos, "")._replace(counted=False),
             ),
         )
@@ -198,7 +105,7 @@ class ReviewBoard(Board):
 
     def heading(self, width: int, height: int) -> list[Content]:
         repos = self._review.repos if self._review else ()
-        title = styled(f"Review {period(self.ui.review_options.since)}", STRONG)
+        title = styled(f"Review {_period(self.ui.review_options.since)}", STRONG)
         return [
             spread(
                 title, styled(one_line(", ".join(r.name for r in repos), width // 2), QUIET), width
@@ -213,7 +120,7 @@ class ReviewBoard(Board):
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         if one := self._reviewed(subject):
-            return reviewed_page(one, self.ui.state.overview.now)
+            return _reviewed_page(one, self.ui.state.overview.now)
         return super().describe(subject, width)
 
     async def action_scope(self) -> None:
@@ -271,3 +178,95 @@ def _write(
             other = Workspace(root, actor=own.actor, clock=own.clock)
             own = stack.enter_context(contextlib.closing(other))
         return own.checkpoints.write_review(subject.id, verdict, comment, commit=commit)
+
+
+# The review as rows and pages
+
+
+def _period(since: str) -> str:
+    if since == "today":
+        return "of today"
+    return f"of the last {since}" if re.fullmatch(r"\d+ ?[a-z]+", since) else f"since {since}"
+
+
+def _attention_rows(review: Review) -> list[Row]:
+    return [
+        Row(
+            f"{one.checkpoint.id} {concern.worry} {concern.text}",
+            one.checkpoint,
+            concern.text,
+            *_SIGNS.get(concern.worry, ("›", WARN)),
+            flags=_verdict(one),
+            note=f"{WORRIES[concern.worry]} · {_whose(one, review)}",
+        )
+        for concern, one in review.attention
+    ]
+
+
+def _checkpoint_rows(review: Review) -> list[Row]:
+    """By person and branch, and the newest of each first."""
+    return [
+        Row(
+            one.checkpoint.id,
+            one.checkpoint,
+            one.checkpoint.headline or title_of(one.checkpoint),
+            "→" if one.checkpoint.type == "handoff" else "⚑",
+            ACCENT,
+            _verdict(one) or ((one.reach, WARN),) * (one.reach != "pushed"),
+            note=f"{_whose(one, review)} · {moment(time_of(one.checkpoint), review.now)}",
+        )
+        for strand in review.strands
+        for one in reversed(strand.checkpoints)
+    ]
+
+
+def _repo_rows(review: Review, fetch_key: str) -> list[Row]:
+    rows = []
+    for repo in review.repos:
+        title = f"{repo.name}: {fetch_state(repo, review.now)}"
+        advice = f"What was pushed since is not shown. Press {fetch_key} to fetch."
+        about = Explanation(title, "\n\n".join((repo.root, *[advice] * repo.has_remote)))
+        rows.append(Row(repo.root, about, title, "○", ACCENT))
+        rows += [problem_row(one) for one in repo.problems]
+        for person, commits in repo.silent:
+            title = f"{person.label}: {plural(commits, 'commit')}, no checkpoint"
+            about = Explanation(title, f"Nothing here says how their work in {repo.name} stands.")
+            rows.append(Row(f"{repo.root} {person}", about, title, "?", WARN))
+    return rows
+
+
+def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
+    lines = byline(one.checkpoint, now, one.repo, one.reach)
+    for other in (*one.acceptances, *one.reviews):
+        said = f"{title_of(other).removesuffix(one.checkpoint.id).removesuffix(' to ').strip()}"
+        said += f": {other.message}" * bool(other.message)
+        asks = other.verdict == "changes-requested"
+        lines.append(Paragraph(styled(said), styled("✗ ", WARN) if asks else styled("✓ ", GOOD)))
+    if one.concerns:
+        lines += heading("Needs attention")
+    for worry, text, _ in one.concerns:
+        glyph, style = _SIGNS.get(worry, ("›", WARN))
+        label = styled(f"{WORRIES[worry]}: ", style)
+        lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
+    if one.previous:
+        lines += heading(f"Since {one.previous}")
+        changes = [(entry, "+", "", GOOD) for entry in one.added]
+        changes += [(entry, "−", ", no longer", QUIET) for entry in one.gone]
+        for entry, sign, how, style in changes:
+            result = f", {entry.detail('result')}" * bool(entry.detail("result"))
+            text = f"{entry.section}{how}: {entry.text}{result}"
+            lines.append(bullet(entry._replace(text=text), sign, style))
+        lines += [paragraph("Nothing has changed.", QUIET)] * (not changes)
+    return [*lines, BLANK, paragraph("In full", STRONG), *contents(one.checkpoint)]
+
+
+def _whose(one: Reviewed, review: Review) -> str:
+    repo = [one.repo] * (len(review.repos) > 1)
+    return " · ".join((one.checkpoint.person.label, *repo, one.checkpoint.branch or "no branch"))
+
+
+def _verdict(one: Reviewed) -> tuple[tuple[str, str], ...]:
+    if not one.reviews:
+        return ()
+    approved = max(one.reviews, key=time_of).verdict == "approved"
+    return (("approved", GOOD) if approved else ("changes asked", WARN),)

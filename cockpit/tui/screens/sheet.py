@@ -19,8 +19,6 @@ from cockpit.tui.screens.dialogs import Dialog
 from cockpit.tui.screens.form import Field, FieldSpec
 from cockpit.tui.widgets import KeyBar, Page, Pane
 
-# A list in which each row is ticked or not.
-
 
 class Tick(NamedTuple):
     key: str
@@ -30,6 +28,8 @@ class Tick(NamedTuple):
 
 
 class Checklist(Pane, can_focus=True):
+    """A list in which each row is ticked or not."""
+
     BINDINGS = [Binding("space,x", "turn"), Binding("asterisk", "turn_all")]  # noqa: RUF012
 
     class Toggled(Message):
