@@ -12,7 +12,7 @@ from cockpit.agents.adapter import Log
 _SETTLED_NS = 2_000_000_000
 
 
-class _File(TypedDict, total=False):
+class _KnownFile(TypedDict, total=False):
     """Empty until the file's head has been read."""
 
     log: list[Any]
@@ -24,7 +24,7 @@ class _File(TypedDict, total=False):
 class _Listing(TypedDict):
     stamp: int | None
     """The folder's timestamp, once it has settled."""
-    files: dict[str, _File]
+    files: dict[str, _KnownFile]
     folders: list[str]
     foreign: list[int]
     """Digests of the names of other projects' logs."""
@@ -100,16 +100,18 @@ class Survey:
                 elif _digest(name) in foreign:
                     listing["foreign"].append(_digest(name))
                 elif is_folder or entry.is_file():
-                    listing["files"][name] = before["files"].get(name, _File())
+                    listing["files"][name] = before["files"].get(name, _KnownFile())
         return listing
 
-    def _decide(self, listing: _Listing, name: str, path: str, size: int) -> _File:
+    def _decide(self, listing: _Listing, name: str, path: str, size: int) -> _KnownFile:
         log = self._head(path)
         if log and not self._ours(log):
             del listing["files"][name]
             listing["foreign"] = [*listing["foreign"], _digest(name)]
-            return _File()
-        known = _File(log=list(log._replace(path=""))) if log else _File(undecided_at=size)
+            return _KnownFile()
+        known = (
+            _KnownFile(log=list(log._replace(path=""))) if log else _KnownFile(undecided_at=size)
+        )
         listing["files"][name] = known
         return known
 

@@ -25,6 +25,134 @@ from cockpit.shell.paths import UNKNOWN, LogPaths, joined
 from cockpit.shell.programs import ASSIGNMENT, IDLE, TOOLS, Checker, is_neutral, tasks_in
 from cockpit.shell.syntax import Expanding
 
+_KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
+_MAX_CHECKS = 32
+_JEST, _PYTEST, _GO = TOOLS["jest"], TOOLS["pytest"], TOOLS["go test"]
+# A task hands its arguments to a runner that we cannot see, so every common flag may be meant.
+_WRAPPED = _JEST._replace(
+    language=None,
+    valued=f"{_JEST.valued} {_PYTEST.valued} {_GO.valued} {TOOLS['eslint'].valued}",
+    naming=f"{_JEST.naming} {_PYTEST.naming} {_GO.naming}",
+    narrowing=f"{_JEST.narrowing} {_PYTEST.narrowing} {_GO.narrowing}",
+    idle="--listTests --collect-only --co",
+)
+
+
+def checks_in(line: str, cwd: str, root: str, settings: CheckSettings) -> tuple[Check, ...]:
+    return tuple(check for _, check in placed_checks(line, cwd, root, settings))
+
+
+@lru_cache(maxsize=1024)
+def placed_checks(
+    line: str, cwd: str, root: str, settings: CheckSettings, stashed: bool = False
+) -> tuple[tuple[int, Check], ...]:
+    """Each check, with the index of its command in `parse(line)`."""
+    paths = LogPaths(cwd, root)
+    found: list[tuple[int, Check]] = []
+    for index, command in enumerate(parse(line)):
+        stashed = is_stashed_after(command, stashed)
+        for check in _checks_of(command, paths, settings):
+            marked = stashed and check.tree == "working"
+            found.append((index, check._replace(tree="stashed") if marked else check))
+        if len(found) >= _MAX_CHECKS:
+            break
+    return tuple(found)
+
+
+def _checks_of(command: Command, paths: LogPaths, settings: CheckSettings) -> Iterator[Check]:
+    def check(
+        kind: CheckKind, runner: str, language: str | None, folder: str, *without: str
+    ) -> Check:
+        line, setup = _rerun_line(command, paths, without)
+        inside = paths.in_repo(folder)
+        return Check(
+            kind,
+            runner,
+            paths.absolute(folder) if inside is None else inside,
+            line,
+            setup=setup,
+            tree="outside" if inside is None else "working",
+            language=language,
+            packages=command.packages,
+            selectors=("--stdin",) if any(each[0] == "xargs" for each in command.wrappers) else (),
+        )
+
+    if own := _named_by_team(command, settings):
+        kind, name, rest = own
+        found = check(kind, f"own:{name}", None, command.folder)
+        yield _scoped(found, _WRAPPED, rest, command.folder, paths)
+    elif known := _tool_of(command):
+        key, tool, rest, folder = known
+        if _checks_something(tool, rest):
+            found = check(tool.kind, tool.runner or key, tool.language, folder)
+            yield _scoped(found, tool, rest, folder, paths)
+    else:
+        for task in tasks_in(command.program, command.words):
+            if _checks_something(_WRAPPED, task.arguments):
+                folder = joined(command.folder, task.folder)
+                found = check(task.kind, f"task:{task.name}", task.language, folder, *task.siblings)
+                found = found._replace(packages=(*found.packages, *task.packages))
+                yield _scoped(found, _WRAPPED, task.arguments, folder, paths)
+
+
+def _named_by_team(
+    command: Command, settings: CheckSettings
+) -> tuple[CheckKind, str, tuple[str, ...]] | None:
+    if not any(settings):
+        return None
+    words = command.words
+    launchers = tuple(word for wrapper in command.wrappers for word in wrapper)
+    spellings = [words, launchers + words, *([words[1:]] if command.program in SHELLS else [])]
+    for kind in _KINDS:
+        for glob in getattr(settings, kind):
+            pattern = glob.removeprefix("./")
+            stem = pattern.removesuffix(" *")
+            for spelling in spellings:
+                text = " ".join(spelling).removeprefix("./")
+                if fnmatchcase(text, pattern) or fnmatchcase(text, stem):
+                    size = len(stem.split())
+                    name = quote(" ".join(spelling[:size]).removeprefix("./"), 80)
+                    return kind, name, spelling[size:]
+    return None
+
+
+def _tool_of(command: Command) -> tuple[str, Checker, tuple[str, ...], str] | None:
+    """Its key in the table, its entry, its arguments and the folder that it worked in."""
+    program, words = command.program, command.words
+    if program in INTERPRETERS and len(words) > 1:
+        script = program_of(words[1]).removesuffix(".js")
+        if script in ("manage.py", "artisan") or ("/" in words[1] and script in TOOLS):
+            program, words = script, words[1:]
+    toolchain = words[1:2] and words[1].startswith("+")
+    _, at = leading_options(words, ("-C", "--cwd"), 2 if toolchain else 1)
+    key = f"{program} {words[at]}" if at < len(words) else program
+    if key in TOOLS:
+        rest = words[1 + bool(toolchain) : at] + words[at + 1 :]
+    elif program in TOOLS:
+        key, rest = program, words[1:]
+    else:
+        return None
+    tool, folder = TOOLS[key], command.folder
+    options, _ = split_options(rest, _valued_flags(tool))
+    if tool.needs and _flags_in(tool.needs).isdisjoint(flag for flag, _ in options):
+        return None
+    for flag, value in options:
+        if flag in ("--cwd", "--root") or (flag == "-C" and tool.language == "go"):
+            folder = joined(folder, value)
+        elif flag == "--manifest-path":
+            folder = joined(folder, value + "/..")
+        elif flag == "--filter" and program == "bun":
+            return None
+    return key, tool, rest, folder
+
+
+def _checks_something(tool: Checker, words: tuple[str, ...]) -> bool:
+    options, operands = split_options(words, _valued_flags(tool))
+    said = [flag for flag, _ in options] + operands[:1]
+    picks_none = any(value == "^$" for _, value in options)
+    return not picks_none and IDLE.isdisjoint(said) and _flags_in(tool.idle).isdisjoint(said)
+
+
 # How much of the repo a check's arguments point it at.
 
 _PATH = lazy_pattern(r"[/\\]|\.[a-z]{1,4}$|^\.\.?$|^(?:src|tests?|lib|spec)$")
@@ -33,40 +161,40 @@ _LINE_NUMBER = lazy_pattern(r":\d{1,6}$")
 
 
 @cache
-def flags_in(text: str) -> frozenset[str]:
+def _flags_in(text: str) -> frozenset[str]:
     return frozenset(flag.rstrip("=") for flag in text.split())
 
 
 @cache
-def valued_flags(tool: Checker) -> frozenset[str]:
+def _valued_flags(tool: Checker) -> frozenset[str]:
     listed = names(f"{tool.valued} {tool.naming} {tool.narrowing} {tool.widening} {tool.packages}")
     return frozenset(flag[:-1] for flag in listed if flag.endswith("="))
 
 
-def scoped(
-    check: Check, tool: Checker, words: Sequence[str], folder: str, places: LogPaths
+def _scoped(
+    check: Check, tool: Checker, words: Sequence[str], folder: str, paths: LogPaths
 ) -> Check:
     """The check with the targets, selectors and packages that `words` give it."""
-    options, operands = split_options(redact_words(words), valued_flags(tool))
+    options, operands = split_options(redact_words(words), _valued_flags(tool))
     selectors, extras, packages = list(check.selectors), list[str](), list(check.packages)
     for flag, value in options:
         spelled = f"{flag}={value}" if value else flag
-        if flag in flags_in(tool.naming):
+        if flag in _flags_in(tool.naming):
             selectors.append(value)
-        elif flag in flags_in(tool.narrowing):
+        elif flag in _flags_in(tool.narrowing):
             selectors.append(spelled)
-        elif flag in flags_in(tool.widening):
+        elif flag in _flags_in(tool.widening):
             extras += (f"{flag}={each}" if each else flag for each in value.split(","))
-        elif flag in flags_in(tool.packages):
+        elif flag in _flags_in(tool.packages):
             packages.append(value)
-    operands = [word for word in operands if word not in ("", REDACTED, *flags_in(tool.verbs))]
+    operands = [word for word in operands if word not in ("", REDACTED, *_flags_in(tool.verbs))]
     targets, outside = [], 0
     for word in operands:
         path, separator, test = _split(word, check.runner)
         if path is None or (tool.filters and not _PATH.search(path)):
             selectors.append(word)
             continue
-        target = places.in_repo(folder, path)
+        target = paths.in_repo(folder, path)
         if target is None:
             outside += "$" not in path
             selectors.append(f"--path={word}")
@@ -118,7 +246,7 @@ _ABSOLUTE = lazy_pattern(r"(?:^|(?<=[=:]))(?:[A-Za-z]:[\\/]|/|~/)[^:]*+")
 _HERE = lazy_pattern(r"\$\(pwd\)|`pwd`", re.IGNORECASE)
 
 
-def quoted(word: str) -> str:
+def _quoted(word: str) -> str:
     """Variables and globs stay live; nothing that could run a command does."""
     expands = isinstance(word, Expanding)
     word = _HERE.sub("$PWD", word) if expands else word
@@ -132,8 +260,8 @@ def quoted(word: str) -> str:
     return name + "'" + value.replace("'", "'\\''") + "'"
 
 
-def rerun(
-    command: Command, places: LogPaths, without: tuple[str, ...]
+def _rerun_line(
+    command: Command, paths: LogPaths, without: tuple[str, ...]
 ) -> tuple[str, tuple[str, ...]]:
     """The line, leaving out the words in `without`, and the set-up within it."""
     start = command.shell_folder
@@ -141,16 +269,16 @@ def rerun(
     def spelled(words: Iterable[str], folder: str = start) -> str:
         # Before quoting, since redacting a finished line could unbalance its quotes.
         clean = redact_words(list(words))
-        return " ".join(quoted(_relative(word, folder, places)) for word in clean)
+        return " ".join(_quoted(_relative(word, folder, paths)) for word in clean)
 
-    earlier = [spelled(_anchored(each, start, places)) for each in command.prepared_by]
+    earlier = [spelled(_anchored(each, start, paths)) for each in command.prepared_by]
     launchers = [spelled([redact_variable(each)]) for each in command.env]
     launchers += [spelled(each) for each in command.wrappers if not is_neutral(each)]
     words = spelled((word for word in command.words if word not in without), command.folder)
-    folder = places.in_repo(start)
+    folder = paths.in_repo(start)
     if folder is None:
-        folder = places.absolute(start)
-    entering = [f"cd {quoted(redact(_openable(folder)))}"] if folder else []
+        folder = paths.absolute(start)
+    entering = [f"cd {_quoted(redact(_openable(folder)))}"] if folder else []
     line = " && ".join([*entering, *earlier, " ".join([*launchers, words])])
     setup = [each.removeprefix("export ") for each in earlier] + launchers
     if "/bin/" in command.words[0] or "/.bin/" in command.words[0]:
@@ -166,19 +294,19 @@ def _openable(folder: str) -> str:
     return "./" + folder if folder.startswith("-") else folder
 
 
-def _anchored(command: Command, start: str, places: LogPaths) -> tuple[str, ...]:
+def _anchored(command: Command, start: str, paths: LogPaths) -> tuple[str, ...]:
     """A `source` that came before a `cd` must still find its file."""
     words = command.words
     if command.program in ("source", ".") and len(words) > 1 and command.shell_folder != start:
-        return (words[0], places.absolute(command.shell_folder, words[1]), *words[2:])
+        return (words[0], paths.absolute(command.shell_folder, words[1]), *words[2:])
     return words
 
 
-def _relative(word: str, folder: str, places: LogPaths) -> str:
-    here = places.in_repo(folder)
+def _relative(word: str, folder: str, paths: LogPaths) -> str:
+    here = paths.in_repo(folder)
 
     def shortened(match: "re.Match[str]") -> str:
-        path = places.in_repo(".", match[0])
+        path = paths.in_repo(".", match[0])
         if path is None or here is None:
             return match[0]
         path = posixpath.relpath("/" + path, "/" + here)
@@ -191,131 +319,3 @@ def _relative(word: str, folder: str, places: LogPaths) -> str:
     if changed == word:
         return word
     return Expanding(changed) if isinstance(word, Expanding) or "$PWD" in changed else changed
-
-
-_KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
-_MOST_CHECKS = 32
-_JEST, _PYTEST, _GO = TOOLS["jest"], TOOLS["pytest"], TOOLS["go test"]
-# A task hands its arguments to a runner that we cannot see, so every common flag may be meant.
-_WRAPPED = _JEST._replace(
-    language=None,
-    valued=f"{_JEST.valued} {_PYTEST.valued} {_GO.valued} {TOOLS['eslint'].valued}",
-    naming=f"{_JEST.naming} {_PYTEST.naming} {_GO.naming}",
-    narrowing=f"{_JEST.narrowing} {_PYTEST.narrowing} {_GO.narrowing}",
-    idle="--listTests --collect-only --co",
-)
-
-
-def checks_in(line: str, cwd: str, root: str, settings: CheckSettings) -> tuple[Check, ...]:
-    return tuple(check for _, check in placed_checks(line, cwd, root, settings))
-
-
-@lru_cache(maxsize=1024)
-def placed_checks(
-    line: str, cwd: str, root: str, settings: CheckSettings, stashed: bool = False
-) -> tuple[tuple[int, Check], ...]:
-    """Each check, with the index of its command in `parse(line)`."""
-    places = LogPaths(cwd, root)
-    found: list[tuple[int, Check]] = []
-    for index, command in enumerate(parse(line)):
-        stashed = is_stashed_after(command, stashed)
-        for check in _checks_of(command, places, settings):
-            marked = stashed and check.tree == "working"
-            found.append((index, check._replace(tree="stashed") if marked else check))
-        if len(found) >= _MOST_CHECKS:
-            break
-    return tuple(found)
-
-
-def _checks_of(command: Command, places: LogPaths, settings: CheckSettings) -> Iterator[Check]:
-    def check(
-        kind: CheckKind, runner: str, language: str | None, folder: str, *without: str
-    ) -> Check:
-        line, setup = rerun(command, places, without)
-        inside = places.in_repo(folder)
-        return Check(
-            kind,
-            runner,
-            places.absolute(folder) if inside is None else inside,
-            line,
-            setup=setup,
-            tree="outside" if inside is None else "working",
-            language=language,
-            packages=command.packages,
-            selectors=("--stdin",) if any(each[0] == "xargs" for each in command.wrappers) else (),
-        )
-
-    if own := _named_by_team(command, settings):
-        kind, name, rest = own
-        found = check(kind, f"own:{name}", None, command.folder)
-        yield scoped(found, _WRAPPED, rest, command.folder, places)
-    elif known := _tool_of(command):
-        key, tool, rest, folder = known
-        if _checks_something(tool, rest):
-            found = check(tool.kind, tool.runner or key, tool.language, folder)
-            yield scoped(found, tool, rest, folder, places)
-    else:
-        for task in tasks_in(command.program, command.words):
-            if _checks_something(_WRAPPED, task.arguments):
-                folder = joined(command.folder, task.folder)
-                found = check(task.kind, f"task:{task.name}", task.language, folder, *task.siblings)
-                found = found._replace(packages=(*found.packages, *task.packages))
-                yield scoped(found, _WRAPPED, task.arguments, folder, places)
-
-
-def _named_by_team(
-    command: Command, settings: CheckSettings
-) -> tuple[CheckKind, str, tuple[str, ...]] | None:
-    if not any(settings):
-        return None
-    words = command.words
-    launchers = tuple(word for wrapper in command.wrappers for word in wrapper)
-    spellings = [words, launchers + words, *([words[1:]] if command.program in SHELLS else [])]
-    for kind in _KINDS:
-        for glob in getattr(settings, kind):
-            pattern = glob.removeprefix("./")
-            stem = pattern.removesuffix(" *")
-            for spelling in spellings:
-                text = " ".join(spelling).removeprefix("./")
-                if fnmatchcase(text, pattern) or fnmatchcase(text, stem):
-                    size = len(stem.split())
-                    name = quote(" ".join(spelling[:size]).removeprefix("./"), 80)
-                    return kind, name, spelling[size:]
-    return None
-
-
-def _tool_of(command: Command) -> tuple[str, Checker, tuple[str, ...], str] | None:
-    """Its key in the table, its entry, its arguments and the folder that it worked in."""
-    program, words = command.program, command.words
-    if program in INTERPRETERS and len(words) > 1:
-        script = program_of(words[1]).removesuffix(".js")
-        if script in ("manage.py", "artisan") or ("/" in words[1] and script in TOOLS):
-            program, words = script, words[1:]
-    toolchain = words[1:2] and words[1].startswith("+")
-    _, at = leading_options(words, ("-C", "--cwd"), 2 if toolchain else 1)
-    key = f"{program} {words[at]}" if at < len(words) else program
-    if key in TOOLS:
-        rest = words[1 + bool(toolchain) : at] + words[at + 1 :]
-    elif program in TOOLS:
-        key, rest = program, words[1:]
-    else:
-        return None
-    tool, folder = TOOLS[key], command.folder
-    options, _ = split_options(rest, valued_flags(tool))
-    if tool.needs and flags_in(tool.needs).isdisjoint(flag for flag, _ in options):
-        return None
-    for flag, value in options:
-        if flag in ("--cwd", "--root") or (flag == "-C" and tool.language == "go"):
-            folder = joined(folder, value)
-        elif flag == "--manifest-path":
-            folder = joined(folder, value + "/..")
-        elif flag == "--filter" and program == "bun":
-            return None
-    return key, tool, rest, folder
-
-
-def _checks_something(tool: Checker, words: tuple[str, ...]) -> bool:
-    options, operands = split_options(words, valued_flags(tool))
-    said = [flag for flag, _ in options] + operands[:1]
-    picks_none = any(value == "^$" for _, value in options)
-    return not picks_none and IDLE.isdisjoint(said) and flags_in(tool.idle).isdisjoint(said)

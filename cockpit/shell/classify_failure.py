@@ -15,14 +15,14 @@ from cockpit.shell.command import (
     Command,
 )
 from cockpit.shell.effects import git_verb
-from cockpit.shell.outcome import Hearing, ShellRun
-from cockpit.shell.output import any_error_in, error_of, first_line, read, runners_heard_in
+from cockpit.shell.outcome import CheckRun, ShellRun
+from cockpit.shell.output import any_error_in, error_of, first_line, read, runners_seen_in
 from cockpit.shell.runners import TASK
 
 # Lines of output that show a failure to be the environment's, or a slip in the command.
 
 
-class Sign(NamedTuple):
+class Symptom(NamedTuple):
     trouble: Trouble
     line: str
     path: str | None
@@ -120,7 +120,7 @@ _NO_FILE = (
     ("no such file", rf"(?i:no such file or directory)(?::|, \w+) {_PATH}$"),
     ("no such file", rf"(?:^| ){_PATH}: (?i:no such file or directory)"),
 )
-_SIGNS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
+_SYMPTOMS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
     ("slip", True, _MISTYPED),
     ("environment", True, _NO_PROGRAM + _WRONG_TOOLCHAIN),
     ("slip", True, _WRONG_PLACE),
@@ -131,17 +131,17 @@ _SIGNS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
 )
 
 
-def sign_in(text: str) -> Sign | None:
+def symptom_in(text: str) -> Symptom | None:
     lowered = text.lower()
     lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True))
-    for trouble, certain, entries in _SIGNS:
+    for trouble, certain, entries in _SYMPTOMS:
         for cues, pattern in entries:
             present = [cue for cue in cues.split("|") if cue in lowered]
             for line, low in lines if present else ():
                 if any(cue in low for cue in present) and (match := re.search(pattern, line)):
                     named = {name: quote(value) for name, value in match.groupdict().items()}
                     path, program = named.get("path"), named.get("program")
-                    return Sign(trouble, quote(line), path, program, certain)
+                    return Symptom(trouble, quote(line), path, program, certain)
     return None
 
 
@@ -155,7 +155,7 @@ class Diagnosis(NamedTuple):
     program: str | None = None
 
 
-def is_look_up(command: Command) -> bool:
+def _is_look_up(command: Command) -> bool:
     words = command.words
     if command.program == "sed":
         return not any(word.startswith("-i") for word in words)
@@ -178,68 +178,70 @@ def _is_throw_away(command: Command) -> bool:
     )
 
 
-def _by(sign: Sign, trouble: Trouble | None = None) -> Diagnosis:
-    return Diagnosis(trouble or sign.trouble, sign.line, sign.path, sign.program)
+def _by(symptom: Symptom, trouble: Trouble | None = None) -> Diagnosis:
+    return Diagnosis(trouble or symptom.trouble, symptom.line, symptom.path, symptom.program)
 
 
-def _is_about(sign: Sign, command: Command) -> bool:
+def _is_about(symptom: Symptom, command: Command) -> bool:
     """Whether a slip names something that was typed, and not something inside the program."""
-    if sign.certain or sign.trouble != "slip":
+    if symptom.certain or symptom.trouble != "slip":
         return True
     typed = " ".join((*command.words, *(target for _, target in command.redirections)))
-    if sign.path:
-        return sign.path.rstrip("/").rpartition("/")[2] in typed
+    if symptom.path:
+        return symptom.path.rstrip("/").rpartition("/")[2] in typed
     flags = (word.partition("=")[0].lstrip("-") for word in command.words if word.startswith("-"))
-    return command.program == "git" or any(flag and flag in sign.line for flag in flags)
+    return command.program == "git" or any(flag and flag in symptom.line for flag in flags)
 
 
-def of_check(hearing: Hearing, sign: Sign | None) -> Diagnosis:
-    result, failure = hearing.result, hearing.failure
+def diagnose_check(check_run: CheckRun, symptom: Symptom | None) -> Diagnosis:
+    result, failure = check_run.result, check_run.failure
     if failure and failure.runner is not TASK:
         # Tests print all sorts of things, so once they have run, only the error itself counts.
-        own = sign_in(result.error or "")
+        own = symptom_in(result.error or "")
         if result.failing:
-            by_linter = own and own.certain and hearing.check.kind == "lint"
-            sign = own if by_linter or (own and own.trouble == "environment") else None
-        elif own or (sign and sign.trouble == "slip"):
-            sign = own
-    if sign and _is_about(sign, hearing.command):
-        return _by(sign)
-    speaker = (result.error or "").lower().partition(" ")[0].rstrip(":")
-    launchers = {wrapper[0] for wrapper in hearing.command.wrappers} - TASK_RUNNERS
-    if not failure and speaker in launchers:
+            by_linter = own and own.certain and check_run.check.kind == "lint"
+            symptom = own if by_linter or (own and own.trouble == "environment") else None
+        elif own or (symptom and symptom.trouble == "slip"):
+            symptom = own
+    if symptom and _is_about(symptom, check_run.command):
+        return _by(symptom)
+    reporter = (result.error or "").lower().partition(" ")[0].rstrip(":")
+    launchers = {wrapper[0] for wrapper in check_run.command.wrappers} - TASK_RUNNERS
+    if not failure and reporter in launchers:
         return Diagnosis("environment", result.error)
-    return Diagnosis("slip" if hearing.empty and not failure else "check", result.error)
+    return Diagnosis("slip" if check_run.empty and not failure else "check", result.error)
 
 
-def of_command(command: Command | None, text: str, sign: Sign | None) -> Diagnosis:
+def diagnose_command(command: Command | None, text: str, symptom: Symptom | None) -> Diagnosis:
     """For a failure that was not a check's."""
-    if command is None or (sign and sign.program):
-        return _by(sign) if sign else Diagnosis("other", any_error_in(text))
+    if command is None or (symptom and symptom.program):
+        return _by(symptom) if symptom else Diagnosis("other", any_error_in(text))
     if command.program == "git":
         # Git does not word its errors so: something in front of it turned the command away.
-        if sign and "unexpected argument '" in sign.line:
-            return _by(sign, "environment")
+        if symptom and "unexpected argument '" in symptom.line:
+            return _by(symptom, "environment")
         if git_verb(command)[0] in ("commit", "push") and (error := _hook_error(text)):
             return Diagnosis("other", error)
         if git_verb(command)[0] == "commit" and (line := first_line(text, _NOTHING_STAGED)):
             return Diagnosis("slip", line)
-    if is_look_up(command):
-        mistyped = sign and sign.trouble == "slip" and (sign.certain or not sign.path)
-        return _by(sign, "slip" if mistyped else "probe") if sign else Diagnosis("probe", None)
+    if _is_look_up(command):
+        mistyped = symptom and symptom.trouble == "slip" and (symptom.certain or not symptom.path)
+        return (
+            _by(symptom, "slip" if mistyped else "probe") if symptom else Diagnosis("probe", None)
+        )
     if _is_throw_away(command):
-        return Diagnosis("slip", any_error_in(text), sign.path if sign else None)
-    if sign and _is_about(sign, command):
-        return _by(sign)
+        return Diagnosis("slip", any_error_in(text), symptom.path if symptom else None)
+    if symptom and _is_about(symptom, command):
+        return _by(symptom)
     return Diagnosis("other", any_error_in(text))
 
 
 def _hook_error(text: str) -> str | None:
-    readings = (read(runner, text) for runner in runners_heard_in(text))
-    return next((error_of(each, text) for each in readings if each.shows_failure), None)
+    outputs = (read(runner, text) for runner in runners_seen_in(text))
+    return next((error_of(each, text) for each in outputs if each.shows_failure), None)
 
 
-# Finds the part of a line that failed, when no check's output owns up to it.
+# Finds the part of a line that failed, when no check's output accounts for it.
 
 _COMPLAINT = lazy_pattern(r"\n(?:fatal|error|ERROR|\w*Error:|Traceback)")
 _BY_GIT = lazy_pattern(
@@ -248,12 +250,12 @@ _BY_GIT = lazy_pattern(
 _TRIMMERS = ("head", "tail", "cat", "sort", "uniq", "wc", "cut")
 
 
-def culprit_of(run: ShellRun, hearings: list[Hearing], sign: Sign | None) -> int | None:
+def culprit_of(run: ShellRun, check_runs: list[CheckRun], symptom: Symptom | None) -> int | None:
     """The index of a command."""
-    checks = {each.index: each for each in hearings}
-    named = _named_by(sign, run) if sign else None
+    checks = {each.index: each for each in check_runs}
+    named = _named_by(symptom, run) if symptom else None
     if run.status != "failed":
-        return _could_not_start(run, checks, sign, named) if sign and run.finished else None
+        return _could_not_start(run, checks, symptom, named) if symptom and run.finished else None
     suspects = [
         index
         for index, command in enumerate(run.commands)
@@ -271,51 +273,51 @@ def _can_fail(run: ShellRun, index: int) -> bool:
     return not trims and program not in HARMLESS and program != "cd"
 
 
-def _named_by(sign: Sign, run: ShellRun) -> int | None:
-    speaker = sign.line.partition(":")[0]
+def _named_by(symptom: Symptom, run: ShellRun) -> int | None:
+    reporter = symptom.line.partition(":")[0]
     for index, command in enumerate(run.commands):
         launchers = [wrapper[0] for wrapper in command.wrappers]
-        if sign.program in (command.words[0], command.program, *launchers):
+        if symptom.program in (command.words[0], command.program, *launchers):
             return index
-        if sign.path in command.words:
+        if symptom.path in command.words:
             return index
-    return next((at for at, each in enumerate(run.commands) if each.program == speaker), None)
+    return next((at for at, each in enumerate(run.commands) if each.program == reporter), None)
 
 
 def _could_not_start(
-    run: ShellRun, checks: dict[int, Hearing], sign: Sign, named: int | None
+    run: ShellRun, checks: dict[int, CheckRun], symptom: Symptom, named: int | None
 ) -> int | None:
     """Behind a pipe, only what kept a check from running is the line's failure."""
-    unheard = [
+    undecided = [
         index
         for index, each in checks.items()
-        if each.result.outcome == "unknown" and not each.spoke
+        if each.result.outcome == "unknown" and not each.printed_verdict
     ]
-    if not unheard:
+    if not undecided:
         return None
     if named is not None:
-        return named if named in unheard or run.commands[named].program == "cd" else None
+        return named if named in undecided or run.commands[named].program == "cd" else None
     alone = all(
         index in checks or command.piped_into or not _can_fail(run, index)
         for index, command in enumerate(run.commands)
         if command.program not in ("source", ".")
     )
-    return unheard[0] if alone and (sign.trouble != "slip" or sign.certain) else None
+    return undecided[0] if alone and (symptom.trouble != "slip" or symptom.certain) else None
 
 
-def _likeliest(run: ShellRun, checks: dict[int, Hearing], suspects: list[int]) -> int:
+def _likeliest(run: ShellRun, checks: dict[int, CheckRun], suspects: list[int]) -> int:
     passed = [index for index, each in checks.items() if each.result.outcome == "passed"]
     last_passed = max(passed, default=-1)
     later = [index for index in suspects if index > last_passed] or suspects[-1:]
     others = [index for index in later if index not in checks]
     by_git = [index for index in others if run.commands[index].program == "git"]
-    acting = [index for index in others if not is_look_up(run.commands[index])]
+    acting = [index for index in others if not _is_look_up(run.commands[index])]
     if _BY_GIT.search(run.text) and by_git:
         return ([index for index in by_git if index in acting] or by_git)[-1]
     # A runner that we know would have said that it failed; a task might not have.
     unread = [index for index in later if index in checks and not checks[index].direct]
     complains = _COMPLAINT.search(run.text)
-    if is_look_up(run.commands[later[-1]]) and not complains and not (unread and run.text.strip()):
+    if _is_look_up(run.commands[later[-1]]) and not complains and not (unread and run.text.strip()):
         return later[-1]
     own = [index for index in later if index in checks]
     return (unread or acting[-1:] or own or later[-1:])[0]

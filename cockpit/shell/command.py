@@ -1,4 +1,4 @@
-"""One simple command of a shell line."""
+"""One simple command of a shell line: its options, its operands and its kind of program."""
 
 from collections.abc import Container, Sequence
 from typing import NamedTuple
@@ -30,9 +30,6 @@ class Command(NamedTuple):
     """The index of the command that had to succeed for this one to start."""
     conditional: bool
     """It follows `||` or lies in an `if` or a loop, so it may not have run."""
-
-
-# Tells a command's options from its operands.
 
 
 def names(text: str) -> frozenset[str]:

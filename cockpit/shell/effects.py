@@ -28,16 +28,16 @@ def is_stashed_after(command: Command, stashed: bool) -> bool:
     return rest[:1] not in (("pop",), ("apply",), ("branch",), ("drop",), ("clear",))
 
 
-def with_effects(verdict: Verdict, ran: Iterable[Command], places: LogPaths) -> Verdict:
+def with_effects(verdict: Verdict, ran: Iterable[Command], log_paths: LogPaths) -> Verdict:
     changes: dict[str, str] = {}
     commits = skipped_hooks = False
     for command in ran:
         for change, folder, word in _changes(command):
-            path = None if "*" in word or "{" in word else places.in_repo(folder, word)
+            path = None if "*" in word or "{" in word else log_paths.in_repo(folder, word)
             if path is not None and (path or change == "restored") and not path.startswith(".git/"):
                 changes[redact(path)] = change
         verb, rest = git_verb(command)
-        if verb in _HOOKED and places.in_repo(command.folder) is not None:
+        if verb in _HOOKED and log_paths.in_repo(command.folder) is not None:
             commits = commits or (verb == "commit" and "--dry-run" not in rest)
             skipped_hooks = skipped_hooks or _skips_hooks(command, verb, rest)
     return verdict._replace(

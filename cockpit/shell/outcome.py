@@ -9,55 +9,9 @@ from cockpit.shell.command import SEARCHES, Command, program_of, split_options
 from cockpit.shell.output import ParsedOutput, any_error_in, error_of, line_pattern
 from cockpit.shell.runners import RUNNERS, TASK
 
-# What pipes and redirections left of a command's output.
-
 # A group after other text, as in `--- (PASS|FAIL)`, does not match a bare `FAIL`.
 _NESTED = lazy_pattern(r"(?<=[^^|(])\([^()]*+\)")
 _COUNT = lazy_pattern(r"(?:-n|-|--lines=)?(\d{1,9})")
-
-
-def shows_end(command: Command, text: str, verdict: str = "") -> bool:
-    """Whether the last lines that it printed are in the output.
-
-    A search that would have let the failing `verdict` through is as good.
-    """
-    if any(operator in (">", ">>", "&>", "1>") for operator, _ in command.redirections):
-        return False
-    lines = len(text.strip("\n").splitlines())
-    for words in command.filters:
-        program = program_of(words[0]) if words else ""
-        if program == "head":
-            counts = [match[1] for word in words[1:] if (match := _COUNT.fullmatch(word))]
-            # Blank lines at either end may have been dropped from the log.
-            if "-c" in words or lines + 2 >= int(counts[0] if counts else 10):
-                return False
-        elif program in SEARCHES:
-            if not (verdict and _keeps(verdict, words)):
-                return False
-        elif program not in ("tail", "cat", "tee"):
-            return False
-    return True
-
-
-def shows_errors(command: Command) -> bool:
-    """Whether its standard error was kept, and nothing could have stopped it unheard."""
-    dropped = any(operator in ("2>", "2>>") for operator, _ in command.redirections)
-    return not dropped and not any("timeout" in wrapper[0] for wrapper in command.wrappers)
-
-
-def _keeps(verdict: str, words: tuple[str, ...]) -> bool:
-    options, operands = split_options(words[1:], ("-A", "-B", "-C"))
-    letters = "".join(flag for flag, _ in options if not flag.startswith("--"))
-    if any(letter in letters for letter in "cmoql") or not operands:
-        return False
-    pattern = operands[0]
-    if "i" in letters:
-        pattern, verdict = pattern.upper(), verdict.upper()
-    sought = (each.strip("^()\\") for each in _NESTED.sub("", pattern).split("|"))
-    if "v" in letters:
-        return "FAIL" not in pattern.upper() and not any(each in verdict for each in sought)
-    # A count in the summary would have been another.
-    return any(each in verdict and not any(map(str.isdigit, each)) for each in sought if each)
 
 
 # A package manager names the script, and then the command that it stands for.
@@ -72,53 +26,63 @@ class ShellRun(NamedTuple):
     finished: bool
 
 
-class Hearing:
-    """`result` starts as the check's own, and may be changed in the light of the others'."""
+class CheckRun:
+    """One check within a line. `result` may be revised once the other checks are known."""
 
     def __init__(
-        self, run: ShellRun, index: int, check: Check, readings: list[ParsedOutput], twins: int
+        self,
+        run: ShellRun,
+        index: int,
+        check: Check,
+        outputs: list[ParsedOutput],
+        same_runner_count: int,
     ) -> None:
-        self.run, self.index, self.check, self.twins = run, index, check, twins
+        self.run, self.index, self.check, self.same_runner_count = (
+            run,
+            index,
+            check,
+            same_runner_count,
+        )
         self.command = run.commands[index]
         self.direct = check.runner in RUNNERS
-        self.readings = sorted(
-            readings,
+        self.outputs = sorted(
+            outputs,
             key=lambda each: (not self._is_own(each), not each.failed, each.runner is TASK),
         )
-        own = [each for each in self.readings if self._is_own(each) or each.runner is TASK]
+        own = [each for each in self.outputs if self._is_own(each) or each.runner is TASK]
         self.passing = next((each for each in own if each.passed), None)
         self.empty = next((each.empty for each in own if each.empty), None)
         if self.passing and self.passing.runner is not TASK:
             self.empty = None
         self.status = self._own_status()
-        self.failure = next(filter(self._condemns, self.readings), None)
-        self.result = self._failed() or self.short_of_failure()
+        self.failure = next(filter(self._shows_own_failure, self.outputs), None)
+        self.result = self._failed() or self.result_without_failure()
 
     @property
-    def spoke(self) -> bool:
+    def printed_verdict(self) -> bool:
         """Whether a verdict that can only be its own shows that it ran."""
-        own = filter(self._is_own, self.readings)
+        own = filter(self._is_own, self.outputs)
         return self.blamed_by_name or any(each.failed or each.passed for each in own)
 
     @property
     def blamed_by_name(self) -> bool:
         """Whether its task runner says that this task failed."""
         task = self.check.runner.partition(":")[2]
-        said = " ".join(each.failed or "" for each in self.readings if each.runner is TASK)
+        said = " ".join(each.failed or "" for each in self.outputs if each.runner is TASK)
         return bool(task and re.search(rf"[\"`#: ]{re.escape(task)}[\]\"`]", said))
 
     @property
     def owns_failure(self) -> bool:
         return self.failure is not None and self._is_own(self.failure)
 
-    def _is_own(self, reading: ParsedOutput) -> bool:
-        runner = reading.runner
+    def _is_own(self, parsed: ParsedOutput) -> bool:
+        runner = parsed.runner
         return runner is not TASK and (self.direct or runner.kind == self.check.kind)
 
-    def _condemns(self, reading: ParsedOutput) -> bool:
+    def _shows_own_failure(self, parsed: ParsedOutput) -> bool:
         if self.status == "passed":
-            return bool(reading.failed) and self._is_own(reading)
-        return reading.shows_failure
+            return bool(parsed.failed) and self._is_own(parsed)
+        return parsed.shows_failure
 
     def _failed(self) -> CheckResult | None:
         if failure := self.failure:
@@ -128,7 +92,7 @@ class Hearing:
             return CheckResult(self.check, "failed", error=any_error_in(self.run.text))
         return None
 
-    def short_of_failure(self) -> CheckResult:
+    def result_without_failure(self) -> CheckResult:
         if self.empty:
             return CheckResult(self.check, "unknown", summary=self.empty)
         if self.status == "passed" or (self.run.finished and self._output_proves_pass()):
@@ -156,12 +120,12 @@ class Hearing:
         passing, command, text = self.passing, self.command, self.run.text
         if passing is None:
             return self._passed_in_silence()
-        if passing.passes < self.twins:
+        if passing.passes < self.same_runner_count:
             return False
         if self.direct and passing.runner.whole:
             return True
-        heard = passing.runner.whole or shows_errors(command)
-        return heard and shows_end(command, text, self._had_it_failed(passing))
+        complete = passing.runner.whole or _shows_errors(command)
+        return complete and _shows_end(command, text, self._had_it_failed(passing))
 
     def _had_it_failed(self, passing: ParsedOutput) -> str:
         """What a search would have to let through, where one line is sure to tell."""
@@ -185,9 +149,58 @@ class Hearing:
         echoed = {" ".join(each.words[1:]) for each in self.run.commands if each.program == "echo"}
         expected = line_pattern(rf"{_BANNER}|(?:ok|\?) +\t.+|0 issues\.$")
         left = set(expected.sub("", text).split("\n")) - echoed - {""}
-        return not left and self._surely_ran() and shows_errors(command) and shows_end(command, "")
+        return (
+            not left and self._surely_ran() and _shows_errors(command) and _shows_end(command, "")
+        )
 
     def _surely_ran(self) -> bool:
         needs = self.command.needs
         before = None if needs is None else self.run.commands[needs]
         return before is None or before.vouched or before.program in ("cd", "echo")
+
+
+# What pipes and redirections left of a command's output.
+
+
+def _shows_end(command: Command, text: str, verdict: str = "") -> bool:
+    """Whether the last lines that it printed are in the output.
+
+    A search that would have let the failing `verdict` through is as good.
+    """
+    if any(operator in (">", ">>", "&>", "1>") for operator, _ in command.redirections):
+        return False
+    lines = len(text.strip("\n").splitlines())
+    for words in command.filters:
+        program = program_of(words[0]) if words else ""
+        if program == "head":
+            counts = [match[1] for word in words[1:] if (match := _COUNT.fullmatch(word))]
+            # Blank lines at either end may have been dropped from the log.
+            if "-c" in words or lines + 2 >= int(counts[0] if counts else 10):
+                return False
+        elif program in SEARCHES:
+            if not (verdict and _keeps(verdict, words)):
+                return False
+        elif program not in ("tail", "cat", "tee"):
+            return False
+    return True
+
+
+def _shows_errors(command: Command) -> bool:
+    """Whether its standard error was kept, and nothing could have stopped it silently."""
+    dropped = any(operator in ("2>", "2>>") for operator, _ in command.redirections)
+    return not dropped and not any("timeout" in wrapper[0] for wrapper in command.wrappers)
+
+
+def _keeps(verdict: str, words: tuple[str, ...]) -> bool:
+    options, operands = split_options(words[1:], ("-A", "-B", "-C"))
+    letters = "".join(flag for flag, _ in options if not flag.startswith("--"))
+    if any(letter in letters for letter in "cmoql") or not operands:
+        return False
+    pattern = operands[0]
+    if "i" in letters:
+        pattern, verdict = pattern.upper(), verdict.upper()
+    sought = (each.strip("^()\\") for each in _NESTED.sub("", pattern).split("|"))
+    if "v" in letters:
+        return "FAIL" not in pattern.upper() and not any(each in verdict for each in sought)
+    # A count in the summary would have been another.
+    return any(each in verdict and not any(map(str.isdigit, each)) for each in sought if each)

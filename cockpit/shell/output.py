@@ -10,7 +10,7 @@ from cockpit.base.text import inert, lazy_pattern
 from cockpit.model.commands import Check
 from cockpit.shell.runners import ANY_ERROR, RUNNERS, TASK, Runner
 
-_HEAD, _TAIL, _LONGEST_LINE, _MOST_NAMES = 24_000, 40_000, 400, 20
+_HEAD, _TAIL, _LONGEST_LINE, _MAX_NAMES = 24_000, 40_000, 400, 20
 # What mise, turbo, pnpm and bun put before each line of a task's output.
 _LABEL = lazy_pattern(
     r"\n(?:\[(?!warn\]|error\])[a-z][\w:.-]{0,40}\]"
@@ -72,16 +72,16 @@ def any_error_in(text: str) -> str | None:
     return first_line(text, *ANY_ERROR) or quote(text.strip().rpartition("\n")[2]) or None
 
 
-def error_of(reading: ParsedOutput, text: str) -> str | None:
-    if reading.runner is TASK:
+def error_of(parsed: ParsedOutput, text: str) -> str | None:
+    if parsed.runner is TASK:
         return any_error_in(text)
-    return first_line(text, *reading.runner.errors) or reading.failed or reading.failing[0]
+    return first_line(text, *parsed.runner.errors) or parsed.failed or parsed.failing[0]
 
 
 def read(runner: Runner, text: str) -> ParsedOutput:
     matches = line_pattern(runner.failing).finditer(text) if runner.failing else ()
     found = dict.fromkeys(match[match.lastindex or 0] for match in matches)
-    failing = (_OPEN_PLACE.sub(r":\1", quote(name, 160)) for name in islice(found, _MOST_NAMES))
+    failing = (_OPEN_PLACE.sub(r":\1", quote(name, 160)) for name in islice(found, _MAX_NAMES))
     passes = _lines(runner.passed, text)
     failed, empty = _last(_lines(runner.failed, text)), _last(_lines(runner.empty, text))
     return ParsedOutput(runner, failed, _last(passes), len(passes), tuple(failing), empty)
@@ -97,7 +97,7 @@ def _last(lines: list[str]) -> str | None:
     return quote(telling[-1].strip("=\n ")) if lines else None
 
 
-def runners_heard_in(text: str, language: str | None = None) -> list[Runner]:
+def runners_seen_in(text: str, language: str | None = None) -> list[Runner]:
     """The runners that a task or a hook may have called, to judge by its output."""
     return [
         runner
@@ -110,4 +110,4 @@ def runners_heard_in(text: str, language: str | None = None) -> list[Runner]:
 def runners_for(check: Check, text: str) -> list[Runner]:
     if check.runner in RUNNERS:
         return [RUNNERS[check.runner]]
-    return runners_heard_in(text, check.language)
+    return runners_seen_in(text, check.language)

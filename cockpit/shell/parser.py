@@ -8,7 +8,7 @@ from cockpit.shell.command import SHELLS, Command, leading_options, program_of
 from cockpit.shell.paths import UNKNOWN, joined
 from cockpit.shell.programs import unwrap
 from cockpit.shell.syntax import (
-    DEEPEST,
+    MAX_DEPTH,
     Chain,
     Expanding,
     Pipeline,
@@ -18,13 +18,14 @@ from cockpit.shell.syntax import (
     tokens_of,
 )
 
-# What a command changes for those after it: the folder, the shell's options, the set-up.
-
 _SCRIPT_FLAG = lazy_pattern(r"-[a-z]{0,4}c|-Command")
-_MOST_STEPS, _LONGEST_STEP = 8, 1200
+_MAX_STEPS, _LONGEST_STEP = 8, 1200
+_VARIABLE = lazy_pattern(r"\$(?:(\w++)|\{(\w++)\})")
+_MAX_KEPT = 8
+_LONGEST_VALUE = 300
 
 
-class Surroundings(NamedTuple):
+class _ShellState(NamedTuple):
     """What a subshell inherits, and cannot change for its parent."""
 
     folder: str = "."
@@ -32,55 +33,6 @@ class Surroundings(NamedTuple):
     pipefail: bool = False
     errexit: bool = False
     prepared_by: tuple[Command, ...] = ()
-
-
-def script_of(command: Command) -> str | None:
-    """The text that `bash -c`, `bash <<EOF` or `eval` runs."""
-    words = command.words
-    if command.program == "eval" and not any("$" in word for word in words):
-        return " ".join(words[1:])
-    if command.program not in SHELLS:
-        return None
-    for at, word in enumerate(words[1:-1], 1):
-        if _SCRIPT_FLAG.fullmatch(word):
-            return words[at + 1]
-    if all(word.startswith("-") for word in words[1:]):
-        return next((each.target for each in command.redirections if "<<" in each.operator), None)
-    return None
-
-
-def after(command: Command, shell: Surroundings) -> Surroundings:
-    program, words = command.program, command.words
-    if program in ("cd", "pushd", "popd", "Set-Location"):
-        path = words[-1] if len(words) > 1 else "~"
-        back = path == "-" or program == "popd"
-        folder = shell.previous if back else joined(shell.folder, path)
-        return shell._replace(folder=folder, previous=shell.folder)
-    if program == "set":
-        return with_options(words, shell)
-    activates = words[1:2] in (("activate",), ("use",)) and len(words) <= 3
-    if program in ("source", ".", "export", "unset") or activates:
-        short = sum(map(len, words)) < _LONGEST_STEP
-        if short and len(shell.prepared_by) < _MOST_STEPS:
-            return shell._replace(prepared_by=(*shell.prepared_by, command))
-    return shell
-
-
-def with_options(words: tuple[str, ...], shell: Surroundings) -> Surroundings:
-    on = True
-    for word in words[1:]:
-        is_flag = word[:1] in ("-", "+") and word[1:].isalpha()
-        on = word[0] == "-" if is_flag else on
-        if word == "pipefail":
-            shell = shell._replace(pipefail=on)
-        elif word == "errexit" or (is_flag and "e" in word):
-            shell = shell._replace(errexit=on)
-    return shell
-
-
-_VARIABLE = lazy_pattern(r"\$(?:(\w++)|\{(\w++)\})")
-_MOST_KEPT = 8
-_LONGEST_VALUE = 300
 
 
 class _Flow(NamedTuple):
@@ -116,7 +68,7 @@ def _exits(pipeline: Pipeline) -> bool:
 class _Walk:
     def __init__(self) -> None:
         self.found: list[Command] = []
-        self.shell = Surroundings()
+        self.shell = _ShellState()
         self.variables: dict[str, str] = {}
 
     def chains(self, chains: tuple[Chain, ...], flow: _Flow) -> None:
@@ -161,8 +113,8 @@ class _Walk:
                 vouched=flow.vouched and counts,
                 suspect=flow.suspect and counts,
                 piped_into=flow.piped_into or at > 1,
-                filters=(*spelled[at : at + _MOST_KEPT], *flow.filters)[:_MOST_KEPT],
-                redirections=(*flow.redirections[:_MOST_KEPT], *stage.redirections),
+                filters=(*spelled[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT],
+                redirections=(*flow.redirections[:_MAX_KEPT], *stage.redirections),
             )
             if not stage.opener:
                 self._simple(stage, inner)
@@ -174,8 +126,8 @@ class _Walk:
             if stage.opener == "(" or len(stages) > 1:
                 self.shell = before
 
-    def _subshell(self, chains: tuple[Chain, ...], flow: _Flow, shell: Surroundings) -> None:
-        if flow.depth < DEEPEST:
+    def _subshell(self, chains: tuple[Chain, ...], flow: _Flow, shell: _ShellState) -> None:
+        if flow.depth < MAX_DEPTH:
             before, self.shell = self.shell, shell
             self.chains(chains, flow._replace(depth=flow.depth + 1))
             self.shell = before
@@ -215,14 +167,59 @@ class _Walk:
             redirections, shell.prepared_by, flow.filters, flow.piped_into,
             flow.vouched, flow.suspect, flow.needs, flow.conditional,
         )  # fmt: skip
-        script = script_of(command)
+        script = _script_of(command)
         if script is None:
             self.found.append(command)
-            self.shell = after(command, shell)
+            self.shell = _state_after(command, shell)
             return
         exported = command._replace(words=("export", *bare.env), program="export", env=())
         prepared_by = (*shell.prepared_by, exported) if bare.env else shell.prepared_by
-        fresh = with_options(bare.words[:4], Surroundings(folder, prepared_by=prepared_by))
+        fresh = _with_options(bare.words[:4], _ShellState(folder, prepared_by=prepared_by))
         kept = tuple(each for each in redirections if "<" not in each.operator)
         chains = chains_of(tokens_of(script), flow.depth)
         self._subshell(chains, flow._replace(redirections=kept), fresh)
+
+
+def _script_of(command: Command) -> str | None:
+    """The text that `bash -c`, `bash <<EOF` or `eval` runs."""
+    words = command.words
+    if command.program == "eval" and not any("$" in word for word in words):
+        return " ".join(words[1:])
+    if command.program not in SHELLS:
+        return None
+    for at, word in enumerate(words[1:-1], 1):
+        if _SCRIPT_FLAG.fullmatch(word):
+            return words[at + 1]
+    if all(word.startswith("-") for word in words[1:]):
+        return next((each.target for each in command.redirections if "<<" in each.operator), None)
+    return None
+
+
+def _state_after(command: Command, shell: _ShellState) -> _ShellState:
+    """What a command changes for those after it: the folder, the options, the set-up."""
+    program, words = command.program, command.words
+    if program in ("cd", "pushd", "popd", "Set-Location"):
+        path = words[-1] if len(words) > 1 else "~"
+        back = path == "-" or program == "popd"
+        folder = shell.previous if back else joined(shell.folder, path)
+        return shell._replace(folder=folder, previous=shell.folder)
+    if program == "set":
+        return _with_options(words, shell)
+    activates = words[1:2] in (("activate",), ("use",)) and len(words) <= 3
+    if program in ("source", ".", "export", "unset") or activates:
+        short = sum(map(len, words)) < _LONGEST_STEP
+        if short and len(shell.prepared_by) < _MAX_STEPS:
+            return shell._replace(prepared_by=(*shell.prepared_by, command))
+    return shell
+
+
+def _with_options(words: tuple[str, ...], shell: _ShellState) -> _ShellState:
+    on = True
+    for word in words[1:]:
+        is_flag = word[:1] in ("-", "+") and word[1:].isalpha()
+        on = word[0] == "-" if is_flag else on
+        if word == "pipefail":
+            shell = shell._replace(pipefail=on)
+        elif word == "errexit" or (is_flag and "e" in word):
+            shell = shell._replace(errexit=on)
+    return shell

@@ -19,8 +19,6 @@ from cockpit.shell.command import (
 from cockpit.shell.coverage import UMBRELLAS, parts_of
 from cockpit.shell.paths import joined
 
-# The programs that check code, and what their arguments mean.
-
 
 class Checker(NamedTuple):
     """Each field of flags is a list split by spaces. A flag that ends in `=` takes a value."""
@@ -178,7 +176,7 @@ UNMISTAKABLE = TOOL_NAMES - names("node tsx bun deno go")
 ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*+=")
 FOLDER_FLAGS = names("-C --directory --dir --cwd --prefix --cd --chdir")
 PACKAGE_FLAGS = names("--filter -F --workspace --package")
-_MOST_LAYERS = 12
+_MAX_LAYERS = 12
 
 
 class _Wrapper(NamedTuple):
@@ -239,7 +237,7 @@ def unwrap(words: Sequence[str], folder: str) -> Unwrapped:
     wrappers: list[tuple[str, ...]] = []
     packages: list[str] = []
     at = 0
-    for _ in range(_MOST_LAYERS):
+    for _ in range(_MAX_LAYERS):
         while at < len(words) and ASSIGNMENT.match(words[at]):
             env.append(words[at])
             at += 1

@@ -1,10 +1,8 @@
-"""How each runner's output reads: a table entry for each."""
+"""How each runner's output reads. Every pattern is matched at the start of a line."""
 
 from typing import NamedTuple
 
 from cockpit.model.commands import CheckKind
-
-# What is known of a runner's output. Every pattern is matched at the start of a line.
 
 
 class Runner(NamedTuple):

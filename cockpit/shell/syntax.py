@@ -1,13 +1,11 @@
-"""Arranges a line's tokens as lists of chains of pipelines."""
+"""Cuts a shell line into tokens, and arranges them as chains of pipelines. It never raises."""
 
 import re
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
 
-# Cuts a shell line into words and operators, in one pass. Broken quoting never raises.
-
-DEEPEST = 12
+MAX_DEPTH = 12
 """Nesting past this depth is read as plain text."""
 
 _GAP = lazy_pattern(r"(?:[^\S\n]|\\\r?\n)*+(?:#[^\n]*+)?")
@@ -125,9 +123,9 @@ class _Lexer:
             self.at += 1
             if self.line[start] == "`":
                 body = self._until("`")
-                if depth < DEEPEST:
+                if depth < MAX_DEPTH:
                     inner.append(_Lexer(body).tokens(depth + 1))
-            elif self.line.startswith("(", self.at) and depth < DEEPEST:
+            elif self.line.startswith("(", self.at) and depth < MAX_DEPTH:
                 self.at += 1
                 inner.append(self.tokens(depth + 1))
         return self.line[start : self.at]
@@ -217,7 +215,7 @@ class _ShellParser:
         while self._takes("operator", "\n"):
             pass
         opener = self._takes("operator", "(") or self._takes("word", *_CLOSERS)
-        if not opener or depth >= DEEPEST:
+        if not opener or depth >= MAX_DEPTH:
             stage = self._simple()
             defines_function = self._sees("operator", "(") and self.tokens[self.at + 1].text == ")"
             return Stage([], []) if defines_function else stage

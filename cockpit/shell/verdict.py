@@ -8,119 +8,39 @@ from cockpit.base.settings import CheckSettings
 from cockpit.model.commands import Check, CheckResult, Outcome, Verdict
 from cockpit.model.events import CommandRan
 from cockpit.shell.checks import placed_checks
-from cockpit.shell.classify_failure import Sign, culprit_of, of_check, of_command, sign_in
+from cockpit.shell.classify_failure import (
+    Symptom,
+    culprit_of,
+    diagnose_check,
+    diagnose_command,
+    symptom_in,
+)
 from cockpit.shell.command import TASK_RUNNERS, Command, names
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
-from cockpit.shell.outcome import Hearing, ShellRun
+from cockpit.shell.outcome import CheckRun, ShellRun
 from cockpit.shell.output import any_error_in, examined, read, runners_for, unlabelled
 from cockpit.shell.parser import parse
 from cockpit.shell.paths import LogPaths
 from cockpit.shell.programs import TOOL_NAMES
 from cockpit.shell.runners import RUNNERS, TASK
 
-# Weighs the checks of one line together, since they share one output and one exit status.
-
-
-class Findings(NamedTuple):
-    hearings: list[Hearing]
-    culprit: int | None
-    """The index of the command that failed, where that can be told."""
-    skipped: set[int]
-    """The commands that its failure kept from running."""
-    sign: Sign | None
-
-
-def findings_on(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> Findings:
-    hearings = _hearings(run, checks)
-    _share_out_failures(hearings)
-    if run.status != "failed" and all(each.result.outcome == "passed" for each in hearings):
-        return Findings(hearings, None, set(), None)
-    sign = sign_in(run.text)
-    failed = [each.index for each in hearings if each.result.outcome == "failed"]
-    culprit = failed[0] if failed else culprit_of(run, hearings, sign)
-    skipped: set[int] = set()
-    for index, command in enumerate(run.commands):
-        if command.needs is not None and (command.needs == culprit or command.needs in skipped):
-            skipped.add(index)
-    for each in hearings:
-        if each.index in skipped:
-            each.result = CheckResult(each.check, "unknown")
-        elif each.index == culprit and not failed:
-            error = each.empty or any_error_in(run.text)
-            each.result = CheckResult(each.check, "failed", error=error, summary=each.empty)
-    _pass_forerunners(run, [each for each in hearings if each.index not in skipped])
-    return Findings(hearings, culprit, skipped, sign)
-
-
-def _hearings(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> list[Hearing]:
-    wanted = [runners_for(check, run.text) for _, check in checks]
-    if len(checks) == 1 and run.commands[checks[0][0]].wrappers and TASK not in wanted[0]:
-        # `pnpm exec` and `bun run` say when the tool that they launched has failed.
-        wanted[0].append(TASK)
-    readings = {runner: read(runner, run.text) for runner in set().union(*wanted)}
-    twins = Counter(check.runner for _, check in checks)
-    return [
-        Hearing(run, index, check, [readings[each] for each in runners], twins[check.runner])
-        for (index, check), runners in zip(checks, wanted, strict=True)
-    ]
-
-
-def _share_out_failures(hearings: list[Hearing]) -> None:
-    """Where several checks take the same output for their own failure, the likeliest keeps it."""
-    claims: dict[str | None, list[Hearing]] = {}
-    owned = any(each.owns_failure for each in hearings)
-    for each in hearings:
-        if each.failure and owned and not each.owns_failure:
-            each.result = each.short_of_failure()
-        elif each.failure:
-            claims.setdefault(each.result.error, []).append(each)
-    for rivals in claims.values():
-        owner = max(rivals, key=_fit)
-        for each in rivals:
-            if each is not owner:
-                doubtful = each.failure and each.failure.failed and each.owns_failure
-                each.result = (
-                    CheckResult(each.check, "unknown") if doubtful else each.short_of_failure()
-                )
-
-
-def _fit(hearing: Hearing) -> tuple[bool, ...]:
-    """How well the output fits a failure of this check. Of equals, the first is taken."""
-    check = hearing.check
-    said = " ".join(each.failed for each in hearing.readings if each.failed)
-    named = " ".join((*hearing.result.failing, said))
-    return (
-        hearing.status != "passed",
-        hearing.blamed_by_name,
-        hearing.owns_failure and hearing.result.summary is not None,
-        any(each and each in named for each in (*check.targets[:20], *check.selectors[:20])),
-        hearing.run.status == "failed" and hearing.command.suspect,
-    )
-
-
-def _pass_forerunners(run: ShellRun, hearings: list[Hearing]) -> None:
-    """What `&&` put before a check that gave its verdict must have succeeded."""
-    succeeded = {
-        each.command.needs
-        for each in hearings
-        if each.spoke and each.result.outcome != "unknown" and each.twins == 1
-    }
-    for index in reversed(range(len(run.commands))):
-        if index in succeeded:
-            succeeded.add(run.commands[index].needs)
-    for each in hearings:
-        if each.index in succeeded and each.result.outcome == "unknown" and not each.empty:
-            each.result = each.result._replace(outcome="passed")
-
-
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\;&|()`\"'@.=", " "))
-_TELLING = (TOOL_NAMES | TASK_RUNNERS | WRITERS) - {"sed"} | names(
+_RELEVANT_WORDS = (TOOL_NAMES | TASK_RUNNERS | WRITERS) - {"sed"} | names(
     "commit push merge rebase am cherry-pick checkout restore reset -i -Ei -ri --in-place"
     " sh bash zsh ps1 py python python3 ruby php perl script scripts bin tools"
 )
 _PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
+
+
+class _Attribution(NamedTuple):
+    check_runs: list[CheckRun]
+    culprit: int | None
+    """The index of the command that failed, where that can be told."""
+    skipped: set[int]
+    """The commands that its failure kept from running."""
+    symptom: Symptom | None
 
 
 def judge(
@@ -134,21 +54,22 @@ def judge(
     checks = placed_checks(run.command, cwd, root, settings, stashed)
     if run.state in ("refused", "interrupted"):
         return Verdict("unknown", tuple(CheckResult(check, "unknown") for _, check in checks))
-    places = LogPaths(cwd, root)
+    paths = LogPaths(cwd, root)
     if not checks and status != "failed":
-        return with_effects(Verdict(status), commands, places)
+        return with_effects(Verdict(status), commands, paths)
     text = examined(run.output)
     if any(check.runner not in RUNNERS for _, check in checks):
         text = unlabelled(text)
     finished = run.state == "finished" and run.exit_code not in _CUT_SHORT
     whole = ShellRun(commands, text, status, finished)
-    findings = findings_on(whole, checks)
+    attribution = _attribute(whole, checks)
     ran = [
         command
         for index, command in enumerate(commands)
-        if index not in findings.skipped and not (index == findings.culprit and _is_edit(command))
+        if index not in attribution.skipped
+        and not (index == attribution.culprit and _is_edit(command))
     ]
-    return with_effects(_summed_up(whole, findings), ran, places)
+    return with_effects(_verdict_of(whole, attribution), ran, paths)
 
 
 def leaves_stash(run: CommandRan, stashed: bool) -> bool:
@@ -182,24 +103,24 @@ def _is_plain(line: str) -> bool:
     redirects = line.count(">") > line.count(">&") + line.count(">/dev/null")
     if redirects or "./" in line or ".\\" in line:
         return False
-    return _TELLING.isdisjoint(line.translate(_SEPARATORS).split())
+    return _RELEVANT_WORDS.isdisjoint(line.translate(_SEPARATORS).split())
 
 
-def _summed_up(run: ShellRun, findings: Findings) -> Verdict:
-    hearings = findings.hearings
-    culprit = None if findings.culprit is None else run.commands[findings.culprit]
-    failed = next((each for each in hearings if each.result.outcome == "failed"), None)
+def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
+    check_runs = attribution.check_runs
+    culprit = None if attribution.culprit is None else run.commands[attribution.culprit]
+    failed = next((each for each in check_runs if each.result.outcome == "failed"), None)
     diagnosis = None
     if failed:
-        diagnosis = of_check(failed, findings.sign)
+        diagnosis = diagnose_check(failed, attribution.symptom)
         failed.result = failed.result._replace(error=diagnosis.error)
     elif culprit or run.status == "failed":
-        diagnosis = of_command(culprit, run.text, findings.sign)
+        diagnosis = diagnose_command(culprit, run.text, attribution.symptom)
         # A search through a check's output that finds nothing is no failure of the line.
-        sifted = culprit and any(culprit.words in each.command.filters for each in hearings)
+        sifted = culprit and any(culprit.words in each.command.filters for each in check_runs)
         if sifted and diagnosis.trouble == "probe":
             diagnosis = None
-    results = tuple(each.result for each in hearings)
+    results = tuple(each.result for each in check_runs)
     if diagnosis is None:
         proven = all(each.outcome == "passed" for each in results)
         return Verdict("passed" if proven else "unknown", results)
@@ -212,3 +133,91 @@ def _summed_up(run: ShellRun, findings: Findings) -> Verdict:
         missing_program=diagnosis.program,
         culprit=quote(" ".join(culprit.words)) if culprit else None,
     )
+
+
+def _attribute(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> _Attribution:
+    """Weighs the checks together, since they share one output and one exit status."""
+    check_runs = _check_runs(run, checks)
+    _assign_shared_failures(check_runs)
+    if run.status != "failed" and all(each.result.outcome == "passed" for each in check_runs):
+        return _Attribution(check_runs, None, set(), None)
+    symptom = symptom_in(run.text)
+    failed = [each.index for each in check_runs if each.result.outcome == "failed"]
+    culprit = failed[0] if failed else culprit_of(run, check_runs, symptom)
+    skipped: set[int] = set()
+    for index, command in enumerate(run.commands):
+        if command.needs is not None and (command.needs == culprit or command.needs in skipped):
+            skipped.add(index)
+    for each in check_runs:
+        if each.index in skipped:
+            each.result = CheckResult(each.check, "unknown")
+        elif each.index == culprit and not failed:
+            error = each.empty or any_error_in(run.text)
+            each.result = CheckResult(each.check, "failed", error=error, summary=each.empty)
+    _pass_prerequisites(run, [each for each in check_runs if each.index not in skipped])
+    return _Attribution(check_runs, culprit, skipped, symptom)
+
+
+def _check_runs(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> list[CheckRun]:
+    wanted = [runners_for(check, run.text) for _, check in checks]
+    if len(checks) == 1 and run.commands[checks[0][0]].wrappers and TASK not in wanted[0]:
+        # `pnpm exec` and `bun run` say when the tool that they launched has failed.
+        wanted[0].append(TASK)
+    outputs = {runner: read(runner, run.text) for runner in set().union(*wanted)}
+    same_runner_count = Counter(check.runner for _, check in checks)
+    return [
+        CheckRun(
+            run, index, check, [outputs[each] for each in runners], same_runner_count[check.runner]
+        )
+        for (index, check), runners in zip(checks, wanted, strict=True)
+    ]
+
+
+def _assign_shared_failures(check_runs: list[CheckRun]) -> None:
+    """Where several checks take the same output for their own failure, the likeliest keeps it."""
+    claims: dict[str | None, list[CheckRun]] = {}
+    owned = any(each.owns_failure for each in check_runs)
+    for each in check_runs:
+        if each.failure and owned and not each.owns_failure:
+            each.result = each.result_without_failure()
+        elif each.failure:
+            claims.setdefault(each.result.error, []).append(each)
+    for rivals in claims.values():
+        owner = max(rivals, key=_fit)
+        for each in rivals:
+            if each is not owner:
+                doubtful = each.failure and each.failure.failed and each.owns_failure
+                each.result = (
+                    CheckResult(each.check, "unknown")
+                    if doubtful
+                    else each.result_without_failure()
+                )
+
+
+def _fit(check_run: CheckRun) -> tuple[bool, ...]:
+    """How well the output fits a failure of this check. Of equals, the first is taken."""
+    check = check_run.check
+    said = " ".join(each.failed for each in check_run.outputs if each.failed)
+    named = " ".join((*check_run.result.failing, said))
+    return (
+        check_run.status != "passed",
+        check_run.blamed_by_name,
+        check_run.owns_failure and check_run.result.summary is not None,
+        any(each and each in named for each in (*check.targets[:20], *check.selectors[:20])),
+        check_run.run.status == "failed" and check_run.command.suspect,
+    )
+
+
+def _pass_prerequisites(run: ShellRun, check_runs: list[CheckRun]) -> None:
+    """What `&&` put before a check that gave its verdict must have succeeded."""
+    succeeded = {
+        each.command.needs
+        for each in check_runs
+        if each.printed_verdict and each.result.outcome != "unknown" and each.same_runner_count == 1
+    }
+    for index in reversed(range(len(run.commands))):
+        if index in succeeded:
+            succeeded.add(run.commands[index].needs)
+    for each in check_runs:
+        if each.index in succeeded and each.result.outcome == "unknown" and not each.empty:
+            each.result = each.result._replace(outcome="passed")

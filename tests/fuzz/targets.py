@@ -26,7 +26,7 @@ from tests.fuzz import seeds
 from tests.fuzz.mutating import spoiled_json, spoiled_records, spoiled_text, spoiled_value
 from tests.importers.test_any_input import MARKDOWN, check
 
-CAPTURES = sorted((SAMPLES.parent / "evidence/commands/captures").glob("*.txt"))
+CAPTURES = sorted((SAMPLES.parent / "shell/captures").glob("*.txt"))
 STORES = sorted(path for path in (SAMPLES / "peers").rglob("*.*") if path.is_file())
 
 

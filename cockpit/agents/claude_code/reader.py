@@ -34,7 +34,7 @@ from cockpit.model.events import (
 )
 
 if TYPE_CHECKING:
-    from cockpit.agents.claude_code.records import Attachment, Authored, Record
+    from cockpit.agents.claude_code.records import Attachment, Authored, ClaudeRecord
 
 # A line's type, or its attachment's, when only plain values come before it.
 _TYPE = lazy_pattern(
@@ -49,7 +49,7 @@ _WANTED = frozenset(
 _HOOKS_THAT_ADD_CONTEXT = ("SessionStart", "UserPromptSubmit")
 
 
-class ClaudeReader(JsonlReader["Record", ClaudeState]):
+class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = ClaudeTools(self)
@@ -59,26 +59,26 @@ class ClaudeReader(JsonlReader["Record", ClaudeState]):
         return limits.overrides_for(self.log)
 
     @cached_property
-    def _decode(self) -> Callable[[bytes], Record | None]:
+    def _decode(self) -> Callable[[bytes], ClaudeRecord | None]:
         # Imported late, for start-up cost: a process with no line to read never loads msgspec.
         from cockpit.agents.claude_code.records import decode
 
         return decode
 
-    def parse(self, line: bytes) -> Record | None:
+    def parse(self, line: bytes) -> ClaudeRecord | None:
         return self._decode(line)
 
-    def timestamp(self, record: Record) -> object:
+    def timestamp(self, record: ClaudeRecord) -> object:
         return record.timestamp
 
     def wanted(self, opening: str) -> bool:
         found = _TYPE.match(opening)
         return not found or found[1] in _WANTED
 
-    def identify(self, record: LogLine[Record]) -> str:
+    def identify(self, record: LogLine[ClaudeRecord]) -> str:
         return record.data.uuid or super().identify(record)
 
-    def interpret(self, record: LogLine[Record]) -> Iterable[Found]:
+    def interpret(self, record: LogLine[ClaudeRecord]) -> Iterable[Found]:
         data, state = record.data, self.state
         kind = data.type
         self.subagent = self.log.subagent
@@ -103,7 +103,7 @@ class ClaudeReader(JsonlReader["Record", ClaudeState]):
             return self._system(data)
         return self._attachment(data.attachment) if data.attachment else ()
 
-    def _assistant(self, record: LogLine[Record]) -> Iterator[Found]:
+    def _assistant(self, record: LogLine[ClaudeRecord]) -> Iterator[Found]:
         data, state = record.data, self.state
         message = data.message
         if message.model == "<synthetic>" or data.is_api_error_message:
@@ -124,7 +124,7 @@ class ClaudeReader(JsonlReader["Record", ClaudeState]):
             if spoke and stop == "end_turn":
                 yield from self._end_turn()
 
-    def _context(self, data: Record) -> Iterator[Found]:
+    def _context(self, data: ClaudeRecord) -> Iterator[Found]:
         state, message = self.state, data.message
         tokens = tokens_in_use(message.usage)
         # A reply is logged as a line for each of its blocks, each with the usage.
@@ -141,7 +141,7 @@ class ClaudeReader(JsonlReader["Record", ClaudeState]):
             )
         yield limits.measure(state["limits"], tokens, client_version(data.version), self._overrides)
 
-    def _user(self, record: LogLine[Record], cwd_before: str) -> Iterator[Found]:
+    def _user(self, record: LogLine[ClaudeRecord], cwd_before: str) -> Iterator[Found]:
         data = record.data
         results = data.message.blocks("tool_result")
         for block in results:
@@ -183,7 +183,7 @@ class ClaudeReader(JsonlReader["Record", ClaudeState]):
             self.state["turn"] = "working"
             yield UserSaid(words, mid_turn)
 
-    def _system(self, data: Record) -> Iterator[Found]:
+    def _system(self, data: ClaudeRecord) -> Iterator[Found]:
         kind = data.subtype
         if kind == "compact_boundary" and not self.subagent:
             details = data.compact_metadata

@@ -1,19 +1,14 @@
 """The records of a Claude Code log, with only the fields that cockpit reads.
 
-What a tool defines (its `input` and `toolUseResult`) stays a dictionary. Importing msgspec is
-costly, so import this module only once there is a line to decode.
+What a tool defines (its `input` and `toolUseResult`) stays a dictionary.
 """
 
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
-from msgspec import Struct, field, inspect
+from msgspec import Struct, field
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.fields import integer, text
-from cockpit.agents.tail import parse_line
-
-_Count = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
+from cockpit.agents.structs import Count, decoder_of
 
 
 class Block(Struct):
@@ -78,10 +73,10 @@ class Attachment(Authored):
 
 class Compaction(Struct, rename="camel"):
     trigger: str = ""
-    pre_tokens: _Count | None = None
+    pre_tokens: Count | None = None
 
 
-class Record(Authored):
+class ClaudeRecord(Authored):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
@@ -107,35 +102,4 @@ class Record(Authored):
     custom_title: str = ""
 
 
-_DECODER = msgspec.json.Decoder(Record)
-_SHAPE = inspect.type_info(Record)
-
-
-def decode(line: bytes) -> Record | None:
-    """None for a line that is no JSON object."""
-    try:
-        return _DECODER.decode(line)
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        # msgspec refuses a whole line for one wrong type, bad byte or half of an emoji.
-        loose = parse_line(line)
-        return None if loose is None else msgspec.convert(_repaired(loose, _SHAPE), Record)
-
-
-def _repaired(value: object, shape: inspect.Type) -> object:
-    """`value` without the parts that do not fit `shape`. None if it does not fit at all."""
-    match shape, value:
-        case inspect.UnionType(types=options), _:
-            fits = (_repaired(value, option) for option in options)
-            return next((fit for fit in fits if fit is not None), None)
-        case inspect.StructType(fields=fields), dict(given):
-            named = {f.encode_name: _repaired(given.get(f.encode_name), f.type) for f in fields}
-            return {name: fit for name, fit in named.items() if fit is not None}
-        case inspect.ListType(item_type=item), list(entries):
-            return [fit for entry in entries if (fit := _repaired(entry, item)) is not None]
-        case inspect.StrType(), str():
-            return text(value)
-        case inspect.IntType(), _:
-            return integer(value)
-        case (inspect.BoolType(), bool()) | (inspect.DictType(), dict()) | (inspect.AnyType(), _):
-            return value
-    return None
+decode = decoder_of(ClaudeRecord)

@@ -40,7 +40,7 @@ from cockpit.model.events import (
 )
 
 if TYPE_CHECKING:
-    from cockpit.agents.claude_code.records import Block, Record
+    from cockpit.agents.claude_code.records import Block, ClaudeRecord
 
 _POLLS = ("BashOutput", "TaskOutput")
 _STOPS = ("KillBash", "KillShell", "TaskStop")
@@ -75,10 +75,10 @@ class ClaudeState(ReaderState, total=False):
 
 
 class ClaudeTools:
-    def __init__(self, reader: JsonlReader[Record, ClaudeState]) -> None:
+    def __init__(self, reader: JsonlReader[ClaudeRecord, ClaudeState]) -> None:
         self._reader = reader
 
-    def called(self, record: LogLine[Record], name: str) -> Iterator[Found]:
+    def called(self, record: LogLine[ClaudeRecord], name: str) -> Iterator[Found]:
         reader = self._reader
         early = reader.state.setdefault("early_results", {}).pop(name, None)
         if early is None:
@@ -91,7 +91,9 @@ class ClaudeTools:
             if block.tool_use_id == name:
                 yield from self._result(call, answer, block)
 
-    def answered(self, record: LogLine[Record], block: Block, cwd_before: str) -> Iterator[Found]:
+    def answered(
+        self, record: LogLine[ClaudeRecord], block: Block, cwd_before: str
+    ) -> Iterator[Found]:
         name = block.tool_use_id
         if call := self._reader.close_call(name):
             yield from self._result(call, record.data, block)
@@ -119,7 +121,7 @@ class ClaudeTools:
             ran = CommandRan(call.id, command.strip(), output, started=call.time, by_user=True)
             yield Placed(ran, call.cwd, call.line)
 
-    def _result(self, call: Opened, record: Record, block: Block) -> Iterator[Found]:
+    def _result(self, call: Opened, record: ClaudeRecord, block: Block) -> Iterator[Found]:
         content = "\n".join(text_parts(block.content))
         tool, arguments = self._request(call)
         failed = block.is_error
@@ -246,7 +248,9 @@ _REFUSAL = lazy_pattern(
 )
 
 
-def _outcome(ran: CommandRan, record: Record, failed: bool, version: tuple[int, ...]) -> CommandRan:
+def _outcome(
+    ran: CommandRan, record: ClaudeRecord, failed: bool, version: tuple[int, ...]
+) -> CommandRan:
     """`ran` holds the result's text, as the model saw it."""
     if failed:
         return _failure(ran, record, version)
@@ -263,7 +267,7 @@ def _outcome(ran: CommandRan, record: Record, failed: bool, version: tuple[int, 
     return ran._replace(exit_code=None if version[:1] in ((0,), (1,)) else 0, errored=False)
 
 
-def _failure(ran: CommandRan, record: Record, version: tuple[int, ...]) -> CommandRan:
+def _failure(ran: CommandRan, record: ClaudeRecord, version: tuple[int, ...]) -> CommandRan:
     code = _EXIT_CODE.match(ran.output)
     output = ran.output[code.end() :] if code else ran.output
     ran = ran._replace(output=clipped(output))

@@ -4,16 +4,20 @@ A `paginated` log has an item for each prompt, reply, command and patch. A legac
 events for some of those, and leaves the rest to be worked out from calls and their output.
 """
 
+from __future__ import annotations
+
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
 from cockpit.agents.codex.tools import CodexState, CodexTools
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import integer, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import DictReader, Found
+from cockpit.agents.jsonl import Found, JsonlReader
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
@@ -28,6 +32,9 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
+
+if TYPE_CHECKING:
+    from cockpit.agents.codex.records import CodexRecord, Payload, TokenInfo, TurnItem
 
 _DELIVERED = ("hooks.additional_context", "agents_md.instructions")
 _INSTRUCTIONS = ("# AGENTS.md instructions", "<user_instructions>")
@@ -48,10 +55,23 @@ _COPYING_SECONDS = 2
 _LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
-class CodexReader(DictReader[CodexState]):
+class CodexReader(JsonlReader["CodexRecord", CodexState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = CodexTools(self)
+
+    @cached_property
+    def _decode(self) -> Callable[[bytes], CodexRecord | None]:
+        # Imported late, for start-up cost: a process with no line to read never loads msgspec.
+        from cockpit.agents.codex.records import decode
+
+        return decode
+
+    def parse(self, line: bytes) -> CodexRecord | None:
+        return self._decode(line)
+
+    def timestamp(self, record: CodexRecord) -> object:
+        return record.timestamp
 
     def wanted(self, opening: str) -> bool:
         found = _TYPES.match(opening)
@@ -61,14 +81,15 @@ class CodexReader(DictReader[CodexState]):
             return found[3] in _WANTED
         return not found[4] or (found[4] in _WANTED and not found[5])
 
-    def salvage(self, opening: str) -> Json | None:
+    def salvage(self, opening: str) -> CodexRecord | None:
         found = _TYPES.match(opening)
         if not found or found[3] != "compacted":
             return None
-        return {"timestamp": found[1], "ordinal": found[2] and int(found[2]), "type": "compacted"}
+        known = {"timestamp": found[1], "ordinal": found[2] and int(found[2]), "type": "compacted"}
+        return self.parse(json.dumps(known).encode())
 
-    def interpret(self, record: LogLine[Json]) -> Iterable[Found]:
-        kind, payload = record.data.get("type"), mapping(record.data.get("payload"))
+    def interpret(self, record: LogLine[CodexRecord]) -> Iterable[Found]:
+        kind, payload = record.data.type, record.data.payload
         if kind == "session_meta":
             self._describe(payload)
         elif self._inherited(record.data, payload):
@@ -78,49 +99,48 @@ class CodexReader(DictReader[CodexState]):
         elif kind == "response_item":
             return self._response(record, payload)
         elif kind == "turn_context":
-            self.state["cwd"] = text(payload.get("cwd")) or self.state["cwd"]
-            self.state["model"] = text(payload.get("model"))[:200] or None
+            self.state["cwd"] = payload.cwd or self.state["cwd"]
+            self.state["model"] = payload.model[:200] or None
         elif kind == "compacted":
             # The first line is the client's. Its own service's summary is encrypted, and absent.
-            preamble, _, summary = text(payload.get("message")).partition("\n")
+            preamble, _, summary = payload.message.partition("\n")
             compacted = Compacted(None, self.state.get("measured"))
             return [compacted, Summarised(summary or preamble)] if preamble else [compacted]
         return ()
 
-    def _describe(self, meta: Json) -> None:
-        state, thread = self.state, text(meta.get("id"))[:100]
+    def _describe(self, meta: Payload) -> None:
+        state, thread = self.state, (meta.id or "")[:100]
         if "thread" not in state:
-            state["thread"], state["paginated"] = thread, meta.get("history_mode") == "paginated"
-            state["first_ordinal"] = integer(meta.get("subagent_history_start_ordinal"))
-            state["spawned"] = "subagent" in mapping(meta.get("source"))
+            state["thread"], state["paginated"] = thread, meta.history_mode == "paginated"
+            state["first_ordinal"] = meta.subagent_history_start_ordinal
+            state["spawned"] = "subagent" in mapping(meta.source)
         if thread == state["thread"]:
-            state["branch"] = text(mapping(meta.get("git")).get("branch")) or state["branch"]
+            state["branch"] = (meta.git and meta.git.branch) or state["branch"]
         elif state["first_ordinal"] is None:
             state["copied_at"] = state["time"]
 
-    def _inherited(self, record: Json, payload: Json) -> bool:
+    def _inherited(self, record: CodexRecord, payload: Payload) -> bool:
         """Whether this is a copy of the parent's history, which the parent's log gives."""
         state = self.state
         if first := state.get("first_ordinal"):
-            ordinal = integer(record.get("ordinal"))
-            return ordinal is not None and ordinal < first
+            return record.ordinal is not None and record.ordinal < first
         if "copied_at" not in state:
             return False
         # Legacy logs do not mark where the copy ends, but it is written at once, and ids of
         # threads and turns both begin with their time.
-        turn = text(payload.get("turn_id"))
-        own_turn = payload.get("type") == "task_started" and turn[:13] >= state["thread"][:13]
+        turn = payload.turn_id
+        own_turn = payload.type == "task_started" and turn[:13] >= state["thread"][:13]
         if own_turn or state["time"] > state["copied_at"] + _COPYING_SECONDS:
             del state["copied_at"]
             return False
         return not self.log.alone
 
-    def _event(self, record: LogLine[Json], event: Json) -> Iterator[Found]:
-        state, kind = self.state, event.get("type")
-        if kind == "token_count":
-            yield from self._context(mapping(event.get("info")))
-        elif kind == "item_completed":
-            yield from self._item(record, event, mapping(event.get("item")))
+    def _event(self, record: LogLine[CodexRecord], event: Payload) -> Iterator[Found]:
+        state, kind = self.state, event.type
+        if kind == "token_count" and event.info:
+            yield from self._context(event.info)
+        elif kind == "item_completed" and event.item:
+            yield from self._item(record, event, event.item)
         elif kind == "task_started":
             state["marks_turns"], state["prompted"] = True, False
         elif kind in ("task_complete", "turn_aborted"):
@@ -128,52 +148,54 @@ class CodexReader(DictReader[CodexState]):
             self.state["calls"].clear()
             yield TurnEnded(kind == "turn_aborted")
         elif kind == "thread_name_updated":
-            yield from map(Titled, filter(None, [text(event.get("thread_name"))]))
+            yield from map(Titled, filter(None, [event.thread_name]))
         elif not state.get("paginated"):
             yield from self._legacy_event(record, event)
 
-    def _legacy_event(self, record: LogLine[Json], event: Json) -> Iterator[Found]:
-        state, kind = self.state, event.get("type")
+    def _legacy_event(self, record: LogLine[CodexRecord], event: Payload) -> Iterator[Found]:
+        state, kind = self.state, event.type
         if kind == "user_message":
-            yield from self._prompt(text(event.get("message")))
+            yield from self._prompt(event.message)
         elif kind == "agent_message":
-            yield from _reply(text(event.get("message")), event.get("phase"))
-            if not state.get("marks_turns") and event.get("phase") != "commentary":
+            yield from _reply(event.message, event.phase)
+            if not state.get("marks_turns") and event.phase != "commentary":
                 state["prompted"] = False
                 yield TurnEnded()
         elif kind == "patch_apply_end":
             state["logs_patches"] = True
-            if event.get("success") is True:
-                yield from edits_in_changes(event.get("changes"), state["cwd"])
-        elif kind == "exec_command_end" and event.get("source") == "user_shell":
+            if event.success:
+                yield from edits_in_changes(event.changes, state["cwd"])
+        elif kind == "exec_command_end" and event.source == "user_shell":
             yield from self._tools.command(event, record.line, None)
         elif kind == "exec_command_end":
             yield from self._tools.legacy.command_ended(event)
 
-    def _item(self, record: LogLine[Json], event: Json, item: Json) -> Iterator[Found]:
-        kind = item.get("type")
+    def _item(
+        self, record: LogLine[CodexRecord], event: Payload, item: TurnItem
+    ) -> Iterator[Found]:
+        kind = item.type
         if kind == "Plan":
-            yield PlanMade(text(item.get("text")))
+            yield PlanMade(item.text)
         elif not self.state.get("paginated"):
             return
         elif kind == "UserMessage":
-            yield from self._prompt("\n".join(text_parts(item.get("content"))))
+            yield from self._prompt("\n".join(text_parts(item.content)))
         elif kind == "AgentMessage":
-            yield from _reply("".join(text_parts(item.get("content"))), item.get("phase"))
+            yield from _reply("".join(text_parts(item.content)), item.phase)
         elif kind == "CommandExecution":
-            yield from self._tools.command(item, record.line, event.get("started_at_ms"))
-        elif kind == "FileChange" and item.get("status") == "completed":
-            yield from edits_in_changes(item.get("changes"), self.state["cwd"])
+            yield from self._tools.command(item, record.line, event.started_at_ms)
+        elif kind == "FileChange" and item.status == "completed":
+            yield from edits_in_changes(item.changes, self.state["cwd"])
         elif kind == "HookPrompt":
-            yield from map(ContextAdded, text_parts(item.get("fragments")))
+            yield from map(ContextAdded, text_parts(item.fragments))
 
-    def _response(self, record: LogLine[Json], payload: Json) -> Iterable[Found]:
-        kind = payload.get("type")
+    def _response(self, record: LogLine[CodexRecord], payload: Payload) -> Iterable[Found]:
+        kind = payload.type
         if kind in _CALLS:
-            self.open_call(text(payload.get("call_id")), record)
+            self.open_call(payload.call_id, record)
         elif kind in _OUTPUTS:
             return self._tools.answered(record, payload)
-        elif kind == "message" and payload.get("role") != "assistant":
+        elif kind == "message" and payload.role != "assistant":
             return _delivered(payload)
         return ()
 
@@ -186,17 +208,17 @@ class CodexReader(DictReader[CodexState]):
             yield UserSaid(words, state.get("prompted", False))
             state["prompted"] = True
 
-    def _context(self, info: Json) -> Iterator[Found]:
-        last = mapping(info.get("last_token_usage"))
-        tokens = integer(last.get("total_tokens"))
-        usage = [tokens, integer(mapping(info.get("total_token_usage")).get("total_tokens"))]
+    def _context(self, info: TokenInfo) -> Iterator[Found]:
+        last = info.last_token_usage
+        tokens = last.total_tokens
+        usage = [tokens, info.total_token_usage.total_tokens]
         if not tokens or usage == self.state.get("usage"):
             return
         self.state["usage"] = usage
         # A figure with no input is the estimate for after a compaction, which may be logged first.
-        if last.get("input_tokens"):
+        if last.input_tokens:
             self.state["measured"] = tokens
-        window = integer(info.get("model_context_window")) or None
+        window = info.model_context_window or None
         limit = window and window * _COMPACTION_SHARE // _LOGGED_SHARE
         limit = min(filter(None, (limit, self._chosen_limit)), default=None)
         yield ContextMeasured(tokens, window, limit, not window, self.state.get("model"))
@@ -230,22 +252,22 @@ def _limit_in(path: str) -> int | None:
         return None
 
 
-def _reply(message: str, phase: object) -> Iterator[AgentSaid]:
+def _reply(message: str, phase: str | None) -> Iterator[AgentSaid]:
     if words := message.strip():
         yield AgentSaid(words, phase == "final_answer" if phase else None)
 
 
-def _delivered(message: Json) -> Iterator[ContextAdded]:
+def _delivered(message: Payload) -> Iterator[ContextAdded]:
     """The parts that a hook or an instruction file put there."""
-    labels = mapping(message.get("internal_chat_message_metadata_passthrough"))
+    labels = mapping(message.labels)
     kinds = sequence(labels.get("content_item_kinds"))
-    for index, part in enumerate(mappings(message.get("content"))):
+    for index, part in enumerate(mappings(message.content)):
         content = text(part.get("text"))
         if index < len(kinds):
             added = kinds[index] in _DELIVERED
         else:
             # Unlabelled, the client's own developer messages are all wrapped in a tag.
-            from_hook = message.get("role") == "developer" and not content.startswith("<")
+            from_hook = message.role == "developer" and not content.startswith("<")
             added = from_hook or content.startswith(_INSTRUCTIONS)
         if added and content:
             yield ContextAdded(content)

@@ -25,75 +25,7 @@ from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 from cockpit.repo.git import git_text
 
-# Codex's TOML settings: what the user trusts, and the MCP entry.
-
-PROJECT_CONFIG = os.path.join(".codex", "config.toml")
-
-
-def user_config_path() -> str:
-    return os.path.join(codex_home(), "config.toml")
-
-
-def config_in(path: str) -> Json | None:
-    """None if it cannot be read, which need be no fault: the client's TOML may be newer."""
-    try:
-        return _parsed(path, current_content(path))
-    except CockpitError:
-        return None
-
-
-def hook_state(config: Json, files: list[str], event: str, group: object, index: object) -> Json:
-    """What the user chose in the client's review of the hook at this position."""
-    states = mapping(mapping(config.get("hooks")).get("state"))
-    keys = (f"{file}:{_snake(event)}:{group}:{index}" for file in files)
-    return next((mapping(states[key]) for key in keys if key in states), {})
-
-
-def hook_hash(event: str, matcher: str | None, hook: Json) -> str:
-    """The client's fingerprint of an entry. Trust lapses when it changes."""
-    identity: Json = {"event_name": _snake(event), "hooks": [{"async": False, **hook}]}
-    if matcher:
-        identity["matcher"] = matcher
-    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(canonical.encode(errors="replace")).hexdigest()
-
-
-def server_changes(installation: Installation) -> list[FileChange]:
-    if not installation.mcp_command:
-        return []
-    path = os.path.join(installation.root, PROJECT_CONFIG)
-    content = planned_content(installation, path) or b""
-    if SERVER_NAME in mapping(_parsed(path, content).get("mcp_servers")):
-        return []
-    program, *arguments = (
-        json.dumps(word, ensure_ascii=False) for word in installation.mcp_command
-    )
-    table = f"[mcp_servers.{SERVER_NAME}]\ncommand = {program}\nargs = [{', '.join(arguments)}]\n"
-    gap = "\n" * (1 if content.endswith(b"\n") else 2) if content else ""
-    newline = "\r\n" if b"\r\n" in content else "\n"
-    after = content + (gap + table).replace("\n", newline).encode()
-    try:
-        _parsed(path, after)
-    except CockpitError as error:
-        raise CockpitError(
-            f"Cannot add a server to {path}: `mcp_servers` is written inline.",
-            "Write it as `[mcp_servers.NAME]` tables and try again.",
-        ) from error
-    return file_change(installation, path, after, "MCP server")
-
-
-def _parsed(path: str, content: bytes | None) -> Json:
-    try:
-        return tomllib.loads((content or b"").decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        message = f"Cannot read {path}: it is not valid TOML ({error})."
-        raise CockpitError(message, "Fix the file and try again.") from error
-
-
-def _snake(event: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-
-
+_PROJECT_CONFIG = os.path.join(".codex", "config.toml")
 _HOOKS = os.path.join(".codex", "hooks.json")
 _SPEAKING = {"timeout": 10, "additionalContextLimit": CONTEXT_LIMIT}
 # Each event's matcher and options. A change here makes every user trust the hook again.
@@ -119,7 +51,7 @@ class CodexSetup:
             *installing.skill_changes(
                 installation, installing.SHARED_SKILLS, os.path.join(".codex", "skills")
             ),
-            *server_changes(installation),
+            *_server_changes(installation),
         ]
 
     def connected(self, root: str) -> bool:
@@ -155,7 +87,7 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
 
 def _pointer_changes(installation: Installation) -> list[FileChange]:
     root = installation.root
-    users, projects = (config_in(path) or {} for path in _config_paths(root))
+    users, projects = (_config_in(path) or {} for path in _config_paths(root))
     chosen = users | projects
     stand_ins = text_parts(chosen.get("project_doc_fallback_filenames"))
     # The client reads only the first of these that it finds.
@@ -168,12 +100,12 @@ def _pointer_changes(installation: Installation) -> list[FileChange]:
 
 
 def _config_paths(root: str) -> list[str]:
-    return [user_config_path(), os.path.join(root, PROJECT_CONFIG)]
+    return [_user_config_path(), os.path.join(root, _PROJECT_CONFIG)]
 
 
 def _switched_off(root: str) -> Iterator[Ailment]:
     for path in reversed(_config_paths(root)):
-        features = mapping(mapping(config_in(path)).get("features"))
+        features = mapping(mapping(_config_in(path)).get("features"))
         if name := next((name for name in _SWITCHES if name in features), None):
             if features[name] is False:
                 yield Ailment(f"{path} switches off every hook.", f"Remove `{name} = false`.")
@@ -181,9 +113,9 @@ def _switched_off(root: str) -> Iterator[Ailment]:
 
 
 def _untrusted(root: str) -> Iterator[Ailment]:
-    chosen, checkouts = config_in(user_config_path()), _checkouts(root)
+    chosen, checkouts = _config_in(_user_config_path()), _checkouts(root)
     if chosen is None:
-        message = f"Cannot tell from {user_config_path()} whether Codex trusts the hooks."
+        message = f"Cannot tell from {_user_config_path()} whether Codex trusts the hooks."
         yield Ailment(message, _REVIEW, broken=False)
         return
     projects = mapping(chosen.get("projects"))
@@ -199,7 +131,7 @@ def _untrusted(root: str) -> Iterator[Ailment]:
     idle, changed = [], []
     for event in _EVENTS:
         for keys, matcher in our_entries(settings, AGENT, event).items():
-            state = hook_state(chosen, files, event, keys[2], keys[4])
+            state = _hook_state(chosen, files, event, keys[2], keys[4])
             if "trusted_hash" not in state or state.get("enabled") is False:
                 idle.append(event)
             elif state["trusted_hash"] != hook_hash(event, matcher, settings.get(keys, dict)):
@@ -217,3 +149,70 @@ def _checkouts(root: str) -> list[str]:
     common = git_text(root, "rev-parse", "--git-common-dir") or ".git"
     main = os.path.dirname(os.path.realpath(os.path.join(root, common)))
     return [root, os.path.realpath(root), main]
+
+
+# Codex's TOML settings: what the user trusts, and the MCP entry.
+
+
+def _user_config_path() -> str:
+    return os.path.join(codex_home(), "config.toml")
+
+
+def _config_in(path: str) -> Json | None:
+    """None if it cannot be read, which need be no fault: the client's TOML may be newer."""
+    try:
+        return _parsed(path, current_content(path))
+    except CockpitError:
+        return None
+
+
+def _hook_state(config: Json, files: list[str], event: str, group: object, index: object) -> Json:
+    """What the user chose in the client's review of the hook at this position."""
+    states = mapping(mapping(config.get("hooks")).get("state"))
+    keys = (f"{file}:{_snake(event)}:{group}:{index}" for file in files)
+    return next((mapping(states[key]) for key in keys if key in states), {})
+
+
+def hook_hash(event: str, matcher: str | None, hook: Json) -> str:
+    """The client's fingerprint of an entry. Trust lapses when it changes."""
+    identity: Json = {"event_name": _snake(event), "hooks": [{"async": False, **hook}]}
+    if matcher:
+        identity["matcher"] = matcher
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(canonical.encode(errors="replace")).hexdigest()
+
+
+def _server_changes(installation: Installation) -> list[FileChange]:
+    if not installation.mcp_command:
+        return []
+    path = os.path.join(installation.root, _PROJECT_CONFIG)
+    content = planned_content(installation, path) or b""
+    if SERVER_NAME in mapping(_parsed(path, content).get("mcp_servers")):
+        return []
+    program, *arguments = (
+        json.dumps(word, ensure_ascii=False) for word in installation.mcp_command
+    )
+    table = f"[mcp_servers.{SERVER_NAME}]\ncommand = {program}\nargs = [{', '.join(arguments)}]\n"
+    gap = "\n" * (1 if content.endswith(b"\n") else 2) if content else ""
+    newline = "\r\n" if b"\r\n" in content else "\n"
+    after = content + (gap + table).replace("\n", newline).encode()
+    try:
+        _parsed(path, after)
+    except CockpitError as error:
+        raise CockpitError(
+            f"Cannot add a server to {path}: `mcp_servers` is written inline.",
+            "Write it as `[mcp_servers.NAME]` tables and try again.",
+        ) from error
+    return file_change(installation, path, after, "MCP server")
+
+
+def _parsed(path: str, content: bytes | None) -> Json:
+    try:
+        return tomllib.loads((content or b"").decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        message = f"Cannot read {path}: it is not valid TOML ({error})."
+        raise CockpitError(message, "Fix the file and try again.") from error
+
+
+def _snake(event: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()

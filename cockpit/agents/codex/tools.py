@@ -1,26 +1,37 @@
 """Joins Codex's tool calls to their output."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from cockpit.agents.adapter import Json
 from cockpit.agents.codex.script import Site, call_sites
 from cockpit.agents.fields import (
     absolute,
     integer,
     mapping,
-    mappings,
     parse_object,
     text,
     text_parts,
 )
-from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
+from cockpit.agents.jsonl import (
+    Found,
+    JsonlReader,
+    Opened,
+    Placed,
+    ReaderState,
+    SavedCall,
+    remember,
+)
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, steps_from
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import CommandRan, CommandState, FileRead, ToolAnswered
+
+if TYPE_CHECKING:
+    from cockpit.agents.codex.records import CodexRecord, Payload, TurnItem
 
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-command", "/c")
 _STATUS = lazy_pattern(
@@ -105,11 +116,11 @@ def _folder(logged: object, cwd: str) -> str:
     return absolute(path, cwd) if path else cwd
 
 
-def _structured_result(item: Json) -> Result:
+def _structured_result(item: TurnItem) -> Result:
     """From the client's own record of a command that has ended."""
-    code = integer(item.get("exit_code"))
-    refused = item.get("status") == "declined" or (code is None and item.get("status") == "failed")
-    output = text(item.get("aggregated_output")) or text(item.get("stdout"))
+    code = item.exit_code
+    refused = item.status == "declined" or (code is None and item.status == "failed")
+    output = item.aggregated_output or item.stdout or ""
     return Result(output, None, "refused") if refused else Result(output, code)
 
 
@@ -170,12 +181,12 @@ def _labelled(printed: str, has_codes: bool) -> Result:
 _SCRIPT_TOOL = "exec"
 
 
-def _request_of(reader: DictReader[CodexState], call: Opened) -> Site:
-    payload = mapping(reader.recall(call.offset).get("payload"))
-    if payload.get("type") == "local_shell_call":
-        return Site("local_shell", payload.get("action"))
-    argument = text(payload.get("input")) or parse_object(text(payload.get("arguments")))
-    return Site(text(payload.get("name")), argument)
+def _request_of(reader: JsonlReader[CodexRecord, CodexState], call: Opened) -> Site:
+    payload = reader.recall(call.offset).payload
+    if payload.type == "local_shell_call":
+        return Site("local_shell", payload.action)
+    argument = payload.input or parse_object(payload.arguments)
+    return Site(payload.name, argument)
 
 
 def _sites_of(request: Site) -> list[Site]:
@@ -192,9 +203,9 @@ def _command_of(site: Site) -> str:
     return _command_line(_command_words(site))
 
 
-def _script_output(record: Json) -> tuple[str, list[str]]:
+def _script_output(record: CodexRecord) -> tuple[str, list[str]]:
     """The client's line on how the script stands, then each thing that it printed."""
-    header, *prints = text_parts(mapping(record.get("payload")).get("output")) or [""]
+    header, *prints = text_parts(record.payload.output) or [""]
     header, _, first = header.partition("Output:\n")
     return header.partition("\n")[0], [first, *prints] if first else prints
 
@@ -208,7 +219,7 @@ _CARRIED_OUTPUT = 2500
 
 
 class LegacyTools:
-    def __init__(self, reader: DictReader[CodexState]) -> None:
+    def __init__(self, reader: JsonlReader[CodexRecord, CodexState]) -> None:
         self._reader = reader
 
     def answered(self, call: Opened, site: Site, printed: str) -> Iterator[Found]:
@@ -249,9 +260,9 @@ class LegacyTools:
             elif site.tool == "apply_patch" and completed:
                 yield from self._patch(site, call.cwd)
 
-    def command_ended(self, event: Json) -> Iterator[Found]:
+    def command_ended(self, event: Payload) -> Iterator[Found]:
         """Some clients log a command's end as well, even when the model never polls for it."""
-        reader, name = self._reader, text(event.get("call_id"))
+        reader, name = self._reader, event.call_id
         processes, fields = (
             reader.state.setdefault("processes", {}),
             reader.state["calls"].get(name),
@@ -313,14 +324,14 @@ _MAX_CELLS, _MAX_CELL_OUTPUTS = 10, 20
 
 
 class CodexTools:
-    def __init__(self, reader: DictReader[CodexState]) -> None:
+    def __init__(self, reader: JsonlReader[CodexRecord, CodexState]) -> None:
         self._reader = reader
         self.legacy = LegacyTools(reader)
 
-    def answered(self, record: LogLine[Json], payload: Json) -> Iterator[Found]:
+    def answered(self, record: LogLine[CodexRecord], payload: Payload) -> Iterator[Found]:
         reader = self._reader
-        printed = "\n".join(text_parts(payload.get("output")))
-        call = reader.close_call(text(payload.get("call_id")))
+        printed = "\n".join(text_parts(payload.output))
+        call = reader.close_call(payload.call_id)
         if call is None:
             yield ToolAnswered("", "", len(printed))
             return
@@ -341,24 +352,23 @@ class CodexTools:
         first = sites[0] if sites else request
         yield ToolAnswered(first.tool, _command_of(first), len(printed))
 
-    def command(self, item: Json, line: int, started_ms: object) -> Iterator[Found]:
+    def command(self, item: TurnItem, line: int, started_ms: int | None) -> Iterator[Found]:
         """The client's own record of a command, written when it ends."""
-        name, calls = text(item.get("id") or item.get("call_id")), self._reader.state["calls"]
-        by_user = item.get("source") == "user_shell"
+        name, calls = item.id or item.call_id, self._reader.state["calls"]
+        by_user = item.source == "user_shell"
         # A script's commands have ids of their own, and end while its call is the newest open.
         if not by_user and (fields := calls.get(name) or next(reversed(calls.values()), None)):
             line = Opened(*fields).line
-        started = integer(started_ms)
-        cwd = _folder(item.get("cwd"), self._reader.state["cwd"])
-        command = _command_line(text_parts(item.get("command")))
-        ran = _structured_result(item).of(name, command, started / 1000 if started else None)
+        cwd = _folder(item.cwd, self._reader.state["cwd"])
+        command = _command_line(text_parts(item.command))
+        ran = _structured_result(item).of(name, command, started_ms / 1000 if started_ms else None)
         yield Placed(ran._replace(by_user=by_user), cwd, line)
-        for part in mappings(item.get("parsed_cmd")) if ran.exit_code == 0 else ():
-            if part.get("type") == "read" and (path := text(part.get("path"))):
-                yield FileRead(absolute(path, cwd))
+        for part in item.parsed_cmd if ran.exit_code == 0 else ():
+            if part.type == "read" and part.path:
+                yield FileRead(absolute(part.path, cwd))
 
     def _script(
-        self, call: Opened, sites: list[Site], earlier: list[int], record: LogLine[Json]
+        self, call: Opened, sites: list[Site], earlier: list[int], record: LogLine[CodexRecord]
     ) -> Iterator[Found]:
         """`earlier` holds the offsets of the output that this script has already given."""
         reader = self._reader

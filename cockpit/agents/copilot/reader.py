@@ -54,14 +54,14 @@ _SIDE_CALLS = ("subagent", "sampling", "background", "compaction")
 _COMPACTION_PERCENT = 80
 
 
-class _State(ReaderState, total=False):
+class _CopilotState(ReaderState, total=False):
     measured: int
     logs_usage: bool
     shells: dict[str, SavedCall]
     """Commands that are still running, by the id that the model polls."""
 
 
-class CopilotReader(DictReader[_State]):
+class CopilotReader(DictReader[_CopilotState]):
     def wanted(self, opening: str) -> bool:
         return not _UNWANTED.match(opening)
 
@@ -137,7 +137,7 @@ def _prompt(message: Json) -> Iterator[Found]:
 # Tool calls and their results.
 
 
-def _answered(reader: DictReader[_State], result: Json) -> Iterator[Found]:
+def _answered(reader: DictReader[_CopilotState], result: Json) -> Iterator[Found]:
     call = reader.close_call(text(result.get("toolCallId")))
     if call is None:
         return
@@ -162,27 +162,27 @@ def _answered(reader: DictReader[_State], result: Json) -> Iterator[Found]:
     yield from map(ContextAdded, _HOOK_TEXT.split(shown, maxsplit=1)[1:])
 
 
-def _abandoned(reader: DictReader[_State]) -> Iterator[Found]:
+def _abandoned(reader: DictReader[_CopilotState]) -> Iterator[Found]:
     """The commands that were still to answer when the user broke off the turn."""
     for call in filter(None, map(reader.close_call, list(reader.state["calls"]))):
         if _request(reader, call)[0] in client.SHELL_TOOLS:
             yield from _stopped(reader, call)
 
 
-def _request(reader: DictReader[_State], call: Opened) -> tuple[str, Json]:
+def _request(reader: DictReader[_CopilotState], call: Opened) -> tuple[str, Json]:
     request = mapping(reader.recall(call.offset).get("data"))
     return text(request.get("toolName")), client.arguments_of(request.get("arguments"))
 
 
-def _begun(reader: DictReader[_State], call: Opened) -> CommandRan:
+def _begun(reader: DictReader[_CopilotState], call: Opened) -> CommandRan:
     return CommandRan(call.id, text(_request(reader, call)[1].get("command")), started=call.time)
 
 
-def _stopped(reader: DictReader[_State], call: Opened) -> Iterator[Found]:
+def _stopped(reader: DictReader[_CopilotState], call: Opened) -> Iterator[Found]:
     yield Placed(_begun(reader, call)._replace(state="interrupted"), call.cwd, call.line)
 
 
-def _command(reader: DictReader[_State], call: Opened, result: Json) -> Iterator[Found]:
+def _command(reader: DictReader[_CopilotState], call: Opened, result: Json) -> Iterator[Found]:
     """`success` is true of a command that failed: it only says that the command was run."""
     shown = mapping(result.get("result"))
     printed = text(shown.get("detailedContent")) or _HOOK_TEXT.split(text(shown.get("content")))[0]

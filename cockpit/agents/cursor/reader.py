@@ -40,12 +40,12 @@ _MAX_TODOS = 100
 _WITHHELD = "[REDACTED]"
 
 
-class _State(ReaderState, total=False):
+class _CursorState(ReaderState, total=False):
     turn: Literal["working", "spoke"]
     todos: dict[str, SavedStep]
 
 
-class CursorReader(DictReader[_State]):
+class CursorReader(DictReader[_CursorState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         # The client may rewrite the file, and time must not start again with it.

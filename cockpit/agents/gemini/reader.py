@@ -55,7 +55,7 @@ class _Held(TypedDict):
     line: int
 
 
-class _State(ReaderState, total=False):
+class _GeminiState(ReaderState, total=False):
     held: _Held
     """A user message that the next record will explain."""
     measured: int
@@ -63,7 +63,7 @@ class _State(ReaderState, total=False):
     """Checksums of the latest parts of replies, which are written again as they grow."""
 
 
-class GeminiReader(DictReader[_State]):
+class GeminiReader(DictReader[_GeminiState]):
     def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         data, state = record.data, self.state
         kind, is_reply = data.get("type"), "model" in data or "tokens" in data

@@ -33,7 +33,7 @@ _UNTITLED = "New Session"
 _MAX_TASKS = 100
 
 
-class _State(ReaderState, total=False):
+class _KiroState(ReaderState, total=False):
     title: int
     """A checksum of the title last reported."""
     tasks: dict[str, SavedStep]
@@ -44,7 +44,7 @@ class _State(ReaderState, total=False):
     percent: float
 
 
-class DescribedReader(DictReader[_State]):
+class DescribedReader(DictReader[_KiroState]):
     """What the readers of both generations share: the session's description, and to-do lists."""
 
     @cached_property

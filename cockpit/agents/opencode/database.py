@@ -44,7 +44,7 @@ class _Memo(TypedDict):
     """The fields of each `Log`."""
 
 
-class _Row(NamedTuple):
+class _SessionRow(NamedTuple):
     id: str
     parent: str
     folder: str
@@ -133,16 +133,19 @@ def in_newer_format(log: Log) -> bool:
         return False
 
 
-def _rows(db: sqlite3.Connection) -> list[_Row]:
+def _rows(db: sqlite3.Connection) -> list[_SessionRow]:
     query = "SELECT id, parent_id, directory, time_created, time_updated FROM session"
     return [
-        _Row(text(name), text(parent), text(folder), _seconds(created), _seconds(updated))
+        _SessionRow(text(name), text(parent), text(folder), _seconds(created), _seconds(updated))
         for name, parent, folder, created, updated in db.execute(query + " ORDER BY time_created")
     ]
 
 
 def _logs(
-    db: sqlite3.Connection, path: str, wanted: Callable[[_Row], bool], known: Mapping[str, Log]
+    db: sqlite3.Connection,
+    path: str,
+    wanted: Callable[[_SessionRow], bool],
+    known: Mapping[str, Log],
 ) -> Iterator[Log]:
     """Each wanted session, then the sessions that it spawned, which are its subagents."""
     rows, watched = _rows(db), _changing_file(path)

@@ -1,6 +1,6 @@
 """Records what the real runners print, for `captures/`.
 
-    python -m tests.evidence.commands.record [RUNNER...]
+    python -m tests.shell.record [RUNNER...]
 
 Each runner must be on PATH, and JUnit in the local Maven repository.
 A capture is the command, its exit status and then its output.

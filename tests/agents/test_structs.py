@@ -10,6 +10,7 @@ from cockpit.model.events import UserSaid
 from tests.agents.reading import only, read_on
 
 PROMPT = {"type": "user", "sessionId": "s", "cwd": "/repo", "message": {"content": "fix it"}}
+CODEX_HEAD = {"type": "session_meta", "payload": {"id": "t", "cwd": "/repo"}}
 
 
 def log_of(tmp_path, line):
@@ -66,8 +67,9 @@ def test_a_line_that_is_no_object_is_no_record(line):
 
 
 @pytest.mark.parametrize("read_before", [False, True])
-def test_only_a_process_with_a_line_to_read_loads_msgspec(tmp_path, read_before):
-    log = log_of(tmp_path, json.dumps(PROMPT).encode())
+@pytest.mark.parametrize("record", [PROMPT, CODEX_HEAD], ids=["claude-code", "codex"])
+def test_only_a_process_with_a_line_to_read_loads_msgspec(tmp_path, record, read_before):
+    log = log_of(tmp_path, json.dumps(record).encode())
     cursor = read_on(log)[1] if read_before else None
     script = (
         "import json, sys; from cockpit.agents import registry\n"
@@ -77,3 +79,10 @@ def test_only_a_process_with_a_line_to_read_loads_msgspec(tmp_path, read_before)
     )
     command = [sys.executable, "-c", script, log.path, json.dumps(cursor)]
     assert subprocess.check_output(command, text=True).strip() == str(not read_before)
+
+
+def test_codex_records_survive_the_same_faults(tmp_path):
+    said = {"type": "user_message", "message": "fix \ud83d", "phase": 3, "info": []}
+    records = (CODEX_HEAD, {"type": "event_msg", "ordinal": "x", "payload": said})
+    events, _, reader = read_on(log_of(tmp_path, "\n".join(map(json.dumps, records)).encode()))
+    assert (only(UserSaid, events), reader.skipped_lines) == ([UserSaid("fix \ufffd")], 0)

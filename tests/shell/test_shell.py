@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -100,6 +101,8 @@ LINES = st.recursive(
 @settings(max_examples=200)
 @given(st.sampled_from(["", "set -e; ", "set -o pipefail; ", "set -eo pipefail; "]), LINES)
 def test_bash_never_exits_zero_past_a_failure_that_is_vouched_for(options, line):
-    vouched = [each.program for each in parse(options + line) if each.vouched]
+    commands = [each for each in parse(options + line) if each.program in ("true", "false")]
+    assert [each.program for each in commands] == re.findall("true|false", line)
+    vouched = [each.program for each in commands if each.vouched]
     if "false" in vouched:
         assert subprocess.run(["bash", "-c", options + line]).returncode != 0

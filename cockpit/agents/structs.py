@@ -1,0 +1,51 @@
+"""Decodes log lines into msgspec structs. A value of the wrong type counts as absent.
+
+msgspec takes about 20 ms to import, so a reader loads its structs only once it has a line to read.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from cockpit.agents.fields import integer, text
+from cockpit.agents.tail import parse_line
+
+Count = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
+_StructT = TypeVar("_StructT", bound=msgspec.Struct)
+
+
+def decoder_of(struct: type[_StructT]) -> Callable[[bytes], _StructT | None]:
+    """Every field needs a default. The decoder gives None for a line that is no JSON object."""
+    strict, shape = msgspec.json.Decoder(struct), inspect.type_info(struct)
+
+    def decode(line: bytes) -> _StructT | None:
+        try:
+            return strict.decode(line)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            # msgspec refuses a whole line for one wrong type, bad byte or half of an emoji.
+            loose = parse_line(line)
+            return None if loose is None else msgspec.convert(_repaired(loose, shape), struct)
+
+    return decode
+
+
+def _repaired(value: object, shape: inspect.Type) -> object:
+    """`value` without the parts that do not fit `shape`. None if it does not fit at all."""
+    match shape, value:
+        case inspect.UnionType(types=options), _:
+            fits = (_repaired(value, option) for option in options)
+            return next((fit for fit in fits if fit is not None), None)
+        case inspect.StructType(fields=fields), dict(given):
+            named = {f.encode_name: _repaired(given.get(f.encode_name), f.type) for f in fields}
+            return {name: fit for name, fit in named.items() if fit is not None}
+        case inspect.ListType(item_type=item), list(entries):
+            return [fit for entry in entries if (fit := _repaired(entry, item)) is not None]
+        case inspect.StrType(), str():
+            return text(value)
+        case inspect.IntType(), _:
+            return integer(value)
+        case (inspect.BoolType(), bool()) | (inspect.DictType(), dict()) | (inspect.AnyType(), _):
+            return value
+    return None
