@@ -87,7 +87,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         if cursor:
             saved = cast(_Cursor, cursor)
             self._tail = Tail(log.path, Position(*saved["position"]))
-            self.state = cast(StateT, self.state | _copy(saved["state"]))
+            self.state = cast(StateT, _copy(saved["state"]))
 
     def parse(self, line: bytes) -> RecordT | None:
         """None for a line that is no JSON object."""

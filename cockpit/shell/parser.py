@@ -60,9 +60,18 @@ def _exits(pipeline: Pipeline) -> bool:
     """Whether this right side of `||` keeps the failure: `{ echo no; exit 1; }`."""
     stage = pipeline.stages[-1]
     if stage.body:
-        return _exits(stage.body[-1].pipelines[-1])
+        last = stage.body[-1].pipelines[-1]
+        # In `{ retry || exit 1; }` the exit may never be reached.
+        return last.joiner != "||" and _exits(last)
     words = [word.text for word in stage.words]
     return words[:1] == ["exit"] and words[1:] != ["0"]
+
+
+def _ends_in_subshell(pipeline: Pipeline) -> bool:
+    stage = pipeline.stages[-1]
+    if stage.opener == "(" or len(pipeline.stages) > 1:
+        return True
+    return bool(stage.body) and _ends_in_subshell(stage.body[-1].pipelines[-1])
 
 
 class _Walk:
@@ -86,6 +95,9 @@ class _Walk:
         fallbacks = [at for at, each in enumerate(pipelines) if each.joiner == "||"]
         rescued_until = max((at for at in fallbacks if not _exits(pipelines[at])), default=-1)
         exits = bool(fallbacks) and rescued_until < fallbacks[-1]
+        if exits and _ends_in_subshell(pipelines[fallbacks[-1]]):
+            # In `x || (exit 1); y` only `set -e` keeps the shell from going on to `y`.
+            exits = self.shell.errexit and not flow.tested and pipelines[-1].joiner == "||"
         needs = flow.needs
         for at, pipeline in enumerate(pipelines):
             tested = flow.tested or pipeline.negated or at < len(pipelines) - 1

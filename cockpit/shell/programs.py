@@ -160,7 +160,8 @@ TOOLS = {
     "swift build": Checker("build", "swift", "-c="),
     "mix test": Checker("test", "elixir", "--seed=", narrowing="--only= --failed --stale"),
     "ctest": Checker("test", None, "-j= --test-dir= -C=", "-R=", "-E= -L=", idle="-N"),
-    "cmake": Checker("build", None, "-j= --config= --build=", narrowing="--target=", needs="--build"),
+    "cmake": Checker("build", None, "-j= --config= --build=", narrowing="--target=",
+                     needs="--build"),
     "shellcheck": Checker("lint", "shell", "-e= -s= -S= -f="),
     "pre-commit run": Checker("lint", None, "-c= --hook-stage=", filters=True),
 }  # fmt: skip

@@ -9,7 +9,7 @@ from cockpit.agents.registry import AGENT_NAMES
 PACKAGE = Path(cockpit.__file__).parent
 ADAPTERS = tuple(f"cockpit.agents.{name.replace('-', '_')}" for name in AGENT_NAMES)
 # The demo writes one agent's log, and Cursor is also an editor that a file can be opened in.
-EXEMPT = ("agents/", "demo/", "tui/external.py")
+EXEMPT = ("agents/", "demo/", "base/external_editor.py")
 
 
 def names_an_agent(node):

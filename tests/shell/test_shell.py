@@ -80,10 +80,17 @@ def test_a_zero_exit_vouches_for(line):
      "if x; then a; fi", "for i in 1 2; do x; done", "(x && a) | b", "set -e; x && a; b",
      "(set -o pipefail); x | a", "set -e; set +e; x; a", "set -o pipefail; bash -c 'x | a'",
      "set -e; (x; a) || b", "set -e; (x; a) && b; c", "set -e; { x; a; } && b",
-     "x || false; a", "(x || exit 1); a", "{ x || exit 1; } | a"],
+     "x || false; a", "(x || exit 1); a", "{ x || exit 1; } | a",
+     "x || (a || exit 1)", "x || { a || exit 1; }", "x || (a; exit 1); b",
+     "x || { (exit 1); }; a"],
 )  # fmt: skip
 def test_a_zero_exit_says_nothing_of(line):
     assert not next(each for each in parse(line) if each.program == "x").vouched
+
+
+@pytest.mark.parametrize("line", ["x || (a; exit 1)", "set -e; x || (a; exit 1); b"])
+def test_a_subshell_that_exits_keeps_a_failure_at_the_end_or_under_errexit(line):
+    assert next(each for each in parse(line) if each.program == "x").vouched
 
 
 LINES = st.recursive(
