@@ -1,18 +1,28 @@
-"""checkpoint, handoff and accept."""
+"""checkpoint, handoff, accept and review."""
 
+import os
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.external_editor import edited
 from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
-from cockpit.checkpoints.review_report import checkpoint_json
+from cockpit.checkpoints.review import find_checkpoint, review, start_of
+from cockpit.checkpoints.review_report import (
+    checkpoint_json,
+    review_json,
+    review_markdown,
+    review_text,
+)
 from cockpit.checkpoints.share import Preview
 from cockpit.checkpoints.writer import Saved
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.evidence.session_notes import REQUEST
+from cockpit.model.checkpoints import Judgement
+from cockpit.repo.checkout import find_checkout
 from cockpit.store.editor import require_person
 from cockpit.workspace.workspace import Workspace
 
@@ -24,13 +34,13 @@ _WHAT_IS_LEFT = {
 }
 
 
-def report_saved(saved: Saved) -> None:
+def _report_saved(saved: Saved) -> None:
     for warning in saved.warnings:
         tell(f"Warning: {warning}")
     tell(f"{saved.checkpoint.id} is in {saved.checkpoint.path}. {_WHAT_IS_LEFT[saved.reach]}")
 
 
-def add_commit_option(parser: ArgumentParser) -> None:
+def _add_commit_option(parser: ArgumentParser) -> None:
     parser.add_argument("--commit", action="store_true", help="commit cockpit's own files, only")
 
 
@@ -119,7 +129,7 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
             return 1
         saved = workspace.checkpoints.share(draft, commit=options.commit, seen=shown)
         checkpoint, reach = saved.checkpoint, saved.reach
-        report_saved(saved)
+        _report_saved(saved)
     if options.json:
         files = [file.path for file in shown.files]
         extras = {"reach": reach, "files": files, "warnings": shown.warnings}
@@ -143,12 +153,12 @@ def _accept(options: Namespace) -> None:
         show(body_and_rules(subject))
     done = "You had already accepted" if accepted.again else "Accepted"
     tell(f"{done} {subject.id}, with {plural(len(accepted.items), 'item')} for your agent's brief.")
-    report_saved(saved)
+    _report_saved(saved)
 
 
 def _drafting_options(parser: ArgumentParser) -> None:
     parser.add_argument("-m", "--message", metavar="TEXT", help="a few words of your own")
-    add_commit_option(parser)
+    _add_commit_option(parser)
     parser.add_argument("--edit", action="store_true", help="open the draft in $EDITOR first")
     parser.add_argument("--dry-run", action="store_true", help="only show what would be shared")
     parser.add_argument(
@@ -174,7 +184,90 @@ def _handoff_options(parser: ArgumentParser) -> None:
 
 def _accept_options(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", nargs="?", help="an id, or its first letters")
-    add_commit_option(parser)
+    _add_commit_option(parser)
+
+
+# review.
+
+
+def _review(options: Namespace) -> None:
+    folders = [os.path.join(options.folder, repo) for repo in options.repos] or [options.folder]
+    if options.approve is not None:
+        _answer(options, folders, options.approve, "approved")
+    elif options.request_changes is not None:
+        _answer(options, folders, options.request_changes, "changes-requested")
+    elif options.message:
+        raise UsageError("-m goes with --approve or --request-changes.")
+    elif options.commit:
+        if options.show is not None or folders[1:]:
+            raise UsageError("--commit by itself takes one repo, and no --show.")
+        options.folder = folders[0]
+        _report_answer(
+            options, open_workspace(options, catch_up=False).checkpoints.commit_answers()
+        )
+    elif options.show is not None:
+        checkpoint = find_checkpoint(folders, options.show)[1]
+        if options.json:
+            show_json(checkpoint_json(checkpoint))
+        else:
+            show(body_and_rules(checkpoint))
+    elif sys.stdin.isatty() and sys.stdout.isatty() and not (options.json or options.markdown):
+        _open_screen(options, folders)
+    else:
+        _look_back(options, folders)
+
+
+def _open_screen(options: Namespace, folders: list[str]) -> None:
+    # A mistyped period or folder is said here, before the screen takes the terminal.
+    start_of(options.since, time.time())
+    roots = tuple(find_checkout(folder).root for folder in folders)
+    # Imported late, as it loads Textual.
+    from cockpit.tui.app import run_panes
+    from cockpit.tui.present.state import ReviewOptions
+
+    options.folder = folders[0]
+    workspace = open_workspace(options, catch_up=False)
+    run_panes(workspace, review=ReviewOptions(roots, options.since, options.fetch))
+
+
+def _look_back(options: Namespace, folders: list[str]) -> None:
+    found = review(folders, options.since, time.time(), fetch=options.fetch)
+    if options.json:
+        show_json(review_json(found))
+        return
+    show(review_markdown(found) if options.markdown else review_text(found))
+    if not options.fetch and any(repo.has_remote for repo in found.repos):
+        tell("This is as of the last fetch. Pass --fetch to get what has been pushed since.")
+
+
+def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> None:
+    options.folder, subject = find_checkpoint(folders, prefix)
+    workspace = open_workspace(options, catch_up=False)
+    saved = workspace.checkpoints.write_review(
+        subject.id, verdict, options.message, commit=options.commit
+    )
+    _report_answer(options, saved)
+
+
+def _report_answer(options: Namespace, saved: Saved) -> None:
+    _report_saved(saved)
+    if options.json:
+        show_json(checkpoint_json(saved.checkpoint) | {"reach": saved.reach})
+
+
+def _review_options(parser: ArgumentParser) -> None:
+    parser.add_argument("repos", metavar="REPO", nargs="*", help="folders; this repo by default")
+    parser.add_argument(
+        "--since", metavar="WHEN", default="today", help="today, yesterday, 3d, or a date"
+    )
+    parser.add_argument("--fetch", action="store_true", help="fetch each repo first")
+    parser.add_argument("--markdown", action="store_true", help="print markdown")
+    one = parser.add_mutually_exclusive_group()
+    one.add_argument("--show", metavar="ID", help="print one checkpoint, from whichever branch")
+    one.add_argument("--approve", metavar="ID", help="approve a checkpoint")
+    one.add_argument("--request-changes", metavar="ID", help="ask for changes, which -m gives")
+    parser.add_argument("-m", "--message", metavar="TEXT", help="a comment for the author's agent")
+    _add_commit_option(parser)
 
 
 COMMANDS = {
@@ -197,5 +290,12 @@ COMMANDS = {
         _accept,
         _accept_options,
         details="With no id, the one that is waiting. Your agent's next brief has it.",
+    ),
+    "review": Subcommand(
+        "Look back over the team's checkpoints, and answer them.",
+        _review,
+        _review_options,
+        details="It reads local and remote-tracking branches, and checks nothing out.",
+        example="cockpit review --fetch --since yesterday ../shop ../billing",
     ),
 }

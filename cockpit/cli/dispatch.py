@@ -26,10 +26,8 @@ MODULES = {
     **dict.fromkeys(("verify", "run"), "verify"),
     **dict.fromkeys(("guard", "acknowledge"), "guard"),
     "log": "history",
-    **dict.fromkeys(("checkpoint", "handoff", "accept"), "checkpoint"),
-    "review": "review",
-    "inspect": "logs",
-    **dict.fromkeys(("demo", "replay"), "logs"),
+    **dict.fromkeys(("checkpoint", "handoff", "accept", "review"), "checkpoint"),
+    **dict.fromkeys(("inspect", "demo", "replay"), "logs"),
     "import": "items",
     **dict.fromkeys(("hook", "statusline", "mcp", "schema", "completions"), "serve"),
 }

@@ -12,6 +12,7 @@ from cockpit.cli import status as layout
 from cockpit.cli.command import Subcommand, show, show_json, tell
 from cockpit.model.views import item_json, prompt_json, session_json
 from cockpit.workspace.inspection import Inspection, inspect_log
+from cockpit.workspace.overview import overview
 
 if TYPE_CHECKING:
     from cockpit.demo.player import Player
@@ -61,7 +62,7 @@ _SLOW_TO_READ = 20 * 1024 * 1024
 
 
 def _demo(options: Namespace) -> int:
-    from cockpit.demo.script import open_demo
+    from cockpit.demo.script import open_demo  # only this command needs it
 
     with open_demo() as demo:
         status = _play(demo, options)
@@ -71,7 +72,7 @@ def _demo(options: Namespace) -> int:
 
 
 def _replay(options: Namespace) -> int:
-    from cockpit.demo.replay import open_replay
+    from cockpit.demo.replay import open_replay  # only this command needs it
 
     path = os.path.normpath(os.path.join(options.folder, options.log))
     if sys.stderr.isatty() and os.path.isfile(path) and os.path.getsize(path) > _SLOW_TO_READ:
@@ -86,14 +87,11 @@ def _in_panes(options: Namespace) -> bool:
 
 def _play(player: "Player", options: Namespace) -> int:
     if _in_panes(options):
-        from cockpit.tui.playback import run_playback
+        from cockpit.tui.playback import run_playback  # imports Textual
 
         return run_playback(player, options.speed, paused=options.paused)
-    from cockpit.cli.status import show_status
-    from cockpit.workspace.overview import overview
-
     player.play_to(len(player.due_times))
-    show_status(player.for_display(overview(player.workspace)), as_json=options.json)
+    layout.show_status(player.for_display(overview(player.workspace)), as_json=options.json)
     return 0
 
 
