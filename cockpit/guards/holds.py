@@ -115,12 +115,3 @@ def advice(hold: Hold) -> Advice:
         "the user has run `cockpit acknowledge` in their own terminal."
     )
     return Advice("checkpoint", "checkpoint", text, binding=True)
-
-
-# TEMPORARY, until tui/ calls workspace.guards.holds.
-def holds(workspace):
-    return workspace.guards.holds.current()
-
-
-def acknowledge(workspace, hold):
-    workspace.guards.holds.acknowledge(hold, workspace.actor)

@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cockpit.base.errors import CockpitError
-from cockpit.guards.holds import holds
 from cockpit.model.items import Problem
 from cockpit.model.views import Overview
 from cockpit.store.index import discard_index, index_error, is_damage
@@ -126,7 +125,7 @@ class Backend:
         state = self.state._replace(
             overview=overview,
             settings=workspace.settings,
-            holds=tuple(holds(workspace)),
+            holds=tuple(workspace.guards.holds.current()),
             unpushed=workspace.checkpoints.not_pushed(),
             stopped=self._poller.paused,
         )

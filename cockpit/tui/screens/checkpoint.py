@@ -1,7 +1,6 @@
 """Writing a checkpoint or a handoff, listing the branch's own, and accepting what waits."""
 
 import asyncio
-from functools import partial
 
 from textual import on
 from textual.binding import Binding
@@ -17,7 +16,6 @@ from cockpit.checkpoints.review import find_checkpoint
 from cockpit.checkpoints.share import Preview, PreviewOutdatedError
 from cockpit.checkpoints.writer import Saved
 from cockpit.evidence.session_notes import REQUEST
-from cockpit.guards import holds
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt
@@ -321,12 +319,15 @@ async def _accept_checkpoint(board: Board, checkpoint_id: str) -> None:
 
 async def _acknowledge(board: Board, session: str) -> None:
     ui = board.ui
-    hold = next((h for h in await ui.backend.ask(holds.holds) if h.session == session), None)
+    holds = await ui.backend.ask(lambda workspace: workspace.guards.holds.current())
+    hold = next((h for h in holds if h.session == session), None)
     if hold is None:
         raise CockpitError("That session is no longer held.")
 
     async def act(_: Sheet[bool]) -> bool:
-        await ui.backend.ask(partial(holds.acknowledge, hold=hold))
+        await ui.backend.ask(
+            lambda workspace: workspace.guards.holds.acknowledge(hold, workspace.actor)
+        )
         return True
 
     sheet = Sheet(ui, "Let its edits go on?", "go on", act, page=hold_page(hold))
