@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 class ReplayWorkspace(Workspace):
     """`log_root` is the folder that the session worked in, if that was not `folder`."""
 
-    sync: "_FedSync"
-
     def __init__(
         self, folder: str, clock: Callable[[], float] = time.time, log_root: str | None = None
     ) -> None:
@@ -40,7 +38,7 @@ class ReplayWorkspace(Workspace):
         if self._log_root is not None:
             # Only a name to read the log's paths against: with no git folder, git is never asked.
             seen = seen._replace(root=self._log_root, git_folder=None)
-        sync = _FedSync(seen, self.store, self.settings)
+        sync = Sync(seen, self.store, self.settings, reads_logs=False)
         sync.logs = self._logs
         return sync
 
@@ -48,26 +46,6 @@ class ReplayWorkspace(Workspace):
         self._logs[logs[0].session] = list(logs)
         self.sync.feed(events)
         self.catch_up()
-
-
-class _FedSync(Sync):
-    def feed(self, events: Iterable[Event]) -> None:
-        with self.changing():
-            for event in events:
-                self.deliveries.observe(event, self.observer.feed(event))
-            self._note_news()
-
-    def step(self, *, ask_git: bool) -> None:
-        with self._store.lock:
-            if ask_git and self._checkout.git_folder:
-                with self.changing():
-                    self._look_at_tree(self._store.clock())
-            self._store.refresh()
-            self.write_findings()
-
-    @property
-    def log_folders(self) -> list[str]:
-        return []
 
 
 class Caption(NamedTuple):

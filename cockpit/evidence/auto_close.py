@@ -5,7 +5,7 @@ from cockpit.base.settings import CheckSettings
 from cockpit.base.text import one_line
 from cockpit.evidence.changes import Changes
 from cockpit.evidence.runs import Runs
-from cockpit.evidence.tracker import KnownItems, Tracker, evidence, finding, last_seen
+from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
 from cockpit.model.items import Evidence, Item
 from cockpit.shell.coverage import covers
 
@@ -19,22 +19,22 @@ class AutoClose(Tracker):
         self._runs = runs
         self._changes = changes
 
-    def findings(self, outlook: KnownItems) -> list[Item]:
+    def findings(self, known_items: KnownItems) -> list[Item]:
         """Work that was closed without its check having passed."""
         gaps = []
-        for work in outlook.known.values():
+        for work in known_items.by_key.values():
             key = _UNCHECKED + work.id
-            stored = outlook.known.get(key)
+            stored = known_items.by_key.get(key)
             closed = epoch(work.closed) if work.kind == "work" and work.status == "closed" else None
-            if not (work.check and closed) or outlook.has_outlived(key, closed):
+            if not (work.check and closed) or known_items.has_outlived(key, closed):
                 if stored and stored.live:
-                    gaps.append(stored._replace(status="closed", closed=iso(outlook.now)))
+                    gaps.append(stored._replace(status="closed", closed=iso(known_items.now)))
             elif (stored or closed > self._runs.began - HOUR) and not self._was_checked(
                 work, closed
             ):
                 gaps.append(_unchecked(work, key, closed))
             elif stored and stored.live:
-                gaps.append(self.settle(stored, outlook) or stored._replace(status="closed"))
+                gaps.append(self.settle(stored, known_items) or stored._replace(status="closed"))
         return gaps
 
     def _was_checked(self, work: Item, closed: float) -> bool:
@@ -43,7 +43,7 @@ class AutoClose(Tracker):
         since = max((time for time in edits if time <= closed + 1), default=0.0)
         return self._passed(work.check or "", max(since, epoch(work.created) or 0.0)) is not None
 
-    def settle(self, item: Item, outlook: KnownItems) -> Item | None:
+    def settle(self, item: Item, known_items: KnownItems) -> Item | None:
         """The stored item, closed, if its check has passed since or it has gone stale."""
         if not item.live:
             return None
@@ -58,8 +58,8 @@ class AutoClose(Tracker):
             )
         if item.source != "observed" or not item.key or not seen:
             return None
-        stale = outlook.has_outlived(item.key, seen)
-        return item._replace(status="closed", closed=iso(outlook.now)) if stale else None
+        stale = known_items.has_outlived(item.key, seen)
+        return item._replace(status="closed", closed=iso(known_items.now)) if stale else None
 
     def _passed(self, line: str, since: float) -> tuple[float, Evidence] | None:
         """When every check in the line had passed, with none of them failing afterwards."""
@@ -81,7 +81,7 @@ class AutoClose(Tracker):
                 return None
             passes.append(run)
         last = max(passes, key=lambda run: run.time)
-        return last.time, evidence([last.citation])[0]
+        return last.time, last.citation
 
 
 def _unchecked(work: Item, key: str, closed: float) -> Item:

@@ -2,18 +2,330 @@
 
 import posixpath
 from functools import lru_cache
-from typing import NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern
 from cockpit.evidence.runs import Run, Runs, results
-from cockpit.evidence.tracker import Citation, Edit, Json, Observation, Tracker, keep_best
+from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last_seen
 from cockpit.model.commands import Check, CheckResult
+from cockpit.model.items import Evidence, Item
 from cockpit.model.tree import FileState, TreeState, is_code
 from cockpit.shell.coverage import is_narrow, reaches
 from cockpit.shell.paths import within
 
-# Whether a passing test run vouches for a changed file.
+_UNTESTED = 200
+_SETTLED = 60
+
+
+_NO_TEXT = ""
+_DEPTH = 4
+
+
+class Trail(NamedTuple):
+    """A file that is back as it was has none."""
+
+    origin: Literal["edited", "added", "committed"] = "edited"
+    edits: tuple[str, ...] = ()
+    """Their fingerprints, oldest first. One whose text is not known can never be undone."""
+
+
+_UNLOGGED = Trail(edits=(_NO_TEXT,))
+_COMMITTED = Trail("committed")
+
+
+class ChangedFile(TypedDict):
+    time: float
+    trail: Trail | None
+    """The edits since tests last passed over the file."""
+    by: NotRequired[str]
+    """Whose log shows the latest edit. Absent if only git does."""
+    deleted: NotRequired[bool]
+    digest: NotRequired[str]
+    """The content at git's last look, if no edit has been logged since."""
+    tested: NotRequired[str]
+    """The content that tests last passed over."""
+    undone: NotRequired[bool]
+    returned: NotRequired[float]
+    """When it came back from a stash or another branch. Tests that ran meanwhile did not see it."""
+    branch: NotRequired[str | None]
+    """Where it was committed. An uncommitted change goes wherever the checkout does."""
+
+
+class GitLook(NamedTuple):
+    time: float
+    head: str | None
+    dirty: dict[str, FileState]
+
+
+class GitSnapshot(NamedTuple):
+    """What no log can give again: git shows a commit's changes only while the commit is new."""
+
+    look: GitLook
+    files: dict[str, ChangedFile]
+
+    def differs_from(self, other: "GitSnapshot") -> bool:
+        """In more than the time of the look."""
+        return self._replace(look=self.look._replace(time=other.look.time)) != other
+
+
+class ChangesState(TypedDict):
+    files: dict[str, ChangedFile]
+    citations: dict[str, Evidence]
+    """For the latest few files that a log shows being edited."""
+    branch: str | None
+    look: GitLook | None
+
+
+class Changes(Tracker):
+    event_types = (object,)
+
+    def __init__(self, state: ChangesState, runs: Runs) -> None:
+        self._state = state
+        self._runs = runs
+        self.files = state["files"]
+        self.citations = state["citations"]
+
+    @property
+    def branch(self) -> str | None:
+        return self._state["branch"]
+
+    def untested(self) -> dict[str, ChangedFile]:
+        return {
+            path: change
+            for path, change in self.files.items()
+            if change["trail"] and not self._has_passed(path, change)
+        }
+
+    def observe(self, seen: Observation) -> None:
+        look = self._state["look"]
+        if seen.event.branch and (look is None or seen.time >= look.time):
+            self._state["branch"] = seen.event.branch
+        if not (seen.edits or seen.verdict):
+            return
+        for edit in seen.edits:
+            if is_code(edit.path):
+                self._edit(edit, seen)
+        if seen.commits:
+            for change in self.files.values():
+                change["trail"] = change["trail"] and after_commit(change["trail"])
+        for result in results(seen):
+            if result.outcome == "passed":
+                self._settle(result, seen)
+        self._trim()
+
+    def _edit(self, edit: Edit, seen: Observation) -> None:
+        self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
+        verb = {"add": "Created", "delete": "Deleted"}.get(edit.change, "Edited")
+        self.citations[edit.path] = seen.cite(f"{verb} {edit.path}")
+        keep_best(self.citations, 5, lambda citation: citation.time)
+
+    def _settle(self, result: CheckResult, seen: Observation) -> None:
+        run = self._runs.as_run(result, seen)
+        # Calls sent together run in turn, so an edit before the result in one log was in the run.
+        in_turn = run if self._runs.in_background(seen) else run._replace(started=run.time)
+        afterwards, actor = _written_after(result.check, seen), seen.actor
+        for path, change in self.files.items():
+            waiting = change["trail"] and path not in afterwards
+            own = change.get("by") == actor
+            if waiting and _is_tested_by(in_turn if own else run, path, change):
+                _mark_tested(change)
+
+    def _has_passed(self, path: str, change: ChangedFile) -> bool:
+        since = _in_place_since(change)
+        return (
+            self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change)) is not None
+        )
+
+    def _trim(self) -> None:
+        keep_best(self.files, _UNTESTED, lambda c: c["time"], lambda c: c["trail"])
+        keep_best(
+            self.files, _SETTLED, lambda c: ("digest" in c, c["time"]), lambda c: not c["trail"]
+        )
+
+    @property
+    def tree(self) -> TreeState | None:
+        watched = frozenset(path for path, change in self.files.items() if change["trail"])
+        look = self._state["look"]
+        if look is None:
+            return TreeState(watched=watched) if watched else None
+        dirty = frozenset(look.dirty)
+        return TreeState(look.time, look.head, self.branch, dirty, {}, watched, look.dirty)
+
+    def snapshot(self) -> GitSnapshot | None:
+        look = self._state["look"]
+        return GitSnapshot(look, self.files) if look else None
+
+    def restore(self, saved: GitSnapshot) -> None:
+        """Takes back an earlier snapshot, after the logs have been read again."""
+        for path, change in saved.files.items():
+            if path not in self.files or self.files[path]["time"] <= change["time"]:
+                self.files[path] = change
+        self._state["look"] = saved.look
+
+    def keep_gap(self, gap: Item, tree: TreeState) -> None:
+        """For git's first look, when there is no snapshot.
+
+        A logged edit to a file that is now clean would pass for undone. If a stored gap lists the
+        file, and it has not been written since, then the edit was committed.
+        """
+        written_by = last_seen(gap) + _COARSEST_FILE_TIME
+        for path in set(gap.files) - tree.dirty:
+            change, file = self.files.get(path), tree.files.get(path)
+            if change and change["trail"] and file and file.modified <= written_by:
+                change.update({"branch": gap.branch, "trail": _COMMITTED, "digest": file.digest})
+
+    def see_tree(self, tree: TreeState) -> None:
+        previous = self.tree or TreeState()
+        for path, file in tree.files.items():
+            commit = tree.committed.get(path)
+            if redact(path) != path or not (commit or path in tree.dirty):
+                continue
+            before = previous.files.get(path)
+            if path in self.files or not before or before.digest != file.digest:
+                if path in tree.dirty:
+                    self._see_written(path, file)
+                elif commit and previous.time:
+                    self._see_written(path, file._replace(modified=min(file.modified, commit.time)))
+            change = self.files.get(path)
+            if commit and change and change["trail"] and change["time"] <= commit.time:
+                change.update({"branch": commit.branch, "trail": _COMMITTED})
+        for path, change in self.files.items():
+            if change["trail"] and path not in tree.dirty and change["time"] <= tree.time:
+                _see_clean(change, path, tree)
+            elif "branch" in change and path in tree.dirty:
+                change["branch"] = tree.branch
+            if change["trail"] and self._has_passed(path, change):
+                _mark_tested(change)
+        dirty = {p: tree.files[p] for p in sorted(tree.dirty) if redact(p) == p}
+        self._state["look"] = GitLook(tree.time, tree.head, dirty)
+        self._state["branch"] = tree.branch or self.branch
+        self._trim()
+
+    def _see_written(self, path: str, file: FileState) -> None:
+        unlogged = ChangedFile(time=round(file.modified, 3), trail=_UNLOGGED)
+        change = self.files.setdefault(path, unlogged)
+        _see_content(change, file)
+        if "by" not in change:
+            self.citations.pop(path, None)
+
+
+def _written_after(check: Check, seen: Observation) -> set[str]:
+    """The files that a line names only after the check, as in `pytest && sed -i ... tax.py`."""
+    line = seen.ran.command
+    at = line.rfind(check.runner.removeprefix("task:"))
+    return {e.path for e in seen.edits if line.find(e.path.rpartition("/")[2]) > at >= 0}
+
+
+# One changed file, by the log's account and by git's
+
+# A log stamps an edit a moment before or after the file is written.
+_SLACK = 0.05
+_COARSEST_FILE_TIME = 2
+
+
+def _after_edit(before: ChangedFile | None, edit: Edit, seen: Observation) -> ChangedFile:
+    edits = extend_trail(before["trail"] if before else None, edit)
+    change = ChangedFile(time=seen.time, trail=edits, by=seen.actor)
+    if before and "tested" in before:
+        change["tested"] = before["tested"]
+    if before and before["trail"] and "branch" in before:
+        change["branch"] = seen.event.branch or before["branch"]
+    if edit.change == "delete":
+        change["deleted"] = True
+    if not edits:
+        change["undone"] = True
+    return change
+
+
+def _in_place_since(change: ChangedFile) -> float:
+    return change.get("returned", change["time"])
+
+
+def _is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
+    return (
+        run.started >= _in_place_since(change)
+        and (not run.branch or change.get("branch") in (None, run.branch))
+        and exercises(run.check, path)
+    )
+
+
+def _mark_tested(change: ChangedFile) -> None:
+    change["trail"] = None
+    change.pop("branch", None)
+    change.pop("returned", None)
+    if "digest" in change:
+        change["tested"] = change["digest"]
+
+
+def _see_content(change: ChangedFile, file: FileState) -> None:
+    """Takes in content that is somebody's own work: dirty, or committed here."""
+    time = round(file.modified, 3)
+    as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
+    if file.digest == change.get("tested"):
+        change["trail"] = None
+    elif file.digest == change.get("digest"):
+        if change.get("undone"):
+            change.update({"trail": _UNLOGGED, "returned": time})
+    elif "digest" in change or not as_logged:
+        change.update({"time": time, "trail": _UNLOGGED})
+        change.pop("returned", None)
+        change.pop("by", None)
+    change.pop("undone", None)
+    change["digest"] = file.digest
+    if not change["trail"]:
+        change["tested"] = file.digest
+
+
+def _see_clean(change: ChangedFile, path: str, tree: TreeState) -> None:
+    """An untested file that matches the last commit was committed, or else put back."""
+    file = tree.files.get(path)
+    if "branch" in change:
+        moved = tree.branch not in (None, change["branch"])
+        if moved and file and file.digest == change.get("digest"):
+            change.update({"branch": tree.branch, "returned": round(file.modified, 3)})
+        return
+    # A file that has not been written since its logged edit cannot have been put back.
+    untouched = file and file.modified < change["time"] - _COARSEST_FILE_TIME
+    if tree.ignores(path) or "digest" in change or not untouched:
+        change.update({"trail": None, "undone": True})
+
+
+# A file's edits since some point, kept so as to know when they have all been undone
+
+
+def fingerprint(edit: Edit, *, undoing: bool = False) -> str | None:
+    """Names the edit, or the one that it would undo. None if the log lacks its text."""
+    if edit.removed is None or edit.added is None or edit.removed == edit.added:
+        return None
+    texts = (edit.removed.strip("\n"), edit.added.strip("\n"))
+    return digest(*(reversed(texts) if undoing else texts))
+
+
+def extend_trail(trail: Trail | None, edit: Edit) -> Trail | None:
+    origin, edits = trail or Trail()
+    if edit.change == "restore":
+        return _COMMITTED if origin == "committed" else None
+    if edit.change == "discard":
+        return None
+    if edit.change == "delete":
+        return Trail(origin, (_NO_TEXT,))
+    # A shell line does not say whether the file that it wrote was there before.
+    if trail is None and (edit.change == "add" or edit.added is None):
+        return Trail("added")
+    if edits and edits[-1] == fingerprint(edit, undoing=True):
+        shorter = Trail(origin, edits[:-1])
+        return None if shorter == Trail() else shorter
+    edits = (*edits, fingerprint(edit) or _NO_TEXT)
+    return Trail(origin, edits if len(edits) <= _DEPTH + 2 else (_NO_TEXT, *edits[-_DEPTH:]))
+
+
+def after_commit(trail: Trail) -> Trail:
+    """No later edit takes back what was committed. A new file may have been left out of it."""
+    return trail if trail.origin == "added" else _COMMITTED
+
+
+# Whether a passing test run covers a changed file
 
 _TEST_FILE = lazy_pattern(
     r"(?:^|/)(?:test_[^/]*+|tests?\.\w++|__tests__/.*+)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w++$"
@@ -35,7 +347,7 @@ def is_whole(check: Check) -> bool:
 
 @lru_cache(maxsize=2048)
 def exercises(check: Check, path: str) -> bool:
-    """A narrow run vouches only for what it was aimed at: `test_cart.py` for `cart.py`."""
+    """A narrow run covers only what it was aimed at: `test_cart.py` for `cart.py`."""
     # A fixture is data to the tests beside it, whatever language it is written in.
     subject = posixpath.dirname(path) + "/" if _FIXTURE.search(path) else path
     if check.kind != "test" or not reaches(check, subject):
@@ -55,276 +367,3 @@ def exercises(check: Check, path: str) -> bool:
 def subject_of(path: str) -> str:
     """`cart`, for both `cart.py` and `test_cart.py`."""
     return _TEST_MARK.sub("", posixpath.basename(path).partition(".")[0])
-
-
-# The edits that a file has had since some point, so as to know when they are all undone.
-
-_ADDED = "added"
-_OPAQUE = "?"
-_COMMITTED = "committed"
-_DEPTH = 4
-
-
-def fingerprint(edit: Edit, *, undoing: bool = False) -> str | None:
-    """Names the edit, or the one that it would undo. None if the log lacks its text."""
-    if edit.removed is None or edit.added is None or edit.removed == edit.added:
-        return None
-    texts = (edit.removed.strip("\n"), edit.added.strip("\n"))
-    return digest(*(reversed(texts) if undoing else texts))
-
-
-def extend(trail: list[str], edit: Edit) -> list[str]:
-    """The trail after one more edit: empty if the file is back as it was."""
-    if edit.change == "restore":
-        return trail[:1] if trail[:1] == [_COMMITTED] else []
-    if edit.change == "discard":
-        return []
-    if edit.change == "delete":
-        return [*trail[:1], _OPAQUE]
-    # A shell line does not say whether the file that it wrote was there before.
-    if not trail and (edit.change == "add" or edit.added is None):
-        return [_ADDED]
-    if trail and trail[-1] == fingerprint(edit, undoing=True):
-        return trail[:-1]
-    longer = [*trail, fingerprint(edit) or _OPAQUE]
-    return longer if len(longer) <= _DEPTH + 2 else [longer[0], _OPAQUE, *longer[-_DEPTH:]]
-
-
-def unknown() -> list[str]:
-    """The trail of a change that only git has seen."""
-    return [_OPAQUE]
-
-
-def after_commit(trail: list[str]) -> list[str]:
-    """No later edit takes back what was committed. A new file may have been left out of it."""
-    return [_COMMITTED] if trail and not is_new(trail) else trail
-
-
-def is_new(trail: list[str]) -> bool:
-    return trail[:1] == [_ADDED]
-
-
-# What is remembered of one changed file, and what git's view of it adds.
-
-# A log stamps an edit a moment before or after the file is written.
-_SLACK = 0.05
-_COARSEST_FILE_TIME = 2
-
-
-class ChangedFile(TypedDict):
-    time: float
-    trail: list[str]
-    """The edits since tests last passed over the file. Empty once there are none."""
-    by: NotRequired[str]
-    """Whose log shows the latest edit. Absent if only git does."""
-    deleted: NotRequired[bool]
-    digest: NotRequired[str]
-    """The content at git's last look, if no edit has been logged since."""
-    tested: NotRequired[str]
-    """The content that tests last passed over."""
-    undone: NotRequired[bool]
-    returned: NotRequired[float]
-    """When it came back from a stash or another branch. Tests that ran meanwhile did not see it."""
-    branch: NotRequired[str | None]
-    """Where it was committed. An uncommitted change goes wherever the checkout does."""
-
-
-def after_edit(before: ChangedFile | None, edit: Edit, seen: Observation) -> ChangedFile:
-    edits = extend(before["trail"] if before else [], edit)
-    change = ChangedFile(time=seen.time, trail=edits, by=seen.actor)
-    if before and "tested" in before:
-        change["tested"] = before["tested"]
-    if before and before["trail"] and "branch" in before:
-        change["branch"] = seen.event.branch or before["branch"]
-    if edit.change == "delete":
-        change["deleted"] = True
-    if not edits:
-        change["undone"] = True
-    return change
-
-
-def in_place_since(change: ChangedFile) -> float:
-    return change.get("returned", change["time"])
-
-
-def is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
-    return (
-        run.started >= in_place_since(change)
-        and (not run.branch or change.get("branch") in (None, run.branch))
-        and exercises(run.check, path)
-    )
-
-
-def mark_tested(change: ChangedFile) -> None:
-    change["trail"] = []
-    change.pop("branch", None)
-    change.pop("returned", None)
-    if "digest" in change:
-        change["tested"] = change["digest"]
-
-
-def see_written(change: ChangedFile, file: FileState) -> None:
-    """Takes in content that is somebody's own work: dirty, or committed here."""
-    time = round(file.modified, 3)
-    as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
-    if file.digest == change.get("tested"):
-        change["trail"] = []
-    elif file.digest == change.get("digest"):
-        if change.get("undone"):
-            change.update({"trail": unknown(), "returned": time})
-    elif "digest" in change or not as_logged:
-        change.update({"time": time, "trail": unknown()})
-        change.pop("returned", None)
-        change.pop("by", None)
-    change.pop("undone", None)
-    change["digest"] = file.digest
-    if not change["trail"]:
-        change["tested"] = file.digest
-
-
-def see_clean(change: ChangedFile, path: str, tree: TreeState) -> None:
-    """An untested file that matches the last commit was committed, or else put back."""
-    file = tree.files.get(path)
-    if "branch" in change:
-        moved = tree.branch not in (None, change["branch"])
-        if moved and file and file.digest == change.get("digest"):
-            change.update({"branch": tree.branch, "returned": round(file.modified, 3)})
-        return
-    # A file that has not been written since its logged edit cannot have been put back.
-    untouched = file and file.modified < change["time"] - _COARSEST_FILE_TIME
-    if tree.ignores(path) or "digest" in change or not untouched:
-        change.update({"trail": [], "undone": True})
-
-
-_UNTESTED = 200
-_SETTLED = 60
-
-
-class Changes(Tracker):
-    hears = (object,)
-
-    def __init__(self, state: Json, runs: Runs) -> None:
-        self._state = state
-        self._runs = runs
-        self.files: dict[str, ChangedFile] = state.setdefault("files", {})
-        self.citations: dict[str, Citation] = state.setdefault("citations", {})
-        """For the latest few files that a log shows being edited."""
-
-    @property
-    def branch(self) -> str | None:
-        branch: str | None = self._state.get("branch")
-        return branch
-
-    def untested(self) -> dict[str, ChangedFile]:
-        return {
-            path: change
-            for path, change in self.files.items()
-            if change["trail"] and not self._has_passed(path, change)
-        }
-
-    def observe(self, seen: Observation) -> None:
-        if seen.event.branch and seen.time >= self._state.get("looked", 0):
-            self._state["branch"] = seen.event.branch
-        if not (seen.edits or seen.verdict):
-            return
-        for edit in seen.edits:
-            if is_code(edit.path):
-                self._edit(edit, seen)
-        if seen.commits:
-            for change in self.files.values():
-                change["trail"] = after_commit(change["trail"])
-        for result in results(seen):
-            if result.outcome == "passed":
-                self._settle(result, seen)
-        self._trim()
-
-    def _edit(self, edit: Edit, seen: Observation) -> None:
-        self.files[edit.path] = after_edit(self.files.get(edit.path), edit, seen)
-        verb = {"add": "Created", "delete": "Deleted"}.get(edit.change, "Edited")
-        self.citations[edit.path] = seen.cite(f"{verb} {edit.path}")
-        keep_best(self.citations, 5, lambda citation: citation[1])
-
-    def _settle(self, result: CheckResult, seen: Observation) -> None:
-        run = self._runs.as_run(result, seen)
-        # Calls sent together run in turn, so an edit before the result in one log was in the run.
-        in_turn = run if self._runs.in_background(seen) else run._replace(started=run.time)
-        afterwards, actor = _written_after(result.check, seen), seen.actor
-        for path, change in self.files.items():
-            waiting = change["trail"] and path not in afterwards
-            own = change.get("by") == actor
-            if waiting and is_tested_by(in_turn if own else run, path, change):
-                mark_tested(change)
-
-    def _has_passed(self, path: str, change: ChangedFile) -> bool:
-        since = in_place_since(change)
-        return self._runs.pass_since(since, lambda run: is_tested_by(run, path, change)) is not None
-
-    def _trim(self) -> None:
-        keep_best(self.files, _UNTESTED, lambda c: c["time"], lambda c: c["trail"])
-        keep_best(
-            self.files, _SETTLED, lambda c: ("digest" in c, c["time"]), lambda c: not c["trail"]
-        )
-
-    @property
-    def tree(self) -> TreeState | None:
-        watched = frozenset(path for path, change in self.files.items() if change["trail"])
-        if "looked" not in self._state:
-            return TreeState(watched=watched) if watched else None
-        dirty = {path: FileState(*saved) for path, saved in self._state["dirty"].items()}
-        head = self._state["head"]
-        return TreeState(
-            self._state["looked"], head, self.branch, frozenset(dirty), {}, watched, dirty
-        )
-
-    @property
-    def from_git(self) -> Json | None:
-        """What no log can tell again, once git has been asked."""
-        return self._state if "looked" in self._state else None
-
-    def restore(self, saved: Json) -> None:
-        """Takes back an earlier `from_git`, after the logs have been read again."""
-        for path, change in saved["files"].items():
-            if path not in self.files or self.files[path]["time"] <= change["time"]:
-                self.files[path] = change
-        self._state.update({name: saved[name] for name in ("looked", "head", "dirty")})
-
-    def see_tree(self, tree: TreeState) -> None:
-        previous = self.tree or TreeState()
-        for path, file in tree.files.items():
-            commit = tree.committed.get(path)
-            if redact(path) != path or not (commit or path in tree.dirty):
-                continue
-            before = previous.files.get(path)
-            if path in self.files or not before or before.digest != file.digest:
-                if path in tree.dirty:
-                    self._see_written(path, file)
-                elif commit and previous.time:
-                    self._see_written(path, file._replace(modified=min(file.modified, commit.time)))
-            change = self.files.get(path)
-            if commit and change and change["trail"] and change["time"] <= commit.time:
-                change.update({"branch": commit.branch, "trail": after_commit(unknown())})
-        for path, change in self.files.items():
-            if change["trail"] and path not in tree.dirty and change["time"] <= tree.time:
-                see_clean(change, path, tree)
-            elif "branch" in change and path in tree.dirty:
-                change["branch"] = tree.branch
-            if change["trail"] and self._has_passed(path, change):
-                mark_tested(change)
-        dirty = {p: list(tree.files[p]) for p in sorted(tree.dirty) if redact(p) == p}
-        self._state.update(looked=tree.time, head=tree.head, dirty=dirty)
-        self._state["branch"] = tree.branch or self.branch
-        self._trim()
-
-    def _see_written(self, path: str, file: FileState) -> None:
-        unlogged = ChangedFile(time=round(file.modified, 3), trail=unknown())
-        change = self.files.setdefault(path, unlogged)
-        see_written(change, file)
-        if "by" not in change:
-            self.citations.pop(path, None)
-
-
-def _written_after(check: Check, seen: Observation) -> set[str]:
-    """The files that a line names only after the check, as in `pytest && sed -i ... tax.py`."""
-    line = seen.ran.command
-    at = line.rfind(check.runner.removeprefix("task:"))
-    return {e.path for e in seen.edits if line.find(e.path.rpartition("/")[2]) > at >= 0}

@@ -7,24 +7,22 @@ from cockpit.base.clock import DAY, iso
 from cockpit.base.text import lazy_pattern
 from cockpit.evidence.changes import Changes, exercises, is_whole
 from cockpit.evidence.gaps import check_for
-from cockpit.evidence.runs import Run, Runs, SavedCheck, freeze, results, runnable, thaw
+from cockpit.evidence.runs import Run, Runs, results, runnable
 from cockpit.evidence.tracker import (
-    Citation,
-    Json,
     KnownItems,
     Observation,
     Tracker,
-    evidence,
     finding,
     keep_best,
 )
 from cockpit.model.commands import Check, CheckKind
 from cockpit.model.events import AgentSaid
-from cockpit.model.items import Item
+from cockpit.model.items import Evidence, Item
 from cockpit.shell.coverage import covers, is_narrow
 
-# Finds where a reply says that a check passes.
-
+_MOST_CLAIMS = 4
+_RECENT_RUNS = 3
+_ENTIRE = lazy_pattern(r"(?i)full|whole|entire")
 _READ = 6000
 _TEST: CheckKind = "test"
 _SUBJECTS: dict[CheckKind, str] = {
@@ -40,7 +38,7 @@ _AFTER = (
     r"|at|so|including|consistently|unchanged"
 )
 _GOOD = rf"(?:pass(?:es|ed|ing)?|clean(?!-))(?! (?!(?:{_AFTER})\b)[a-z])|green|succeed(?:s|ed)?"
-_CLAIMS = {
+_PATTERNS = {
     kind: lazy_pattern(
         rf"(?:\b(?:all|the|full|whole|entire|every|existing|unit|test|\d+) ){{0,4}}"
         rf"(?<![\w/.-])(?:{subject}):?(?: (?:{_FILLER}|[\d/]++|✅)){{0,4}} (?:{_GOOD})\b",
@@ -89,7 +87,7 @@ class Claim(NamedTuple):
     particular: bool
     """Whether it names some tests, as in "the parser tests pass"."""
     candid: bool
-    """Whether the same reply owns up to failures."""
+    """Whether the same reply admits failures."""
     vague: bool = False
     """As in "all green", which is taken to be about whichever check ran last."""
 
@@ -103,7 +101,7 @@ def claims_in(reply: str) -> list[Claim]:
     prose = _TEST_COMMAND.sub("tests", prose).replace("*", "").replace("`", "")
     found: dict[CheckKind, Claim] = {}
     for sentence in filter(_sounds_good, _SENTENCE_END.split(prose)):
-        for kind, pattern in (*_CLAIMS.items(), (_TEST, _SWEEPING)):
+        for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
             match = pattern.search(sentence)
             if not match or _HEDGE.search(sentence[: match.start()].rpartition(", and ")[2]):
                 continue
@@ -123,12 +121,7 @@ def _sounds_good(text: str) -> bool:
     return "pass" in lowered or "green" in lowered or "succe" in lowered or "clean" in lowered
 
 
-_CLAIMS_CLAIMS = 4
-_RECENT_RUNS = 3
-_ENTIRE = lazy_pattern(r"(?i)full|whole|entire")
-
-
-class Doubt(NamedTuple):
+class _Doubt(NamedTuple):
     reason: str
     run: Run | None = None
     files: tuple[str, ...] = ()
@@ -136,24 +129,30 @@ class Doubt(NamedTuple):
 
 class _ClaimRecord(TypedDict):
     title: str
-    kind: str
-    against: SavedCheck | None
-    """The check that has to pass, where one run is what belies the claim."""
+    kind: CheckKind
+    against: Check | None
+    """The check that has to pass, where one run is what contradicts the claim."""
     files: list[str]
     check: str | None
     branch: str | None
     created: float
     seen: float
     closed: bool
-    citations: list[Citation]
+    citations: list[Evidence]
+
+
+class ClaimsState(TypedDict):
+    records: dict[str, _ClaimRecord]
+    away: str | None
+    """The session whose last tests ran in another checkout."""
 
 
 class Claims(Tracker):
-    hears = (AgentSaid,)
+    event_types = (AgentSaid,)
 
-    def __init__(self, state: Json, runs: Runs, changes: Changes) -> None:
+    def __init__(self, state: ClaimsState, runs: Runs, changes: Changes) -> None:
         self._state = state
-        self._records: dict[str, _ClaimRecord] = state.setdefault("records", {})
+        self._records = state["records"]
         self._runs = runs
         self._changes = changes
 
@@ -163,10 +162,10 @@ class Claims(Tracker):
             if result.check.kind == "test":
                 # A session that is testing another checkout is talking about that one.
                 self._state["away"] = seen.event.session if result.check.tree == "outside" else None
-        away = self._state.get("away") == seen.event.session
+        away = self._state["away"] == seen.event.session
         if isinstance(what, AgentSaid) and not (seen.event.subagent or away):
             for claim in claims_in(what.text):
-                if doubt := self.doubt(claim, seen.time):
+                if doubt := self._doubt(claim, seen.time):
                     self._note(claim, doubt, seen)
                     break
         for result in results(seen):
@@ -176,7 +175,7 @@ class Claims(Tracker):
                     record.update({"closed": True, "seen": seen.time})
                     record["citations"] = [record["citations"][-1], seen.cite(result.summary)]
 
-    def doubt(self, claim: Claim, time: float) -> Doubt | None:
+    def _doubt(self, claim: Claim, time: float) -> _Doubt | None:
         """Why the evidence does not back the claim, if it does not."""
         runs = [run for run in self._runs.newest(claim.kind) if run.time <= time]
         last = runs[0] if runs else None
@@ -187,30 +186,32 @@ class Claims(Tracker):
         failed = [run for run in self._runs.unsettled(claim.kind, "failed") if run in runs]
         for run in failed:
             if run is last or (claim.whole and run.time > time - DAY and not is_narrow(run.check)):
-                return None if claim.candid else Doubt("the run failed", run)
+                return None if claim.candid else _Doubt("the run failed", run)
         if claim.kind != "test" or claim.vague:
             # Builds and linters often run unseen, inside hooks and other tasks.
             return None
         untested = {p: c for p, c in self._changes.untested().items() if c["time"] <= time}
         if last is None:
             return (
-                Doubt("no test was run", None, tuple(untested)) if untested or claim.whole else None
+                _Doubt("no test was run", None, tuple(untested))
+                if untested or claim.whole
+                else None
             )
         if edited := tuple(path for path, change in untested.items() if change["time"] > last.time):
-            return Doubt("code changed since", None, edited)
+            return _Doubt("code changed since", None, edited)
         if last.outcome == "unknown" and untested and not claim.candid:
-            return Doubt("the result is unknown", last)
+            return _Doubt("the result is unknown", last)
         if untested and not is_whole(last.check) and _ENTIRE.search(claim.words):
-            return Doubt("only some were run", None, tuple(untested))
+            return _Doubt("only some were run", None, tuple(untested))
         return None
 
-    def _note(self, claim: Claim, doubt: Doubt, seen: Observation) -> None:
+    def _note(self, claim: Claim, doubt: _Doubt, seen: Observation) -> None:
         key = f"claim:{seen.event.session}"
         files = sorted(doubt.files)[:10]
         self._records[key] = _ClaimRecord(
             title=f'Said "{seen.quote(claim.words, 50)}"; {doubt.reason}',
             kind=claim.kind,
-            against=freeze(doubt.run.check) if doubt.run else None,
+            against=doubt.run.check if doubt.run else None,
             files=files,
             check=runnable(doubt.run.check) if doubt.run else check_for(files, self._runs),
             branch=seen.event.branch,
@@ -220,13 +221,13 @@ class Claims(Tracker):
             citations=[*([doubt.run.citation] if doubt.run else []), seen.cite(claim.sentence)],
         )
         keep_best(
-            self._records, _CLAIMS_CLAIMS, lambda record: (not record["closed"], record["seen"])
+            self._records, _MOST_CLAIMS, lambda record: (not record["closed"], record["seen"])
         )
 
-    def findings(self, outlook: KnownItems) -> list[Item]:
+    def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for key, record in self._records.items():
-            closed = record["closed"] or outlook.has_outlived(key, record["seen"])
+            closed = record["closed"] or known_items.has_outlived(key, record["seen"])
             item = finding("gap", key, record["title"])._replace(
                 status="closed" if closed else "open",
                 files=tuple(record["files"]),
@@ -236,7 +237,7 @@ class Claims(Tracker):
                 created=iso(record["created"]),
                 closed=iso(record["seen"]) if closed else None,
                 seen=iso(record["seen"], precise=True),
-                evidence=evidence(record["citations"]),
+                evidence=tuple(record["citations"]),
             )
             items.append(item)
         return items
@@ -244,7 +245,7 @@ class Claims(Tracker):
 
 def _backs(passed: Check, record: _ClaimRecord) -> bool:
     if record["against"]:
-        return covers(passed, thaw(record["against"]))
+        return covers(passed, record["against"])
     if passed.kind != record["kind"]:
         return False
     return is_whole(passed) or (

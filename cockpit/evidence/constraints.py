@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import iso
 from cockpit.base.redaction import quote
@@ -22,15 +21,17 @@ from cockpit.evidence.sentences import (
     typed_sentences,
     without_reason,
 )
-from cockpit.evidence.tracker import Json, finding, keep_best
+from cockpit.evidence.tracker import finding, keep_best
 from cockpit.model.events import Event, SessionStarted, Summarised, UserSaid
 from cockpit.model.items import Evidence, Item
 from cockpit.model.sessions import Signal
+from cockpit.store.state import Key
 
-# What the user said that bears on limits, and which of them still hold.
-
+_MOST_SESSIONS = 50
+# For each session:
 MOST_STATEMENTS = 30
-"""For each session."""
+MOST_PROPOSALS = 3
+_MOST_SUMMARIES = 20
 
 
 class Statement(NamedTuple):
@@ -51,7 +52,169 @@ class Statement(NamedTuple):
         return f"constraint:{digest((self.rule or self.text).casefold().strip(' .!'))}"
 
 
-def in_force(statements: list[Statement]) -> dict[str, Statement]:
+class _Summary(NamedTuple):
+    time: float
+    event: str
+    number: int
+    missing: dict[str, str]
+    """The limits that it lost, by key."""
+
+
+class _Fork(NamedTuple):
+    parent: str
+    time: float
+
+
+class _Conversation(TypedDict):
+    agent: str
+    last: float
+    fork: _Fork | None
+    recent: list[str]
+    """The last two prompts or summaries, which is as far back as "scratch that" reaches."""
+    said: list[Statement]
+    summaries: list[_Summary]
+
+
+CONSTRAINTS = Key[dict[str, _Conversation]]("constraints")
+
+
+class Constraints:
+    def __init__(self, saved: dict[str, _Conversation] | None = None) -> None:
+        self.state = saved or {}
+
+    def feed(self, event: Event) -> None:
+        what = event.what
+        if event.subagent:
+            return
+        if isinstance(what, SessionStarted) and what.parent:
+            state = self._conversation(event)
+            state["fork"] = state["fork"] or _Fork(what.parent, event.time)
+        elif isinstance(what, UserSaid):
+            self._read_prompt(event, what.text)
+        elif isinstance(what, Summarised):
+            self._compare(event, what.text)
+        else:
+            return
+        keep_best(self.state, _MOST_SESSIONS, lambda state: (bool(state["said"]), state["last"]))
+
+    def typed(self, session: str) -> tuple[str, ...]:
+        """Word for word, oldest first, changes of mind included. A repeat takes the later place."""
+        texts = [statement.text for statement in self._statements(session)]
+        return tuple(reversed(dict.fromkeys(reversed(texts))))
+
+    def findings(self) -> list[Item]:
+        """The lasting limits as proposed rules, closed once the user has taken them back."""
+        latest: dict[str, Item] = {}
+        for session in self.state:
+            for item in self._proposals(session):
+                rival = latest.get(item.id)
+                if rival is None or (item.seen or "") > (rival.seen or ""):
+                    latest[item.id] = item
+        return list(latest.values())
+
+    def signals(self) -> list[Signal]:
+        """One for each limit, from the summary that first lost it."""
+        signals: dict[str, Signal] = {}
+        for session, state in self.state.items():
+            summaries = state["summaries"]
+            held = _in_force(self._statements(session)) if summaries else {}
+            lost: dict[str, str] = {}
+            for time, event, count, missing in summaries:
+                for key in sorted(missing.keys() - lost.keys()):
+                    active = key in held and key in summaries[-1].missing
+                    name = f"rule-dropped:{event}:{key}"
+                    signals[name] = Signal(
+                        name, "rule-dropped", session, time, missing[key], count, active=active
+                    )
+                lost = missing
+        return list(signals.values())
+
+    def _conversation(self, event: Event) -> _Conversation:
+        blank = _Conversation(
+            agent=event.agent, last=event.time, fork=None, recent=[], said=[], summaries=[]
+        )
+        return self.state.setdefault(event.session, blank)
+
+    def _advance(self, event: Event) -> _Conversation:
+        state = self._conversation(event)
+        state["recent"] = [*state["recent"][-1:], digest(event.id)]
+        state["last"] = max(state["last"], event.time)
+        return state
+
+    def _statements(self, session: str, until: float = float("inf")) -> list[Statement]:
+        """Its own, after what its ancestors had been told when it was forked from them."""
+        found: list[Statement] = []
+        visited = set()
+        while session in self.state and session not in visited:
+            visited.add(session)
+            state = self.state[session]
+            found[:0] = [said for said in state["said"] if said.time <= until]
+            session, forked = state["fork"] or ("", until)
+            until = min(until, forked)
+        return list({(said.event, said.text): said for said in found}.values())
+
+    def _read_prompt(self, event: Event, prompt: str) -> None:
+        state, name = self._advance(event), digest(event.id)
+        recent = state["recent"]
+        held = _in_force(self._statements(event.session, event.time))
+        found = []
+        for sentence in typed_sentences(prompt):
+            limit = limit_in(sentence)
+            if not limit and (not held or len(sentence) > LONGEST):
+                continue
+            if takes_back_last(sentence):
+                retracts = [key for key, said in held.items() if said.event in recent][-1:]
+            else:
+                # Within one prompt, a sentence qualifies its neighbour and does not undo it.
+                retracts = [
+                    key
+                    for key, said in held.items()
+                    if said.event != name and takes_back(sentence, said.text, is_limit=bool(limit))
+                ]
+            if limit or retracts:
+                text = quote(limit.text if limit else sentence, LONGEST)
+                rule = as_rule(text) if limit else None
+                reach: Reach = limit.reach if limit else "moment"
+                found.append(Statement(event.time, name, text, rule, reach, retracts, event.line))
+                held = _in_force([*held.values(), found[-1]])
+        if found:
+            state["said"] = _bounded([*state["said"], *found])
+
+    def _compare(self, event: Event, summary: str) -> None:
+        state = self._advance(event)
+        held = _in_force(self._statements(event.session, event.time))
+        keys = {
+            said.rule: key for key, said in held.items() if said.rule and said.reach != "moment"
+        }
+        missing = {keys[rule]: rule for rule in missing_from(summary, keys)} if keys else {}
+        count = state["summaries"][-1].number + 1 if state["summaries"] else 1
+        entry = _Summary(event.time, digest(event.id), count, missing)
+        state["summaries"] = [*state["summaries"], entry][-_MOST_SUMMARIES:]
+
+    def _proposals(self, session: str) -> Iterator[Item]:
+        statements = self._statements(session)
+        held = _in_force(statements)
+        firsts: dict[str, Statement] = {}
+        for said in statements:
+            if said.reach == "lasting" and len(firsts) < MOST_PROPOSALS:
+                firsts.setdefault(said.key, said)
+        agent = self.state[session]["agent"]
+        for key, first in firsts.items():
+            last = [said for said in statements if key in (said.key, *said.retracts)][-1]
+            yield finding("rule", key, first.rule or first.text)._replace(
+                status="proposed" if key in held else "closed",
+                created=iso(first.time),
+                closed=None if key in held else iso(last.time),
+                session=session,
+                seen=iso(last.time, precise=True),
+                evidence=tuple(
+                    Evidence(session, iso(said.time), None, said.text, agent, said.line)
+                    for said in ([first] if last is first else [first, last])
+                ),
+            )
+
+
+def _in_force(statements: list[Statement]) -> dict[str, Statement]:
     held: dict[str, Statement] = {}
     for said in statements:
         for key in said.retracts:
@@ -61,7 +224,7 @@ def in_force(statements: list[Statement]) -> dict[str, Statement]:
     return held
 
 
-def bounded(statements: list[Statement]) -> list[list[object]]:
+def _bounded(statements: list[Statement]) -> list[Statement]:
     """Repeats go first, then passing limits, then the oldest."""
     statements.sort(key=lambda said: said.time)
     while len(statements) > MOST_STATEMENTS:
@@ -70,10 +233,10 @@ def bounded(statements: list[Statement]) -> list[list[object]]:
         passing = [said for said in statements[:-5] if said.reach == "moment"]
         spare = [said for said in (*repeats, *passing) if not said.retracts]
         statements.remove((spare or statements)[0])
-    return [list(said) for said in statements]
+    return statements
 
 
-# Whether a compaction's summary still holds a limit, in any words.
+# Whether a compaction's summary still holds a limit, in any words
 
 _ENOUGH = 0.6
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+(?=[A-Z])|(?<=。)")
@@ -112,7 +275,7 @@ def _binds(text: str) -> bool:
     return forbids(text) or bool(_BINDS.search(text))
 
 
-# Tells when a later sentence takes back an earlier limit.
+# Whether a later sentence takes back an earlier limit
 
 _PERMITS = lazy_pattern(
     r"\b(?:(?:you|we) (?:can|may)(?!['’]t| not| never| only)|go ahead|feel free|no longer"
@@ -154,151 +317,3 @@ def takes_back(sentence: str, limit: str, *, is_limit: bool) -> bool:
         return shared > 0.5 or not forbids(limit) or later <= earlier
     same_act = not acts(limit) or bool(acts(limit) & acts(sentence))
     return reverses and forbids(limit) and same_act and is_imperative(sentence)
-
-
-MOST_SESSIONS = 50
-MOST_PROPOSALS = 3
-"""For each session."""
-_MOST_EVENTS = 60
-_MOST_SUMMARIES = 20
-
-
-class Constraints:
-    def __init__(self, saved: Json | None = None) -> None:
-        self._sessions: dict[str, Json] = {
-            name: dict(state) for name, state in (saved or {}).get("sessions", {}).items()
-        }
-
-    def dump(self) -> Json:
-        return {"sessions": {name: dict(state) for name, state in self._sessions.items()}}
-
-    def feed(self, event: Event) -> None:
-        what = event.what
-        if event.subagent:
-            return
-        if isinstance(what, SessionStarted) and what.parent:
-            self._state(event).setdefault("parent", [what.parent, event.time])
-        elif isinstance(what, UserSaid) and self._is_new(event):
-            self._hear(event, what.text)
-        elif isinstance(what, Summarised) and self._is_new(event):
-            self._compare(event, what.text)
-        else:
-            return
-        keep_best(self._sessions, MOST_SESSIONS, lambda state: (bool(state["said"]), state["last"]))
-
-    def typed(self, session: str) -> tuple[str, ...]:
-        """Word for word, oldest first, changes of mind included. A repeat takes the later place."""
-        texts = [statement.text for statement in self._statements(session)]
-        return tuple(reversed(dict.fromkeys(reversed(texts))))
-
-    def findings(self) -> list[Item]:
-        """The lasting limits as proposed rules, closed once the user has taken them back."""
-        latest: dict[str, Item] = {}
-        for session in self._sessions:
-            for item in self._proposals(session):
-                rival = latest.get(item.id)
-                if rival is None or (item.seen or "") > (rival.seen or ""):
-                    latest[item.id] = item
-        return list(latest.values())
-
-    def signals(self) -> list[Signal]:
-        """One for each limit, from the summary that first lost it."""
-        signals: dict[str, Signal] = {}
-        for session, state in self._sessions.items():
-            summaries = state["summaries"]
-            held = in_force(self._statements(session)) if summaries else {}
-            lost: Json = {}
-            for time, event, count, missing in summaries:
-                for key in sorted(missing.keys() - lost.keys()):
-                    active = key in held and key in summaries[-1][3]
-                    name = f"rule-dropped:{event}:{key}"
-                    signals[name] = Signal(
-                        name, "rule-dropped", session, time, missing[key], count, active=active
-                    )
-                lost = missing
-        return list(signals.values())
-
-    def _state(self, event: Event) -> Json:
-        blank = {"agent": event.agent, "last": event.time, "fed": [], "said": [], "summaries": []}
-        return self._sessions.setdefault(event.session, blank)
-
-    def _is_new(self, event: Event) -> bool:
-        state = self._state(event)
-        fed, mark = state["fed"], [event.time, digest(event.id)]
-        if mark in fed or (len(fed) == _MOST_EVENTS and event.time < fed[0][0]):
-            return False
-        state["fed"] = sorted([*fed, mark], key=itemgetter(0))[-_MOST_EVENTS:]
-        state["last"] = max(state["last"], event.time)
-        return True
-
-    def _statements(self, session: str, until: float = float("inf")) -> list[Statement]:
-        """Its own, after what its ancestors had heard when it was forked from them."""
-        found: list[Statement] = []
-        visited = set()
-        while session in self._sessions and session not in visited:
-            visited.add(session)
-            state = self._sessions[session]
-            found[:0] = [Statement(*row) for row in state["said"] if row[0] <= until]
-            session, forked = state.get("parent") or ("", until)
-            until = min(until, forked)
-        return list({(said.event, said.text): said for said in found}.values())
-
-    def _hear(self, event: Event, prompt: str) -> None:
-        state, name = self._state(event), digest(event.id)
-        recent = [mark[1] for mark in state["fed"][-2:]]
-        held = in_force(self._statements(event.session, event.time))
-        heard = []
-        for sentence in typed_sentences(prompt):
-            limit = limit_in(sentence)
-            if not limit and (not held or len(sentence) > LONGEST):
-                continue
-            if takes_back_last(sentence):
-                retracts = [key for key, said in held.items() if said.event in recent][-1:]
-            else:
-                # Within one prompt, a sentence qualifies its neighbour and does not undo it.
-                retracts = [
-                    key
-                    for key, said in held.items()
-                    if said.event != name and takes_back(sentence, said.text, is_limit=bool(limit))
-                ]
-            if limit or retracts:
-                text = quote(limit.text if limit else sentence, LONGEST)
-                rule = as_rule(text) if limit else None
-                reach: Reach = limit.reach if limit else "moment"
-                heard.append(Statement(event.time, name, text, rule, reach, retracts, event.line))
-                held = in_force([*held.values(), heard[-1]])
-        if heard:
-            state["said"] = bounded([*(Statement(*row) for row in state["said"]), *heard])
-
-    def _compare(self, event: Event, summary: str) -> None:
-        state = self._state(event)
-        held = in_force(self._statements(event.session, event.time))
-        keys = {
-            said.rule: key for key, said in held.items() if said.rule and said.reach != "moment"
-        }
-        missing = {keys[rule]: rule for rule in missing_from(summary, keys)} if keys else {}
-        count = state["summaries"][-1][2] + 1 if state["summaries"] else 1
-        entry = [event.time, digest(event.id), count, missing]
-        state["summaries"] = [*state["summaries"], entry][-_MOST_SUMMARIES:]
-
-    def _proposals(self, session: str) -> Iterator[Item]:
-        statements = self._statements(session)
-        held = in_force(statements)
-        firsts: dict[str, Statement] = {}
-        for said in statements:
-            if said.reach == "lasting" and len(firsts) < MOST_PROPOSALS:
-                firsts.setdefault(said.key, said)
-        agent = self._sessions[session]["agent"]
-        for key, first in firsts.items():
-            last = [said for said in statements if key in (said.key, *said.retracts)][-1]
-            yield finding("rule", key, first.rule or first.text)._replace(
-                status="proposed" if key in held else "closed",
-                created=iso(first.time),
-                closed=None if key in held else iso(last.time),
-                session=session,
-                seen=iso(last.time, precise=True),
-                evidence=tuple(
-                    Evidence(session, iso(said.time), None, said.text, agent, said.line)
-                    for said in ([first] if last is first else [first, last])
-                ),
-            )

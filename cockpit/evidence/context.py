@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from cockpit.base.settings import ContextSettings
 from cockpit.base.text import lazy_pattern
-from cockpit.evidence.tracker import Json, Observation
+from cockpit.evidence.tracker import Observation
 from cockpit.model import events
 from cockpit.model.events import (
     Compacted,
@@ -15,29 +15,30 @@ from cockpit.model.events import (
 )
 from cockpit.model.sessions import Context, Reason, Signal
 
-# What fills a session's context, estimated from the characters that went into it.
-
 CHARACTERS_PER_TOKEN = 4
 TOOL_OUTPUT, FILES, CONVERSATION, THE_REST = "tool output", "files", "conversation", "the rest"
 
+_HISTORY = 60
+_SIGNALS = 40
+_PACE_OVER = 10
 _NAMED = 5
 _NAMED_FROM_CHARACTERS = 2000
 _LONGEST_NAME = 70
 _FILE_NAME = lazy_pattern(r"(?!\./|\w++://)[\w@+./\\:~-]{1,300}\.[A-Za-z]\w{0,7}")
 
 
-class Fill(TypedDict):
-    """Characters since the last compaction."""
+class _Fill(TypedDict):
+    """What fills the context, in characters since the last compaction."""
 
     parts: dict[str, int]
     largest: dict[str, int]
 
 
-def new_fill() -> Fill:
-    return Fill(parts={}, largest={})
+def _new_fill() -> _Fill:
+    return _Fill(parts={}, largest={})
 
 
-def update_fill(fill: Fill, seen: Observation) -> None:
+def _update_fill(fill: _Fill, seen: Observation) -> None:
     match seen.event.what:
         case events.ToolAnswered(tool, subject, size):
             is_file = _FILE_NAME.fullmatch(subject.removeprefix(seen.root))
@@ -59,7 +60,7 @@ def update_fill(fill: Fill, seen: Observation) -> None:
         fill["largest"] = dict(sorted(largest.items(), key=lambda pair: -pair[1])[:_NAMED])
 
 
-def read_fill(fill: Fill, total: int | None) -> tuple[dict[str, int], dict[str, int]]:
+def _read_fill(fill: _Fill, total: int | None) -> tuple[dict[str, int], dict[str, int]]:
     """The parts and the largest items, in tokens. With a `total`, the parts add up to it."""
     characters = sum(fill["parts"].values())
     # A client may clear old output without saying so, and its own figure is the better one.
@@ -73,57 +74,52 @@ def read_fill(fill: Fill, total: int | None) -> tuple[dict[str, int], dict[str, 
     return parts, {name: int(size / per_token) for name, size in fill["largest"].items()}
 
 
-_HISTORY = 60
-_SIGNALS = 40
-_PACE_OVER = 10
-
-
 class Gauge(TypedDict):
     window: int | None
     compacts_at: int | None
     assumed: bool
-    reported: list[int | None]
+    reported: LimitsReported | None
     """The window and the compaction point as the client gave them, for this model."""
     model: str | None
     compactions: int
     characters: int
     """Of tool output since the last figure."""
     history: list[int | None]
+    """Tokens at each reply, and None at each compaction."""
     percent: int | None
-    signals: list[Json]
-    fill: Fill
+    signals: list[Signal]
+    fill: _Fill
 
 
 def new_gauge() -> Gauge:
     return Gauge(
         window=None, compacts_at=None, assumed=True, model=None, compactions=0, characters=0,
-        reported=[], history=[], percent=None, signals=[], fill=new_fill(),
+        reported=None, history=[], percent=None, signals=[], fill=_new_fill(),
     )  # fmt: skip
 
 
 def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> None:
     what = seen.event.what
-    update_fill(gauge["fill"], seen)
+    _update_fill(gauge["fill"], seen)
     if isinstance(what, ContextMeasured):
         gauge["history"] = [*gauge["history"], what.tokens][-_HISTORY:]
         gauge["window"], gauge["compacts_at"] = what.window, what.compacts_at
         gauge["assumed"], gauge["characters"] = what.assumed, 0
         model = seen.quote(what.model, 60) if what.model else gauge["model"]
         if gauge["model"] not in (None, model):
-            gauge["reported"] = []
+            gauge["reported"] = None
         gauge["model"] = model
     elif isinstance(what, ContextFilled):
         gauge["percent"] = min(100, round(what.percent))
     elif isinstance(what, LimitsReported):
-        gauge["reported"] = list(what)
+        gauge["reported"] = what
     elif isinstance(what, ToolAnswered):
         gauge["characters"] += what.characters
     elif isinstance(what, Compacted):
         gauge["history"] = [*gauge["history"], None][-_HISTORY:]
         gauge["compactions"] += 1
-        gauge["characters"], gauge["percent"], gauge["fill"] = 0, None, new_fill()
-        for signal in gauge["signals"]:
-            signal["active"] = False
+        gauge["characters"], gauge["percent"], gauge["fill"] = 0, None, _new_fill()
+        gauge["signals"] = [signal._replace(active=False) for signal in gauge["signals"]]
         _raise(gauge, seen, "compaction", gauge["compactions"], urgent=gauge["compactions"] > 1)
         return
     else:
@@ -133,9 +129,10 @@ def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> 
         percent >= settings.urgent_at,
         percent >= min(settings.warn_at, settings.urgent_at),
     )
-    for signal in gauge["signals"]:
-        if signal["reason"] == "context":
-            signal["active"] = False
+    gauge["signals"] = [
+        signal._replace(active=False) if signal.reason == "context" else signal
+        for signal in gauge["signals"]
+    ]
     if due:
         _raise(gauge, seen, "context", percent, urgent=urgent)
 
@@ -143,12 +140,12 @@ def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> 
 def _raise(gauge: Gauge, seen: Observation, reason: Reason, amount: int, *, urgent: bool) -> None:
     session = seen.event.session
     key = f"{reason}:{session}:{gauge['compactions']}:{'urgent' if urgent else 'early'}"
-    for signal in gauge["signals"]:
-        if signal["key"] == key:
-            signal.update(amount=amount, active=True)
+    for at, signal in enumerate(gauge["signals"]):
+        if signal.key == key:
+            gauge["signals"][at] = signal._replace(amount=amount, active=True)
             return
     raised = Signal(key, reason, session, seen.time, amount=amount, urgent=urgent)
-    gauge["signals"] = [*gauge["signals"], raised._asdict()][-_SIGNALS:]
+    gauge["signals"] = [*gauge["signals"], raised][-_SIGNALS:]
 
 
 def _percent(gauge: Gauge, settings: ContextSettings) -> int:
@@ -179,7 +176,7 @@ def read_gauge(gauge: Gauge, settings: ContextSettings) -> Context:
     history = gauge["history"]
     tokens, window, compacts_at, assumed = _figures(gauge, settings)
     uncounted = 0 if tokens is None else gauge["characters"] // CHARACTERS_PER_TOKEN
-    fill, largest = read_fill(gauge["fill"], tokens and tokens + uncounted)
+    fill, largest = _read_fill(gauge["fill"], tokens and tokens + uncounted)
     return Context(
         tokens=tokens,
         window=window,

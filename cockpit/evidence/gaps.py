@@ -8,12 +8,169 @@ from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import digest, one_line
 from cockpit.evidence.changes import Changes, exercises
 from cockpit.evidence.runs import Run, Runs, runnable
-from cockpit.evidence.tracker import KnownItems, Tracker, evidence, finding, last_seen
+from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
 from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import Evidence, Item
 from cockpit.shell.coverage import covers, is_narrow, reaches
 
-# Chooses the command that would cover some changed files.
+CHANGED = "changed:"
+_UNREAD = "unread:"
+_LISTED = 50
+
+
+class Gaps(Tracker):
+    def __init__(self, runs: Runs, changes: Changes) -> None:
+        self._runs = runs
+        self._changes = changes
+
+    def findings(self, known_items: KnownItems) -> list[Item]:
+        untested = self._changes.untested()
+        rows: dict[str, dict[str, float]] = {}
+        for path, change in untested.items():
+            branch = change.get("branch") or self._changes.branch
+            rows.setdefault(branch or "", {})[path] = change["time"]
+        for key, item in known_items.by_key.items():
+            if key.startswith(CHANGED) and item.live:
+                carried = [p for p in item.files if p not in untested and self._stands(p, item)]
+                times = dict.fromkeys(carried, last_seen(item))
+                rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
+        found = [self._row(branch, times, known_items) for branch, times in sorted(rows.items())]
+        items = [item for item in found if item]
+        unread = [] if any(item.live for item in items) else self._unread(known_items)
+        answered = [
+            item._replace(status="closed", closed=iso(known_items.now))
+            for key, item in known_items.by_key.items()
+            if key.startswith(_UNREAD) and item.live and self._was_answered(item)
+        ]
+        return items + answered + unread
+
+    def _was_answered(self, item: Item) -> bool:
+        """A run that plainly failed leaves nothing unknown: the failure has a row of its own."""
+        return any(run.time > last_seen(item) for run in self._runs.unsettled("test", "failed"))
+
+    def _stands(self, path: str, item: Item) -> bool:
+        """Whether a file in a stored gap, which this ledger may never have seen, is untested."""
+        change = self._changes.files.get(path)
+        if change and ("tested" in change or change.get("undone")):
+            return False
+        return self._pass_over([path], last_seen(item) - 0.001) is None
+
+    def _pass_over(self, paths: list[str], since: float) -> Run | None:
+        return self._runs.pass_since(
+            since, lambda run: any(exercises(run.check, path) for path in paths)
+        )
+
+    def _row(self, branch: str, times: dict[str, float], known_items: KnownItems) -> Item | None:
+        key = CHANGED + branch
+        known = known_items.by_key.get(key)
+        since = _checked_elsewhere_until(known)
+        times = {
+            path: time
+            for path, time in times.items()
+            if time > since and not known_items.has_outlived(key, time)
+        }
+        if not times:
+            return self._closed(known, known_items.now) if known and known.live else None
+        paths, latest = sorted(times), max(times.values())
+        tried = next((run for run in self._runs.newest("test") if _saw(run, latest)), None)
+        citations = (self._changes.citations[p] for p in paths if p in self._changes.citations)
+        cited = tuple(sorted(citations, key=lambda each: each.time or ""))[-3:]
+        session = cited[-1].session if cited else None
+        if not cited:
+            quote = f"git shows a change to {max(paths, key=times.__getitem__)}"
+            cited = (Evidence(time=iso(latest), quote=quote),)
+        title, body = _describe(paths, tried)
+        return finding("gap", key, title)._replace(
+            body=body,
+            files=tuple(paths[:_LISTED]),
+            check=check_for(paths, self._runs),
+            area=common_folder(paths),
+            # An accepted gap moves to this branch when its own is gone.
+            branch=(known.branch if known and is_stand_in(known) else branch) or None,
+            session=session,
+            created=iso(min(times.values())),
+            seen=iso(max(latest, last_seen(known) if known else 0), precise=True),
+            since=iso(since, precise=True) if since else None,
+            evidence=cited + ((tried.citation,) if tried else ()),
+        )
+
+    def _closed(self, item: Item, now: float) -> Item:
+        """It keeps no files, which is how it differs from a gap that a person closed."""
+        if not item.files:
+            return item
+        run = self._pass_over(list(item.files), last_seen(item) - 0.001)
+        return item._replace(
+            status="closed",
+            body="Tests have passed over it." if run else "The change is gone, or long past.",
+            files=(),
+            closed=iso(run.time if run else now),
+            seen=iso(run.time, precise=True) if run else item.seen,
+            evidence=(*item.evidence[-2:], *([run.citation] if run else [])),
+        )
+
+    def _unread(self, known_items: KnownItems) -> list[Item]:
+        """The last test run, if its result is hidden and no other run speaks for it."""
+        earlier = self._runs.newest("test")
+        last = next(earlier, None)
+        if last is None or last.outcome != "unknown":
+            return []
+        changed = max((change["time"] for change in self._changes.files.values()), default=0.0)
+        for run in earlier:
+            same_scope = covers(run.check, last.check) or run.outcome == "failed"
+            if (
+                run.outcome != "unknown"
+                and run.time >= max(changed, last.time - DAY)
+                and same_scope
+            ):
+                return []
+        key = f"{_UNREAD}{digest(last.check.runner, last.check.folder)}"
+        if known_items.has_outlived(key, last.time):
+            return []
+        item = finding("gap", key, one_line(f"Result unknown: {last.check.command}", 100))
+        return [
+            item._replace(
+                body="The log shows neither this run's own exit code nor its summary.",
+                check=runnable(last.check),
+                branch=last.branch,
+                session=last.citation.session,
+                created=iso(last.time),
+                seen=iso(last.time, precise=True),
+                evidence=(last.citation,),
+            )
+        ]
+
+
+def _saw(run: Run, time: float) -> bool:
+    return (run.started if run.outcome == "passed" else run.time) >= time
+
+
+def _checked_elsewhere_until(item: Item | None) -> float:
+    if item is None:
+        return 0.0
+    if not item.live and item.files:
+        return max(epoch(item.closed) or 0.0, last_seen(item))
+    return epoch(item.since) or 0.0
+
+
+def _describe(paths: list[str], tried: Run | None) -> tuple[str, str]:
+    subject = (
+        one_line(posixpath.basename(paths[0]), 50) if len(paths) == 1 else f"{len(paths)} files"
+    )
+    if tried is None:
+        return f"{subject} changed, no test run since", "No test has run since the last change."
+    ran = f"`{one_line(tried.check.command, 100)}` ran after the last change"
+    if tried.outcome == "failed":
+        return f"{subject} changed, last run failed", f"{ran}, and failed."
+    if tried.outcome == "unknown":
+        return (
+            f"{subject} changed, test result unknown",
+            f"{ran}, but its result is not in the log.",
+        )
+    reach = "only a narrow run" if is_narrow(tried.check) else "only other code tested"
+    return f"{subject} changed, {reach}", f"{ran} and passed, but does not cover it."
+
+
+# The command that would cover some changed files
 
 _USUAL = {
     "py": "pytest",
@@ -76,162 +233,3 @@ def common_folder(paths: Sequence[str]) -> str | None:
     folders = [posixpath.dirname(path).split("/") for path in paths]
     levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
     return "/".join(names[0] for names in levels) or None
-
-
-CHANGED = "changed:"
-_UNREAD = "unread:"
-_LISTED = 50
-
-
-class Gaps(Tracker):
-    def __init__(self, runs: Runs, changes: Changes) -> None:
-        self._runs = runs
-        self._changes = changes
-
-    def findings(self, outlook: KnownItems) -> list[Item]:
-        untested = self._changes.untested()
-        rows: dict[str, dict[str, float]] = {}
-        for path, change in untested.items():
-            branch = change.get("branch") or self._changes.branch
-            rows.setdefault(branch or "", {})[path] = change["time"]
-        for key, item in outlook.known.items():
-            if key.startswith(CHANGED) and item.live:
-                carried = [p for p in item.files if p not in untested and self._stands(p, item)]
-                times = dict.fromkeys(carried, last_seen(item))
-                rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
-        found = [self._row(branch, times, outlook) for branch, times in sorted(rows.items())]
-        items = [item for item in found if item]
-        unread = [] if any(item.live for item in items) else self._unread(outlook)
-        answered = [
-            item._replace(status="closed", closed=iso(outlook.now))
-            for key, item in outlook.known.items()
-            if key.startswith(_UNREAD) and item.live and self._was_answered(item)
-        ]
-        return items + answered + unread
-
-    def _was_answered(self, item: Item) -> bool:
-        """A run that plainly failed leaves nothing unknown: the failure has a row of its own."""
-        return any(run.time > last_seen(item) for run in self._runs.unsettled("test", "failed"))
-
-    def _stands(self, path: str, item: Item) -> bool:
-        """Whether a file in a stored gap, which this ledger may never have seen, is untested."""
-        change = self._changes.files.get(path)
-        if change and ("tested" in change or change.get("undone")):
-            return False
-        return self._pass_over([path], last_seen(item) - 0.001) is None
-
-    def _pass_over(self, paths: list[str], since: float) -> Run | None:
-        return self._runs.pass_since(
-            since, lambda run: any(exercises(run.check, path) for path in paths)
-        )
-
-    def _row(self, branch: str, times: dict[str, float], outlook: KnownItems) -> Item | None:
-        key = CHANGED + branch
-        known = outlook.known.get(key)
-        since = _checked_elsewhere_until(known)
-        times = {
-            path: time
-            for path, time in times.items()
-            if time > since and not outlook.has_outlived(key, time)
-        }
-        if not times:
-            return self._closed(known, outlook.now) if known and known.live else None
-        paths, latest = sorted(times), max(times.values())
-        tried = next((run for run in self._runs.newest("test") if _saw(run, latest)), None)
-        cited = evidence(
-            [self._changes.citations[p] for p in paths if p in self._changes.citations]
-        )
-        cited = tuple(sorted(cited, key=lambda each: each.time or ""))[-3:]
-        session = cited[-1].session if cited else None
-        if not cited:
-            quote = f"git shows a change to {max(paths, key=times.__getitem__)}"
-            cited = (Evidence(time=iso(latest), quote=quote),)
-        title, body = _describe(paths, tried)
-        return finding("gap", key, title)._replace(
-            body=body,
-            files=tuple(paths[:_LISTED]),
-            check=check_for(paths, self._runs),
-            area=common_folder(paths),
-            # An accepted gap moves to this branch when its own is gone.
-            branch=(known.branch if known and is_stand_in(known) else branch) or None,
-            session=session,
-            created=iso(min(times.values())),
-            seen=iso(max(latest, last_seen(known) if known else 0), precise=True),
-            since=iso(since, precise=True) if since else None,
-            evidence=cited + evidence([tried.citation] if tried else []),
-        )
-
-    def _closed(self, item: Item, now: float) -> Item:
-        """It keeps no files, which is how it differs from a gap that a person closed."""
-        if not item.files:
-            return item
-        run = self._pass_over(list(item.files), last_seen(item) - 0.001)
-        return item._replace(
-            status="closed",
-            body="Tests have passed over it." if run else "The change is gone, or long past.",
-            files=(),
-            closed=iso(run.time if run else now),
-            seen=iso(run.time, precise=True) if run else item.seen,
-            evidence=(*item.evidence[-2:], *evidence([run.citation] if run else [])),
-        )
-
-    def _unread(self, outlook: KnownItems) -> list[Item]:
-        """The last test run, if its result is hidden and no other run speaks for it."""
-        earlier = self._runs.newest("test")
-        last = next(earlier, None)
-        if last is None or last.outcome != "unknown":
-            return []
-        changed = max((change["time"] for change in self._changes.files.values()), default=0.0)
-        for run in earlier:
-            same_ground = covers(run.check, last.check) or run.outcome == "failed"
-            if (
-                run.outcome != "unknown"
-                and run.time >= max(changed, last.time - DAY)
-                and same_ground
-            ):
-                return []
-        key = f"{_UNREAD}{digest(last.check.runner, last.check.folder)}"
-        if outlook.has_outlived(key, last.time):
-            return []
-        item = finding("gap", key, one_line(f"Result unknown: {last.check.command}", 100))
-        return [
-            item._replace(
-                body="The log shows neither this run's own exit code nor its summary.",
-                check=runnable(last.check),
-                branch=last.branch,
-                session=last.citation[0],
-                created=iso(last.time),
-                seen=iso(last.time, precise=True),
-                evidence=evidence([last.citation]),
-            )
-        ]
-
-
-def _saw(run: Run, time: float) -> bool:
-    return (run.started if run.outcome == "passed" else run.time) >= time
-
-
-def _checked_elsewhere_until(item: Item | None) -> float:
-    if item is None:
-        return 0.0
-    if not item.live and item.files:
-        return max(epoch(item.closed) or 0.0, last_seen(item))
-    return epoch(item.since) or 0.0
-
-
-def _describe(paths: list[str], tried: Run | None) -> tuple[str, str]:
-    subject = (
-        one_line(posixpath.basename(paths[0]), 50) if len(paths) == 1 else f"{len(paths)} files"
-    )
-    if tried is None:
-        return f"{subject} changed, no test run since", "No test has run since the last change."
-    ran = f"`{one_line(tried.check.command, 100)}` ran after the last change"
-    if tried.outcome == "failed":
-        return f"{subject} changed, last run failed", f"{ran}, and failed."
-    if tried.outcome == "unknown":
-        return (
-            f"{subject} changed, test result unknown",
-            f"{ran}, but its result is not in the log.",
-        )
-    reach = "only a narrow run" if is_narrow(tried.check) else "only other code tested"
-    return f"{subject} changed, {reach}", f"{ran} and passed, but does not cover it."

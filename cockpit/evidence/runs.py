@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from cockpit.base.redaction import is_redacted, quote
 from cockpit.base.text import digest, lazy_pattern
-from cockpit.evidence.tracker import Citation, Json, Observation, Tracker, keep_best
+from cockpit.evidence.tracker import Observation, Tracker, keep_best
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
 from cockpit.model.events import CommandRan
+from cockpit.model.items import Evidence
 from cockpit.shell.coverage import covers, is_narrow
-
-SavedCheck = list[Any]
 
 _RUNS = 10
 _COMMANDS = 40
@@ -26,32 +25,33 @@ class Run(NamedTuple):
     """Changes up to this time were part of what it checked."""
     time: float
     branch: str | None
-    citation: Citation
+    citation: Evidence
 
 
-def freeze(check: Check) -> SavedCheck:
-    """The check as redacted JSON."""
-    return [list(field) if isinstance(field, tuple) else field for field in _safe(check)]
+class RunsState(TypedDict):
+    began: float | None
+    checks: list[Run]
+    """Newest first."""
+    commands: dict[str, float]
+    """When each line last passed, by its digest."""
+    background: dict[str, float]
+    """When each background call started, by its digest."""
 
 
 @lru_cache(maxsize=256)
-def _safe(check: Check) -> Check:
-    return Check._make(map(_redacted, check))
+def redacted(check: Check) -> Check:
+    return Check._make(map(_redact_field, check))
 
 
-def _redacted(field: object) -> object:
+def _redact_field(field: object) -> object:
     if isinstance(field, tuple):
-        return tuple(map(_redacted, field[:30]))
+        return tuple(map(_redact_field, field[:30]))
     return quote(field, _LONGEST_COMMAND) if isinstance(field, str) else field
 
 
 @lru_cache(maxsize=256)
-def _ground(check: Check) -> Check:
+def _scope_of(check: Check) -> Check:
     return check._replace(command="", setup=())
-
-
-def thaw(saved: SavedCheck) -> Check:
-    return Check._make(tuple(field) if isinstance(field, list) else field for field in saved)
 
 
 def whole_command(check: Check) -> str | None:
@@ -82,21 +82,21 @@ def results(seen: Observation) -> tuple[CheckResult, ...]:
 
 
 class Runs(Tracker):
-    hears = (object,)
+    event_types = (object,)
 
-    def __init__(self, state: Json) -> None:
+    def __init__(self, state: RunsState) -> None:
         self._state = state
-        self._commands: dict[str, float] = state.setdefault("commands", {})
-        self._background: dict[str, float] = state.setdefault("background", {})
-        self._runs = [Run(thaw(check), *rest) for check, *rest in state.get("checks", ())]
+        self._commands = state["commands"]
+        self._background = state["background"]
 
     @property
     def began(self) -> float:
         """The time of the first event: what happened before it is not known."""
-        return float(self._state.get("began", 0.0))
+        return self._state["began"] or 0.0
 
     def observe(self, seen: Observation) -> None:
-        self._state.setdefault("began", seen.time)
+        if self._state["began"] is None:
+            self._state["began"] = seen.time
         what = seen.event.what
         if seen.verdict is None or not isinstance(what, CommandRan):
             return
@@ -111,13 +111,13 @@ class Runs(Tracker):
 
     def as_run(self, result: CheckResult, seen: Observation) -> Run:
         citation = seen.cite(result.summary or result.error)
-        check = _safe(result.check)
+        check = redacted(result.check)
         return Run(check, result.outcome, self._start(seen), seen.time, seen.event.branch, citation)
 
     def _start(self, seen: Observation) -> float:
         ran = seen.ran
-        if sent_off := self._background.get(digest(ran.call)):
-            return sent_off
+        if started := self._background.get(digest(ran.call)):
+            return started
         # Earlier parts of a chain, such as a formatter, write files after the line has started.
         line = ran.command.partition("&&")[2] if ran.command.startswith("cd ") else ran.command
         return seen.time if ran.started is None or _CHAINED.search(line) else round(ran.started, 3)
@@ -126,10 +126,10 @@ class Runs(Tracker):
         return digest(seen.ran.call) in self._background
 
     def _keep(self, run: Run) -> None:
-        ground = _ground(run.check)
+        scope = _scope_of(run.check)
         others = []
-        for other in self._runs:
-            if other.outcome != run.outcome or _ground(other.check) != ground:
+        for other in self._state["checks"]:
+            if other.outcome != run.outcome or _scope_of(other.check) != scope:
                 others.append(other)
             elif other.time > run.time:
                 return
@@ -138,7 +138,6 @@ class Runs(Tracker):
         for narrow in (True, False):
             for extra in [each for each in runs if is_narrow(each.check) == narrow][_RUNS:]:
                 runs.remove(extra)
-        self._runs = runs
         self._state["checks"] = runs
 
     def learn_from(self, other: "Runs") -> None:
@@ -148,7 +147,7 @@ class Runs(Tracker):
                 self._keep(run)
 
     def newest(self, kind: CheckKind | None = None) -> Iterator[Run]:
-        return (run for run in self._runs if kind in (None, run.check.kind))
+        return (run for run in self._state["checks"] if kind in (None, run.check.kind))
 
     def pass_since(self, time: float, wanted: Callable[[Run], bool]) -> Run | None:
         passes = (run for run in self.newest() if run.outcome == "passed" and run.time > time)

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import Stemmer  # type: ignore[import-not-found]
+
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
 
-# A rough reading of a sentence: what it is about, and whether it forbids.
+# What a sentence is about, and whether it forbids
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _CJK_PAIR = lazy_pattern(f"(?=([{_CJK}]{{2}}))")
 _CJK_CHARACTER = lazy_pattern(f"[{_CJK}]")
 _TERM = lazy_pattern(r"\w++(?:[./]\w++)*+[+#]*")
-_ENDING = lazy_pattern(r"(?:ations?|ibility|ible|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 _REASON = lazy_pattern(r"(?i);| [-—–] | \(|,? (?:because|since|as it|as they|so that|otherwise) ")
 _FORBIDS = lazy_pattern(
     r"\b(?:never|not|no|dont|cannot|cant|avoid\w*|stop|without|forbid\w*|ban(?:ned)?|prohibit\w*"
@@ -58,7 +59,8 @@ _SHORT_FORMS = {
     "renamed": "names",
 }
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
-_ACT_OF = {verb.removesuffix("e"): act for act, verbs in _ACTS.items() for verb in verbs.split()}
+_STEMMER = Stemmer.Stemmer("english")
+_ACT_OF = {_STEMMER.stemWord(verb): act for act, verbs in _ACTS.items() for verb in verbs.split()}
 
 
 @lru_cache(maxsize=256)
@@ -94,20 +96,12 @@ def _stems(text: str) -> list[str]:
     return [_stem(word) for word in words if word not in _GRAMMAR_WORDS] + pairs
 
 
-@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    word = _SHORT_FORMS.get(word, word)
-    if word in ("use", "uses", "used", "using"):
-        return "us"
-    if word in _ACT_OF or not word.isalpha():
-        return word
-    stem = _ENDING.sub("", word)
-    if len(stem) < 3:
-        return word
-    return stem[:-1] if stem[-1] == stem[-2] and stem not in _ACT_OF else stem
+    stem: str = _STEMMER.stemWord(_SHORT_FORMS.get(word, word))
+    return stem
 
 
-# Tells a limit that the user sets from a request, a report or a question.
+# Whether a sentence sets a limit, or is a request, a report or a question
 
 LONGEST = 300
 
@@ -262,7 +256,7 @@ def _order_start(sentence: str) -> int | None:
     return 0 if _PREFERENCE.match(sentence) else None
 
 
-# Separates what a person wrote in a prompt from what they pasted into it.
+# What a person typed in a prompt, apart from what they pasted
 
 _LONG = 1500
 """People seldom type more than this, so a longer prompt is read only at its ends."""
@@ -314,12 +308,12 @@ def _typed_paragraphs(text: str) -> list[str]:
         return paragraphs
     last = len(paragraphs) - 1
     kept = []
-    for place, paragraph in enumerate(paragraphs):
-        if place == introduced:
+    for index, paragraph in enumerate(paragraphs):
+        if index == introduced:
             kept.append(paragraph[: _paste_starts(paragraph)])
-        elif place == 0 or _LIST_OF_LIMITS.match(paragraph):
+        elif index == 0 or _LIST_OF_LIMITS.match(paragraph):
             kept.append(paragraph)
-        elif place == last and len(paragraph) < 300 and not _LIST_MARK.match(paragraph):
+        elif index == last and len(paragraph) < 300 and not _LIST_MARK.match(paragraph):
             just_introduced = introduced == last - 1 and paragraphs[last - 1].rstrip()[-1] == ":"
             kept += [] if just_introduced else [paragraph]
     return kept

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.evidence.context import Gauge, new_gauge, read_gauge, update_gauge
-from cockpit.evidence.tracker import Json, Observation, Tracker, keep_best, relative
+from cockpit.evidence.tracker import Observation, Tracker, keep_best, relative
 from cockpit.model import events
 from cockpit.model.sessions import Session, Signal
 
@@ -14,14 +14,14 @@ _FILES_EDITED = 500
 _FILES_READ = 12
 
 
-class _SessionRecord(TypedDict):
+class SessionRecord(TypedDict):
     agent: str
     title: str | None
     branch: str | None
     started: float
     last_active: float
     working: bool
-    steps: list[list[str]]
+    steps: list[events.Step]
     edited: list[str]
     read: list[str]
     prompt: str | None
@@ -29,10 +29,10 @@ class _SessionRecord(TypedDict):
 
 
 class Sessions(Tracker):
-    hears = (object,)
+    event_types = (object,)
 
-    def __init__(self, state: Json, settings: Settings) -> None:
-        self._records: dict[str, _SessionRecord] = state
+    def __init__(self, records: dict[str, SessionRecord], settings: Settings) -> None:
+        self._records = records
         self._settings = settings
 
     def observe(self, seen: Observation) -> None:
@@ -60,28 +60,28 @@ class Sessions(Tracker):
         elif isinstance(what, events.AgentSaid):
             record["working"] = not what.final
         elif isinstance(what, events.StepsChanged):
-            record["steps"] = [[seen.quote(s.text, 100), s.status] for s in what.steps[:20]]
+            record["steps"] = [s._replace(text=seen.quote(s.text, 100)) for s in what.steps[:20]]
         elif isinstance(what, events.FileRead) and (path := relative(what.path, seen.root)):
             record["read"] = [*(p for p in record["read"] if p != path), path][-_FILES_READ:]
 
-    def _begin(self, seen: Observation) -> _SessionRecord:
+    def _begin(self, seen: Observation) -> SessionRecord:
         keep_best(self._records, _SESSIONS - 1, lambda record: record["last_active"])
         for _, old in self._newest()[_IN_FULL - 1 :]:
             old.update({"edited": old["edited"][-10:], "read": [], "steps": old["steps"][:5]})
             del old["gauge"]["history"][:-5]
             del old["gauge"]["signals"][:-2]
-        record = self._records[seen.event.session] = _SessionRecord(
+        record = self._records[seen.event.session] = SessionRecord(
             agent=seen.event.agent, title=None, branch=None, started=seen.time,
             last_active=seen.time, working=False, steps=[], edited=[], read=[], prompt=None,
             gauge=new_gauge(),
         )  # fmt: skip
         return record
 
-    def _thresholds(self, record: _SessionRecord, model: str | None = None) -> ContextSettings:
+    def _thresholds(self, record: SessionRecord, model: str | None = None) -> ContextSettings:
         model = model or record["gauge"]["model"]
         return self._settings.for_session(record["agent"], model).context
 
-    def _newest(self) -> list[tuple[str, _SessionRecord]]:
+    def _newest(self) -> list[tuple[str, SessionRecord]]:
         return sorted(self._records.items(), key=lambda pair: (-pair[1]["last_active"], pair[0]))
 
     def sessions(self) -> list[Session]:
@@ -96,7 +96,7 @@ class Sessions(Tracker):
                 started=record["started"],
                 last_active=record["last_active"],
                 working=record["working"],
-                steps=tuple(map(events.Step._make, record["steps"])),
+                steps=tuple(record["steps"]),
                 files_edited=tuple(sorted(record["edited"])),
                 files_read=tuple(record["read"]),
                 last_prompt=record["prompt"],
@@ -106,4 +106,4 @@ class Sessions(Tracker):
 
     def signals(self) -> list[Signal]:
         gauges = (record["gauge"] for record in self._records.values())
-        return [Signal(**saved) for gauge in gauges for saved in gauge["signals"]]
+        return [signal for gauge in gauges for signal in gauge["signals"]]

@@ -1,4 +1,4 @@
-"""What every tracker is given, and what it may answer."""
+"""The base class of the trackers, the observation that each is given, and shared helpers."""
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.redaction import quote, redact
-from cockpit.base.text import digest, lazy_pattern
+from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event, FileEdited
 from cockpit.model.items import Evidence, Item, Kind
@@ -15,13 +15,19 @@ from cockpit.model.sessions import Signal
 from cockpit.model.tree import is_source
 from cockpit.shell.paths import within
 
-# An event with what every tracker would otherwise work out for itself.
-
-Citation = list[Any]
-"""An `Evidence`, as it is saved."""
-
+STALE_AFTER = 14 * DAY
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _MOST_WRITES = 200
 _HOME = lazy_pattern(r"/(?<![\w.~-]/)(?:Users|home)/[\w.-]++")
+FOLDERS = lazy_pattern(r"(?<![\w.@~/\\-])(?:[A-Za-z]:)?[/\\]?(?:[\w.@~-]++[/\\])++")
+_LINE_NUMBER = lazy_pattern(r"(?<=\w)(?::\d++(?::\d++)?(?![\w.])|\(\d++,\d++\))|\bline \d++")
+_VOLATILE = lazy_pattern(
+    r"\b0x[0-9a-fA-F]++|\b[0-9a-f]{7,}+(?:-[0-9a-f]{4,}+)*+\b|\b\d{4}-\d\d-\d\d[T ]?[\d:.]*+Z?"
+    r"|\b\d\d:\d\d:\d\d[.\d]*+|(?<![\w.])\d++(?:\.\d++)? ?(?:[mµn]?s|seconds?)\b"
+    r"|\b(?:pid|port|PID) \d++|\btmp\w{6,}+"
+)
+
+Record = TypeVar("Record")
 
 
 class Edit(NamedTuple):
@@ -34,6 +40,8 @@ class Edit(NamedTuple):
 
 
 class Observation(NamedTuple):
+    """An event, with what every tracker would otherwise work out for itself."""
+
     event: Event
     root: str
     verdict: Verdict | None = None
@@ -67,11 +75,13 @@ class Observation(NamedTuple):
         """Redacted and short, without this machine's paths."""
         return _quoted(text[: limit + 4000], limit, self.root)
 
-    def cite(self, text: str | None = None) -> Citation:
+    def cite(self, text: str | None = None) -> Evidence:
         event = self.event
         said = self.quote(text) if text else None
         line = event.line or None
-        return [event.session or None, iso(self.time), self.command, said, event.agent, line]
+        return Evidence(
+            event.session or None, iso(self.time), self.command, said, event.agent, line
+        )
 
 
 @lru_cache(maxsize=512)
@@ -97,18 +107,18 @@ def observe(
 
 
 def _shell_edits(verdict: Verdict, changed: Mapping[str, bool]) -> Iterator[Edit]:
-    for place in verdict.restored[:_MOST_WRITES]:
-        yield from (Edit(path, "restore") for path in changed if within(path, place))
-    for place in verdict.writes[:_MOST_WRITES]:
-        if place not in verdict.deleted:
+    for target in verdict.restored[:_MOST_WRITES]:
+        yield from (Edit(path, "restore") for path in changed if within(path, target))
+    for target in verdict.writes[:_MOST_WRITES]:
+        if target not in verdict.deleted:
             # A line does not say which names are folders.
-            if place in changed or "." in posixpath.basename(place):
-                yield Edit(place)
-        elif known := [path for path in changed if within(path, place)]:
+            if target in changed or "." in posixpath.basename(target):
+                yield Edit(target)
+        elif known := [path for path in changed if within(path, target)]:
             yield from (Edit(path, "discard" if changed[path] else "delete") for path in known)
-        elif is_source(place):
-            # Whatever else gets removed is mostly output. Git tells of the exceptions.
-            yield Edit(place, "delete")
+        elif is_source(target):
+            # Whatever else gets removed is mostly output. Git shows the exceptions.
+            yield Edit(target, "delete")
 
 
 @lru_cache(maxsize=512)
@@ -119,39 +129,33 @@ def relative(path: str, root: str) -> str | None:
     return redact(path[len(prefix) :]) if path.startswith(prefix) else None
 
 
-def evidence(citations: list[Citation]) -> tuple[Evidence, ...]:
-    return tuple(Evidence(*citation) for citation in citations)
-
-
-Json = dict[str, Any]
-Record = TypeVar("Record")
-
-STALE_AFTER = 14 * DAY
-_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+def error_signature(error: str | None) -> str:
+    """The error without its folders, line numbers, times and addresses."""
+    return one_line(_VOLATILE.sub("#", _LINE_NUMBER.sub("", FOLDERS.sub("", (error or "")[:300]))))
 
 
 class KnownItems(NamedTuple):
     """The store's items, by key or else by id, and the time at which findings are asked for."""
 
-    known: Mapping[str, Item]
+    by_key: Mapping[str, Item]
     now: float
 
     def has_outlived(self, key: str, seen: float, lifetime: float = STALE_AFTER) -> bool:
         """Whether a finding is old enough to go. One that a person has adopted never is."""
-        item = self.known.get(key)
+        item = self.by_key.get(key)
         return self.now - seen > lifetime and not (item and is_adopted(item))
 
 
 class Tracker:
-    """Follows one idea. It keeps all that it knows as JSON in the `state` it was built with."""
+    """Follows one idea. All that it knows is in its part of `LedgerState`, changed in target."""
 
-    hears: tuple[type, ...] = ()
-    """The happenings that it is given besides commands and edits. With `object`, all of them."""
+    event_types: tuple[type, ...] = ()
+    """The kinds of event that it is given besides commands and edits. With `object`, all of them."""
 
     def observe(self, seen: Observation) -> None:
         """Takes in the next event."""
 
-    def findings(self, outlook: KnownItems) -> list[Item]:
+    def findings(self, known_items: KnownItems) -> list[Item]:
         return []
 
     def signals(self) -> list[Signal]:

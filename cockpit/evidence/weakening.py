@@ -8,21 +8,19 @@ from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.evidence.changes import is_test_file, subject_of
 from cockpit.evidence.runs import Runs, results, runnable
 from cockpit.evidence.tracker import (
-    Citation,
     Edit,
-    Json,
     KnownItems,
     Observation,
     Tracker,
-    evidence,
     finding,
     keep_best,
 )
-from cockpit.model.items import Item
+from cockpit.model.items import Evidence, Item
 from cockpit.model.tree import is_code
 from cockpit.shell.coverage import is_narrow
 
 _SESSIONS = 4
+_BRANCHES = 4
 _FILES = 30
 _NEW_LINES_IN_A_TWEAK = 3
 _READ = 200_000
@@ -52,12 +50,22 @@ class _File(TypedDict):
     new: bool
     deleted: bool
     time: float
-    citation: Citation | None
+    citation: Evidence | None
+
+
+class SessionEdits(TypedDict):
+    """One session's."""
+
+    files: dict[str, _File]
+    gone: list[str]
+    """The subjects of the source files that it deleted."""
+    branch: str | None
+    time: float
 
 
 class Weakening(Tracker):
-    def __init__(self, state: Json) -> None:
-        self._sessions: dict[str, Json] = state
+    def __init__(self, sessions: dict[str, SessionEdits]) -> None:
+        self._sessions = sessions
 
     def observe(self, seen: Observation) -> None:
         for edit in seen.edits:
@@ -66,8 +74,9 @@ class Weakening(Tracker):
                 seen.event.session and is_code(edit.path) and (tests or edit.change == "delete")
             ):
                 continue
-            session = self._sessions.setdefault(seen.event.session, {"files": {}, "gone": []})
-            session.update(branch=seen.event.branch, time=seen.time)
+            blank = SessionEdits(files={}, gone=[], branch=None, time=0)
+            session = self._sessions.setdefault(seen.event.session, blank)
+            session.update({"branch": seen.event.branch, "time": seen.time})
             if tests:
                 _tally(session["files"], edit, seen)
                 keep_best(session["files"], _FILES, lambda f: (bool(f["citation"]), f["time"]))
@@ -75,13 +84,13 @@ class Weakening(Tracker):
                 session["gone"] = [*session["gone"][-_FILES:], subject_of(edit.path)]
             keep_best(self._sessions, _SESSIONS, lambda each: (bool(_losses(each)), each["time"]))
 
-    def findings(self, outlook: KnownItems) -> list[Item]:
+    def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for name, session in self._sessions.items():
             key, files = f"weakened:{name}", session["files"]
             losses = _losses(session)
             times = [files[path]["time"] for path in losses]
-            if times and not outlook.has_outlived(key, max(times), _LIFETIME):
+            if times and not known_items.has_outlived(key, max(times), _LIFETIME):
                 path, loss = next(iter(losses.items()))
                 more = f" and {len(losses) - 1} more" if len(losses) > 1 else ""
                 title = one_line(f"{loss}: {posixpath.basename(path)}{more}", 100)
@@ -93,11 +102,11 @@ class Weakening(Tracker):
                     session=name,
                     created=iso(min(times)),
                     seen=iso(max(times), precise=True),
-                    evidence=evidence([files[path]["citation"] for path in losses][:3]),
+                    evidence=tuple(filter(None, (files[path]["citation"] for path in losses)))[:3],
                 )
                 items.append(item)
-            elif (known := outlook.known.get(key)) and known.live:
-                items.append(known._replace(status="closed", closed=iso(outlook.now)))
+            elif (known := known_items.by_key.get(key)) and known.live:
+                items.append(known._replace(status="closed", closed=iso(known_items.now)))
         return items
 
 
@@ -136,9 +145,9 @@ def _tally(files: dict[str, _File], edit: Edit, seen: Observation) -> None:
         file.update({"time": seen.time, "citation": seen.cite(said)})
 
 
-def _losses(session: Json) -> dict[str, str]:
+def _losses(session: SessionEdits) -> dict[str, str]:
     """Tests that were moved, rewritten or removed along with their subject are no loss."""
-    files: dict[str, _File] = session["files"]
+    files = session["files"]
     tests = sum(file["tests"] for file in files.values() if not (file["new"] and file["deleted"]))
     assertions = sum(file["assertions"] for file in files.values())
     replaced = any(file["new"] and not file["deleted"] for file in files.values())
@@ -158,23 +167,27 @@ def _losses(session: Json) -> dict[str, str]:
     return losses
 
 
-# A commit or a push that went round the repo's hooks.
+class Bypass(TypedDict):
+    """A commit or a push that skipped the repo's hooks."""
 
-_BRANCHES = 4
+    committed: bool
+    seen: float
+    closed: bool
+    citations: list[Evidence]
 
 
 class Bypasses(Tracker):
     """The log does not say what the hooks run, so any whole test or lint run stands for them."""
 
-    def __init__(self, state: Json, runs: Runs) -> None:
-        self._records: dict[str, Json] = state
+    def __init__(self, records: dict[str, Bypass], runs: Runs) -> None:
+        self._records = records
         self._runs = runs
 
     def observe(self, seen: Observation) -> None:
         verdict = seen.verdict
         if verdict and verdict.skipped_hooks and verdict.outcome != "failed":
             self._records[seen.event.branch or ""] = {
-                "verb": "Committed" if verdict.commits else "Ran git",
+                "committed": bool(verdict.commits),
                 "seen": seen.time,
                 "closed": False,
                 "citations": [seen.cite("The hooks did not run")],
@@ -187,25 +200,26 @@ class Bypasses(Tracker):
                     if not (
                         record["closed"] or is_narrow(result.check) or record["seen"] > seen.time
                     ):
-                        record.update(closed=True, seen=seen.time)
+                        record.update({"closed": True, "seen": seen.time})
                         record["citations"].append(seen.cite(result.summary))
 
-    def findings(self, outlook: KnownItems) -> list[Item]:
+    def findings(self, known_items: KnownItems) -> list[Item]:
         checks = (run.check for kind in ("lint", "test") for run in self._runs.newest(kind))
         check = next((runnable(each) for each in checks if not is_narrow(each)), None)
         items = []
         for branch, record in self._records.items():
             key, time = f"bypass:{branch}", record["seen"]
-            closed = record["closed"] or outlook.has_outlived(key, time, _LIFETIME)
-            item = finding("gap", key, f"{record['verb']} without hooks (--no-verify)")._replace(
+            closed = record["closed"] or known_items.has_outlived(key, time, _LIFETIME)
+            verb = "Committed" if record["committed"] else "Ran git"
+            item = finding("gap", key, f"{verb} without hooks (--no-verify)")._replace(
                 status="closed" if closed else "open",
                 check=check,
                 branch=branch or None,
-                session=record["citations"][0][0],
-                created=record["citations"][0][1],
+                session=record["citations"][0].session,
+                created=record["citations"][0].time,
                 closed=iso(time) if closed else None,
                 seen=iso(time, precise=True),
-                evidence=evidence(record["citations"]),
+                evidence=tuple(record["citations"]),
             )
             items.append(item)
         return items

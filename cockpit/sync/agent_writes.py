@@ -1,4 +1,8 @@
-"""Works out which changes to item files were an agent's, and holds it to what it may do."""
+"""Works out which changes to item files were an agent's, and limits them to what it may do.
+
+`write_span` notes when a tool call may have written to the store. `review_agent_writes` matches
+those spans with the changes in the journal.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,8 +19,6 @@ from cockpit.store.journal import Change, Sighting
 from cockpit.store.proposals import Proposal, is_persons, present_version, same
 from cockpit.store.store import Store
 
-# When an agent's tool call may have written an item's file, going by its log.
-
 _STORES = (".cockpit/", ".git/cockpit/")
 # Seconds by which a file's time may lie outside the call, when the call names it and when not.
 _NAMED_BEFORE, _NAMED_AFTER, _UNNAMED_BEFORE, _UNNAMED_AFTER = 10, 2, 0.5, 0.01
@@ -30,6 +32,8 @@ _READERS = (
 _GIT_DISCARDS = (
     "am", "apply", "checkout", "clean", "mv", "reset", "restore", "revert", "rm", "stash",
 )  # fmt: skip
+_RECENT_BYTES = 1024 * 1024
+_REFLOG_ENTRIES = 30
 
 
 class WriteSpan(NamedTuple):
@@ -60,7 +64,7 @@ def write_span(event: events.Event, verdict: Verdict | None, root: str) -> Write
         return WriteSpan(event.session, event.time, event.time, paths) if paths else None
     if not isinstance(what, events.CommandRan) or what.by_user or what.state == "refused":
         return None
-    from cockpit.base.redaction import quote
+    from cockpit.base.redaction import quote  # not needed at start-up
 
     start = what.started or event.time
     paths = _in_store(list(verdict.writes if verdict else ()))
@@ -81,6 +85,7 @@ def _in_store(paths: list[str]) -> list[str]:
 
 def _opaque_programs(line: str) -> list[str]:
     """Those in the line whose words do not show all that they write."""
+    # The parser is not needed at start-up.
     from cockpit.shell.effects import WRITERS, git_verb
     from cockpit.shell.parser import parse
 
@@ -97,10 +102,6 @@ def _opaque_programs(line: str) -> list[str]:
         if opaque or any(sign in target for target in targets for sign in "*?{$`"):
             found.append(command.program)
     return found
-
-
-_RECENT_BYTES = 1024 * 1024
-_REFLOG_ENTRIES = 30
 
 
 def review_agent_writes(store: Store, spans: Sequence[WriteSpan]) -> None:
@@ -192,7 +193,7 @@ def _keep_persons_version(
             Proposal(key, kept, wanted, text, span.end, span.session, checkout.branch(), span.how)
         )
         store.record("agent", "propose", session=span.session, detail=f"{kept.id}: {kept.title}")
-    # A session that heard of the change before the log showed whose it was is put right by this.
+    # A session that was sent the change before the log showed whose it was is put right by this.
     changed = differences(kept, wanted._asdict()) if wanted else None
     after = item_record(kept) if changed is None else fields_of(kept, changed)
     store.record(
@@ -202,7 +203,7 @@ def _keep_persons_version(
 
 
 def _correction(item: Item, change: Change) -> dict[str, Any]:
-    """For what is not a person's: an agent cannot vouch for it, or settle what was observed."""
+    """For what is not a person's: an agent cannot confirm it, or close what was observed."""
     if change.before is None:
         waits = item.live and (item.kind == "rule" or bool(item.supersedes))
         return {"source": "agent", "confirmed": None} | ({"status": "proposed"} if waits else {})

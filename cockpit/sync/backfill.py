@@ -1,102 +1,33 @@
-"""Catches up with the logs, a bounded slice at a time.
+"""Catches up with the logs, newest first, one bounded slice at a time.
 
-Sessions from before watching began are history. Each is read apart from the rest, newest first,
-and gives only its lessons, except this branch's latest, which becomes the starting point.
-While more than a slice lies between the reader and the present, a preview stands in for it.
+The live observer stays at the present. When more than a slice of the followed sessions is unread,
+it skips to the ends of their logs. Whatever it has not seen is read in later slices by a scratch
+observer, which is saved between them:
+
+- A skipped stretch is read in order, from the state before the skip. The result replaces the live
+  observer, so nothing that the skip got wrong lasts.
+- An old session, from before cockpit's first run, is read from an empty state, and gives only its
+  lessons. The exception is this branch's latest, whose result also replaces the live observer.
 """
 
-import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
 
-from cockpit.agents import registry
 from cockpit.agents.adapter import Log
 from cockpit.base.clock import MINUTE, iso
-from cockpit.base.settings import Settings
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import events
 from cockpit.model.commands import Verdict
-from cockpit.model.events import Event, SessionStarted, Titled, UserSaid
 from cockpit.model.items import Item
 from cockpit.model.sessions import Session
 from cockpit.store.index import Index
-from cockpit.sync.logs import Logs, name_of, until_gone
+from cockpit.store.state import Key
+from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
 
-# What the ends of the newest logs show, for as long as a backlog hides the present.
-#
-# A preview is an observer of its own, so nothing that it gets wrong outlasts the full reading.
-
-END_BYTES = 1024 * 1024
-_OPENING_BYTES = 64 * 1024
-_LOGS = 3
-_MARKS, _MADE = "preview marks", "previewed items"
-
-
-class Ends:
-    """Reads the newest few logs from near their ends, with cursors of its own."""
-
-    def __init__(self, logs: Logs, *, afresh: bool) -> None:
-        self._logs = logs
-        self._marks = {} if afresh else logs.get(_MARKS) or {}
-
-    def read(self, unread: list[Log]) -> list[Event]:
-        newest = sorted(unread, key=lambda log: -log.modified)
-        # However many subagents wrote last, the context figure is in their session's own log.
-        main = [log for log in newest if not log.subagent][:1]
-        streams = [until_gone(self._end(log)) for log in dict.fromkeys(main + newest[:_LOGS])]
-        events = heapq.merge(*streams, key=lambda event: event.time)
-        # Lines that were passed over were not counted.
-        return [event._replace(line=event.line and 0) for event in events]
-
-    def save(self) -> None:
-        self._logs.put(_MARKS, self._marks)
-
-    def _end(self, log: Log) -> Iterator[Event]:
-        from cockpit.agents.jsonl import JsonlReader
-
-        size, cursor = self._marks.get(name_of(log)) or self._logs.place_in(log)
-        reader = registry.log_source(log.agent).reader(log, cursor)
-        if size == log.size or not (isinstance(reader, JsonlReader) and reader.can_skip):
-            return
-        if cursor is None and log.size > END_BYTES:
-            # The opening names the task, and may say how the rest is to be read.
-            for event in reader.read(_OPENING_BYTES):
-                if isinstance(event.what, SessionStarted | Titled | UserSaid):
-                    yield event
-        reader.skip_to(log.size - END_BYTES)
-        yield from reader.read(2 * END_BYTES)
-        self._marks[name_of(log)] = [log.size, reader.cursor()]
-
-
-def note_previewed(index: Index, findings: Iterable[Item], stored: Iterable[Item]) -> None:
-    """Remembers which items owe their existence to a preview."""
-    new = {finding.key for finding in findings} - {item.key for item in stored}
-    index.put(_MADE, sorted(filter(None, new.union(index.get(_MADE) or ()))))
-
-
-def withdrawn(
-    index: Index, findings: Iterable[Item], stored: Sequence[Item], now: float
-) -> list[Item]:
-    """Those that the full reading did not bear out, closed."""
-    made = index.get(_MADE)
-    if made is None:
-        return []
-    index.drop(_MADE)
-    unfounded = set(made) - {finding.key for finding in findings}
-    return [
-        item._replace(status="closed", closed=iso(now))
-        for item in stored
-        if item.key in unfounded and item.live and not is_adopted(item)
-    ]
-
-
-SLICE_BYTES = 4 * 1024 * 1024
-_SESSION_COSTS_BYTES = 32 * 1024
 RUNNING_WITHIN = 15 * MINUTE
-
-_UNREAD, _PAST, _RESUMING, _FOLLOWED = "unread", "past", "resuming", "followed"
-_ELSEWHERE = "unread, and on another branch"
+_MOST_FOLLOWED = 50
+_BEFORE_SKIP = "before skip"
 # What a resumed session needs from its past. Its old commands and edits stay history.
 _CONVERSATION = (
     events.SessionStarted,
@@ -108,46 +39,54 @@ _CONVERSATION = (
     events.Compacted,
 )
 
-Listener = Callable[[events.Event, Verdict | None], None]
+_Listener = Callable[[events.Event, Verdict | None], None]
+_Phase = Literal["unread", "other_branch", "past", "resuming", "followed"]
+"""An old session is `unread`, or `other_branch` once its end shows that it can wait, and then
+`past`. If it goes on, it is `resuming` while its conversation is read again. The rest are
+`followed`."""
+
+
+class _Progress(NamedTuple):
+    since: float
+    """A log last written before this time is an old session's."""
+    seeking: bool
+    """Whether this branch's latest session is still to be found."""
+    phases: dict[str, _Phase]
+
+
+_PROGRESS = Key[_Progress]("backfill")
+_FOLLOWED = Key[list[str]]("followed sessions")
+"""Shared by all environments, as the observer is, so that none feeds it a conversation twice."""
+_PROVISIONAL = Key[set[str]]("provisional items")
 
 
 class Backfill:
     """Lives for one slice, within one transaction of the index."""
 
-    def __init__(
-        self,
-        root: str,
-        settings: Settings,
-        logs: Logs,
-        observer: Observer,
-        preview: Observer | None,
-        now: float,
-    ) -> None:
+    def __init__(self, logs: Logs, index: Index, observer: Observer, now: float) -> None:
         self.observer = observer
-        self.preview = preview
-        self.read_anything = False
+        """The live one, which `step` may replace."""
+        self.changed = False
         self._logs = logs
-        self._root = root
-        self._settings = settings
+        self._index = index
         self._now = now
-        saved: dict[str, Any] | None = logs.get("following")
-        sessions = logs.by_session
-        newest = max(map(logs.modified, sessions), default=0.0)
-        self._since: float = saved["since"] if saved else newest
-        # Whether this branch's latest session is still to be found.
-        self._seeking: bool = saved["seeking"] if saved else not observer.ledger.sessions()
-        known = saved["phases"] if saved else {}
-        self._phases: dict[str, str] = {
-            session: known.get(session)
-            or (_UNREAD if not saved or self._logs.modified(session) < self._since else _FOLLOWED)
-            for session in sessions
-        }
-        for session in known.keys() - sessions.keys():
-            logs.put(f"apart {session}", None)
+        self._in_order = observer.take(index, _BEFORE_SKIP) if observer.skipped else observer
+        self._followed = index.get(_FOLLOWED) or []
+        saved = index.get(_PROGRESS.of(logs.environment))
+        self._since, self._seeking, known = saved or _Progress(
+            max(map(logs.modified, logs.by_session), default=0.0), not observer.last_active, {}
+        )
+        self._phases: dict[str, _Phase] = {}
+        for session in logs.by_session:
+            is_new = saved is not None and logs.modified(session) >= self._since
+            follow = is_new or session in self._followed
+            self._phases[session] = known.get(session, "followed" if follow else "unread")
+        for session in known.keys() - self._phases.keys():
+            observer.take(index, self._scratch_name(session))
         # The next to be read comes last.
-        self._history = self._in_phase(_ELSEWHERE)
-        self._history += sorted(self._in_phase(_UNREAD), key=self._recency)
-        self._seeking = self._seeking and _UNREAD in self._phases.values()
+        self._history = self._in_phase("other_branch")
+        self._history += sorted(self._in_phase("unread"), key=self._recency)
+        self._seeking = self._seeking and "unread" in self._phases.values()
 
     @property
     def behind(self) -> bool:
@@ -158,120 +97,125 @@ class Backfill:
         """Whether more is left to read than old sessions' lessons."""
         return self._seeking or bool(self._unread_now())
 
-    def step(self, branch: str | None, listener: Listener) -> None:
-        was_behind, had_preview = self.behind, self.preview is not None
+    def step(self, branch: str | None, listener: _Listener) -> None:
+        had_work = self.behind or self.observer.skipped
         self._rewind_resumed()
-        if not self._look_ahead(branch):
+        if not self._skip_ahead(branch):
             if not self._seeking:
                 self._follow(listener)
-            while self._history and self._logs.bytes_read < SLICE_BYTES:
-                if self._seeking and not self.preview and self._look_ahead(branch):
+            while self._history and self._logs.room > 0:
+                if self._seeking and not self.observer.skipped and self._skip_ahead(branch):
                     break
                 self._read_history(self._history[-1], branch)
-        if self.preview and not self.behind_on_present:
-            self.preview = None
-        if self.preview is None:
-            self.read_anything = was_behind or had_preview
-        self._logs.save(self._now)
-        self._logs.put(
-            "following", {"since": self._since, "seeking": self._seeking, "phases": self._phases}
-        )
+        if self.observer.skipped and self.behind_on_present:
+            self._in_order.save(self._index, _BEFORE_SKIP)
+        else:
+            self.observer, self.changed = self._in_order, had_work
+        self._save()
 
-    def _look_ahead(self, branch: str | None) -> bool:
-        """Keeps the preview current. True for its first look, which is shown without delay."""
+    def _skip_ahead(self, branch: str | None) -> bool:
+        """Feeds the logs' ends to the live observer. True the first time: that is shown at once."""
         start = self._history[-1] if self._seeking else None
         unread = self._unread_now() + (self._logs.unread(start) if start else [])
-        if self.preview is None and self._logs.backlog(unread) <= SLICE_BYTES:
+        first = not self.observer.skipped
+        if first and self._logs.fits_a_slice(unread):
             return False
-        from copy import deepcopy
-
-        first = self.preview is None
-        ends = Ends(self._logs, afresh=first)
-        if not (news := ends.read(unread)):
+        if not (ends := self._logs.read_ends(unread, afresh=first)):
             return False
-        preview = self.preview or Observer(
-            self._root, self._settings, deepcopy(self.observer.dump())
-        )
-        for event in news:
-            old = self._phases.get(event.session) == _RESUMING and event.time <= self._since
-            if not old or isinstance(event.what, _CONVERSATION):
-                preview.feed(event)
-        for one in preview.ledger.sessions() if first else ():
+        live = self.observer
+        if first:
+            self._in_order.save(self._index, _BEFORE_SKIP)
+            live = live.take(self._index, _BEFORE_SKIP)
+        for event, repeated in ends:
+            resuming = self._phases.get(event.session) == "resuming"
+            # A skip changes the ids that are made from line numbers, so the time is tested too.
+            old = repeated or (resuming and event.time <= self._since)
+            if not old or (resuming and isinstance(event.what, _CONVERSATION)):
+                live.feed(event)
+        for one in live.ledger.sessions() if first else ():
             if one.id == start and not _is_on(one, branch):
-                self._settle(one.id, _ELSEWHERE)
+                self._set_phase(one.id, "other_branch")
                 return True
-            if self._phases.get(one.id) != _FOLLOWED:
-                preview.mute(one.id, still_running=self._is_running(one))
-        ends.save()
-        self.preview, self.read_anything = preview, True
+            if self._phases.get(one.id) != "followed":
+                live.mute(one.id, still_running=self._is_running(one))
+        self.observer, live.skipped, self.changed = live, True, True
         return first
 
     def _rewind_resumed(self) -> None:
-        for session in self._in_phase(_PAST):
+        for session in self._in_phase("past"):
             if self._logs.unread(session):
-                self._phases[session] = _RESUMING
+                self._phases[session] = "followed" if session in self._followed else "resuming"
                 self._logs.rewind(session)
 
-    def _unread_now(self) -> list[Log]:
-        current = self._in_phase(_RESUMING) + self._in_phase(_FOLLOWED)
-        return [log for session in current for log in self._logs.unread(session)]
-
-    def _follow(self, listener: Listener) -> None:
-        resuming, unread = self._in_phase(_RESUMING), self._unread_now()
+    def _follow(self, listener: _Listener) -> None:
+        observer, resuming = self._in_order, self._in_phase("resuming")
         unmuted = set(resuming)
-        for event, before in self._logs.read(unread, SLICE_BYTES, self._now):
-            if not before:
+        for event, repeated in self._logs.read(self._unread_now(), self._now):
+            if not repeated:
                 if event.session in unmuted:
                     unmuted.remove(event.session)
-                    self.observer.mute(event.session, still_running=True)
-                listener(event, self.observer.feed(event))
+                    observer.mute(event.session, still_running=True)
+                listener(event, observer.feed(event))
             elif event.session in resuming and isinstance(event.what, _CONVERSATION):
-                self.observer.feed(event)
+                observer.feed(event)
         for session in resuming:
             if session in unmuted:
-                self.observer.mute(session, still_running=False)
+                observer.mute(session, still_running=False)
             if not self._logs.unread(session):
-                self._phases[session] = _FOLLOWED
+                self._phases[session] = "followed"
 
     def _read_history(self, session: str, branch: str | None) -> None:
-        apart = Observer(self._root, self._settings, self._logs.get(f"apart {session}"))
-        room = SLICE_BYTES - self._logs.bytes_read
-        for event, before in self._logs.read(self._logs.unread(session), room, self._now):
-            if not before:
-                apart.feed(event)
-        self._logs.bytes_read += _SESSION_COSTS_BYTES
+        scratch = self.observer.take(self._index, self._scratch_name(session))
+        for event, repeated in self._logs.read(self._logs.unread(session), self._now):
+            if not repeated:
+                scratch.feed(event)
+        self._logs.charge_for_session()
         if self._logs.unread(session):
-            self._logs.put(f"apart {session}", apart.dump())
+            scratch.save(self._index, self._scratch_name(session))
             return
-        self._logs.put(f"apart {session}", None)
-        summary = next(iter(apart.ledger.sessions()), None)
+        summary = next(iter(scratch.ledger.sessions()), None)
         if (
             self._seeking
             and summary
             and _is_on(summary, branch)
             and (summary.title or summary.files_edited or summary.context.history)
         ):
-            apart.ledger.learn_from(self.observer.ledger)
-            apart.mute(session, still_running=self._is_running(summary))
-            self.observer, self._seeking = apart, False
-            self._settle(session, _FOLLOWED)
+            scratch.ledger.learn_from(self._in_order.ledger)
+            scratch.mute(session, still_running=self._is_running(summary))
+            self._in_order, self._seeking = scratch, False
+            self._set_phase(session, "followed")
         else:
-            self.observer.ledger.learn_from(apart.ledger)
+            self._in_order.ledger.learn_from(scratch.ledger)
             self._logs.drop_cursors(session)
-            self._settle(session, _PAST)
+            self._set_phase(session, "past")
 
-    def _settle(self, session: str, phase: str) -> None:
+    def _save(self) -> None:
+        self._logs.save(self._now)
+        progress = _Progress(self._since, self._seeking, self._phases)
+        self._index.put(_PROGRESS.of(self._logs.environment), progress)
+        followed = sorted(self._in_phase("followed"), key=self._recency, reverse=True)
+        newest_first = list(dict.fromkeys([*followed, *self._followed]))
+        self._index.put(_FOLLOWED, newest_first[:_MOST_FOLLOWED])
+
+    def _set_phase(self, session: str, phase: _Phase) -> None:
         self._phases[session] = phase
         self._history.remove(session)
-        if phase == _ELSEWHERE:
+        if phase == "other_branch":
             self._history.insert(0, session)
-        self._seeking = self._seeking and _UNREAD in self._phases.values()
+        self._seeking = self._seeking and "unread" in self._phases.values()
+
+    def _unread_now(self) -> list[Log]:
+        current = self._in_phase("resuming") + self._in_phase("followed")
+        return [log for session in current for log in self._logs.unread(session)]
+
+    def _in_phase(self, phase: _Phase) -> list[str]:
+        return [session for session, its in self._phases.items() if its == phase]
+
+    def _scratch_name(self, session: str) -> str:
+        return f"{self._logs.environment} {session}"
 
     def _is_running(self, session: Session) -> bool:
         return self._now - (session.last_active or 0) < RUNNING_WITHIN
-
-    def _in_phase(self, phase: str) -> list[str]:
-        return [session for session, its in self._phases.items() if its == phase]
 
     def _recency(self, session: str) -> tuple[int, float]:
         # Logs that were copied or restored together differ only in when they started.
@@ -280,3 +224,34 @@ class Backfill:
 
 def _is_on(session: Session, branch: str | None) -> bool:
     return branch is None or session.branch in (branch, None)
+
+
+def feed_unlogged(index: Index, live: Observer, event: events.Event) -> Verdict | None:
+    """For an event that is in no log, and that reading a skipped stretch would therefore lose."""
+    if live.skipped:
+        in_order = live.take(index, _BEFORE_SKIP)
+        in_order.feed(event)
+        in_order.save(index, _BEFORE_SKIP)
+    return live.feed(event)
+
+
+def note_provisional(index: Index, findings: Iterable[Item], stored: Iterable[Item]) -> None:
+    """Remembers which items were first found after a skip."""
+    new = {one.key for one in findings if one.key} - {item.key for item in stored}
+    index.put(_PROVISIONAL, new.union(index.get(_PROVISIONAL) or ()))
+
+
+def withdraw_provisional(
+    index: Index, findings: Iterable[Item], stored: Sequence[Item], now: float
+) -> list[Item]:
+    """Those that reading in order did not confirm, closed."""
+    provisional = index.get(_PROVISIONAL)
+    if provisional is None:
+        return []
+    index.drop(_PROVISIONAL)
+    unfounded = provisional - {finding.key for finding in findings}
+    return [
+        item._replace(status="closed", closed=iso(now))
+        for item in stored
+        if item.key in unfounded and item.live and not is_adopted(item)
+    ]

@@ -1,42 +1,71 @@
-"""Finds a worktree's logs, and reads each record in them once."""
+"""Finds a worktree's logs, and reads each event in them once.
+
+The index's `events` table holds the id of every event read. It is the only de-duplicator: a fork's
+copy of its parent, or a log that was rewritten, stops here, and no tracker checks for repeats.
+"""
 
 import contextlib
 import heapq
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import Json, Log
 from cockpit.base.clock import DAY
-from cockpit.model.events import Event, SessionStarted
+from cockpit.model.events import Event, SessionStarted, Titled, UserSaid
 from cockpit.store.index import Index
+from cockpit.store.state import Key
 
+SLICE_BYTES = 4 * 1024 * 1024
+"""How much is read in one transaction. The other sizes here are fractions of it."""
 # Longer than agents keep their logs, so a fork or a rewritten log never repeats an event.
 _REMEMBER_DAYS = 45
 _STRAYS = 3
-_PIECES = 32
+_NEWEST_LOGS = 3
 
 
 class Read(NamedTuple):
     event: Event
-    before: bool
+    repeated: bool
     """Whether this session's logs had already given it."""
 
 
+class _Position(NamedTuple):
+    size: int
+    """About how many bytes have been read. Exact once it has been read to its end."""
+    time: float
+    """That of the last event read."""
+    modified: float | None = None
+    """The file's own time, once it has been read to its end."""
+
+
+class _Tail(NamedTuple):
+    size: int
+    cursor: Json | None
+
+
+# A cursor and the discovery memo belong to the adapter that made them.
+_CURSOR = Key[Json]("cursor")
+_MEMO = Key[Json]("log memo")
+_POSITIONS = Key[dict[str, _Position]]("log positions")
+_TAILS = Key[dict[str, _Tail]]("log tails")
+_STRAY_LOGS = Key[dict[str, tuple[str, str]]]("stray logs")
+_PRUNED_ON = Key[int]("events pruned")
+
+
 class Logs:
-    """Call within a transaction of the index, which holds every cursor."""
+    """Reads one slice. Use it within a transaction of the index, which holds every cursor."""
 
     def __init__(self, root: str, index: Index, named: Mapping[str, tuple[str, str]]) -> None:
-        """`named` gives the agent and the log's path for sessions that a hook has spoken for."""
+        """`named` gives the agent and the log's path for sessions that a hook has reported."""
+        self.environment = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"
+        """A container, or a shell with other settings, sees other logs and has its own cursors."""
+        self.room = SLICE_BYTES
         self._index = index
-        # A container, or a shell with other settings, sees other logs and keeps its own place.
-        self._vantage = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"
-        self._memo = self.get("log memo") or {}
-        self._read: dict[str, list[float]] = self.get("logs read") or {}
-        """By log: its size and time when last finished, or the bytes and time reached so far."""
-        self.bytes_read = 0
+        self._memo = index.get(_MEMO.of(self.environment)) or {}
+        self._positions = index.get(_POSITIONS.of(self.environment)) or {}
         self.by_session: dict[str, list[Log]] = {}
         for source in registry.log_sources():
             for log in source.find_logs(root, self._memo):
@@ -44,19 +73,9 @@ class Logs:
                     self.by_session.setdefault(log.session, []).append(log)
         self._add_strays(named)
 
-    def get(self, name: str) -> Any:
-        return self._index.get(f"{self._vantage} {name}")
-
-    def put(self, name: str, value: Any) -> None:
-        """None drops it."""
-        if value is None:
-            self._index.drop(f"{self._vantage} {name}")
-        else:
-            self._index.put(f"{self._vantage} {name}", value)
-
     def _add_strays(self, named: Mapping[str, tuple[str, str]]) -> None:
         """Logs that lie where discovery does not look. The named path itself may be wrong."""
-        strays = {**(self.get("strays") or {}), **named}
+        strays = {**(self._index.get(_STRAY_LOGS.of(self.environment)) or {}), **named}
         for session in self.by_session:
             strays.pop(session, None)
         self._strays = dict(list(strays.items())[-_STRAYS:])
@@ -74,34 +93,33 @@ class Logs:
         return [
             log
             for log in self.by_session[session]
-            if self._read.get(name_of(log)) != [log.size, log.modified]
+            if (at := self._position(log)).size != log.size or at.modified != log.modified
         ]
 
-    def backlog(self, logs: Iterable[Log]) -> int:
-        """About how many of their bytes are still to be read."""
-        return sum(max(0, log.size - self._so_far(log)) for log in logs)
+    def fits_a_slice(self, logs: Iterable[Log]) -> bool:
+        return self._backlog(logs) <= SLICE_BYTES
 
     def progress(self) -> float:
         logs = [log for logs in self.by_session.values() for log in logs]
-        return 1 - self.backlog(logs) / max(1, sum(log.size for log in logs))
+        return 1 - self._backlog(logs) / max(1, sum(log.size for log in logs))
 
-    def place_in(self, log: Log) -> tuple[int, Json | None]:
-        """About how much of it has been read, and the cursor."""
-        return self._so_far(log), self.get(f"cursor {name_of(log)}")
+    def charge_for_session(self) -> None:
+        """Even a tiny session takes time to set up, so a slice holds only so many."""
+        self.room -= SLICE_BYTES // 128
 
     def rewind(self, session: str) -> None:
         for log in self.by_session[session]:
-            self._forget(name_of(log))
+            self._forget(_name(log))
 
     def drop_cursors(self, session: str) -> None:
         """For a session that would be read from its start again, if it ever went on."""
         for log in self.by_session[session]:
-            self.put(f"cursor {name_of(log)}", None)
+            self._index.drop(self._cursor(_name(log)))
 
-    def read(self, logs: list[Log], max_bytes: int, now: float) -> Iterator[Read]:
+    def read(self, logs: list[Log], now: float) -> Iterator[Read]:
         """Their next events by time. A fork's copy of its parent only shows whose fork it is."""
         forks: set[str] = set()
-        for event in heapq.merge(*self._slices(logs, max_bytes), key=lambda event: event.time):
+        for event in heapq.merge(*self._fill_slice(logs), key=lambda event: event.time):
             owner = self._claim(event, now)
             if owner in (None, event.session):
                 yield Read(event, owner is not None)
@@ -110,67 +128,110 @@ class Logs:
                 start = event._replace(id=f"fork:{event.session}", what=SessionStarted(owner))
                 yield Read(start, self._claim(start, now) is not None)
 
-    def _slices(self, logs: list[Log], max_bytes: int) -> list[list[Event]]:
-        """About `max_bytes` in all, each piece from the log that is furthest behind in time."""
-        apart = len(logs) > 1 and self.backlog(logs) > max_bytes
-        piece = max(1, max_bytes // _PIECES) if apart else max_bytes
-        slices: list[list[Event]] = [[] for _ in logs]
-        waiting = sorted((self._reached(log), place) for place, log in enumerate(logs))
-        stop = self.bytes_read + max_bytes
-        while waiting and self.bytes_read < stop:
-            time, place = heapq.heappop(waiting)
-            log, events = logs[place], slices[place]
-            so_far, cursor = self.place_in(log)
-            reader = registry.log_source(log.agent).reader(log, cursor)
-            events += until_gone(reader.read(piece))
-            self.put(f"cursor {name_of(log)}", reader.cursor())
+    def read_ends(self, logs: list[Log], *, afresh: bool) -> list[Read]:
+        """The ends of the newest few, by cursors of their own. `read` will still give all of it."""
+        key = _TAILS.of(self.environment)
+        tails = {} if afresh else self._index.get(key) or {}
+        newest = sorted(logs, key=lambda log: -log.modified)
+        # However many subagents wrote last, the context figure is in their session's own log.
+        main = [log for log in newest if not log.subagent][:1]
+        chosen = dict.fromkeys(main + newest[:_NEWEST_LOGS])
+        streams = [until_gone(self._end(log, tails)) for log in chosen]
+        found = [
+            # Lines that were skipped were not counted.
+            Read(event._replace(line=event.line and 0), owner is not None)
+            for event in heapq.merge(*streams, key=lambda event: event.time)
+            if (owner := self._owner(event)) in (None, event.session)
+        ]
+        self._index.put(key, tails)
+        return found
+
+    def _end(self, log: Log, tails: dict[str, _Tail]) -> Iterator[Event]:
+        from cockpit.agents.jsonl import JsonlReader  # not needed at start-up
+
+        name, window = _name(log), SLICE_BYTES // 4
+        size, cursor = tails.get(name) or (
+            self._position(log).size,
+            self._index.get(self._cursor(name)),
+        )
+        reader = registry.log_source(log.agent).reader(log, cursor)
+        if size == log.size or not (isinstance(reader, JsonlReader) and reader.can_skip):
+            return
+        if cursor is None and log.size > window:
+            # The opening names the task, and may say how the rest is to be read.
+            for event in reader.read(window // 16):
+                if isinstance(event.what, SessionStarted | Titled | UserSaid):
+                    yield event
+        reader.skip_to(log.size - window)
+        yield from reader.read(2 * window)
+        tails[name] = _Tail(log.size, reader.cursor())
+
+    def _fill_slice(self, logs: list[Log]) -> list[list[Event]]:
+        """Each log's next events, a piece at a time from the log that is furthest behind."""
+        interleave = len(logs) > 1 and self._backlog(logs) > self.room
+        piece = max(1, self.room // 32) if interleave else self.room
+        streams: list[list[Event]] = [[] for _ in logs]
+        waiting = sorted((self._position(log).time, number) for number, log in enumerate(logs))
+        while waiting and self.room > 0:
+            time, number = heapq.heappop(waiting)
+            log, events = logs[number], streams[number]
+            name = _name(log)
+            reader = registry.log_source(log.agent).reader(log, self._index.get(self._cursor(name)))
+            # Time runs backwards only if the log was rewritten, which may change its events' ids.
+            read_to = time if name in self._positions else 0.0
+            events += (event for event in until_gone(reader.read(piece)) if event.time >= read_to)
+            time = events[-1].time if events else read_to
+            self._index.put(self._cursor(name), reader.cursor())
             if reader.finished:
-                self.bytes_read += min(piece, self.backlog([log]))
-                self._read[name_of(log)] = [log.size, log.modified]
+                self.room -= min(piece, self._backlog([log]))
+                self._positions[name] = _Position(log.size, time, log.modified)
             else:
-                self.bytes_read += piece
-                time = events[-1].time if events else time
-                self._read[name_of(log)] = [so_far + piece, 0, time]
-                heapq.heappush(waiting, (time, place))
-        return slices
+                self.room -= piece
+                self._positions[name] = _Position(self._position(log).size + piece, time)
+                heapq.heappush(waiting, (time, number))
+        return streams
 
-    def _so_far(self, log: Log) -> int:
-        return int(self._read.get(name_of(log), [0])[0])
+    def _backlog(self, logs: Iterable[Log]) -> int:
+        return sum(max(0, log.size - self._position(log).size) for log in logs)
 
-    def _reached(self, log: Log) -> float:
-        return self._read.get(name_of(log), [log.started or 0.0])[-1]
+    def _position(self, log: Log) -> _Position:
+        return self._positions.get(_name(log)) or _Position(0, log.started or 0.0)
+
+    def _cursor(self, name: str) -> Key[Json]:
+        return _CURSOR.of(self.environment, name)
 
     def save(self, now: float) -> None:
-        present = {name_of(log) for logs in self.by_session.values() for log in logs}
-        for name in self._read.keys() - present:
+        present = {_name(log) for logs in self.by_session.values() for log in logs}
+        for name in self._positions.keys() - present:
             self._forget(name)
-        self.put("strays", self._strays)
-        self.put("log memo", self._memo)
-        self.put("logs read", self._read)
+        self._index.put(_STRAY_LOGS.of(self.environment), self._strays)
+        self._index.put(_MEMO.of(self.environment), self._memo)
+        self._index.put(_POSITIONS.of(self.environment), self._positions)
         today = int(now // DAY)
-        if self._index.get("events thinned") != today:
-            self._index.put("events thinned", today)
+        if self._index.get(_PRUNED_ON) != today:
+            self._index.put(_PRUNED_ON, today)
             self._index.db.execute("DELETE FROM events WHERE day < ?", (today - _REMEMBER_DAYS,))
 
     def _forget(self, name: str) -> None:
-        self._read.pop(name, None)
-        self.put(f"cursor {name}", None)
+        self._positions.pop(name, None)
+        self._index.drop(self._cursor(name))
 
     def _claim(self, event: Event, now: float) -> str | None:
         """The session that first gave this event; None if this is the first time."""
-        db, row = self._index.db, (self._index.scope, event.id)
-        inserted = db.execute(
-            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", (*row, event.session, now // DAY)
+        inserted = self._index.db.execute(
+            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)",
+            (self._index.scope, event.id, event.session, now // DAY),
         )
-        if inserted.rowcount:
-            return None
-        owner: str = db.execute(
-            "SELECT session FROM events WHERE scope = ? AND id = ?", row
-        ).fetchone()[0]
-        return owner
+        return None if inserted.rowcount else self._owner(event)
+
+    def _owner(self, event: Event) -> str | None:
+        row = self._index.db.execute(
+            "SELECT session FROM events WHERE scope = ? AND id = ?", (self._index.scope, event.id)
+        ).fetchone()
+        return row[0] if row else None
 
 
-def name_of(log: Log) -> str:
+def _name(log: Log) -> str:
     return f"{log.agent} {log.id}"
 
 

@@ -1,15 +1,17 @@
-"""Everything that learns from events, saved and restored as one."""
+"""Everything that learns from events: the ledger, constraints, turning points and notes."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.settings import Settings
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import Item
 from cockpit.model.sessions import Signal
-from cockpit.model.tree import FileState, TreeState
+from cockpit.model.tree import TreeState
+from cockpit.store.index import Index
+from cockpit.store.state import Key, T
 
 if TYPE_CHECKING:
     from cockpit.evidence.constraints import Constraints
@@ -20,58 +22,72 @@ if TYPE_CHECKING:
 _PARTS = ("ledger", "constraints", "turning_points", "notes")
 
 
-class Observer:
-    """Each part loads when it is first used: together they cost as much as Python's own start."""
+class _Summary(NamedTuple):
+    """What can be known without loading any part."""
 
-    def __init__(self, root: str, settings: Settings, saved: dict[str, Any] | None = None) -> None:
+    muted: frozenset[str]
+    last_active: dict[str, float | None]
+    tree: TreeState | None
+    skipped: bool
+
+
+_SUMMARY = Key[_Summary]("observer")
+
+
+class Observer:
+    """Saved in the index under its `name`. With no index, it starts empty.
+
+    Each part is imported when first used: together they take as long as Python's own start.
+    """
+
+    def __init__(
+        self, root: str, settings: Settings, index: Index | None = None, name: str = "live"
+    ) -> None:
         self._root = root
         self._settings = settings
-        self._saved = saved or {}
-        self._muted: set[str] = set(self._saved.get("muted", ()))
+        self._index = index
+        self._name = name
+        self._summary = self._get(_SUMMARY)
+        self._muted = set(self._summary.muted if self._summary else ())
+        self.skipped = bool(self._summary and self._summary.skipped)
+        """Whether it has skipped part of a log, so that its findings are provisional."""
 
     @cached_property
     def ledger(self) -> "Ledger":
-        from cockpit.evidence.ledger import Ledger
+        from cockpit.evidence.ledger import LEDGER, Ledger
 
-        return Ledger(self._root, self._settings, self._saved.get("ledger"))
+        return Ledger(self._root, self._settings, self._get(LEDGER))
 
     @cached_property
     def constraints(self) -> "Constraints":
-        from cockpit.evidence.constraints import Constraints
+        from cockpit.evidence.constraints import CONSTRAINTS, Constraints
 
-        return Constraints(self._saved.get("constraints"))
+        return Constraints(self._get(CONSTRAINTS))
 
     @cached_property
     def turning_points(self) -> "TurningPoints":
-        from cockpit.evidence.turning_points import TurningPoints
+        from cockpit.evidence.turning_points import TURNING_POINTS, TurningPoints
 
-        return TurningPoints(self._settings, self._saved.get("turning_points"))
+        return TurningPoints(self._settings, self._get(TURNING_POINTS))
 
     @cached_property
     def notes(self) -> "SessionNotes":
-        from cockpit.evidence.session_notes import SessionNotes
+        from cockpit.evidence.session_notes import NOTES, SessionNotes
 
-        return SessionNotes(self._saved.get("notes"))
+        return SessionNotes(self._get(NOTES))
 
     @property
     def last_active(self) -> dict[str, float | None]:
-        """By session. This and `tree` are the ledger's, and are known without loading it."""
-        if self._is_saved("last_active"):
-            return dict(self._saved["last_active"])
+        """By session."""
+        if self._summary and "ledger" not in vars(self):
+            return self._summary.last_active
         return {session.id: session.last_active for session in self.ledger.sessions()}
 
     @property
     def tree(self) -> TreeState | None:
-        if not self._is_saved("tree"):
-            return self.ledger.tree
-        if self._saved["tree"] is None:
-            return None
-        time, head, branch, watched, files = self._saved["tree"]
-        dirty = {path: FileState(*state) for path, state in files.items()}
-        return TreeState(time, head, branch, frozenset(dirty), {}, frozenset(watched), dirty)
-
-    def _is_saved(self, name: str) -> bool:
-        return name in self._saved and "ledger" not in vars(self)
+        if self._summary and "ledger" not in vars(self):
+            return self._summary.tree
+        return self.ledger.tree
 
     def feed(self, event: Event) -> Verdict | None:
         self.constraints.feed(event)
@@ -83,30 +99,55 @@ class Observer:
     def findings(self, known: Sequence[Item], now: float) -> list[Item]:
         return [*self.ledger.findings(known, now), *self.constraints.findings()]
 
-    def signals(self) -> list[Signal]:
-        """Those whose cause has gone too, but none that came before watching began."""
-        return [signal for signal in self.all_signals() if signal.key not in self._muted]
+    def signals(self, *, muted_too: bool = False) -> list[Signal]:
+        """Inactive ones included."""
+        parts = self.ledger, self.constraints, self.turning_points
+        raised = (signal for part in parts for signal in part.signals())
+        return [signal for signal in raised if muted_too or signal.key not in self._muted]
 
     def mute(self, session: str, *, still_running: bool) -> None:
         """Past events raise no prompts. A running session's full context is not a past event."""
         self._muted.update(
             signal.key
-            for signal in self.all_signals()
+            for signal in self.signals()
             if signal.session == session
             and not (still_running and signal.active and signal.reason == "context")
         )
 
-    def dump(self) -> dict[str, Any]:
-        if self._saved and vars(self).keys().isdisjoint(_PARTS):
-            return self._saved
-        muted = self._muted and self._muted & {signal.key for signal in self.all_signals()}
-        tree = self.tree
-        return {
-            **{part: getattr(self, part).dump() for part in _PARTS},
-            "muted": sorted(muted),
-            "last_active": self.last_active,
-            "tree": tree and [tree.time, tree.head, tree.branch, sorted(tree.watched), tree.files],
-        }
+    @property
+    def loaded(self) -> bool:
+        """Whether any part has been used, and so may have changed."""
+        return not vars(self).keys().isdisjoint(_PARTS)
 
-    def all_signals(self) -> list[Signal]:
-        return [*self.ledger.signals(), *self.constraints.signals(), *self.turning_points.signals()]
+    def save(self, index: Index, name: str = "live") -> None:
+        from cockpit.evidence.constraints import CONSTRAINTS
+        from cockpit.evidence.ledger import LEDGER
+        from cockpit.evidence.session_notes import NOTES
+        from cockpit.evidence.turning_points import TURNING_POINTS
+
+        index.put(LEDGER.of(name), self.ledger.state)
+        index.put(CONSTRAINTS.of(name), self.constraints.state)
+        index.put(TURNING_POINTS.of(name), self.turning_points.state)
+        index.put(NOTES.of(name), self.notes.state)
+        muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
+        index.put(_SUMMARY.of(name), _Summary(muted, self.last_active, self.tree, self.skipped))
+
+    def take(self, index: Index, name: str) -> "Observer":
+        """Moves the observer of that name out of the index. An empty one, if there is none."""
+        from cockpit.evidence.constraints import CONSTRAINTS
+        from cockpit.evidence.ledger import LEDGER
+        from cockpit.evidence.session_notes import NOTES
+        from cockpit.evidence.turning_points import TURNING_POINTS
+
+        other = Observer(self._root, self._settings, index, name)
+        for part in _PARTS:
+            getattr(other, part)
+        index.drop(_SUMMARY.of(name))
+        index.drop(LEDGER.of(name))
+        index.drop(CONSTRAINTS.of(name))
+        index.drop(TURNING_POINTS.of(name))
+        index.drop(NOTES.of(name))
+        return other
+
+    def _get(self, key: Key[T]) -> T | None:
+        return self._index.get(key.of(self._name)) if self._index else None

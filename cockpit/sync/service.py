@@ -1,10 +1,15 @@
-"""Turns the logs and the working tree into findings in the store."""
+"""Turns the logs and the working tree into findings in the store.
+
+`Sync.step` reads a slice of the logs (`backfill.py`) into the observer, asks git about the working
+tree, and writes the observer's findings as items. The rest of `Sync` answers questions about what
+has been observed.
+"""
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import Log
@@ -17,20 +22,52 @@ from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
-from cockpit.store.overrides import LocalTable
+from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
-from cockpit.sync.backfill import RUNNING_WITHIN, Backfill, note_previewed, withdrawn
-from cockpit.sync.deliveries import Deliveries
+from cockpit.sync.agent_writes import review_agent_writes
+from cockpit.sync.backfill import (
+    RUNNING_WITHIN,
+    Backfill,
+    feed_unlogged,
+    note_provisional,
+    withdraw_provisional,
+)
+from cockpit.sync.deliveries import DELIVERIES, Deliveries
 from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
 
 if TYPE_CHECKING:
+    from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
 
 
+class _Look(NamedTuple):
+    tree: int
+    """A checksum of what git showed."""
+    revision: int
+
+
+class _Written(NamedTuple):
+    """All that the findings in the store depend on."""
+
+    revision: int
+    tree: int | None
+    hour: float
+    generation: str
+
+
+_REVISION = Key[int]("evidence revision")
+_LAST_LOOK = Key[_Look]("last look")
+_WRITTEN = Key[_Written]("findings written")
+
+
 class Sync:
-    def __init__(self, checkout: Checkout, store: Store, settings: Settings) -> None:
+    def __init__(
+        self, checkout: Checkout, store: Store, settings: Settings, *, reads_logs: bool = True
+    ) -> None:
+        """Without `reads_logs`, events come only from `feed` and `record`."""
         self.settings = settings
+        self._reads_logs = reads_logs
         self.logs: dict[str, list[Log]] = {}
         """By session, as last found."""
         self.named_logs: dict[str, tuple[str, str]] = {}
@@ -42,19 +79,12 @@ class Sync:
         self._version: int | None = None
         self._load()
 
-    @property
-    def observer(self) -> Observer:
-        """What is known of the present: until a backlog has been read, only a preview of it."""
-        return self._preview or self._thorough
-
     def _load(self) -> None:
         index = self._store.index
         version = index.version()
         if version != self._version:
-            root, preview = self._checkout.root, index.get("preview")
-            self._thorough = Observer(root, self.settings, index.get("observer"))
-            self._preview = Observer(root, self.settings, preview) if preview else None
-            self.deliveries = Deliveries(self._checkout.root, index.get("deliveries"))
+            self.observer = Observer(self._checkout.root, self.settings, index)
+            self.deliveries = Deliveries(self._checkout.root, index.get(DELIVERIES))
             self._version = version
 
     @contextmanager
@@ -65,76 +95,79 @@ class Sync:
             with self._store.lock, index.transaction():
                 self._load()
                 yield
-                index.put("observer", self._thorough.dump())
-                index.put("preview", self._preview and self._preview.dump())
-                index.put("deliveries", self.deliveries.dump())
+                if self.observer.loaded:
+                    self.observer.save(index)
+                index.put(DELIVERIES, self.deliveries.state)
         except BaseException:
             self._version = None
             raise
 
     def step(self, *, ask_git: bool) -> None:
-        """Reads one slice of the backlog, and writes down what has been found."""
-        root, now = self._checkout.root, self._store.clock()
+        """Reads one slice of the logs, and writes down what has been found."""
+        now = self._store.clock()
         with self._store.lock:
             with self.changing():
-                logs = Logs(root, self._store.index, self.named_logs)
-                follower = Backfill(root, self.settings, logs, self._thorough, self._preview, now)
-                follower.step(self._checkout.branch(), self.deliveries.observe)
-                self._thorough, self._preview = follower.observer, follower.preview
-                self.logs = logs.by_session
-                self.behind, self.progress = follower.behind, logs.progress()
-                if follower.read_anything:
-                    self._note_news()
-                # Git shows the present, so it must not be heard before the logs that led to it.
-                if ask_git and not follower.behind_on_present and self._checkout.git_folder:
+                at_present = self._read_slice(now) if self._reads_logs else True
+                # Git shows the present, so it is asked only after the logs that led to it.
+                if ask_git and at_present and self._checkout.git_folder:
                     self._look_at_tree(now)
             self._store.refresh()
             if written := self.deliveries.fresh_writes:
-                from cockpit.sync.agent_writes import review_agent_writes
-
                 review_agent_writes(self._store, written)
                 written.clear()
             self.write_findings()
 
+    def _read_slice(self, now: float) -> bool:
+        """Whether the followed sessions have now been read to their ends."""
+        logs = Logs(self._checkout.root, self._store.index, self.named_logs)
+        backfill = Backfill(logs, self._store.index, self.observer, now)
+        backfill.step(self._checkout.branch(), self.deliveries.observe)
+        self.observer, self.logs = backfill.observer, logs.by_session
+        self.behind, self.progress = backfill.behind, logs.progress()
+        if backfill.changed:
+            self._bump_revision()
+        return not backfill.behind_on_present
+
     def _look_at_tree(self, now: float) -> None:
-        index, last = self._store.index, self.observer.tree
-        if not (last and last.time):
-            self.observer.ledger.restore(self._saved_changes().table)
-            last = self.observer.tree
+        index, observer = self._store.index, self.observer
+        first = not (observer.tree and observer.tree.time)
+        if first and (saved := self._snapshot_file().load()):
+            observer.ledger.changes.restore(saved)
+        last = observer.tree
         tree = read_tree(self._checkout.root, last, now)
         if tree is None:
             return
-        digest = _digest(tree._replace(time=0))
-        look = [digest, index.get("news")]
-        newest = max(filter(None, self.observer.last_active.values()), default=0)
-        # The same tree again, with no event since the last look, would teach the ledger nothing.
-        if not (last and last.time > newest and index.get("last look") == look):
-            self.observer.ledger.see_tree(tree)
-            index.put("tree", digest)
-            index.put("last look", look)
+        if last and not last.time:
+            self._store.refresh()
+            observer.ledger.keep_gaps(self._own_items(), tree)
+        look = _Look(_checksum(tree._replace(time=0)), index.get(_REVISION) or 0)
+        newest = max(filter(None, observer.last_active.values()), default=0)
+        # The same tree again, with no event since the last look, would change nothing.
+        if not (last and last.time > newest and index.get(_LAST_LOOK) == look):
+            observer.ledger.see_tree(tree)
+            index.put(_LAST_LOOK, look)
 
-    def _saved_changes(self) -> LocalTable:
-        """Git shows a commit's changes only when it is new, so they must outlive the index."""
-        store = self._store
-        saved = LocalTable(store.paths.for_worktree("changes.json"), writable=store.can_write_local)
-        saved.reload()
-        return saved
+    def _snapshot_file(self) -> "StateFile[GitSnapshot | None]":
+        """Outside the index, so that rebuilding that shrinks no gap."""
+        from cockpit.evidence.changes import GitSnapshot  # not needed at start-up
 
-    def _save_changes(self) -> None:
-        saved, current = self._saved_changes(), self._thorough.ledger.from_git
-        if current and current != saved.table:
-            saved.table = current
-            saved.save(durable=False)
+        path, writable = self._store.paths.for_worktree("changes.json"), self._store.can_write_local
+        return StateFile[GitSnapshot | None](path, lambda: None, writable=writable)
+
+    def _save_snapshot(self) -> None:
+        file, current = self._snapshot_file(), self.observer.ledger.changes.snapshot()
+        saved = file.load()
+        if current and (saved is None or current.differs_from(saved)):
+            file.value = current
+            file.save(durable=False)
 
     def record(self, event: Event) -> Verdict | None:
-        """Takes in what cockpit saw for itself."""
+        """Takes in an event that is in no log, such as a check that cockpit ran itself."""
         with self._store.lock:
             with self.changing():
-                verdict = self._thorough.feed(event)
-                if self._preview:
-                    self._preview.feed(event)
+                verdict = feed_unlogged(self._store.index, self.observer, event)
                 self.deliveries.observe(event, verdict)
-                self._note_news()
+                self._bump_revision()
             self._store.refresh()
             self.write_findings()
         return verdict
@@ -144,43 +177,50 @@ class Sync:
         with self.changing():
             for event in events:
                 self.deliveries.observe(event, self.observer.feed(event))
-            self._note_news()
+            self._bump_revision()
+
+    def write_findings(self) -> None:
+        """Does nothing, and loads no item, unless the evidence or the store has changed."""
+        store, index = self._store, self._store.index
+        with store.lock:
+            self._load()
+            look, now = index.get(_LAST_LOOK), self._working_time()
+            evidence = index.get(_REVISION) or 0, look.tree if look else None, now // HOUR
+            if index.get(_WRITTEN) == _Written(*evidence, store.generation):
+                return
+            # Most runs end above, and so save the start-up time of these.
+            from cockpit.store.cleanup import tidy_daily
+            from cockpit.store.findings import record_findings, redact_old_findings
+
+            redact_old_findings(store)
+            items = self._own_items()
+            known = [item for item in items if item.kind in WORKTREE_KINDS]
+            findings = self.observer.findings(known, now)
+            if self.observer.skipped:
+                note_provisional(index, findings, items)
+            else:
+                findings += withdraw_provisional(index, findings, items, store.clock())
+                self._save_snapshot()
+            record_findings(store, findings)
+            tidy_daily(store)
+            index.put(_WRITTEN, _Written(*evidence, store.generation))
+
+    def _own_items(self) -> Sequence[Item]:
+        from cockpit.store.findings import own_items  # not needed at start-up
+
+        return own_items(self._store, self._store.view.items.values())
+
+    def _bump_revision(self) -> None:
+        self._store.index.put(_REVISION, (self._store.index.get(_REVISION) or 0) + 1)
 
     @property
     def findings_stamp(self) -> str:
         """Changes whenever findings are written for new evidence or a changed store."""
-        return str(self._store.index.get("findings"))
-
-    def write_findings(self) -> None:
-        """Does nothing, and loads no item, unless the evidence or the store has moved on."""
-        store, index = self._store, self._store.index
-        with store.lock:
-            self._load()
-            evidence = [index.get("news"), index.get("tree"), self._working_time() // HOUR]
-            if index.get("findings") == [*evidence, store.generation]:
-                return
-            from cockpit.store.cleanup import tidy_daily
-            from cockpit.store.findings import own_items, record_findings, redact_old_findings
-
-            redact_old_findings(store)
-            items = own_items(store, store.view.items.values())
-            known = [item for item in items if item.kind in WORKTREE_KINDS]
-            findings = self.observer.findings(known, self._working_time())
-            if self._preview:
-                note_previewed(index, findings, items)
-            else:
-                findings += withdrawn(index, findings, items, store.clock())
-                self._save_changes()
-            record_findings(store, findings)
-            tidy_daily(store)
-            index.put("findings", [*evidence, store.generation])
-
-    def _note_news(self) -> None:
-        self._store.index.put("news", (self._store.index.get("news") or 0) + 1)
+        return str(self._store.index.get(_WRITTEN))
 
     @property
     def log_folders(self) -> list[str]:
-        return registry.log_folders()
+        return registry.log_folders() if self._reads_logs else []
 
     def sessions(self) -> list[Session]:
         """A session that was killed mid-turn never says so, and stops working by falling silent."""
@@ -208,7 +248,7 @@ class Sync:
 
     def signals(self, *, muted_too: bool = False) -> list[Signal]:
         """Inactive ones included. Those from before cockpit's first run are muted."""
-        return self.observer.all_signals() if muted_too else self.observer.signals()
+        return self.observer.signals(muted_too=muted_too)
 
     def turning_points(self) -> list[Signal]:
         """The signals that say a session is a good one to end, muted or not."""
@@ -247,5 +287,5 @@ class Sync:
         return min(now, max(active, default=now) + DAY)
 
 
-def _digest(value: object) -> int:
+def _checksum(value: object) -> int:
     return zlib.crc32(json.dumps(value, default=sorted, sort_keys=True).encode())

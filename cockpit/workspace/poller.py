@@ -11,7 +11,7 @@ from cockpit.model.sessions import Session
 from cockpit.model.views import Overview
 from cockpit.repo.checkout import BRANCH_FILES
 from cockpit.store.paths import KIND_FOLDERS
-from cockpit.sync.ui_lock import take_seat
+from cockpit.sync.ui_lock import take_ui_lock
 from cockpit.workspace.overview import overview, sessions_elsewhere
 from cockpit.workspace.workspace import Workspace
 
@@ -102,7 +102,7 @@ class Poller:
 
     def _catch_up(self, *, ask_git: bool) -> Overview | None:
         if self._ui_lock is None:
-            self._ui_lock = take_seat(self.workspace.paths)
+            self._ui_lock = take_ui_lock(self.workspace.paths)
         # Stamped first, so that a line which lands during the reading is not missed.
         before = {path: stamp(path) for path in self._hot_paths()}
         self.workspace.catch_up(0, ask_git=ask_git)

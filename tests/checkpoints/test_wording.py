@@ -14,7 +14,7 @@ from cockpit.checkpoints.file_format import composed, file_text, read_checkpoint
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.evidence.constraints import Constraints
-from cockpit.evidence.session_notes import REQUEST, SessionNotes, account_in, typed_decisions
+from cockpit.evidence.session_notes import NOTES, REQUEST, SessionNotes, account_in, typed_decisions
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
 from cockpit.model.items import Item
@@ -104,7 +104,7 @@ def test_a_typed_decision_is_told_from_a_question_or_a_paste(prompt, is_decision
     ],
 )
 def test_the_agents_account_is_read_however_it_is_laid_out(reply):
-    assert account_in(reply) == [["Hypothesis", "rounded twice"], ["Dead ends", "floats"]]
+    assert account_in(reply) == [("Hypothesis", "rounded twice"), ("Dead ends", "floats")]
 
 
 def test_the_request_is_not_taken_for_a_constraint():
@@ -118,9 +118,9 @@ def test_notes_are_redacted_and_bounded():
     for number in range(600):
         prompt = UserSaid(f"We'll use store {number} with password=hunter2hunter2.")
         notes.feed(Event(str(number), "agent", f"s{number // 30}", number, "/shop", prompt), None)
-    saved = json.dumps(notes.dump())
+    saved = json.dumps(notes.state)
     assert ("hunter2" in saved, len(saved) < 3000) == (False, True)
-    assert "store 599" in SessionNotes(json.loads(saved)).said("s19").decisions[-1]
+    assert "store 599" in SessionNotes(NOTES.decode(json.loads(saved))).said("s19").decisions[-1]
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,7 @@ FOREIGN = {"matcher": "compact", "hooks": [{"type": "command", "command": "their
 
 def files(sandbox):
     paths = (path for path in sandbox.root.rglob("*") if path.is_file())
-    caches = ("index.db", "changes.json")
-    return {path: path.read_bytes() for path in paths if not path.name.startswith(caches)}
+    return {path: path.read_bytes() for path in paths if not path.name.startswith("index.db")}
 
 
 def untracked(sandbox):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
 from cockpit.base.settings import Settings
-from cockpit.evidence.ledger import Ledger
+from cockpit.evidence.ledger import LEDGER, Ledger
 from cockpit.model import events
-from tests.evidence.story import PASSED, Story, failed, ledger_of, read_log
+from tests.evidence.story import PASSED, Story, failed, ledger_of, read_log, reloaded
 from tests.evidence.test_stories import SAMPLES, STORIES
 
 ROOT = "/work/shop"
@@ -72,16 +72,17 @@ def in_chunks(root, log, cuts):
     for number, event in enumerate(log):
         if number in cuts:
             ledger.findings([], event.time)
-            ledger = Ledger(root, Settings(), json.loads(json.dumps(ledger.dump())))
+            ledger = Ledger(root, Settings(), reloaded(LEDGER, ledger.state))
         ledger.feed(event)
     return ledger
 
 
-@given(logs(), st.sets(st.integers(0, 80)))
-def test_any_chunks_or_a_second_feeding_give_the_same_as_one(log, cuts):
+@given(logs(), st.sets(st.integers(0, 40)))
+def test_any_chunks_give_the_same_as_one(log, cuts):
     once = view(ledger_of(ROOT, log), log)
     assert view(in_chunks(ROOT, log, cuts), log) == once
-    assert view(in_chunks(ROOT, log + log, cuts), log) == once
+    state = ledger_of(ROOT, log).state
+    assert repr(reloaded(LEDGER, state)) == repr(state)
 
 
 @given(logs())
@@ -95,9 +96,9 @@ def test_findings_are_short_distinct_and_steady_once_stored(log):
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_a_recorded_log_fed_twice_and_saved_at_every_event_is_the_same(name):
+def test_a_recorded_log_saved_at_every_event_is_the_same(name):
     root, log = read_log(SAMPLES / f"{name}.jsonl")
-    piecemeal = in_chunks(root, log + log, range(2 * len(log)))
+    piecemeal = in_chunks(root, log, range(len(log)))
     assert view(piecemeal, log) == view(ledger_of(root, log), log)
 
 
@@ -112,7 +113,7 @@ def test_no_secret_or_home_path_is_kept():
     story.edit("tests/test_a.py", f"assert '{secret}'", "").say(
         f"All tests pass ({secret}).\nNext: {secret}"
     )
-    kept = json.dumps(story.ledger.dump()) + repr(story.items())
+    kept = json.dumps(story.ledger.state) + repr(story.items())
     assert "[redacted]" in kept
     assert secret[:12] not in kept
     assert "/home/dev" not in kept
@@ -133,11 +134,7 @@ def test_months_of_work_stay_small():
         ]
         for n, what in enumerate(happenings):
             ledger.feed(events.Event(f"{day}/{n}", "codex", f"s{day}", day * DAY + n, ROOT, what))
-    assert len(json.dumps(ledger.dump())) < 40_000
-
-
-def test_a_ledger_saved_in_another_format_starts_afresh():
-    assert Ledger(ROOT, Settings(), {"format": 0, "work": "?"}).findings([], 0) == []
+    assert len(json.dumps(ledger.state)) < 40_000
 
 
 def test_the_work_done_for_a_line_grows_no_faster_than_the_line():

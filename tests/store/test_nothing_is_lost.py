@@ -1,6 +1,8 @@
 """The repo changes under cockpit: it is created, moved or deleted, or the index goes."""
 
+import os
 import shutil
+import time
 
 import pytest
 
@@ -102,3 +104,19 @@ def test_only_a_changed_file_costs_the_import_of_the_decoder(shop, cli, home):
     assert "charset_normalizer" not in imports()
     shop.write(".cockpit/rules/new.md", "# By hand\n")
     assert "charset_normalizer" in imports()
+
+
+@pytest.mark.parametrize("put_back", [False, True])
+def test_a_stored_gap_keeps_its_committed_files_with_no_snapshot(shop, cli, home, put_back):
+    """As at the first run after an upgrade from 0.1, which wrote none."""
+    path = shop.write("shop/tax.py", "RATE = 0.21\n")
+    log = ClaudeLog(home, shop.root, start=time.time() - 600).prompt().edit("shop/tax.py")
+    os.utime(path, (log.now - 1, log.now - 1))
+    before = titles(cli.json("list", "gap"))
+    assert before == ["tax.py changed, no test run since"]
+    shop.git("restore", ".") if put_back else shop.commit()
+    shop.git("reflog", "expire", "--expire=now", "--all")
+    (snapshot,) = (shop.root / ".git/cockpit").rglob("*changes.json")
+    snapshot.unlink()
+    rebuild_index(shop)
+    assert titles(cli.json("list", "gap")) == ([] if put_back else before)

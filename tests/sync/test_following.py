@@ -6,7 +6,7 @@ import time
 import pytest
 
 from cockpit.store.undo import UNDO
-from cockpit.sync import backfill
+from cockpit.sync import logs
 from cockpit.workspace.overview import overview
 from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
@@ -117,6 +117,20 @@ def test_a_log_that_changes_under_the_reader_repeats_nothing(shop, workspace, lo
     assert len(of_kind(workspace, "work")) == 1
 
 
+def test_a_conversation_is_counted_once_by_two_environments(shop, log, monkeypatch):
+    def compactions():
+        workspace = Workspace(str(shop.root))
+        workspace.catch_up()
+        return workspace.sync.sessions()[0].context.compactions
+
+    log.prompt("Fix the cart. Never use Redis.").compact().reply()
+    assert compactions() == 1
+    monkeypatch.setenv("CODEX_HOME", str(shop.root.parent / "other"))
+    assert compactions() == 1
+    log.prompt("Go on").compact().reply()
+    assert compactions() == 2
+
+
 def test_processes_that_catch_up_at_once_make_no_copy(shop, log):
     log.prompt().edit("shop/cart.py").bash("pytest -q", FAILING, 1)
     command = [sys.executable, "-m", "cockpit", "list"]
@@ -127,7 +141,7 @@ def test_processes_that_catch_up_at_once_make_no_copy(shop, log):
 
 
 def test_a_backlog_is_read_in_slices_and_the_brief_says_so(shop, log, monkeypatch):
-    monkeypatch.setattr(backfill, "SLICE_BYTES", 2000)
+    monkeypatch.setattr(logs, "SLICE_BYTES", 2000)
     log.prompt()
     for _ in range(4):
         log.bash("pytest -q", FAILING, 1)

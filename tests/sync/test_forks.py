@@ -36,3 +36,15 @@ def test_a_forks_copy_of_an_old_failure_does_not_bring_it_back(home, shop, works
     assert failures() == [False]
     fork.pytest("01a2aca2-0001", FAILING, 1)
     assert True in failures()
+
+
+def test_a_rewritten_log_whose_ids_are_line_numbers_repeats_nothing(home, shop, workspace):
+    log = ShopRollout(home, shop, PARENT, 60).pytest("01a2aca1-0001", FAILING, 1)
+    log.now += 5
+    log.event("user_message", message="Thanks")
+    workspace.catch_up()
+    before = [(item.title, item.attempts) for item in workspace.items]
+    first, rest = log.path.read_bytes().split(b"\n", 1)
+    log.path.write_bytes(first + b'\n{"type":"unheard-of"}\n' + rest)
+    workspace.catch_up()
+    assert [(item.title, item.attempts) for item in workspace.items] == before != []

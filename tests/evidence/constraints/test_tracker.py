@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents.registry import logs_at, read_session
-from cockpit.evidence.constraints import Constraints
+from cockpit.evidence.constraints import CONSTRAINTS, Constraints
 from cockpit.model.events import Event, SessionStarted, Summarised, UserSaid
+from tests.evidence.story import reloaded
 
 
 def events(*happenings, session="s", start=0):
@@ -20,7 +21,7 @@ def fed(stream):
     tracker = Constraints(None)
     for event in stream:
         tracker.feed(event)
-        tracker = Constraints(json.loads(json.dumps(tracker.dump())))
+        tracker = Constraints(reloaded(CONSTRAINTS, tracker.state))
     return tracker
 
 
@@ -79,12 +80,6 @@ def test_a_fork_inherits_what_was_said_before_it(parent_first):
     assert len(tracker.findings()) == 3
 
 
-def test_feeding_twice_changes_nothing():
-    stream = events("Redis is fine", "never use Redis", Summarised("Work"), *["go on"] * 99)
-    assert fed(stream + stream).dump() == fed(stream).dump()
-    assert fed(stream[:3] * 2).dump() == fed(stream[:3]).dump()
-
-
 def test_a_subagents_instructions_are_not_the_users():
     assert fed([events("never use Redis")[0]._replace(subagent="a")]).typed("s") == ()
 
@@ -94,9 +89,9 @@ def test_what_is_kept_is_redacted_and_bounded():
     tracker = Constraints(None)
     for event in events(*(f"Never use tool{n} with {secret}" for n in range(100))):
         tracker.feed(event)
-    assert secret not in json.dumps(tracker.dump())
+    assert secret not in json.dumps(tracker.state)
     assert (len(tracker.typed("s")), len(tracker.findings())) == (30, 3)
     for number in range(80):
         tracker.feed(events("hello", session=str(number), start=200)[0])
-    assert len(tracker.dump()["sessions"]) == 50
+    assert len(tracker.state) == 50
     assert tracker.typed("s")
