@@ -4,7 +4,7 @@ import time
 import pytest
 
 from cockpit.agents.claude_code import records
-from cockpit.sync import backfill, logs
+from cockpit.sync import logs
 from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -17,11 +17,7 @@ TYPE_ERROR = "shop/a.py:1: error: Bad  [misc]\nFound 1 error in 1 file"
 @pytest.fixture(autouse=True)
 def parsed(monkeypatch):
     """Small slices, and the size of every line that gets parsed."""
-    monkeypatch.setattr(backfill, "SLICE_BYTES", SLICE)
-    monkeypatch.setattr(backfill, "_SESSION_COSTS_BYTES", 100)
-    monkeypatch.setattr(logs, "_PIECES", 4)
-    monkeypatch.setattr(backfill, "END_BYTES", END)
-    monkeypatch.setattr(backfill, "_OPENING_BYTES", 1000)
+    monkeypatch.setattr(logs, "SLICE_BYTES", SLICE)
     sizes, parse = [], records.decode
     monkeypatch.setattr(records, "decode", lambda line: sizes.append(len(line)) or parse(line))
     return sizes
@@ -33,8 +29,8 @@ def log(home, shop):
 
 
 def pad(log, kilobytes):
-    for _ in range(kilobytes // 5):
-        log.read("shop/cart.py", "x" * 4000)
+    for _ in range(kilobytes // 2):
+        log.read("shop/cart.py", "x" * 600)
     return log
 
 
@@ -61,7 +57,7 @@ def test_the_first_look_shows_the_end_of_a_log_of_any_size(shop, log, parsed, ki
     assert sum(parsed) < 2 * END
 
 
-def test_a_backlog_behind_a_followed_session_is_previewed_too(shop, workspace, log):
+def test_a_backlog_behind_a_followed_session_is_skipped_too(shop, workspace, log):
     log.bash("mypy shop", TYPE_ERROR, 1)
     workspace.catch_up()
     pad(log, 200).bash("pytest -q", FAILING, 1).reply(tokens=99_000)
@@ -70,7 +66,7 @@ def test_a_backlog_behind_a_followed_session_is_previewed_too(shop, workspace, l
     assert len(live(workspace, "failure")) == 2
 
 
-def test_the_preview_follows_the_log_from_one_process_to_the_next(shop, log):
+def test_the_first_screen_follows_the_log_from_one_process_to_the_next(shop, log):
     pad(log, 400).bash("pytest -q", FAILING, 1)
     assert [item.attempts for item in live(first_look(shop), "failure")] == [1]
     log.bash("pytest -q", FAILING, 1)
