@@ -39,12 +39,13 @@ class SavedText(NamedTuple):
 
 def decode(content: bytes) -> SavedText:
     """Imports charset-normalizer, so hooks call it only for a file that has changed."""
-    from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes  # start-up cost
 
     # Its own limit on odd characters turns down short files, such as "# 5 €".
     matches = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
+    # Its first choice is often wrong for a short file: it reads even valid UTF-8 as Latin-1.
     names = {name for match in matches for name in match.could_be_from_charset}
     for encoding in filter(names.__contains__, _ENCODINGS):
         text = content.decode(encoding)

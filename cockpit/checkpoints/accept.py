@@ -31,7 +31,7 @@ from cockpit.repo.branch_files import ref_paths
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.porcelain import identity_paths, who_am_i
 from cockpit.store.editor import require_person
-from cockpit.store.ids import id_from_path
+from cockpit.store.paths import id_from_path
 from cockpit.store.state import Key
 from cockpit.store.store import Store
 

@@ -15,9 +15,8 @@ from cockpit.model.items import Item, differences, fields_of, item_from, item_re
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
 from cockpit.repo.history import deleted_files
-from cockpit.store.ids import id_from_path
 from cockpit.store.item_files import LOCAL
-from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, id_from_path
 from cockpit.store.proposals import is_persons, with_persons_versions
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store

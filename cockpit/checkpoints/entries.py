@@ -17,9 +17,8 @@ from cockpit.model.items import (
     Source,
     Status,
 )
-from cockpit.store.ids import id_from_path
 from cockpit.store.markdown.reader import READERS
-from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, id_from_path
 
 RULES_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['rule']}"
 

@@ -11,10 +11,10 @@ from cockpit.base.files import UnreadableError
 from cockpit.base.markdown import code_span, escaped, unescaped
 from cockpit.base.text import inert, lazy_pattern, one_line
 from cockpit.model.checkpoints import SECTIONS, Basis, Checkpoint, Entry, Judgement, Type
-from cockpit.store.ids import VALID_ID, random_id
 from cockpit.store.markdown.layout import find_layout
 from cockpit.store.markdown.reader import READERS
 from cockpit.store.markdown.writer import yaml_value
+from cockpit.store.paths import VALID_ID, random_id
 
 FOLDER = ".cockpit/checkpoints"
 MAX_CHECKPOINT_BYTES = 256 * 1024

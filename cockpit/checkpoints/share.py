@@ -27,10 +27,9 @@ from cockpit.guards.context import unapproved_files
 from cockpit.model.checkpoints import Checkpoint, is_stand_in
 from cockpit.model.items import Item, differences, fields_of
 from cockpit.repo.porcelain import GitStatus, read_status, remotes, unpushed_commits
-from cockpit.store.ids import item_file_name
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.markdown.writer import item_text
-from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, item_file_name
 from cockpit.store.writer import Writer
 
 _EDITABLE = (

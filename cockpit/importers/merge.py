@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from cockpit.importers.bullets import words
 from cockpit.importers.sources import ImportEntry, file_of
 from cockpit.model.items import Item, fields_of
-from cockpit.store.ids import random_id
+from cockpit.store.paths import random_id
 
 # What the source last said of an item, so that a person's changes can be told from its own.
 #

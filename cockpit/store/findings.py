@@ -10,8 +10,8 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
 from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item, differences, fields_of
-from cockpit.store.ids import item_file_name
 from cockpit.store.markdown.layout import tidy_body
+from cockpit.store.paths import item_file_name
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 

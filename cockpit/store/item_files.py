@@ -209,7 +209,7 @@ def _row_key(key: FileKey) -> tuple[str, bytes]:
     return key[0], key[1].encode(errors="surrogateescape")
 
 
-def strays(paths: StorePaths) -> Iterator[Problem]:
+def stray_files(paths: StorePaths) -> Iterator[Problem]:
     """Markdown in `.cockpit/` that is in no kind's folder, and would be ignored in silence."""
     choices = ", ".join(f"{folder}/" for folder in _KINDS)
     for name in _names_in(paths.shared):

@@ -116,7 +116,7 @@ class Journal:
             if (actor is None or is_by(line, actor)) and (entry := _entry_from(line)):
                 yield entry
 
-    def keep_small(self) -> None:
+    def compact_if_large(self) -> None:
         """Call it holding the lock. What people and agents did is always kept."""
         if not (self.path and os.path.exists(self.path)):
             return

@@ -1,4 +1,4 @@
-"""Where a repo's cockpit keeps each thing."""
+"""Where the store keeps each thing, and how items and their files are named."""
 
 import os
 import zlib
@@ -8,6 +8,7 @@ from cockpit.base import system
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import make_durable, relative, write_atomically
 from cockpit.base.lock import Lock
+from cockpit.base.text import lazy_pattern
 from cockpit.base.version import FORMAT_VERSION
 from cockpit.model.items import Kind
 from cockpit.repo.checkout import Checkout
@@ -30,6 +31,12 @@ _SCRIPTS_RECEIPT = "setup-shared.json"
 # Hooks that were installed before `git init` name their script by its full path.
 _STAYS_BEHIND = ("hook", "hook.py", "lock", _SCRIPTS_RECEIPT)
 _MOVE_TIMEOUT = 0.3
+
+VALID_ID = lazy_pattern(r"[A-Za-z0-9][A-Za-z0-9-]{0,79}")
+
+# Without i, l, o and u, which are misread.
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_WORD = lazy_pattern(r"[a-z0-9]+")
 
 
 class StorePaths(NamedTuple):
@@ -147,3 +154,28 @@ def refuse_link(folder: str) -> None:
         raise CockpitError(
             f"{folder} is a link, and cockpit follows none.", "Replace it with a real folder."
         )
+
+
+# Item ids and file names.
+
+
+def random_id(kind: Kind) -> str:
+    """Random, so that two branches never take the same one."""
+    return _spelled(kind, int.from_bytes(os.urandom(4)))
+
+
+def id_from_path(kind: Kind, name: str) -> str:
+    return _spelled(kind, zlib.crc32(os.fsencode(name)))
+
+
+def item_file_name(item_id: str, title: str) -> str:
+    words = [item_id]
+    for word in _WORD.findall(title.lower()):
+        if len("-".join([*words, word])) > 56:
+            break
+        words.append(word)
+    return "-".join(words) + ".md"
+
+
+def _spelled(kind: Kind, number: int) -> str:
+    return kind[0] + "-" + "".join(_ALPHABET[number >> shift & 31] for shift in range(0, 30, 5))

@@ -43,7 +43,7 @@ class Store:
         self._overrides = LocalOverrides(paths.for_worktree("marks.json"), writable=writable)
         self.proposals = Proposals(paths.in_local("proposals.json"), writable=writable)
         self.proposals.file.reload()
-        self._catalogue = ItemFiles(paths, self.index)
+        self._item_files = ItemFiles(paths, self.index)
         self._view: View | None = None
         self._items: tuple[View, tuple[Item, ...]] | None = None
         self._listed: int | None = None
@@ -62,18 +62,18 @@ class Store:
         """The same object until something changes."""
         if self._view is None:
             self._view = build_view(
-                self._catalogue, self._overrides, self.proposals, self.paths.worktree
+                self._item_files, self._overrides, self.proposals, self.paths.worktree
             )
         return self._view
 
     @property
     def files(self) -> Files:
         """As they are on disk, with no override or proposal applied."""
-        return self._catalogue.files
+        return self._item_files.files
 
     def item_in(self, key: FileKey, text: str) -> Item | None:
         """What that file would hold, with this text."""
-        item, path = self._catalogue.parse(key, text).item, self._catalogue.shown_path(key)
+        item, path = self._item_files.parse(key, text).item, self._item_files.shown_path(key)
         return item and item._replace(path=path, local=key[0] == LOCAL)
 
     def with_marks(self, item: Item) -> Item:
@@ -109,17 +109,17 @@ class Store:
 
     def shared_generation(self) -> int:
         """As `item_files.shared_generation`, but of the files as they were last read."""
-        files = self._catalogue.files.items()
+        files = self._item_files.files.items()
         return generation_of({key: file.stamp for key, file in files if key[0] != LOCAL})
 
     def has_changed(self) -> bool:
-        return generation_of(self._catalogue.on_disk()) != self._listed
+        return generation_of(self._item_files.on_disk()) != self._listed
 
     def refresh(self) -> None:
         """Takes in whatever has changed on disk, and journals what cockpit did not do itself."""
         if self._overrides.file.reload() | self.proposals.file.reload():
             self._view = None
-        item_files = self._catalogue
+        item_files = self._item_files
         on_disk = item_files.on_disk()
         listed = generation_of(on_disk)
         if listed == (self._listed if item_files.loaded else self.index.get(_LISTING)):
@@ -138,22 +138,22 @@ class Store:
 
     def read_kinds(self, *kinds: Kind) -> tuple[Item, ...]:
         """For a store that is not `cached`: reads only those items, and takes no lock."""
-        for key in self._catalogue.on_disk():
+        for key in self._item_files.on_disk():
             if kind_of(key) in kinds:
-                self._catalogue.reread(key)
+                self._item_files.reread(key)
         return tuple(self.view.items.values())
 
     def _end_outdated_proposals(self) -> None:
         """One that a branch switch has hidden is left: its change comes back with the branch."""
         self.proposals.file.reload()
         for one in self.proposals:
-            here = one.key[0] in (self._catalogue.own, LOCAL) and not one.ended
+            here = one.key[0] in (self._item_files.own, LOCAL) and not one.ended
             outdated = here and not one.matches(self.files)
             if outdated and one.branch == find_checkout(self.paths.root).branch():
                 self.keep_proposal(one._replace(ended=True))
 
     def _note_listing(self) -> None:
-        files = self._catalogue.files
+        files = self._item_files.files
         self._listed = generation_of({key: file.stamp for key, file in files.items()})
         self.index.put(_LISTING, self._listed)
 
@@ -173,7 +173,7 @@ class Store:
             self.refresh()
             writer = Writer(
                 self.paths,
-                self._catalogue,
+                self._item_files,
                 self._overrides,
                 self.proposals,
                 self.view,

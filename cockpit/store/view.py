@@ -6,9 +6,9 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem
-from cockpit.store.ids import id_from_path
 from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
 from cockpit.store.overrides import LocalOverrides
+from cockpit.store.paths import id_from_path
 from cockpit.store.proposals import Files, Proposal, Proposals, with_persons_versions
 
 

@@ -16,13 +16,12 @@ from cockpit.base.files import (
     write_atomically,
 )
 from cockpit.model.items import WORKTREE_KINDS, Evidence, Item, differences, fields_of, item_record
-from cockpit.store.ids import item_file_name, random_id
 from cockpit.store.item_files import LOCAL, MAX_ITEM_BYTES, FileKey, ItemFile, ItemFiles, kind_of
 from cockpit.store.journal import Change
 from cockpit.store.markdown.layout import find_conflict
 from cockpit.store.markdown.writer import item_text
 from cockpit.store.overrides import LOCAL_FIELDS, LocalOverrides
-from cockpit.store.paths import KIND_FOLDERS, StorePaths
+from cockpit.store.paths import KIND_FOLDERS, StorePaths, item_file_name, random_id
 from cockpit.store.proposals import Proposal, Proposals
 from cockpit.store.view import View
 

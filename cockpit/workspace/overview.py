@@ -17,7 +17,7 @@ from cockpit.model.sessions import Prompt, Session
 from cockpit.model.views import Overview
 from cockpit.repo.checkout import other_worktrees
 from cockpit.repo.git import git_is_installed
-from cockpit.store.item_files import strays
+from cockpit.store.item_files import stray_files
 from cockpit.store.supersession import supersession_problems
 from cockpit.store.writer import without_home
 from cockpit.sync.backfill import RUNNING_WITHIN
@@ -57,7 +57,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
 
 def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
     found = [*workspace.config_problems, *workspace.store.view.problems]
-    found += strays(workspace.paths)
+    found += stray_files(workspace.paths)
     found += supersession_problems(workspace.items)
     found += [Problem(".cockpit/rules", text) for text in brief_warnings(workspace.items, brief)]
     if workspace.handoff_trouble:

@@ -190,7 +190,7 @@ class Workspace:
             self.handoff_trouble = handoff.update(can_wait=self.polled)
             self.briefs.update_cache()
             update_summary(self.store, self.sync)
-            self.store.journal.keep_small()
+            self.store.journal.compact_if_large()
 
     def record_run(self, run: CommandRan, folder: str) -> Verdict:
         """Judges a run by the same rules as an agent's, and closes what it covered."""

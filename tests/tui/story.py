@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 from cockpit.base.clock import epoch
-from cockpit.store.ids import id_from_path
+from cockpit.store.paths import id_from_path
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.delivery import tell_at_start

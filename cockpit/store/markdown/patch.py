@@ -7,7 +7,7 @@ from typing import Any
 from cockpit.base.text import lazy_pattern
 from cockpit.store.markdown.front_matter import FrontMatterEntry, item_entries
 from cockpit.store.markdown.layout import find_layout, lines
-from cockpit.store.markdown.reader import status_atop
+from cockpit.store.markdown.reader import status_in_body
 from cockpit.store.markdown.writer import heading_text, is_written, yaml_scalar, yaml_value
 
 _COMMENT = lazy_pattern(r"#[^\r\n]*")
@@ -37,8 +37,8 @@ def _with_title(text: str, title: str, line_end: str) -> str:
 
 
 def _with_body(text: str, body: str, line_end: str) -> str:
-    status = status_atop(find_layout(text).body(text))
-    if "status" not in _entries(text) and status != status_atop(body):
+    status = status_in_body(find_layout(text).body(text))
+    if "status" not in _entries(text) and status != status_in_body(body):
         text = _with_entry(text, "status", status or "open", line_end)
     layout = find_layout(text)
     start, end = layout.heading_lines

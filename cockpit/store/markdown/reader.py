@@ -10,8 +10,8 @@ from cockpit.base.clock import epoch, iso
 from cockpit.base.files import UnreadableError
 from cockpit.base.text import inert, lazy_pattern, one_line
 from cockpit.model.items import SOURCES, STATUSES, Evidence, Item, Kind
-from cockpit.store.ids import VALID_ID, id_from_path
 from cockpit.store.markdown.layout import find_conflict, find_layout, lines, prose_lines
+from cockpit.store.paths import VALID_ID, id_from_path
 
 _STATUS_WORDS = {
     "proposed": "proposed|draft|suggested|undecided",
@@ -257,12 +257,12 @@ def _read_whole(text: str, kind: Kind, name: str) -> ParsedItem:
     fields["body"] = inert(fields["body"])
     if not fields["title"]:
         raise UnreadableError("it has no title. Add a line such as `# What this is about`.")
-    if "status" not in entries and (status := status_atop(fields["body"])):
+    if "status" not in entries and (status := status_in_body(fields["body"])):
         fields["status"] = status
     return ParsedItem(Item(kind=kind, **fields), tuple(complaints))
 
 
-def status_atop(body: str) -> str | None:
+def status_in_body(body: str) -> str | None:
     """What a first line such as `Status: Done` says. It counts if the front matter gives none."""
     with contextlib.suppress(ValueError):
         if line := _STATUS_LINE.match(body):
