@@ -4,7 +4,6 @@ import os
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import absolute, mapping, mappings, text
-from cockpit.base.clock import epoch
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import FileEdited
 
@@ -106,6 +105,8 @@ def typed_words(record: Json) -> str:
 
 
 def prompt_time(record: Json) -> float | None:
+    from cockpit.base.clock import epoch  # late, for start-up cost
+
     found = _TIMESTAMP.search(words(record))
     if not found or found[1] not in _MONTHS:
         return None

@@ -1,24 +1,16 @@
 """Cursor's hook payloads, and the answers that it understands."""
 
 import json
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
 from cockpit.agents.cursor.client import (
-    AGENT,
     SHELL_TOOL,
-    replacements,
     requested_edits,
-    target,
     working_folder,
 )
-from cockpit.agents.fields import integer, mapping, parse_object, sequence, text
+from cockpit.agents.fields import integer, mapping, sequence, text
 from cockpit.agents.payloads import fitted
-from cockpit.agents.tool_events import clipped
-from cockpit.base.clock import DAY
-from cockpit.base.text import lazy_pattern
-from cockpit.model.events import CommandRan, Compacted, Event, FileEdited, Happening, LimitsReported
 
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": "start",
@@ -31,7 +23,7 @@ _MOMENTS: dict[str, Moment] = {
     "preCompact": "before-compact",
     "sessionEnd": "end",
 }
-_HEARD = ("sessionStart", "beforeSubmitPrompt", "postToolUse")
+_REACH_THE_MODEL = ("sessionStart", "beforeSubmitPrompt", "postToolUse")
 # Past 10,000 UTF-16 units, the text is no longer put before the model itself.
 _MAX_BYTES = 2 * 9_900
 
@@ -51,7 +43,7 @@ class CursorHooks:
             log_path=text(payload.get("transcript_path")) or None,
             event=event,
             launched_in=root,
-            heard=event in _HEARD,
+            heard=event in _REACH_THE_MODEL,
         )
         return _with_details(call, payload)
 
@@ -90,60 +82,7 @@ def _with_details(call: HookCall, payload: Json) -> HookCall | None:
         call = call._replace(files=tuple(e.path for e in requested_edits(tool, given, call.cwd)))
     if call.moment not in ("after-tool", "before-compact"):
         return call
+    # Imported late, for start-up cost.
+    from cockpit.agents.cursor.results import reported_events
 
     return call._replace(events=reported_events(call, payload))
-
-
-# What only Cursor's hooks tell: how commands ended, which edits were made, and compactions.
-
-_EXIT_CODE = lazy_pattern(r"Command failed with exit code (-?\d{1,10})\b[.:]?\s*")
-
-
-def reported_events(call: HookCall, payload: Json) -> tuple[Event, ...]:
-    now = time.time()
-    name = f"{call.session}:{text(payload.get('tool_use_id'))[:100] or now}"
-    return tuple(
-        Event(f"{name}:{number}", AGENT, call.session, now, call.cwd, what)
-        for number, what in enumerate(_happenings(call, payload, name, now))
-    )
-
-
-def _happenings(call: HookCall, payload: Json, name: str, now: float) -> Iterator[Happening]:
-    if call.event == "preCompact":
-        if window := integer(payload.get("context_window_size")):
-            yield LimitsReported(window)
-        trigger = payload.get("trigger")
-        yield Compacted(
-            trigger == "auto" if trigger else None, integer(payload.get("context_tokens"))
-        )
-    elif call.event == "afterFileEdit" and (path := target(payload, call.cwd)):
-        yield from replacements(path, payload)
-    elif call.command:
-        taken = payload.get("duration")
-        timed = isinstance(taken, int | float) and 0 <= taken < DAY * 1000
-        ran = CommandRan(
-            name, call.command, started=now - payload["duration"] / 1000 if timed else None
-        )
-        yield _result(ran, payload) if call.event == "postToolUse" else _failure(ran, payload)
-    # A write has `afterFileEdit` too, which gives the changed text.
-    elif call.event == "postToolUse" and payload.get("tool_name") == "Delete":
-        yield from (FileEdited(path, "delete") for path in call.files)
-
-
-def _result(ran: CommandRan, payload: Json) -> CommandRan:
-    given = payload.get("tool_output")
-    result = parse_object(text(given)) or mapping(given) or {"output": given}
-    streams = (text(result.get(key)) for key in ("output", "stdout", "stderr"))
-    output = clipped("\n".join(filter(None, streams)))
-    return ran._replace(output=output, exit_code=integer(result.get("exitCode")))
-
-
-def _failure(ran: CommandRan, payload: Json) -> CommandRan:
-    message, kind = text(payload.get("error_message")), payload.get("failure_type")
-    code = _EXIT_CODE.match(message)
-    ran = ran._replace(output=clipped(message[code.end() :] if code else message))
-    if kind == "permission_denied":
-        return ran._replace(state="refused")
-    if kind == "timeout" or payload.get("is_interrupt") is True:
-        return ran._replace(state="interrupted")
-    return ran._replace(exit_code=int(code[1]) if code else None, errored=True)
