@@ -1,1 +1,1 @@
-"""Compiles items into the text that an agent gets, a module per stage."""
+"""The brief: its compiler, HANDOFF.md both ways, and delivery. Start at `service.py`."""

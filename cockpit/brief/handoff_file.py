@@ -10,7 +10,7 @@ from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes, stamp, write_atomically
 from cockpit.base.text import inert, lazy_pattern
-from cockpit.brief.service import MAX_BRIEF_BYTES, Briefs, read_last_brief  # noqa: F401
+from cockpit.brief.service import MAX_BRIEF_BYTES, Briefs
 from cockpit.model.briefs import Generation
 from cockpit.repo.checkout import Checkout
 from cockpit.store.state import StateFile

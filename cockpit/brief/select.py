@@ -5,11 +5,11 @@ from math import log2
 from operator import itemgetter
 from typing import NamedTuple
 
+from cockpit.base.text import plural
 from cockpit.brief.focus import Focus, in_force, is_lesson, last_touched
 from cockpit.brief.scope import touches
-from cockpit.brief.trust import trust
-from cockpit.model.briefs import Ruling
-from cockpit.model.items import KINDS, WORKTREE_KINDS, Item
+from cockpit.model.briefs import Ruling, Use
+from cockpit.model.items import KINDS, WORKTREE_KINDS, Item, Source
 
 # Tags on notes.
 LIBRARY = "library"
@@ -31,6 +31,13 @@ _STALE = -1.0
 _CROWDING = 0.4
 """Taken off at each doubling of an item's place in its kind, so that no kind fills the brief."""
 _CHEAPEST_LINE = 6
+_AUTHORS: dict[Source, tuple[int, str]] = {
+    "person": (70, "written by a person"),
+    "observed": (60, "observed in a log"),
+    "imported": (45, "imported from other notes"),
+    "agent": (35, "claimed by an agent"),
+}
+_MOST_USES = 5
 _FACTORS = (
     "kind",
     "chosen",
@@ -233,3 +240,27 @@ def _points(item: Item, focus: Focus) -> tuple[float, ...]:
         trust(item, situation.use.get(item_id)).score / 100,
         _STALE if item_id in situation.stale else 0.0,
     )
+
+
+class Trust(NamedTuple):
+    score: int
+    """From 0 to 100."""
+    reasons: tuple[str, ...]
+    """Each with its points."""
+
+
+def trust(item: Item, use: Use | None = None) -> Trust:
+    """How far an item can be relied on, and why."""
+    times, passed = (use.times, use.passed) if use else (0, 0)
+    factors = [_AUTHORS[item.source]]
+    if item.confirmed:
+        factors.append((25, "confirmed by a person"))
+    if item.corrected:
+        factors.append((10, "corrected by a person"))
+    if times:
+        weight = min(times, _MOST_USES)
+        factors.append((weight, f"used in {plural(times, 'session')}"))
+        outcome = round(3 * weight * (2 * passed / times - 1))
+        factors.append((outcome, f"checks then passed in {passed} of {times}"))
+    score = max(0, min(100, sum(points for points, _ in factors)))
+    return Trust(score, tuple(f"{reason} ({points:+})" for points, reason in factors))

@@ -10,7 +10,7 @@ from cockpit.base.clock import DAY, MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.redaction import redact
-from cockpit.base.version import __version__
+from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.brief.repo_docs import pointers
 from cockpit.model.briefs import Brief, Recap, Situation
 from cockpit.model.items import WORKTREE_KINDS, Item
@@ -132,7 +132,8 @@ class Briefs:
         situation = self._situation(None, "")
         # The compiler counts time in whole days.
         situation = situation._replace(now=situation.now // DAY)
-        inputs = __version__, self._store.generation, self._head(), self._repo_docs(""), situation
+        version = __version__, CACHE_VERSION
+        inputs = version, self._store.generation, self._head(), self._repo_docs(""), situation
         return zlib.crc32(json.dumps(inputs, default=sorted).encode())
 
     def _situation(self, session: str | None, subfolder: str) -> Situation:

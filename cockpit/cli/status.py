@@ -177,7 +177,7 @@ def _show_items(items: Sequence[Item], options: Namespace, if_none: str) -> None
 
 
 def _show(options: Namespace) -> None:
-    from cockpit.brief.trust import trust
+    from cockpit.brief.select import trust
 
     workspace = open_workspace(options)
     item = workspace.find(options.id)

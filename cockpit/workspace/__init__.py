@@ -1,1 +1,1 @@
-"""One repo's cockpit: opens the parts, catches up, and keeps HANDOFF.md current."""
+"""The facade that front ends call (`workspace.py`), and the read-only views that they show."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.base.clock import epoch
 from cockpit.base.text import plural, thousands
-from cockpit.brief.trust import trust
+from cockpit.brief.select import trust
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Step
 from cockpit.model.guards import Hold

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cockpit.base.text import plural
-from cockpit.brief.trust import trust
+from cockpit.brief.select import trust
 from cockpit.checkpoints.prompts import remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import LESSON, Item, Kind
