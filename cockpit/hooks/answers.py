@@ -166,7 +166,7 @@ class _Hook:
         return HookAnswer(context=_joined(brief, self._passed_on(doubt, heard=True)))
 
     def stop(self) -> HookAnswer:
-        from cockpit.evidence.claims import claims_in
+        from cockpit.evidence.claim_patterns import claims_in
 
         call, session = self._call, self._session
         is_owed, may_loop = self._activity.is_owed(), self._activity.shows_repeats()

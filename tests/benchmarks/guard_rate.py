@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.settings import Settings
-from cockpit.evidence.claims import claims_in
+from cockpit.evidence.claim_patterns import claims_in
 from cockpit.evidence.ledger import Ledger
 from cockpit.evidence.tracker import relative
 from cockpit.guards import final_answer, tool_calls

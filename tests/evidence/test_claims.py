@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.evidence.claims import claims_in
+from cockpit.evidence.claim_patterns import claims_in
 from tests.evidence.story import PASSED, Story
 
 
