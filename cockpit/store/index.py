@@ -6,7 +6,6 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from typing import Any, overload
 
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
@@ -65,30 +64,25 @@ class Index:
         """A number that changes whenever another process writes."""
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
-    @overload
-    def get(self, key: Key[T]) -> T | None: ...
-    @overload
-    def get(self, key: str) -> Any: ...
-    def get(self, key: Key[T] | str) -> Any:
+    def get(self, key: Key[T]) -> T | None:
         row = self.db.execute(
-            "SELECT value FROM state WHERE scope = ? AND name = ?", (self.scope, _name(key))
+            "SELECT value FROM state WHERE scope = ? AND name = ?", (self.scope, key.name)
         ).fetchone()
-        data = json.loads(row[0]) if row else None
-        return data if data is None or isinstance(key, str) else key.decode(data)
+        try:
+            data = json.loads(row[0]) if row else None
+            return None if data is None else key.decode(data)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise sqlite3.DatabaseError(f"the value of {key.name} is damaged") from error
 
-    def put(self, key: Key[T] | str, value: T) -> None:
+    def put(self, key: Key[T], value: T) -> None:
         self.db.execute(
             "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT (scope, name) "
             "DO UPDATE SET value = excluded.value WHERE value != excluded.value",
-            (self.scope, _name(key), encode(value)),
+            (self.scope, key.name, encode(value)),
         )
 
-    def drop(self, key: Key[T] | str) -> None:
-        self.db.execute("DELETE FROM state WHERE scope = ? AND name = ?", (self.scope, _name(key)))
-
-
-def _name(key: Key[T] | str) -> str:
-    return key if isinstance(key, str) else key.name
+    def drop(self, key: Key[T]) -> None:
+        self.db.execute("DELETE FROM state WHERE scope = ? AND name = ?", (self.scope, key.name))
 
 
 @contextlib.contextmanager

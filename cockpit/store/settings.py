@@ -68,7 +68,6 @@ def _config(store: Store) -> _Config:
     ]
     config = _Config(home, stamps, files)
     store.index.put(_CONFIG, config)
-    store.index.put("settings", {"stamps": stamps})
     return config
 
 

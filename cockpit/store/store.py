@@ -13,12 +13,11 @@ from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index
 from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of, kind_of
 from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
-from cockpit.store.overrides import LocalOverrides
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
 from cockpit.store.state import Key
 from cockpit.store.supersession import retired_by
-from cockpit.store.view import View, build_view
+from cockpit.store.view import LocalOverrides, View, build_view
 
 if TYPE_CHECKING:
     from cockpit.store.writer import Writer

@@ -6,9 +6,9 @@ from cockpit.base.errors import CockpitError
 from cockpit.model.items import Item, differences, field_values, item_from
 from cockpit.repo.git import run_git
 from cockpit.store.journal import Actor, Change, JournalEntry
-from cockpit.store.overrides import LOCAL_FIELDS
 from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.store import Store
+from cockpit.store.view import LOCAL_FIELDS
 from cockpit.store.writer import Writer, checksum
 
 UNDO, REDO, SKIP = "undo", "redo", "skip undo"

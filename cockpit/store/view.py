@@ -1,15 +1,56 @@
-"""The items as one worktree sees them: several files may hold one item, or claim one id."""
+"""The items as one worktree sees them: with its local overrides, and one for each id."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import is_stand_in
-from cockpit.model.items import WORKTREE_KINDS, Item, Problem
+from cockpit.model.items import WORKTREE_KINDS, Item, Problem, field_values
 from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
-from cockpit.store.overrides import LocalOverrides
 from cockpit.store.paths import id_from_path
 from cockpit.store.proposals import Files, Proposal, Proposals, with_persons_versions
+from cockpit.store.state import StateFile
+
+# These would change a tracked file on every edit, and make two people's edits conflict.
+LOCAL_FIELDS = frozenset(("closed", "corrected", "picked", "reopened"))
+
+_STATUS_SEEN_OVER = "over"
+
+
+class LocalOverrides:
+    """By item id, the fields to show in place of those in its file."""
+
+    def __init__(self, path: str, *, writable: bool) -> None:
+        self.file = StateFile[dict[str, dict[str, object]]](path, dict, writable=writable)
+
+    def __contains__(self, item_id: str) -> bool:
+        return item_id in self.file.value
+
+    def applied_to(self, item: Item) -> Item:
+        if item.local or item.id not in self:
+            return item
+        fields = field_values(self.file.value[item.id])
+        # Once someone changes the status in the file, theirs is the newer word.
+        if fields.pop(_STATUS_SEEN_OVER, None) != item.status:
+            fields.pop("status", None)
+        return item._replace(**fields)
+
+    def set(self, in_file: Item, fields: Mapping[str, object]) -> None:
+        merged = {**self.file.value.get(in_file.id, {}), **fields}
+        if "status" in fields:
+            merged[_STATUS_SEEN_OVER] = in_file.status
+        self.file.value[in_file.id] = {
+            name: value
+            for name, value in merged.items()
+            if name == _STATUS_SEEN_OVER or value != getattr(in_file, name)
+        }
+
+    def clear(self, item_id: str) -> None:
+        self.file.value.pop(item_id, None)
+
+
+# Several files may hold one item, or claim one id.
 
 
 class View(NamedTuple):

@@ -20,10 +20,9 @@ from cockpit.store.item_files import LOCAL, MAX_ITEM_BYTES, FileKey, ItemFile, I
 from cockpit.store.journal import Change
 from cockpit.store.markdown.layout import find_conflict
 from cockpit.store.markdown.writer import item_text
-from cockpit.store.overrides import LOCAL_FIELDS, LocalOverrides
 from cockpit.store.paths import KIND_FOLDERS, StorePaths, item_file_name, random_id
 from cockpit.store.proposals import Proposal, Proposals
-from cockpit.store.view import View
+from cockpit.store.view import LOCAL_FIELDS, LocalOverrides, View
 
 # These move with every observation. Journalling them would bury what people look for.
 _BOOKKEEPING = frozenset(("seen", "evidence", "session"))

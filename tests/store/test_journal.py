@@ -6,6 +6,7 @@ import random
 import pytest
 
 from cockpit.store.journal import compact
+from cockpit.store.store import _LISTING
 from cockpit.store.undo import UNDO, lost_items
 
 
@@ -58,7 +59,7 @@ def test_restore_finds_the_same_after_many_changes_from_outside(shop, workspace,
     # With the index gone too, only the journal's changes say what the files held.
     for path in shop.root.glob(".cockpit/work/*"):
         path.unlink()
-    store.index.drop("listed")
+    store.index.drop(_LISTING)
     store.refresh()
     lost, size = lost_items(store), os.path.getsize(store.journal.path)
     compact(store.journal, 0)

@@ -1,9 +1,10 @@
 import enum
+import sqlite3
 from typing import Literal, NamedTuple, TypedDict
 
 import pytest
 
-from cockpit.store.index import Index
+from cockpit.store.index import Index, is_damage
 from cockpit.store.state import Key, StateFile
 
 
@@ -52,3 +53,11 @@ def test_a_value_returns_from_a_side_file_as_it_was_saved(tmp_path):
 def test_a_damaged_side_file_is_empty(tmp_path, text):
     (tmp_path / "f.json").write_text(text)
     assert StateFile[dict[str, Cursor]](str(tmp_path / "f.json"), dict).load() == {}
+
+
+def test_a_cached_value_of_the_wrong_shape_counts_as_damage():
+    index = Index(None, "scope", 1)
+    index.put(Key[int]("cursor"), 7)
+    with pytest.raises(sqlite3.Error) as raised:
+        index.get(Key[Cursor]("cursor"))
+    assert is_damage(raised.value)
