@@ -7,11 +7,12 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import inert, one_line
 from cockpit.model.items import KINDS, Kind
 
 if TYPE_CHECKING:
+    from cockpit.store.editor import Author
     from cockpit.workspace.workspace import Workspace
 
 
@@ -40,15 +41,28 @@ class Subcommand(NamedTuple):
     takes_json: bool = True
 
 
+def _who_is_acting() -> "Author":
+    from cockpit.agents.registry import in_agent_shell  # start-up cost
+
+    match os.environ.get("COCKPIT_ACTOR", ""):
+        case "person":
+            return "person"
+        case "agent":
+            return "agent"
+        case "":
+            return "agent" if in_agent_shell(os.environ) else "person"
+        case other:
+            raise UsageError(f"COCKPIT_ACTOR is {other!r}.", "Set it to person or agent.")
+
+
 def open_workspace(
     options: Namespace, *, catch_up: bool = True, ask_git: bool = True, warn: bool = True
 ) -> "Workspace":
     """With `warn`, it says which settings and which edits to HANDOFF.md are not in use."""
     # Imported late, as `hook`, `statusline` and `--version` need none of it.
-    from cockpit.store.editor import who_is_acting
     from cockpit.workspace.workspace import Workspace
 
-    workspace = Workspace(options.folder, actor=who_is_acting(os.environ))
+    workspace = Workspace(options.folder, actor=_who_is_acting())
     if not (workspace.checkout.git_folder or workspace.paths.has_shared_folder):
         tell(
             f"{workspace.checkout.root} is not in a git repo, so cockpit treats this folder alone "

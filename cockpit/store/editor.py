@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from cockpit.agents.registry import in_agent_shell
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import relative
@@ -32,18 +31,6 @@ _ASK = "Ask the user to do it, in the panes or in their own terminal."
 
 class ProposedError(CockpitError):
     """An agent's change was not made, and waits for a person."""
-
-
-def who_is_acting(environ: Mapping[str, str]) -> Author:
-    match environ.get("COCKPIT_ACTOR", ""):
-        case "person":
-            return "person"
-        case "agent":
-            return "agent"
-        case "":
-            return "agent" if in_agent_shell(environ) else "person"
-        case other:
-            raise UsageError(f"COCKPIT_ACTOR is {other!r}.", "Set it to person or agent.")
 
 
 def without_secrets(actor: Author, value: Any) -> Any:
