@@ -1,4 +1,4 @@
-"""What the screen needs from a demo or a replay."""
+"""What a demo and a replay share: a scratch workspace, and the interface that the panes play."""
 
 import os
 import signal
@@ -16,15 +16,15 @@ from cockpit.model.views import Overview
 from cockpit.sync.service import Sync
 from cockpit.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Not needed for the first frame.
     from cockpit.workspace.timeline import LogTimeline
 
 
-# A workspace that looks for no logs, and hears only the events that it is given.
-
-
 class ReplayWorkspace(Workspace):
-    """`log_root` is the folder that the session worked in, if that was not `folder`."""
+    """It looks for no logs, and knows only the events that it is fed.
+
+    `log_root` is the folder that the session worked in, if that was not `folder`.
+    """
 
     def __init__(
         self, folder: str, clock: Callable[[], float] = time.time, log_root: str | None = None
@@ -58,7 +58,7 @@ class Caption(NamedTuple):
 
 
 class Player(Protocol):
-    """It plays on the thread that owns its stage. Its attributes may be read from any."""
+    """It plays on the thread that owns its workspace. Its attributes may be read from any."""
 
     name: str
     guided: bool

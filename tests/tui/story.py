@@ -110,12 +110,12 @@ def later(workspace):
     """Two checkpoints of that afternoon, the second of them a handoff."""
     numbers = itertools.count(1)
     with mock.patch(
-        "cockpit.checkpoints.share.new_id",
+        "cockpit.checkpoints.writer.new_id",
         lambda kind: f"{kind[0]}-3k9m2{next(numbers)}",
     ):
         workspace.checkpoints.share(
             workspace.checkpoints.draft().with_message("Rounding is half done")
         )
-        workspace.clock = lambda: NOW + 30
+        workspace.clock = workspace.store.clock = lambda: NOW + 30
         workspace.editor.close("w-4d8k2p")
         workspace.checkpoints.share(workspace.checkpoints.draft().addressed_to("Sam"))

@@ -111,7 +111,7 @@ def test_one_failure_shows_among_any_number_of_passes_and_a_click_finds_it(count
         Moment(str(n), n, "check", "", outcome="failed" if n == bad else "passed")
         for n in range(count)
     ]
-    picture = TimelineChart(moments, stretches(moments), width, 0)
-    x = picture.lanes[2].plain.index("✗")
-    assert picture.axis(str(bad)).plain.index("▲") == x < max(width, LABEL_WIDTH + 1)
-    assert picture.column_of(picture.paths[picture.moment_at(x).key]) == x - LABEL_WIDTH
+    chart = TimelineChart(moments, stretches(moments), width, 0)
+    x = chart.lanes[2].plain.index("✗")
+    assert chart.axis(str(bad)).plain.index("▲") == x < max(width, LABEL_WIDTH + 1)
+    assert chart.column_of(chart.index_of[chart.moment_at(x).key]) == x - LABEL_WIDTH

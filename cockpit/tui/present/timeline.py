@@ -85,7 +85,7 @@ class TimelineChart:
     ) -> None:
         self.width, self._moments, self._now = width, moments, now
         self._columns = max(1, min(width - LABEL_WIDTH, len(moments) * _WIDEST_STEP))
-        self._indexes = {one.key: index for index, one in enumerate(moments)}
+        self.index_of = {one.key: index for index, one in enumerate(moments)}
         self.lanes = [self._lane(label, sorts) for label, sorts in _LANES.items()]
         self.trouble = _labelled("trouble", self._trouble(stretches))
 
@@ -103,8 +103,8 @@ class TimelineChart:
         width = max(self.width - LABEL_WIDTH, 1)
         first, last = self._time(0, QUIET), self._time(-1, QUIET)
         labels = [(0, first), (self._columns - len(last), last)]
-        if selected in self._indexes:
-            index = self._indexes[selected]
+        if selected in self.index_of:
+            index = self.index_of[selected]
             x, when = self.column_of(index), self._time(index, ACCENT)
             pointer = styled("▲", f"bold {ACCENT}")
             if x + len(when) + 2 > width and x > len(when):
@@ -134,7 +134,7 @@ class TimelineChart:
         cells = [(" ", "")] * self._columns
         for stretch in sorted(stretches, key=lambda one: one.sort == "loop"):
             start, end = (
-                self.column_of(self._indexes[m.key]) for m in (stretch.first, stretch.last)
+                self.column_of(self.index_of[m.key]) for m in (stretch.first, stretch.last)
             )
             glyph, style = _STRETCH_SIGNS[stretch.sort]
             loop = stretch.sort == "loop"
