@@ -65,12 +65,12 @@ def test_the_clients_window_is_used_and_remembered_once(workspace, log, line, mo
     assert line(150_000, 1_000_000) == "context 150k of 967k (15%)"
     log.reply(tokens=151_000)
     assert caught_up(workspace).window == 1_000_000
-    monkeypatch.setattr(entry, "remember_window", None)
+    monkeypatch.setattr(entry, "_remember_window", None)
     assert line(151_000, 1_000_000) == "context 151k of 967k (15%)"
 
 
 def test_use_above_the_clients_window_disproves_it(workspace, log, line, monkeypatch):
-    monkeypatch.setattr(entry, "remember_window", None)
+    monkeypatch.setattr(entry, "_remember_window", None)
     log.reply(tokens=150_000)
     caught_up(workspace)
     assert line(380_000, 200_000, 100).startswith("context 380k ·")
@@ -80,7 +80,7 @@ def test_use_above_the_clients_window_disproves_it(workspace, log, line, monkeyp
 
 
 def test_the_users_own_window_outranks_the_clients(shop, workspace, log, line, monkeypatch):
-    monkeypatch.setattr(entry, "remember_window", None)
+    monkeypatch.setattr(entry, "_remember_window", None)
     shop.write(".cockpit/config.toml", "[context]\nwindow = 500000\n")
     log.reply(tokens=100_000)
     caught_up(workspace)
