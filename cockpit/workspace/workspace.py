@@ -51,8 +51,6 @@ class Workspace:
         self.actor: Author = actor
         self.clock = clock
         self.config_problems: list[Problem] = []
-        self.caught_up = False
-        """Whether it has caught up at all since it was opened."""
         self.polled = False
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
         self.handoff_trouble: str | None = None
@@ -109,7 +107,6 @@ class Workspace:
         else:
             self.store.refresh()
         self.publish()
-        self.caught_up = True
 
     def _rebuilding_index(self, work: Callable[[], None]) -> None:
         """A damaged index is only a cache: start a new one and do the work again."""
