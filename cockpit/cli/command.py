@@ -82,8 +82,8 @@ def open_workspace(
 def _warn(workspace: "Workspace") -> None:
     for problem in workspace.config_problems:
         tell(f"{problem.path}: {problem.message}")
-    if workspace.handoff_trouble and workspace.store.can_write_local:
-        tell(f"{workspace.paths.shown(workspace.paths.handoff)}: {workspace.handoff_trouble}")
+    if workspace.handoff_problem and workspace.store.can_write_local:
+        tell(f"{workspace.paths.shown(workspace.paths.handoff)}: {workspace.handoff_problem}")
 
 
 def agreed(options: Namespace, question: str) -> bool:

@@ -60,8 +60,8 @@ def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
     found += stray_files(workspace.paths)
     found += supersession_problems(workspace.items)
     found += [Problem(".cockpit/rules", text) for text in brief_warnings(workspace.items, brief)]
-    if workspace.handoff_trouble:
-        found.append(Problem(".cockpit/HANDOFF.md", workspace.handoff_trouble))
+    if workspace.handoff_problem:
+        found.append(Problem(".cockpit/HANDOFF.md", workspace.handoff_problem))
     if os.path.islink(workspace.paths.shared):
         found.append(Problem(".cockpit", "it is a link, and cockpit follows none."))
     if workspace.checkout.git_folder and not git_is_installed():

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 POLL_SECONDS = 0.1
 _HOT_LOGS = 12
 _ALL_STAMPS_SECONDS = 0.7
-# Each slower look may use this share of one core, so a large repo is looked at less often.
+# Each throttled job may use this share of one core, so a large repo is scanned less often.
 _CPU_SHARE = 0.0007
 _LONGEST_WAIT = 20.0
 

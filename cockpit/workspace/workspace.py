@@ -27,6 +27,7 @@ from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 from cockpit.workspace.status_summary import update_summary
 
+# These, and the other imports inside functions, are left until needed to keep hooks fast.
 if TYPE_CHECKING:
     from cockpit.checkpoints.service import Checkpoints
     from cockpit.guards.service import Guards
@@ -53,7 +54,7 @@ class Workspace:
         self.config_problems: list[Problem] = []
         self.polled = False
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
-        self.handoff_trouble: str | None = None
+        self.handoff_problem: str | None = None
         self._patience = patience
         self._rebuilding_index(self._open)
 
@@ -145,7 +146,7 @@ class Workspace:
 
     @property
     def checkpoints(self) -> "Checkpoints":
-        from cockpit.checkpoints.service import Checkpoints  # most hooks never need it
+        from cockpit.checkpoints.service import Checkpoints
 
         return Checkpoints(
             self.checkout, self.store, self.sync, self.briefs, self.actor, self.publish
@@ -153,14 +154,14 @@ class Workspace:
 
     @property
     def guards(self) -> "Guards":
-        from cockpit.guards.service import Guards  # a start hook does not need it
+        from cockpit.guards.service import Guards
 
         last_checkpoint = partial(last_checkpoint_time, self.store)
         return Guards(self.checkout, self.store, self.sync, self.catch_up, last_checkpoint)
 
     @property
     def imports(self) -> "Imports":
-        from cockpit.importers.service import Imports  # no hook needs it
+        from cockpit.importers.service import Imports
 
         return Imports(self.checkout, self.store, self.actor, self.publish)
 
@@ -184,7 +185,7 @@ class Workspace:
         """Brings HANDOFF.md, the cached brief and the status line's summary up to date."""
         handoff = HandoffFile(self.checkout, self.store, self.sync, self.briefs)
         with self.store.lock:
-            self.handoff_trouble = handoff.update(can_wait=self.polled)
+            self.handoff_problem = handoff.update(can_wait=self.polled)
             self.briefs.update_cache()
             update_summary(self.store, self.sync)
             self.store.journal.compact_if_large()
