@@ -177,7 +177,7 @@ class _Hook:
         ):
             return HookAnswer()
         from cockpit.guards.memory import GuardMemory
-        from cockpit.hooks.skip_records import save_turn_limits
+        from cockpit.hooks.skip_records import renew_turn_limits
 
         judged, doubt, paused, notice = not claims, "", "", ""
         with _unless_unavailable():
@@ -195,7 +195,7 @@ class _Hook:
             if not panes_are_open(self._paths):
                 notice = workspace.delivery.urgent_notice(session)
                 if not notice:
-                    save_turn_limits(workspace, session, all_said=True)
+                    renew_turn_limits(workspace, session)
         if not judged:
             GuardMemory(self._paths).judge_later(session, call.text, time.time())
         # Context at a stop would restart the turn, so the agent hears this at the next prompt.

@@ -49,6 +49,13 @@ def save_turn_limits(workspace: Workspace, session: str, *, all_said: bool) -> N
             record["turn"] = limits
 
 
+def renew_turn_limits(workspace: Workspace, session: str) -> None:
+    """After a stop that had no notice for the person. The first limits come from a prompt."""
+    record = _records_file(workspace).load().get(session)
+    if record and "turn" in record:
+        save_turn_limits(workspace, session, all_said=True)
+
+
 def forget(workspace: Workspace, session: str) -> None:
     """For when a brief is sent, which changes what the session has in its context."""
     with workspace.store.lock:
@@ -67,11 +74,15 @@ def _saving(workspace: Workspace, session: str, subagent: str | None = None) -> 
         current = fingerprint(sources)
         store.refresh()
         file = _records_file(workspace)
-        record = file.load().pop(key, None)
-        if not isinstance(record, dict) or record.get("fingerprint") != current:
-            record = Record(
-                session=session, subagent=subagent or "", sources=sources, fingerprint=current
-            )
+        record = Record(
+            session=session, subagent=subagent or "", sources=sources, fingerprint=current
+        )
+        old = file.load().pop(key, None)
+        if old and old.get("fingerprint") == current:
+            record = old
+        elif old and "turn" in old:
+            record["turn"] = old["turn"]
+            record["turn"]["until"] = 0  # expired, for the next stop to renew
         yield record
         if load_settings(store)[0] == workspace.settings:
             file.value = dict([*file.value.items(), (key, record)][-_MOST_RECORDS:])

@@ -101,10 +101,10 @@ def test_a_start_that_falls_back_on_the_last_brief_says_why_when_debugging(shop,
     assert "EU regions only" in done.stdout
 
 
-def test_a_new_failure_costs_a_full_pass_and_then_no_more(shop, log):
+def test_a_new_failure_costs_a_full_pass_at_the_stop_and_none_at_the_prompt(shop, log):
     log.bash("pytest -q", FAILING, 1).reply()
-    assert is_full_pass(shop, log, "Stop", last_assistant_message="All tests pass.")
-    told_at_prompt(shop, "Carry on.", log.session)
+    assert is_full_pass(shop, log, "PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    assert is_full_pass(shop, log, "Stop", last_assistant_message="Here it is.")
     assert not is_full_pass(shop, log, "UserPromptSubmit", prompt="Now the CSV export.")
 
 
