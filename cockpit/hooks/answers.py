@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from cockpit.workspace.workspace import Workspace
 
 # Seconds to wait for another process. The agent is waiting too.
-_PATIENCE = 0.3
+_LOCK_TIMEOUT = 0.3
 # How long to spend on a backlog of logs. What is left waits for the next call.
 _SECONDS_AT_START = 1.0
 _SECONDS_MID_SESSION = 0.2
@@ -62,7 +62,7 @@ class _Hook:
         """The workspace, caught up, and with what only the payload knows."""
         from cockpit.workspace.workspace import Workspace
 
-        call, workspace = self._call, Workspace(self._folder, patience=_PATIENCE)
+        call, workspace = self._call, Workspace(self._folder, lock_timeout=_LOCK_TIMEOUT)
         if call.log_path and not call.subagent:
             workspace.sync.named_logs[call.session] = self._agent, call.log_path
         if call.events:

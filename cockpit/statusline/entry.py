@@ -95,7 +95,7 @@ def _remember_window(folder: str, agent: str, session: str, window: int) -> None
     from cockpit.model.events import Event, LimitsReported
     from cockpit.workspace.workspace import Workspace
 
-    workspace = Workspace(folder, actor="agent", patience=0)
+    workspace = Workspace(folder, actor="agent", lock_timeout=0)
     with contextlib.closing(workspace):
         now, root = workspace.clock(), workspace.checkout.root
         report = LimitsReported(window)

@@ -86,7 +86,7 @@ def neighbours(workspace: Workspace) -> Iterator[Workspace]:
     """The clone's other worktrees, caught up with their logs. One that cannot open is skipped."""
     for root in other_worktrees(workspace.checkout):
         with contextlib.suppress(CockpitError):
-            other = Workspace(root, actor=workspace.actor, clock=workspace.clock, patience=1)
+            other = Workspace(root, actor=workspace.actor, clock=workspace.clock, lock_timeout=1)
             with contextlib.closing(other):
                 other.catch_up(_SECONDS_PER_WORKTREE, ask_git=False)
                 yield other

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """Use it from one thread at a time. `patience` is how many seconds to wait for a lock."""
+    """Use it from one thread at a time. `lock_timeout` is in seconds."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Workspace:
         *,
         actor: "Author" = "person",
         clock: Callable[[], float] = time.time,
-        patience: float = 15.0,
+        lock_timeout: float = 15.0,
     ) -> None:
         self.checkout = find_checkout(folder)
         self.paths = StorePaths.of(self.checkout)
@@ -55,11 +55,11 @@ class Workspace:
         self.polled = False
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
         self.handoff_problem: str | None = None
-        self._patience = patience
+        self._lock_timeout = lock_timeout
         self._rebuilding_index(self._open)
 
     def _open(self) -> None:
-        self.store = Store(self.paths, self.clock, self._patience)
+        self.store = Store(self.paths, self.clock, self._lock_timeout)
         self.settings, self.config_problems = load_settings(self.store)
         self.sync = self._new_sync()
         self.briefs = Briefs(self.checkout, self.store, self.sync, carried_on)
