@@ -4,7 +4,6 @@ The features are imported when a step first uses them, so that the first frame c
 """
 
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Mapping
@@ -17,7 +16,7 @@ from cockpit.agents.demo_log import Scribe
 from cockpit.base.clock import DAY, iso
 from cockpit.base.errors import CockpitError
 from cockpit.demo.player import ReplayWorkspace
-from cockpit.repo.git import git_is_installed
+from cockpit.repo.git import git_is_installed, run_git_as_user
 
 BRANCH = "refunds"
 REFUND = "shop/refund.py"
@@ -111,15 +110,9 @@ def commit_all(root: Path, message: str, days_ago: int = 0) -> None:
 
 
 def git(root: Path, *arguments: str, **variables: str) -> None:
-    done = subprocess.run(
-        ["git", *arguments],
-        cwd=root,
-        env=os.environ | variables,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    if done.returncode:
-        cause = " ".join(done.stderr.decode(errors="replace").split())
+    worked, output = run_git_as_user(str(root), *arguments, **variables)
+    if not worked:
+        cause = " ".join(output.split())
         raise CockpitError(f"The demo's `git {arguments[0]}` failed in {root}: {cause}")
 
 

@@ -61,7 +61,7 @@ async def test_brackets_in_a_title_are_shown_as_they_are_in_rows_and_messages(sh
     async with panes(shop) as user:
         assert all(title in user.text for title in titles)
         for title in titles:
-            user.app.screen.key_bar.tell(title)
-            user.app.complain(CockpitError(title))
+            user.app.screen.key_bar.flash(title)
+            user.app.ui.show_error(CockpitError(title))
             await user.pilot.pause()
             assert title in user.text.splitlines()[-1] and title in user.toasts
