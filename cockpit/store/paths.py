@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base import system
 from cockpit.base.errors import BusyError, CockpitError
@@ -10,11 +10,13 @@ from cockpit.base.files import make_durable, relative, write_atomically
 from cockpit.base.lock import Lock
 from cockpit.base.text import lazy_pattern
 from cockpit.base.version import FORMAT_VERSION
-from cockpit.model.items import Kind
 from cockpit.repo.checkout import Checkout
 
+if TYPE_CHECKING:  # a hook that skips its full pass loads this module, and no item
+    from cockpit.model.items import Kind
+
 SHARED_FOLDER = ".cockpit"
-KIND_FOLDERS: dict[Kind, str] = {
+KIND_FOLDERS: dict["Kind", str] = {
     "work": "work",
     "failure": "failures",
     "gap": "gaps",
@@ -96,7 +98,7 @@ class StorePaths(NamedTuple):
         inside = relative(path, self.root)
         return path.replace(os.sep, "/") if inside is None else inside
 
-    def folder_to_write(self, kind: Kind, *, local: bool) -> str:
+    def folder_to_write(self, kind: "Kind", *, local: bool) -> str:
         if not local:
             self.prepare_shared()
         folder = os.path.join(self.local if local else self.shared, KIND_FOLDERS[kind])
@@ -159,12 +161,12 @@ def refuse_link(folder: str) -> None:
 # Item ids and file names.
 
 
-def random_id(kind: Kind) -> str:
+def random_id(kind: "Kind") -> str:
     """Random, so that two branches never take the same one."""
     return _spelled(kind, int.from_bytes(os.urandom(4)))
 
 
-def id_from_path(kind: Kind, name: str) -> str:
+def id_from_path(kind: "Kind", name: str) -> str:
     return _spelled(kind, zlib.crc32(os.fsencode(name)))
 
 
@@ -177,5 +179,5 @@ def item_file_name(item_id: str, title: str) -> str:
     return "-".join(words) + ".md"
 
 
-def _spelled(kind: Kind, number: int) -> str:
+def _spelled(kind: "Kind", number: int) -> str:
     return kind[0] + "-" + "".join(_ALPHABET[number >> shift & 31] for shift in range(0, 30, 5))

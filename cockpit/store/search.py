@@ -5,10 +5,13 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from math import log, sqrt
+from typing import TYPE_CHECKING
 
 from cockpit.base.text import inert, lazy_pattern
-from cockpit.model.items import Item
 from cockpit.store.index import transaction
+
+if TYPE_CHECKING:  # a hook that skips its full pass loads this module, and no item
+    from cockpit.model.items import Item
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS search_rows (row INTEGER PRIMARY KEY, id TEXT, digest INTEGER)",
@@ -42,7 +45,7 @@ class SearchIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def search(self, items: Sequence[Item], text: str) -> list[Item]:
+    def search(self, items: Sequence["Item"], text: str) -> list["Item"]:
         """Items that hold every word, best first, after any whose id starts with `text`."""
         terms = inert(text).casefold().split()
         if not terms:
@@ -66,7 +69,7 @@ class SearchIndex:
         named = _named_by(items, terms[0]) if len(terms) == 1 else {}
         return [*named.values(), *(item for item in found if item.id not in named)]
 
-    def relevance(self, items: Sequence[Item] | None, task: str) -> dict[str, float]:
+    def relevance(self, items: Sequence["Item"] | None, task: str) -> dict[str, float]:
         """From 0 to 1, by id. About two rare words of a short task, in a title, make a half.
 
         With None it goes by the items that it was last given.
@@ -95,7 +98,7 @@ class SearchIndex:
         mentioned = set(re.findall(r"\w+-[\w-]+", task[:_TASK_CHARACTERS]))
         return scores | dict.fromkeys(mentioned.intersection(ids.values()), 1.0)
 
-    def _sync(self, items: Sequence[Item]) -> dict[int, str]:
+    def _sync(self, items: Sequence["Item"]) -> dict[int, str]:
         """Brings the tables up to date, and gives each row's item id."""
         wanted = {(item.id, _digest(item)): item for item in items}
         try:
@@ -116,7 +119,7 @@ class SearchIndex:
         rows = self._db.execute("SELECT row, id, digest FROM search_rows")
         return {(item_id, digest): row for row, item_id, digest in rows}
 
-    def _rewrite(self, wanted: dict[tuple[str, int], Item]) -> dict[tuple[str, int], int]:
+    def _rewrite(self, wanted: dict[tuple[str, int], "Item"]) -> dict[tuple[str, int], int]:
         db = self._db
         with transaction(db):
             for statement in _SCHEMA:
@@ -134,7 +137,7 @@ class SearchIndex:
             return self._rows()
 
 
-def _columns(item: Item) -> tuple[str, str, str]:
+def _columns(item: "Item") -> tuple[str, str, str]:
     details = (
         *(item.body, item.next, item.error, item.workaround, item.command, item.check),
         *(item.area, item.link),
@@ -143,7 +146,7 @@ def _columns(item: Item) -> tuple[str, str, str]:
     return item.title, " ".join(item.files + item.deny_files), "\n".join(filter(None, details))
 
 
-def _digest(item: Item) -> int:
+def _digest(item: "Item") -> int:
     return zlib.crc32("\0".join(_columns(item)).encode(errors="replace"))
 
 
@@ -176,7 +179,7 @@ def _terms(task: str) -> Iterator[str]:
         yield from _CJK_PAIR.findall(text)
 
 
-def _named_by(items: Sequence[Item], term: str) -> dict[str, Item]:
+def _named_by(items: Sequence["Item"], term: str) -> dict[str, "Item"]:
     named = (item for item in items if item.id.casefold().startswith(term))
     return {
         item.id: item
