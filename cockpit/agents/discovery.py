@@ -30,11 +30,15 @@ class _Listing(TypedDict):
     """Digests of the names of other projects' logs."""
 
 
+def _may_hold_jsonl(name: str, is_folder: bool) -> bool:
+    return is_folder or name.endswith(".jsonl")
+
+
 class Survey:
     def __init__(
         self,
         head: Callable[[str], Log | None],
-        wanted: Callable[[str, bool], bool],
+        wanted: Callable[[str, bool], bool] = _may_hold_jsonl,
         ours: Callable[[Log], bool] = lambda log: True,
         memo: MutableMapping[str, Any] | None = None,
         key: str = "",
@@ -114,6 +118,21 @@ class Survey:
         )
         listing["files"][name] = known
         return known
+
+
+def survey_of(
+    agent: str,
+    root: str,
+    memo: MutableMapping[str, Any],
+    head: Callable[[str], Log | None],
+    wanted: Callable[[str, bool], bool] = _may_hold_jsonl,
+    inner: str = "",
+) -> Survey:
+    """One that keeps the sessions launched in or under `root`."""
+    real = os.path.realpath(root)
+    return Survey(
+        head, wanted, lambda log: lies_under(log.cwd, real), memo, f"{agent}:{real}", inner
+    )
 
 
 def _empty_listing(stamp: int | None) -> _Listing:

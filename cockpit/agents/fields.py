@@ -54,6 +54,15 @@ def text_parts(content: object) -> list[str]:
     return [text(part) for part in parts if type(part) is str]
 
 
+def first_text(record: Json, *keys: str) -> str:
+    return next(filter(None, (text(record.get(key)) for key in keys)), "")
+
+
+def path_in(record: Json, cwd: str, *keys: str) -> str | None:
+    name = first_text(record, *keys)
+    return absolute(name, cwd) if name else None
+
+
 def absolute(path: str, cwd: str) -> str:
     """A log may come from another system, so a Windows path counts as absolute everywhere."""
     if path[1:3] in (":\\", ":/") or (path.startswith("/") and "/." not in path):

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
@@ -231,3 +231,16 @@ def our_entries(
             if is_our_hook(line, agent) or (command and line == command):
                 found[*keys, "hooks", index] = None if matcher is None else str(matcher)
     return found
+
+
+# Hooks, in a table of the shape `hooks.<event>[]`, each with its shell line under `field`.
+
+
+def our_flat_entries(
+    settings: JsonFile, agent: str, event: str, field: str, command: str = ""
+) -> Iterator[int]:
+    settings.get(("hooks",), dict)
+    for index in range(len(settings.get(("hooks", event), list))):
+        line = settings.get(("hooks", event, index), dict).get(field)
+        if is_our_hook(line, agent) or (command and line == command):
+            yield index

@@ -107,8 +107,7 @@ def setups() -> dict[str, Setup]:
 
 
 def status_lines() -> dict[str, StatusLine]:
-    from cockpit.agents.claude_code.client import AGENT
-    from cockpit.agents.claude_code.statusline import ClaudeStatusLine
+    from cockpit.agents.claude_code.client import AGENT, ClaudeStatusLine
 
     return {AGENT: ClaudeStatusLine()}
 

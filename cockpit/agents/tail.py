@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, Generic, NamedTuple, TypeVar
+from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import parse_object
@@ -127,12 +127,53 @@ def last_records(path: str) -> Iterator[Json]:
     yield from filter(None, map(parse_line, reversed(lines)))
 
 
+class _Decompressed(io.RawIOBase):
+    """A Zstandard file as a seekable stream of its plain bytes."""
+
+    def __init__(self, path: str) -> None:
+        import zstandard  # late, for start-up cost
+
+        self._decompressor, self._damaged = zstandard.ZstdDecompressor, zstandard.ZstdError
+        self._file = io.FileIO(path)
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self._file.seek(0)
+        self._plain = self._decompressor().stream_reader(
+            self._file, read_across_frames=True, closefd=False
+        )
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._plain.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._plain.readinto(buffer)
+        except self._damaged as error:
+            raise OSError(str(error)) from error
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if offset < self.tell():
+            self._rewind()
+        while self.tell() < offset and self.read(min(offset - self.tell(), 1 << 20)):
+            pass
+        return self.tell()
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+        super().close()
+
+
 def _open(path: str) -> BinaryIO:
     if path.endswith(".zst"):
-        # Imported late, for start-up cost.
-        from cockpit.agents.compressed import Decompressed
-
-        return io.BufferedReader(Decompressed(path), _BUFFER)
+        return io.BufferedReader(_Decompressed(path), _BUFFER)
     return open(path, "rb", buffering=_BUFFER)
 
 

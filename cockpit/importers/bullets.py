@@ -5,8 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.base.text import one_line
-from cockpit.importers.headings import Topic, only_groups, topic_of
-from cockpit.importers.outline import Node, as_markdown, marks_of, status_field, status_in
+from cockpit.importers.outline import (
+    Node,
+    Topic,
+    as_markdown,
+    marks_of,
+    only_groups,
+    status_field,
+    status_in,
+    topic_of,
+)
 from cockpit.importers.sources import ImportEntry, Source, item_at, paragraphs
 from cockpit.model.items import Kind, Status
 

@@ -11,9 +11,8 @@ from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes, relative
 from cockpit.base.text import inert
-from cockpit.importers.adr import is_adr, read_adr
 from cockpit.importers.merge import ImportPlan, plan_import
-from cockpit.importers.notes import read_instructions, read_notes, read_tasks
+from cockpit.importers.notes import is_adr, read_adr, read_instructions, read_notes, read_tasks
 from cockpit.importers.outline import outline
 from cockpit.importers.sources import (
     Found,

@@ -25,10 +25,15 @@ from cockpit.model.items import Problem
 from cockpit.model.sessions import Session
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
-from cockpit.setup import launchers
-from cockpit.setup.install import Receipt, worktree_receipt
-from cockpit.setup.launchers import MCP_COMMAND
-from cockpit.setup.plan import InitOptions, agents_changes, agents_in_use, require_git_to_answer
+from cockpit.setup import plan
+from cockpit.setup.install import Receipt, still_connected, worktree_receipt
+from cockpit.setup.plan import (
+    MCP_COMMAND,
+    InitOptions,
+    agents_changes,
+    agents_in_use,
+    require_git_to_answer,
+)
 from cockpit.store.paths import StorePaths
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
@@ -70,7 +75,7 @@ def diagnose(
     checkout: Checkout, open_repo: Callable[[], contextlib.AbstractContextManager[Examined]]
 ) -> list[Finding]:
     """It opens the repo itself, since a failure to open is one of the findings."""
-    findings = list(_versions(checkout))
+    findings = [_versions(checkout)]
     try:
         require_git_to_answer(checkout)
     except CockpitError as error:
@@ -97,10 +102,6 @@ def worth_importing(root: str) -> list[str]:
     return [name for name in found if not holds_only_pointer(os.path.join(root, name))]
 
 
-def _mcp_is_installed() -> bool:
-    return importlib.util.find_spec("mcp") is not None
-
-
 def left_for_user(root: str, choices: InitOptions) -> Iterator[Finding]:
     """What no write of cockpit's can fix."""
     for agent, setup in registry.setups().items():
@@ -113,7 +114,7 @@ def left_for_user(root: str, choices: InitOptions) -> Iterator[Finding]:
     yield from _broken_plugins()
     if choices.statusline:
         yield from _status_line(root, choices)
-    if choices.mcp and not _mcp_is_installed():
+    if choices.mcp and importlib.util.find_spec("mcp") is None:
         yield Finding("mcp", "broken", "The MCP SDK is not installed.", INSTALL_MCP)
     if choices.mcp and not shutil.which(MCP_COMMAND[0]):
         message = "Agents start the MCP server as `cockpit mcp`, and `cockpit` is not on PATH."
@@ -180,8 +181,8 @@ class _Connection:
     def _installed_line(self, changes: list[FileChange]) -> str | None:
         """None if it is no line that `init` writes. One from the working tree is never run."""
         agent = self._agent
-        portable = launchers.portable_command(self._checkout, "hook", agent)
-        current = (portable, launchers.local_command(self._store.paths, "hook", agent))
+        portable = plan.portable_command(self._checkout, "hook", agent)
+        current = (portable, plan.local_command(self._store.paths, "hook", agent))
         for change in changes:
             before = change.before or b""
             if any(_holds(change.after, line) and not _holds(before, line) for line in current):
@@ -209,7 +210,7 @@ class _Connection:
             done = subprocess.run(
                 ["sh", "-c", line],
                 cwd=self._checkout.root,
-                env={**os.environ, launchers.PROBE: "1"},
+                env={**os.environ, plan.PROBE: "1"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_PROBE_TIMEOUT,
@@ -263,10 +264,10 @@ def _cockpit_for_everyone() -> str | None:
     return None if os.path.exists(marker) else program
 
 
-def _versions(checkout: Checkout) -> Iterator[Finding]:
+def _versions(checkout: Checkout) -> Finding:
     git = (git_text(checkout.root, "--version") or "no git").replace(" version", "")
     parts = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {git}"
-    yield Finding("versions", "ok", f"cockpit {__version__}, {parts}")
+    return Finding("versions", "ok", f"cockpit {__version__}, {parts}")
 
 
 def _files(repo: Examined) -> Iterator[Finding]:
@@ -294,9 +295,8 @@ def _try_plugins(repo: Examined) -> None:
 
 
 def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
-    setups = registry.setups()
     receipt = worktree_receipt(checkout)
-    connected = tuple(name for name, setup in setups.items() if setup.connected(checkout.root))
+    connected = tuple(still_connected(checkout.root))
     wanted = tuple(dict.fromkeys(receipt.choices.agents + connected))
     logged = tuple(logs[0].agent for logs in repo.sync.logs.values())
     for agent in agents_in_use(checkout.root, wanted + logged):

@@ -16,7 +16,7 @@ from cockpit.agents.json_file import JsonFile, Key
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import relative, write_atomically
 from cockpit.repo.checkout import Checkout
-from cockpit.setup import launchers
+from cockpit.setup import plan
 from cockpit.setup.plan import InitOptions, agents_in_use
 from cockpit.store.paths import StorePaths
 
@@ -163,11 +163,8 @@ def apply_changes(checkout: Checkout, choices: InitOptions, changes: Sequence[Fi
 def _write_receipts(
     checkout: Checkout, choices: InitOptions, changes: Sequence[FileChange]
 ) -> None:
-    paths, own, shared = (
-        StorePaths.of(checkout),
-        worktree_receipt(checkout),
-        _clone_receipt(checkout),
-    )
+    paths = StorePaths.of(checkout)
+    own, shared = worktree_receipt(checkout), _clone_receipt(checkout)
     for change in changes:
         if relative(change.path, paths.local):
             shared.note(change._replace(before=None))
@@ -176,7 +173,7 @@ def _write_receipts(
         elif not relative(change.path, paths.shared):
             own.note(change)
     own.choices = choices._replace(agents=tuple(dict.fromkeys(own.choices.agents + choices.agents)))
-    own.hook_lines |= {one: launchers.local_command(paths, "hook", one) for one in choices.agents}
+    own.hook_lines |= {one: plan.local_command(paths, "hook", one) for one in choices.agents}
     if changes or own.time is None:
         own.time = time.time()
     shared.save()

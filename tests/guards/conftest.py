@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from cockpit.agents.claude_code.hooks import ClaudeHooks
+from cockpit.agents.claude_code.client import ClaudeHooks
 from cockpit.cli.dispatch import main
 from cockpit.hooks import entry
 from cockpit.hooks.skip_cache import can_skip_tool

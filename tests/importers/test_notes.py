@@ -1,7 +1,7 @@
 import pytest
 
-from cockpit.importers.headings import topic_of
 from cockpit.importers.notes import MOST_OPEN
+from cockpit.importers.outline import topic_of
 from cockpit.importers.service import read_source
 from cockpit.importers.sources import Source
 from tests.benchmarks.import_score import score

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from cockpit.repo.checkout import find_checkout
-from cockpit.setup import launchers
+from cockpit.setup import plan
 from cockpit.store.paths import StorePaths
 from tests.support.hooks import context_in, installed_command, payload, run_hook
 from tests.support.repos import Sandbox
@@ -18,7 +18,7 @@ WITH_COCKPIT = os.pathsep.join([os.path.dirname(sys.executable), os.defpath])
 
 
 def portable(sandbox):
-    return launchers.portable_command(find_checkout(str(sandbox.root)), "hook", "claude-code")
+    return plan.portable_command(find_checkout(str(sandbox.root)), "hook", "claude-code")
 
 
 def heard(sandbox, line, path=WITHOUT_COCKPIT):
@@ -84,9 +84,7 @@ def test_windows_paths_survive_git_bash(monkeypatch, folder):
     with monkeypatch.context() as windows:
         windows.setattr(sys, "executable", rf"{folder}\Scripts\python.exe")
         windows.setattr(os, "sep", "\\")
-        line = launchers.local_command(
-            StorePaths("", "", rf"{folder}\shop\.git\cockpit"), "hook", "x"
-        )
+        line = plan.local_command(StorePaths("", "", rf"{folder}\shop\.git\cockpit"), "hook", "x")
     python, _, _, script, *_ = shlex.split(line)
     forward = folder.replace("\\", "/")
     assert python == f"{forward}/Scripts/python.exe"

@@ -2,8 +2,8 @@
 
 PARTS = {
     "source": "source.ClaudeSource",
-    "hooks": "hooks.ClaudeHooks",
-    "peek": "hooks.ClaudePeek",
+    "hooks": "client.ClaudeHooks",
+    "peek": "client.ClaudePeek",
     "setup": "setup.ClaudeSetup",
 }
 HOOKED_AFTER_COMPACTION = True

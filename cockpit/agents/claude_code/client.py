@@ -1,10 +1,21 @@
-"""What Claude Code's log, hooks and set-up share: its name, folders, tools and record fields."""
+"""Claude Code as it runs: its folders, tools and prompts, and its hook and status line calls."""
 
 import os
+from collections.abc import Mapping
 from functools import lru_cache
 
-from cockpit.agents.adapter import Json
-from cockpit.agents.fields import absolute, integer, mappings, text
+from cockpit.agents.adapter import (
+    BYTES_PER_TOKEN,
+    FileChange,
+    HookAnswer,
+    HookCall,
+    Installation,
+    Json,
+    Moment,
+    StatusCall,
+)
+from cockpit.agents.conventions import MOMENTS, call_from, client_home, fitted, reply_to
+from cockpit.agents.fields import integer, mapping, mappings, path_in, text
 from cockpit.base.text import lazy_pattern
 
 AGENT = "claude-code"
@@ -15,8 +26,7 @@ _LONGEST_NAME = 200
 
 
 def config_folder() -> str:
-    chosen = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")
-    return os.path.abspath(os.path.expanduser(chosen))
+    return client_home("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def projects_folder() -> str:
@@ -40,8 +50,7 @@ EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
 def target(arguments: Json, cwd: str) -> str | None:
-    path = text(arguments.get("file_path")) or text(arguments.get("notebook_path"))
-    return absolute(path, cwd) if path else None
+    return path_in(arguments, cwd, "file_path", "notebook_path")
 
 
 @lru_cache(maxsize=8)
@@ -121,3 +130,112 @@ def _without_injected(part: str) -> str:
             return ""
         start = end + len(closing)
     return part[start:].strip()
+
+
+# Claude Code's hook payloads, and the answers that it understands.
+
+_MOMENTS: dict[str, Moment] = {**MOMENTS, "PostToolUseFailure": "after-tool"}
+# Copilot and Cursor run Claude Code's hooks too, and expect other answers.
+_OTHER_CLIENTS = ("COPILOT_CLI", "COPILOT_PROJECT_DIR", "CURSOR_VERSION")
+# Past 10,000 characters, counted in UTF-16, the model is given only a short preview.
+_MAX_BYTES = 2 * 9_900
+
+
+class ClaudeHooks:
+    def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
+        if "cursor_version" in payload or any(environ.get(name) for name in _OTHER_CLIENTS):
+            return None
+        call = call_from(payload, _MOMENTS, environ.get("CLAUDE_PROJECT_DIR"))
+        if call is None:
+            return None
+        window = integer(mapping(payload.get("context_window")).get("context_window_size"))
+        return _with_details(call._replace(window=window), payload)
+
+    def render(self, call: HookCall, answer: HookAnswer) -> str:
+        answer = HookAnswer(*(fitted(part or "", _MAX_BYTES, "utf-16-le") for part in answer))
+        return answer.context or "" if call.moment == "before-compact" else reply_to(call, answer)
+
+
+def _with_details(call: HookCall, payload: Json) -> HookCall | None:
+    tool, arguments = payload.get("tool_name"), mapping(payload.get("tool_input"))
+    if call.moment == "prompt":
+        prompt = call.text or ""
+        words = typed_words([prompt])
+        return call._replace(text=words) if words or not prompt.strip() else None
+    if tool in SHELL_TOOLS:
+        return call._replace(command=text(arguments.get("command")))
+    if tool in EDIT_TOOLS and (path := target(arguments, call.cwd)):
+        return call._replace(files=(path,))
+    return call
+
+
+class ClaudePeek:
+    def most_tokens(self, path: str) -> int | None:
+        from cockpit.agents.tail import last_records  # late, for start-up cost
+
+        uncounted = 0
+        for record in last_records(path):
+            message = mapping(record.get("message"))
+            uncounted += len(str(message or record).encode(errors="replace")) // BYTES_PER_TOKEN
+            own = record.get("type") == "assistant" and record.get("isSidechain") is not True
+            if own and (tokens := tokens_in_use(mapping(message.get("usage")))):
+                return tokens + uncounted
+        return None
+
+
+# Claude Code's status line: its payload, and its one slot in the settings.
+
+_SLOT = "statusLine"
+# A line of the user's own that also calls `cockpit statusline` is still theirs.
+_OUR_ENDING = "|| cockpit statusline 2>/dev/null || true"
+
+
+class ClaudeStatusLine:
+    def parse(self, payload: Json) -> StatusCall | None:
+        session, context = text(payload.get("session_id")), mapping(payload.get("context_window"))
+        folder = mapping(payload.get("workspace")).get("project_dir") or payload.get("cwd")
+        if not session or not text(folder):
+            return None
+        return StatusCall(
+            session,
+            text(folder),
+            # The client says 0 after a compaction, when it does not know.
+            tokens=_positive(context.get("total_input_tokens")),
+            window=_positive(context.get("context_window_size")),
+            percent=_positive(context.get("used_percentage")),
+        )
+
+    def foreign(self, root: str) -> str | None:
+        # Imported late, for start-up cost.
+        from cockpit.agents.installing import settings_in
+
+        for path in (
+            os.path.join(root, LOCAL_SETTINGS),
+            os.path.join(root, SHARED_SETTINGS),
+            os.path.join(config_folder(), "settings.json"),
+        ):
+            if line := settings_in(path).get(_SLOT):
+                return None if text(mapping(line).get("command")).endswith(_OUR_ENDING) else path
+        return None
+
+    def plan(self, installation: Installation, command: str) -> list[FileChange]:
+        # Imported late, for start-up cost.
+        from cockpit.agents.installing import planned_content
+        from cockpit.agents.json_file import JsonFile
+
+        if self.foreign(installation.root):
+            return []
+        path = os.path.join(installation.root, LOCAL_SETTINGS)
+        before = planned_content(installation, path)
+        settings = JsonFile(path, before)
+        if not settings.get((), dict).get(_SLOT):
+            settings.put((_SLOT,), {"type": "command"})
+        settings.put((_SLOT, "command"), command)
+        if settings.content() == before:
+            return []
+        return [FileChange(path, before, settings.content(), "status line", personal=True)]
+
+
+def _positive(value: object) -> int | None:
+    number = integer(value)
+    return number if number and number > 0 else None

@@ -6,6 +6,7 @@ from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
+from cockpit.agents.conventions import names_in
 from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import text
 from cockpit.agents.tail import Tail
@@ -71,10 +72,7 @@ class ClaudeSource:
 
 def _projects() -> list[tuple[str, str]]:
     projects = projects_folder()
-    try:
-        return [(name, projects + os.sep + name) for name in sorted(os.listdir(projects))]
-    except OSError:
-        return []
+    return [(name, projects + os.sep + name) for name in names_in(projects)]
 
 
 def _find(session: str) -> list[str]:

@@ -2,8 +2,8 @@
 
 PARTS = {
     "source": "source.CodexSource",
-    "hooks": "hooks.CodexHooks",
-    "peek": "hooks.CodexPeek",
+    "hooks": "client.CodexHooks",
+    "peek": "client.CodexPeek",
     "setup": "setup.CodexSetup",
 }
 HOOKED_AFTER_COMPACTION = True

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
-from cockpit.agents.codex.client import AGENT, codex_home
-from cockpit.agents.codex.hooks import CONTEXT_LIMIT
+from cockpit.agents.codex.client import AGENT, CONTEXT_LIMIT, codex_home
 from cockpit.agents.fields import integer, mapping, text_parts
 from cockpit.agents.installing import (
     SERVER_NAME,

@@ -6,7 +6,7 @@ from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.codex.client import AGENT, codex_home
-from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
+from cockpit.agents.discovery import Survey, for_its_own_sake, survey_of
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
@@ -19,12 +19,7 @@ class CodexSource:
         return [os.path.join(codex_home(), name) for name in ("sessions", "archived_sessions")]
 
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        real_root = os.path.realpath(root)
-
-        def ours(log: Log) -> bool:
-            return lies_under(log.cwd, real_root)
-
-        survey = Survey(_head, _may_hold_logs, ours, memo, f"{AGENT}:{real_root}")
+        survey = survey_of(AGENT, root, memo, _head, _may_hold_logs)
         return _under_their_roots(survey.logs(self.log_folders()))
 
     def logs_at(self, path: str) -> list[Log]:

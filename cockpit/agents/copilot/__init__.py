@@ -2,7 +2,7 @@
 
 PARTS = {
     "source": "source.CopilotSource",
-    "hooks": "hooks.CopilotHooks",
+    "hooks": "client.CopilotHooks",
     "setup": "setup.CopilotSetup",
 }
 TOOL_PAYLOAD = {

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.copilot import client
-from cockpit.agents.copilot.hooks import SENT_BACK
+from cockpit.agents.copilot.client import SENT_BACK
 from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
 from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
 from cockpit.agents.tail import LogLine

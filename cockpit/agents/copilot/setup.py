@@ -91,12 +91,7 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
 
 
 def _position(settings: JsonFile, event: str, command: str = "") -> int | None:
-    settings.get(("hooks",), dict)
-    for index in range(len(settings.get(("hooks", event), list))):
-        line = settings.get(("hooks", event, index), dict).get("bash")
-        if installing.is_our_hook(line, AGENT) or (command and line == command):
-            return index
-    return None
+    return next(installing.our_flat_entries(settings, AGENT, event, "bash", command), None)
 
 
 def _pointer_changes(installation: Installation) -> list[FileChange]:

@@ -5,7 +5,8 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
-from cockpit.agents.discovery import Survey, lies_under
+from cockpit.agents.conventions import client_home
+from cockpit.agents.discovery import survey_of
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
@@ -15,8 +16,7 @@ _LOG = "events.jsonl"
 
 
 def copilot_home() -> str:
-    chosen = os.environ.get("COPILOT_HOME") or os.path.join("~", ".copilot")
-    return os.path.abspath(os.path.expanduser(chosen))
+    return client_home("COPILOT_HOME", ".copilot")
 
 
 class CopilotSource:
@@ -27,13 +27,7 @@ class CopilotSource:
         folders = self.log_folders()
         if not os.path.isdir(folders[0]):
             return []
-        real_root = os.path.realpath(root)
-
-        def ours(log: Log) -> bool:
-            return lies_under(log.cwd, real_root)
-
-        key = f"{AGENT}:{real_root}"
-        return Survey(_head, lambda name, is_folder: is_folder, ours, memo, key, _LOG).logs(folders)
+        return survey_of(AGENT, root, memo, _head, lambda _, is_dir: is_dir, _LOG).logs(folders)
 
     def logs_at(self, path: str) -> list[Log]:
         log = _head(path)

@@ -2,7 +2,7 @@
 
 PARTS = {
     "source": "source.CursorSource",
-    "hooks": "hooks.CursorHooks",
+    "hooks": "client.CursorHooks",
     "setup": "setup.CursorSetup",
 }
 BLIND_TO = ("context", "results", "delivery", "compaction")

@@ -1,11 +1,27 @@
-"""What Cursor's transcripts, hooks and set-up share: its name, folders, tools and lines."""
+"""Cursor as it runs: its folders, tools and transcript lines, and its hook calls."""
 
+import json
 import os
+import time
+from collections.abc import Iterator, Mapping
 
-from cockpit.agents.adapter import Json
-from cockpit.agents.fields import absolute, mapping, mappings, text
+from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
+from cockpit.agents.conventions import client_home, fitted
+from cockpit.agents.fields import (
+    absolute,
+    first_text,
+    integer,
+    mapping,
+    mappings,
+    parse_object,
+    path_in,
+    sequence,
+    text,
+)
+from cockpit.agents.tool_events import clipped, edits_in_patch
+from cockpit.base.clock import DAY, epoch
 from cockpit.base.text import lazy_pattern
-from cockpit.model.events import FileEdited
+from cockpit.model.events import CommandRan, Compacted, Event, FileEdited, Happening, LimitsReported
 
 AGENT = "cursor"
 HOOKS = os.path.join(".cursor", "hooks.json")
@@ -14,19 +30,11 @@ UNKNOWN_FOLDER = os.sep
 
 
 def home_folder() -> str:
-    chosen = os.environ.get("CURSOR_CONFIG_DIR") or os.path.join("~", ".cursor")
-    return os.path.abspath(os.path.expanduser(chosen))
+    return client_home("CURSOR_CONFIG_DIR", ".cursor")
 
 
 def projects_folder() -> str:
     return os.path.join(home_folder(), "projects")
-
-
-def projects() -> list[str]:
-    try:
-        return sorted(os.listdir(projects_folder()))
-    except OSError:
-        return []
 
 
 def slug(path: str) -> str:
@@ -41,28 +49,22 @@ SHELL_TOOL = "Shell"
 
 
 def target(arguments: Json, cwd: str) -> str | None:
-    names = (text(arguments.get(key)) for key in ("path", "file_path", "target_notebook"))
-    return next((absolute(name, cwd) for name in names if name), None)
+    return path_in(arguments, cwd, "path", "file_path", "target_notebook")
 
 
 def working_folder(arguments: Json, cwd: str) -> str:
-    named = text(arguments.get("working_directory")) or text(arguments.get("cwd"))
-    return absolute(named or cwd, cwd)
+    return absolute(first_text(arguments, "working_directory", "cwd") or cwd, cwd)
 
 
 def requested_edits(tool: str, given: object, cwd: str) -> list[FileEdited]:
     if tool == "ApplyPatch":
-        # Imported late, for start-up cost.
-        from cockpit.agents.tool_events import edits_in_patch
-
         return list(edits_in_patch(text(given) or text(mapping(given).get("patch")), cwd))
     arguments = mapping(given)
     path = target(arguments, cwd)
     if path and tool == "Delete":
         return [FileEdited(path, "delete")]
     if path and tool == "Write":
-        written = text(arguments.get("contents")) or text(arguments.get("content"))
-        return [FileEdited(path, "update", None, written)]
+        return [FileEdited(path, "update", None, first_text(arguments, "contents", "content"))]
     return replacements(path, arguments) if path and tool in ("StrReplace", "EditNotebook") else []
 
 
@@ -105,8 +107,6 @@ def typed_words(record: Json) -> str:
 
 
 def prompt_time(record: Json) -> float | None:
-    from cockpit.base.clock import epoch  # late, for start-up cost
-
     found = _TIMESTAMP.search(words(record))
     if not found or found[1] not in _MONTHS:
         return None
@@ -114,3 +114,133 @@ def prompt_time(record: Json) -> float | None:
     hours = int(hour) % 12 + (12 if half == "P" else 0)
     zone = f"{sign or '+'}{int(zone_hours or 0):02}:{zone_minutes or '00'}"
     return epoch(f"{year}-{_MONTHS.index(month) + 1:02}-{int(day):02}T{hours:02}:{minute}{zone}")
+
+
+# What only Cursor's hooks tell: how commands ended, which edits were made, and compactions.
+
+_EXIT_CODE = lazy_pattern(r"Command failed with exit code (-?\d{1,10})\b[.:]?\s*")
+
+
+def reported_events(call: HookCall, payload: Json) -> tuple[Event, ...]:
+    now = time.time()
+    name = f"{call.session}:{text(payload.get('tool_use_id'))[:100] or now}"
+    return tuple(
+        Event(f"{name}:{number}", AGENT, call.session, now, call.cwd, what)
+        for number, what in enumerate(_happenings(call, payload, name, now))
+    )
+
+
+def _happenings(call: HookCall, payload: Json, name: str, now: float) -> Iterator[Happening]:
+    if call.event == "preCompact":
+        if window := integer(payload.get("context_window_size")):
+            yield LimitsReported(window)
+        trigger = payload.get("trigger")
+        yield Compacted(
+            trigger == "auto" if trigger else None, integer(payload.get("context_tokens"))
+        )
+    elif call.event == "afterFileEdit" and (path := target(payload, call.cwd)):
+        yield from replacements(path, payload)
+    elif call.command:
+        taken = payload.get("duration")
+        timed = isinstance(taken, int | float) and 0 <= taken < DAY * 1000
+        ran = CommandRan(
+            name, call.command, started=now - payload["duration"] / 1000 if timed else None
+        )
+        yield _result(ran, payload) if call.event == "postToolUse" else _failure(ran, payload)
+    # A write has `afterFileEdit` too, which gives the changed text.
+    elif call.event == "postToolUse" and payload.get("tool_name") == "Delete":
+        yield from (FileEdited(path, "delete") for path in call.files)
+
+
+def _result(ran: CommandRan, payload: Json) -> CommandRan:
+    given = payload.get("tool_output")
+    result = parse_object(text(given)) or mapping(given) or {"output": given}
+    streams = (text(result.get(key)) for key in ("output", "stdout", "stderr"))
+    output = clipped("\n".join(filter(None, streams)))
+    return ran._replace(output=output, exit_code=integer(result.get("exitCode")))
+
+
+def _failure(ran: CommandRan, payload: Json) -> CommandRan:
+    message, kind = text(payload.get("error_message")), payload.get("failure_type")
+    code = _EXIT_CODE.match(message)
+    ran = ran._replace(output=clipped(message[code.end() :] if code else message))
+    if kind == "permission_denied":
+        return ran._replace(state="refused")
+    if kind == "timeout" or payload.get("is_interrupt") is True:
+        return ran._replace(state="interrupted")
+    return ran._replace(exit_code=int(code[1]) if code else None, errored=True)
+
+
+# Cursor's hook payloads, and the answers that it understands.
+
+_MOMENTS: dict[str, Moment] = {
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "before-tool",
+    "postToolUse": "after-tool",
+    "postToolUseFailure": "after-tool",
+    "afterFileEdit": "after-tool",
+    "stop": "stop",
+    "preCompact": "before-compact",
+    "sessionEnd": "end",
+}
+_REACH_THE_MODEL = ("sessionStart", "beforeSubmitPrompt", "postToolUse")
+# Past 10,000 UTF-16 units, the text is no longer put before the model itself.
+_MAX_BYTES = 2 * 9_900
+
+
+class CursorHooks:
+    def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
+        event = text(payload.get("hook_event_name"))
+        session = text(payload.get("conversation_id")) or text(payload.get("session_id"))
+        roots = map(text, sequence(payload.get("workspace_roots")))
+        root = environ.get("CURSOR_PROJECT_DIR") or next(roots, "")
+        if event not in _MOMENTS or not session or not root:
+            return None
+        call = HookCall(
+            _MOMENTS[event],
+            session,
+            text(payload.get("cwd")) or root,
+            log_path=text(payload.get("transcript_path")) or None,
+            event=event,
+            launched_in=root,
+            heard=event in _REACH_THE_MODEL,
+        )
+        return _with_details(call, payload)
+
+    def render(self, call: HookCall, answer: HookAnswer) -> str:
+        """Before a tool, anything but a decision would block it, and silence lets it go on."""
+        reply: Json = {}
+        if answer.block and call.moment == "before-tool":
+            # Some builds give the model the one message, and some the other.
+            reply = {"permission": "deny", "user_message": answer.block}
+            reply["agent_message"] = answer.block
+        elif answer.block and call.moment == "stop" and not call.sent_back:
+            reply = {"followup_message": answer.block}
+        elif answer.context and call.heard:
+            reply = {"continue": True} if call.moment == "prompt" else {}
+            reply["additional_context"] = fitted(answer.context, _MAX_BYTES, "utf-16-le")
+        elif answer.notice and call.moment == "before-compact":
+            reply = {"user_message": answer.notice}
+        return json.dumps(reply) if reply else ""
+
+
+def _with_details(call: HookCall, payload: Json) -> HookCall | None:
+    if call.moment == "start":
+        return call._replace(start="startup")
+    if call.moment == "prompt":
+        return call._replace(text=text(payload.get("prompt")))
+    if call.moment == "stop":
+        # A turn that the user stopped, or that failed, stays stopped.
+        if payload.get("status", "completed") != "completed":
+            return None
+        return call._replace(sent_back=bool(integer(payload.get("loop_count"))))
+    tool, given = text(payload.get("tool_name")), payload.get("tool_input")
+    if tool == SHELL_TOOL:
+        folder = working_folder(mapping(given), call.cwd)
+        call = call._replace(command=text(mapping(given).get("command")), cwd=folder)
+    else:
+        call = call._replace(files=tuple(e.path for e in requested_edits(tool, given, call.cwd)))
+    if call.moment not in ("after-tool", "before-compact"):
+        return call
+    return call._replace(events=reported_events(call, payload))

@@ -78,14 +78,7 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
 
 
 def _our_entries(settings: JsonFile, event: str, command: str = "") -> list[int]:
-    settings.get(("hooks",), dict)
-    count = len(settings.get(("hooks", event), list))
-    lines = (settings.get(("hooks", event, index), dict).get("command") for index in range(count))
-    return [
-        index
-        for index, line in enumerate(lines)
-        if installing.is_our_hook(line, AGENT) or (command and line == command)
-    ]
+    return list(installing.our_flat_entries(settings, AGENT, event, "command", command))
 
 
 def _pointer_changes(installation: Installation) -> list[FileChange]:

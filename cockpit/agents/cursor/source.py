@@ -7,17 +7,17 @@ from itertools import islice
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.conventions import names_in
 from cockpit.agents.cursor.client import (
     AGENT,
     TRANSCRIPTS,
     UNKNOWN_FOLDER,
     blocks,
-    projects,
     projects_folder,
     prompt_time,
     slug,
 )
-from cockpit.agents.discovery import Survey, lies_under
+from cockpit.agents.discovery import Survey, survey_of
 from cockpit.agents.fields import mapping, parse_object, text
 from cockpit.agents.tail import Tail
 
@@ -30,21 +30,22 @@ class CursorSource:
         return [projects_folder()]
 
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        if not (names := projects()):
-            return []
-        openings = (slug(os.path.abspath(root)) + "-", slug(os.path.realpath(root)) + "-")
-        names = [name for name in names if (slug(name) + "-").startswith(openings)]
+        bases = (os.path.realpath(root), os.path.abspath(root))
+        openings = tuple(slug(base) + "-" for base in bases)
+        projects = names_in(projects_folder())
+        names = [name for name in projects if (slug(name) + "-").startswith(openings)]
         if not names:
             return []
-
-        return _logs_under(root, [_transcripts(name) for name in names], memo)
+        survey = survey_of(AGENT, root, memo, lambda path: _head(path, bases))
+        return survey.logs(map(_transcripts, names))
 
     def logs_at(self, path: str) -> list[Log]:
         return [log._replace(alone=True) for log in _session_logs(path)]
 
     def logs_of(self, session: str) -> list[Log]:
         name = os.path.basename(session)
-        paths = (os.path.join(_transcripts(one), name, f"{name}.jsonl") for one in projects())
+        projects = names_in(projects_folder())
+        paths = (os.path.join(_transcripts(one), name, f"{name}.jsonl") for one in projects)
         return next(map(_session_logs, filter(os.path.isfile, paths)), [])
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
@@ -58,17 +59,6 @@ def _transcripts(project: str) -> str:
     return os.path.join(projects_folder(), project, TRANSCRIPTS)
 
 
-def _logs_under(root: str, folders: list[str], memo: MutableMapping[str, Any]) -> list[Log]:
-    real_root = os.path.realpath(root)
-    return Survey(
-        lambda path: _head(path, (real_root, os.path.abspath(root))),
-        _may_hold_logs,
-        lambda log: lies_under(log.cwd, real_root),
-        memo,
-        f"{AGENT}:{real_root}",
-    ).logs(folders)
-
-
 def _session_logs(path: str) -> list[Log]:
     def head(path: str) -> Log | None:
         return _head(path, (os.path.abspath(os.sep),))
@@ -76,12 +66,8 @@ def _session_logs(path: str) -> list[Log]:
     log = head(path)
     if log is None or log.subagent:
         return [log._replace(subagent=None)] if log else []
-    below = Survey(head, _may_hold_logs).logs([os.path.join(os.path.dirname(path), _SUBAGENTS)])
+    below = Survey(head).logs([os.path.join(os.path.dirname(path), _SUBAGENTS)])
     return [log, *(one._replace(cwd=log.cwd) for one in below if one.session == log.session)]
-
-
-def _may_hold_logs(name: str, is_folder: bool) -> bool:
-    return is_folder or name.endswith(".jsonl")
 
 
 def _head(path: str, bases: tuple[str, ...]) -> Log | None:

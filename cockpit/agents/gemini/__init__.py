@@ -2,7 +2,7 @@
 
 PARTS = {
     "source": "source.GeminiSource",
-    "hooks": "hooks.GeminiHooks",
+    "hooks": "client.GeminiHooks",
     "setup": "setup.GeminiSetup",
 }
 TOOL_PAYLOAD = {

@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
-from cockpit.agents.gemini import client, settings
+from cockpit.agents.gemini import client, setup
 from cockpit.agents.gemini.client import split_hook_text
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState
 from cockpit.agents.tail import LogLine
@@ -100,7 +100,7 @@ class GeminiReader(DictReader[_GeminiState]):
         tokens = integer(mapping(message.get("tokens")).get("input"))
         if tokens and self._is_new(f"tokens {name}"):
             state["measured"], model = tokens, text(message.get("model"))
-            window = settings.window_of(model)
+            window = setup.window_of(model)
             yield ContextMeasured(tokens, window, int(window * self._share), True, model or None)
         words = "".join(text_parts(message.get("content"))).strip()
         if words and self._is_new(f"words {name}"):
@@ -130,7 +130,7 @@ class GeminiReader(DictReader[_GeminiState]):
 
     @cached_property
     def _share(self) -> float:
-        return settings.compaction_share(self.log)
+        return setup.compaction_share(self.log)
 
 
 def _still_in_context(message: Json) -> Iterator[ContextAdded]:
@@ -155,7 +155,7 @@ def _finished(call: Json, cwd: str, line: int, started: float | None) -> Iterato
     yield ToolAnswered(tool, command or path or "", len(shown))
     if tool == client.SHELL_TOOL:
         ran = CommandRan(text(call.get("id")), command, started=started)
-        yield Placed(_with_result(ran, call, printed), client.folder(arguments, cwd), line)
+        yield Placed(_with_result(ran, call, printed), client.working_folder(arguments, cwd), line)
     elif call.get("status") != "success":
         pass
     elif tool in client.EDIT_TOOLS and path:

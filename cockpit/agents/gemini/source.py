@@ -34,7 +34,7 @@ class GeminiSource:
             return []
         real_root = os.path.realpath(root)
         folders = [chats for cwd, chats in projects if lies_under(cwd, real_root)]
-        return Survey(_head, _may_hold_logs, memo=memo, key=f"{AGENT}:{real_root}").logs(folders)
+        return Survey(_head, memo=memo, key=f"{AGENT}:{real_root}").logs(folders)
 
     def logs_at(self, path: str) -> list[Log]:
         log = _head(path)
@@ -72,13 +72,9 @@ def _text_of(path: str) -> str:
         return ""
 
 
-def _may_hold_logs(name: str, is_folder: bool) -> bool:
-    return is_folder or name.endswith(".jsonl")
-
-
 def _subagents_of(main: Log) -> list[Log]:
     folder = os.path.join(os.path.dirname(main.path), os.path.basename(main.session))
-    logs = Survey(_head, _may_hold_logs).logs([folder]) if "\0" not in folder else []
+    logs = Survey(_head).logs([folder]) if "\0" not in folder else []
     return [log._replace(cwd=main.cwd) for log in logs if log.subagent]
 
 

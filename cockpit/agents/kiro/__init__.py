@@ -2,7 +2,7 @@
 
 PARTS = {
     "source": "source.KiroSource",
-    "hooks": "hooks.KiroHooks",
+    "hooks": "client.KiroHooks",
     "setup": "setup.KiroSetup",
 }
 BLIND_TO = ("context", "delivery")

@@ -1,10 +1,20 @@
-"""What Kiro's logs, hooks and set-up share: its name, folders and tools."""
+"""Kiro as it runs: its folders and tools, its hook payloads and the answers that it takes."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from cockpit.agents.adapter import Json
-from cockpit.agents.fields import absolute, mapping, mappings, parse_object, sequence, text
+from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
+from cockpit.agents.conventions import client_home, names_in
+from cockpit.agents.fields import (
+    absolute,
+    first_text,
+    mapping,
+    mappings,
+    parse_object,
+    sequence,
+    text,
+)
 from cockpit.model.events import FileEdited, FileRead, Happening
 
 AGENT = "kiro"
@@ -19,8 +29,7 @@ _MAX_DESCRIPTION = 16 * 1024 * 1024
 
 
 def home_folder() -> str:
-    chosen = os.environ.get("KIRO_HOME") or os.path.join("~", ".kiro")
-    return os.path.abspath(os.path.expanduser(chosen))
+    return client_home("KIRO_HOME", ".kiro")
 
 
 def sessions_folder() -> str:
@@ -30,10 +39,7 @@ def sessions_folder() -> str:
 def buckets() -> list[str]:
     """A folder of sessions for each workspace, and that of CLI 2."""
     sessions = sessions_folder()
-    try:
-        return [sessions + os.sep + name for name in sorted(os.listdir(sessions))]
-    except OSError:
-        return []
+    return [sessions + os.sep + name for name in names_in(sessions)]
 
 
 def log_path(session: str) -> str | None:
@@ -70,10 +76,6 @@ _READ_TOOLS = ("read_file", "read_files", "fs_read", "read")
 def arguments_in(value: object) -> Json:
     """Some builds give them as JSON text."""
     return (parse_object(value) or {}) if isinstance(value, str) else mapping(value)
-
-
-def first_text(arguments: Json, *keys: str) -> str:
-    return next(filter(None, (text(arguments.get(key)) for key in keys)), "")
 
 
 def working_folder(arguments: Json, cwd: str) -> str:
@@ -115,3 +117,54 @@ def description(path: str) -> Json:
             return parse_object(file.read(_MAX_DESCRIPTION)) or {}
     except OSError:
         return {}
+
+
+# The hook payloads of Kiro's IDE 1 and CLI 3, and the answers that they understand.
+
+DENIAL = "Denied: "
+"""Opens a denial, which the installed line turns into the exit status that Kiro obeys."""
+
+_MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before-tool",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+
+
+class KiroHooks:
+    def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
+        event, cwd = text(payload.get("hook_event_name")), text(payload.get("cwd"))
+        session = text(payload.get("session_id")) or environ.get("KIRO_SESSION_ID")
+        if event not in _MOMENTS or not session or not cwd:
+            return None
+        call = HookCall(_MOMENTS[event], session, cwd, event=event, launched_in=cwd)
+        if call.moment == "start":
+            return call._replace(start="startup")
+        if call.moment == "prompt":
+            # A session resumed in another folder keeps its log where it began.
+            return call._replace(text=text(payload.get("prompt")), log_path=log_path(session))
+        if call.moment == "before-tool":
+            return _with_tool(call._replace(heard=False), payload)
+        return call._replace(text=text(payload.get("assistant_response")) or None)
+
+    def render(self, call: HookCall, answer: HookAnswer) -> str:
+        if call.moment in ("start", "prompt"):
+            return answer.context or ""
+        if answer.block and call.moment == "before-tool":
+            return DENIAL + answer.block
+        if answer.block and call.moment == "stop" and not call.sent_back:
+            return json.dumps({"decision": "block", "reason": answer.block})
+        return ""
+
+
+def _with_tool(call: HookCall, payload: Json) -> HookCall:
+    tool = text(payload.get("tool_name"))
+    arguments = arguments_in(payload.get("tool_input"))
+    if tool in SHELL_TOOLS:
+        folder = working_folder(arguments, call.cwd)
+        return call._replace(command=text(arguments.get("command")), cwd=folder)
+    if tool in EDIT_TOOLS and (edit := requested_edit(tool, arguments, call.cwd)):
+        return call._replace(files=(edit.path,))
+    return call

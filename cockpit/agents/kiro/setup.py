@@ -9,12 +9,12 @@ from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
 from cockpit.agents.kiro.client import (
     AGENT,
     CLI2,
+    DENIAL,
     EDIT_TOOLS,
     SHELL_TOOLS,
     home_folder,
     sessions_folder,
 )
-from cockpit.agents.kiro.hooks import DENIAL
 
 # Only the CLI knows SessionEnd, so the IDE's view of it cannot cost the other hooks.
 _TRIGGERS = {

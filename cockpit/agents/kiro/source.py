@@ -18,10 +18,7 @@ class KiroSource:
         return [sessions_folder()]
 
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        if not (folders := buckets()):
-            return []
-
-        return _logs_under(root, folders, memo)
+        return _logs_under(root, folders, memo) if (folders := buckets()) else []
 
     def logs_at(self, path: str) -> list[Log]:
         return [log._replace(alone=not log.subagent) for log in _session_logs(path)]

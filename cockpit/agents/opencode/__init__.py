@@ -2,7 +2,7 @@
 
 PARTS = {
     "source": "source.OpenCodeSource",
-    "hooks": "hooks.OpenCodeHooks",
+    "hooks": "client.OpenCodeHooks",
     "setup": "setup.OpenCodeSetup",
 }
 BLIND_TO = ("delivery",)

@@ -3,21 +3,277 @@
 Rows are rewritten while a reply is under way, so a message is read once, when it has settled.
 """
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from typing import cast
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.fields import integer, mapping, parse_object, text
+from cockpit.agents.discovery import up_to_repo_top
+from cockpit.agents.fields import absolute, integer, mapping, mappings, parse_object, sequence, text
 from cockpit.agents.jsonl import FROM_SUBAGENTS
-from cockpit.agents.opencode.database import opened
-from cockpit.agents.opencode.messages import Messages, OpenCodeState, Timed
-from cockpit.model.events import (
-    Event,
-    SessionStarted,
-    Titled,
+from cockpit.agents.opencode.client import (
+    SHELL_TOOL,
+    cache_folder,
+    config_folder,
+    limits_from,
+    requested_edits,
+    typed_words,
 )
+from cockpit.agents.opencode.database import opened
+from cockpit.agents.tool_events import clipped, steps_from
+from cockpit.base.text import lazy_pattern
+from cockpit.model.events import (
+    AgentSaid,
+    CommandRan,
+    Compacted,
+    ContextMeasured,
+    Event,
+    FileEdited,
+    FileRead,
+    Happening,
+    SessionStarted,
+    Summarised,
+    Titled,
+    ToolAnswered,
+    TurnEnded,
+    UserSaid,
+)
+
+# Turns one of OpenCode's messages, with its parts, into happenings.
+
+_SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
+_NO_OUTPUT = "(no output)"
+
+
+class Timed(NamedTuple):
+    """None stands for the time of the event before, and for the session's folder."""
+
+    what: Happening
+    time: float | None = None
+    cwd: str | None = None
+
+
+def _moment(record: Json, name: str) -> float | None:
+    milliseconds = integer(mapping(record.get("time")).get(name))
+    return milliseconds / 1000 if milliseconds else None
+
+
+def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
+    tool, state = text(part.get("tool")), mapping(part.get("state"))
+    arguments, ended = mapping(state.get("input")), _moment(state, "end")
+    if tool == SHELL_TOOL and (command := text(arguments.get("command"))):
+        ran = CommandRan(text(part.get("callID")), command, started=_moment(state, "start"))
+        folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
+        yield Timed(_outcome(ran._replace(by_user=by_user), state), ended, folder)
+    elif state.get("status") == "completed":
+        yield from (Timed(what, ended) for what in _effects(tool, state, cwd))
+    subject = text(next(filter(None, map(arguments.get, _SUBJECTS)), ""))
+    answer = text(state.get("output")) or text(state.get("error"))
+    yield Timed(ToolAnswered(tool, subject, len(answer)), ended)
+
+
+def _shell_edits(parts: list[Json], command: Json, cwd: str) -> Iterator[Timed]:
+    """The files that changed during a reply, other than through its editing tools.
+
+    They come before its first `command`, so that `sed … && pytest` counts as tested.
+    """
+    edited = {
+        edit.path
+        for part in parts
+        for state in [mapping(part.get("state"))]
+        if state.get("status") == "completed"
+        for edit in requested_edits(text(part.get("tool")), mapping(state.get("input")), cwd)
+    }
+    patches = (part for part in parts if part.get("type") == "patch")
+    names = (text(name) for patch in patches for name in sequence(patch.get("files")))
+    for path in dict.fromkeys(absolute(name, cwd) for name in names if name):
+        # The list comes from snapshots, so it also has what a person did in the panes meanwhile.
+        if path not in edited and "/.cockpit/" not in path.replace("\\", "/"):
+            yield Timed(FileEdited(path), _moment(mapping(command.get("state")), "end"))
+
+
+def _outcome(ran: CommandRan, state: Json) -> CommandRan:
+    details, status = mapping(state.get("metadata")), state.get("status")
+    if status == "error" and details.get("interrupted") is not True:
+        return ran._replace(output=clipped(text(state.get("error"))), state="refused")
+    output = text(state.get("output")) or text(details.get("output"))
+    output, stopped, _ = output.partition("\n\n<shell_metadata>")
+    # What follows was added by a plugin.
+    output = "" if output.startswith(_NO_OUTPUT) else output.partition("\n\n<cockpit>")[0]
+    ran = ran._replace(output=clipped(output), exit_code=integer(details.get("exit")))
+    cut_short = status != "completed" or (stopped and ran.exit_code is None)
+    return ran._replace(state="interrupted") if cut_short else ran
+
+
+def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
+    arguments = mapping(state.get("input"))
+    created = mapping(state.get("metadata")).get("exists") is False
+    for edit in requested_edits(tool, arguments, cwd):
+        yield edit._replace(change="add") if created else edit
+    if tool == "read" and (name := text(arguments.get("filePath"))):
+        yield FileRead(absolute(name, cwd))
+    elif tool == "todowrite":
+        todos = mappings(arguments.get("todos"))
+        yield steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
+
+
+# A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
+
+_MAX_FILE = 32 * 1024 * 1024
+_NAMES = ("opencode.jsonc", "opencode.json")
+_STRING = r'("(?:[^"\\]|\\.)*+")'
+_COMMENT = lazy_pattern(_STRING + r"|//.*|/\*[\s\S]*?\*/")
+_LAST_COMMA = lazy_pattern(_STRING + r"|,(?=\s*+[\]}])")
+
+
+def configured_limits(cwd: str, provider: str, model: str) -> tuple[int | None, int | None]:
+    keys = (provider, "models", model, "limit")
+    limit: Json = {}
+    compaction: Json = {}
+    for path in _settings_files(cwd):
+        source = _LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", _text(path)))
+        limit = limit or _inside(source, ("provider", *keys))
+        compaction = _inside(source, ("compaction",)) | compaction
+    limit = limit or _inside(_text(os.path.join(cache_folder(), "models.json")), keys)
+    return limits_from(limit, compaction)
+
+
+def _settings_files(cwd: str) -> list[str]:
+    """The strongest first."""
+    projects = up_to_repo_top(cwd)
+    folders = (*(os.path.join(folder, ".opencode") for folder in projects), *projects)
+    return [
+        *(os.path.join(folder, name) for folder in folders for name in _NAMES),
+        os.environ.get("OPENCODE_CONFIG", ""),
+        *(os.path.join(config_folder(), name) for name in (*_NAMES, "config.json")),
+    ]
+
+
+def _inside(source: str, keys: tuple[str, ...]) -> Json:
+    value = parse_object(source) or {}
+    for key in keys:
+        value = mapping(value.get(key))
+    return value
+
+
+def _text(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_FILE)
+    except OSError:
+        return ""
+
+
+_USER_COMMAND = "The following tool was executed by the user"
+_REJECTED = "The user rejected permission to use this specific tool call."
+_GOES_ON = ("", "tool-calls", "unknown")
+
+
+class _Model(TypedDict):
+    provider: str
+    name: str
+    window: int | None
+    compacts_at: int | None
+
+
+class OpenCodeState(TypedDict):
+    """It goes into the cursor, so it holds none of the conversation."""
+
+    last_created: int
+    last_id: str
+    count: int
+    skipped: int
+    time: float
+    title: NotRequired[int]
+    """A checksum of the title last reported."""
+    by_user: NotRequired[bool]
+    """Whether the next reply only reports a command that the user ran."""
+    automatic: NotRequired[bool]
+    """Whether the client itself began the compaction that is under way."""
+    working: NotRequired[bool]
+    tokens: NotRequired[int]
+    model: NotRequired[_Model]
+
+
+class Messages:
+    def __init__(self, log: Log, state: OpenCodeState) -> None:
+        self._log = log
+        self._state = state
+
+    def interpret(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
+        if message.get("role") == "user":
+            yield from self._prompt(parts)
+        elif message.get("summary") is True:
+            yield from self._summary(message, parts)
+        elif message.get("role") == "assistant":
+            yield from self._reply(message, parts)
+
+    def _prompt(self, parts: list[Json]) -> Iterator[Timed]:
+        state = self._state
+        state["by_user"] = any(part.get("text") == _USER_COMMAND for part in parts)
+        for part in parts:
+            if part.get("type") == "compaction":
+                state["automatic"] = part.get("auto") is True
+        if words := typed_words(parts):
+            yield Timed(UserSaid(words, mid_turn=state.get("working", False)))
+
+    def _summary(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
+        ended = _moment(message, "completed")
+        if ended and not message.get("error"):
+            state = self._state
+            yield Timed(Compacted(state.pop("automatic", None), state.pop("tokens", None)), ended)
+            yield Timed(Summarised("\n".join(filter(None, map(_words, parts)))))
+
+    def _reply(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
+        by_user = self._state.pop("by_user", False)
+        cwd = text(mapping(message.get("path")).get("cwd")) or self._log.cwd
+        tools = [part for part in parts if part.get("type") == "tool"]
+        # Some providers say "stop" though they have called a tool, and the client goes on.
+        final = not tools and text(message.get("finish")) not in _GOES_ON
+        yield from self._context(message)
+        if words := "\n\n".join(filter(None, map(_words, parts))):
+            yield Timed(AgentSaid(words, final), _moment(message, "completed") if final else None)
+        first_command = next((part for part in tools if part.get("tool") == SHELL_TOOL), None)
+        for part in tools:
+            if part is first_command:
+                yield from _shell_edits(parts, part, cwd)
+            yield from _tool_results(part, cwd, by_user)
+        error = mapping(message.get("error")).get("name")
+        interrupted = error == "MessageAbortedError" or any(
+            mapping(part.get("state")).get("error") == _REJECTED for part in tools
+        )
+        ended = final or interrupted or error not in (None, "ContextOverflowError")
+        self._state["working"] = not (ended or by_user) and bool(_moment(message, "completed"))
+        if ended:
+            yield Timed(TurnEnded(interrupted), _moment(message, "completed"))
+
+    def _context(self, message: Json) -> Iterator[Timed]:
+        state, usage = self._state, mapping(message.get("tokens"))
+        cache = mapping(usage.get("cache"))
+        figures = (usage.get("input"), cache.get("read"), cache.get("write"))
+        tokens = sum(integer(figure) or 0 for figure in figures)
+        if tokens <= 0 or self._log.subagent:
+            return
+        provider, name = (text(message.get(key))[:200] for key in ("providerID", "modelID"))
+        model = state.get("model")
+        if not model or (model["provider"], model["name"]) != (provider, name):
+            window, limit = configured_limits(self._log.cwd, provider, name)
+            state["model"] = model = _Model(
+                provider=provider, name=name, window=window, compacts_at=limit
+            )
+        state["tokens"] = tokens
+        yield Timed(
+            ContextMeasured(tokens, model["window"], model["compacts_at"], True, name or None)
+        )
+
+
+def _words(part: Json) -> str:
+    return text(part.get("text")).strip() if part.get("type") == "text" else ""
+
 
 _UNTITLED = "New session - "
 _AFTER = """

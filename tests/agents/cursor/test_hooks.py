@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cockpit.agents.adapter import HookAnswer
-from cockpit.agents.cursor.hooks import CursorHooks
+from cockpit.agents.cursor.client import CursorHooks
 from cockpit.hooks.answers import answer
 from tests.agents.cursor.test_logs import place
 from tests.agents.installing import install

@@ -1,7 +1,7 @@
 import json
 import time
 
-from cockpit.agents.kiro.hooks import KiroHooks
+from cockpit.agents.kiro.client import KiroHooks
 from cockpit.base.clock import iso
 from cockpit.hooks.answers import answer
 from tests.agents.kiro.test_logs import CURRENT, place

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from cockpit.agents.adapter import HookAnswer
-from cockpit.agents.kiro.hooks import KiroHooks
+from cockpit.agents.kiro.client import KiroHooks
 from tests.agents.installing import POINTER, install
 from tests.agents.suite import payload_of
 

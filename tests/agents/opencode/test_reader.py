@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.opencode.messages import configured_limits
+from cockpit.agents.opencode.reader import configured_limits
 from cockpit.agents.opencode.source import OpenCodeSource
 from cockpit.agents.registry import logs_at
 from cockpit.model import events as model

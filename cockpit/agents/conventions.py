@@ -1,6 +1,7 @@
-"""The shape of hook payload and reply that Claude Code began, and other clients follow."""
+"""What most clients do alike: where they keep files, and the hook format that Claude Code began."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,19 @@ MOMENTS: dict[str, Moment] = {
 }
 _STARTS = ("startup", "resume", "clear", "fork", "compact")
 _CUT = "\n[The rest was cut for length.]"
+
+
+def client_home(variable: str, name: str) -> str:
+    """The folder that the variable names, or else `name` in the user's home."""
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or os.path.join("~", name)))
+
+
+def names_in(folder: str) -> list[str]:
+    """Empty where the client is not installed."""
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
 
 
 def call_from(
