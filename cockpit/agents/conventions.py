@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.fields import text
+from cockpit.agents.fields import parse_object, text
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
@@ -18,6 +18,7 @@ MOMENTS: dict[str, Moment] = {
     "SessionEnd": "end",
 }
 _STARTS = ("startup", "resume", "clear", "fork", "compact")
+_MAX_FILE = 32 * 1024 * 1024
 _CUT = "\n[The rest was cut for length.]"
 
 
@@ -32,6 +33,21 @@ def names_in(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
+
+
+def file_text(path: str) -> str:
+    """One of a client's own files. Empty if it is missing, unreadable or no plain file."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_FILE)
+    except OSError:
+        return ""
+
+
+def file_object(path: str) -> Json:
+    return parse_object(file_text(path)) or {}
 
 
 def call_from(

@@ -3,14 +3,15 @@
 import os
 from typing import NamedTuple, TypedDict
 
-from cockpit.agents.adapter import Json, Log
+from cockpit.agents.adapter import Log
 from cockpit.agents.claude_code.client import (
     LOCAL_SETTINGS,
     SHARED_SETTINGS,
     config_folder,
     projects_folder,
 )
-from cockpit.agents.fields import integer, mapping, parse_object
+from cockpit.agents.conventions import file_object
+from cockpit.agents.fields import integer, mapping
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import ContextMeasured
 
@@ -53,7 +54,7 @@ def overrides_for(log: Log) -> Overrides:
         os.path.join(log.cwd, SHARED_SETTINGS),
         os.path.join(log.cwd, LOCAL_SETTINGS),
     ):
-        settings = _settings(path)
+        settings = file_object(path)
         environ.update((name, str(value)) for name, value in mapping(settings.get("env")).items())
         window = integer(settings.get("autoCompactWindow")) or window
         compacts = settings.get("autoCompactEnabled", compacts) is not False
@@ -105,13 +106,3 @@ def note_compaction(
     seen["last"] = 0
     if automatic and tokens_before and tokens_before >= _LOWEST_CREDIBLE_LIMIT:
         seen["compacted_at"] = tokens_before
-
-
-def _settings(path: str) -> Json:
-    if not os.path.isfile(path):
-        return {}
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return parse_object(file.read()) or {}
-    except OSError:
-        return {}

@@ -184,6 +184,8 @@ def _unescape(escape: re.Match[str]) -> str:
     return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, code)
 
 
+# How a command ended, from the client's record or from what the model was shown.
+
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-command", "/c")
 _STATUS = lazy_pattern(
     r"(?m)^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
@@ -373,6 +375,10 @@ class LegacyTools:
     def __init__(self, reader: JsonlReader[CodexRecord, CodexState]) -> None:
         self._reader = reader
 
+    @property
+    def _processes(self) -> dict[str, _Process]:
+        return self._reader.state.setdefault("processes", {})
+
     def answered(self, call: Opened, site: Site, printed: str) -> Iterator[Found]:
         """A tool that the model called directly."""
         result = _printed_result(printed)
@@ -414,10 +420,7 @@ class LegacyTools:
     def command_ended(self, event: Payload) -> Iterator[Found]:
         """Some clients log a command's end as well, even when the model never polls for it."""
         reader, name = self._reader, event.call_id
-        processes, fields = (
-            reader.state.setdefault("processes", {}),
-            reader.state["calls"].get(name),
-        )
+        processes, fields = self._processes, reader.state["calls"].get(name)
         for process, polled in list(processes.items()):
             if Opened(*polled["call"]).id == name:
                 fields = processes.pop(process)["call"]
@@ -433,20 +436,12 @@ class LegacyTools:
         if result.process:
             carried = redact(result.output[-3 * _CARRIED_OUTPUT :])[-_CARRIED_OUTPUT:]
             entry = _Process(call=call, index=index, output=carried)
-            remember(
-                self._reader.state.setdefault("processes", {}),
-                result.process,
-                entry,
-                _MAX_PROCESSES,
-            )
+            remember(self._processes, result.process, entry, _MAX_PROCESSES)
         ran = result.of(f"{call.id}.{index}" if index else call.id, command, call.time)
         yield Placed(ran, _folder_of(site, call), call.line)
 
     def _polled(self, poll: Site, result: Result | None) -> Iterator[Found]:
-        arguments, processes = (
-            mapping(poll.argument),
-            self._reader.state.setdefault("processes", {}),
-        )
+        arguments, processes = mapping(poll.argument), self._processes
         process = str(arguments.get("session_id"))
         if result is None or process not in processes or (result.process and not result.output):
             return
@@ -528,12 +523,8 @@ class CodexTools:
         if status.startswith(_WAITING):
             offsets = [*earlier, record.offset][-_MAX_CELL_OUTPUTS:]
             cell = status.removeprefix(_WAITING)[:40]
-            remember(
-                reader.state.setdefault("cells", {}),
-                cell,
-                _Cell(call=call, outputs=offsets),
-                _MAX_CELLS,
-            )
+            waiting = _Cell(call=call, outputs=offsets)
+            remember(reader.state.setdefault("cells", {}), cell, waiting, _MAX_CELLS)
             if legacy and not earlier:
                 yield from self.legacy.script_began(call, sites)
             return

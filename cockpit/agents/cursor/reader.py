@@ -6,19 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.cursor.client import (
-    AGENT,
-    HOOKS,
-    SHELL_TOOL,
-    UNKNOWN_FOLDER,
-    blocks,
-    prompt_time,
-    requested_edits,
-    target,
-    typed_words,
-    words,
-    working_folder,
-)
+from cockpit.agents.cursor import client
+from cockpit.agents.cursor.client import AGENT, HOOKS, SHELL_TOOL, UNKNOWN_FOLDER
 from cockpit.agents.fields import mapping, mappings, text
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, SavedStep, remember
 from cockpit.agents.tail import LogLine
@@ -58,14 +47,14 @@ class CursorReader(DictReader[_CursorState]):
         data, state = record.data, self.state
         role = data.get("role")
         state["time"] = max(state["time"], self._reached, self._time_of(record))
-        if role == "user" and (prompt := typed_words(data)):
+        if role == "user" and (prompt := client.typed_words(data)):
             if state.pop("turn", None) == "spoke":
                 yield TurnEnded()
             yield UserSaid(prompt)
         elif role == "assistant":
-            calls = [block for block in blocks(data) if block.get("type") == "tool_use"]
+            calls = [block for block in client.blocks(data) if block.get("type") == "tool_use"]
             state["turn"] = "working" if calls else "spoke"
-            if said := words(data).replace(_WITHHELD, "").strip():
+            if said := client.words(data).replace(_WITHHELD, "").strip():
                 yield AgentSaid(said, final=not calls)
             for number, call in enumerate(calls):
                 yield from self._call(record, number, call)
@@ -76,7 +65,7 @@ class CursorReader(DictReader[_CursorState]):
     def _time_of(self, record: LogLine[Json]) -> float:
         """Only prompts tell the time. The last turn is as recent as the file."""
         if record.data.get("role") == "user":
-            return prompt_time(record.data) or self.state["time"] or self.log.modified
+            return client.prompt_time(record.data) or self.state["time"] or self.log.modified
         return self.log.modified if record.offset > self._last_prompt else 0.0
 
     @cached_property
@@ -95,7 +84,7 @@ class CursorReader(DictReader[_CursorState]):
 
     def _call(self, record: LogLine[Json], number: int, call: Json) -> Iterator[Found]:
         tool, arguments, cwd = text(call.get("name")), mapping(call.get("input")), self.log.cwd
-        if tool in ("Read", "ReadFile") and (path := target(arguments, cwd)):
+        if tool in ("Read", "ReadFile") and (path := client.target(arguments, cwd)):
             yield FileRead(path)
         elif tool == "TodoWrite":
             yield self._todos(arguments)
@@ -105,9 +94,9 @@ class CursorReader(DictReader[_CursorState]):
             return
         elif tool == SHELL_TOOL and (command := text(arguments.get("command"))):
             ran = CommandRan(f"{self.identify(record)}:{number}", command)
-            yield Placed(ran, working_folder(arguments, cwd), record.line)
+            yield Placed(ran, client.working_folder(arguments, cwd), record.line)
         else:
-            yield from requested_edits(tool, call.get("input"), cwd)
+            yield from client.requested_edits(tool, call.get("input"), cwd)
 
     def _todos(self, arguments: Json) -> StepsChanged:
         todos = self.state.setdefault("todos", {})

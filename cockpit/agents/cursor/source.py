@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
-from cockpit.agents.conventions import names_in
+from cockpit.agents.conventions import file_object, names_in
 from cockpit.agents.cursor.client import (
     AGENT,
     TRANSCRIPTS,
@@ -18,7 +18,7 @@ from cockpit.agents.cursor.client import (
     slug,
 )
 from cockpit.agents.discovery import Survey, survey_of
-from cockpit.agents.fields import mapping, parse_object, text
+from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import Tail
 
 _SUBAGENTS = "subagents"
@@ -107,12 +107,8 @@ def _workspaces(project: str, records: list[Json], bases: tuple[str, ...]) -> It
             folder = folder[: max(folder.rfind("/"), folder.rfind("\\"), 0)]
         if wanted and slug(folder) == wanted:
             yield folder
-    with (
-        contextlib.suppress(OSError),
-        open(os.path.join(project, ".workspace-trusted"), "rb") as file,
-    ):
-        trusted = parse_object(file.read(_HEAD_BYTES).decode("utf-8", "replace")) or {}
-        yield from filter(None, [text(trusted.get("workspacePath"))])
+    trusted = file_object(os.path.join(project, ".workspace-trusted"))
+    yield from filter(None, [text(trusted.get("workspacePath"))])
     for base in bases:
         yield from _folders_named(wanted, base)
 

@@ -12,12 +12,14 @@ from typing import TypedDict
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
-from cockpit.agents.gemini import client, setup
+from cockpit.agents.gemini import client
 from cockpit.agents.gemini.client import split_hook_text
+from cockpit.agents.gemini.setup import setting
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_unified, steps_from
 from cockpit.base.clock import epoch
+from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -33,6 +35,10 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
+
+# The log leaves these out.
+_WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
+_COMPACTION_SHARE = 0.5
 
 _FINISHED = ("success", "error", "cancelled")
 
@@ -100,7 +106,7 @@ class GeminiReader(DictReader[_GeminiState]):
         tokens = integer(mapping(message.get("tokens")).get("input"))
         if tokens and self._is_new(f"tokens {name}"):
             state["measured"], model = tokens, text(message.get("model"))
-            window = setup.window_of(model)
+            window = _GEMMA_WINDOW if model.startswith("gemma-4") else _WINDOW
             yield ContextMeasured(tokens, window, int(window * self._share), True, model or None)
         words = "".join(text_parts(message.get("content"))).strip()
         if words and self._is_new(f"words {name}"):
@@ -130,7 +136,13 @@ class GeminiReader(DictReader[_GeminiState]):
 
     @cached_property
     def _share(self) -> float:
-        return setup.compaction_share(self.log)
+        """A log that is read for its own sake may come from a machine with other settings."""
+        log = self.log
+        try:
+            share = None if log.alone else setting(log.cwd, "model", "compressionThreshold")
+        except CockpitError:
+            share = None
+        return share if isinstance(share, int | float) and 0 < share <= 1 else _COMPACTION_SHARE
 
 
 def _still_in_context(message: Json) -> Iterator[ContextAdded]:

@@ -5,21 +5,16 @@ import sys
 from collections.abc import Iterator
 
 from cockpit.agents import installing
-from cockpit.agents.adapter import Ailment, FileChange, Installation, Log
+from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import mapping, text_parts
 from cockpit.agents.gemini import client
 from cockpit.agents.gemini.client import AGENT, MOMENTS, gemini_home
 from cockpit.agents.installing import add_hook, is_hooked, settings_in
 from cockpit.agents.json_file import JsonFile
-from cockpit.base.errors import CockpitError
-
-# Gemini's settings, and the limits that its logs leave out.
 
 SETTINGS = os.path.join(".gemini", "settings.json")
 
-_WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
-_COMPACTION_SHARE = 0.5
 _SYSTEM_FOLDERS = {
     "darwin": "/Library/Application Support/GeminiCli",
     "win32": "C:\\ProgramData\\gemini-cli",
@@ -48,19 +43,6 @@ def _files(root: str | None) -> Iterator[str]:
     yield os.path.join(gemini_home(), "settings.json")
     defaults = os.path.join(os.path.dirname(system), "system-defaults.json")
     yield os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or defaults
-
-
-def window_of(model: str) -> int:
-    return _GEMMA_WINDOW if model.startswith("gemma-4") else _WINDOW
-
-
-def compaction_share(log: Log) -> float:
-    """A log that is read for its own sake may come from a machine with other settings."""
-    try:
-        share = None if log.alone else setting(log.cwd, "model", "compressionThreshold")
-    except CockpitError:
-        share = None
-    return share if isinstance(share, int | float) and 0 < share <= 1 else _COMPACTION_SHARE
 
 
 # Connects Gemini to a repo's cockpit.

@@ -7,8 +7,9 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.conventions import file_object, file_text
 from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
-from cockpit.agents.fields import mapping, parse_object, text
+from cockpit.agents.fields import mapping, text
 from cockpit.agents.gemini.client import AGENT, gemini_home
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
@@ -59,17 +60,9 @@ def _projects() -> list[tuple[str, str]]:
     return [
         (cwd, os.path.join(home, "tmp", os.path.basename(text(name)), "chats"))
         for home in _state_folders()
-        for listed in [parse_object(_text_of(os.path.join(home, "projects.json")))]
-        for cwd, name in mapping(mapping(listed).get("projects")).items()
+        for listed in [file_object(os.path.join(home, "projects.json"))]
+        for cwd, name in mapping(listed.get("projects")).items()
     ]
-
-
-def _text_of(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.read().decode(errors="replace").strip()
-    except OSError:
-        return ""
 
 
 def _subagents_of(main: Log) -> list[Log]:
@@ -87,9 +80,8 @@ def _head(path: str) -> Log | None:
     chats, parent = os.path.dirname(path), None
     if head.get("kind") == "subagent" and os.path.basename(chats) != "chats":
         chats, parent = os.path.split(chats)
-    cwd = _text_of(os.path.join(os.path.dirname(chats), ".project_root"))
-    if not cwd:
-        cwd = _folder_hashed_as(project, path) or os.path.dirname(path)
+    cwd = file_text(os.path.join(os.path.dirname(chats), ".project_root")).strip()
+    cwd = cwd or _folder_hashed_as(project, path) or os.path.dirname(path)
     status = os.stat(path)
     return Log(
         agent=AGENT,

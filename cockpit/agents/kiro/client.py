@@ -25,9 +25,6 @@ CLI2 = "cli"
 """The folder in which CLI 2 keeps every project's sessions."""
 
 
-_MAX_DESCRIPTION = 16 * 1024 * 1024
-
-
 def home_folder() -> str:
     return client_home("KIRO_HOME", ".kiro")
 
@@ -107,16 +104,6 @@ def file_effects(tool: str, arguments: Json, answer: str, cwd: str) -> Iterator[
         names = [read.get("path") for read in reads if read.get("mode") != "Directory"]
         for name in filter(None, map(text, names + sequence(arguments.get("paths")))):
             yield FileRead(absolute(name, cwd))
-
-
-def description(path: str) -> Json:
-    if not os.path.isfile(path):
-        return {}
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return parse_object(file.read(_MAX_DESCRIPTION)) or {}
-    except OSError:
-        return {}
 
 
 # The hook payloads of Kiro's IDE 1 and CLI 3, and the answers that they understand.

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from cockpit.agents.adapter import Json
+from cockpit.agents.conventions import file_object
 from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
 from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedStep, remember
 from cockpit.agents.kiro import client
-from cockpit.agents.kiro.client import DESCRIPTION, description
+from cockpit.agents.kiro.client import DESCRIPTION
 from cockpit.agents.tail import LogLine, Tail
 from cockpit.agents.tool_events import clipped, step
 from cockpit.base.clock import epoch
@@ -49,7 +50,7 @@ class DescribedReader(DictReader[_KiroState]):
 
     @cached_property
     def about(self) -> Json:
-        return description(os.path.join(os.path.dirname(self.log.path), self.description_name()))
+        return file_object(os.path.join(os.path.dirname(self.log.path), self.description_name()))
 
     def description_name(self) -> str:
         return DESCRIPTION

@@ -6,6 +6,7 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.conventions import file_object
 from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import sequence, text
 from cockpit.agents.kiro import client
@@ -69,7 +70,7 @@ def _may_hold_logs(name: str, is_folder: bool) -> bool:
 
 
 def _head(path: str) -> Log | None:
-    about = client.description(client.description_path(path))
+    about = file_object(client.description_path(path))
     if client.is_cli2(path):
         session, cwd = text(about.get("session_id")), text(about.get("cwd"))
         cwd = cwd if "session_state" in about and path.endswith(".jsonl") else ""

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from cockpit.agents.adapter import Json, Log
+from cockpit.agents.conventions import file_text
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import absolute, integer, mapping, mappings, parse_object, sequence, text
 from cockpit.agents.jsonl import FROM_SUBAGENTS
@@ -41,7 +42,7 @@ from cockpit.model.events import (
     UserSaid,
 )
 
-# Turns one of OpenCode's messages, with its parts, into happenings.
+# Tool calls and their results.
 
 _SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
 _NO_OUTPUT = "(no output)"
@@ -121,7 +122,6 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
 
 # A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
 
-_MAX_FILE = 32 * 1024 * 1024
 _NAMES = ("opencode.jsonc", "opencode.json")
 _STRING = r'("(?:[^"\\]|\\.)*+")'
 _COMMENT = lazy_pattern(_STRING + r"|//.*|/\*[\s\S]*?\*/")
@@ -133,10 +133,10 @@ def configured_limits(cwd: str, provider: str, model: str) -> tuple[int | None, 
     limit: Json = {}
     compaction: Json = {}
     for path in _settings_files(cwd):
-        source = _LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", _text(path)))
+        source = _LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", file_text(path)))
         limit = limit or _inside(source, ("provider", *keys))
         compaction = _inside(source, ("compaction",)) | compaction
-    limit = limit or _inside(_text(os.path.join(cache_folder(), "models.json")), keys)
+    limit = limit or _inside(file_text(os.path.join(cache_folder(), "models.json")), keys)
     return limits_from(limit, compaction)
 
 
@@ -158,15 +158,7 @@ def _inside(source: str, keys: tuple[str, ...]) -> Json:
     return value
 
 
-def _text(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_FILE)
-    except OSError:
-        return ""
-
+# Prompts, replies and summaries.
 
 _USER_COMMAND = "The following tool was executed by the user"
 _REJECTED = "The user rejected permission to use this specific tool call."
@@ -199,7 +191,7 @@ class OpenCodeState(TypedDict):
     model: NotRequired[_Model]
 
 
-class Messages:
+class _Messages:
     def __init__(self, log: Log, state: OpenCodeState) -> None:
         self._log = log
         self._state = state
@@ -275,6 +267,8 @@ def _words(part: Json) -> str:
     return text(part.get("text")).strip() if part.get("type") == "text" else ""
 
 
+# Reads the rows.
+
 _UNTITLED = "New session - "
 _AFTER = """
     SELECT time_created, id, data FROM message
@@ -287,7 +281,7 @@ class OpenCodeReader:
         self._log = log
         self._state = OpenCodeState(last_created=0, last_id="", count=0, skipped=0, time=0.0)
         self._state.update(cast(OpenCodeState, cursor or {}))
-        self._messages = Messages(log, self._state)
+        self._messages = _Messages(log, self._state)
         self.finished = False
 
     def cursor(self) -> Json:
