@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from cockpit.brief.estimate import estimate
+from cockpit.brief.compiler import estimate
 from cockpit.brief.focus import Focus, in_force, task_in_hand
 from cockpit.brief.render import BriefPage, inline, line, render, section_of, statement, typed_line
 from cockpit.brief.select import current, gather, merge, rank

@@ -11,8 +11,8 @@ from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
 from cockpit.model.tree import FileState, TreeState, is_code
+from cockpit.shell.command import within
 from cockpit.shell.coverage import is_narrow, reaches
-from cockpit.shell.paths import within
 
 _UNTESTED = 200
 _SETTLED = 60

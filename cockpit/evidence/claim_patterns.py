@@ -19,6 +19,8 @@ _SUBJECTS: dict["CheckKind", str] = {
     "lint": r"lint(?:er|ing)?",
     "types": r"type[ -]?check(?:s|ing)?",
 }
+# A pattern takes 1 ms to compile, so it is tried only on a sentence that holds one of these.
+_CUES = {"test": ("test", "spec", "suite"), "types": ("type",), "sweeping": ("every", "all", "/")}
 _FILLER = r"all|now|still|also|is|are|and|have|has|were|was|both|again|fully|continues?|to|runs?"
 # Tests also pass arguments, so only these words may follow.
 _AFTER = (
@@ -89,12 +91,14 @@ def claims_in(reply: str) -> list[Claim]:
     prose = _TEST_COMMAND.sub("tests", prose).replace("*", "").replace("`", "")
     found: dict[CheckKind, Claim] = {}
     for sentence in filter(_sounds_good, _SENTENCE_END.split(prose)):
+        lowered = sentence.casefold()
         for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
-            match = pattern.search(sentence)
+            vague = pattern is _SWEEPING
+            cues = _CUES.get("sweeping" if vague else kind, (kind,))
+            match = pattern.search(sentence) if any(cue in lowered for cue in cues) else None
             if not match or _HEDGE.search(sentence[: match.start()].rpartition(", and ")[2]):
                 continue
             whole = bool(_WHOLE.search(match[0]))
-            vague = pattern is _SWEEPING
             stronger = whole or kind not in found or found[kind].vague > vague
             if stronger and not _CAVEAT.search(sentence[match.end() :]):
                 particular = not whole and bool(_QUALIFIER.search(sentence[: match.start()]))

@@ -1,29 +1,31 @@
-"""Everything that has been observed in one worktree, across its sessions and agents."""
+"""Passes each event to the trackers, and works out what later runs mean for stored items."""
 
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import TypedDict
 
-from cockpit.base.clock import iso
-from cockpit.base.settings import Settings
-from cockpit.evidence.auto_close import AutoClose
+from cockpit.base.clock import HOUR, epoch, iso
+from cockpit.base.settings import CheckSettings, Settings
+from cockpit.base.text import one_line
 from cockpit.evidence.changes import Changes, ChangesState
 from cockpit.evidence.claims import Claims, ClaimsState
 from cockpit.evidence.failures import Failure, Failures
 from cockpit.evidence.gaps import CHANGED, Gaps
 from cockpit.evidence.lessons import Slip, Slips
-from cockpit.evidence.loops import Loops, LoopsState
 from cockpit.evidence.runs import Runs, RunsState
-from cockpit.evidence.sessions import SessionRecord, Sessions
+from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
 from cockpit.evidence.tasks import TaskRecord, Tasks
-from cockpit.evidence.tracker import KnownItems, Tracker, observe
+from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen, observe
 from cockpit.evidence.weakening import Bypass, Bypasses, SessionEdits, Weakening
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
-from cockpit.model.items import Item
+from cockpit.model.items import Evidence, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
+from cockpit.shell.coverage import covers
 from cockpit.store.state import Key
+
+_UNCHECKED = "unchecked:"
 
 
 class LedgerState(TypedDict):
@@ -73,7 +75,7 @@ class Ledger:
         self._sessions = Sessions(state["sessions"], settings)
         self._tasks = Tasks(state["tasks"], changes)
         self._slips = Slips(state["slips"])
-        self._auto_close = AutoClose(root, settings.checks, runs, changes)
+        self._auto_close = _AutoClose(root, settings.checks, runs, changes)
         # Each sees an event after those that it consults.
         self._trackers: tuple[Tracker, ...] = (
             runs,
@@ -175,3 +177,89 @@ class Ledger:
         self._failures.learn_from(other._failures)
         self._slips.learn_from(other._slips)
         self._runs.learn_from(other._runs)
+
+
+class _AutoClose(Tracker):
+    """What later runs mean for items that are already in the store."""
+
+    def __init__(self, root: str, settings: CheckSettings, runs: Runs, changes: Changes) -> None:
+        self._root = root
+        self._settings = settings
+        self._runs = runs
+        self._changes = changes
+
+    def findings(self, known_items: KnownItems) -> list[Item]:
+        """Work that was closed without its check having passed."""
+        gaps = []
+        for work in known_items.by_key.values():
+            key = _UNCHECKED + work.id
+            stored = known_items.by_key.get(key)
+            closed = epoch(work.closed) if work.kind == "work" and work.status == "closed" else None
+            if not (work.check and closed) or known_items.has_outlived(key, closed):
+                if stored and stored.live:
+                    gaps.append(stored._replace(status="closed", closed=iso(known_items.now)))
+            elif (stored or closed > self._runs.began - HOUR) and not self._was_checked(
+                work, closed
+            ):
+                gaps.append(_unchecked(work, key, closed))
+            elif stored and stored.live:
+                gaps.append(self.settle(stored, known_items) or stored._replace(status="closed"))
+        return gaps
+
+    def _was_checked(self, work: Item, closed: float) -> bool:
+        files = self._changes.files
+        edits = [files[path]["time"] for path in work.files or files if path in files]
+        since = max((time for time in edits if time <= closed + 1), default=0.0)
+        return self._passed(work.check or "", max(since, epoch(work.created) or 0.0)) is not None
+
+    def settle(self, item: Item, known_items: KnownItems) -> Item | None:
+        """The stored item, closed, if its check has passed since or it has gone stale."""
+        if not item.live:
+            return None
+        seen = last_seen(item)
+        if item.kind != "work" and item.check and (passed := self._passed(item.check, seen)):
+            time, proof = passed
+            return item._replace(
+                status="closed",
+                closed=iso(time),
+                seen=iso(time, precise=True),
+                evidence=(*item.evidence[-2:], proof),
+            )
+        if item.source != "observed" or not item.key or not seen:
+            return None
+        stale = known_items.has_outlived(item.key, seen)
+        return item._replace(status="closed", closed=iso(known_items.now)) if stale else None
+
+    def _passed(self, line: str, since: float) -> tuple[float, Evidence] | None:
+        """When every check in the line had passed, with none of them failing afterwards."""
+        if not self._runs.anything_passed(since):
+            return None
+        # The tables of runners are costly to import, and most prompts bring no new pass.
+        from cockpit.shell.checks import checks_in
+
+        checks = checks_in(line, self._root, self._root, self._settings)
+        if not checks:
+            time = self._runs.succeeded(line) or 0.0
+            proof = Evidence(time=iso(time), command=line, quote="Passed")
+            return (time, proof) if time > since else None
+        passes = []
+        for check in checks:
+            run = self._runs.pass_over(check, since)
+            failures = self._runs.unsettled(check.kind, "failed")
+            if run is None or any(f.time > run.time and covers(check, f.check) for f in failures):
+                return None
+            passes.append(run)
+        last = max(passes, key=lambda run: run.time)
+        return last.time, last.citation
+
+
+def _unchecked(work: Item, key: str, closed: float) -> Item:
+    return finding("gap", key, one_line(f"Closed unchecked: {work.title}", 100))._replace(
+        body=f"{work.id} was closed, but its check has not passed since the last change.",
+        files=work.files,
+        check=work.check,
+        branch=work.branch,
+        created=iso(closed),
+        seen=iso(closed, precise=True),
+        evidence=(Evidence(time=iso(closed), command=work.check, quote=f"Closed {work.id}"),),
+    )

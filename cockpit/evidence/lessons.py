@@ -24,7 +24,7 @@ from cockpit.evidence.tracker import (
 from cockpit.model.commands import Check, Verdict
 from cockpit.model.events import CommandRan, FileRead
 from cockpit.model.items import LESSON, Evidence, Item
-from cockpit.shell.paths import LogPaths
+from cockpit.shell.command import LogPaths
 
 _MOST_STEPS = 30
 _WORDS_COMPARED = 10

@@ -13,7 +13,7 @@ from cockpit.model.events import CommandRan, Event, FileEdited
 from cockpit.model.items import Evidence, Item, Kind
 from cockpit.model.sessions import Signal
 from cockpit.model.tree import is_source
-from cockpit.shell.paths import within
+from cockpit.shell.command import within
 
 STALE_AFTER = 14 * DAY
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -150,7 +150,7 @@ class Tracker:
     """Follows one idea. All that it knows is in its part of `LedgerState`, changed in target."""
 
     event_types: tuple[type, ...] = ()
-    """The kinds of event that it is given besides commands and edits. With `object`, all of them."""
+    """The kinds of event that it is given besides commands and edits. `object` means all."""
 
     def observe(self, seen: Observation) -> None:
         """Takes in the next event."""

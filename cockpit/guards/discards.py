@@ -8,9 +8,8 @@ from typing import NamedTuple
 from cockpit.base.text import lazy_pattern
 from cockpit.model.guards import Trigger
 from cockpit.repo.git import run_git
-from cockpit.shell.command import Command, names
+from cockpit.shell.command import UNKNOWN, Command, LogPaths, names
 from cockpit.shell.effects import git_verb
-from cockpit.shell.paths import UNKNOWN, LogPaths
 from cockpit.shell.syntax import Expanding
 
 TRIGGERS: tuple[Trigger, ...] = tuple(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from cockpit.base.redaction import redact
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import StateFile

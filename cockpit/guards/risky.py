@@ -12,10 +12,17 @@ from cockpit.guards import discards
 from cockpit.guards.context import GuardContext
 from cockpit.guards.discards import is_disposable
 from cockpit.model.guards import Advice, ToolCall, Trigger
-from cockpit.shell.command import HARMLESS, LOOK_UPS, Command, names, split_options
+from cockpit.shell.command import (
+    HARMLESS,
+    LOOK_UPS,
+    Command,
+    LogPaths,
+    names,
+    split_options,
+    within,
+)
 from cockpit.shell.effects import WRITERS, git_verb
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths, within
 
 Harm = Literal["remove", "history", "data", "infrastructure", "deploy", "publish"]
 

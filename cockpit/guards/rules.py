@@ -10,10 +10,9 @@ from cockpit.guards.context import GuardContext, is_confirmed
 from cockpit.guards.prefilter import pieces
 from cockpit.model.guards import Advice, Boundary, ToolCall, Trigger
 from cockpit.model.items import Item
-from cockpit.shell.command import Command
+from cockpit.shell.command import Command, LogPaths
 from cockpit.shell.effects import git_verb
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths
 from cockpit.store.proposals import is_persons
 
 _WILDCARD = lazy_pattern(r"[*?]|\[.*\]")

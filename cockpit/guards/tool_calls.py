@@ -1,6 +1,6 @@
 """What a tool call would change, the guards that judge it, and the triggers that stand for them.
 
-A new guard is a module with `advice` and `triggers`. Add it to the two functions of those names.
+A new guard gives its advice and its triggers. Add it to the two functions of those names.
 """
 
 import glob
@@ -10,17 +10,16 @@ from itertools import islice
 
 from cockpit.base.files import relative
 from cockpit.base.settings import GuardSettings
-from cockpit.guards import first_edit, holds, repeats, risky, rules, scope
+from cockpit.guards import edits, holds, repeats, risky, rules
 from cockpit.guards.context import GuardContext
 from cockpit.guards.discards import is_disposable
 from cockpit.guards.prefilter import may_write
 from cockpit.model.commands import Verdict
 from cockpit.model.guards import Advice, ToolCall, Trigger
 from cockpit.model.hooks import Triggers
-from cockpit.shell.command import Command
+from cockpit.shell.command import Command, LogPaths
 from cockpit.shell.effects import with_effects
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths
 from cockpit.shell.syntax import Expanding
 
 _MOST_FILES = 2000
@@ -37,8 +36,8 @@ def advice(context: GuardContext, tool_call: ToolCall) -> list[Advice]:
         *(() if warned else risky.advice(context, tool_call)),
         *rules.unapproved_advice(context, tool_call),
         *repeats.advice(context, tool_call),
-        *(one for one in first_edit.advice(context, tool_call) if one.item not in cited),
-        *scope.advice(context, tool_call),
+        *(one for one in edits.first_edit_advice(context, tool_call) if one.item not in cited),
+        *edits.scope_advice(context, tool_call),
     ]
 
 
@@ -53,10 +52,10 @@ def triggers(
     )
     return Triggers(
         commands=_distinct(commands),
-        files=_distinct(first_edit.triggers(context)),
+        files=_distinct(edits.first_edit_triggers(context)),
         denied_commands=_distinct(rules.triggers(context, "deny_commands", enforcing=enforcing)),
         denied_files=_distinct(rules.triggers(context, "deny_files", enforcing=enforcing)),
-        allowed_paths=scope.allowed_paths(context, known_files),
+        allowed_paths=edits.allowed_paths(context, known_files),
         every_edit=holds.applies(settings),
     )
 

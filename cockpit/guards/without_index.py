@@ -7,7 +7,7 @@ import time
 from collections.abc import Container
 
 from cockpit.base.errors import BusyError
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from cockpit.guards import holds, tool_calls
 from cockpit.guards.context import GuardContext, unapproved_files
 from cockpit.guards.memory import GuardMemory, listener_of

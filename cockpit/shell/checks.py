@@ -13,7 +13,10 @@ from cockpit.model.commands import Check, CheckKind
 from cockpit.shell.command import (
     INTERPRETERS,
     SHELLS,
+    UNKNOWN,
     Command,
+    LogPaths,
+    joined,
     leading_options,
     names,
     program_of,
@@ -21,7 +24,6 @@ from cockpit.shell.command import (
 )
 from cockpit.shell.effects import is_stashed_after
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import UNKNOWN, LogPaths, joined
 from cockpit.shell.programs import ASSIGNMENT, IDLE, TOOLS, Checker, is_neutral, tasks_in
 from cockpit.shell.syntax import Expanding
 

@@ -15,8 +15,15 @@ from cockpit.shell.command import (
     Command,
 )
 from cockpit.shell.effects import git_verb
-from cockpit.shell.outcome import CheckRun, ShellRun
-from cockpit.shell.output import any_error_in, error_of, first_line, read, runners_seen_in
+from cockpit.shell.outcome import (
+    CheckRun,
+    ShellRun,
+    any_error_in,
+    error_of,
+    first_line,
+    read,
+    runners_seen_in,
+)
 from cockpit.shell.runners import TASK
 
 # Lines of output that show a failure to be the environment's, or a slip in the command.

@@ -4,8 +4,7 @@ from fnmatch import fnmatchcase
 
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check
-from cockpit.shell.command import names
-from cockpit.shell.paths import within
+from cockpit.shell.command import names, within
 
 UMBRELLAS = names("check checks ci verify validate")
 """Tasks that run several kinds of check."""

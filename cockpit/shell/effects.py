@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from cockpit.base.redaction import redact
 from cockpit.model.commands import Verdict
-from cockpit.shell.command import Command, leading_options, names, split_options
-from cockpit.shell.paths import LogPaths
+from cockpit.shell.command import Command, LogPaths, leading_options, names, split_options
 
 WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate")
 _HOOKED = names("commit push merge rebase am cherry-pick")

@@ -4,8 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
-from cockpit.shell.command import SHELLS, Command, leading_options, program_of
-from cockpit.shell.paths import UNKNOWN, joined
+from cockpit.shell.command import SHELLS, UNKNOWN, Command, joined, leading_options, program_of
 from cockpit.shell.programs import unwrap
 from cockpit.shell.syntax import (
     MAX_DEPTH,

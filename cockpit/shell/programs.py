@@ -11,13 +11,13 @@ from cockpit.shell.command import (
     PACKAGE_MANAGERS,
     SHELLS,
     TASK_RUNNERS,
+    joined,
     leading_options,
     names,
     program_of,
     split_options,
 )
 from cockpit.shell.coverage import UMBRELLAS, parts_of
-from cockpit.shell.paths import joined
 
 
 class Checker(NamedTuple):

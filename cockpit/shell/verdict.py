@@ -15,12 +15,18 @@ from cockpit.shell.classify_failure import (
     diagnose_command,
     symptom_in,
 )
-from cockpit.shell.command import TASK_RUNNERS, Command, names
+from cockpit.shell.command import TASK_RUNNERS, Command, LogPaths, names
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
-from cockpit.shell.outcome import CheckRun, ShellRun
-from cockpit.shell.output import any_error_in, examined, read, runners_for, unlabelled
+from cockpit.shell.outcome import (
+    CheckRun,
+    ShellRun,
+    any_error_in,
+    examined,
+    read,
+    runners_for,
+    unlabelled,
+)
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths
 from cockpit.shell.programs import TOOL_NAMES
 from cockpit.shell.runners import RUNNERS, TASK
 

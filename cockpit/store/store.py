@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from cockpit.base.clock import iso
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from cockpit.model.items import Item, Kind, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cockpit.base.errors import BusyError
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 
 HOLDER = """
 import sys

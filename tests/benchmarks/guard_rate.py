@@ -19,9 +19,9 @@ from cockpit.guards.service import COMMANDS_UNTIL_IN_DOUBT, decide
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.guards import ToolCall
+from cockpit.shell.command import LogPaths
 from cockpit.shell.effects import with_effects
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths
 from tests.evidence.story import read_log
 from tests.support.shared import PUBLIC
 

@@ -17,8 +17,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from cockpit.base.clock import epoch, iso
-from cockpit.brief.compiler import compile_brief
-from cockpit.brief.estimate import estimate
+from cockpit.brief.compiler import compile_brief, estimate
 from cockpit.brief.focus import Focus
 from cockpit.brief.render import BriefPage, closing, line, opening, render, section_of
 from cockpit.model.briefs import Situation

@@ -12,7 +12,7 @@ from pydoc_data.topics import topics
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.brief import estimate as estimating
+from cockpit.brief import compiler as estimating
 from cockpit.brief.tokenizer import VOCABULARY, exact_tokens, load_encoding
 from tests.brief.making import brief, item
 

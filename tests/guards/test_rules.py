@@ -10,9 +10,9 @@ from cockpit.guards.risky import SIGNS
 from cockpit.guards.rules import runs, trigger_for
 from cockpit.model.commands import Verdict
 from cockpit.model.guards import ToolCall
+from cockpit.shell.command import LogPaths
 from cockpit.shell.effects import WRITERS, with_effects
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import LogPaths
 
 ROOT = "/home/dev/shop"
 CONTEXT = GuardContext(ROOT, (), ignores=lambda path: path.startswith("site/"))

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 
 FAILED = "FAILED tests/test_cart.py::test_discount - assert 190 == 180\n1 failed in 0.01s"
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from cockpit.agents.adapter import HookCall
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from cockpit.hooks.answers import answer
 
 FAILED = "FAILED tests/test_cart.py::test_discount - assert 190 == 180\n1 failed in 0.01s"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from tests.support.hooks import context_in, installed_command, payload, run_hook, told_at_start
 
 HEAVY = {"textual", "rich", "pydantic", "git", "tiktoken", "platformdirs", "yaml", "dataclasses"}

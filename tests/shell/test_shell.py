@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cockpit.shell.command import UNKNOWN
 from cockpit.shell.parser import parse
-from cockpit.shell.paths import UNKNOWN
 
 
 def spelled(line):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 from cockpit.statusline import entry
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import run_hook
