@@ -47,7 +47,7 @@ class _Tail(NamedTuple):
 
 
 # A cursor and the discovery memo belong to the adapter that made them.
-_CURSOR = Key[Json]("cursor")
+_CURSOR = Key[Json]("log cursor")
 _MEMO = Key[Json]("log memo")
 _POSITIONS = Key[dict[str, _Position]]("log positions")
 _TAILS = Key[dict[str, _Tail]]("log tails")

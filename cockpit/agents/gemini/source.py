@@ -1,6 +1,5 @@
 """Finds Gemini's logs, which it calls chats. They do not name their working folder."""
 
-import hashlib
 import os
 import re
 from collections.abc import MutableMapping
@@ -103,6 +102,8 @@ def _folder_hashed_as(digest: str, log_path: str) -> str | None:
 
     The chat gives the folder's SHA-256, and most chats mention some path inside it.
     """
+    import hashlib  # late, for start-up cost
+
     with open(log_path, "rb") as file:
         escaped = file.read(_SEARCHED_BYTES).decode(errors="replace")
     content = _ESCAPE.sub(lambda found: "\\" if found[1] == "\\" else "\n", escaped)
