@@ -10,8 +10,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, stamp
 from cockpit.base.text import one_line
 from cockpit.checkpoints.accepted_items import BINDING, Baselines, deleted_ids, refresh_copy
-from cockpit.checkpoints.entries import is_typed_constraint, items_in
-from cockpit.checkpoints.file_format import read_checkpoint, title_of
+from cockpit.checkpoints.file_format import is_typed_constraint, items_in, read_checkpoint, title_of
 from cockpit.checkpoints.records import record_path, shared_folder, written_here
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
@@ -23,7 +22,7 @@ from cockpit.checkpoints.repository import (
     time_of,
     with_rules,
 )
-from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
+from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
 from cockpit.model.checkpoints import CODE, OBJECTIVE, STAND_IN, Checkpoint, is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason

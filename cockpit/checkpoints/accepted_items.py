@@ -50,14 +50,9 @@ class _SavedBaseline(NamedTuple):
     handed_over: float
 
 
-class Baseline(NamedTuple):
-    """A copy as it was before any edit that its file does not have yet."""
-
-    item: Item
-    handed_over: float = 0.0
-
-
 class Baselines:
+    """Each copy as it was before any edit that its file does not have yet."""
+
     def __init__(self, store: Store) -> None:
         path = store.paths.in_local("stand-ins.json")
         self._file = StateFile[dict[str, _SavedBaseline]](
@@ -65,15 +60,17 @@ class Baselines:
         )
         self._file.reload()
 
-    def get(self, item_id: str) -> Baseline | None:
+    def get(self, item_id: str) -> Item | None:
         row = self._file.value.get(item_id)
-        return Baseline(item_from(row.fields), row.handed_over) if row else None
+        return item_from(row.fields) if row else None
+
+    def handed_over(self, item_id: str) -> float:
+        row = self._file.value.get(item_id)
+        return row.handed_over if row else 0.0
 
     def put(self, item: Item, handed_over: float | None = None) -> None:
-        earlier = self.get(item.id) or Baseline(item)
-        self._file.value[item.id] = _SavedBaseline(
-            item_record(item), handed_over or earlier.handed_over
-        )
+        time = handed_over or self.handed_over(item.id)
+        self._file.value[item.id] = _SavedBaseline(item_record(item), time)
 
     def save(self) -> None:
         self._file.save()
@@ -84,14 +81,14 @@ def refresh_copy(
 ) -> None:
     """A later handoff of the same item updates the copy, except where that was edited."""
     base = baselines.get(copy.id)
-    if base is None or time <= base.handed_over:
+    if base is None or time <= baselines.handed_over(copy.id):
         return
-    edited = _edits(base.item, copy).keys()
+    edited = _edits(base, copy).keys()
     if new.kind in ("failure", "gap") and (new.seen or "") > (copy.seen or ""):
-        edited = _edits(base.item, copy._replace(status=base.item.status)).keys()
+        edited = _edits(base, copy._replace(status=base.status)).keys()
     updates = fields_of(new, {*_EDITABLE, *_OBSERVED, "origin"} - edited)
     writer.update(copy, updates)
-    baselines.put(base.item._replace(**updates), time)
+    baselines.put(base._replace(**updates), time)
 
 
 def deleted_ids(root: str, since: str | None = None) -> set[str]:
@@ -145,9 +142,9 @@ def _carry_edits(
     for copy in copies:
         arrived = store.view.items.get(copy.id)
         if arrived and not arrived.local and copy.id not in store.view.proposals:
-            base = baselines.get(copy.id) or Baseline(_as_handed_over(checkout, copy))
-            if _edits(base.item, copy) and _may_carry(copy, arrived):
-                pending.append((base.item, copy))
+            base = baselines.get(copy.id) or _as_handed_over(checkout, copy)
+            if _edits(base, copy) and _may_carry(copy, arrived):
+                pending.append((base, copy))
             else:
                 baselines.put(copy)
     for before, copy in pending:
@@ -161,7 +158,7 @@ def _carry_edits(
 def _as_handed_over(checkout: Checkout, copy: Item) -> Item:
     """For a copy with no recorded base, as version 0.1 made them."""
     # Imported late, as hooks load this module and seldom get here.
-    from cockpit.checkpoints.entries import items_in
+    from cockpit.checkpoints.file_format import items_in
     from cockpit.checkpoints.repository import read_repository
 
     name = (copy.origin or "").removeprefix(STAND_IN)
@@ -212,7 +209,7 @@ def _close_deleted(
     if gone := [item.id for item in shown if item.id in deleted]:
         with store.action("observed", "close deleted") as writer:
             for item in map(writer.view.find, gone):
-                base = baselines.get(item.id) or Baseline(item)
+                base = baselines.get(item.id) or item
                 writer.update(item, {"status": "closed"})
-                baselines.put(base.item._replace(status="closed"))
+                baselines.put(base._replace(status="closed"))
     return git_text(root, "rev-parse", "--verify", "HEAD")

@@ -12,17 +12,22 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line, plural
 from cockpit.brief.focus import Focus, is_lesson, last_touched
 from cockpit.brief.select import wording
-from cockpit.checkpoints.entries import RULES_FOLDER, basis_of, counted, entry_for, section_of
-from cockpit.checkpoints.file_format import composed, paragraphs, with_body
+from cockpit.checkpoints.file_format import (
+    RULES_FOLDER,
+    basis_of,
+    composed,
+    counted,
+    entry_for,
+    paragraphs,
+    section_of,
+    with_body,
+)
 from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases, scrub
 from cockpit.evidence.session_notes import Said, SessionNotes
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, Checkpoint, Entry
-from cockpit.model.items import (
-    CLAIMED_NEXT,
-    Item,
-)
+from cockpit.model.items import CLAIMED_NEXT, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.repo.porcelain import GitStatus
 
@@ -104,30 +109,6 @@ class CheckpointDraft(NamedTuple):
         return self._replace(checkpoint=composed(self.checkpoint._replace(**fields)))
 
 
-def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDraft:
-    drafted = _draft_entries(inputs)
-
-    def clean(text: str) -> str:
-        return inert(scrub(text, root))
-
-    def scrubbed(entry: Entry) -> Entry:
-        details = tuple((label, clean(value)) for label, value in entry.details)
-        return entry._replace(text=one_line(clean(entry.text), 1500), details=details)
-
-    checkpoint = composed(blank._replace(entries=tuple(map(scrubbed, drafted.entries))))
-    # As they read back from markdown, so that they equal the entries that they become.
-    offers = composed(blank._replace(entries=tuple(map(scrubbed, drafted.offers)))).entries
-    return CheckpointDraft(
-        checkpoint,
-        root,
-        checkpoint.entries,
-        offers,
-        drafted.rules,
-        drafted.private,
-        drafted.prompts,
-    )
-
-
 def opening_message(checkpoint: Checkpoint) -> str:
     """What to tell a fresh session."""
     lines = [f"Read {checkpoint.path}, then carry on from it."]
@@ -139,15 +120,7 @@ def opening_message(checkpoint: Checkpoint) -> str:
     return redact("\n".join(lines))
 
 
-class _DraftEntries(NamedTuple):
-    entries: list[Entry]
-    offers: list[Entry]
-    rules: tuple[str, ...]
-    private: Phrases
-    prompts: Phrases
-
-
-def _draft_entries(inputs: DraftInputs) -> _DraftEntries:
+def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDraft:
     chosen, left_out = _chosen_items(inputs)
     rules = [one for one in chosen.get(sections.CONSTRAINTS, ()) if _is_in_repo(one)]
     said = inputs.notes.said(inputs.session.id if inputs.session else "")
@@ -195,7 +168,21 @@ def _draft_entries(inputs: DraftInputs) -> _DraftEntries:
         *(entry for entry in entries if entry.section == sections.WORKAROUNDS),
         *_without_private(decided, private, inputs),
     ]
-    return _DraftEntries(entries, offers, tuple(rule.id for rule in rules), private, prompts)
+    checkpoint = _holding(blank, entries, root)
+    # As they read back from markdown, so that they equal the entries that they become.
+    offered = _holding(blank, offers, root).entries
+    rule_ids = tuple(rule.id for rule in rules)
+    return CheckpointDraft(
+        checkpoint, root, checkpoint.entries, offered, rule_ids, private, prompts
+    )
+
+
+def _holding(blank: Checkpoint, entries: list[Entry], root: str) -> Checkpoint:
+    def scrubbed(entry: Entry) -> Entry:
+        details = tuple((label, inert(scrub(value, root))) for label, value in entry.details)
+        return entry._replace(text=one_line(inert(scrub(entry.text, root)), 1500), details=details)
+
+    return composed(blank._replace(entries=tuple(map(scrubbed, entries))))
 
 
 def _chosen_items(inputs: DraftInputs) -> tuple[dict[str, list[Item]], Counter[str]]:

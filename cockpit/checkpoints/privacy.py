@@ -57,7 +57,7 @@ class Phrases(NamedTuple):
         return self.masked(text) != text
 
     def masked(self, text: str) -> str:
-        """With the mark in index of each match."""
+        """With the mark in place of each match."""
         if not self.runs:
             return text
         found: list[re.Match[str]] = list(_WORD.finditer(text))

@@ -11,13 +11,15 @@ from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.text import lazy_pattern, one_line
-from cockpit.checkpoints.entries import RULES_FOLDER, entry_for, section_of
 from cockpit.checkpoints.file_format import (
     FOLDER,
     MAX_CHECKPOINT_BYTES,
+    RULES_FOLDER,
+    entry_for,
     is_checkpoint_name,
     names_in,
     read_checkpoint,
+    section_of,
 )
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem

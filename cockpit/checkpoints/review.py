@@ -1,14 +1,16 @@
-"""Looks back over the checkpoints of one or more repos, and finds what needs attention."""
+"""Looks back over the checkpoints of one or more repos, and reports what needs attention."""
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, time, timedelta
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
+from cockpit.base.clock import DAY, HOUR, MINUTE, age, epoch, iso
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.text import one_line
+from cockpit.base.markdown import escaped
+from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
@@ -21,11 +23,14 @@ from cockpit.checkpoints.repository import (
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.items import Problem
+from cockpit.model.views import Json
 from cockpit.repo import porcelain
 from cockpit.repo.checkout import Checkout, find_checkout
 
-Worry = Literal["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
-WORRIES: dict[Worry, str] = {
+# Looks back over the checkpoints of one or more repos, and finds what needs attention.
+
+ConcernKind = Literal["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
+CONCERN_LABELS: dict[ConcernKind, str] = {
     "claim": "claim without evidence",
     "gap": "unverified",
     "rule-dropped": "rule dropped",
@@ -35,7 +40,7 @@ WORRIES: dict[Worry, str] = {
 }
 """The most pressing first."""
 
-_EVENTS: dict[str, Worry] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
+_EVENTS: dict[str, ConcernKind] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
 # What else a checkpoint holds is new each time, and does not "go" when the next one lacks it.
 _LASTING = (
     sections.OBJECTIVE, sections.FAILURES, sections.GAPS, sections.QUESTIONS, sections.CONSTRAINTS,
@@ -43,7 +48,8 @@ _LASTING = (
 
 
 class Concern(NamedTuple):
-    worry: Worry
+    worry: ConcernKind
+    """Its kind, under the name that the JSON gives it."""
     text: str
     checkpoint: str
     """Its id."""
@@ -72,7 +78,7 @@ class RepoState(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
 
-class Strand(NamedTuple):
+class BranchHistory(NamedTuple):
     """One person's checkpoints on one branch, oldest first."""
 
     person: Person
@@ -91,31 +97,33 @@ class Review(NamedTuple):
     """From before the period, and still not accepted."""
 
     @property
-    def strands(self) -> list[Strand]:
+    def histories(self) -> list[BranchHistory]:
         """By person, then repo and branch."""
         people: list[Person] = []
-        strands: dict[tuple[Person, str, str | None], Strand] = {}
+        histories: dict[tuple[Person, str, str | None], BranchHistory] = {}
         for one in self.checkpoints:
             author = one.checkpoint.person
             person = next((known for known in people if same_person(known, author)), author)
             people += [person] * (person not in people)
             key = person, one.repo, one.checkpoint.branch
-            strands.setdefault(key, Strand(*key, [])).checkpoints.append(one)
-        return sorted(strands.values(), key=lambda s: (s.person.label, s.repo, s.branch or ""))
+            histories.setdefault(key, BranchHistory(*key, [])).checkpoints.append(one)
+        return sorted(histories.values(), key=lambda s: (s.person.label, s.repo, s.branch or ""))
 
     @property
     def attention(self) -> list[tuple[Concern, Reviewed]]:
-        """What still stood at each strand's latest, and what went wrong along the way."""
-        found = [(c, one) for one in self.older_handoffs for c in one.concerns if _is_handoff(c)]
-        for strand in self.strands:
-            latest = strand.checkpoints[-1]
+        """What still stood at each history's latest, and what went wrong along the way."""
+        found = [
+            (c, one) for one in self.older_handoffs for c in one.concerns if c.worry == "handoff"
+        ]
+        for history in self.histories:
+            latest = history.checkpoints[-1]
             found += {
                 concern[:2]: (concern, one)
-                for one in strand.checkpoints
+                for one in history.checkpoints
                 for concern in one.concerns
-                if one is latest or _is_handoff(concern) or concern.worry in _EVENTS.values()
+                if one is latest or concern.worry in ("handoff", *_EVENTS.values())
             }.values()
-        return sorted(found, key=lambda pair: list(WORRIES).index(pair[0].worry))
+        return sorted(found, key=lambda pair: list(CONCERN_LABELS).index(pair[0].worry))
 
 
 def _reviewed(repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
@@ -159,11 +167,7 @@ def _in_order(checkpoints: Sequence[Reviewed]) -> tuple[Reviewed, ...]:
     return tuple(sorted(by_id.values(), key=lambda one: time_of(one.checkpoint)))
 
 
-def _is_handoff(concern: Concern) -> bool:
-    return concern.worry == "handoff"
-
-
-def _concerns(checkpoint: Checkpoint, waiting: bool) -> Iterator[tuple[Worry, str]]:
+def _concerns(checkpoint: Checkpoint, waiting: bool) -> Iterator[tuple[ConcernKind, str]]:
     doubted = False
     for entry in checkpoint.entries:
         if entry.section == sections.GAPS:
@@ -216,7 +220,7 @@ def start_of(when: str, now: float) -> float:
     word = when.strip().lower()
     if word in _DAYS_BACK:
         day = datetime.fromtimestamp(now).date() - timedelta(days=_DAYS_BACK[word])
-        return datetime.combine(day, time()).timestamp()
+        return datetime(day.year, day.month, day.day).timestamp()
     if word[-1:] in _UNITS and word[:-1].isdecimal():
         with contextlib.suppress(ValueError, OverflowError):
             return max(0.0, now - int(word[:-1]) * _UNITS[word[-1]])
@@ -277,3 +281,137 @@ def _look_at(
     return RepoState(
         name, root, has_remote, porcelain.last_fetch(checkout), silent, tuple(problems)
     ), everything
+
+
+# A review as text, as markdown and as JSON.
+
+_MOST_CHANGES = 12
+
+
+class _Row(NamedTuple):
+    depth: int
+    """0 is a heading."""
+    text: str
+    checkpoint: str | None = None
+    """The id of the one that it is about."""
+
+
+def _rows(review: Review) -> Iterator[_Row]:
+    several = len(review.repos) > 1
+
+    def place(repo: str, branch: str | None) -> str:
+        return f"{repo} · " * several + (branch or "no branch")
+
+    yield _Row(0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}")
+    for repo in review.repos:
+        yield _Row(1, f"{repo.name}: {fetch_state(repo, review.now)}")
+        yield from (_Row(2, f"{one.path}: {one.message}") for one in repo.problems)
+    if attention := review.attention:
+        yield _Row(0, f"Needs attention ({len(attention)})")
+    for concern, one in attention:
+        whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
+        text = f"{CONCERN_LABELS[concern.worry]}: {one_line(concern.text, 160)}"
+        yield _Row(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
+    for history in review.histories:
+        yield _Row(0, f"{history.person.label} · {place(history.repo, history.branch)}")
+        for one in history.checkpoints:
+            yield _Row(1, _summary(one), one.checkpoint.id)
+            yield from (_Row(2, text, one.checkpoint.id) for text in _details(one))
+    if any(repo.silent for repo in review.repos):
+        yield _Row(0, "Commits but no checkpoint")
+    for repo in review.repos:
+        for person, commits in repo.silent:
+            yield _Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
+
+
+def fetch_state(repo: RepoState, now: float) -> str:
+    if not repo.has_remote:
+        return "no remote"
+    if repo.last_fetch is None:
+        return "no fetch is known to have worked"
+    return f"last fetched {age(now - repo.last_fetch)}"
+
+
+def review_text(review: Review) -> str:
+    return _laid_out(review, ("\n", "  ", "      "), one_line)
+
+
+def review_markdown(review: Review) -> str:
+    return _laid_out(review, ("\n## ", "- ", "  - "), escaped)
+
+
+def checkpoint_json(checkpoint: Checkpoint) -> Json:
+    return checkpoint._asdict() | {"entries": list(map(_entry_json, checkpoint.entries))}
+
+
+def review_json(review: Review) -> Json:
+    return {
+        "since": iso(review.since),
+        "checkpoints": [_reviewed_json(one) for one in review.checkpoints],
+        "older_handoffs": [_reviewed_json(one) for one in review.older_handoffs],
+        "attention": [concern._asdict() for concern, _ in review.attention],
+        "repos": [
+            repo._asdict()
+            | {
+                "last_fetch": repo.last_fetch and iso(repo.last_fetch),
+                "silent": [person._asdict() | {"commits": count} for person, count in repo.silent],
+                "problems": [problem._asdict() for problem in repo.problems],
+            }
+            for repo in review.repos
+        ],
+    }
+
+
+def _laid_out(review: Review, indents: tuple[str, ...], shown: Callable[[str], str]) -> str:
+    return "\n".join(indents[row.depth] + shown(row.text) for row in _rows(review)).lstrip()
+
+
+def _summary(one: Reviewed) -> str:
+    checkpoint = one.checkpoint
+    parts = [_local(time_of(checkpoint)), checkpoint.id]
+    if checkpoint.type == "handoff":
+        parts.append(f"handoff to {checkpoint.to or 'anyone'}")
+    parts += ["by their agent"] * (checkpoint.source == "agent")
+    parts += [one.reach] * (one.reach != "pushed")
+    return " · ".join(filter(None, (*parts, one_line(checkpoint.headline, 160))))
+
+
+def _details(one: Reviewed) -> Iterator[str]:
+    changes = [f"{entry.section}, no longer: {one_line(entry.text, 160)}" for entry in one.gone]
+    for entry in one.added:
+        state = entry.detail("result") or entry.detail("status") or entry.basis
+        changes.append(f"{entry.section}: {one_line(entry.text, 160)} ({state})")
+    if one.previous:
+        yield f"Since {one.previous}:" if changes else f"Nothing has changed since {one.previous}."
+    yield from changes[:_MOST_CHANGES]
+    if len(changes) > _MOST_CHANGES:
+        yield f"and {len(changes) - _MOST_CHANGES} more: cockpit review --show {one.checkpoint.id}"
+    for acceptance in one.acceptances:
+        yield f"Accepted by {acceptance.person.label}"
+    for review in one.reviews:
+        verdict = "Approved" if review.verdict == "approved" else "Changes requested"
+        yield f"{verdict} by {review.person.label}: {one_line(review.message or '')}".rstrip(": ")
+
+
+def _reviewed_json(one: Reviewed) -> Json:
+    return checkpoint_json(one.checkpoint) | {
+        "repo": one.repo,
+        "reach": one.reach,
+        "previous": one.previous,
+        "concerns": [concern._asdict() for concern in one.concerns],
+        "added": list(map(_entry_json, one.added)),
+        "gone": list(map(_entry_json, one.gone)),
+        "acceptances": list(map(checkpoint_json, one.acceptances)),
+        "reviews": list(map(checkpoint_json, one.reviews)),
+    }
+
+
+def _entry_json(entry: Entry) -> Json:
+    details: dict[str, list[str]] = {}
+    for label, value in entry.details:
+        details.setdefault(label, []).append(value)
+    return entry._asdict() | {"details": details}
+
+
+def _local(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))

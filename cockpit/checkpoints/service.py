@@ -25,8 +25,14 @@ from cockpit.checkpoints.repository import (
     read_repository,
     time_of,
 )
-from cockpit.checkpoints.share import Preview, preview, share
-from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
+from cockpit.checkpoints.share import (
+    CheckpointWriter,
+    Preview,
+    Saved,
+    check_can_commit,
+    preview,
+    share,
+)
 from cockpit.evidence.tasks import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session

@@ -10,15 +10,16 @@ from cockpit.base.external_editor import edited
 from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
-from cockpit.checkpoints.review import find_checkpoint, review, start_of
-from cockpit.checkpoints.review_report import (
+from cockpit.checkpoints.review import (
     checkpoint_json,
+    find_checkpoint,
+    review,
     review_json,
     review_markdown,
     review_text,
+    start_of,
 )
-from cockpit.checkpoints.share import Preview
-from cockpit.checkpoints.writer import Saved
+from cockpit.checkpoints.share import Preview, Saved
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import Judgement
@@ -60,9 +61,8 @@ def _checkpoint(options: Namespace) -> int | None:
 
 def _handoff(options: Namespace) -> int | None:
     workspace = open_workspace(options)
-    return _edit_and_share(
-        options, workspace, workspace.checkpoints.draft().addressed_to(options.to)
-    )
+    draft = workspace.checkpoints.draft().addressed_to(options.to)
+    return _edit_and_share(options, workspace, draft)
 
 
 def _print(options: Namespace, text: str) -> int:

@@ -22,9 +22,8 @@ MODULES = {
         ("add", "edit", "close", "reopen", "confirm", "decline", "pick", "prune"), "items"
     ),
     **dict.fromkeys(("undo", "redo", "restore"), "history"),
-    "brief": "brief",
-    **dict.fromkeys(("verify", "run"), "verify"),
-    **dict.fromkeys(("guard", "acknowledge"), "guard"),
+    "brief": "status",
+    **dict.fromkeys(("verify", "run", "guard", "acknowledge"), "checks"),
     "log": "history",
     **dict.fromkeys(("checkpoint", "handoff", "accept", "review"), "checkpoint"),
     **dict.fromkeys(("inspect", "demo", "replay"), "logs"),

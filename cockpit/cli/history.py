@@ -12,7 +12,7 @@ from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_j
 from cockpit.cli.status import item_row
 from cockpit.model.views import item_json
 from cockpit.store.undo import REDO, SKIP, UNDO, lost_items
-from cockpit.workspace.audit import JournalRow, journal_rows
+from cockpit.workspace.timeline import JournalRow, journal_rows
 
 
 def _restore(options: Namespace) -> None:

@@ -1,15 +1,16 @@
-"""status, list, show and search."""
+"""status, list, show, search and brief."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.base.clock import age
 from cockpit.base.text import one_line, plural, thousands
 from cockpit.checkpoints.prompts import remedy
 from cockpit.cli.command import Subcommand, kind_named, open_workspace, show, show_json, tell
+from cockpit.model.briefs import Brief, Ruling
 from cockpit.model.items import CLAIMED_NEXT, KINDS, Item
 from cockpit.model.sessions import Context, Prompt, Session
-from cockpit.model.views import Overview, item_json, status_json
+from cockpit.model.views import Overview, brief_json, item_json, status_json
 
 # Items, sessions and prompts as plain text.
 
@@ -160,10 +161,7 @@ def _list_options(parser: ArgumentParser) -> None:
 
 
 def _search(options: Namespace) -> None:
-    from cockpit.store.search import SearchIndex
-
-    workspace = open_workspace(options)
-    found = SearchIndex(workspace.store.index.db).search(workspace.items, " ".join(options.text))
+    found = open_workspace(options).search(" ".join(options.text))
     _show_items(found, options, "Nothing matches.")
 
 
@@ -181,7 +179,7 @@ def _show(options: Namespace) -> None:
 
     workspace = open_workspace(options)
     item = workspace.find(options.id)
-    standing = trust(item, workspace.sync.deliveries.use().get(item.id))
+    standing = trust(item, workspace.item_use().get(item.id))
     if options.json:
         show_json(item_json(item) | {"trust": standing._asdict()})
     else:
@@ -189,7 +187,65 @@ def _show(options: Namespace) -> None:
         show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
 
 
+def _brief_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--task", metavar="TEXT", help="rank the items for this task")
+    parser.add_argument("--budget", metavar="N", type=_tokens, help="the most tokens to spend")
+    parser.add_argument("--explain", action="store_true", help="say what became of each item")
+
+
+def _tokens(word: str) -> int:
+    if not word.isdecimal() or not int(word):
+        raise ArgumentTypeError(f"{word!r} is not a number of tokens above 0")
+    return int(word)
+
+
+def _brief(options: Namespace) -> None:
+    workspace = open_workspace(options)
+    briefs, subfolder = workspace.briefs, workspace.subfolder
+    if options.task or options.budget:
+        prepared = briefs.compile(options.task, options.budget, subfolder=subfolder)
+    else:
+        prepared = briefs.current(subfolder)
+    brief = prepared.brief
+    exact = 0
+    if options.explain:
+        from cockpit.brief.tokenizer import exact_tokens  # loads a vocabulary
+
+        exact = exact_tokens(brief.text)
+    if options.json:
+        explained = {"exact_tokens": exact, "rulings": [one._asdict() for one in brief.rulings]}
+        show_json(brief_json(brief) | (explained if options.explain else {}))
+    else:
+        show(brief.text)
+        if options.explain:
+            items = briefs.inputs(subfolder=subfolder)[0]
+            show("\n".join(_explanation(brief, exact, {item.id: item.title for item in items})))
+    for warning in prepared.warnings:
+        tell(warning)
+
+
+def _explanation(brief: Brief, exact: int, titles: Mapping[str, str]) -> Iterator[str]:
+    yield f"\n---\n{exact} tokens by o200k_base; estimated {brief.tokens}; budget {brief.budget}."
+    stories: dict[str, list[Ruling]] = {}
+    for ruling in brief.rulings:
+        stories.setdefault(ruling.id, []).append(ruling)
+    for heading, kept in (("In the brief", True), ("Left out", False)):
+        chosen = {item_id: story for item_id, story in stories.items() if story[-1].kept == kept}
+        yield f"\n{heading} ({len(chosen)})"
+        for item_id, story in chosen.items():
+            yield f"  {item_id}  {titles.get(item_id, '')}"
+            for ruling in story:
+                cost = f" ({ruling.tokens} tokens)" if ruling.tokens else ""
+                yield f"      {ruling.stage:8} {ruling.why}{cost}"
+
+
 COMMANDS = {
+    "brief": Subcommand(
+        "Print what an agent is told at its start.",
+        _brief,
+        _brief_options,
+        example='cockpit brief --task "partial refunds" --explain',
+    ),
     "status": Subcommand("Print the panes as text.", _status),
     "list": Subcommand("List the open items.", _list, _list_options, example="cockpit list rule"),
     "show": Subcommand(

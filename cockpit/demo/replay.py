@@ -14,7 +14,6 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
 from cockpit.base.settings import Settings
 from cockpit.base.text import one_line, plural
-from cockpit.checkpoints.prompts import Attention
 from cockpit.demo.player import Caption, ReplayWorkspace, scratch_folder
 from cockpit.evidence.tracker import Observation, relative
 from cockpit.model import events
@@ -68,7 +67,7 @@ def _load_recording(path: str) -> Recording:
 
 def _split_into_steps(found: list[events.Event]) -> list[ReplayStep]:
     """What soon follows a step's main event, such as a compaction's summary, is played with it."""
-    starts = [at for at, event in enumerate(found) if _is_step(event)] or [0]
+    starts = [at for at, event in enumerate(found) if _summary(event, "")] or [0]
     parts: list[ReplayStep] = []
     for start, end in zip(starts, [*starts[1:], len(found)], strict=True):
         due = 0.0
@@ -78,10 +77,6 @@ def _split_into_steps(found: list[events.Event]) -> list[ReplayStep]:
         end = bisect_right(found, found[start].time + LONGEST_WAIT, start, end, key=_TIME)
         parts.append(ReplayStep(due, end, found[start]))
     return [*parts[:-1], parts[-1]._replace(end=len(found))]
-
-
-def _is_step(event: events.Event) -> bool:
-    return _summary(event, "") is not None
 
 
 def _describe(event: events.Event, root: str) -> str:
@@ -122,7 +117,7 @@ class LatestChange:
 
     def latest(self, workspace: Workspace) -> str:
         """It stays, with its time, until there is something newer."""
-        prompts = Attention(workspace.store, workspace.sync).prompts()
+        prompts = workspace.attention.prompts()
         items = [item for item in workspace.items if item.kind in _KINDS and item.live]
         findings = {item.id: f"{_KINDS[item.kind]}: {item.title}" for item in items}
         changes = [prompt.message for prompt in prompts if prompt.key not in self._prompts]

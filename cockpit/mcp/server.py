@@ -1,20 +1,175 @@
-"""Speaks MCP over stdio."""
+"""The tools, and the server that offers them over stdio."""
 
 import contextlib
-from typing import Any
+import json
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar, Literal
 
 import anyio
 import anyio.to_thread
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.text import inert
+from cockpit.base.text import inert, one_line
 from cockpit.base.version import __version__
-from cockpit.mcp.tools import TOOLS
+from cockpit.guards.tool_calls import tool_call_of
+from cockpit.model.items import Item, Kind
+from cockpit.model.views import item_json
+from cockpit.store.editor import from_top
 from cockpit.workspace.workspace import Workspace
+
+# Each tool is its arguments and its answer. Its docstring is what the model reads.
+
+_RESULTS = 20
+_BOOKKEEPING = ("key", "seen", "since", "session", "local", "worktree")
+
+Words = Annotated[str, Field(min_length=1, max_length=2_000)]
+
+
+class McpTool(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    only_reads: ClassVar[bool] = False
+
+    @abstractmethod
+    def answer(self, workspace: Workspace) -> str: ...
+
+
+class ResumeTool(McpTool):
+    """Get the project's rules, open work, failures and gaps, chosen for your task."""
+
+    only_reads = True
+    task: str | None = None
+
+    def answer(self, workspace: Workspace) -> str:
+        return workspace.brief(self.task).text
+
+
+class SearchTool(McpTool):
+    """Find items by their words, closed ones too."""
+
+    only_reads = True
+    text: Words
+
+    def answer(self, workspace: Workspace) -> str:
+        found = workspace.search(self.text)
+        more = [f"{len(found) - _RESULTS} more; add words."] if found[_RESULTS:] else []
+        return "\n".join([*map(_row, found[:_RESULTS]), *more]) or "Nothing matches."
+
+
+class ShowTool(McpTool):
+    """Read one item, with its evidence."""
+
+    only_reads = True
+    id: Words
+
+    def answer(self, workspace: Workspace) -> str:
+        # As JSON, so that quoted tool output stays data.
+        fields = item_json(workspace.find(self.id)).items()
+        shown = {name: value for name, value in fields if value and name not in _BOOKKEEPING}
+        return json.dumps(shown, ensure_ascii=False)
+
+
+class _ItemFields(McpTool):
+    body: str | None = Field(None, max_length=20_000)
+    files: list[str] = Field([], max_length=100)
+    next: str | None = Field(None, max_length=2_000, description="next action")
+    check: str | None = Field(None, max_length=2_000, description="command that would settle it")
+
+    def texts(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"id", "kind", "files"})
+
+    def paths(self, workspace: Workspace) -> list[str]:
+        return [from_top(path, workspace.checkout.root) for path in self.files]
+
+
+class RecordTool(_ItemFields):
+    """Save an item. A dead end is a failure. A rule waits for the user to confirm it."""
+
+    kind: Kind
+    title: Words
+    supersedes: list[str] = Field([], max_length=100)
+
+    def answer(self, workspace: Workspace) -> str:
+        item = workspace.editor.add(self.kind, files=self.paths(workspace), **self.texts())
+        waiting = "\nIt comes into force when the user confirms it." * (item.status == "proposed")
+        return _row(item) + waiting
+
+
+class UpdateTool(_ItemFields):
+    """Change an item; files adds to its list. Only a passing check closes what was observed."""
+
+    id: Words
+    title: Words | None = None
+    status: Literal["open", "blocked", "closed"] | None = None
+
+    def answer(self, workspace: Workspace) -> str:
+        editor, item, texts = workspace.editor, workspace.find(self.id), self.texts()
+        lists = {"files": self.paths(workspace)} if self.files else {}
+        if not texts and not lists:
+            raise UsageError("Nothing to change.", "Give a field beside the id.")
+        with editor.together("edit"):
+            if self.status == "closed":
+                editor.close(item.id)
+            elif self.status and not item.live:
+                editor.reopen(item.id)
+            return _row(editor.extend(item.id, lists, **texts))
+
+
+class GuardTool(McpTool):
+    """Check an edit, a command (not run) or a final answer against rules and past failures."""
+
+    only_reads = True
+    file: Words | None = None
+    command: str | None = None
+    final: str | None = None
+
+    def answer(self, workspace: Workspace) -> str:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise UsageError("Give one of file, command and final.")
+        if self.final is not None:
+            workspace.catch_up()
+            answer = workspace.guards.at_final_answer(self.final or None)
+        else:
+            root, files = workspace.checkout.root, [self.file] if self.file else []
+            paths = [from_top(path, root) for path in files]
+            answer = workspace.guards.before_tool(tool_call_of(root, root, self.command, paths))
+        return f"{answer.decision}\n{answer.message}".strip()
+
+
+class CheckpointTool(McpTool):
+    """Save where the work stands, before you stop or hand off. It commits nothing."""
+
+    message: str | None = Field(None, max_length=20_000)
+
+    def answer(self, workspace: Workspace) -> str:
+        # What to make of the user's own words is for the user to say.
+        draft = workspace.checkpoints.draft().without_offers()
+        saved = workspace.checkpoints.share(draft.with_message(self.message), commit=False)
+        return "\n".join([f"{saved.checkpoint.id} is in {saved.checkpoint.path}.", *saved.warnings])
+
+
+TOOLS: dict[str, type[McpTool]] = {
+    tool.__name__.removesuffix("Tool").lower(): tool
+    for tool in (
+        ResumeTool,
+        SearchTool,
+        ShowTool,
+        RecordTool,
+        UpdateTool,
+        GuardTool,
+        CheckpointTool,
+    )
+}
+
+
+def _row(item: Item) -> str:
+    return f"{item.id} {item.kind}, {item.status}, {item.source}: {one_line(item.title, 200)}"
+
+
+# Speaks MCP over stdio.
 
 _INSTRUCTIONS = "Project memory. Record decisions and dead ends; commands are seen already."
 _SECONDS_FOR_LOGS = 2.0

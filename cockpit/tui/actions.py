@@ -4,12 +4,13 @@ A handler imports its own screen, because loading them all would delay the first
 """
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.checkpoints.prompts import Attention, item_of, remedy
+from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt
@@ -18,23 +19,13 @@ from cockpit.tui.present.help import help_page
 from cockpit.tui.present.panes import remedy_action
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Help, command_palette, pick_theme
-from cockpit.tui.screens.items import RulesBoard, SearchBoard
+from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard
 from cockpit.workspace.workspace import Workspace
 
 Handler = Callable[[Board], Awaitable[None] | None]
 """The next key waits for an async one, so slow work goes to `ui.spawn`."""
-_H = TypeVar("_H", bound=Handler)
 
-HANDLERS: dict[str, Handler] = {}
 _SNOOZE = 30 * MINUTE
-
-
-def action(name: str) -> Callable[[_H], _H]:
-    def register(handler: _H) -> _H:
-        HANDLERS[name] = handler
-        return handler
-
-    return register
 
 
 def handler_for(board: Board, name: str) -> Handler | None:
@@ -70,21 +61,6 @@ def _change(
     board.ui.spawn(report())
 
 
-@action("new")
-async def _on_new(board: Board) -> None:
-    await _open_form(board, board.specs[board.index].kind)
-
-
-@action("rule")
-async def _on_rule(board: Board) -> None:
-    await _open_form(board, "rule")
-
-
-@action("edit")
-async def _on_edit(board: Board) -> None:
-    await _open_form(board, _selected_item(board).kind, _selected_item(board))
-
-
 async def _open_form(board: Board, kind: Kind, item: Item | None = None) -> None:
     from cockpit.tui.screens.form import ItemForm
 
@@ -96,7 +72,6 @@ async def _open_form(board: Board, kind: Kind, item: Item | None = None) -> None
     await board.app.push_screen(ItemForm(board.ui, kind, item), saved)
 
 
-@action("done")
 def _on_done(board: Board) -> None:
     if prompts := _prompts(board):
         declines = all(prompt.reason == "proposal" for prompt in prompts)
@@ -110,7 +85,6 @@ def _on_done(board: Board) -> None:
     return _change(board, lambda ws: ws.editor.reopen(*ids), _message("Reopened", items))
 
 
-@action("snooze")
 def _on_snooze(board: Board) -> None:
     if not (prompts := _prompts(board)):
         raise CockpitError("Only a prompt can be snoozed.", "They are in the Checkpoint pane.")
@@ -127,12 +101,11 @@ def _hide(board: Board, prompts: list[Prompt], done: str, *seconds: float) -> No
             if prompt.reason == "proposal" and not seconds:
                 workspace.editor.decline(item_of(prompt))
             else:
-                Attention(workspace.store, workspace.sync).dismiss(prompt.key, *seconds)
+                workspace.attention.dismiss(prompt.key, *seconds)
 
     _change(board, hide, done)
 
 
-@action("confirm")
 def _on_confirm(board: Board) -> None:
     """To confirm a prompt is to take its advice."""
     subject = board.subject
@@ -151,33 +124,16 @@ def _on_confirm(board: Board) -> None:
         board.app.call_later(board.app.run_action, remedy_action(subject), board)
 
 
-@action("delete")
 def _on_delete(board: Board) -> None:
     items = _chosen_items(board)
     ids = [item.id for item in items]
     _change(board, lambda ws: ws.editor.remove(*ids), _message("Deleted", items), undo=True)
 
 
-@action("pick")
 def _on_pick(board: Board) -> None:
     item = _selected_item(board)
     done = _message("No longer the task" if item.picked else "The task", [item])
     _change(board, lambda ws: ws.editor.pick(item.id), done)
-
-
-@action("pin")
-def _on_pin(board: Board) -> None:
-    _toggle(board, "brief", "pin", None, "Pinned", "Unpinned")
-
-
-@action("drop")
-def _on_drop(board: Board) -> None:
-    _toggle(board, "brief", "drop", None, "Dropped from the brief", "Restored")
-
-
-@action("private")
-def _on_private(board: Board) -> None:
-    _toggle(board, "private", True, False, "Private", "Shared")
 
 
 def _toggle(board: Board, field: str, on: Any, off: Any, now_on: str, now_off: str) -> None:
@@ -185,21 +141,6 @@ def _toggle(board: Board, field: str, on: Any, off: Any, now_on: str, now_off: s
     value, done = (off, now_off) if all(getattr(i, field) == on for i in items) else (on, now_on)
     ids = [item.id for item in items]
     _change(board, lambda ws: ws.editor.edit_each(ids, **{field: value}), _message(done, items))
-
-
-@action("undo")
-def _on_undo(board: Board) -> None:
-    board.ui.spawn(_reverse(board, UNDO, "Undid"))
-
-
-@action("redo")
-def _on_redo(board: Board) -> None:
-    board.ui.spawn(_reverse(board, REDO, "Redid"))
-
-
-@action("skip_undo")
-def _on_skip_undo(board: Board) -> None:
-    board.ui.spawn(_reverse(board, SKIP, "Passed over"))
 
 
 async def _reverse(board: Board, how: str, done: str) -> None:
@@ -216,60 +157,35 @@ def _message(done: str, items: list[Item]) -> str:
 # Checkpoints, handoffs and upkeep
 
 
-@action("checkpoint")
 async def _on_checkpoint(board: Board, *, handoff: bool = False) -> None:
     from cockpit.tui.screens.checkpoint import write_checkpoint
 
     await write_checkpoint(board.ui, board.session_in_view, handoff=handoff)
 
 
-@action("handoff")
-async def _on_handoff(board: Board) -> None:
-    await _on_checkpoint(board, handoff=True)
-
-
-@action("accept")
 def _on_accept(board: Board) -> None:
     from cockpit.tui.screens.checkpoint import answer_what_waits
 
     board.ui.spawn(answer_what_waits(board))
 
 
-@action("request_changes")
-def _on_request_changes(board: Board) -> None:
-    raise _only_in(board, "the review", "review")
-
-
-@action("fetch")
-def _on_fetch(board: Board) -> None:
-    raise _only_in(board, "the review", "review")
-
-
-@action("scope")
-def _on_scope(board: Board) -> None:
-    raise _only_in(board, "the timeline or the review", "timeline")
-
-
-def _only_in(board: Board, where: str, action: str) -> CockpitError:
+def _only_in(where: str, action: str, board: Board) -> None:
     key = board.ui.keymap.shown(action)[0]
-    return CockpitError(f"That key works in {where}.", f"Press {key} for the {action}.")
+    raise CockpitError(f"That key works in {where}.", f"Press {key} for the {action}.")
 
 
-@action("prune")
 def _on_prune(board: Board) -> None:
     from cockpit.tui.screens.upkeep import prune
 
     board.ui.spawn(prune(board))
 
 
-@action("restore")
 def _on_restore(board: Board) -> None:
     from cockpit.tui.screens.upkeep import restore
 
     board.ui.spawn(restore(board))
 
 
-@action("import")
 def _on_import(board: Board) -> None:
     from cockpit.tui.screens.upkeep import import_files
 
@@ -279,60 +195,37 @@ def _on_import(board: Board) -> None:
 # Checks, other programs and other screens
 
 
-@action("verify")
 def _on_verify(board: Board) -> None:
-    from cockpit.tui.screens.verify import verify
+    from cockpit.tui.screens.external import verify
 
     subject = board.subject
     own = isinstance(subject, Item) and subject.kind != "gap" and subject.check
     board.ui.spawn(verify(board, _selected_item(board).id if own else None))
 
 
-@action("diff")
 def _on_diff(board: Board) -> None:
     from cockpit.tui.screens.external import show_diff
 
     board.ui.spawn(show_diff(board.ui, _selected_item(board)))
 
 
-@action("file")
 def _on_file(board: Board) -> None:
     from cockpit.tui.screens.external import open_file
 
     board.ui.spawn(open_file(board.ui, _selected_item(board)))
 
 
-@action("editor")
 def _on_editor(board: Board) -> None:
     from cockpit.tui.screens.external import edit_markdown
 
     board.ui.spawn(edit_markdown(board.ui, _selected_item(board)))
 
 
-@action("copy")
 def _on_copy(board: Board) -> None:
     board.app.copy_to_clipboard(board.text_to_copy())
     board.key_bar.flash("Sent to the terminal's clipboard")
 
 
-@action("brief")
-async def _on_brief(board: Board) -> None:
-    from cockpit.tui.screens.brief import BriefBoard
-
-    await _visit(board, BriefBoard(board.ui))
-
-
-@action("rules")
-async def _on_rules(board: Board) -> None:
-    await _visit(board, RulesBoard(board.ui))
-
-
-@action("search")
-async def _on_search(board: Board) -> None:
-    await _visit(board, SearchBoard(board.ui))
-
-
-@action("timeline")
 async def _on_timeline(board: Board) -> None:
     from cockpit.tui.screens.timeline import TimelineBoard
 
@@ -341,14 +234,12 @@ async def _on_timeline(board: Board) -> None:
     await _visit(board, TimelineBoard(board.ui, wanted if wanted in known else None))
 
 
-@action("checkpoints")
 async def _on_checkpoints(board: Board) -> None:
     from cockpit.tui.screens.checkpoint import CheckpointsBoard
 
     await _visit(board, CheckpointsBoard(board.ui))
 
 
-@action("review")
 async def _on_review(board: Board) -> None:
     from cockpit.tui.screens.review import ReviewBoard
 
@@ -365,13 +256,11 @@ async def _visit(board: Board, target: Board) -> None:
         await board.app.switch_screen(target)
 
 
-@action("help")
 async def _on_help(board: Board) -> None:
     page = help_page(board.specs[board.index], board.ui.keymap)
     await board.app.push_screen(Help(page))
 
 
-@action("palette")
 async def _on_palette(board: Board) -> None:
     def run(action: str | None) -> None:
         if action:
@@ -381,51 +270,57 @@ async def _on_palette(board: Board) -> None:
     await board.app.push_screen(command_palette(board.ui, first), run)
 
 
-@action("theme")
-async def _on_theme(board: Board) -> None:
-    await pick_theme(board.ui)
-
-
-@action("stop")
 def _on_stop(board: Board) -> None:
     if not board.ui.state.overview.catching_up:
         raise CockpitError("Every log is read, so there is nothing to stop.")
     board.ui.backend.toggle_backfill()
 
 
-@action("quit")
-def _on_quit(board: Board) -> None:
-    board.app.exit()
-
-
-# Playback
-
-
-@action("pause")
-def _on_pause(board: Board) -> None:
-    if board.ui.playback:
-        board.ui.playback.pause()
-
-
-@action("slower")
-def _on_slower(board: Board) -> None:
-    if board.ui.playback:
-        board.ui.playback.slower()
-
-
-@action("faster")
-def _on_faster(board: Board) -> None:
-    if board.ui.playback:
-        board.ui.playback.faster()
-
-
-@action("step")
-def _on_step(board: Board) -> None:
-    if board.ui.playback:
-        board.ui.playback.step()
-
-
-@action("skip")
-def _on_skip(board: Board) -> None:
-    if board.ui.playback:
-        board.ui.playback.skip()
+HANDLERS: dict[str, Handler] = {
+    "new": lambda board: _open_form(board, board.specs[board.index].kind),
+    "rule": partial(_open_form, kind="rule"),
+    "edit": lambda board: _open_form(board, _selected_item(board).kind, _selected_item(board)),
+    "done": _on_done,
+    "snooze": _on_snooze,
+    "confirm": _on_confirm,
+    "delete": _on_delete,
+    "pick": _on_pick,
+    "pin": lambda board: _toggle(board, "brief", "pin", None, "Pinned", "Unpinned"),
+    "drop": lambda board: _toggle(
+        board, "brief", "drop", None, "Dropped from the brief", "Restored"
+    ),
+    "private": lambda board: _toggle(board, "private", True, False, "Private", "Shared"),
+    "undo": lambda board: board.ui.spawn(_reverse(board, UNDO, "Undid")),
+    "redo": lambda board: board.ui.spawn(_reverse(board, REDO, "Redid")),
+    "skip_undo": lambda board: board.ui.spawn(_reverse(board, SKIP, "Passed over")),
+    "checkpoint": _on_checkpoint,
+    "handoff": partial(_on_checkpoint, handoff=True),
+    "accept": _on_accept,
+    "request_changes": partial(_only_in, "the review", "review"),
+    "fetch": partial(_only_in, "the review", "review"),
+    "scope": partial(_only_in, "the timeline or the review", "timeline"),
+    "prune": _on_prune,
+    "restore": _on_restore,
+    "import": _on_import,
+    "verify": _on_verify,
+    "diff": _on_diff,
+    "file": _on_file,
+    "editor": _on_editor,
+    "copy": _on_copy,
+    "brief": lambda board: _visit(board, BriefBoard(board.ui)),
+    "rules": lambda board: _visit(board, RulesBoard(board.ui)),
+    "search": lambda board: _visit(board, SearchBoard(board.ui)),
+    "timeline": _on_timeline,
+    "checkpoints": _on_checkpoints,
+    "review": _on_review,
+    "help": _on_help,
+    "palette": _on_palette,
+    "theme": lambda board: pick_theme(board.ui),
+    "stop": _on_stop,
+    "quit": lambda board: board.app.exit(),
+    "pause": lambda board: board.ui.playback.pause() if board.ui.playback else None,
+    "slower": lambda board: board.ui.playback.slower() if board.ui.playback else None,
+    "faster": lambda board: board.ui.playback.faster() if board.ui.playback else None,
+    "step": lambda board: board.ui.playback.step() if board.ui.playback else None,
+    "skip": lambda board: board.ui.playback.skip() if board.ui.playback else None,
+}

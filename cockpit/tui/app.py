@@ -16,8 +16,7 @@ from cockpit.base.settings import ScreenSettings
 from cockpit.base.text import inert
 from cockpit.tui import themes
 from cockpit.tui.actions import handler_for
-from cockpit.tui.backend import Backend
-from cockpit.tui.controller import Controller, Playback
+from cockpit.tui.backend import Backend, Controller, Playback
 from cockpit.tui.keys import Keymap
 from cockpit.tui.present.state import ReviewOptions, ScreenState
 from cockpit.tui.screens.board import Board

@@ -1,24 +1,34 @@
-"""The one thread that touches the workspace. The screen only ever sees immutable states."""
+"""The one thread that touches the workspace, and the controller by which screens reach it."""
 
 import asyncio
-import contextlib
 import os
 import queue
-import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from textual.app import App
+from textual.content import Content
 
 from cockpit.base.errors import CockpitError
+from cockpit.base.text import inert
 from cockpit.model.items import Problem
 from cockpit.model.views import Overview
-from cockpit.store.index import discard_index, index_error, is_damage
-from cockpit.tui.present.state import NO_BRIEF, ScreenState
-from cockpit.workspace.poller import POLL_SECONDS, Poller
+from cockpit.tui import themes
+from cockpit.tui.keys import Keymap
+from cockpit.tui.present.state import NO_BRIEF, ReviewOptions, ScreenState
+from cockpit.workspace.overview import POLL_SECONDS, Poller
 from cockpit.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cockpit.tui.present.checkpoints import DraftEdits
+    from cockpit.workspace.timeline import LogTimeline
+
+
+# The one thread that touches the workspace. The screen only ever sees immutable states.
 
 Result = TypeVar("Result")
 _Request = tuple[Callable[[Workspace], Any], "asyncio.Future[Any]"]
@@ -84,7 +94,7 @@ class Backend:
 
     def _answer(self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]") -> None:
         try:
-            with self._index_errors():
+            with self._workspace.index_errors():
                 self._workspace.follow_checkout()
                 settle = partial(answer.set_result, job(self._workspace))
         except CockpitError as error:
@@ -96,7 +106,7 @@ class Backend:
     def _publish(self, look: Callable[[], Overview | None]) -> float:
         """Returns how long to wait before the next poll."""
         try:
-            with self._index_errors():
+            with self._workspace.index_errors():
                 self._workspace.follow_checkout()
                 # After a failed refresh, the next poll would not report the same change again.
                 stalled = self.state.overview is not self._overview
@@ -131,18 +141,7 @@ class Backend:
         )
         if overview is self.state.overview and state == self.state:
             return self.state
-        return state._replace(use=workspace.sync.deliveries.use())
-
-    @contextlib.contextmanager
-    def _index_errors(self) -> Iterator[None]:
-        """The index is only a cache: the next catch-up replaces one that is damaged."""
-        try:
-            yield
-        except sqlite3.Error as error:
-            path = self._workspace.paths.in_local("index.db")
-            if is_damage(error):
-                discard_index(path)
-            raise index_error(path, error) from error
+        return state._replace(use=workspace.item_use())
 
 
 def _initial_state(workspace: Workspace) -> ScreenState:
@@ -170,3 +169,83 @@ async def in_thread(job: Callable[[], Result]) -> Result:
 
 def _raise(crash: Exception) -> None:
     raise crash
+
+
+# What the app shares with its screens, so that no screen needs to import the app.
+
+_ERROR_SECONDS = 8
+
+
+class Playback(Protocol):
+    """A demo or a replay, as the screens see it. Each method is called on the UI thread."""
+
+    def start(self) -> None:
+        """Called once, after the first paint."""
+
+    def stop(self) -> None:
+        """Called as the app closes, while the workspace still answers."""
+
+    def bar(self, width: int, height: int) -> Sequence[Content]:
+        """The lines above the footer of every board, for a terminal of this size."""
+
+    def labels(self) -> Mapping[str, str | None]:
+        """What the footer calls its keys just now, by action. None hides one."""
+
+    def timeline(self) -> "LogTimeline | None":
+        """One that ends where the playback is. None if reading the logs will do."""
+
+    def pause(self) -> None:
+        """Pauses, or plays on."""
+
+    def slower(self) -> None: ...
+
+    def faster(self) -> None: ...
+
+    def step(self) -> None: ...
+
+    def skip(self) -> None:
+        """Plays all that is left at once."""
+
+
+class Controller:
+    """Each screen is given this as `ui`: the latest state, the backend, and unsaved text."""
+
+    def __init__(
+        self, app: App[None], backend: Backend, playback: Playback | None, review: ReviewOptions
+    ) -> None:
+        self.app = app
+        self.backend = backend
+        self.playback = playback
+        self.review_options = review
+        self.state = backend.state
+        self.keymap = Keymap({}, replaying=playback is not None)
+        self.drafts: dict[str, dict[str, str]] = {}
+        """What was typed into a form and not saved, by item id or by the kind of a new item."""
+        self.checkpoint_edits: dict[str, DraftEdits] = {}
+        """The same for a checkpoint and a handoff, with their ticks and edits."""
+        self._showing_error = False
+
+    def spawn(self, work: Awaitable[object]) -> None:
+        """Runs it in the background. A CockpitError becomes a toast, and any other ends the app."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except CockpitError as error:
+                self.show_error(error)
+
+        self.app.run_worker(guarded())
+
+    def show_error(self, error: CockpitError) -> None:
+        self._showing_error = True
+        self.app.clear_notifications()
+        self.app.notify(inert(str(error)), severity="error", timeout=_ERROR_SECONDS, markup=False)
+
+    def clear_error(self) -> None:
+        if self._showing_error:
+            self._showing_error = False
+            self.app.clear_notifications()
+
+    def set_theme(self, name: str) -> None:
+        self.app.register_theme(themes.load_theme(name))
+        self.app.theme = name

@@ -1,6 +1,6 @@
 """Every key, declared once. Bindings, footer, help, palette and the guide derive from this.
 
-To add one, list it here and write its handler in `actions.py`.
+To add one, list it here and give it a handler in `HANDLERS`, in `actions.py`.
 """
 
 import re

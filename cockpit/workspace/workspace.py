@@ -1,9 +1,10 @@
 """The one object that every front end works through."""
 
+import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from cockpit.brief.handoff_file import HandoffFile
 from cockpit.brief.scope import touches
 from cockpit.brief.service import Briefs
 from cockpit.checkpoints.records import carried_on, last_checkpoint_time, written_here
-from cockpit.model.briefs import Brief
+from cockpit.model.briefs import Brief, Use
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event
 from cockpit.model.items import Item, Problem
@@ -29,6 +30,7 @@ from cockpit.workspace.status_summary import update_summary
 
 # These, and the other imports inside functions, are left until needed to keep hooks fast.
 if TYPE_CHECKING:
+    from cockpit.checkpoints.prompts import Attention
     from cockpit.checkpoints.service import Checkpoints
     from cockpit.guards.service import Guards
     from cockpit.importers.service import Imports
@@ -109,20 +111,28 @@ class Workspace:
             self.store.refresh()
         self.publish()
 
-    def _rebuilding_index(self, work: Callable[[], None]) -> None:
-        """A damaged index is only a cache: start a new one and do the work again."""
-        path = self.paths.in_local("index.db")
+    @contextlib.contextmanager
+    def index_errors(self) -> Iterator[None]:
+        """Raises SQLite's errors as ours. A damaged index is discarded, since it is a cache."""
         try:
+            yield
+        except sqlite3.Error as error:
+            path = self.paths.in_local("index.db")
+            if is_damage(error):
+                discard_index(path)
+            raise index_error(path, error) from error
+
+    def _rebuilding_index(self, work: Callable[[], None]) -> None:
+        """After damage, does the work again on a new index."""
+        with self.index_errors():
             try:
                 work()
             except sqlite3.Error as error:
                 if not is_damage(error):
                     raise
-                discard_index(path)
+                discard_index(self.paths.in_local("index.db"))
                 self._open()
                 work()
-        except sqlite3.Error as error:
-            raise index_error(path, error) from error
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -137,6 +147,20 @@ class Workspace:
 
     def find(self, id_prefix: str) -> Item:
         return self.store.find(id_prefix)
+
+    def search(self, text: str) -> list[Item]:
+        from cockpit.store.search import SearchIndex
+
+        return SearchIndex(self.store.index.db).search(self.items, text)
+
+    def item_use(self) -> Mapping[str, Use]:
+        return self.sync.deliveries.use()
+
+    @property
+    def attention(self) -> "Attention":
+        from cockpit.checkpoints.prompts import Attention
+
+        return Attention(self.store, self.sync)
 
     @property
     def editor(self) -> "Editor":
@@ -172,9 +196,9 @@ class Workspace:
         )
 
     def _prompts_with_commands(self) -> list[tuple[Prompt, str]]:
-        from cockpit.checkpoints.prompts import Attention, remedy
+        from cockpit.checkpoints.prompts import remedy
 
-        return [(one, remedy(one).command) for one in Attention(self.store, self.sync).prompts()]
+        return [(one, remedy(one).command) for one in self.attention.prompts()]
 
     def _after_edit(self) -> None:
         if self.store.can_write_local:

@@ -5,8 +5,7 @@ import pytest
 
 from cockpit.base.clock import HOUR, MINUTE, epoch, iso
 from cockpit.checkpoints.prompts import Attention
-from cockpit.workspace.overview import overview, sessions_elsewhere
-from cockpit.workspace.poller import Poller
+from cockpit.workspace.overview import Poller, overview, sessions_elsewhere
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start

@@ -144,7 +144,7 @@ def test_fifty_branches_and_a_thousand_checkpoints_take_six_git_processes(lee, m
 
     monkeypatch.setattr(subprocess.Popen, "__init__", counting)
     found = review([str(lee.root)], "1h", now)
-    assert (len(found.checkpoints), len(found.strands), len(started)) == (1000, 50, 6)
+    assert (len(found.checkpoints), len(found.histories), len(started)) == (1000, 50, 6)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def no_guessing_at_idleness(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def toasts_outlast_a_slow_machine(monkeypatch):
-    monkeypatch.setattr("cockpit.tui.controller._ERROR_SECONDS", PATIENCE)
+    monkeypatch.setattr("cockpit.tui.backend._ERROR_SECONDS", PATIENCE)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from textual.widgets import Input
 from cockpit.base.errors import CockpitError
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt, Session
-from cockpit.tui.controller import Controller
+from cockpit.tui.backend import Controller
 from cockpit.tui.keys import bindings, pane_bindings
 from cockpit.tui.present.details import detail
 from cockpit.tui.present.header import header

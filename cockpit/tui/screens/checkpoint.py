@@ -13,13 +13,12 @@ from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.repository import Reach, time_of
 from cockpit.checkpoints.review import find_checkpoint
-from cockpit.checkpoints.share import Preview, PreviewOutdatedError
-from cockpit.checkpoints.writer import Saved
+from cockpit.checkpoints.share import Preview, PreviewOutdatedError, Saved
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt
-from cockpit.tui.controller import Controller
+from cockpit.tui.backend import Controller
 from cockpit.tui.present.checkpoints import (
     DraftEdits,
     agent_claims,
@@ -36,8 +35,7 @@ from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import PageDialog, Picker
 from cockpit.tui.screens.external import in_editor
-from cockpit.tui.screens.form import Field, FieldSpec
-from cockpit.tui.screens.sheet import COMMIT, Checklist, Sheet, Tick
+from cockpit.tui.screens.form import COMMIT, Checklist, Field, FieldSpec, Sheet, Tick
 
 _TO = FieldSpec("to", "To", (), "a name or an address; empty for anyone")
 _NOTE = FieldSpec("note", "Note", (), "a few words of your own, if you like")

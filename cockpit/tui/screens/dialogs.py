@@ -12,7 +12,7 @@ from textual.widgets import Input
 
 from cockpit.base.errors import CockpitError
 from cockpit.tui import themes
-from cockpit.tui.controller import Controller
+from cockpit.tui.backend import Controller
 from cockpit.tui.keys import KEYS, bindings
 from cockpit.tui.present.help import Hint, in_columns
 from cockpit.tui.present.rows import Row

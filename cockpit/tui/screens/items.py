@@ -1,8 +1,18 @@
-"""The boards that list items: the main one, the rules, and the search."""
+"""The boards that list items: the main one, the rules, the search and the brief."""
 
+import asyncio
+from collections.abc import Mapping
+
+from textual.content import Content
+
+from cockpit.base.text import plural
+from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
-from cockpit.store.search import SearchIndex
-from cockpit.tui.controller import Controller
+from cockpit.model.views import Overview
+from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.tui.backend import Controller
+from cockpit.tui.present.details import rulings
+from cockpit.tui.present.header import header
 from cockpit.tui.present.panes import (
     CHECKPOINT,
     CONTEXT,
@@ -14,10 +24,21 @@ from cockpit.tui.present.panes import (
     WORK,
     PaneSpec,
 )
-from cockpit.tui.present.rows import Row, item_row
+from cockpit.tui.present.rows import Row, Subject, item_row
 from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import (
+    ACCENT,
+    BLANK,
+    QUIET,
+    STRONG,
+    Paragraph,
+    heading,
+    paragraph,
+    styled,
+)
 from cockpit.tui.screens.board import Board
-from cockpit.workspace.workspace import Workspace
+
+# The boards that list items: the main one, the rules, and the search.
 
 
 class MainBoard(Board):
@@ -56,12 +77,8 @@ class SearchBoard(Board):
         self.ui.spawn(self._search(text))
 
     async def _search(self, text: str) -> None:
-        def search(workspace: Workspace) -> list[Item]:
-            if text != self._text:
-                return []
-            return SearchIndex(workspace.store.index.db).search(workspace.items, text)
-
-        found = await self.ui.backend.ask(search)
+        # Searches that queue up while someone types are passed over.
+        found = await self.ui.backend.ask(lambda ws: ws.search(text) if text == self._text else [])
         if text == self._text and self.is_attached:
             self._found = [item.id for item in found]
             self.pane.title = f"Found {len(found):,} for {text}" if text else "Found"
@@ -76,3 +93,118 @@ class SearchBoard(Board):
         if self._text:
             return "No item holds all of those words."
         return "Type words, a file name or an id. Closed items are searched too."
+
+
+# The brief exactly as a hook would send it, with what it cost and what it left out.
+
+_ACTIONS = ("pin", "drop", "open", "edit", "copy")
+
+
+class BriefBoard(Board):
+    LEFT = 1
+    OPENED_BY = "brief"
+
+    def __init__(self, ui: Controller) -> None:
+        text = PaneSpec(
+            "Brief",
+            lambda state, _: _text_rows(self._brief, self._tokens, state),
+            lambda _: "The budget has room for nothing.",
+            actions=_ACTIONS,
+        )
+        left_out = PaneSpec(
+            "Left out",
+            lambda state, closed: _left_out_rows(self._brief, state, closed),
+            lambda _: "Every open item is in the brief.",
+            actions=_ACTIONS,
+        )
+        super().__init__(ui, (text, left_out))
+        self._brief = self.ui.state.overview.brief
+        self._counted: tuple[Brief, str | None] | None = None
+        self._tokens: dict[str, int] = {}
+        self._total: int | None = None
+
+    def show(self) -> None:
+        overview = self.ui.state.overview
+        if (wanted := (overview.brief, _compacted_session(overview))) != self._counted:
+            self._counted = wanted
+            self.ui.spawn(self._count(wanted))
+        size = f"~{self._brief.tokens:,}" if self._total is None else f"{self._total:,}"
+        self.panes[0].title = f"1 Brief: {size} of {self._brief.budget:,} tokens"
+        super().show()
+
+    async def _count(self, wanted: tuple[Brief, str | None]) -> None:
+        brief = await self.ui.backend.ask(lambda ws: ws.brief(session=wanted[1], for_hook=True))
+        total, tokens = await asyncio.to_thread(_exact_counts, brief.text)
+        if wanted is self._counted and self.is_attached:
+            self._brief, self._total, self._tokens = brief, total, tokens
+            self.show()
+
+    def heading(self, width: int, height: int) -> list[Content]:
+        return header(self.ui.state, width, height, self._total)
+
+    def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
+        if isinstance(subject, Item):
+            title, facts, *others = super().describe(subject, width)
+            stages = [*heading("What each stage did"), *rulings(subject, self._brief)]
+            return [title, facts, *stages, *others]
+        running = self._counted and self._counted[1]
+        when = "after a compaction of this session" if running else "at its next start"
+        lines = [paragraph(f"What the agent is told {when}", STRONG), BLANK]
+        rest = (
+            {"The closing lines": self._total - sum(self._tokens.values())} if self._total else {}
+        )
+        for name, count in (self._tokens | rest).items():
+            lines.append(Paragraph(styled(name.lstrip("# ")), styled(f"{count:>5,}  ", QUIET)))
+        method = "Tokens are counted by OpenAI's o200k_base. Select a bullet to see why it is here."
+        return [*lines, BLANK, paragraph(method, QUIET)]
+
+    def text_to_copy(self) -> str:
+        return self._brief.text
+
+
+def _sections(text: str) -> dict[str, str]:
+    """Each block that has a heading, by that heading."""
+    blocks = text.split("\n\n")
+    return {block.partition("\n")[0]: block for block in blocks if block.startswith("#")}
+
+
+def _text_rows(brief: Brief, tokens: Mapping[str, int], state: ScreenState) -> list[Row]:
+    """A row for each line, word for word. A bullet's row stands for its item."""
+    items = {item.id: item for item in state.overview.items}
+    rows = []
+    for number, line in enumerate(brief.text.splitlines()):
+        item = items.get(line.removesuffix("]").rpartition(" [")[2])
+        row = Row(item.id if item else f"line {number}", item, line, quiet=True, shape="prose")
+        if line.startswith("#"):
+            cost = ((plural(tokens[line], "token"), QUIET),) if line in tokens else ()
+            row = row._replace(key=line, style=f"bold {ACCENT}", flags=cost)
+        rows.append(row)
+    return rows
+
+
+def _left_out_rows(brief: Brief, state: ScreenState, closed: bool) -> list[Row]:
+    items = {item.id: item for item in state.overview.items if closed or item.live}
+    return [
+        item_row(items[ruling.id], state)._replace(note=ruling.why, time=None)
+        for ruling in brief.left_out
+        if ruling.id in items
+    ]
+
+
+def _compacted_session(overview: Overview) -> str | None:
+    """A running session that was compacted gets back what was typed in it, unlike a new one."""
+    running = (
+        one
+        for one in overview.sessions[:1]
+        if one.context.compactions and overview.now - (one.last_active or 0) < RUNNING_WITHIN
+    )
+    return next((one.id for one in running), None)
+
+
+def _exact_counts(text: str) -> tuple[int, dict[str, int]]:
+    # Half a second and 66 MB, so it waits for this screen.
+    from cockpit.brief.tokenizer import exact_tokens
+
+    return exact_tokens(text), {
+        name: exact_tokens(block) for name, block in _sections(text).items()
+    }

@@ -12,12 +12,10 @@ from cockpit.base.text import one_line, plural
 from cockpit.checkpoints import review as reviewing
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
-from cockpit.checkpoints.review import WORRIES, Review, Reviewed, start_of
-from cockpit.checkpoints.review_report import fetch_state
-from cockpit.checkpoints.writer import Saved
+from cockpit.checkpoints.review import CONCERN_LABELS, Review, Reviewed, fetch_state, start_of
+from cockpit.checkpoints.share import Saved
 from cockpit.model.checkpoints import Checkpoint, Judgement
-from cockpit.tui.backend import in_thread
-from cockpit.tui.controller import Controller
+from cockpit.tui.backend import Controller, in_thread
 from cockpit.tui.present.checkpoints import bullet, byline, contents
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Explanation, Row, Subject, problem_row
@@ -38,8 +36,7 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.checkpoint import SavedDialog
-from cockpit.tui.screens.form import FieldSpec
-from cockpit.tui.screens.sheet import COMMIT, Sheet
+from cockpit.tui.screens.form import COMMIT, FieldSpec, Sheet
 from cockpit.workspace.workspace import Workspace
 
 _ACTIONS = ("confirm", "request_changes", "fetch", "scope", "open")
@@ -197,7 +194,7 @@ def _attention_rows(review: Review) -> list[Row]:
             concern.text,
             *_SIGNS.get(concern.worry, ("›", WARN)),
             flags=_verdict(one),
-            note=f"{WORRIES[concern.worry]} · {_whose(one, review)}",
+            note=f"{CONCERN_LABELS[concern.worry]} · {_whose(one, review)}",
         )
         for concern, one in review.attention
     ]
@@ -215,8 +212,8 @@ def _checkpoint_rows(review: Review) -> list[Row]:
             _verdict(one) or ((one.reach, WARN),) * (one.reach != "pushed"),
             note=f"{_whose(one, review)} · {moment(time_of(one.checkpoint), review.now)}",
         )
-        for strand in review.strands
-        for one in reversed(strand.checkpoints)
+        for history in review.histories
+        for one in reversed(history.checkpoints)
     ]
 
 
@@ -246,7 +243,7 @@ def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
         lines += heading("Needs attention")
     for worry, text, _ in one.concerns:
         glyph, style = _SIGNS.get(worry, ("›", WARN))
-        label = styled(f"{WORRIES[worry]}: ", style)
+        label = styled(f"{CONCERN_LABELS[worry]}: ", style)
         lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
     if one.previous:
         lines += heading(f"Since {one.previous}")

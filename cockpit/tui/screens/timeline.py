@@ -9,8 +9,7 @@ from textual.content import Content
 from cockpit.base.errors import CockpitError
 from cockpit.model.sessions import Session
 from cockpit.model.views import Moment, Stretch, stretches
-from cockpit.tui.backend import in_thread
-from cockpit.tui.controller import Controller
+from cockpit.tui.backend import Controller, in_thread
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Row, Subject
 from cockpit.tui.present.state import ScreenState

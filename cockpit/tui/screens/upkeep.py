@@ -9,7 +9,7 @@ from cockpit.brief.upkeep import prunable
 from cockpit.importers.sources import importable_files
 from cockpit.store.undo import lost_items
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.sheet import Sheet, Tick
+from cockpit.tui.screens.form import Sheet, Tick
 from cockpit.workspace.workspace import Workspace
 
 
