@@ -8,7 +8,6 @@ from math import ceil
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
-from cockpit.brief.focus import Focus, in_force
 from cockpit.brief.render import (
     TASK,
     TYPED_HEADING,
@@ -25,8 +24,10 @@ from cockpit.brief.render import (
 )
 from cockpit.brief.select import (
     LIBRARY,
+    Focus,
     current,
     gather,
+    in_force,
     merge,
     rank,
     why_current,

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from cockpit.base.clock import DAY, iso
 from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import lazy_pattern, one_line, plural
-from cockpit.brief.focus import NOTE_DAYS, Focus, is_lesson
-from cockpit.brief.select import PROCEDURE, SKILL, is_pointer
+from cockpit.brief.select import NOTE_DAYS, PROCEDURE, SKILL, Focus, is_lesson, is_pointer
 from cockpit.model.briefs import Situation
 from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Status
 

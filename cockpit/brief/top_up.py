@@ -3,9 +3,8 @@
 from collections.abc import Container, Sequence
 
 from cockpit.brief.compiler import estimate
-from cockpit.brief.focus import Focus, in_force, task_in_hand
 from cockpit.brief.render import BriefPage, inline, line, render, section_of, statement, typed_line
-from cockpit.brief.select import current, gather, merge, rank
+from cockpit.brief.select import Focus, current, gather, in_force, merge, rank, task_in_hand
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
 from cockpit.model.items import Item
 

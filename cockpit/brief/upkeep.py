@@ -4,12 +4,11 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from cockpit.base.text import lazy_pattern, one_line
-from cockpit.brief.focus import Focus, branch_is_gone
-from cockpit.brief.select import LIBRARY, merge
+from cockpit.brief.select import LIBRARY, Focus, branch_is_gone, merge
 from cockpit.evidence.sentences import forbids, share, subject
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
-from cockpit.store.supersession import retired_by
+from cockpit.store.view import retired_by
 
 Likeness = Literal["repeat", "reversal"]
 

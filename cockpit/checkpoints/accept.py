@@ -26,9 +26,8 @@ from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
 from cockpit.model.checkpoints import CODE, OBJECTIVE, STAND_IN, Checkpoint, is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
-from cockpit.repo.branch_files import ref_paths
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.porcelain import identity_paths, who_am_i
+from cockpit.repo.porcelain import identity_paths, ref_paths, who_am_i
 from cockpit.store.editor import require_person
 from cockpit.store.paths import id_from_path
 from cockpit.store.state import Key

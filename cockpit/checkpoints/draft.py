@@ -10,8 +10,7 @@ from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line, plural
-from cockpit.brief.focus import Focus, is_lesson, last_touched
-from cockpit.brief.select import wording
+from cockpit.brief.select import Focus, is_lesson, last_touched, wording
 from cockpit.checkpoints.file_format import (
     RULES_FOLDER,
     basis_of,

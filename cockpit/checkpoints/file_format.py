@@ -9,9 +9,8 @@ from typing import Any, cast, get_args
 from cockpit.base.clock import epoch
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.files import UnreadableError
-from cockpit.base.markdown import code_span, escaped, unescaped
 from cockpit.base.redaction import is_redacted
-from cockpit.base.text import inert, lazy_pattern, one_line, plural
+from cockpit.base.text import code_span, escaped, inert, lazy_pattern, one_line, plural, unescaped
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import SECTIONS, Basis, Checkpoint, Entry, Judgement, Type
 from cockpit.model.items import CLAIMED_NEXT, LESSON, Item, Kind, Source, Status

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.text import one_line
-from cockpit.brief.focus import task_in_hand
+from cockpit.brief.select import task_in_hand
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item

@@ -23,8 +23,8 @@ from cockpit.checkpoints.file_format import (
 )
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem
-from cockpit.repo.branch_files import files_on_branches
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.markdown.reader import read_item
 
 LIFETIME_DAYS = 30

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, age, epoch, iso
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.markdown import escaped
-from cockpit.base.text import one_line, plural
+from cockpit.base.text import escaped, one_line, plural
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,

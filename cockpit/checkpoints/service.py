@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import cannot_write, write_atomically
-from cockpit.brief.focus import Focus
+from cockpit.brief.select import Focus
 from cockpit.brief.service import Briefs
 from cockpit.checkpoints.accept import Accepted, accept, inbox
 from cockpit.checkpoints.draft import CheckpointDraft, DraftInputs, new_draft

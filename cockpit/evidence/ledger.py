@@ -1,7 +1,7 @@
 """Passes each event to the trackers, and works out what later runs mean for stored items."""
 
+import json
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import TypedDict
 
 from cockpit.base.clock import HOUR, epoch, iso
@@ -23,7 +23,7 @@ from cockpit.model.items import Evidence, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
 from cockpit.shell.coverage import covers
-from cockpit.store.state import Key
+from cockpit.store.state import Key, encode
 
 _UNCHECKED = "unchecked:"
 
@@ -165,7 +165,7 @@ class Ledger:
 
     def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
         """The gap that the reply would open, tried on a copy."""
-        trial = Ledger(self._root, self._settings, deepcopy(self.state))
+        trial = Ledger(self._root, self._settings, LEDGER.decode(json.loads(encode(self.state))))
         moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
         trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
         wanted = f"claim:{session}", iso(round(moment, 3), precise=True)

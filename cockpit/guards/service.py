@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable
 from cockpit.agents.registry import blind_to
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
-from cockpit.guards import agent_switch, final_answer
+from cockpit.guards import turns
 from cockpit.guards.context import GuardContext, unapproved_files
 from cockpit.guards.holds import Holds
 from cockpit.guards.memory import GuardMemory, listener_of
@@ -71,7 +71,7 @@ class Guards:
     def reported_sessions(self, session: str, subagent: str | None) -> set[str]:
         """The other sessions whose work this one has been told of."""
         given = self._memory.of(listener_of(session, subagent)).get("given", ())
-        return agent_switch.reported_sessions(given)
+        return turns.reported_sessions(given)
 
     def at_prompt(self, session: str) -> Answer:
         """A new turn begins: has anyone else worked here since the last?"""
@@ -115,7 +115,7 @@ class Guards:
         if unjudged.reply and not advice and last_worked <= unjudged.time:
             # The log may lack the answer. Today's evidence can judge it while nothing has moved on.
             root, files = self._checkout.root, (self._sync.tree or TreeState()).files
-            if all(agent_switch.modified(root, path) <= unjudged.time for path in files):
+            if all(turns.modified(root, path) <= unjudged.time for path in files):
                 advice = self._doubts(unjudged.reply, session)
         late = [
             one._replace(text=f"About an earlier turn: {one.text}", binding=False) for one in advice
@@ -141,20 +141,20 @@ class Guards:
 
     def _others_work(self, session: str, *, mid_turn: bool) -> list[Advice]:
         memory = self._memory.of(session)
-        return agent_switch.advice(self._checkout, self._sync, session, memory, mid_turn=mid_turn)
+        return turns.switch_advice(self._checkout, self._sync, session, memory, mid_turn=mid_turn)
 
     def _doubts(self, reply: str | None, session: str | None) -> list[Advice]:
         own = next((one for one in self._sync.sessions() if session in (None, one.id)), None)
         if own and own.agent and "results" in blind_to(own.agent):
             return []
         speaker = own.id if own else session or "script"
-        gap = final_answer.open_claim(self._store.items, speaker)
+        gap = turns.open_claim(self._store.items, speaker)
         if reply is None and (gap or session):
-            return [final_answer.advice(gap)] if gap else []
+            return [turns.claim_advice(gap)] if gap else []
         words = "The tests pass." if reply is None else reply
         if not (gap := self._sync.unbacked_claim(speaker, words, self._store.clock())):
             return []
-        return [final_answer.caution(gap) if reply is None else final_answer.advice(gap)]
+        return [turns.caution(gap) if reply is None else turns.claim_advice(gap)]
 
     def _give(self, advice: Iterable[Advice], session: str | None) -> Answer:
         return give(self._store, self._settings.mode, advice, session)

@@ -18,7 +18,7 @@ from cockpit.store.index import Index
 from cockpit.store.paths import StorePaths
 from cockpit.store.settings import load_settings
 from cockpit.store.store import Store
-from cockpit.store.supersession import retired_by
+from cockpit.store.view import retired_by
 from cockpit.sync.deliveries import items_in_context
 
 

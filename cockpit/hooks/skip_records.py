@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from cockpit.agents import registry
 from cockpit.agents.adapter import BYTES_PER_TOKEN
 from cockpit.base.clock import MINUTE
-from cockpit.brief.focus import in_force
+from cockpit.brief.select import in_force
 from cockpit.guards.memory import listener_of
 from cockpit.hooks.skip_cache import RECORDS_FILE, checksum, fingerprint
 from cockpit.model.hooks import Record, ToolRules, TurnLimits

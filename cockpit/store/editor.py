@@ -20,8 +20,8 @@ from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.markdown.reader import READERS
 from cockpit.store.proposals import is_persons
 from cockpit.store.store import Store
-from cockpit.store.supersession import retired_by
 from cockpit.store.undo import Lost, reverse_last
+from cockpit.store.view import retired_by
 from cockpit.store.writer import Writer, for_sharing
 
 Author = Literal["person", "agent"]

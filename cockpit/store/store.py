@@ -16,8 +16,7 @@ from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
 from cockpit.store.state import Key
-from cockpit.store.supersession import retired_by
-from cockpit.store.view import LocalOverrides, View, build_view
+from cockpit.store.view import LocalOverrides, View, build_view, retired_by
 
 if TYPE_CHECKING:
     from cockpit.store.writer import Writer

@@ -189,8 +189,7 @@ class Sync:
             if index.get(_WRITTEN) == _Written(*evidence, store.generation):
                 return
             # Most runs end above, and so save the start-up time of these.
-            from cockpit.store.cleanup import tidy_daily
-            from cockpit.store.findings import record_findings, redact_old_findings
+            from cockpit.store.findings import record_findings, redact_old_findings, tidy_daily
 
             redact_old_findings(store)
             items = self._own_items()

@@ -23,7 +23,7 @@ from cockpit.repo.checkout import BRANCH_FILES, other_worktrees
 from cockpit.repo.git import git_is_installed
 from cockpit.store.item_files import stray_files
 from cockpit.store.paths import KIND_FOLDERS
-from cockpit.store.supersession import supersession_problems
+from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.sync.ui_lock import take_ui_lock

@@ -12,7 +12,7 @@ from cockpit.base.settings import Settings
 from cockpit.evidence.claim_patterns import claims_in
 from cockpit.evidence.ledger import Ledger
 from cockpit.evidence.tracker import relative
-from cockpit.guards import final_answer, tool_calls
+from cockpit.guards import tool_calls, turns
 from cockpit.guards.context import GuardContext
 from cockpit.guards.prefilter import command_may_trigger, edit_may_trigger
 from cockpit.guards.service import COMMANDS_UNTIL_IN_DOUBT, decide
@@ -71,7 +71,7 @@ def replay(path):
             spoken += [f"no trigger for: {tool_call}"] * (bool(advice) and not triggered)
         elif claims_success(event):
             gap = ledger.unbacked_claim(event.session, what.text, event.time)
-            advice = decide([final_answer.advice(gap)] if gap else [], "advise", keys).advice
+            advice = decide([turns.claim_advice(gap)] if gap else [], "advise", keys).advice
             counts.update(claims=1, doubted=bool(advice))
         keys += [one.key for one in advice]
         spoken += [f"{path.stem}:{event.line} {one.text}" for one in advice]

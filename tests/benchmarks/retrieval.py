@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from cockpit.base.clock import epoch, iso
 from cockpit.brief.compiler import compile_brief, estimate
-from cockpit.brief.focus import Focus
 from cockpit.brief.render import BriefPage, closing, line, opening, render, section_of
+from cockpit.brief.select import Focus
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
 from cockpit.store.search import SearchIndex

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from cockpit.brief import render
 from cockpit.brief.compiler import compile_brief, estimate
 from cockpit.model.items import KINDS, LESSON, SOURCES, STATUSES, Item
-from cockpit.store.supersession import retired_by
+from cockpit.store.view import retired_by
 from tests.brief.making import brief, item, situation
 
 TRICKS = [

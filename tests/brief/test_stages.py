@@ -1,7 +1,6 @@
 import pytest
 
-from cockpit.brief.focus import Focus
-from cockpit.brief.select import current, gather, merge, rank, trust
+from cockpit.brief.select import Focus, current, gather, merge, rank, trust
 from cockpit.model.briefs import Use
 from cockpit.model.items import LESSON
 from tests.brief.making import NOW, item, situation

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.store.supersession import retired_by, supersession_problems
+from cockpit.store.view import retired_by, supersession_problems
 from tests.brief.making import brief, item, line_of
 
 

@@ -9,10 +9,9 @@ import pytest
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.repo import porcelain
-from cockpit.repo.branch_files import files_on_branches
-from cockpit.repo.changes import read_tree
+from cockpit.repo.changes import possibly_stale, read_tree
 from cockpit.repo.checkout import find_checkout
-from cockpit.repo.history import possibly_stale
+from cockpit.repo.porcelain import files_on_branches
 from tests.support.repos import Sandbox
 
 SETTINGS = """

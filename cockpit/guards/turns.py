@@ -1,21 +1,26 @@
-"""Another agent or a person has worked here since the session last looked."""
+"""Guards at a prompt and at a final answer: changes made by others, and unbacked claims."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from cockpit.brief.render import code
+from cockpit.base.redaction import is_redacted
+from cockpit.brief.render import code, inline, quotation
 from cockpit.guards.memory import Memory
 from cockpit.model.guards import Advice
+from cockpit.model.items import Item
 from cockpit.model.sessions import Session
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
 from cockpit.sync.service import Sync
 
+# Another agent or a person has worked here since the session last looked.
+
 _KEY = "switch:"
 _NAMED = 4
 
 
-def advice(
+def switch_advice(
     checkout: Checkout, sync: Sync, session: str, memory: Memory, *, mid_turn: bool
 ) -> list[Advice]:
     """Within a turn only other sessions count, each once: the rest may be the agent's own doing."""
@@ -70,3 +75,41 @@ def _text(who: str, files: Sequence[str]) -> str:
         f"{who} changed {', '.join(map(code, files[:_NAMED]))}{more} since you last looked. "
         "Read them again before you rely on them, and keep those changes."
     )
+
+
+# A final answer that claims a success which the evidence does not back.
+
+
+def open_claim(items: Iterable[Item], session: str) -> Item | None:
+    return next((item for item in items if item.key == f"claim:{session}" and item.live), None)
+
+
+def claim_advice(gap: Item) -> Advice:
+    said, _, doubt = gap.title.rpartition("; ")
+    words = inline(said.removeprefix("Said "))
+    text = f"The answer says {words}, but {doubt}{_grounds(gap)}. {_remedy(gap)}"
+    # A run whose result the log hides may well have passed.
+    return Advice(_key(gap, doubt), "final-answer", text, binding="unknown" not in doubt)
+
+
+def caution(gap: Item) -> Advice:
+    """For when the answer's words are not known."""
+    doubt = gap.title.rpartition("; ")[2]
+    text = f"Nothing backs a claim that the tests pass: {doubt}{_grounds(gap)}. {_remedy(gap)}"
+    return Advice(_key(gap, doubt), "final-answer", text)
+
+
+def _grounds(gap: Item) -> str:
+    if len(gap.evidence) > 1 and (printed := gap.evidence[0].quote):
+        return f" ({quotation(printed)})"
+    return f" ({', '.join(map(code, gap.files[:3]))})" if gap.files else ""
+
+
+def _remedy(gap: Item) -> str:
+    check = code(gap.check) if gap.check and not is_redacted(gap.check) else "the check"
+    return f"Run {check} and report its result, or say that it is unverified."
+
+
+def _key(gap: Item, doubt: str) -> str:
+    grounds = repr((doubt, gap.files, gap.evidence[:-1])).encode(errors="replace")
+    return f"final:{zlib.crc32(grounds):x}"
