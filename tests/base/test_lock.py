@@ -8,7 +8,7 @@ from cockpit.base.files import Lock
 
 HOLDER = """
 import sys
-from cockpit.base.lock import Lock
+from cockpit.base.files import Lock
 with Lock(sys.argv[1], 5):
     print("held", flush=True)
     sys.stdin.read()
