@@ -12,6 +12,12 @@ class SessionStarted(NamedTuple):
     """The session that this one was forked from, where that is known."""
 
 
+class SessionEnded(NamedTuple):
+    """The user left or cleared the session. A later event of its own means that it was resumed."""
+
+    cleared: bool = False
+
+
 class Titled(NamedTuple):
     title: str
 
@@ -21,12 +27,39 @@ class UserSaid(NamedTuple):
 
     text: str
     mid_turn: bool = False
+    refusing: Literal["call", "plan"] | None = None
+    """What the user turned down with these words."""
+    command: str | None = None
+    """The slash command, such as `/review`, whose typed arguments `text` is."""
+
+
+class UserAnswered(NamedTuple):
+    """One answer in a question dialog. The question is the agent's wording."""
+
+    question: str
+    answer: str
+
+
+class Rewound(NamedTuple):
+    """The user went back in the conversation.
+
+    This session's words, answers, plans and replies with an `Event.time` of `since` or later no
+    longer count. Edits and commands did happen. If the to-do list changed, `StepsChanged` follows.
+    """
+
+    since: float
 
 
 class AgentSaid(NamedTuple):
     text: str
     final: bool | None = None
     """Whether it ended the turn. None where the log does not say."""
+
+
+class Recapped(NamedTuple):
+    """The client's own short account of where the work stands, written without a compaction."""
+
+    text: str
 
 
 class TurnEnded(NamedTuple):
@@ -83,7 +116,24 @@ class StepsChanged(NamedTuple):
 
 
 class PlanMade(NamedTuple):
+    """A plan that the agent proposed. The user may yet refuse it."""
+
     text: str
+
+
+class PlanApproved(NamedTuple):
+    """A plan that the user accepted. A session may start with one, in place of a request."""
+
+    text: str
+    path: str | None = None
+
+
+class PullRequestLinked(NamedTuple):
+    """A pull request that the session opened, or that the client tied to it. It may repeat."""
+
+    url: str
+    number: int | None = None
+    title: str | None = None
 
 
 class ContextMeasured(NamedTuple):
@@ -144,6 +194,12 @@ Happening = (
     | Compacted
     | Summarised
     | ContextAdded
+    | SessionEnded
+    | UserAnswered
+    | Rewound
+    | Recapped
+    | PlanApproved
+    | PullRequestLinked
 )
 
 
