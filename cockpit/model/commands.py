@@ -43,6 +43,12 @@ class CheckResult(NamedTuple):
     """The first useful error line, redacted."""
     summary: str | None = None
     """The runner's own closing line, redacted."""
+    skipped: tuple[str, ...] = ()
+    """The tests that the output names as skipped, ignored or pending."""
+    ran: int | None = None
+    """How many tests passed or failed, where the output counts them."""
+    left_out: int = 0
+    """How many tests the output counts as skipped, deselected or filtered out, named or not."""
 
     @property
     def ran_nothing(self) -> bool:
