@@ -19,11 +19,13 @@ from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.sessions import Session, Signal
+from cockpit.model.tasks import Task
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
+from cockpit.store.task_files import TaskFiles
 from cockpit.sync.agent_writes import review_agent_writes
 from cockpit.sync.backfill import (
     RUNNING_WITHIN,
@@ -74,6 +76,8 @@ class Sync:
         """By session: the agent and the path that a hook has named."""
         self.behind = False
         self.progress = 0.0
+        self.tasks = TaskFiles(store.paths, writable=store.can_write_local)
+        """Every task of this clone, as of the last `write_findings`."""
         self._checkout = checkout
         self._store = store
         self._version: int | None = None
@@ -231,6 +235,10 @@ class Sync:
 
     def session(self, name: str | None) -> Session | None:
         return next((one for one in self.sessions() if one.id == name), None)
+
+    def task(self, item: Item) -> Task | None:
+        """What the logs said of a work item. None for one that no session has worked on."""
+        return self.tasks.get(item.key) if item.kind == "work" and item.key else None
 
     def running_sessions(self) -> frozenset[str]:
         """Those with events here that were active within the last few minutes."""
