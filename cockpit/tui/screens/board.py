@@ -32,7 +32,7 @@ class Board(Screen[None]):
 
     AUTO_FOCUS = ""
     BINDINGS = [*bindings(), *pane_bindings()]  # noqa: RUF012
-    LEFT: ClassVar[int] = 3
+    LEFT_COLUMN_PANES: ClassVar[int] = 3
     """How many of the panes take the left column, when there are two."""
     PLACEHOLDER: ClassVar[str] = "Filter"
     OPENED_BY: ClassVar[str] = ""
@@ -126,7 +126,7 @@ class Board(Screen[None]):
         self._put(self._replay_bar, Region(0, area.bottom, width, len(bar)) if bar else None)
         zoom: Zoom = "detail" if self.reading else "pane" if self.zoomed else None
         wants = [pane.wanted_height for pane in self.panes]
-        plan = arrange(area, wants, self.index, self.LEFT, zoom)
+        plan = arrange(area, wants, self.index, self.LEFT_COLUMN_PANES, zoom)
         self.set_class(plan.boxed, "-boxed")
         self.set_class(self.reading, "-reading")
         self._put(self.top_lines, Region(0, 0, width, len(heading)))

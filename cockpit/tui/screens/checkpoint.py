@@ -218,7 +218,7 @@ async def write_checkpoint(ui: Controller, session: str | None, *, handoff: bool
 class CheckpointsBoard(Board):
     """This branch's checkpoints, automatic ones too, and how far each has got."""
 
-    LEFT = 1
+    LEFT_COLUMN_PANES = 1
     OPENED_BY = "checkpoints"
 
     def __init__(self, ui: Controller) -> None:

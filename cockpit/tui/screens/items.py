@@ -56,7 +56,7 @@ class RulesBoard(Board):
 class SearchBoard(Board):
     """Full-text search over every item, closed ones too."""
 
-    LEFT = 1
+    LEFT_COLUMN_PANES = 1
     OPENED_BY = "search"
     PLACEHOLDER = "Search"
 
@@ -101,7 +101,7 @@ _ACTIONS = ("pin", "drop", "open", "edit", "copy")
 
 
 class BriefBoard(Board):
-    LEFT = 1
+    LEFT_COLUMN_PANES = 1
     OPENED_BY = "brief"
 
     def __init__(self, ui: Controller) -> None:

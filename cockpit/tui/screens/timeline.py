@@ -30,7 +30,7 @@ _LANES_FROM_HEIGHT = 20
 
 
 class TimelineBoard(Board):
-    LEFT = 1
+    LEFT_COLUMN_PANES = 1
     OPENED_BY = "timeline"
 
     def __init__(self, ui: Controller, session: str | None) -> None:
