@@ -10,7 +10,7 @@ from cockpit.base.redaction import quote, redact
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event, FileEdited
-from cockpit.model.items import Evidence, Item, Kind
+from cockpit.model.items import QUIET, Evidence, Item, Kind
 from cockpit.model.sessions import Signal
 from cockpit.model.tree import is_source
 from cockpit.shell.command import within
@@ -144,6 +144,12 @@ class KnownItems(NamedTuple):
         """Whether a finding is old enough to go. One that a person has adopted never is."""
         item = self.by_key.get(key)
         return self.now - seen > lifetime and not (item and is_adopted(item))
+
+    def aged(self, item: Item, lifetime: float = STALE_AFTER) -> Item:
+        """Time closes no failure or gap. An old one goes quiet."""
+        tags = tuple(tag for tag in item.tags if tag != QUIET)
+        quiet = item.live and self.has_outlived(item.key or item.id, last_seen(item), lifetime)
+        return item._replace(tags=tags + (QUIET,) * quiet)
 
 
 class Tracker:

@@ -21,6 +21,8 @@ REGRESSION = "regression"
 """A failure that had passed and came back."""
 LESSON = "lesson"
 """A failure whose `workaround` stays worth telling once it is closed."""
+QUIET = "quiet"
+"""A failure or gap that still stands but is old: it is counted, and no longer listed."""
 RESUMED = "resumed"
 """Work that a resumed or forked session carried on."""
 
