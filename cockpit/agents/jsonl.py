@@ -3,12 +3,15 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.tail import LogLine, Position, RecordT, Tail, parse_line
+from cockpit.agents.tool_events import pull_request_opened, step
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
+from cockpit.base.redaction import quote
 from cockpit.model.events import (
     AgentSaid,
     CommandRan,
@@ -16,11 +19,15 @@ from cockpit.model.events import (
     FileEdited,
     FileRead,
     Happening,
+    Rewound,
     SessionStarted,
+    Step,
+    StepsChanged,
 )
 
 FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
 _KEPT_RECORDS, _MAX_OPEN_CALLS = 16, 100
+_MAX_PROMPTS, _MAX_PAST_LISTS, _MAX_PAST_STEPS = 40, 5, 40
 
 
 class Placed(NamedTuple):
@@ -59,6 +66,10 @@ class ReaderState(TypedDict):
     branch: str | None
     calls: dict[str, SavedCall]
     begun: NotRequired[bool]
+    prompts: NotRequired[dict[str, float]]
+    """When each of the latest prompts came, by the name that a rewind to it would give."""
+    past_steps: NotRequired[list[tuple[float, list[SavedStep]]]]
+    """The to-do list at the end of each of the latest turns that changed it, and the time."""
 
 
 class _Cursor(TypedDict):
@@ -162,6 +173,32 @@ class JsonlReader(Generic[RecordT, StateT]):
         ahead = Tail(self.log.path, Position(record.offset)).parsed(self.parse)
         return [later.data for later in itertools.islice(ahead, 1, count + 1)]
 
+    def mark_prompt(self, name: str) -> None:
+        """Notes a point that the user may go back to."""
+        remember(self.state.setdefault("prompts", {}), name, self.state["time"], _MAX_PROMPTS)
+
+    def rewind(self, name: str) -> Iterator[Rewound | StepsChanged]:
+        """Goes back to just before a marked prompt. Gives nothing for an unknown one."""
+        prompts, lists = self.state.get("prompts", {}), self.state.get("past_steps", [])
+        if name not in prompts:
+            return
+        since, names = prompts[name], list(prompts)
+        for undone in names[names.index(name) :]:
+            del prompts[undone]
+        yield Rewound(since)
+        if lists and lists[-1][0] >= since:
+            lists[:] = [entry for entry in lists if entry[0] < since]
+            yield StepsChanged(tuple(step(*one) for one in lists[-1][1]) if lists else ())
+
+    def _keep_steps(self, steps: tuple[Step, ...]) -> None:
+        if not (prompts := self.state.get("prompts")):
+            return
+        lists, turn_began = self.state.get("past_steps", []), next(reversed(prompts.values()))
+        earlier = [entry for entry in lists if entry[0] < turn_began][-_MAX_PAST_LISTS:]
+        # The list lives in the cursor, so it is redacted here.
+        saved: list[SavedStep] = [(_quoted(one.text), one.status) for one in steps]
+        self.state["past_steps"] = [*earlier, (self.state["time"], saved[-_MAX_PAST_STEPS:])]
+
     def _start_over(self) -> None:
         log = self.log
         self._tail = Tail(log.path)
@@ -195,6 +232,10 @@ class JsonlReader(Generic[RecordT, StateT]):
             kind = type(what)
             if subagent and kind not in FROM_SUBAGENTS:
                 continue
+            if isinstance(what, StepsChanged) and Rewound not in counts:
+                self._keep_steps(what.steps)
+            elif isinstance(what, CommandRan) and (request := pull_request_opened(what)):
+                found.append(request)
             # Counted by kind, so that an id does not depend on what else the record gave.
             counts[kind] = count = counts.get(kind, 0) + 1
             key = f"{log.id if kind is SessionStarted else name}:{kind.__name__}{count}"
@@ -220,6 +261,12 @@ def remember(table: dict[_K, _V], key: _K, value: _V, limit: int) -> None:
     table[key] = value
     if len(table) > limit:
         del table[next(iter(table))]
+
+
+@lru_cache(maxsize=256)
+def _quoted(title: str) -> str:
+    """Each change to a list repeats all of its steps."""
+    return quote(title)
 
 
 def _copy(state: ReaderState) -> ReaderState:

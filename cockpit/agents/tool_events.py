@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from cockpit.agents.fields import absolute, mapping, mappings, text
 from cockpit.base.text import lazy_pattern
-from cockpit.model.events import FileEdited, Step, StepsChanged
+from cockpit.model.events import CommandRan, FileEdited, PullRequestLinked, Step, StepsChanged
 
 MAX_OUTPUT = 96_000
 """Characters of a command's output that an event carries."""
@@ -48,6 +48,20 @@ def step(title: str, status: object) -> Step:
 def steps_from(entries: object, title_key: str) -> StepsChanged:
     steps = (step(text(entry.get(title_key)), entry.get("status")) for entry in mappings(entries))
     return StepsChanged(tuple(found for found in steps if found.text))
+
+
+_OPENS_REQUEST = lazy_pattern(r"\b(?:gh pr|glab mr) create\b")
+_REQUEST_URL = lazy_pattern(r"(?m)^ *(https?://\S+/(?:pull|merge_requests)/(\d{1,9}))\s*?$")
+_REQUEST_TITLE = lazy_pattern(r"""\s(?:--title[ =]|-t )(?:"([^"$\\\n]+)"|'([^'\n]+)')\s""")
+
+
+def pull_request_opened(ran: CommandRan) -> PullRequestLinked | None:
+    """Both tools print the address on a line of its own, also for a request that exists."""
+    opens = "r create" in ran.command and _OPENS_REQUEST.search(ran.command)
+    if not opens or not (urls := _REQUEST_URL.findall(ran.output)):
+        return None
+    title = _REQUEST_TITLE.search(ran.command + " ", opens.end())
+    return PullRequestLinked(urls[-1][0], int(urls[-1][1]), title[1] or title[2] if title else None)
 
 
 def clipped(output: str) -> str:

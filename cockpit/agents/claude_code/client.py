@@ -76,10 +76,31 @@ _INJECTED = lazy_pattern(
     r"\s*+<(system[-_](?:reminder|instruction)|ide_\w++|local-command-\w++|[a-z]++-notification"
     r"|[a-z-]+-hook|teammate-message|command-message|bash-std(?:out|err))[\s>]"
 )
-_CLIENT_OPENINGS = ("Caveat: The messages below", "Unknown slash command:", "Unknown skill:")
+_CLIENT_OPENINGS = (
+    "Caveat: The messages below",
+    "Unknown slash command:",
+    "Unknown skill:",
+    "Tool loaded.",
+    "Base directory for this skill:",
+    "Stop hook feedback:",
+    "[Request interrupted by user",
+    "[Image: source:",
+    '{"task_id":',
+)
 # Their arguments set an option, and say nothing about the work.
 _SETTINGS_COMMANDS = frozenset(
-    {"add-dir", "color", "config", "effort", "export", "fast", "mcp", "model", "output-style"}
+    {
+        "add-dir",
+        "color",
+        "compact",
+        "config",
+        "effort",
+        "export",
+        "fast",
+        "mcp",
+        "model",
+        "output-style",
+    }
     | {"permissions", "plugin", "rename", "resume", "theme"}
 )
 _SUMMARY_TRAILERS = (
@@ -98,6 +119,14 @@ def tagged(content: str, tag: str) -> str | None:
 
 def typed_words(parts: list[str]) -> str:
     return "\n".join(filter(None, map(_typed_in, parts)))
+
+
+def command_in(parts: list[str]) -> str | None:
+    """The slash command that a message stands for."""
+    for part in parts:
+        if "<command-name>" in part and _without_injected(part).startswith("<command-name>"):
+            return "/" + (tagged(part, "command-name") or "").lstrip("/")
+    return None
 
 
 def summary_in(content: str) -> str:

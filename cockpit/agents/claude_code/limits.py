@@ -31,6 +31,7 @@ class Overrides(NamedTuple):
     percent: int | None = None
     standard_only: bool = False
     never_compacts: bool = False
+    window: int | None = None
 
 
 class Observed(TypedDict):
@@ -72,6 +73,7 @@ def overrides_for(log: Log) -> Overrides:
         number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
         flag("CLAUDE_CODE_DISABLE_1M_CONTEXT"),
         not compacts or flag("DISABLE_AUTO_COMPACT") or flag("DISABLE_COMPACT"),
+        number("CLAUDE_CODE_MAX_CONTEXT_TOKENS"),
     )
 
 
@@ -86,6 +88,8 @@ def measure(
     by_default = bool(_WIDE_BY_DEFAULT.search(model))
     wide = (by_default or model.endswith("[1m]")) and not overrides.standard_only
     window = max(_WIDE if wide or seen["peak"] > _STANDARD else _STANDARD, seen["peak"])
+    if overrides.window and overrides.window >= seen["peak"]:
+        window = overrides.window
     margin = _OLD_MARGIN if () < version <= _LAST_WITH_OLD_MARGIN else _MARGIN
     usual = _WIDE_COMPACTION_WINDOW if by_default and not overrides.percent else window
     span = min(overrides.compaction_window or usual, window)
@@ -94,7 +98,7 @@ def measure(
         expected = min(expected, (span - _OUTPUT_RESERVE) * overrides.percent // 100)
     compacted_at = seen["compacted_at"] or window
     candidates = (min(expected, compacted_at), expected, min(compacted_at, window - margin), window)
-    limit = next(limit for limit in candidates if limit >= seen["survived"])
+    limit = next(limit for limit in candidates if limit >= max(seen["survived"], 1))
     return ContextMeasured(tokens, window, limit, True, model.removesuffix("[1m]") or None)
 
 

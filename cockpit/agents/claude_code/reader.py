@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -12,6 +13,7 @@ from cockpit.agents.claude_code import limits
 from cockpit.agents.claude_code.client import (
     SUMMARY_OPENING,
     client_version,
+    command_in,
     summary_in,
     tagged,
     tokens_in_use,
@@ -26,7 +28,11 @@ from cockpit.model.events import (
     AgentSaid,
     Compacted,
     ContextAdded,
-    PlanMade,
+    PlanApproved,
+    PullRequestLinked,
+    Recapped,
+    SessionEnded,
+    StepsChanged,
     Summarised,
     Titled,
     TurnEnded,
@@ -42,11 +48,15 @@ _TYPE = lazy_pattern(
 )
 _TITLES = ("summary", "ai-title", "custom-title")
 _WANTED = frozenset(
-    {"user", "assistant", "system", "attachment", *_TITLES}
+    {"user", "assistant", "system", "attachment", "queue-operation", "pr-link", *_TITLES}
     | {"queued_command", "model", "instructions", "nested_memory"}
     | {"hook_success", "hook_additional_context"}
 )
 _HOOKS_THAT_ADD_CONTEXT = ("SessionStart", "UserPromptSubmit")
+# Earlier clients log a message that they took from the queue in mid-turn nowhere else.
+_FIRST_TO_ATTACH_QUEUED = (2, 1, 110)
+_MAX_QUEUED = 50
+_RECAP_ENDING = "(disable recaps in /config)"
 
 
 class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
@@ -88,6 +98,10 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
                 return ()
             title = data.summary or data.ai_title or data.custom_title
             return self._title(title, by_user=kind == "custom-title")
+        if kind == "queue-operation":
+            return self._queue(record)
+        if kind == "pr-link":
+            return self._pull_request(data)
         # 1.x clients wrote subagents' records among the session's own.
         sidechain = data.is_sidechain
         if sidechain != state.setdefault("sidechain", sidechain) and sidechain:
@@ -144,6 +158,9 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
     def _user(self, record: LogLine[ClaudeRecord], cwd_before: str) -> Iterator[Found]:
         data = record.data
         results = data.message.blocks("tool_result")
+        if not (results or self.subagent):
+            self.state["version"] = data.version[:20]
+            yield from self._rewound(data)
         for block in results:
             yield from self._tools.answered(record, block, cwd_before)
         parts = data.message.texts()
@@ -166,9 +183,60 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
         elif plan := data.plan_content:
             # The client opens a fresh session with an approved plan, and no prompt follows.
             yield from self._title(plan.lstrip("# \n").partition("\n")[0], by_user=False)
-            yield PlanMade(plan)
-        elif not results:
-            yield from self._message(data, parts, mid_turn=False)
+            yield PlanApproved(plan, self._plan_file(data))
+        elif command_in(parts) in ("/exit", "/quit"):
+            # `/clear` is logged too, but at the start of the session that follows it.
+            yield from self._end_turn()
+            yield SessionEnded()
+        else:
+            yield from self._message(data, parts, mid_turn=bool(results))
+            if data.parent_uuid and not (results or data.is_meta or self.subagent):
+                self.mark_prompt(f"{data.parent_uuid[:40]} {data.uuid[:8]}")
+
+    def _rewound(self, data: ClaudeRecord) -> Iterator[Found]:
+        """A rewind leaves no record. The next message has the same parent as an earlier prompt."""
+        state, parent = self.state, f"{(data.parent_uuid or '')[:40]} "
+        earlier = next((name for name in state.get("prompts", ()) if name.startswith(parent)), "")
+        if earlier == parent + data.uuid[:8]:
+            return
+        for undone in self.rewind(earlier):
+            if isinstance(undone, StepsChanged):
+                statuses, tasks = dict(undone.steps), state.get("tasks", {})
+                state["tasks"] = {
+                    name: (title, statuses[title])
+                    for name, (title, _) in tasks.items()
+                    if title in statuses
+                }
+            yield undone
+
+    def _plan_file(self, data: ClaudeRecord) -> str | None:
+        """The fresh session keeps the name of the one that made the plan, which names its file."""
+        home = os.path.dirname(os.path.dirname(os.path.dirname(self.log.path)))
+        path = os.path.join(home, "plans", f"{os.path.basename(data.slug)}.md")
+        return path if os.path.isfile(path) else None
+
+    def _queue(self, record: LogLine[ClaudeRecord]) -> Iterator[Found]:
+        data, state = record.data, self.state
+        if not () < client_version(state.get("version", "")) < _FIRST_TO_ATTACH_QUEUED:
+            return
+        waiting = state.setdefault("queue", [])
+        if data.operation == "enqueue":
+            waiting[:] = [*waiting[-_MAX_QUEUED:], record.offset]
+        elif data.operation == "popAll":
+            waiting.clear()
+        elif waiting:
+            offset = waiting.pop(0)
+            # After `dequeue` it is logged as any other prompt.
+            if data.operation == "remove":
+                content = data.content or self.recall(offset).content
+                yield from self._message(data, [content], mid_turn=True)
+                state["unqueued"] = zlib.crc32(typed_words([content]).encode())
+
+    def _pull_request(self, data: ClaudeRecord) -> Iterator[Found]:
+        digest = zlib.crc32(data.pr_url.encode())
+        if data.pr_url and digest != self.state.get("pull_request"):
+            self.state["pull_request"] = digest
+            yield PullRequestLinked(data.pr_url, data.pr_number)
 
     def _message(self, message: Authored, parts: list[str], mid_turn: bool) -> Iterator[Found]:
         words = typed_words(parts)
@@ -177,11 +245,13 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
                 if task := tagged(report, "task-id") or tagged(report, "shell-id"):
                     yield from self._tools.reported(task, report)
         elif not (message.is_meta or message.is_sidechain):
+            if self.state.pop("unqueued", None) == zlib.crc32(words.encode()) and mid_turn:
+                return
             # Older clients mark no end of turn, so a prompt straight after a reply stands for it.
             if not mid_turn and self.state.get("turn") == "spoke":
                 yield TurnEnded()
             self.state["turn"] = "working"
-            yield UserSaid(words, mid_turn)
+            yield UserSaid(words, mid_turn, command=command_in(parts))
 
     def _system(self, data: ClaudeRecord) -> Iterator[Found]:
         kind = data.subtype
@@ -191,6 +261,10 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             automatic = trigger == "auto" if trigger else None
             limits.note_compaction(self.state.get("limits"), automatic, before)
             yield Compacted(automatic, before)
+        elif kind == "away_summary":
+            yield from map(
+                Recapped, filter(None, [data.content.removesuffix(_RECAP_ENDING).strip()])
+            )
         elif kind in ("turn_duration", "stop_hook_summary") or (
             kind == "local_command" and data.content.startswith("<local-command-std")
         ):

@@ -80,6 +80,7 @@ class ClaudeRecord(Authored):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
+    parent_uuid: str | None = None
     timestamp: Any = None
     version: str = ""
     cwd: str = ""
@@ -93,6 +94,7 @@ class ClaudeRecord(Authored):
     is_compact_summary: bool = False
     compact_metadata: Compaction | None = None
     plan_content: str = ""
+    slug: str = ""
     tool_use_result: Any = None
     tool_call_ended: str = ""
     tool_denial_kind: str = ""
@@ -100,6 +102,9 @@ class ClaudeRecord(Authored):
     summary: str = ""
     ai_title: str = ""
     custom_title: str = ""
+    operation: str = ""
+    pr_url: str = ""
+    pr_number: Count | None = None
 
 
 decode = decoder_of(ClaudeRecord)

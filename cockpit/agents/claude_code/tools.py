@@ -14,6 +14,7 @@ from cockpit.agents.claude_code.client import (
     tagged,
     target,
 )
+from cockpit.agents.claude_code.dialogs import said_in_dialog
 from cockpit.agents.claude_code.limits import Observed
 from cockpit.agents.fields import absolute, mapping, mappings, sequence, text, text_parts
 from cockpit.agents.jsonl import (
@@ -34,7 +35,6 @@ from cockpit.model.events import (
     CommandRan,
     FileEdited,
     FileRead,
-    PlanMade,
     StepsChanged,
     ToolAnswered,
 )
@@ -68,6 +68,13 @@ class ClaudeState(ReaderState, total=False):
     title: int
     """A checksum of the title last reported."""
     renamed: bool
+    pull_request: int
+    """A checksum of the address last reported."""
+    version: str
+    queue: list[int]
+    """Offsets of the messages that wait to be sent."""
+    unqueued: int
+    """A checksum of the last message that was reported from the queue."""
     user_command: str
     early_results: dict[str, _EarlyResult]
     background: dict[str, SavedCall]
@@ -132,6 +139,7 @@ class ClaudeTools:
             yield from self._command(call, ran, content, details)
         elif not failed:
             yield from self._effects(tool, arguments, content, details, call.cwd)
+        yield from said_in_dialog(tool, arguments, content, details, failed)
         subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
         yield ToolAnswered(tool, text(subject), len(content))
 
@@ -162,9 +170,8 @@ class ClaudeTools:
             yield steps_from(arguments.get("todos"), "content")
         elif tool in ("TaskCreate", "TaskUpdate") and details.get("success") is not False:
             yield from self._task(arguments, content, details)
-        elif tool in ("ExitPlanMode", "exit_plan_mode"):
-            if plan := text(details.get("plan")) or text(arguments.get("plan")):
-                yield PlanMade(plan)
+        elif tool == "TaskList" and "tasks" in details:
+            yield self._listed(mappings(details["tasks"]))
         elif tool in _POLLS or tool in _STOPS:
             task = next(filter(None, map(arguments.get, ("task_id", "bash_id", "shell_id"))), "")
             report = "<status>killed</status>" if tool in _STOPS else content
@@ -184,6 +191,18 @@ class ClaudeTools:
         else:
             remember(tasks, name, step(title, arguments.get("status", status)), _MAX_TASKS)
         yield StepsChanged(tuple(step(*fields) for fields in tasks.values()))
+
+    def _listed(self, listed: list[Json]) -> StepsChanged:
+        """The list may hold tasks that an earlier session or a subagent made."""
+        # The client lists them in no order.
+        by_id = {text(task.get("id"))[:40]: task for task in listed}
+        steps = {
+            name: step(title, by_id[name].get("status"))
+            for name in sorted(by_id, key=lambda name: (len(name), name))[-_MAX_TASKS:]
+            if (title := quote(text(by_id[name].get("subject"))))
+        }
+        self._reader.state["tasks"] = dict(steps)
+        return StepsChanged(tuple(steps.values()))
 
     def _request(self, call: Opened) -> tuple[str, Json]:
         for block in self._reader.recall(call.offset).message.blocks("tool_use"):

@@ -43,7 +43,7 @@ def test_a_session_opened_with_a_plan_has_that_plan_and_no_prompt(log):
     log.user("Implement the following plan: …", planContent="# Coupons\n1. Add them")
     assert [event.what for event in events_of(log.path)][1:] == [
         model.Titled("Coupons"),
-        model.PlanMade("# Coupons\n1. Add them"),
+        model.PlanApproved("# Coupons\n1. Add them"),
     ]
 
 
