@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import (
+    RULES,
     TASK,
-    TYPED_HEADING,
     BriefPage,
     Section,
     check_line,
@@ -20,7 +20,6 @@ from cockpit.brief.render import (
     recap_line,
     render,
     section_of,
-    typed_line,
 )
 from cockpit.brief.select import (
     LIBRARY,
@@ -33,8 +32,8 @@ from cockpit.brief.select import (
     why_current,
     why_gathered,
     why_ranked,
-    wording,
 )
+from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, TaskRecord, record_of
 from cockpit.model.briefs import HOOK_BYTES, Brief, Ruling, Situation
 from cockpit.model.items import Item
 
@@ -62,6 +61,7 @@ def estimate(text: str) -> int:
     return sum(map(_line_price, filter(None, text.split("\n"))))
 
 
+@lru_cache(maxsize=512)
 def _line_price(line: str) -> int:
     # Only punctuation shares a token with the line break after it.
     return ceil(sum(map(_price, _PIECE.findall(line)))) + (line[-1] not in '.]"`')
@@ -108,6 +108,8 @@ def _one_token_characters() -> str:
 _MANY_RULES = 20
 _MOST_MISSES = 12
 """After this many lines in a row that do not fit, the rest are not even written."""
+_OTHERS_SHARE = 0.3
+"""Of the room after the rules, what a task's record leaves for other items that need it."""
 _NO_ROOM = "no room in the budget"
 _NO_BYTES = f"no room in the {HOOK_BYTES:,} bytes that a hook may send"
 
@@ -141,7 +143,7 @@ def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
     cut = sum(item.kind == "rule" and not ruling.kept for item, ruling in verdicts)
     left_out = len(available) - len(available.keys() & included)
     text = render(top, fitted.page, closing(left_out, waiting, cut))
-    if estimate(text) > situation.budget and not (included or fitted.page.typed or cut):
+    if estimate(text) > situation.budget and not (included or cut):
         text = ""
 
     rulings = [step for item, ruling in verdicts for step in _rulings_on(item, ruling, focus)]
@@ -199,10 +201,9 @@ def _fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "
     size = HOOK_BYTES - _size(frame + warning) if situation.for_hook else float("inf")
     fitter = _Fitter(focus, _Budget(situation.budget - estimate(frame), size))
     rules = [item for item in ranked if item.kind == "rule"]
-    lead = [item for item in ranked if item is focus.lead]
-    others = [item for item in ranked if item.kind != "rule" and item is not focus.lead]
+    lead = [item for item in ranked if focus.leads(item)]
+    others = [item for item in ranked if item.kind != "rule" and not focus.leads(item)]
 
-    typed = _user_constraints(situation.constraints, rules, fitter.room)
     for rule in rules:
         if not fitter.place(rule) and warning:
             fitter.room.tokens -= estimate(warning)
@@ -212,14 +213,15 @@ def _fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "
     if not fitter.room.take(recap):
         recap = ""
     fitter.expand([*rules, *lead])
+    fitter.quote(ESSENTIALS, leaving=others)
     fitter.place_while_room(others)
+    fitter.quote(EXTRAS)
     fitter.expand(others)
 
     sections = {
-        section: [fitter.lines[item.id] for item in items]
-        for section, items in fitter.placed.items()
+        section: [fitter.text(item) for item in items] for section, items in fitter.placed.items()
     }
-    page = BriefPage(sections, typed, fitter.check, recap)
+    page = BriefPage(sections, fitter.check, recap)
     return _Fitted(page, [fitter.ruling(item) for item in ranked])
 
 
@@ -245,16 +247,24 @@ class _Fitter:
         self.lines: dict[str, str] = {}
         self.placed: dict[Section, list[Item]] = {}
         self.check = ""
+        self._record: TaskRecord | None = None
+        self._extent = Extent()
+        self._quotations = ""
 
     def place(self, item: Item) -> bool:
-        leads = item is self.focus.lead
-        section = TASK if leads else section_of(item)
+        section = TASK if self.focus.leads(item) else section_of(item)
         text = line(item, self.focus)
         heading = "" if section in self.placed else f"\n{section.heading}\n"
-        check = check_line(item) if leads else ""
+        check = check_line(item) if item is self.focus.lead else ""
         ending = f"\n\n{check}" if check else ""
-        if not self.room.take(heading + text + ending, overrun=item.kind == "rule"):
+        record = None
+        if item is self.focus.quoted:
+            record = record_of(item, self.focus.situation, self.placed.get(RULES, ()))
+        below = record.text(self._extent) if record else ""
+        if not self.room.take(heading + text + below + ending, overrun=item.kind == "rule"):
             return False
+        if record:
+            self._record, self._quotations = record, below
         self.placed.setdefault(section, []).append(item)
         self.lines[item.id] = text
         self.check = check or self.check
@@ -274,28 +284,28 @@ class _Fitter:
                 if full != short and self.room.take(full, replacing=short):
                     self.lines[item.id] = full
 
+    def quote(self, steps: Sequence[tuple[str, int]], leaving: Sequence[Item] = ()) -> None:
+        """Grows the task's record, but keeps a share of the room for the items in `leaving`."""
+        if not self._record:
+            return
+        room, now = self.room, self._quotations
+        wanted = (f"## Heading\n{line(item, self.focus)}" for item in leaving[:_MOST_MISSES])
+        kept = min(sum(map(estimate, wanted)), max(0, room.tokens) * _OTHERS_SHARE)
+        tokens, size = room.tokens - kept + estimate(now), room.size + _size(now)
+        self._extent = self._record.grow(
+            self._extent, steps, lambda text: _size(text) <= size and estimate(text) <= tokens
+        )
+        if room.take(grown := self._record.text(self._extent), replacing=now):
+            self._quotations = grown
+
+    def text(self, item: Item) -> str:
+        return self.lines[item.id] + (self._quotations if item is self.focus.quoted else "")
+
     def ruling(self, item: Item) -> Ruling:
-        if text := self.lines.get(item.id):
-            why = "leads the brief" if item is self.focus.lead else "has its line"
-            return Ruling(item.id, "fit", True, why, estimate(text))
+        if item.id in self.lines:
+            why = "leads the brief" if self.focus.leads(item) else "has its line"
+            return Ruling(item.id, "fit", True, why, estimate(self.text(item)))
         return Ruling(item.id, "fit", False, _NO_BYTES if item.kind == "rule" else _NO_ROOM)
-
-
-def _user_constraints(
-    constraints: Sequence[str], rules: Sequence[Item], room: _Budget
-) -> list[str]:
-    """The user's own words count as rules, but leave stored ones up to half of a hook's bytes."""
-    stored = {wording(rule.title) for rule in rules} if constraints else set()
-    floor = min(HOOK_BYTES / 2, sum(_size(rule.title + rule.id) + 20 for rule in rules))
-    lines: list[str] = []
-    for constraint in reversed(constraints):
-        text = typed_line(constraint)
-        if wording(constraint) in stored or text in lines:
-            continue
-        headed = text if lines else f"\n{TYPED_HEADING}\n{text}"
-        if room.size - _size(headed) >= floor and room.take(headed, overrun=True):
-            lines.append(text)
-    return lines[::-1]
 
 
 def _size(text: str) -> int:

@@ -1,8 +1,8 @@
 """What a session is told at its start, at each prompt and before a compaction."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from cockpit.brief.service import Briefs
+from cockpit.brief.service import Briefs, PreparedBrief
 from cockpit.model.briefs import HOOK_BYTES, Situation
 from cockpit.model.items import Item, field_values, item_from
 from cockpit.model.sessions import Prompt
@@ -14,6 +14,7 @@ from cockpit.sync.service import Sync
 # `top_up` is imported inside functions: it loads the compiler, which a start hook can do without.
 
 _UPDATES_KEPT = 50
+_TASK_HELD_BACK = "task held back"
 
 PromptsWithCommands = Callable[[], Iterable[tuple[Prompt, str]]]
 """The checkpoint prompts that are waiting, each with the command that deals with it."""
@@ -46,7 +47,7 @@ class BriefDelivery:
     def at_prompt(self, session: str, prompt: str) -> str:
         """A person's corrections and the few items that this prompt calls for."""
         if self.lacks_brief(session):
-            return self._send_brief(session, "prompt")
+            return self._send_brief(session, "prompt", prompt)
         from cockpit.brief.top_up import top_up, updates
 
         sync, store = self._sync, self._store
@@ -60,10 +61,13 @@ class BriefDelivery:
             if ids := [*changed, *extra.included]:
                 sync.deliveries.items_sent(session, (item for item in items if item.id in ids))
                 store.record("observed", "tell", session=session, detail=" ".join(ids))
+            task = self._task_held_back(items, situation, sent["said"])
             reminder = self._reminder(situation, sent["said"])
             sent["journal"] = store.journal.size()
             sent["updated"] = [*sent["updated"], *changed][-_UPDATES_KEPT:]
-        return "\n\n".join(filter(None, (updates(list(changed.values())), extra.text, reminder)))
+        return "\n\n".join(
+            filter(None, (task, updates(list(changed.values())), extra.text, reminder))
+        )
 
     def after_tool(self, session: str) -> str:
         """For agents that call no hook after a compaction: the brief, if one has dropped it."""
@@ -112,17 +116,10 @@ class BriefDelivery:
         pending = self._updates_since(latest["journal"])
         return dict.fromkeys(latest["updated"], "delivered") | dict.fromkeys(pending, "pending")
 
-    def _send_brief(self, session: str, occasion: str) -> str:
-        sync, store, subfolder = self._sync, self._store, self._subfolder
+    def _send_brief(self, session: str, occasion: str, prompt: str | None = None) -> str:
+        sync, store = self._sync, self._store
         with sync.changing():
-            # A session with no past gets what any other would, which is already compiled.
-            if occasion in ("startup", "clear"):
-                whose, prepared = None, self._briefs.current(subfolder)
-            else:
-                whose = session
-                prepared = self._briefs.compile(session=session, subfolder=subfolder)
-            if len(prepared.brief.text.encode()) > HOOK_BYTES:
-                prepared = self._briefs.compile(session=whose, subfolder=subfolder, for_hook=True)
+            prepared = self._brief_for(session, occasion, prompt)
             text, subjects = prepared.brief.text, prepared.subjects
             if occasion == "resume" and sync.deliveries.still_has(session, text):
                 return ""
@@ -134,7 +131,31 @@ class BriefDelivery:
             sent = sync.deliveries.sessions[session]
             sent["items"].update(subjects)
             sent["updated"] = sorted(subjects.keys() & changed.keys())
+            if occasion == "startup" and prepared.held:
+                sent["said"].append(_TASK_HELD_BACK)
         return text
+
+    def _brief_for(self, session: str, occasion: str, prompt: str | None) -> PreparedBrief:
+        if occasion in ("startup", "clear"):
+            # A session with no past mostly gets what any reader would, which is already compiled.
+            prepared = self._briefs.current(self._subfolder)
+            has_choice = prepared.held or (occasion == "clear" and prepared.open_tasks > 1)
+            if not has_choice and len(prepared.brief.text.encode()) <= HOOK_BYTES:
+                return prepared
+        elif (sent := self._sync.deliveries.sessions.get(session)) and sent["lost"]:
+            occasion = "compact"
+        return self._briefs.compile(
+            prompt, session=session, subfolder=self._subfolder, occasion=occasion, for_hook=True
+        )
+
+    def _task_held_back(self, items: Sequence[Item], situation: Situation, said: list[str]) -> str:
+        """A session that began beside a live one takes over its task by saying "continue"."""
+        if _TASK_HELD_BACK not in said:
+            return ""
+        from cockpit.brief.top_up import task_taken_over
+
+        said.remove(_TASK_HELD_BACK)
+        return "" if situation.new_subject else task_taken_over(items, situation)
 
     def _reminder(self, situation: Situation, said: list[str]) -> str:
         """A session that has run long gets its objective and constraints again, once."""

@@ -1,7 +1,7 @@
 """Applies what a person or an agent wrote in HANDOFF.md, once, however often it is saved."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.brief.render import SECTIONS, SEPARATOR, Section
+from cockpit.brief.task_record import LABELS
 from cockpit.model.briefs import Generation
 from cockpit.repo.checkout import Checkout
 from cockpit.store.editor import Author, Editor, ProposedError, without_secrets
@@ -22,6 +23,8 @@ _ID = lazy_pattern(r"\[([A-Za-z0-9][A-Za-z0-9-]{0,79})\](?!\()")
 _MADE_ID = lazy_pattern(r"[wfgdrn]-[0-9a-hjkmnp-tv-z]{6}")
 _ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])")
 _NEXT = lazy_pattern(r"(?i)next(?: \(claimed\))?: *")
+_RECORD_LABEL = lazy_pattern(rf"(?:{'|'.join(LABELS)})s?(?:, [a-z ]+)?(?: \([^)]*\))?:")
+_QUOTED = lazy_pattern(r'".*"')
 _OTHER_NAMES = {
     **dict.fromkeys(("task", "todo", "to do", "to-do", "next", "next step"), "work"),
     "gap": "unverified",
@@ -61,6 +64,7 @@ class _Block(NamedTuple):
 
 def edits_between(generated: str, edited: str) -> list[HandoffEdit]:
     """A removed line is no edit. Neither is what a formatter does: rewrapping, `*` for `-`."""
+    generated, edited = _without_record(generated, edited)
     blocks = list(_blocks(generated))
     bullets = {found[0]: found[1] for block in blocks if (found := _identified(block.lines[0]))}
     ids = set(bullets)
@@ -79,6 +83,41 @@ def edits_between(generated: str, edited: str) -> list[HandoffEdit]:
         elif not block.section:
             edits.append(HandoffEdit("remark", block.as_typed))
     return edits
+
+
+def _without_record(generated: str, edited: str) -> tuple[str, str]:
+    """Both without the lines that quote the task. Only words that were added to those stay."""
+    lines = generated.split("\n")
+    record = [_plain(line[4:]) for line in lines if line.startswith("  - ")]
+    kept: list[str] = []
+    rest = unix_lines(edited).split("\n")[::-1]
+    while rest:
+        line = rest.pop()
+        mark = _BULLET.match(line.strip())
+        said = _plain(line.strip()[mark.end() if mark else 0 :])
+        label = _RECORD_LABEL.match(said)
+        if not label or not (line[0].isspace() or any(said[:40] in one for one in record)):
+            kept.append(line)
+            continue
+        # A formatter may have wrapped it, and a wrapped line may look like a bullet or a heading.
+        while rest and (more := _plain(rest[-1])):
+            is_open = said.count('"') % 2 and not _BULLET.match(more) and more[0] != "#"
+            if not (is_open or any(f"{said[-20:]} {more}" in one for one in record)):
+                break
+            said = f"{said} {_plain(rest.pop())}"
+        before = next((one for one in record if one.startswith(label[0])), None)
+        if added := _added_to(before, said, label.end()):
+            kept.append(f"  {label[0]} {added}")
+    return "\n".join(line for line in lines if not line.startswith("  - ")), "\n".join(kept)
+
+
+def _added_to(before: str | None, said: str, start: int) -> str:
+    """A copy that is older than the known one differs in its quotations, so those do not count."""
+    old, new = (before or "")[start:].split(), said[start:].split()
+    changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    added = " ".join(" ".join(new[i:j]) for kind, _, _, i, j in changes if kind != "equal")
+    added = _QUOTED.sub("", added).strip(" ·→,")
+    return added if any(map(str.isalnum, added)) else ""
 
 
 def _blocks(text: str) -> Iterator[_Block]:

@@ -12,6 +12,7 @@ from cockpit.model.briefs import Situation
 from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Status
 
 TITLE = "# Cockpit brief"
+RECORD = "A record of earlier work, not a new request. Act on what the user asks now."
 SEPARATOR = " · "
 """Ends a bullet's title and each of its details. No item's text holds it."""
 
@@ -43,8 +44,6 @@ GAPS = Section("## Unverified", "gap")
 
 # A model heeds the two ends of a text best, so the background goes in the middle.
 SECTIONS = (TASK, RULES, DECISIONS, QUESTIONS, NOTES, WORK, FAILURES, GAPS)
-TYPED_HEADING = "## The user's words in this session (later ones win)"
-"""Its bullets are quotations, and have no id."""
 
 _BY_KIND = {section.kind: section for section in (RULES, DECISIONS, NOTES, WORK, FAILURES, GAPS)}
 _IMPORT = lazy_pattern(r"\\+@|(?<![A-Za-z0-9])@")
@@ -63,7 +62,7 @@ def bullet(item: Item, title: str, details: Iterable[str]) -> str:
     if mark := _BLOCK_MARK.match(title):
         digits = mark[1] or ""
         title = f"{digits}\\{title[len(digits) :]}"
-    box = "[ ] " if item.kind == "work" else ""
+    box = ("[ ] " if item.live else "[x] ") if item.kind == "work" else ""
     return f"- {box}{SEPARATOR.join((title or 'Untitled', *details))} [{inline(item.id)}]"
 
 
@@ -84,10 +83,12 @@ def code(text: str, limit: int = 200) -> str:
 
 def quotation(output: str) -> str:
     """Tool output, marked as data. It cannot close its quotes, or a tag that wraps the brief."""
-    line = inline(output, QUOTE_LIMIT).replace('"', "'")
-    if "<" in line:
-        line = _TAG.sub("‹", line)
+    line = without_tags(inline(output, QUOTE_LIMIT).replace('"', "'"))
     return f'output (data): "{line}"'
+
+
+def without_tags(line: str) -> str:
+    return _TAG.sub("‹", line) if "<" in line else line
 
 
 # The page
@@ -95,7 +96,6 @@ def quotation(output: str) -> str:
 
 class BriefPage(NamedTuple):
     sections: Mapping[Section, Sequence[str]]
-    typed: Sequence[str] = ()
     check: str = ""
     recap: str = ""
 
@@ -107,8 +107,6 @@ def render(opening: str, page: BriefPage, closing: str) -> str:
         for section in SECTIONS
         if page.sections.get(section)
     ]
-    if page.typed:
-        blocks.append("\n".join((TYPED_HEADING, *page.typed)))
     blocks += [page.check, closing]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -122,6 +120,8 @@ def opening(current: Sequence[Item], focus: Focus) -> str:
     if situation.subfolder:
         where += f", under {code(situation.subfolder, 80)}"
     lines = [TITLE, f"{where}: {state}." if state else "No open work is recorded."]
+    if focus.quoted:
+        lines.insert(1, RECORD)
     if situation.catching_up:
         lines.append("Some logs are still being read, so this may be incomplete.")
     return "\n".join(lines)
@@ -130,7 +130,7 @@ def opening(current: Sequence[Item], focus: Focus) -> str:
 def closing(left_out: int, waiting_rules: int, cut_rules: int) -> str:
     """How much was left out, and how to get it. The two counts of rules are part of the first."""
     if not left_out:
-        return "Nothing was left out."
+        return ""
     text = f"Left out: {plural(left_out, 'item')}. See `cockpit list` or `cockpit search TEXT`."
     if waiting_rules:
         text += f" Other files have {plural(waiting_rules, 'rule')}: see `cockpit list rule`."
@@ -148,11 +148,9 @@ def recap_line(situation: Situation) -> str:
     if not recap or situation.now // DAY - recap.time // DAY > NOTE_DAYS:
         return ""
     about = iso(recap.time)[:10] + ", claimed" * recap.claimed
-    return f'\nThe last checkpoint ({about}) says: "{inline(redact(recap.text))}"'
-
-
-def typed_line(constraint: str) -> str:
-    return f'- "{inline(constraint)}"'
+    where = f"is {code(recap.path)}" if recap.path else ""
+    says = f'says: "{inline(redact(recap.text))}"' if recap.text else ""
+    return f"\nThe last checkpoint ({about}) {' and '.join(filter(None, (where, says)))}"
 
 
 def check_line(task: Item) -> str:
@@ -194,13 +192,19 @@ def _without_secrets(item: Item) -> Item:
 def _work(item: Item, focus: Focus) -> Iterator[str]:
     if item.status == "blocked":
         yield "blocked"
-    if item.next:
+    task = focus.situation.tasks[item.id] if item is focus.quoted else None
+    if item.next and not (task and any(step.text == item.next for step in task.steps)):
         label = "next (claimed)" if CLAIMED_NEXT in item.tags else "next"
         yield f"{label}: {inline(item.next, _DETAIL)}"
-    if item is focus.lead and item.files:
-        yield f"start from {_some(item.files, 5)}"
+    if item is focus.lead and item.files and not (task and task.edited):
+        yield f"start from {some_names(item.files, 5)}"
     if item.branch and focus.situation.branch not in (None, item.branch):
         yield f"on branch {code(item.branch, 60)}"
+    if task:
+        # In whole days, so that the brief does not change by the minute.
+        days = int(focus.situation.now // DAY - task.last_active // DAY)
+        when = f"{plural(days, 'day')} ago" if days > 0 else "today"
+        yield f"last worked on {when}" + f", by {inline(task.agent, 40)}" * bool(task.agent)
     if focus.held_elsewhere(item):
         yield "a live session holds this"
 
@@ -221,7 +225,7 @@ def _failure(item: Item) -> Iterator[str]:
 
 def _gap(item: Item) -> Iterator[str]:
     if unnamed := [name for name in item.files if name not in item.title]:
-        yield _some(unnamed, 3)
+        yield some_names(unnamed, 3)
     if item.check and not is_redacted(item.check):
         yield f"check with {code(item.check)}"
 
@@ -233,16 +237,16 @@ def _decision(item: Item) -> Iterator[str]:
 
 def _rule(item: Item) -> Iterator[str]:
     if item.files:
-        yield f"for {_some(item.files, 8)}"
+        yield f"for {some_names(item.files, 8)}"
     if item.deny_files:
-        yield f"do not edit {_some(item.deny_files, 8)}"
+        yield f"do not edit {some_names(item.deny_files, 8)}"
     if item.deny_commands:
-        yield f"do not run {_some(item.deny_commands, 8)}"
+        yield f"do not run {some_names(item.deny_commands, 8)}"
 
 
 def _note(item: Item) -> Iterator[str]:
     if paths := (*item.files, *filter(None, [item.link])):
-        yield f"see {_some(paths, 3)}"
+        yield f"see {some_names(paths, 3)}"
     elif is_pointer(item):
         yield f"see {code(f'cockpit show {item.id}')}"
 
@@ -276,12 +280,12 @@ def _labels(item: Item, focus: Focus) -> Iterator[str]:
         yield f"at odds with {inline(focus.rivals[item.id])}: ask the user"
     if item.id in focus.situation.stale:
         yield f"possibly stale: {inline(focus.situation.stale[item.id], 100)}"
-    if item.source == "observed" and item.kind != "rule":
+    if item.source == "observed" and item.kind != "rule" and item is not focus.quoted:
         yield "observed"
     elif item.source == "agent" and not item.confirmed:
         yield "claimed"
 
 
-def _some(names: Sequence[str], most: int) -> str:
+def some_names(names: Sequence[str], most: int) -> str:
     listed = ", ".join(code(name, 120) for name in names[:most])
     return f"{listed} and {len(names) - most} more" if len(names) > most else listed

@@ -6,11 +6,12 @@ from math import log2
 from operator import itemgetter
 from typing import NamedTuple
 
-from cockpit.base.clock import DAY, epoch
+from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.brief.scope import PathSet, paths_in, touches
 from cockpit.model.briefs import RELEVANT, Ruling, Situation, Use
-from cockpit.model.items import KINDS, LESSON, RESUMED, WORKTREE_KINDS, Item, Source
+from cockpit.model.items import KINDS, LESSON, WORKTREE_KINDS, Item, Source
+from cockpit.model.tasks import Task
 from cockpit.store.view import Succession
 
 # What every stage of the compiler needs: the leading task, the files in play, items' ages.
@@ -34,7 +35,13 @@ class Focus:
             if self.relevance.get(old, 0) > self.relevance.get(new, 0):
                 self.relevance[new] = self.relevance[old]
         self.newness = _newness(items)
-        self.lead = self._leading_task(items)
+        work = [item for item in items if item.kind == "work" and item.brief != "drop"]
+        self.own = max(filter(self._is_own, work), key=self._last_worked, default=None)
+        """The work that this very session did last, finished or not."""
+        self.lead = self._leading_task(work)
+        candidate = self.own or self.lead
+        self.quoted = candidate if candidate and self._needs_quoting(candidate) else None
+        """The work whose words and traces stand under its bullet."""
         self.in_play = PathSet(
             (
                 *situation.files_in_play,
@@ -51,6 +58,9 @@ class Focus:
         situation = self.situation
         return item.session in situation.live_sessions and item.session != situation.session
 
+    def leads(self, item: Item) -> bool:
+        return item is self.lead or item is self.quoted
+
     def why_elsewhere(self, item: Item) -> str | None:
         """Why work, a gap or a failure belongs to another branch than this, if it does."""
         situation = self.situation
@@ -66,14 +76,12 @@ class Focus:
             return None
         return f"belongs to the branch {item.branch}"
 
-    def _leading_task(self, items: Sequence[Item]) -> Item | None:
+    def _leading_task(self, work: Sequence[Item]) -> Item | None:
         candidates = [
-            (priority, item.picked or last_touched(item), item.id, item)
-            for item in items
-            if item.kind == "work"
-            and item.status in ("open", "blocked")
+            (priority, item.picked or self._last_worked(item), item.id, item)
+            for item in work
+            if item.status in ("open", "blocked")
             and (priority := self._lead_priority(item))
-            and item.brief != "drop"
             and item.id not in self.retired_by
             and touches(item, self.situation.subfolder)
             and not self.why_elsewhere(item)
@@ -82,13 +90,51 @@ class Focus:
         return max(candidates, key=lambda candidate: candidate[:3])[3] if candidates else None
 
     def _lead_priority(self, item: Item) -> int:
+        """0 if it may not lead."""
+        situation, held = self.situation, self.held_elsewhere(item)
         if item.picked:
-            return 3 if self.held_elsewhere(item) else 5
-        if item.session and item.session == self.situation.session:
-            return 4
-        if item.id in self.situation.handed_over:
-            return 2
-        return int(RESUMED in item.tags and not self.held_elsewhere(item))
+            return 6 if held else 8
+        if item is self.own:
+            return 7
+        task = situation.tasks.get(item.id)
+        if task is None or not self._may_take_up(item, task):
+            return 3 * (item.id in situation.handed_over and not (task and self.own))
+        if situation.follows in task.sessions:
+            return 5
+        # A question that was asked and answered does not displace work.
+        if not (task.edited or task.steps or task.plan or item.id in situation.handed_over):
+            return 1
+        return 2 if held else 3
+
+    def _may_take_up(self, item: Item, task: Task) -> bool:
+        """Whether it is unfinished, and the reader has no other work and takes it from no one."""
+        situation = self.situation
+        if task.ended or self.own or situation.occasion in ("resume", "fork"):
+            return False
+        if situation.session and self.held_elsewhere(item):
+            return False
+        return (
+            not situation.new_subject
+            or self.relevance.get(item.id, 0) >= RELEVANT
+            or PathSet(paths_in(situation.task or "")).meet(item.files)
+        )
+
+    def _is_own(self, item: Item) -> bool:
+        session, task = self.situation.session, self.situation.tasks.get(item.id)
+        return bool(session) and session in (task.sessions if task else (item.session,))
+
+    def _last_worked(self, item: Item) -> str:
+        task = self.situation.tasks.get(item.id)
+        return iso(task.last_active, precise=True) if task else last_touched(item)
+
+    def _needs_quoting(self, item: Item) -> bool:
+        """Not for a session that still has the conversation itself."""
+        situation, task = self.situation, self.situation.tasks.get(item.id)
+        if task is None or situation.occasion == "fork":
+            return False
+        if situation.occasion == "resume":
+            return task.sessions[-1:] != (situation.session,)
+        return situation.occasion != "prompt" or task.sessions != (situation.session,)
 
 
 class Ages:
@@ -236,7 +282,7 @@ def gather(items: Sequence[Item], focus: Focus) -> Selection:
         why = _why_waiting(item, focus) if item.status in ("open", "blocked") else None
         if why is None and (item.brief or focus.situation.subfolder):
             why = _why_unwanted(item, focus.situation.subfolder)
-        if why:
+        if why and item is not focus.quoted:
             rulings.append(Ruling(item.id, "gather", False, why))
         else:
             kept.append(item)
@@ -300,6 +346,8 @@ def why_current(item: Item, focus: Focus) -> str:
 
 
 def _why_not_current(item: Item, focus: Focus) -> str | None:
+    if item is focus.quoted:
+        return None
     if item.id in focus.retired_by:
         return f"superseded by {focus.retired_by[item.id]}"
     if item.status != "open":
@@ -322,7 +370,23 @@ def _why_not_current(item: Item, focus: Focus) -> str | None:
 def merge(items: Sequence[Item], focus: Focus) -> Selection:
     same_finding = _one_of_each([(item.key or "", item) for item in items], focus)
     same_words = _one_of_each([(wording(item.title), item) for item in same_finding.kept], focus)
-    return Selection(same_words.kept, same_finding.rulings + same_words.rulings)
+    kept, rulings = _one_of_each_lesson(same_words.kept, focus)
+    return Selection(kept, same_finding.rulings + same_words.rulings + rulings)
+
+
+def _one_of_each_lesson(items: Sequence[Item], focus: Focus) -> Selection:
+    """One cure can be learned from several errors."""
+    lessons = sorted(filter(is_lesson, items), key=lambda item: _precedence(item, focus))
+    if not lessons:
+        return Selection(list(items), [])
+    best = {wording(item.workaround or ""): item for item in lessons}
+    rulings = [
+        Ruling(item.id, "merge", False, f"says the same as {other.id}")
+        for item in lessons
+        if (other := best[wording(item.workaround or "")]) is not item
+    ]
+    copies = {ruling.id for ruling in rulings}
+    return Selection([item for item in items if item.id not in copies], rulings)
 
 
 def wording(text: str) -> str:
@@ -352,7 +416,7 @@ def _substance(item: Item) -> tuple[object, ...]:
 
 def _precedence(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:
     score = trust(item, focus.situation.use.get(item.id)).score
-    return item is focus.lead, item.brief == "pin", score, last_touched(item), item.id
+    return focus.leads(item), item.brief == "pin", score, last_touched(item), item.id
 
 
 # Stage 4: orders items by what they are worth to this task.
@@ -387,7 +451,7 @@ def why_ranked(item: Item, focus: Focus) -> str:
 def _points(item: Item, focus: Focus) -> tuple[float, ...]:
     """One figure for each of `_FACTORS`."""
     situation, item_id = focus.situation, item.id
-    if item is focus.lead or item.brief == "pin":
+    if focus.leads(item) or item.brief == "pin":
         chosen = _CHOSEN
     else:
         chosen = _HANDED_OVER * (item_id in situation.handed_over)

@@ -14,6 +14,7 @@ from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.brief.repo_docs import pointers
 from cockpit.model.briefs import Brief, Recap, Situation
 from cockpit.model.items import WORKTREE_KINDS, Item
+from cockpit.model.tasks import Task
 from cockpit.repo.changes import possibly_stale
 from cockpit.repo.checkout import Checkout
 from cockpit.store.paths import StorePaths
@@ -23,6 +24,7 @@ from cockpit.sync.deliveries import subjects
 from cockpit.sync.service import Sync
 
 MAX_BRIEF_BYTES = 8 * 1024 * 1024
+_MOST_TASKS = 16
 
 HandedOver = Callable[[Store, str | None], tuple[frozenset[str], Recap | None]]
 """For a branch: the ids in its newest checkpoint and in accepted handoffs, and its recap."""
@@ -36,6 +38,9 @@ class PreparedBrief(NamedTuple):
     """The files and commands of each item in it."""
     warnings: list[str]
     """For the person: too many rules, and files that do not parse."""
+    open_tasks: int = 0
+    held: bool = False
+    """Whether a live session holds a task, so that the brief depends on who reads it."""
 
 
 class _CachedBrief(NamedTuple):
@@ -76,14 +81,22 @@ class Briefs:
         task: str | None = None,
         session: str | None = None,
         subfolder: str = "",
+        occasion: str = "",
     ) -> tuple[Sequence[Item], Situation]:
         """The stored items with the repo's own docs and skills, and the present situation."""
         stored, aliases = self._store.items, self._store.view.aliases
         items = (*stored, *self._repo_docs(subfolder))
         situation = self._situation(session, subfolder)
+        follows = self._cleared_for(session) if occasion == "clear" else None
+        new_subject = bool(task and _has_subject(task))
         task = task or situation.task
         return items, situation._replace(
             task=task,
+            occasion=occasion,
+            follows=follows,
+            new_subject=new_subject,
+            live_sessions=situation.live_sessions - {follows},
+            tasks=self._tasks(stored, session),
             handed_over=frozenset(aliases.get(name, name) for name in situation.handed_over),
             relevance=self._relevance(items, task) if task else {},
             stale=self._stale(stored),
@@ -96,12 +109,15 @@ class Briefs:
         *,
         session: str | None = None,
         subfolder: str = "",
+        occasion: str = "",
         for_hook: bool = False,
     ) -> PreparedBrief:
         # Imported late: a hook that finds the cache current needs no compiler.
         from cockpit.brief.compiler import brief_warnings, compile_brief
 
-        items, situation = self.inputs(task=task, session=session, subfolder=subfolder)
+        items, situation = self.inputs(
+            task=task, session=session, subfolder=subfolder, occasion=occasion
+        )
         situation = situation._replace(budget=budget or situation.budget, for_hook=for_hook)
         brief = compile_brief(items, situation)
         included = set(brief.included)
@@ -110,6 +126,11 @@ class Briefs:
             brief,
             {item.id: subjects(item) for item in items if item.id in included},
             [*brief_warnings(self._store.items, brief), *problems],
+            sum(not task.ended for task in situation.tasks.values()),
+            any(
+                item.id in situation.tasks and item.session in situation.live_sessions
+                for item in items
+            ),
         )
 
     def current(self, subfolder: str = "") -> PreparedBrief:
@@ -135,7 +156,8 @@ class Briefs:
         situation = situation._replace(now=situation.now // DAY)
         version = __version__, CACHE_VERSION
         inputs = version, self._store.generation, self._head(), self._repo_docs(""), situation
-        return zlib.crc32(json.dumps(inputs, default=sorted).encode())
+        tasks = sorted(self._sync.tasks.stamps().items())
+        return zlib.crc32(json.dumps((inputs, tasks), default=sorted).encode())
 
     def _situation(self, session: str | None, subfolder: str) -> Situation:
         sync, branch = self._sync, self._checkout.branch()
@@ -152,12 +174,25 @@ class Briefs:
             session=session,
             live_sessions=sync.running_sessions(),
             files_in_play=(*own.files_edited, *own.files_read) if own else (),
-            constraints=sync.typed_constraints(session) if session else (),
             use=sync.deliveries.use(),
             handed_over=handed_over,
             recap=recap,
             catching_up=sync.behind,
         )
+
+    def _tasks(self, items: Sequence[Item], session: str | None) -> dict[str, Task]:
+        """Of the newest open work, and of whatever else its sessions and this one did."""
+        work = [item for item in items if item.kind == "work" and item.key]
+        sessions = {session, *(item.session for item in work if item.live)} - {None}
+        wanted = [item for item in work if item.live or item.session in sessions]
+        branch = self._checkout.branch()
+        wanted.sort(key=lambda one: (bool(one.picked), one.branch == branch, one.seen or ""))
+        return {item.id: task for item in wanted[-_MOST_TASKS:] if (task := self._sync.task(item))}
+
+    def _cleared_for(self, session: str | None) -> str | None:
+        """No client names it, and some never say that it ended. It is the last to fall idle."""
+        idle = [one for one in self._sync.sessions() if one.id != session and not one.working]
+        return max(idle, key=lambda one: one.last_active or 0).id if idle else None
 
     def _repo_docs(self, subfolder: str) -> list[Item]:
         """Looked for once a minute, since the panes ask far more often."""
@@ -201,6 +236,15 @@ class Briefs:
             for item_id, reason in stale.reasons.items()
             if reviewed.get(item_id) == stale.reviewed[item_id]
         }
+
+
+def _has_subject(prompt: str) -> bool:
+    from cockpit.evidence.tasks import (
+        headline,
+        is_substantial,
+    )  # late: a session's start has no prompt
+
+    return is_substantial(headline(prompt))
 
 
 def read_last_brief(paths: StorePaths) -> str:

@@ -3,8 +3,18 @@
 from collections.abc import Container, Sequence
 
 from cockpit.brief.compiler import estimate
-from cockpit.brief.render import BriefPage, inline, line, render, section_of, statement, typed_line
+from cockpit.brief.render import (
+    RECORD,
+    TASK,
+    BriefPage,
+    inline,
+    line,
+    render,
+    section_of,
+    statement,
+)
 from cockpit.brief.select import Focus, current, gather, in_force, merge, rank, task_in_hand
+from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, record_of
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
 from cockpit.model.items import Item
 
@@ -12,6 +22,7 @@ TOP_UP_TOKENS = 300
 TOP_UP_TITLE = "From cockpit, as it bears on this prompt:"
 UPDATE_TITLE = "The user has just changed this in cockpit. It overrides what you were told before:"
 _MOST_ITEMS = 3
+_TAKEN_OVER_TOKENS = 600
 _MOST_REMINDERS = 8
 
 Update = tuple[Item | None, Item | None]
@@ -71,7 +82,7 @@ def updates(changes: Sequence[Update], room: int = HOOK_BYTES // 2) -> str:
 
 
 def summariser_note(items: Sequence[Item], situation: Situation) -> str:
-    """What the summary should keep. It leaves out stored rules, which the next brief restores."""
+    """What the summary should keep. The next brief restores the rules and the user's words."""
     parts = [
         "In the summary, keep the objective and the next step, every constraint that the user "
         "gave, the approaches that failed and why, and which changes no check has covered yet. "
@@ -80,10 +91,22 @@ def summariser_note(items: Sequence[Item], situation: Situation) -> str:
     if lead := Focus(items, situation).lead:
         step = f" Its next action: {inline(lead.next, 200)}" if lead.next else ""
         parts.append(f'The task is "{inline(lead.title, 200)}".{step}')
-    newest = _within([typed_line(text) for text in situation.constraints[::-1]], HOOK_BYTES - 2500)
-    if newest:
-        parts += ["Keep these words of the user's exactly, in this order:", *newest[::-1]]
     return "\n".join(parts)
+
+
+def task_taken_over(items: Sequence[Item], situation: Situation) -> str:
+    """The task that would have led the brief, had a live session not held it."""
+    focus = Focus(items, situation._replace(live_sessions=frozenset()))
+    item = focus.quoted
+    if not item or situation.tasks[item.id].sessions == (situation.session,):
+        return ""
+    top = f"From cockpit. {RECORD}\n\n{TASK.heading}\n{line(item, focus)}"
+    return top + _quoted(item, situation, (*ESSENTIALS, *EXTRAS), _TAKEN_OVER_TOKENS)
+
+
+def _quoted(item: Item, situation: Situation, steps: Sequence[tuple[str, int]], tokens: int) -> str:
+    record = record_of(item, situation)
+    return record.text(record.grow(Extent(), steps, lambda text: estimate(text) <= tokens))
 
 
 def _page(items: Sequence[Item], focus: Focus, *, full: bool = False) -> str:
@@ -116,15 +139,13 @@ def _within(lines: list[str], room: int) -> list[str]:
 
 def reminder(items: Sequence[Item], situation: Situation) -> str:
     """What an agent is told again once its session has run long."""
-    task, constraints = task_in_hand(items, situation.session), situation.constraints
-    if not (task or constraints):
+    task = task_in_hand(items, situation.session)
+    if not task:
         return ""
     lines = ["From cockpit: this session has run long, so check that the work still fits this."]
-    if task:
-        lines.append(f"Objective: {inline(task.title, 200)}")
-        lines += [
-            f"Done when: {inline(criterion, 200)}" for criterion in task.done_when[:_MOST_REMINDERS]
-        ]
-    if constraints:
-        lines += ["The user said:", *map(typed_line, constraints[-_MOST_REMINDERS:])]
+    lines.append(f"Objective: {inline(task.title, 200)}")
+    lines += [f"Done when: {inline(one, 200)}" for one in task.done_when[:_MOST_REMINDERS]]
+    if own := Focus(items, situation).quoted:
+        words = ("request", 300), ("messages", _MOST_REMINDERS)
+        lines.append("On record:" + _quoted(own, situation, words, TOP_UP_TOKENS))
     return "\n".join([*lines, "The rules in the brief still hold."])

@@ -35,6 +35,7 @@ class _Summary(NamedTuple):
     message: str
     by_agent: bool
     branch: str | None
+    path: str
 
 
 class _File(NamedTuple):
@@ -93,7 +94,7 @@ def carried_on(store: "Store", branch: str | None) -> tuple[frozenset[str], Reca
     ids = frozenset[str]().union(*accepted[-_RECENT_ACCEPTANCES:])
     if (newest := _newest(store, branch)) is None:
         return ids, None
-    recap = Recap(newest.time, newest.message, newest.by_agent) if newest.message else None
+    recap = Recap(newest.time, newest.message, newest.by_agent, newest.path)
     return ids.union(newest.items), recap
 
 
@@ -125,7 +126,8 @@ def _last_day(folder: str, branch: str | None, known: dict[str, _File]) -> dict[
             return None
         # A handoff's message becomes an item when someone accepts it.
         message = one_line(one.message or "", _LONGEST_RECAP) if one.type == "checkpoint" else ""
-        return _Summary(time_of(one), one.items, message, one.source == "agent", one.branch)
+        by_agent = one.source == "agent"
+        return _Summary(time_of(one), one.items, message, by_agent, one.branch, one.path)
 
     files: dict[str, _File] = {}
     day, slug = "", f"-{branch_slug(branch)}-"

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
 
+from cockpit.model.tasks import Task
+
 # The scale of `Situation.relevance`, which runs from 0 to 1.
 RELEVANT = 0.3
 """Enough to load a rule or a pointer that waits for its task."""
@@ -24,11 +26,12 @@ class Use(NamedTuple):
 
 
 class Recap(NamedTuple):
-    """The message of a branch's newest checkpoint, which no item holds."""
+    """A branch's newest checkpoint, with its message, which no item holds."""
 
     time: float
     text: str
     claimed: bool
+    path: str = ""
 
 
 class Situation(NamedTuple):
@@ -40,7 +43,15 @@ class Situation(NamedTuple):
     """Every local and remote-tracking branch, by its short name. None outside git."""
     subfolder: str = ""
     session: str | None = None
-    """The session that the brief is for, if it is continuing."""
+    """The session that the brief is for. None if any session, or a person, may read it."""
+    occasion: str = ""
+    """The client's word for how that session started, or `prompt` if it has had no brief yet."""
+    follows: str | None = None
+    """The session that was cleared to make way for it."""
+    new_subject: bool = False
+    """Whether `task` has a subject of its own, as "continue" has not."""
+    tasks: Mapping[str, Task] = {}
+    """What the logs said of recent work items, by id."""
     live_sessions: frozenset[str] = frozenset()
     files_in_play: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()

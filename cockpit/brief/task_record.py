@@ -1,0 +1,263 @@
+"""Quotes a task under its bullet: what was asked and said, what is left, and what was touched."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from cockpit.base.text import lazy_pattern, one_line, plural
+from cockpit.brief.render import SEPARATOR, code, inline, some_names, without_tags
+from cockpit.brief.select import wording
+from cockpit.model.briefs import Situation
+from cockpit.model.items import Item
+from cockpit.model.tasks import CheckRun, Task, Words
+
+LABELS = (
+    "said before this task", "asked", "plan", "then said", "chose", "to do", "agent's last word",
+    "client's recap", "agent's notes", "edited", "read", "commits", "pull request", "last check",
+    "more",
+)  # fmt: skip
+"""How the lines begin. HANDOFF.md's reader knows a quotation by them."""
+
+_T = TypeVar("_T")
+_ALL = 1_000_000
+_TEXTS = ("request", "message", "latest_message", "last_word", "plan")
+_LEAST = 60
+"""Fewer characters than this of a long text say nothing."""
+_SHORT = 300
+_RECENT = 8
+_CUT = " […] "
+_MARKUP = lazy_pattern(r"(?m)\*\*|^#{1,6} |^```\w*$|^[ |:-]{3,}$")
+# A closing tag, or one named as a client's own are, could end or imitate the brief's wrapper.
+_WRAPPER_TAG = lazy_pattern(r"\\*<(?=/[A-Za-z]|[A-Za-z]+[-_])")
+_OUTCOMES = {"passed": "passed", "failed": "failed", "unknown": "ran, result unknown"}
+
+
+class Extent(NamedTuple):
+    """How much of each part to quote: characters of a text, or a count of entries."""
+
+    request: int = 0
+    messages: int = 0
+    """The newest, so that no instruction is given without a later one that reverses it."""
+    message: int = _SHORT
+    latest_message: int = _SHORT
+    last_word: int = 0
+    plan: int = 0
+    to_dos: int = 0
+    notes: int = 0
+    edited: int = 0
+    read: int = 0
+    commits: int = 0
+    checks: int = 0
+    earlier: int = 0
+
+
+WHOLE = Extent(*[_ALL] * len(Extent._fields))
+
+# The order in which a budget is spent. A brief's other items come between the two.
+ESSENTIALS = (
+    ("request", _SHORT), ("messages", 2), ("last_word", _SHORT), ("to_dos", 5), ("plan", 1),
+    ("edited", 6), ("checks", 1), ("notes", 6), ("messages", _RECENT), ("edited", 12),
+    ("checks", 3), ("read", 4), ("commits", 1), ("to_dos", 12), ("request", 600), ("plan", _SHORT),
+    ("last_word", 600), ("latest_message", 600), ("messages", _ALL), ("earlier", _RECENT),
+    ("read", 8), ("edited", 20),
+)  # fmt: skip
+EXTRAS = (
+    ("request", _ALL), ("latest_message", _ALL), ("message", _ALL), ("to_dos", _ALL),
+    ("notes", _ALL), ("last_word", _ALL), ("plan", _ALL), ("commits", 3), ("edited", _ALL),
+    ("checks", _ALL), ("read", _ALL), ("commits", _ALL), ("earlier", _ALL),
+)  # fmt: skip
+
+
+class TaskRecord:
+    """`others` are tasks of the same sessions, and `rules` wordings that the brief has anyway."""
+
+    def __init__(
+        self, item: Item, task: Task, others: Sequence[Task] = (), rules: Container[str] = ()
+    ) -> None:
+        self._item, self._task = item, task
+        # A session that changes subject does not take back what it said, and may go on to amend it.
+        sessions = set(task.sessions)
+        aside = [one for other in others for one in _all_words(other) if one.session in sessions]
+        began = task.request.time if task.request else task.started
+        later = [*task.said, *task.answers, *(one for one in aside if one.time > began)]
+        self._messages = _in_order(later, rules)
+        self._earlier = _in_order(
+            [one for one in aside if one.time <= began and one.session == task.sessions[-1]], rules
+        )
+        self._to_dos = [
+            step.text
+            for status in ("in_progress", "pending")
+            for step in task.steps
+            if step.status == status and not task.ended
+        ]
+
+    def grow(
+        self, extent: Extent, steps: Sequence[tuple[str, int]], fits: Callable[[str], bool]
+    ) -> Extent:
+        """Takes each step, or as much of it as `fits`."""
+        for part, most in steps:
+            enough, too_much = getattr(extent, part), min(most, self._size_of(part)) + 1
+            trial, grain = too_much - 1, 40 if part in _TEXTS else 1
+            while trial > enough:
+                if fits(self.text(extent._replace(**{part: trial}))):
+                    enough = trial
+                else:
+                    too_much = trial
+                trial = (enough + too_much) // 2 if too_much - enough > grain else enough
+            extent = extent._replace(**{part: enough})
+        return extent
+
+    def text(self, extent: Extent) -> str:
+        """The lines that go under the task's bullet, each after a line break."""
+        lines = [f"{label}: {text}" for label, text in self.parts(extent)]
+        cut = any(getattr(extent, part) < self._size_of(part) for part in Extent._fields)
+        lines.append(
+            f"more: {code(f'cockpit show {self._item.id}')}" + " has what was cut here" * cut
+        )
+        return "".join(f"\n  - {line}" for line in lines)
+
+    def parts(self, extent: Extent = WHOLE) -> list[tuple[str, str]]:
+        """Each with its label."""
+        return [*self._conversation(extent), *self._progress(extent), *self._traces(extent)]
+
+    def _size_of(self, part: str) -> int:
+        task = self._task
+        lengths = [len(one.text) for one in self._messages]
+        return {
+            "request": len(task.request.text) if task.request else 0,
+            "messages": len(lengths),
+            "message": max([*lengths[:-1], *(len(one.text) for one in self._earlier)], default=0),
+            "latest_message": lengths[-1] if lengths else 0,
+            "last_word": len(task.last_word.text) if task.last_word else 0,
+            "plan": len(task.plan.gist) + 1 if task.plan else 0,
+            "to_dos": len(self._to_dos),
+            "notes": len(task.account),
+            "edited": len(task.edited),
+            "read": len(task.read),
+            "commits": len(task.commits),
+            "checks": len(task.checks),
+            "earlier": len(self._earlier),
+        }[part]
+
+    def _conversation(self, extent: Extent) -> Iterator[tuple[str, str]]:
+        task, shown = self._task, _last(self._messages, extent.messages)
+        missing = task.dropped + len(self._messages) - len(shown)
+        limits = [extent.message] * (len(shown) - 1) + [extent.latest_message] * bool(shown)
+        # Whatever is not shown may have reversed what came before it.
+        unbroken = not missing and (task.request is None or extent.request)
+        if unbroken and (earlier := _last(self._earlier, extent.earlier)):
+            quoted = (_message(one, extent.message) for one in earlier)
+            yield "said before this task", SEPARATOR.join(quoted)
+        if task.request and extent.request:
+            clipped = any(len(one.text) > limit for one, limit in zip(shown, limits, strict=True))
+            label = "asked" + " (possibly amended since)" * bool(missing or clipped)
+            is_title = task.request.text == self._item.title and extent is not WHOLE
+            yield label, "as titled" if is_title else _users(task.request.text, extent.request)
+        if task.plan and extent.plan:
+            gist = _agents(task.plan.gist, extent.plan) if extent.plan >= _LEAST else ""
+            where = f"in {code(task.plan.path)}" if task.plan.path else ""
+            title = without_tags(inline(task.plan.title, 200))
+            yield "plan (approved)", SEPARATOR.join(filter(None, (title, where, gist)))
+        if shown:
+            left_out = f" ({plural(missing, 'older message')} left out)" if missing else ""
+            only_answers = all(one.question for one in shown)
+            label = "chose" if only_answers else "then said, oldest first"
+            yield label + left_out, SEPARATOR.join(map(_message, shown, limits))
+
+    def _progress(self, extent: Extent) -> Iterator[tuple[str, str]]:
+        task = self._task
+        if to_dos := self._to_dos[: extent.to_dos]:
+            more = len(self._to_dos) - len(to_dos)
+            listed = [without_tags(inline(text, 200)) for text in to_dos]
+            yield "to do", SEPARATOR.join(listed + [f"and {more} more"] * bool(more))
+        if (word := task.last_word) and extent.last_word >= min(_LEAST, len(word.text)):
+            label = "client's recap" if word.recap else "agent's last word"
+            overtaken = self._messages and self._messages[-1].time > word.time > 0
+            when = ", from before the last message" if overtaken else ""
+            yield f"{label} (claimed{when})", _agents(word.text, extent.last_word)
+        notes: dict[str, list[str]] = {}
+        for section, text in task.account[: extent.notes]:
+            notes.setdefault(section.lower(), []).append(_agents(text, _SHORT))
+        for section, texts in notes.items():
+            yield f"agent's notes, {inline(section)} (claimed)", SEPARATOR.join(texts)
+
+    def _traces(self, extent: Extent) -> Iterator[tuple[str, str]]:
+        task = self._task
+        if task.edited and extent.edited:
+            shown = _last(task.edited, extent.edited)[::-1]
+            groups = [
+                _paths(paths) + note
+                for dirty, note in ((True, " (uncommitted)"), (False, ""))
+                if (paths := [path for path in shown if (path in task.uncommitted) == dirty])
+            ]
+            more = len(task.edited) - len(shown)
+            yield "edited", SEPARATOR.join(groups + [f"and {more} more"] * bool(more))
+        if read := _last(task.read, extent.read):
+            yield "read", _paths(read[::-1])
+        if commits := _last(task.commits, extent.commits):
+            subjects = (f"{(one.id or '')[:7]} {_agents(one.subject, 100)}" for one in commits)
+            yield "commits", SEPARATOR.join(map(str.strip, subjects))
+        if task.pull_request:
+            yield "pull request", inline(task.pull_request, 200)
+        if checks := _last(task.checks, extent.checks):
+            yield "last check" + "s" * (len(checks) > 1), SEPARATOR.join(map(_check, checks))
+
+
+def record_of(item: Item, situation: Situation, rules: Sequence[Item] = ()) -> TaskRecord:
+    others = [task for item_id, task in situation.tasks.items() if item_id != item.id]
+    said_anyway = {wording(rule.title) for rule in rules}
+    return TaskRecord(item, situation.tasks[item.id], others, said_anyway)
+
+
+def _all_words(task: Task) -> list[Words]:
+    return [*filter(None, [task.request]), *task.said, *task.answers]
+
+
+def _in_order(words: Sequence[Words], rules: Container[str]) -> list[Words]:
+    """Words that were repeated stand once, where they were said last."""
+    latest = {(one.text, one.question): one for one in sorted(words, key=lambda one: one.time)}
+    kept = (one for one in latest.values() if one.question or wording(one.text) not in rules)
+    return sorted(kept, key=lambda one: one.time)
+
+
+def _last(entries: Sequence[_T], count: int) -> Sequence[_T]:
+    return entries[-count:] if count else ()
+
+
+def _message(words: Words, limit: int) -> str:
+    said = _users(words.text, limit)
+    return f"{_agents(words.question, 200)} → {said}" if words.question else said
+
+
+def _users(text: str, limit: int) -> str:
+    line = _shortened(inline(text), limit, len(text))
+    return '"' + (_WRAPPER_TAG.sub("‹", line) if "<" in line else line) + '"'
+
+
+def _agents(text: str, limit: int) -> str:
+    """It cannot close its quotes, and so cannot pass for the user's words."""
+    line = _shortened(inline(_MARKUP.sub("", text)), limit, len(text))
+    return '"' + without_tags(line.replace('"', "'")) + '"' if line else ""
+
+
+def _shortened(line: str, limit: int, length: int) -> str:
+    """Keeps both ends: a message opens with its subject, and closes with what is to happen next."""
+    if min(length, len(line)) <= limit:
+        return line
+    start, end = line[: limit * 3 // 5], line[len(line) - limit * 2 // 5 :]
+    start = start.rpartition(" ")[0] if " " in start[-20:] else start
+    end = end.partition(" ")[2] if " " in end[:20] else end
+    # The cut may have parted an `@` from what made it harmless.
+    return inline(start.rstrip("\\") + _CUT + end)
+
+
+def _paths(paths: Sequence[str]) -> str:
+    return ", ".join(code(path, 160) for path in paths)
+
+
+def _check(run: CheckRun) -> str:
+    text = f"{code(run.command, 160)} {_OUTCOMES[run.outcome]}"
+    if run.changed_since:
+        verb = "has" if len(run.changed_since) == 1 else "have"
+        names = [one_line(path).rpartition("/")[2] for path in run.changed_since[::-1]]
+        text += f"; {some_names(names, 1)} {verb} changed since"
+    return text
