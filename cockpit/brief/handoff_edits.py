@@ -113,10 +113,10 @@ def _without_record(generated: str, edited: str) -> tuple[str, str]:
 
 def _added_to(before: str | None, said: str, start: int) -> str:
     """A copy that is older than the known one differs in its quotations, so those do not count."""
-    old, new = (before or "")[start:].split(), said[start:].split()
+    old, new = (_QUOTED.sub("", text[start:]).split() for text in (before or "", said))
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     added = " ".join(" ".join(new[i:j]) for kind, _, _, i, j in changes if kind != "equal")
-    added = _QUOTED.sub("", added).strip(" ·→,")
+    added = added.strip(" ·→,")
     return added if any(map(str.isalnum, added)) else ""
 
 

@@ -8,7 +8,7 @@ from cockpit.base.clock import DAY, HOUR
 from cockpit.brief.compiler import brief_warnings, compile_brief
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.briefs import Recap
-from cockpit.model.items import CLAIMED_NEXT, LESSON, RESUMED, Item
+from cockpit.model.items import CLAIMED_NEXT, LESSON, Item
 from tests.brief.making import NOW, brief, item, line_of, reasons, situation
 from tests.support.shared import PUBLIC, needs_public
 
@@ -38,9 +38,6 @@ On branch `main`: 2 open tasks, 1 known failure, 1 unverified gap.
 ## Unverified
 - Changed since tests ran · `tax.py` · check with `pytest` · observed [g-1]
 
-## The user's words in this session (later ones win)
-- "never use Redis"
-
 To check the task, run `pytest tests/test_refund.py`.
 
 Left out: 1 item. See `cockpit list` or `cockpit search TEXT`.
@@ -66,7 +63,6 @@ def test_it_reads_as_a_good_first_message():
         item("g-1", "Changed since tests ran", files=("tax.py",), check="pytest", **seen),
         handed_over=frozenset({"w-1"}),
         live_sessions=frozenset({"s2"}),
-        constraints=("never use Redis", "EU regions only."),
     )
     assert compiled.text == STORY
     stages = [ruling.stage for ruling in compiled.rulings if ruling.id == "d-2"]
@@ -84,15 +80,15 @@ def test_an_empty_store_costs_under_fifty_tokens():
     [
         ({}, {}, False),
         ({"picked": "2024-01-01T00:00:00Z"}, {}, True),
-        ({"tags": (RESUMED,)}, {}, True),
         ({"session": "s1"}, {"session": "s1"}, True),
         ({"session": "s1"}, {"session": "s2"}, False),
         ({"branch": "theirs"}, {"handed_over": {"w-1"}}, True),
-        ({"tags": (RESUMED,), "session": "s1"}, {"live_sessions": {"s1"}}, False),
         ({"picked": "2024-01-01T00:00:00Z", "branch": "theirs"}, {}, False),
     ],
 )
-def test_a_task_leads_only_if_resumed_handed_over_or_picked(fields, given, leads):
+def test_work_with_no_record_leads_only_if_it_is_picked_handed_over_or_the_sessions_own(
+    fields, given, leads
+):
     assert ("## Task" in brief(item("w-1", **fields), **given).text) == leads
 
 
@@ -122,11 +118,10 @@ def test_only_rules_overrun_the_budget_and_the_person_is_told():
 
 def test_a_hook_gets_9500_bytes_and_is_told_where_the_other_rules_are():
     rules = [item(f"r-{n}", f"规则 {n} " + "长" * 60) for n in range(100)]
-    compiled = brief(*rules, for_hook=True, constraints=("never use Redis",))
+    compiled = brief(*rules, for_hook=True)
     assert 9200 < len(compiled.text.encode()) <= 9500
     assert f"{100 - len(compiled.included)} rules in force did not fit" in compiled.text
     assert "`.cockpit/rules/`" in compiled.text
-    assert "never use Redis" in compiled.text
     assert "cannot carry" in brief_warnings(rules, compiled)[-1]
     assert len(brief(*rules).included) == 100
 

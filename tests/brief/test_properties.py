@@ -68,11 +68,10 @@ def test_each_item_has_one_line_or_one_reason_whatever_the_order(items, budget):
     assert compile_brief(items[::-1], situation(budget=budget)).text == compiled.text
 
 
-@given(stores, st.integers(0, 120), st.integers(0, 20_000), st.integers(0, 40))
-def test_a_hook_gets_every_rule_that_its_bytes_can_hold(items, count, budget, typed):
+@given(stores, st.integers(0, 120), st.integers(0, 20_000))
+def test_a_hook_gets_every_rule_that_its_bytes_can_hold(items, count, budget):
     rules = [item(f"r-{n}", f"{n} {'é' * 50}") for n in range(count)]
-    constraints = tuple(f"{n} {'ß' * 200}" for n in range(typed))
-    compiled = brief(*items, *rules, budget=budget, for_hook=True, constraints=constraints)
+    compiled = brief(*items, *rules, budget=budget, for_hook=True)
     size = len(compiled.text.encode())
     assert size <= 9500
     if any(rule.id not in compiled.included for rule in rules):
@@ -83,17 +82,16 @@ def test_a_hook_gets_every_rule_that_its_bytes_can_hold(items, count, budget, ty
 @given(texts, texts, texts)
 def test_no_text_can_make_a_heading_a_rule_or_an_import(title, output, command):
     failure = item("f-1", title, source="observed", error=output, command=command, body=output)
-    text = brief(failure, item("r-1"), constraints=(f"x{title}",)).text
+    text = brief(failure, item("r-1")).text
     tokens = MarkdownIt().parse(text)
     headings = [line for line in text.splitlines() if line.startswith("#")]
     assert headings == [
         render.TITLE,
         render.RULES.heading,
         render.FAILURES.heading,
-        render.TYPED_HEADING,
     ]
     kinds = [token.type for token in tokens]
-    assert (kinds.count("heading_open"), kinds.count("list_item_open")) == (4, 3)
+    assert (kinds.count("heading_open"), kinds.count("list_item_open")) == (3, 2)
     assert not {"fence", "hr", "html_block", "blockquote_open", "code_block"} & set(kinds)
     assert not re.search(r"(?<![A-Za-z0-9\\])@|\\\\@|<!--|\x1b", text)
     if quoted := re.search(r'output \(data\): "(.*)" · observed', text):

@@ -56,8 +56,7 @@ def test_many_changes_stay_within_their_room():
     assert updates([(RULE, RULE)]) == ""
 
 
-def test_the_summariser_is_given_the_task_and_the_users_words():
-    asked = situation(constraints=("never use Redis", "Redis is fine now"), handed_over={"w-1"})
+def test_the_summariser_is_given_the_task():
+    asked = situation(handed_over={"w-1"})
     note = summariser_note([WORK, RULE], asked)
     assert 'The task is "Refunds". Its next action: Round' in note
-    assert note.endswith('- "never use Redis"\n- "Redis is fine now"')
