@@ -56,6 +56,8 @@ class DraftInputs(NamedTuple):
     """Those of the private items' files that git tracks."""
     by_agent: bool = False
     """Whether it will be written with no person looking."""
+    constraints: Sequence[str] = ()
+    """The instructions that the user typed to the session."""
 
 
 class CheckpointDraft(NamedTuple):
@@ -127,7 +129,7 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     decided = [Entry(sections.DECISIONS, text) for text in said.decisions]
     typed = [
         Entry(sections.CONSTRAINTS, text)
-        for text in inputs.focus.situation.constraints
+        for text in inputs.constraints
         if text not in said.decisions
     ]
     account, decided = (_unwritten(some, inputs.items) for some in (account, decided))
@@ -335,7 +337,7 @@ def _files(paths: Sequence[str]) -> tuple[tuple[str, str], ...]:
 
 def _users_words(inputs: DraftInputs, said: Said) -> Iterator[str]:
     """As much of the prompts as cockpit keeps."""
-    yield from (*said.decisions, *inputs.focus.situation.constraints)
+    yield from (*said.decisions, *inputs.constraints)
     if inputs.session:
         yield inputs.session.last_prompt or ""
     for item in inputs.items:

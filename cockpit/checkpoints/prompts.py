@@ -26,6 +26,7 @@ class Remedy(NamedTuple):
     command: str
 
 
+_CLEAR = "/clear is enough: the brief carries the task."
 _CHECKPOINT = Remedy("checkpoint", "cockpit checkpoint")
 _ACCEPT = Remedy("accept", "cockpit accept")
 _REMEDIES: dict[Reason, Remedy] = {
@@ -65,39 +66,37 @@ def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
         case "context":
             return (
                 f"Context is {min(signal.amount, 100)}% of the way to compaction",
-                "Write a checkpoint now, and start afresh."
+                f"Start afresh now. {_CLEAR}"
                 if signal.urgent
-                else "Finish this step, then write a checkpoint and start afresh.",
+                else f"Finish this step, then start afresh. {_CLEAR}",
             )
         case "compaction" if signal.amount > 1:
             return (
                 f"Compacted {signal.amount} times: start afresh?",
-                "The agent works from a summary of a summary. Write a checkpoint and start afresh.",
+                f"The agent works from a summary of a summary. {_CLEAR}",
             )
         case "compaction":
             return (
                 "The conversation was compacted",
-                "The agent now works from a summary. Write a checkpoint while you remember more.",
+                f"The agent now works from a summary. If it drifts, start afresh. {_CLEAR}",
             )
         case "rule-dropped":
             return f'The summary dropped "{about}"', "Make it a rule, and it will last."
         case "loop":
             return (
                 f"Looping ×{signal.amount}: {about}",
-                "Step in with a hint, or write a checkpoint with the dead end and start afresh.",
+                f"Step in with a hint, or ask for its dead ends and start afresh. {_CLEAR}",
             )
         case "task-done":
-            met = (
-                f"Done when: {one_line('; '.join(criteria), 400)}. If so, write" if criteria else ""
-            )
+            met = criteria and f"Done when: {one_line('; '.join(criteria), 400)}. If so, give"
             return (
                 f"The task looks finished: {about}",
-                f"{met or 'Write'} a checkpoint, and give the next task a fresh session.",
+                f"{met or 'Give'} the next task a fresh session: /clear is enough.",
             )
         case "scope-change":
             return (
                 f'The subject changed: "{about}"',
-                "Write a checkpoint for the earlier work. A new subject does better afresh.",
+                "A new subject does better afresh. /clear is enough: the earlier task is kept.",
             )
         case "reopened":
             return (
@@ -107,7 +106,7 @@ def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
         case "long-session":
             return (
                 f"This session has worked for {signal.amount // 60} h {signal.amount % 60} min",
-                "Long sessions drift. Write a checkpoint and start afresh.",
+                f"Long sessions drift, so start afresh. {_CLEAR}",
             )
         case "agent-switch":
             return about, "Write a checkpoint if the brief lacks something that the other one knew."

@@ -248,6 +248,7 @@ class Checkpoints:
             iso(previous) if previous else "",
             self._tracked_private_files(),
             by_agent=header.source == "agent",
+            constraints=self._sync.typed_constraints(session.id) if session else (),
         )
         checkpoint = header._replace(
             commit=git_status.commit,

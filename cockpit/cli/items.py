@@ -118,7 +118,7 @@ def _edit(options: Namespace) -> None:
     if singles or lists:
         item = workspace.editor.extend(options.id, lists, **singles)
     else:
-        item = _edit_in_editor(workspace, workspace.find(options.id))
+        item = _edit_in_editor(workspace, workspace.store.find(options.id))
     if options.json:
         show_json(item_json(workspace.find(item.id)))
     else:

@@ -299,7 +299,7 @@ STEPS = (
     DemoStep(_compact, 5, Caption(
         "A compaction drops your rule.",
         "Cockpit gives it back to the agent.",
-        (("brief", "read the brief"),), "rule-dropped",
+        (("brief", "read the brief"),), "compaction",
     )),
     DemoStep(_fix, 4, Caption(
         "It edits again, and runs no test.",

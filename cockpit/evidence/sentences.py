@@ -1,9 +1,9 @@
-"""Reads what a user typed: which sentences set a limit, and what each is about."""
+"""Reads what a user typed: which sentences are instructions, and what each is about."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -20,7 +20,8 @@ _REASON = lazy_pattern(r"(?i);| [-—–] | \(|,? (?:because|since|as it|as they
 _FORBIDS = lazy_pattern(
     r"\b(?:never|not|no|dont|cannot|cant|avoid\w*|stop|without|forbid\w*|ban(?:ned)?|prohibit\w*"
     r"|disallow\w*|refrain|off.limits|frozen|unchanged|untouched|unmodified|alone|intact|as.is"
-    r"|read.only|drop|ruled out)\b|n['’]t\b|不要|不得|不能|禁止|ないで|지 마",
+    r"|read.only|drop|ruled out|nunca|jam[aá]i?s|não|pas|mai|non|nie(?:mals)?|nicht|kein\w*|nooit"
+    r"|nigdy|никогда|не)\b|n['’]t\b|不要|不得|不能|禁止|ないで|지 마",
     re.IGNORECASE,
 )
 
@@ -33,13 +34,8 @@ _GRAMMAR = """a about actually after again all allowed also always an and any an
     we were when will with within without would yet you your alone untouched unchanged intact same
     file files folder directory code"""
 # Verbs that one rewording swaps for another.
-_ACTS = {
-    "change": "edit modify modified touch change alter rewrite update",
-    "add": "add introduce install create include pull bring",
-    "use": "use using rely import call run running execute",
-    "remove": "remove delete",
-    "read": "read look open see check",
-}
+_VERBS = """edit modify touch change alter rewrite update add introduce install create include pull
+    bring use rely import call run execute remove delete read look open see check"""
 _SHORT_FORMS = {
     "deps": "dependencies",
     "dep": "dependencies",
@@ -60,17 +56,13 @@ _SHORT_FORMS = {
 }
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
 _STEMMER = Stemmer.Stemmer("english")
-_ACT_OF = {_STEMMER.stemWord(verb): act for act, verbs in _ACTS.items() for verb in verbs.split()}
+_VERB_STEMS = frozenset(_STEMMER.stemWords(_VERBS.split()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def subject(text: str) -> frozenset[str]:
     """The stems that say what it is about. A path counts as its last part."""
-    return frozenset(stem for stem in _stems(text) if stem not in _ACT_OF)
-
-
-def acts(text: str) -> set[str]:
-    return {_ACT_OF[stem] for stem in _stems(text) if stem in _ACT_OF}
+    return frozenset(stem for stem in _stems(text) if stem not in _VERB_STEMS)
 
 
 def forbids(text: str) -> bool:
@@ -101,159 +93,128 @@ def _stem(word: str) -> str:
     return stem
 
 
-# Whether a sentence sets a limit, or is a request, a report or a question
+# Whether a sentence is an instruction, and how sure it is to last
 
 LONGEST = 300
 
-# Every limit has one of these. Most prompts have none, and so compile no pattern below.
-_CUE_WORDS = """allowed always avoid banned cannot cant dont forbidden forward instead keep leave
-    limits must mustnt never no not now only prohibited rather refrain stay stick stop t without"""
+# Every instruction in ASCII has one of these. Most prompts have none, and compile no pattern below.
+_CUE_WORDS = """always avoid dont forward instead keep leave limits must never no not now only stop
+    t ever nunca jamais siempre sempre toujours nie niemals immer non nooit altijd nigdy zawsze
+    partir sofort jetzt poi"""
 _CUES = frozenset(_CUE_WORDS.split())
 _TO_WORDS = {code: " " for code in range(128) if not chr(code).isalpha()}
 
-_VERBS = (
-    "add|apply|build|bump|call|change|clean|commit|continue|convert|create|delete|deploy|do|edit"
-    "|finish|fix|go|implement|import|install|keep|make|merge|migrate|modify|move|push|put|refactor"
-    "|remove|rename|replace|rewrite|run|store|switch|test|tidy|touch|update|upgrade|use|work|write"
-)
 _OPENERS = (
     r"(?:(?:actually|also|and|btw|but|by the way|hey|however|important|just|note|now|oh|ok|okay"
-    r"|no(?=,| do| never)|one more thing|please|pls|remember|so|wait|yes)\b[\s,:!.*-]*+)*+"
+    r"|no(?=,| do| never)|one more thing|please|pls|remember(?: to)?|so|wait|yes"
+    r"|i told you(?: already| before)?|again)\b[\s,:!.*-]*+)*+"
 )
-_DO_NOT = r"(?:do not|don['’]?t)"
 # What follows "don't" or "never" in a remark, and not in an order.
 _REMARK = (
     r"(?:mind|worry|know|understand|see|seen|think|get|got|care|forget|bother|hesitate|remember"
     r"|recall|have|had|need|like|want|seem|really|even|quite|been|heard|thought|saw|work|exist"
-    r"|panic|be|the|a|an|\w+[^su\W]s|\w{2,}[^e\W]ed(?<!embed))\b"
+    r"|panic|be|the|a|an|on|in|at|\w+[^su\W]s|\w{2,}[^e\W]ed(?<!embed)|\w{3,}ing)\b"
+)
+_DO_NOT = r"do(?: not|n['’]?t)"
+_ALWAYS = rf"(?:you (?:must|should) |we )?(?:never|always|{_DO_NOT} ever) (?!{_REMARK})\w"
+_FROM_NOW_ON = (
+    r"(?:from now on|going forward|(?:a partir de|de) a[hg]ora|désormais|dorénavant"
+    r"|ab (?:jetzt|sofort)|d['’]ora in poi|отныне|впредь)\b|从现在|從現在|今後は|これからは|앞으로는"
 )
 _ORDER = (
-    rf"(?:{_DO_NOT}|never|always),? (?!{_REMARK})\w"
-    rf"|{_DO_NOT} (?:bother|work) (?:with|on|in|\w+ing)\b"
-    r"|avoid \S|refrain from|under no circumstances|stop (?:using|adding|editing|changing|writing)"
-    r"|only (?:ever )?(?:use|edit|touch|change|modify|deploy|write|work|run|support|target)\b"
-    r"|(?:use|edit|touch|change|modify|deploy|support|target|host|store)\b[^,;]{0,50}\bonly\b"
-    r"|keep\b[^,;]{1,60}\b(?:unchanged|as.is|intact|the same|compatib\w+|stable|(?:under|below) \d)"
-    r"|leave\b[^,;]{1,60}\b(?:alone|untouched|unchanged|as.is)|stick (?:to|with) |stay within "
-    r"|no (?:new|extra|additional|external|third.party|breaking|more) (?!\w+ (?:is|are|was|were)\b)"
-    r"(?!errors?|failures?|ideas?|questions?|output|logs?|luck|issues?)\w"
-    r"|no (?:emojis?|mocks|mocking|dependencies|force.push\w*)\b(?! (?:is|are|was|were)\b)"
-    r"|no [\w -]{2,30} (?:allowed|please|ever)\W*$"
-    rf"|(?:make sure|be careful) (?:that )?(?:to |you |we )?(?:not|never|always|only|{_DO_NOT}) "
-    rf"|i {_DO_NOT} want (?:you to|any) |we (?:never|always|only|{_DO_NOT}|can['’]?t|cannot) "
-    r"(?:use|allow|deploy|commit|push|edit|touch|add|change)\b"
-    rf"|we {_DO_NOT} (?:need|want|care about|support) (?!to\b)"
-    r"|you (?:may|should|can) (?:not|never|only)\b|(?:from now on|going forward)\b"
+    rf"{_ALWAYS}|{_FROM_NOW_ON}|(?:we )?{_DO_NOT} (?!{_REMARK})\w|avoid \S|stop \w+ing \S"
+    r"|only (?:use|edit|touch|change|write|run)\b"
+    r"|use [^,;]{1,50}(?:,? not|, never| instead of| only)\b"
+    r"|(?:keep|leave)\b[^,;]{1,60}\b(?:unchanged|untouched|alone|as.is|intact|the same|compatib\w+)"
+    r"|no (?:new|extra|external|third.party|breaking) (?!errors?|failures?|issues?|output)\w"
+    r"|no [\w-]+ (?:in|allowed|please)\b|(?:[\w.+#/-]+ ){1,2}only[.!]?$"
 )
-_STARTS_WITH_ORDER = lazy_pattern(rf"{_OPENERS}(?:{_ORDER})", re.IGNORECASE)
-_CLAUSE_BREAK = lazy_pattern(r"[,;:] +| [-—–] +|—| \(|(?<=\w) (?=(?:but|and) )|^/\S+ +")
-_MODAL = lazy_pattern(
-    r"\bwe must (?:not|never|always|only|keep|stay)\b|(?<!\bwe )(?<!\bi )"
-    r"(?<!\bthere )(?<!\bthat )(?<!\bthis )(?<!\bit )(?<!\bsomething )\bmust\b"
-    r"(?! (?:have \w+(?:ed|en|t)\b|be (?:an?|the|some\w*|why|wrong|broken|missing|\w+ing)\b))"
-    r"|\bmustn['’]?t\b|\bshould (?:never|always)\b"
-    r"|\b(?:is|are) (?:not allowed|forbidden|banned|prohibited|off.limits)\b"
-    r"|不要|不得|禁止|必须|ないで|必ず|지 마",
-    re.IGNORECASE,
+# Without a language's grammar, an order cannot be told from a report. These count only if repeated.
+_MAY_BIND = (
+    r"\b(?:must(?! be (?:an?|the|some\w*)\b| have)|should (?:never|always)|off.limits|nunca"
+    r"|jam[aá]i?s|si?empre|toujours|nie(?:mals)?|immer|nooit|altijd|nigdy|zawsze|никогда|всегда)\b"
+    r"|^(?:non|не) |不要|不得|禁止|必须|必須|一律|ないで|必ず|常に|지 마|항상|절대"
 )
-_ONLY = lazy_pattern(
-    rf"{_OPENERS}(?!(?:{_VERBS}|show|list|it|its|that|this|these|those|i|for|if|the|in|on)\b)"
-    r"(?:(?!(?:is|are|was|\w+(?:ed|ens|ails|orks))\b)[\w.+#/-]+ ){1,4}only(?:, please)?[.!]?$",
-    re.IGNORECASE,
+_STARTS_WITH_ORDER = lazy_pattern(rf"(?i){_OPENERS}(?:{_ORDER})")
+_BINDS = lazy_pattern(rf"(?i){_MAY_BIND}")
+_LASTS = lazy_pattern(rf"(?i){_OPENERS}(?:{_ALWAYS}|{_FROM_NOW_ON})")
+# In a request for a feature, these describe the product and not the way of working.
+_OF_THE_PRODUCT = lazy_pattern(
+    r"(?i)\b(?:always|never) (?:show|display|hide|render|return|open|expand|start|scroll|visible)\b"
 )
-_PREFERENCE = lazy_pattern(
-    rf"{_OPENERS}(?:use [^,;]{{1,50}}(?:,? not|, never| instead of| rather than) \S"
-    rf"|(?:{_VERBS})\b.*\bwithout (?:adding|breaking|changing|editing|modifying|touching|using) )",
-    re.IGNORECASE,
-)
-_IMPERATIVE = lazy_pattern(rf"{_OPENERS}(?:{_VERBS})\b", re.IGNORECASE)
-_LEADING_WORDS = lazy_pattern(_OPENERS, re.IGNORECASE)
+_CLAUSE_BREAK = lazy_pattern(r"[,;:] +(?:but |and )?| [-—–]+ +| but (?=do|never|always|keep)")
+_HAS_SUBJECT = lazy_pattern(r"(?i)(?:the|it|they|i|we|th[eo]se|this|that|my|our|\w+[^s\W]s) ")
+_LEADING_WORDS = lazy_pattern(rf"(?i)^{_OPENERS}")
 _QUESTION = lazy_pattern(
     rf"[?？]\W*$|^{_OPENERS}(?:why|how|what|where|which|who|is|are|does|did|isn.?t|shouldn.?t"
     r"|(?:can|could|should|would|do|don.?t|can.?t) (?:i|we|you))\b",
     re.IGNORECASE,
 )
-_REQUEST = lazy_pattern(rf"{_OPENERS}(?:can|could|would|will) you (?:please )?", re.IGNORECASE)
 _REPORT = lazy_pattern(
     r"(?i)\b(?:says?|said|saying|error|warning|complains?|tells? me|told me|getting|prints?)\b"
 )
 _IN_QUOTES = lazy_pattern(r'"[^"]*"|“[^”]*”|`[^`]*`')
 _PASSING = lazy_pattern(
-    r"(?i)\b(?:for now|right now|yet|today|until|just|first|here|anything|this|these|those|it"
-    r"|them|that(?! \w)|step|phase|option)\b"
+    r"(?i)\b(?:for now|right now|yet|today|until|here|anything|(?:this|these|those)"
+    r"(?! (?:repo|project|codebase))|it|them|that(?! \w)|step|phase|option)\b"
 )
-_EMPHATIC = lazy_pattern(
-    r"(?i)\b(?:never|always|must|only|forbidden|banned|not allowed|off.limits|because)\b|禁止|必须"
+_RECONSIDERS = lazy_pattern(
+    r"(?i)\b(?:(?:you|we) (?:can|may)(?!['’]t| not| never| only| read| look)|go ahead|feel free"
+    r"|no longer|(?:is|are|['’]s) (?:now |also )?(?:fine|ok|okay|allowed)|after all|forget|ignore"
+    r"|never ?mind|changed my mind|instead|actually,? (?:use|do|let|keep|.*\bonly))\b"
 )
-_FOR_GOOD = lazy_pattern(
-    r"(?i)\b(?:from now on|going forward|in (?:this|the) (?:repo|project|codebase))"
+_TAKES_BACK_LAST = lazy_pattern(
+    rf"(?i){_OPENERS}(?:(?:scratch|forget|ignore|disregard|never ?mind) that(?: rule)?"
+    r"|i take that back)\W*$"
 )
 
 
-Reach = Literal["moment", "session", "lasting"]
-"""How long it seems meant to hold: "don't push yet", "fix it but keep the API", "never push"."""
-
-
-class Limit(NamedTuple):
+class Worded(NamedTuple):
     text: str
     """The user's own words."""
-    reach: Reach
+    sure: bool
+    """Whether they say by themselves that they hold for good."""
 
 
-def limit_in(sentence: str) -> Limit | None:
-    if not _CUES.intersection(sentence.lower().translate(_TO_WORDS).split()) and sentence.isascii():
+def instruction_in(sentence: str) -> Worded | None:
+    """None too for one that is about the moment, such as "don't push yet"."""
+    if sentence.isascii() and not _CUES.intersection(sentence.lower().translate(_TO_WORDS).split()):
         return None
     # The words that count are the user's own, and not those that they quote.
     masked = _IN_QUOTES.sub(lambda found: "x" * len(found[0]), sentence)
-    start = _order_start(masked)
+    if is_question(masked):
+        return None
+    starts = (0, *(gap.end() for gap in _CLAUSE_BREAK.finditer(masked)))
+    start = next((at for at in starts if _STARTS_WITH_ORDER.match(masked, at)), None)
     if start is None:
+        if _REPORT.search(masked) or not _BINDS.search(masked):
+            return None
+        start = 0
+    if masked[:start].endswith(" but ") and _HAS_SUBJECT.match(masked):
+        return None  # "The tests pass but don't cover refunds"
+    order = without_reason(masked[start:])
+    if _REPORT.search(masked[:start]) or _PASSING.search(order) or not subject(sentence[start:]):
         return None
-    text = sentence[start:]
-    if len(text) > LONGEST:
-        return None
-    gist = without_reason(masked[start:])
-    if not subject(text) or (_PASSING.search(gist) and not _FOR_GOOD.search(gist)):
-        return Limit(text, "moment")
-    alone = _STARTS_WITH_ORDER.match(masked) and gist == masked
-    lasting = alone or _EMPHATIC.search(masked[start:]) or _FOR_GOOD.search(gist)
-    return Limit(text, "lasting" if lasting else "session")
+    sure = bool(_LASTS.match(masked) and not _OF_THE_PRODUCT.search(order))
+    # A clause before it may be its condition, unless "but" parts the two.
+    return Worded(sentence[start:] if masked[:start].endswith(" but ") else sentence, sure)
 
 
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION.search(sentence))
 
 
-def is_imperative(sentence: str) -> bool:
-    return bool(_IMPERATIVE.match(sentence))
+def is_reconsidered(sentence: str) -> bool:
+    return bool(_RECONSIDERS.search(sentence)) and not is_question(sentence)
+
+
+def takes_back_last(sentence: str) -> bool:
+    return bool(_TAKES_BACK_LAST.match(sentence))
 
 
 def as_rule(text: str) -> str:
     """Without the "also," that tied it to its prompt."""
     return _LEADING_WORDS.sub("", text, 1) or text
-
-
-def _order_start(sentence: str) -> int | None:
-    """Where the words to keep begin: past a request that they follow, else at the start."""
-    request = _REQUEST.match(sentence)
-    if is_question(sentence) and not request:
-        return None
-    if _STARTS_WITH_ORDER.match(sentence) or _ONLY.match(sentence):
-        return 0
-    asks = bool(request) or is_imperative(sentence)
-    for gap in _CLAUSE_BREAK.finditer(sentence):
-        clause = sentence[gap.end() :]
-        # "The tests pass but don't cover it" has a subject of its own.
-        if (gap[0] == " " and not asks) or _REPORT.search(sentence[: gap.start()]):
-            continue
-        if _STARTS_WITH_ORDER.match(clause) or _ONLY.match(clause):
-            joined = asks and clause.lower().startswith(("but ", "and "))
-            return gap.end() + 4 if joined else gap.end() if gap[0][0] == "/" else 0
-    if request:
-        return None
-    if modal := _MODAL.search(sentence):
-        # In a request, "must" describes the thing asked for.
-        return None if asks or _REPORT.search(sentence[: modal.start()]) else 0
-    return 0 if _PREFERENCE.match(sentence) else None
 
 
 # What a person typed in a prompt, apart from what they pasted
@@ -281,6 +242,10 @@ _INTRODUCES_PASTE = lazy_pattern(
     r"|feedback|findings?|plan|issue|got|getting|fails? with)\b[^.:]{0,25}:\s*$"
 )
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
+
+
+def has_paste(prompt: str) -> bool:
+    return len(prompt) > _LONG or any(map(_MACHINE_LINE.search, prompt.split("\n")))
 
 
 def typed_sentences(prompt: str) -> Iterator[str]:

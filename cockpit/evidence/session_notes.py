@@ -1,7 +1,7 @@
 """What a checkpoint's draft needs from the logs, beyond the ledger's items and sessions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.redaction import quote, redact
@@ -11,7 +11,7 @@ from cockpit.evidence.sentences import LONGEST, is_question, typed_sentences
 from cockpit.evidence.tracker import Observation, keep_best
 from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS
 from cockpit.model.commands import Outcome, Verdict
-from cockpit.model.events import AgentSaid, Event, FileEdited, UserSaid
+from cockpit.model.events import AgentSaid, Event, FileEdited, UserAnswered, UserSaid
 from cockpit.model.tree import is_code
 from cockpit.store.state import Key
 
@@ -31,7 +31,7 @@ class CheckNote(NamedTuple):
 
 class Said(NamedTuple):
     decisions: tuple[str, ...] = ()
-    """As the user typed them."""
+    """As the user typed them, or chose them in a dialog."""
     summary: str | None = None
     """How the agent summed up its last turn that changed a file."""
     account: tuple[tuple[str, str], ...] = ()
@@ -71,12 +71,15 @@ class SessionNotes:
             self._checked(event, verdict)
         elif isinstance(what, FileEdited):
             self._edited(event, (what.path.replace("\\", "/").rpartition("/")[2],))
-        elif event.subagent or not isinstance(what, UserSaid | AgentSaid):
+        elif event.subagent or not isinstance(what, UserSaid | UserAnswered | AgentSaid):
             return
         elif event.time >= (session := self._session(event))["time"]:
             session["time"] = event.time
             if isinstance(what, UserSaid):
-                _note_prompt(session, what.text)
+                session["asked"] = is_request(what.text)
+                _note_decisions(session, typed_decisions(what.text))
+            elif isinstance(what, UserAnswered):
+                _note_decisions(session, [as_decision(what.question, what.answer)])
             else:
                 _note_reply(session, what)
 
@@ -126,14 +129,17 @@ class SessionNotes:
         keep_best(checks, _CHECKS, lambda note: note.time)
 
 
-def _note_prompt(session: _Notes, prompt: str) -> None:
-    session["asked"] = is_request(prompt)
-    decisions = dict.fromkeys([*session["decisions"], *typed_decisions(prompt)])
+def as_decision(question: str, answer: str) -> str:
+    return f"{quote(question, 160)} → {quote(answer, LONGEST)}"
+
+
+def _note_decisions(session: _Notes, new: Iterable[str]) -> None:
+    decisions = dict.fromkeys([*session["decisions"], *new])
     session["decisions"] = list(decisions)[-_DECISIONS:]
 
 
 def _note_reply(session: _Notes, reply: AgentSaid) -> None:
-    if session["asked"]:
+    if session["asked"] or is_account(reply.text):
         session["account"] = account_in(reply.text) or session["account"]
     elif session["edited"] and reply.final is not False and reply.text.strip():
         paragraphs = [part for part in reply.text[:4000].split("\n\n") if part.strip()]
@@ -207,6 +213,14 @@ _NOTHING = lazy_pattern(r"(?i)\W*(?:(?:none|nothing|n/a)(?: (?:yet|so far))?\W*)
 
 def is_request(prompt: str) -> bool:
     return _OPENING in prompt[:2000]
+
+
+def is_account(reply: str) -> bool:
+    """Known by its headings, since a request that a hook carried is not in every agent's log."""
+    if "ypothes" not in reply and "YPOTHES" not in reply:
+        return False
+    headings = (_HEADING.fullmatch(line.rstrip()) for line in reply[:_LONGEST_REPLY].splitlines())
+    return {"hypothes", "dead"} <= {found[1].lower() for found in headings if found}
 
 
 def account_in(reply: str) -> list[tuple[str, str]]:

@@ -6,13 +6,19 @@ Each moment imports only what it turns out to need, since most end before openin
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import HookAnswer, HookCall
 from cockpit.base.errors import CockpitError
 from cockpit.hooks import show_if_debugging
-from cockpit.hooks.skip_cache import ACTIVITY_FILE, Activity, can_skip_prompt, can_skip_stop
+from cockpit.hooks.skip_cache import (
+    ACTIVITY_FILE,
+    Activity,
+    can_skip_prompt,
+    can_skip_stop,
+    has_messages,
+)
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
 from cockpit.sync.ui_lock import panes_are_open
@@ -28,10 +34,15 @@ _SECONDS_AT_START = 1.0
 _SECONDS_MID_SESSION = 0.2
 _MOST_FILES_LOGGED = 20
 _UNAVAILABLE = (CockpitError, OSError, sqlite3.Error)
+_FROM_THE_USER = "The user sends you this through cockpit. Deal with it, then carry on:"
 
 
 def answer(agent: str, call: HookCall) -> HookAnswer:
     hook = _Hook(agent, call)
+    return hook.with_messages(_answer(hook, call))
+
+
+def _answer(hook: "_Hook", call: HookCall) -> HookAnswer:
     if call.moment == "before-tool" and (call.command or call.files):
         return hook.before_tool()
     unheard = call.moment == "after-tool" and not call.heard
@@ -210,6 +221,40 @@ class _Hook:
     def end(self) -> HookAnswer:
         self.open(ask_git=True).checkpoints.save_automatic(self._session, "the session ended")
         return HookAnswer()
+
+    def with_messages(self, plain: HookAnswer) -> HookAnswer:
+        """Adds what the person has written to the session, if this answer can carry it."""
+        call = self._call
+        if call.subagent or call.moment in ("before-compact", "end"):
+            return plain
+        if not has_messages(self._paths.local, self._session):
+            return plain
+        from cockpit.agents.registry import hook_dialect
+        from cockpit.model.briefs import HOOK_BYTES
+        from cockpit.store.outbox import Outbox
+
+        dialect = hook_dialect(self._agent)
+        # At a stop, only sending the agent back puts text before it.
+        blocks = bool(plain.block) or call.moment == "stop"
+        if dialect is None or (call.sent_back if blocks else not call.heard):
+            return plain
+
+        def carrying(texts: Sequence[str]) -> HookAnswer:
+            if blocks:
+                return plain._replace(block=_joined(plain.block or "", _FROM_THE_USER, *texts))
+            return plain._replace(context=_joined(plain.context or "", _FROM_THE_USER, *texts))
+
+        def fits(texts: Sequence[str]) -> bool:
+            longer = carrying(texts)
+            size = len((longer.block or longer.context or "").encode(errors="replace"))
+            # Each client takes text at only some moments.
+            is_sent = dialect.render(call, longer) != dialect.render(call, plain)
+            return size <= HOOK_BYTES and is_sent
+
+        with _unless_unavailable():
+            if texts := Outbox(self._paths).deliver(self._session, time.time(), fits):
+                return carrying(texts)
+        return plain
 
     def _late_doubt(self, workspace: "Workspace") -> str:
         return workspace.guards.late_doubt(self._session, self._activity.last_worked()).message

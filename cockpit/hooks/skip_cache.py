@@ -57,6 +57,14 @@ def _records(path: str) -> "dict[str, Record]":
     return read_object(path)
 
 
+def has_messages(local: str, session: str) -> bool:
+    """Whether any wait in `store/outbox.py`, which is too slow to import."""
+    return any(
+        isinstance(one, dict) and one.get("session") == session and not one.get("delivered")
+        for one in read_object(os.path.join(local, "outbox.json")).values()
+    )
+
+
 # Before a tool call.
 
 
@@ -73,6 +81,8 @@ def can_skip_tool(agent: str, payload: Payload, folder: str) -> bool:
         for record in _records(os.path.join(local, RECORDS_FILE)).values():
             rules = record.get("tools")
             if rules and rules["agent"] == agent and _is_call_of(record, rules["fields"], payload):
+                if not record["subagent"] and has_messages(local, record["session"]):
+                    return False
                 activity = Activity(os.path.join(local, ACTIVITY_FILE), record["session"])
                 return is_current(record) and _passes(payload, rules, root, activity)
     except (OSError, LookupError, TypeError, ValueError, AttributeError):
@@ -149,7 +159,9 @@ def can_skip_prompt(paths: "StorePaths", session: str, prompt: str) -> bool:
 
         if any(paths_in(prompt)):
             return False
-    return not (limits["undelivered"] and _may_call_for(paths, prompt, limits["undelivered"]))
+    if not (limits["undelivered"] or limits.get("has_past_work")):
+        return True
+    return not _may_call_for(paths, prompt, limits)
 
 
 def _turn_limits(paths: "StorePaths", session: str) -> "TurnLimits | None":
@@ -180,18 +192,22 @@ def _has_room(limits: "TurnLimits") -> bool:
     return tokens is not None and tokens < limits["urgent_tokens"]
 
 
-def _may_call_for(paths: "StorePaths", prompt: str, item_ids: list[str]) -> bool:
+def _may_call_for(paths: "StorePaths", prompt: str, limits: "TurnLimits") -> bool:
     import contextlib
     import sqlite3
 
     from cockpit.model.briefs import STRONGLY_RELEVANT
     from cockpit.store.index import Index
     from cockpit.store.search import SearchIndex
+    from cockpit.store.task_search import TaskSearch
 
+    item_ids = limits["undelivered"]
     try:
         index = Index(paths.in_local("index.db"), paths.worktree or "", 0.05)
         with contextlib.closing(index.db):
-            relevance = SearchIndex(index.db).relevance(None, prompt)
+            if TaskSearch(index.db).called_for(prompt, limits.get("tasks_told", ())):
+                return True
+            relevance = SearchIndex(index.db).relevance(None, prompt) if item_ids else {}
     except (sqlite3.Error, OSError):
         return True
     return any(relevance.get(item_id, 0) >= STRONGLY_RELEVANT for item_id in item_ids)

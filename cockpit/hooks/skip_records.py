@@ -17,6 +17,7 @@ from cockpit.repo.checkout import BRANCH_FILES
 from cockpit.store.paths import KIND_FOLDERS
 from cockpit.store.settings import load_settings, settings_files
 from cockpit.store.state import StateFile
+from cockpit.store.task_search import TaskSearch
 from cockpit.workspace.workspace import Workspace
 
 _MOST_RECORDS = 8
@@ -134,6 +135,8 @@ def _turn_limits(workspace: Workspace, session: str, all_said: bool) -> TurnLimi
         if item.status != "closed" or LESSON in item.tags
         if item.id not in sent["items"] and item.session != session
     ]
+    past = TaskSearch(workspace.store.index.db)
+    past.update(sync.tasks)
     return TurnLimits(
         until=time.time() + (min(until_long, _LONGEST) if until_long > 0 else _LONGEST),
         agent=log.agent,
@@ -144,4 +147,6 @@ def _turn_limits(workspace: Workspace, session: str, all_said: bool) -> TurnLimi
         has_news=workspace.delivery.has_news(session),
         undelivered=[item.id for item in undelivered],
         rules_by_path=any(in_force(item) and item.files for item in undelivered),
+        has_past_work=past.has_finished(),
+        tasks_told=[key for key in sent["items"] if ":" in key],
     )

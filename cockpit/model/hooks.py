@@ -1,4 +1,4 @@
-"""The records of the hooks' skip cache: plain dicts, so that reading one imports nothing."""
+"""What hooks read before any full pass: plain dicts, so that reading one imports nothing."""
 
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
@@ -64,6 +64,23 @@ class TurnLimits(TypedDict):
     """The items that a prompt could still call for."""
     rules_by_path: bool
     """Whether some of them are rules that a path in the prompt would call for."""
+    has_past_work: NotRequired[bool]
+    """Whether there is a finished task that a prompt could call for."""
+    tasks_told: NotRequired[list[str]]
+    """The keys of those that the session has had."""
+
+
+class Message(TypedDict):
+    """From the person to a session."""
+
+    session: str
+    text: str
+    title: str
+    """What its row says."""
+    about: str
+    """The id of the item that it is about, if any."""
+    written: float
+    delivered: float | None
 
 
 class Record(TypedDict):

@@ -54,7 +54,7 @@ class SearchIndex:
         scores = dict.fromkeys(ids.values(), 0.0)
         for term in terms:
             if any(map(str.isalnum, term)):
-                query = _phrase(term) + ("*" if term.isalpha() and len(term) > 2 else "")
+                query = query_for(term)
                 hits = {ids.get(row): score for row, score in self._db.execute(_MATCHES, (query,))}
                 scores = {key: score + hits[key] for key, score in scores.items() if key in hits}
         # The index drops punctuation, which is all that tells `c++` from `c`.
@@ -74,7 +74,7 @@ class SearchIndex:
 
         With None it goes by the items that it was last given.
         """
-        terms = list(dict.fromkeys(_terms(task)))[:_TASK_TERMS]
+        terms = list(dict.fromkeys(task_terms(task)))[:_TASK_TERMS]
         if not terms:
             return {}
         if items is None:
@@ -83,9 +83,9 @@ class SearchIndex:
             ids = self._sync(items)
         evidence: dict[int, float] = {}
         for term in terms:
-            hits = self._db.execute(_MATCHES, (_phrase(term),)).fetchall()
+            hits = self._db.execute(_MATCHES, (phrase(term),)).fetchall()
             # FTS5's own rarity is zero for a word in half of the rows: put ours in its place.
-            weight = _rarity(len(hits), len(ids)) / _fts5_rarity(len(hits), len(ids))
+            weight = rarity(len(hits), len(ids)) / _fts5_rarity(len(hits), len(ids))
             for row, score in hits:
                 evidence[row] = evidence.get(row, 0.0) + score * weight
         # A long task, such as a pasted log, shares many words with any item by chance.
@@ -102,7 +102,7 @@ class SearchIndex:
         """Brings the tables up to date, and gives each row's item id."""
         wanted = {(item.id, _digest(item)): item for item in items}
         try:
-            rows = self._rows() if self._has_tables() else None
+            rows = self._rows() if has_table(self._db, "search_rows") else None
             if rows is None or rows.keys() != wanted.keys():
                 rows = self._rewrite(wanted)
         except sqlite3.OperationalError:
@@ -110,10 +110,6 @@ class SearchIndex:
             self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             rows = self._rewrite(wanted)
         return {row: item_id for (item_id, _), row in rows.items()}
-
-    def _has_tables(self) -> bool:
-        query = "SELECT 1 FROM sqlite_master WHERE name = 'search_rows'"
-        return bool(self._db.execute(query).fetchall())
 
     def _rows(self) -> dict[tuple[str, int], int]:
         rows = self._db.execute("SELECT row, id, digest FROM search_rows")
@@ -132,9 +128,18 @@ class SearchIndex:
             db.executemany("INSERT INTO search_rows VALUES (?, ?, ?)", ((n, *k) for n, k in new))
             db.executemany(
                 "INSERT INTO search_text (rowid, title, files, details) VALUES (?, ?, ?, ?)",
-                ((row, *map(_indexable, _columns(wanted[key]))) for row, key in new),
+                ((row, *map(indexable, _columns(wanted[key]))) for row, key in new),
             )
             return self._rows()
+
+
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)).fetchall())
+
+
+def query_for(term: str) -> str:
+    """A typed word also finds those that start with it."""
+    return phrase(term) + ("*" if term.isalpha() and len(term) > 2 else "")
 
 
 def _columns(item: "Item") -> tuple[str, str, str]:
@@ -150,7 +155,7 @@ def _digest(item: "Item") -> int:
     return zlib.crc32("\0".join(_columns(item)).encode(errors="replace"))
 
 
-def _indexable(text: str) -> str:
+def indexable(text: str) -> str:
     """`parseRefund` is also found by its parts, and CJK by any run of its characters."""
     text = inert(text)
     parts = (_HUMP.sub(" ", word) for word in _CAMEL_CASE.findall(text))
@@ -161,7 +166,7 @@ def _spaced(text: str) -> str:
     return text if text.isascii() else _CJK_CHARACTER.sub(r" \g<0> ", text)
 
 
-def _phrase(term: str) -> str:
+def phrase(term: str) -> str:
     return '"' + _spaced(term).replace('"', " ") + '"'
 
 
@@ -170,9 +175,9 @@ def _literal(term: str) -> re.Pattern[str]:
     return re.compile("(?<![a-z0-9])" * starts_a_word + re.escape(term))
 
 
-def _terms(task: str) -> Iterator[str]:
+def task_terms(task: str) -> Iterator[str]:
     text = inert(task[:_TASK_CHARACTERS])
-    for word in _WORD.findall(_indexable(text).casefold()):
+    for word in _WORD.findall(indexable(text).casefold()):
         if word not in _FILLER:
             yield word
     if not text.isascii():
@@ -188,7 +193,7 @@ def _named_by(items: Sequence["Item"], term: str) -> dict[str, "Item"]:
     }
 
 
-def _rarity(hits: int, total: int) -> float:
+def rarity(hits: int, total: int) -> float:
     """Near 1 for a word that one item has, and near 0 for one that many have, at any size."""
     total += _UNSEEN_ITEMS
     return max(0.0, log((total + 1) / (hits + 0.5)) / log(total + 1))

@@ -1,4 +1,4 @@
-"""Everything that learns from events: the ledger, constraints, turning points and notes."""
+"""Everything that learns from events: the ledger, corrections, turning points and notes."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,12 +14,12 @@ from cockpit.store.index import Index
 from cockpit.store.state import Key, T
 
 if TYPE_CHECKING:
-    from cockpit.evidence.constraints import Constraints
+    from cockpit.evidence.corrections import Corrections
     from cockpit.evidence.ledger import Ledger
     from cockpit.evidence.session_notes import SessionNotes
     from cockpit.evidence.turning_points import TurningPoints
 
-_PARTS = ("ledger", "constraints", "turning_points", "notes")
+_PARTS = ("ledger", "corrections", "turning_points", "notes")
 
 
 class _Summary(NamedTuple):
@@ -59,10 +59,10 @@ class Observer:
         return Ledger(self._root, self._settings, self._get(LEDGER))
 
     @cached_property
-    def constraints(self) -> "Constraints":
-        from cockpit.evidence.constraints import CONSTRAINTS, Constraints
+    def corrections(self) -> "Corrections":
+        from cockpit.evidence.corrections import CORRECTIONS, Corrections
 
-        return Constraints(self._get(CONSTRAINTS))
+        return Corrections(self._get(CORRECTIONS))
 
     @cached_property
     def turning_points(self) -> "TurningPoints":
@@ -90,18 +90,18 @@ class Observer:
         return self.ledger.tree
 
     def feed(self, event: Event) -> Verdict | None:
-        self.constraints.feed(event)
+        self.corrections.feed(event)
         verdict = self.ledger.feed(event)
         self.turning_points.feed(event, verdict)
         self.notes.feed(event, verdict)
         return verdict
 
     def findings(self, known: Sequence[Item], now: float) -> list[Item]:
-        return [*self.ledger.findings(known, now), *self.constraints.findings()]
+        return [*self.ledger.findings(known, now), *self.corrections.findings()]
 
     def signals(self, *, muted_too: bool = False) -> list[Signal]:
         """Inactive ones included."""
-        parts = self.ledger, self.constraints, self.turning_points
+        parts = self.ledger, self.corrections, self.turning_points
         raised = (signal for part in parts for signal in part.signals())
         return [signal for signal in raised if muted_too or signal.key not in self._muted]
 
@@ -120,13 +120,13 @@ class Observer:
         return not vars(self).keys().isdisjoint(_PARTS)
 
     def save(self, index: Index, name: str = "live") -> None:
-        from cockpit.evidence.constraints import CONSTRAINTS
+        from cockpit.evidence.corrections import CORRECTIONS
         from cockpit.evidence.ledger import LEDGER
         from cockpit.evidence.session_notes import NOTES
         from cockpit.evidence.turning_points import TURNING_POINTS
 
         index.put(LEDGER.of(name), self.ledger.state)
-        index.put(CONSTRAINTS.of(name), self.constraints.state)
+        index.put(CORRECTIONS.of(name), self.corrections.state)
         index.put(TURNING_POINTS.of(name), self.turning_points.state)
         index.put(NOTES.of(name), self.notes.state)
         muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
@@ -134,7 +134,7 @@ class Observer:
 
     def take(self, index: Index, name: str) -> "Observer":
         """Moves the observer of that name out of the index. An empty one, if there is none."""
-        from cockpit.evidence.constraints import CONSTRAINTS
+        from cockpit.evidence.corrections import CORRECTIONS
         from cockpit.evidence.ledger import LEDGER
         from cockpit.evidence.session_notes import NOTES
         from cockpit.evidence.turning_points import TURNING_POINTS
@@ -144,7 +144,7 @@ class Observer:
             getattr(other, part)
         index.drop(_SUMMARY.of(name))
         index.drop(LEDGER.of(name))
-        index.drop(CONSTRAINTS.of(name))
+        index.drop(CORRECTIONS.of(name))
         index.drop(TURNING_POINTS.of(name))
         index.drop(NOTES.of(name))
         return other

@@ -270,7 +270,7 @@ class Sync:
         return self.observer.turning_points.day_so_far(now)
 
     def typed_constraints(self, session: str) -> tuple[str, ...]:
-        return self.observer.constraints.typed(session)
+        return self.observer.corrections.typed(session)
 
     def unchanged_failures(self, most_commands: int) -> set[str]:
         """Keys of open failures with no edit or install since, and at most that many commands."""

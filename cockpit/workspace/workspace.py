@@ -30,11 +30,13 @@ from cockpit.workspace.status_summary import update_summary
 
 # These, and the other imports inside functions, are left until needed to keep hooks fast.
 if TYPE_CHECKING:
+    from cockpit.brief.past_work import PastWork
     from cockpit.checkpoints.prompts import Attention
     from cockpit.checkpoints.service import Checkpoints
     from cockpit.guards.service import Guards
     from cockpit.importers.service import Imports
     from cockpit.store.editor import Author, Editor
+    from cockpit.store.outbox import Outbox
 
 
 class Workspace:
@@ -146,12 +148,28 @@ class Workspace:
         return tuple(item for item in self.items if touches(item, self.subfolder))
 
     def find(self, id_prefix: str) -> Item:
-        return self.store.find(id_prefix)
+        """Also a past task that has no item, by the id that `search` gave it."""
+        try:
+            return self.store.find(id_prefix)
+        except CockpitError:
+            if found := self.past_work.find(id_prefix):
+                return found
+            raise
 
     def search(self, text: str) -> list[Item]:
-        from cockpit.store.search import SearchIndex
+        return self.past_work.search(text)
 
-        return SearchIndex(self.store.index.db).search(self.items, text)
+    @property
+    def past_work(self) -> "PastWork":
+        from cockpit.brief.past_work import PastWork
+
+        return PastWork(self.store, self.sync.tasks)
+
+    @property
+    def outbox(self) -> "Outbox":
+        from cockpit.store.outbox import Outbox
+
+        return Outbox(self.paths)
 
     def item_use(self) -> Mapping[str, Use]:
         return self.sync.deliveries.use()

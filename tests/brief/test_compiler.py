@@ -147,7 +147,7 @@ def test_a_stale_item_is_marked():
 def test_compiling_loads_nothing_heavy():
     script = (
         "import sys, cockpit.brief.compiler, cockpit.brief.top_up, cockpit.brief.repo_docs,"
-        "cockpit.store.search, cockpit.evidence.constraints;"
+        "cockpit.store.search, cockpit.evidence.corrections;"
         "print(*{'tiktoken', 'yaml', 'pydantic', 'hashlib', 'dataclasses'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)

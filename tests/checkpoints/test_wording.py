@@ -17,7 +17,7 @@ from cockpit.checkpoints.file_format import (
 )
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
-from cockpit.evidence.constraints import Constraints
+from cockpit.evidence.corrections import Corrections
 from cockpit.evidence.session_notes import NOTES, REQUEST, SessionNotes, account_in, typed_decisions
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
@@ -112,7 +112,7 @@ def test_the_agents_account_is_read_however_it_is_laid_out(reply):
 
 
 def test_the_request_is_not_taken_for_a_constraint():
-    constraints = Constraints()
+    constraints = Corrections()
     constraints.feed(Event("1", "agent", "s", 1.0, "/shop", UserSaid(REQUEST)))
     assert constraints.typed("s") == ()
 

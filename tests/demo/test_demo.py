@@ -50,7 +50,7 @@ def test_each_caption_is_borne_out_by_what_cockpit_observes():
     assert 'Said "all tests pass"; the run failed' in titles(claimed, "gap")
     assert reasons(claimed) == set()
     assert reasons(looped) == {"loop", "context"}
-    assert "rule-dropped" in reasons(compacted)
+    assert "compaction" in reasons(compacted) and "rule-dropped" not in reasons(compacted)
     first, second = (record for record in records if "hook_additional_context" in record)
     assert RULE in second and RULE not in first
     assert compacted.delivery.arrived
@@ -93,7 +93,7 @@ def test_without_a_terminal_it_prints_status_and_restores_the_environment(cli):
     done = cli("demo")
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("shop · refunds")
-    assert f'The summary dropped "{RULE}' in done.stdout
+    assert "The conversation was compacted" in done.stdout
     assert dict(os.environ) == before
 
 
