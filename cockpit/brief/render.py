@@ -192,11 +192,11 @@ def _without_secrets(item: Item) -> Item:
 def _work(item: Item, focus: Focus) -> Iterator[str]:
     if item.status == "blocked":
         yield "blocked"
-    task = focus.situation.tasks[item.id] if item is focus.quoted else None
+    task = focus.situation.tasks[item.id] if focus.quotes(item) else None
     if item.next and not (task and any(step.text == item.next for step in task.steps)):
         label = "next (claimed)" if CLAIMED_NEXT in item.tags else "next"
         yield f"{label}: {inline(item.next, _DETAIL)}"
-    if item is focus.lead and item.files and not (task and task.edited):
+    if focus.leads(item) and item.files and not (task and task.edited):
         yield f"start from {some_names(item.files, 5)}"
     if item.branch and focus.situation.branch not in (None, item.branch):
         yield f"on branch {code(item.branch, 60)}"
@@ -261,7 +261,7 @@ _DETAILS = {
 
 
 def _background(item: Item, focus: Focus) -> Iterator[str]:
-    if item.kind == "work" and item is not focus.lead:
+    if item.kind == "work" and not focus.leads(item):
         return
     if item.done_when:
         yield f"done when: {inline('; '.join(item.done_when), 2 * _DETAIL)}"
@@ -270,7 +270,7 @@ def _background(item: Item, focus: Focus) -> Iterator[str]:
     # An observed item's body may quote a tool, and a procedure's is read when it is needed.
     withheld = item.source == "observed" or SKILL in item.tags or PROCEDURE in item.tags
     if not withheld and not is_lesson(item):
-        limit = _RULE_BODY if item.kind == "rule" or item is focus.lead else _DETAIL
+        limit = _RULE_BODY if item.kind == "rule" or focus.leads(item) else _DETAIL
         if body := inline(item.body, limit):
             yield body
 
@@ -280,7 +280,7 @@ def _labels(item: Item, focus: Focus) -> Iterator[str]:
         yield f"at odds with {inline(focus.rivals[item.id])}: ask the user"
     if item.id in focus.situation.stale:
         yield f"possibly stale: {inline(focus.situation.stale[item.id], 100)}"
-    if item.source == "observed" and item.kind != "rule" and item is not focus.quoted:
+    if item.source == "observed" and item.kind != "rule" and not focus.quotes(item):
         yield "observed"
     elif item.source == "agent" and not item.confirmed:
         yield "claimed"

@@ -59,7 +59,10 @@ class Focus:
         return item.session in situation.live_sessions and item.session != situation.session
 
     def leads(self, item: Item) -> bool:
-        return item is self.lead or item is self.quoted
+        return self.quotes(item) or (self.lead is not None and item.id == self.lead.id)
+
+    def quotes(self, item: Item) -> bool:
+        return self.quoted is not None and item.id == self.quoted.id
 
     def why_elsewhere(self, item: Item) -> str | None:
         """Why work, a gap or a failure belongs to another branch than this, if it does."""

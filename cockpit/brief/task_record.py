@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from cockpit.base.clock import iso
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.render import SEPARATOR, code, inline, some_names, without_tags
 from cockpit.brief.select import wording
@@ -17,6 +18,8 @@ LABELS = (
 )  # fmt: skip
 """How the lines begin. HANDOFF.md's reader knows a quotation by them."""
 
+TO_DOS = "The agent's to-dos"
+
 _T = TypeVar("_T")
 _ALL = 1_000_000
 _TEXTS = ("request", "message", "latest_message", "last_word", "plan")
@@ -28,6 +31,7 @@ _CUT = " […] "
 _MARKUP = lazy_pattern(r"(?m)\*\*|^#{1,6} |^```\w*$|^[ |:-]{3,}$")
 # A closing tag, or one named as a client's own are, could end or imitate the brief's wrapper.
 _WRAPPER_TAG = lazy_pattern(r"\\*<(?=/[A-Za-z]|[A-Za-z]+[-_])")
+_BOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 _OUTCOMES = {"passed": "passed", "failed": "failed", "unknown": "ran, result unknown"}
 
 
@@ -49,8 +53,6 @@ class Extent(NamedTuple):
     checks: int = 0
     earlier: int = 0
 
-
-WHOLE = Extent(*[_ALL] * len(Extent._fields))
 
 # The order in which a budget is spent. A brief's other items come between the two.
 ESSENTIALS = (
@@ -108,16 +110,13 @@ class TaskRecord:
 
     def text(self, extent: Extent) -> str:
         """The lines that go under the task's bullet, each after a line break."""
-        lines = [f"{label}: {text}" for label, text in self.parts(extent)]
+        parts = *self._conversation(extent), *self._progress(extent), *self._traces(extent)
+        lines = [f"{label}: {text}" for label, text in parts]
         cut = any(getattr(extent, part) < self._size_of(part) for part in Extent._fields)
         lines.append(
             f"more: {code(f'cockpit show {self._item.id}')}" + " has what was cut here" * cut
         )
         return "".join(f"\n  - {line}" for line in lines)
-
-    def parts(self, extent: Extent = WHOLE) -> list[tuple[str, str]]:
-        """Each with its label."""
-        return [*self._conversation(extent), *self._progress(extent), *self._traces(extent)]
 
     def _size_of(self, part: str) -> int:
         task = self._task
@@ -150,10 +149,11 @@ class TaskRecord:
         if task.request and extent.request:
             clipped = any(len(one.text) > limit for one, limit in zip(shown, limits, strict=True))
             label = "asked" + " (possibly amended since)" * bool(missing or clipped)
-            is_title = task.request.text == self._item.title and extent is not WHOLE
+            is_title = task.request.text == self._item.title
             yield label, "as titled" if is_title else _users(task.request.text, extent.request)
         if task.plan and extent.plan:
-            gist = _agents(task.plan.gist, extent.plan) if extent.plan >= _LEAST else ""
+            worth_it = extent.plan > min(_LEAST, len(task.plan.gist))
+            gist = _agents(task.plan.gist, extent.plan) if worth_it else ""
             where = f"in {code(task.plan.path)}" if task.plan.path else ""
             title = without_tags(inline(task.plan.title, 200))
             yield "plan (approved)", SEPARATOR.join(filter(None, (title, where, gist)))
@@ -169,7 +169,7 @@ class TaskRecord:
             more = len(self._to_dos) - len(to_dos)
             listed = [without_tags(inline(text, 200)) for text in to_dos]
             yield "to do", SEPARATOR.join(listed + [f"and {more} more"] * bool(more))
-        if (word := task.last_word) and extent.last_word >= min(_LEAST, len(word.text)):
+        if (word := task.last_word) and extent.last_word >= min(_LEAST, len(word.text)) > 0:
             label = "client's recap" if word.recap else "agent's last word"
             overtaken = self._messages and self._messages[-1].time > word.time > 0
             when = ", from before the last message" if overtaken else ""
@@ -206,6 +206,31 @@ def record_of(item: Item, situation: Situation, rules: Sequence[Item] = ()) -> T
     others = [task for item_id, task in situation.tasks.items() if item_id != item.id]
     said_anyway = {wording(rule.title) for rule in rules}
     return TaskRecord(item, situation.tasks[item.id], others, said_anyway)
+
+
+def in_full(task: Task) -> dict[str, list[str]]:
+    """All that is kept of a task, under headings, for a reader who has asked for it."""
+    later = sorted((*task.said, *task.answers), key=lambda one: one.time)
+    plan, word = task.plan, task.last_word
+    summary = "The client's recap" if word and word.recap else "The agent's last word"
+    parts: dict[str, Sequence[str | None]] = {
+        "Asked": [task.request.text] if task.request else [],
+        "Approved plan": [plan.title, plan.gist, plan.path] if plan else [],
+        "Then said, oldest first": [
+            f"({plural(task.dropped, 'older message')} not kept)" if task.dropped else None,
+            *(f"{one.question} → {one.text}" if one.question else one.text for one in later),
+        ],
+        TO_DOS: [f"{_BOXES[step.status]} {step.text}" for step in task.steps],
+        f"{summary} (claimed)": [word.text] if word else [],
+        "The agent's notes (claimed)": [f"{section}: {text}" for section, text in task.account],
+        "Edited": [path + " (uncommitted)" * (path in task.uncommitted) for path in task.edited],
+        "Read": task.read,
+        "Commits": [f"{(one.id or '')[:7]} {one.subject}".strip() for one in task.commits],
+        "Pull request": [task.pull_request],
+        "Last checks": [_check(run) + f" ({run.output})" * bool(run.output) for run in task.checks],
+        "Ended": [f"{task.ending}, {iso(task.ended)}"] if task.ended else [],
+    }
+    return {name: kept for name, texts in parts.items() if (kept := [one for one in texts if one])}
 
 
 def _all_words(task: Task) -> list[Words]:

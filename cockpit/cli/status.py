@@ -176,14 +176,21 @@ def _show_items(items: Sequence[Item], options: Namespace, if_none: str) -> None
 
 def _show(options: Namespace) -> None:
     from cockpit.brief.select import trust
+    from cockpit.brief.task_record import in_full
 
     workspace = open_workspace(options)
     item = workspace.find(options.id)
     standing = trust(item, workspace.item_use().get(item.id))
+    task = workspace.sync.task(item)
+    record = in_full(task) if task else {}
     if options.json:
-        show_json(item_json(item) | {"trust": standing._asdict()})
+        show_json(item_json(item) | {"trust": standing._asdict(), "task": record or None})
     else:
-        show("\n".join(_item_details(item)))
+        # An observed body is an excerpt of the record.
+        repeats = record and item.source == "observed" and not item.corrected
+        show("\n".join(_item_details(item._replace(body="") if repeats else item)))
+        for name, texts in record.items():
+            show("\n  ".join((f"\n{name}:", *(text.replace("\n", "\n    ") for text in texts))))
         show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
 
 

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import inert, one_line
 from cockpit.base.version import __version__
+from cockpit.brief.task_record import in_full
 from cockpit.guards.tool_calls import tool_call_of
 from cockpit.model.items import Item, Kind
 from cockpit.model.views import item_json
@@ -67,7 +68,9 @@ class ShowTool(McpTool):
 
     def answer(self, workspace: Workspace) -> str:
         # As JSON, so that quoted tool output stays data.
-        fields = item_json(workspace.find(self.id)).items()
+        item = workspace.find(self.id)
+        task = workspace.sync.task(item)
+        fields = (item_json(item) | {"task": task and in_full(task)}).items()
         shown = {name: value for name, value in fields if value and name not in _BOOKKEEPING}
         return json.dumps(shown, ensure_ascii=False)
 

@@ -8,6 +8,7 @@ from cockpit.model.briefs import Brief
 from cockpit.model.commands import Outcome
 from cockpit.model.items import Item, Problem
 from cockpit.model.sessions import Prompt, Session
+from cockpit.model.tasks import Task
 
 
 class Delivery(NamedTuple):
@@ -43,6 +44,8 @@ class Overview(NamedTuple):
     catching_up: bool = False
     progress: float | None = None
     """While catching up: the share of the logs that has been read, from 0 to 1."""
+    tasks: Mapping[str, Task] = {}
+    """What the logs said of the newest work items, by id."""
 
 
 # The timeline of a session.

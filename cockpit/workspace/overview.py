@@ -32,6 +32,7 @@ from cockpit.workspace.workspace import Workspace
 # What the panes and `status` show, with the sessions in the other worktrees of the clone.
 
 _SECONDS_PER_WORKTREE = 0.2
+_MOST_TASKS = 40
 
 
 def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overview:
@@ -45,6 +46,8 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         *lost_prompts(workspace.store),
     ]
     root, brief = workspace.checkout.root, workspace.briefs.current(workspace.subfolder).brief
+    work = [item for item in workspace.items if item.kind == "work" and item.key]
+    work.sort(key=lambda item: (item.live, item.seen or ""))
     return Overview(
         now=now,
         project="/".join(filter(None, (os.path.basename(root), workspace.subfolder))),
@@ -60,6 +63,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         log_folders=tuple(map(without_home, workspace.sync.log_folders)),
         catching_up=sync.behind,
         progress=sync.progress if sync.behind else None,
+        tasks={item.id: task for item in work[-_MOST_TASKS:] if (task := sync.task(item))},
     )
 
 

@@ -42,5 +42,5 @@ def test_every_rule_survives_ten_compactions_that_drop_everything(shop, cli, cla
     for words in (*rules, TITLE):
         assert counts(requests, words) == [1] * len(requests), words
     assert all(counts(requests, "Never use Redis."))
-    notes = [request.partition("Keep these words")[2] for request in claude.side_requests]
-    assert ["Never use Redis." in note for note in notes if note] == [True] * 10
+    notes = [request.partition("In the summary, keep")[2] for request in claude.side_requests]
+    assert ["Add refunds" in note for note in notes if note] == [True] * 10

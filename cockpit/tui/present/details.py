@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cockpit.base.clock import epoch
 from cockpit.base.text import plural, thousands
 from cockpit.brief.select import trust
+from cockpit.brief.task_record import TO_DOS, in_full
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Step
 from cockpit.model.guards import Hold
@@ -36,7 +37,6 @@ _SOURCES = {
     "agent": "claimed by an agent",
     "imported": "imported",
 }
-_STEP_LINES = ("- [x] ", "- [~] ", "- [ ] ")
 _TIMES = {0: "none seen", 1: "once", 2: "twice"}
 _FILES_SHOWN = 20
 _LONGEST_BODY = 20_000
@@ -80,11 +80,17 @@ def _item(item: Item, state: ScreenState) -> list[Paragraph]:
     lines = [paragraph(item.title, STRONG), paragraph(" · ".join(filter(None, facts)), QUIET)]
     if fields := _fields(item, overview.items):
         lines += [BLANK, *fields]
-    session = next((one for one in overview.sessions if one.id == item.session), None)
-    steps = session.steps if session and item.kind == "work" else ()
-    if body := _body(item, has_steps=bool(steps)):
-        lines += [BLANK, paragraph(body)]
-    lines += _steps(steps)
+    task = overview.tasks.get(item.id)
+    # An observed body is an excerpt of the task.
+    if item.body.strip() and not (task and item.source == "observed" and not item.corrected):
+        cut = "…" if len(item.body) > _LONGEST_BODY else ""
+        lines += [BLANK, paragraph(item.body[:_LONGEST_BODY].strip() + cut)]
+    for name, texts in (in_full(task) if task else {}).items():
+        lines += (
+            _steps(task.steps)
+            if task and name == TO_DOS
+            else [*heading(name), *map(paragraph, texts)]
+        )
     if item.evidence:
         lines += heading("Evidence")
         lines += [line for one in reversed(item.evidence) for line in _evidence(one, overview.now)]
@@ -117,14 +123,6 @@ def _fields(item: Item, items: Sequence[Item]) -> list[Paragraph]:
         *field("link", item.link),
         *field("from", item.origin),
     ]
-
-
-def _body(item: Item, *, has_steps: bool) -> str:
-    """An observed body lists the to-dos too, and once is enough."""
-    blocks = item.body[:_LONGEST_BODY].split("\n\n")
-    if has_steps and item.source == "observed":
-        blocks = [block for block in blocks if not block.startswith(_STEP_LINES)]
-    return "\n\n".join(blocks).strip() + ("…" if len(item.body) > _LONGEST_BODY else "")
 
 
 def _files(paths: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Drives the real Claude Code client against a stand-in for the Messages API."""
 
 import json
+import subprocess
 import uuid
 
 from tests.e2e.rigs.scripted import SUMMARY, Rig, text_in, use
@@ -35,6 +36,25 @@ class ClaudeRig(Rig):
     def arguments(self, prompt, resume):
         again = ["--continue"] if resume else []
         return ["-p", prompt, "--output-format", "json", *again, *self.permissions()]
+
+    def converse(self, prompts, *replies):
+        """Several prompts to one process that resumes the last session, as /clear needs."""
+        self.replies[:], first = replies, len(self.requests)
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        with subprocess.Popen(
+            [self.program, "-p", "--continue", *streams, *self.permissions()],
+            cwd=self.sandbox.root,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as client:
+            for prompt in prompts:
+                message = {"type": "user", "message": {"role": "user", "content": prompt}}
+                print(json.dumps(message), file=client.stdin, flush=True)
+                next(line for line in client.stdout if json.loads(line)["type"] == "result")
+            client.communicate()
+        return self.requests[first:]
 
     def refused(self):
         """The commands for which the last turn would have asked the user."""
