@@ -32,6 +32,8 @@ class Check(NamedTuple):
     """What made it run more than it does by default: `-tags=integration`, `--all-features`."""
     recursive: bool = True
     """False where a folder stands for its own files alone, as in `go test ./api`."""
+    includes: tuple[str, ...] = ()
+    """For a task, the runners that it is known to run over all of `folder`: `tsc`, `task:lint`."""
 
 
 class CheckResult(NamedTuple):

@@ -1,18 +1,24 @@
 """Finds the tests, builds, lints and type checks in a shell line."""
 
+import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import cache
+from typing import NamedTuple
 
 from cockpit.base.redaction import REDACTED, quote, redact, redact_variable, redact_words
 from cockpit.base.settings import CheckSettings
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check, CheckKind
 from cockpit.shell.command import (
+    HARMLESS,
     INTERPRETERS,
+    ORDINARY,
+    PACKAGE_MANAGERS,
     SHELLS,
+    TASK_RUNNERS,
     UNKNOWN,
     Command,
     LogPaths,
@@ -22,13 +28,32 @@ from cockpit.shell.command import (
     program_of,
     split_options,
 )
+from cockpit.shell.coverage import is_narrow
 from cockpit.shell.effects import is_stashed_after
 from cockpit.shell.parser import parse
-from cockpit.shell.programs import ASSIGNMENT, IDLE, TOOLS, Checker, is_neutral, tasks_in
+from cockpit.shell.programs import (
+    ASSIGNMENT,
+    IDLE,
+    TOOLS,
+    Checker,
+    Task,
+    is_chore,
+    is_neutral,
+    kind_of,
+    tasks_in,
+)
+from cockpit.shell.project import echoed_scripts, recipes_with, script_of, shell_script
 from cockpit.shell.syntax import Expanding
+from cockpit.shell.unlisted import script_in, script_task, shaped_check
+from cockpit.shell.windows import is_cmdlet
 
 _KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
-_MAX_CHECKS = 32
+_MAX_CHECKS, _MAX_SCRIPTS, _MAX_DEPTH = 32, 24, 4
+_NEVER_CHECKS = ORDINARY - SHELLS - INTERPRETERS
+_NO_LAUNCHERS = _NEVER_CHECKS - names("docker command")
+_FIRST_WORDS = lazy_pattern(r"(?:[;|(`\n]|(?<!>)&)\s*+([^\s;|&(`]++)")
+_PREPARING = HARMLESS | names("cd pushd source . mkdir rm dirname")
+_EVERY_MEMBER = names("-r --recursive -ws --workspaces workspaces")
 _JEST, _PYTEST, _GO = TOOLS["jest"], TOOLS["pytest"], TOOLS["go test"]
 # A task hands its arguments to a runner that we cannot see, so every common flag may be meant.
 _WRAPPED = _JEST._replace(
@@ -44,16 +69,23 @@ def checks_in(line: str, cwd: str, root: str, settings: CheckSettings) -> tuple[
     return tuple(check for _, check in placed_checks(line, cwd, root, settings))
 
 
-@lru_cache(maxsize=1024)
+def may_hold_check(line: str) -> bool:
+    """A quick look, which spares most lines the parser."""
+    return not _NO_LAUNCHERS.issuperset(_FIRST_WORDS.findall(";" + line))
+
+
 def placed_checks(
-    line: str, cwd: str, root: str, settings: CheckSettings, stashed: bool = False
+    line: str, cwd: str, root: str, settings: CheckSettings, stashed: bool = False, output: str = ""
 ) -> tuple[tuple[int, Check], ...]:
-    """Each check, with the index of its command in `parse(line)`."""
-    paths = LogPaths(cwd, root)
+    """Each check, with the index of its command in `parse(line)`.
+
+    `output` may hold a package manager's echo of the script that it ran.
+    """
+    finder = _Finder(LogPaths(cwd, root), root, settings, output)
     found: list[tuple[int, Check]] = []
     for index, command in enumerate(parse(line)):
         stashed = is_stashed_after(command, stashed)
-        for check in _checks_of(command, paths, settings):
+        for check in finder.checks_of(command):
             marked = stashed and check.tree == "working"
             found.append((index, check._replace(tree="stashed") if marked else check))
         if len(found) >= _MAX_CHECKS:
@@ -61,40 +93,203 @@ def placed_checks(
     return tuple(found)
 
 
-def _checks_of(command: Command, paths: LogPaths, settings: CheckSettings) -> Iterator[Check]:
-    def check(
-        kind: CheckKind, runner: str, language: str | None, folder: str, *without: str
-    ) -> Check:
-        line, setup = _rerun_line(command, paths, without)
-        inside = paths.in_repo(folder)
-        return Check(
-            kind,
-            runner,
-            paths.absolute(folder) if inside is None else inside,
-            line,
-            setup=setup,
-            tree="outside" if inside is None else "working",
-            language=language,
-            packages=command.packages,
-            selectors=("--stdin",) if any(each[0] == "xargs" for each in command.wrappers) else (),
-        )
+def check_by_output(command: Command, paths: LogPaths, kind: CheckKind) -> Check:
+    """For a command that only its output shows to be a check."""
+    if tasks := _tasks_of(command):
+        return _task_check(command, paths, kind, tasks[-1])
+    path, arguments = script_in(command.program, command.words) or (
+        command.program,
+        command.words[1:],
+    )
+    found = _check(
+        command, paths, kind, f"script:{quote(program_of(path), 80)}", None, command.folder
+    )
+    return _scoped(found, _WRAPPED, arguments, command.folder, paths)
 
-    if own := _named_by_team(command, settings):
-        kind, name, rest = own
-        found = check(kind, f"own:{name}", None, command.folder)
-        yield _scoped(found, _WRAPPED, rest, command.folder, paths)
-    elif known := _tool_of(command):
-        key, tool, rest, folder = known
-        if _checks_something(tool, rest):
-            found = check(tool.kind, tool.runner or key, tool.language, folder)
-            yield _scoped(found, tool, rest, folder, paths)
-    else:
-        for task in tasks_in(command.program, command.words):
-            if _checks_something(_WRAPPED, task.arguments):
-                folder = joined(command.folder, task.folder)
-                found = check(task.kind, f"task:{task.name}", task.language, folder, *task.siblings)
-                found = found._replace(packages=(*found.packages, *task.packages))
-                yield _scoped(found, _WRAPPED, task.arguments, folder, paths)
+
+def _check(
+    command: Command,
+    paths: LogPaths,
+    kind: CheckKind,
+    runner: str,
+    language: str | None,
+    folder: str,
+    *without: str,
+) -> Check:
+    line, setup = _rerun_line(command, paths, without)
+    inside = paths.in_repo(folder)
+    return Check(
+        kind,
+        runner,
+        paths.absolute(folder) if inside is None else inside,
+        line,
+        setup=setup,
+        tree="outside" if inside is None else "working",
+        language=language,
+        packages=command.packages,
+        selectors=("--stdin",) if any(each[0] == "xargs" for each in command.wrappers) else (),
+    )
+
+
+def _task_check(
+    command: Command, paths: LogPaths, kind: CheckKind, task: Task, family: str = "task:"
+) -> Check:
+    folder = joined(command.folder, task.folder)
+    found = _check(command, paths, kind, family + task.name, task.language, folder, *task.siblings)
+    found = found._replace(packages=(*found.packages, *task.packages))
+    return _scoped(found, _WRAPPED, task.arguments, folder, paths)
+
+
+class _Contents(NamedTuple):
+    """What a task or a script runs."""
+
+    checks: list[Check]
+    others: bool
+    """Whether it also runs something that may be anything."""
+
+
+class _Finder:
+    """Goes by the team's settings, the table of tools, the project's files, and then shape."""
+
+    def __init__(self, paths: LogPaths, root: str, settings: CheckSettings, output: str) -> None:
+        self._paths, self._root, self._settings, self._output = paths, root, settings, output
+        self._opened = 0
+        self._depth = 0
+
+    def checks_of(self, command: Command) -> list[Check]:
+        paths, program = self._paths, command.program
+        if own := _named_by_team(command, self._settings):
+            kind, name, rest = own
+            return [_task_check(command, paths, kind, Task(kind, name, arguments=rest), "own:")]
+        if program in _NEVER_CHECKS or is_cmdlet(program):
+            return []
+        if known := _tool_of(command):
+            key, tool, rest, folder = known
+            if not _checks_something(tool, rest):
+                return []
+            found = _check(command, paths, tool.kind, tool.runner or key, tool.language, folder)
+            return [_scoped(found, tool, rest, folder, paths)]
+        if program in TOOLS and program not in INTERPRETERS:
+            return []
+        script = script_in(program, command.words)
+        if program in TASK_RUNNERS and not (script and program in INTERPRETERS):
+            named = [self._task(command, task) for task in _tasks_of(command)]
+            if any(named) or program != "deno":
+                return [check for check in named if check]
+        if not _checks_something(_WRAPPED, command.words[1:]):
+            return []
+        if script and (task := script_task(program, *script)) and task.kind:
+            return [_task_check(command, paths, task.kind, task)]
+        if (task := shaped_check(program, command.words)) and task.kind:
+            return [_task_check(command, paths, task.kind, task, family="")]
+        learned = self._script(command, script[0]) if script else None
+        learned = learned or self._declared(command)
+        return [learned] if learned else []
+
+    def _task(self, command: Command, task: Task) -> Check | None:
+        if not _checks_something(_WRAPPED, task.arguments):
+            return None
+        if task.kind is None and is_chore(task.name):
+            return None
+        folder = joined(command.folder, task.folder)
+        contents = self._contents(self._script_of(command, task, folder), folder)
+        kind = _kind_by_contents(task.kind, contents)
+        if kind is None:
+            return self._declared(command) if contents is None or contents.others else None
+        return _including(_task_check(command, self._paths, kind, task), contents)
+
+    def _script_of(self, command: Command, task: Task, folder: str) -> str | None:
+        """None where that is not known, as when each member of a workspace has its own."""
+        if task.packages or command.packages or not _EVERY_MEMBER.isdisjoint(command.words):
+            return None
+        echoes = echoed_scripts(self._output) if command.program in PACKAGE_MANAGERS else ()
+        own = {each.script for each in echoes if each.name == task.name}
+        if len(own) == 1:
+            return own.pop()
+        inside = self._paths.in_repo(folder)
+        if inside is not None and {"-f", "--file", "--justfile"}.isdisjoint(command.words):
+            script = script_of(command.program, task.name, inside, self._root)
+            if script is not None:
+                return script
+        if command.program in ("yarn", "bun") and not self._opened and not command.filters:
+            return next((each.script for each in echoes if not each.name), None)
+        return None
+
+    def _script(self, command: Command, path: str) -> Check | None:
+        """A shell script of the project's that does nothing but run checks."""
+        inside = self._paths.in_repo(command.folder, path)
+        if inside is None or is_chore(program_of(path)):
+            return None
+        contents = self._contents(shell_script(os.path.join(self._root, inside)), command.folder)
+        kind = _kind_by_contents(None, contents)
+        return _including(check_by_output(command, self._paths, kind), contents) if kind else None
+
+    def _contents(self, script: str | None, folder: str) -> _Contents | None:
+        if script is None or self._opened >= _MAX_SCRIPTS or self._depth >= _MAX_DEPTH:
+            return None
+        self._opened += 1
+        self._depth += 1
+        checks, others = [], False
+        for command in parse(script):
+            moved = command._replace(folder=joined(folder, command.folder))
+            found = self.checks_of(moved)
+            checks += found
+            others = others or not (found or command.program in _PREPARING)
+        self._depth -= 1
+        return _Contents(checks, others)
+
+    def _declared(self, command: Command) -> Check | None:
+        """A command that is the whole point of a task, CI step or hook with a check's name."""
+        aim = _aim(command)
+        if self._depth or not aim or any(map(is_chore, aim)):
+            return None
+        for recipe in recipes_with(aim[-1], self._root):
+            kind = kind_of(recipe.name.replace("/", " "))
+            steps = [each for each in parse(recipe.script) if each.program not in _PREPARING]
+            if kind and kind != "build" and steps and _aim(steps[-1]) == aim:
+                return check_by_output(command, self._paths, kind)
+        return None
+
+
+def _tasks_of(command: Command) -> list[Task]:
+    """Bun and Deno run files as well as tasks."""
+    if command.program == "deno" and "task" not in command.words[:2]:
+        return []
+    runs_file = command.program in INTERPRETERS and script_in(command.program, command.words)
+    return [] if runs_file else tasks_in(command.program, command.words)
+
+
+def _aim(command: Command) -> list[str]:
+    """What a command is, however it was launched: its script or program, and its first operand."""
+    program, words = command.program, command.words
+    script = script_in(program, words)
+    if tasks := _tasks_of(command):
+        return [task.name for task in tasks]
+    if script:
+        words = (script[0], *script[1])
+    elif program in ORDINARY or program in TASK_RUNNERS:
+        return []
+    return [program_of(words[0]), *(word for word in words[1:2] if word.isalpha())]
+
+
+def _kind_by_contents(named: CheckKind | None, contents: _Contents | None) -> CheckKind | None:
+    """A task's name stands unless all that it runs is known, and says otherwise."""
+    if contents is None or named not in (None, "test"):
+        return named
+    kinds = {check.kind for check in contents.checks}
+    if contents.others:
+        return named
+    return next((kind for kind in ("test", "types", "lint", "build") if kind in kinds), None)
+
+
+def _including(check: Check, contents: _Contents | None) -> Check:
+    whole = [
+        each
+        for each in (contents.checks if contents else ())
+        if each.folder == check.folder and not (is_narrow(each) or each.packages)
+    ]
+    runners = {runner for each in whole for runner in (each.runner, *each.includes)}
+    return check._replace(includes=tuple(sorted(runners)))
 
 
 def _named_by_team(
@@ -223,6 +418,10 @@ def _split(word: str, runner: str) -> tuple[str | None, str, str]:
     """An operand's path, and the test within it that it names, if any."""
     if runner == "unittest" and not word.endswith(".py") and "/" not in word and "." in word[1:]:
         return None, "", ""
+    if word.startswith("//"):  # a label of Bazel or Buck
+        package, colon, target = word[2:].partition(":")
+        path = f"$(git rev-parse --show-toplevel)/{package.removesuffix('...')}"
+        return path, "" if target in ("all", "*") else colon, target
     if runner.startswith("cargo"):
         return None, "", ""
     if line := _LINE_NUMBER.search(word):

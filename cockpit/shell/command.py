@@ -86,13 +86,15 @@ INTERPRETERS = names("python node ruby perl php tsx ts-node bun deno")
 PACKAGE_MANAGERS = names("npm pnpm yarn bun")
 TASK_RUNNERS = PACKAGE_MANAGERS | names(
     "make gmake just mise task turbo nx lerna tox nox rake rails gradle gradlew mvn mvnw composer"
-    " deno hatch poe invoke mage sbt bazel"
+    " deno hatch poe invoke mage sbt"
 )
 SEARCHES = names("grep egrep fgrep rg ag ack pgrep Select-String findstr")
 LOOK_UPS = SEARCHES | names(
     "ls cat bat head tail sed awk find fd stat file wc diff cmp which whereis where type command"
     " test [ [[ nl tree readlink realpath du lsof ps jq yq printenv less sort uniq cut strings xxd"
-    " Get-Content Get-ChildItem Test-Path dir"
+    " Get-Content Get-ChildItem Test-Path dir Get-Item Get-ItemProperty Get-Command Get-Process"
+    " Get-Location Get-FileHash Resolve-Path Select-Object Where-Object Sort-Object Measure-Object"
+    " Format-Table Format-List Out-String"
 )
 GIT_LOOK_UPS = names(
     "grep diff show log status ls-files ls-tree cat-file rev-parse rev-list merge-base blame"
@@ -108,7 +110,9 @@ ORDINARY = (
     | names(
         "cd pushd git gh rm mv cp ln mkdir touch chmod man tldr info help hash alias kill pkill"
         " killall pidof pip pip3 brew apt apt-get apk dnf yum pacman gem source . open code vim"
-        " curl wget ssh docker podman kubectl read local declare"
+        " curl wget ssh docker podman kubectl read local declare rmdir chown tar zip unzip rsync"
+        " scp ping psql mysql mongosh sqlite3 createdb dropdb basename dirname tmux screen cloc"
+        " nano vi nvim hg svn jj"
     )
 )
 """What follows one of these is its operand, never a command that it runs here."""

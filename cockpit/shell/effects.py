@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from cockpit.base.redaction import redact
 from cockpit.model.commands import Verdict
 from cockpit.shell.command import Command, LogPaths, leading_options, names, split_options
+from cockpit.shell.windows import FILE_CMDLETS, cmdlet_changes
 
-WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate")
+WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate") | FILE_CMDLETS
 _HOOKED = names("commit push merge rebase am cherry-pick")
 _COMMIT_VALUED = names("-m -F -C -c -am --message --file --author --date")
 
@@ -93,6 +94,9 @@ def _by_git(verb: str, words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 
 
 def _by_program(program: str, words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    if program in FILE_CMDLETS:
+        program, paths = cmdlet_changes(program, words)
+        words = tuple(paths)
     edits = program in ("sed", "gsed", "perl")
     valued = ("-e", "-f", "-pe", "-pie", "--expression") if edits else ("-s",)
     options, operands = split_options([word for word in words if word], valued)

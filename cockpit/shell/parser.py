@@ -13,11 +13,13 @@ from cockpit.shell.syntax import (
     Pipeline,
     Redirection,
     Stage,
+    Token,
     chains_of,
     tokens_of,
 )
+from cockpit.shell.windows import cmd_tokens, is_cmdlet, is_powershell, powershell_tokens
 
-_SCRIPT_FLAG = lazy_pattern(r"-[a-z]{0,4}c|-Command")
+_SCRIPT_FLAG = lazy_pattern(r"-[a-z]{0,4}c")
 _MAX_STEPS, _LONGEST_STEP = 8, 1200
 _VARIABLE = lazy_pattern(r"\$(?:(\w++)|\{(\w++)\})")
 _MAX_KEPT = 8
@@ -51,7 +53,9 @@ class _Flow(NamedTuple):
 def parse(line: str) -> tuple[Command, ...]:
     """In the order that they start. Linear in the line's length, and never raises."""
     walk = _Walk()
-    walk.chains(chains_of(tokens_of(line)), _Flow())
+    walk.chains(
+        chains_of(powershell_tokens(line) if is_powershell(line) else tokens_of(line)), _Flow()
+    )
     return tuple(walk.found)
 
 
@@ -118,11 +122,13 @@ class _Walk:
     def _pipeline(self, pipeline: Pipeline, flow: _Flow) -> None:
         stages, before = pipeline.stages, self.shell
         spelled = [tuple(word.text for word in stage.words) for stage in stages]
+        # PowerShell fails a pipeline for the program at its head, and not for a cmdlet after it.
+        cmdlets = len(stages) > 1 and all(words and is_cmdlet(words[0]) for words in spelled[1:])
         for at, stage in enumerate(stages, 1):
             counts = (at == len(stages) or before.pipefail) and not pipeline.negated
             inner = flow._replace(
                 vouched=flow.vouched and counts,
-                suspect=flow.suspect and counts,
+                suspect=flow.suspect and (at == 1 if cmdlets else counts),
                 piped_into=flow.piped_into or at > 1,
                 filters=(*spelled[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT],
                 redirections=(*flow.redirections[:_MAX_KEPT], *stage.redirections),
@@ -187,29 +193,35 @@ class _Walk:
         prepared_by = (*shell.prepared_by, exported) if bare.env else shell.prepared_by
         fresh = _with_options(bare.words[:4], _ShellState(folder, prepared_by=prepared_by))
         kept = tuple(each for each in redirections if "<" not in each.operator)
-        chains = chains_of(tokens_of(script), flow.depth)
+        chains = chains_of(script, flow.depth)
         self._subshell(chains, flow._replace(redirections=kept), fresh)
 
 
-def _script_of(command: Command) -> str | None:
-    """The text that `bash -c`, `bash <<EOF` or `eval` runs."""
-    words = command.words
-    if command.program == "eval" and not any("$" in word for word in words):
-        return " ".join(words[1:])
-    if command.program not in SHELLS:
+def _script_of(command: Command) -> list[Token] | None:
+    """What `bash -c`, `bash <<EOF`, `eval`, `cmd /c` or `pwsh -Command` runs."""
+    words, program = command.words, command.program.lower()
+    if program == "eval" and not any("$" in word for word in words):
+        return tokens_of(" ".join(words[1:]))
+    if program not in SHELLS and program != "cmd":
         return None
-    for at, word in enumerate(words[1:-1], 1):
-        if _SCRIPT_FLAG.fullmatch(word):
-            return words[at + 1]
-    if all(word.startswith("-") for word in words[1:]):
-        return next((each.target for each in command.redirections if "<<" in each.operator), None)
+    on_windows = program in ("cmd", "pwsh", "powershell")
+    for at, word in enumerate(words[1:-1], 2):
+        if on_windows and word.lower() in ("/c", "//c", "-c", "-command"):
+            rest = [f'"{each}"' if " " in each else each for each in words[at:]]
+            script = words[at] if len(rest) == 1 else " ".join(rest)
+            return cmd_tokens(script) if program == "cmd" else powershell_tokens(script)
+        if not on_windows and _SCRIPT_FLAG.fullmatch(word):
+            return tokens_of(words[at])
+    heredocs = [each.target for each in command.redirections if "<<" in each.operator]
+    if heredocs and all(word.startswith("-") for word in words[1:]):
+        return powershell_tokens(heredocs[0]) if on_windows else tokens_of(heredocs[0])
     return None
 
 
 def _state_after(command: Command, shell: _ShellState) -> _ShellState:
     """What a command changes for those after it: the folder, the options, the set-up."""
     program, words = command.program, command.words
-    if program in ("cd", "pushd", "popd", "Set-Location"):
+    if program in ("cd", "pushd", "popd"):
         path = words[-1] if len(words) > 1 else "~"
         back = path == "-" or program == "popd"
         folder = shell.previous if back else joined(shell.folder, path)

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import CheckKind
 from cockpit.shell.command import (
-    INTERPRETERS,
     ORDINARY,
     PACKAGE_MANAGERS,
-    SHELLS,
     TASK_RUNNERS,
     joined,
     leading_options,
@@ -306,7 +304,7 @@ def _unknown_layer(words: Sequence[str], at: int, program: str) -> int:
     return at
 
 
-# Task runners and scripts, which are judged by the name of the task.
+# Task runners, which are judged by the name of the task.
 
 _KINDS: dict[CheckKind, frozenset[str]] = {
     "types": names("typecheck typechecks types tsc mypy pyright typing"),
@@ -325,9 +323,8 @@ _LANGUAGES = {
     **dict.fromkeys(("rake", "rails"), "ruby"),
     "composer": "php",
 }
-_TOOLING = names("script scripts bin tools run runtests")
 _MANY_TASKS = names("make gmake turbo rake gradle gradlew mvn mvnw sbt task mage")
-_VERBS = names("run run-script run-many affected workspaces foreach r")
+_VERBS = names("run run-script run-many affected workspaces foreach r task")
 _PACKAGES = PACKAGE_FLAGS | names("--scope -pl --projects")
 _VALUED = FOLDER_FLAGS | _PACKAGES | names(
     "-f --file --justfile -x --exclude-task --tests -e -s -t --target -P --concurrency --reporter"
@@ -335,7 +332,8 @@ _VALUED = FOLDER_FLAGS | _PACKAGES | names(
 
 
 class Task(NamedTuple):
-    kind: CheckKind
+    kind: CheckKind | None
+    """By its name alone."""
     name: str
     language: str | None = None
     arguments: tuple[str, ...] = ()
@@ -365,28 +363,14 @@ def kind_of(name: str) -> CheckKind | None:
     return None
 
 
-def tasks_in(program: str, words: Sequence[str]) -> Iterator[Task]:
-    if program in TASK_RUNNERS:
-        yield from _run_by(program, words[1:])
-    if program in SHELLS or program in INTERPRETERS:
-        options, at = leading_options(words, (), 1)
-        script = "" if options else "".join(words[at : at + 1])
-        # A bare `python test.py` is more often a scratch file than the whole suite.
-        if "." in script and (program in SHELLS or not _TOOLING.isdisjoint(parts_of(script))):
-            yield from _script(script, words[at + 1 :])
-    elif program not in TASK_RUNNERS and "/" in words[0].replace("\\", "/"):
-        yield from _script(words[0], words[1:])
+def is_chore(name: str) -> bool:
+    """Whether a task is there to do something else, even if it runs a check on the way."""
+    return not _NO_CHECK.isdisjoint(parts_of(name))
 
 
-def _script(path: str, arguments: Sequence[str]) -> Iterator[Task]:
-    """`scripts/test.sh` and `run_tests.py` are tasks; `test_idea.py` and `/bin/test` are not."""
-    name = path.replace("\\", "/").rpartition("/")[2].partition(".")[0]
-    parts = [part for part in parts_of(name) if part not in ("run", "all")]
-    plain = len(parts) == 1 or parts[-1:] == ["tests"]
-    elsewhere = path.startswith(("/tmp/", "/bin/", "/usr/", "/var/", "/private/"))
-    if plain and not elsewhere and IDLE.isdisjoint(arguments) and (kind := kind_of(name)):
-        task = "test" if parts in (["tests"], ["runtests"]) else ":".join(parts)
-        yield Task(kind, task, arguments=tuple(arguments))
+def tasks_in(program: str, words: Sequence[str]) -> list[Task]:
+    """Those given to a task runner, be they checks or not."""
+    return list(_run_by(program, words[1:])) if program in TASK_RUNNERS else []
 
 
 def _run_by(program: str, words: Sequence[str]) -> Iterator[Task]:
@@ -417,9 +401,9 @@ def _run_by(program: str, words: Sequence[str]) -> Iterator[Task]:
         ours = {"--", *_PACKAGES, *FOLDER_FLAGS, *by_name}
         handed_on = (*_without(after, ours), *handed_on)
     folder = next((value for flag, value in options if flag in FOLDER_FLAGS), ".")
-    checks = [(name, kind) for name in named[:8] if (kind := _kind_for(program, name, own))]
-    for name, kind in checks:
-        siblings = tuple(other for other, _ in checks if other != name)
+    tasks = [(name, _kind_for(program, name, own)) for name in named[:8] if "=" not in name]
+    for name, kind in tasks:
+        siblings = tuple(other for other, checks in tasks if checks and other != name)
         members = packages
         if _LANGUAGES.get(program) == "jvm" and ":" in name:
             member, _, name = name.rpartition(":")
