@@ -34,6 +34,8 @@ class Log(NamedTuple):
     """The session that this one was forked from, or that spawned it."""
     alone: bool = False
     """Whether it is read for its own sake, with no parent's log beside it."""
+    hooked: bool = False
+    """Whether a hook has run for its session. Cockpit sets this before it asks for a reader."""
 
 
 class LogReader(Protocol):
@@ -102,6 +104,10 @@ class HookCall(NamedTuple):
     """What the payload shows that the agent's log never will, such as a command's result."""
     heard: bool = True
     """Whether an answer to this call can put text before the model."""
+    compacts_at: int | None = None
+    """Where the client compacts, if that follows from `window`."""
+    cleared: bool = False
+    """Whether the session ends because the user cleared it."""
 
 
 class HookAnswer(NamedTuple):

@@ -72,6 +72,8 @@ def call_from(
         return call._replace(start=source if source in _STARTS else "startup")
     if call.moment == "prompt":
         return call._replace(text=text(payload.get("prompt")))
+    if call.moment == "end":
+        return call._replace(cleared=payload.get("reason") == "clear")
     if call.moment == "stop":
         last = text(payload.get("last_assistant_message")) or None
         return call._replace(text=last, sent_back=payload.get("stop_hook_active") is True)

@@ -118,6 +118,9 @@ class JsonlReader(Generic[RecordT, StateT]):
     def interpret(self, record: LogLine[RecordT]) -> Iterable[Found]:
         raise NotImplementedError
 
+    def replaced(self, before: StateT) -> None:
+        """The file was rewritten, and is about to be read from its start with a new `state`."""
+
     def identify(self, record: LogLine[RecordT]) -> str:
         """The time keeps a replaced log's lines from being taken for those read before."""
         return f"{self.log.id}:{record.line}:{self.state['time']}"
@@ -125,7 +128,9 @@ class JsonlReader(Generic[RecordT, StateT]):
     def read(self, max_bytes: int | None = None) -> Iterator[Event]:
         try:
             if not self._tail.continues():
+                before = self.state
                 self._start_over()
+                self.replaced(before)
             for record in self._tail.parsed(self.parse, max_bytes, self.wanted, self.salvage):
                 yield from self._events(record)
         except FileNotFoundError:

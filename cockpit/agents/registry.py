@@ -114,16 +114,24 @@ def status_lines() -> dict[str, StatusLine]:
 
 def logs_at(path: str) -> list[Log]:
     """The log at `path`, whichever agent wrote it, then its subagents'."""
+    from cockpit.agents.lookalikes import unsupported_agent
+
     hint = f"Give the path of a session log from one of: {', '.join(agent_names())}."
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise CockpitError(f"{path} is not a file.", hint)
-        for source in log_sources():
-            if logs := source.logs_at(os.path.abspath(path)):
+        other = unsupported_agent(os.path.abspath(path))
+        for name, source in sources().items():
+            # A plug-in may be there for just that agent.
+            if not (other and name in AGENT_NAMES) and (
+                logs := source.logs_at(os.path.abspath(path))
+            ):
                 return logs
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror or error}.", hint) from error
+    if other:
+        raise CockpitError(f"{path} is a log of {other}, which cockpit does not support.", hint)
     cause = "is in no format that cockpit knows" if status.st_size else "is empty"
     raise CockpitError(f"{path} {cause}.", hint)
 

@@ -24,6 +24,7 @@ SLICE_BYTES = 4 * 1024 * 1024
 _REMEMBER_DAYS = 45
 _STRAYS = 3
 _NEWEST_LOGS = 3
+_MOST_HOOKED = 200
 
 
 class Read(NamedTuple):
@@ -52,6 +53,7 @@ _MEMO = Key[Json]("log memo")
 _POSITIONS = Key[dict[str, _Position]]("log positions")
 _TAILS = Key[dict[str, _Tail]]("log tails")
 _STRAY_LOGS = Key[dict[str, tuple[str, str]]]("stray logs")
+_HOOKED = Key[list[str]]("hooked sessions")
 _PRUNED_ON = Key[int]("events pruned")
 
 
@@ -59,7 +61,7 @@ class Logs:
     """Reads one slice. Use it within a transaction of the index, which holds every cursor."""
 
     def __init__(self, root: str, index: Index, named: Mapping[str, tuple[str, str]]) -> None:
-        """`named` gives the agent and the log's path for sessions that a hook has reported."""
+        """`named` gives the agent and the log's path, or "", for sessions whose hook has run."""
         self.environment = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"
         """A container, or a shell with other settings, sees other logs and has its own cursors."""
         self.room = SLICE_BYTES
@@ -71,7 +73,12 @@ class Logs:
             for log in source.find_logs(root, self._memo):
                 if not _in_inner_checkout(log.cwd, root):
                     self.by_session.setdefault(log.session, []).append(log)
-        self._add_strays(named)
+        self._add_strays({session: log for session, log in named.items() if log[1]})
+        self._hooked = list(dict.fromkeys([*(index.get(_HOOKED) or ()), *named]))[-_MOST_HOOKED:]
+        for session in self.by_session.keys() & self._hooked:
+            self.by_session[session] = [
+                log._replace(hooked=True) for log in self.by_session[session]
+            ]
 
     def _add_strays(self, named: Mapping[str, tuple[str, str]]) -> None:
         """Logs that lie where discovery does not look. The named path itself may be wrong."""
@@ -205,6 +212,7 @@ class Logs:
         for name in self._positions.keys() - present:
             self._forget(name)
         self._index.put(_STRAY_LOGS.of(self.environment), self._strays)
+        self._index.put(_HOOKED, self._hooked)
         self._index.put(_MEMO.of(self.environment), self._memo)
         self._index.put(_POSITIONS.of(self.environment), self._positions)
         today = int(now // DAY)

@@ -22,6 +22,10 @@ AGENT = "claude-code"
 LOCAL_SETTINGS = os.path.join(".claude", "settings.local.json")
 SHARED_SETTINGS = os.path.join(".claude", "settings.json")
 
+STANDARD_WINDOW = 200_000
+MARGIN = 33_000
+"""The tokens that are still free when the client compacts."""
+
 _LONGEST_NAME = 200
 
 
@@ -177,8 +181,10 @@ class ClaudeHooks:
         call = call_from(payload, _MOMENTS, environ.get("CLAUDE_PROJECT_DIR"))
         if call is None:
             return None
-        window = integer(mapping(payload.get("context_window")).get("context_window_size"))
-        return _with_details(call._replace(window=window), payload)
+        window = _positive(mapping(payload.get("context_window")).get("context_window_size"))
+        # In a larger window, the model decides where the client compacts.
+        limit = window - MARGIN if window and MARGIN < window < STANDARD_WINDOW else None
+        return _with_details(call._replace(window=window, compacts_at=limit), payload)
 
     def render(self, call: HookCall, answer: HookAnswer) -> str:
         answer = HookAnswer(*(fitted(part or "", _MAX_BYTES, "utf-16-le") for part in answer))

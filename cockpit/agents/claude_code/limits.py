@@ -6,7 +6,9 @@ from typing import NamedTuple, TypedDict
 from cockpit.agents.adapter import Log
 from cockpit.agents.claude_code.client import (
     LOCAL_SETTINGS,
+    MARGIN,
     SHARED_SETTINGS,
+    STANDARD_WINDOW,
     config_folder,
     projects_folder,
 )
@@ -15,9 +17,9 @@ from cockpit.agents.fields import integer, mapping
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import ContextMeasured
 
-_STANDARD, _WIDE = 200_000, 1_000_000
+_WIDE = 1_000_000
 _WIDE_COMPACTION_WINDOW = 400_000
-_MARGIN, _OLD_MARGIN, _LAST_WITH_OLD_MARGIN = 33_000, 45_000, (2, 1, 7)
+_OLD_MARGIN, _LAST_WITH_OLD_MARGIN = 45_000, (2, 1, 7)
 _OUTPUT_RESERVE = 20_000
 # The client checks an estimate before each request, so one reply can land a little past a limit.
 _OVERSHOOT = 1.1
@@ -87,10 +89,10 @@ def measure(
 
     by_default = bool(_WIDE_BY_DEFAULT.search(model))
     wide = (by_default or model.endswith("[1m]")) and not overrides.standard_only
-    window = max(_WIDE if wide or seen["peak"] > _STANDARD else _STANDARD, seen["peak"])
+    window = max(_WIDE if wide or seen["peak"] > STANDARD_WINDOW else STANDARD_WINDOW, seen["peak"])
     if overrides.window and overrides.window >= seen["peak"]:
         window = overrides.window
-    margin = _OLD_MARGIN if () < version <= _LAST_WITH_OLD_MARGIN else _MARGIN
+    margin = _OLD_MARGIN if () < version <= _LAST_WITH_OLD_MARGIN else MARGIN
     usual = _WIDE_COMPACTION_WINDOW if by_default and not overrides.percent else window
     span = min(overrides.compaction_window or usual, window)
     expected = window if overrides.never_compacts else span - margin

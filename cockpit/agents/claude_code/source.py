@@ -109,6 +109,10 @@ def _head(path: str) -> Log | None:
             return None
     else:
         return None
+    from cockpit.agents.lookalikes import writer_of  # late, for start-up cost
+
+    if writer_of(record):
+        return None
     stem = os.path.splitext(os.path.basename(path))[0]
     # A resumed session's copied lines may bear the id of the session that they came from.
     session = stem if [len(part) for part in stem.split("-")] == _UUID_SHAPE else written

@@ -16,8 +16,16 @@ from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
 from cockpit.agents.codex.tools import CodexState, CodexTools
 from cockpit.agents.discovery import up_to_repo_top
-from cockpit.agents.fields import integer, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import Found, JsonlReader
+from cockpit.agents.fields import (
+    integer,
+    mapping,
+    mappings,
+    parse_object,
+    sequence,
+    text,
+    text_parts,
+)
+from cockpit.agents.jsonl import Found, JsonlReader, Opened
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
@@ -26,10 +34,12 @@ from cockpit.model.events import (
     Compacted,
     ContextAdded,
     ContextMeasured,
+    PlanApproved,
     PlanMade,
     Summarised,
     Titled,
     TurnEnded,
+    UserAnswered,
     UserSaid,
 )
 
@@ -48,10 +58,13 @@ _WANTED = frozenset(
     {"session_meta", "turn_context", "compacted", "message", *_CALLS, *_OUTPUTS}
     | {"item_completed", "user_message", "agent_message", "token_count", "thread_name_updated"}
     | {"task_started", "task_complete", "turn_aborted", "patch_apply_end", "exec_command_end"}
+    | {"thread_rolled_back"}
 )
 # The log gives 95% of the model's window, and the client compacts at 90% of it.
 _LOGGED_SHARE, _COMPACTION_SHARE = 95, 90
 _COPYING_SECONDS = 2
+# What the client sends as the user when they accept a plan: here, or in a fresh session.
+_ACCEPTED, _HANDED_OVER = "Implement the plan.", "A previous agent produced the plan below"
 _LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
@@ -147,6 +160,8 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             state["prompted"] = False
             self.state["calls"].clear()
             yield TurnEnded(kind == "turn_aborted")
+        elif kind == "thread_rolled_back" and (count := event.num_turns or 0) > 0:
+            yield from self.rewind(next(iter(list(state.get("prompts", ()))[-count:]), ""))
         elif kind == "thread_name_updated":
             yield from map(Titled, filter(None, [event.thread_name]))
         elif not state.get("paginated"):
@@ -155,7 +170,7 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
     def _legacy_event(self, record: LogLine[CodexRecord], event: Payload) -> Iterator[Found]:
         state, kind = self.state, event.type
         if kind == "user_message":
-            yield from self._prompt(event.message)
+            yield from self._prompt(record, event.message)
         elif kind == "agent_message":
             yield from _reply(event.message, event.phase)
             if not state.get("marks_turns") and event.phase != "commentary":
@@ -175,11 +190,12 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
     ) -> Iterator[Found]:
         kind = item.type
         if kind == "Plan":
+            self.state["plan"] = record.offset
             yield PlanMade(item.text)
         elif not self.state.get("paginated"):
             return
         elif kind == "UserMessage":
-            yield from self._prompt("\n".join(text_parts(item.content)))
+            yield from self._prompt(record, "\n".join(text_parts(item.content)))
         elif kind == "AgentMessage":
             yield from _reply("".join(text_parts(item.content)), item.phase)
         elif kind == "CommandExecution":
@@ -194,19 +210,41 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         if kind in _CALLS:
             self.open_call(payload.call_id, record)
         elif kind in _OUTPUTS:
-            return self._tools.answered(record, payload)
+            return [*self._answers(payload), *self._tools.answered(record, payload)]
         elif kind == "message" and payload.role != "assistant":
             return _delivered(payload)
         return ()
 
-    def _prompt(self, message: str) -> Iterator[Found]:
+    def _answers(self, result: Payload) -> Iterator[UserAnswered]:
+        printed, call = result.output, self.state["calls"].get(result.call_id)
+        if not (call and isinstance(printed, str) and printed.startswith('{"answers"')):
+            return
+        request = self.recall(Opened(*call).offset).payload
+        if request.name != "request_user_input":
+            return
+        answers = mapping((parse_object(printed) or {}).get("answers"))
+        for asked in mappings((parse_object(request.arguments) or {}).get("questions")):
+            given = text_parts(mapping(answers.get(text(asked.get("id")))).get("answers"))
+            if given and not asked.get("isSecret"):
+                answer = "; ".join(one.removeprefix("user_note: ") for one in given)
+                yield UserAnswered(text(asked.get("question")), answer)
+
+    def _prompt(self, record: LogLine[CodexRecord], message: str) -> Iterator[Found]:
         state = self.state
         # A subagent's own prompts are written by the agent that spawned it.
         if state.get("spawned") and "copied_at" not in state:
             return
-        if words := typed_words(message):
+        if not (words := typed_words(message)):
+            return
+        self.mark_prompt(str(record.offset))
+        proposed = state.pop("plan", None)
+        if words == _ACCEPTED and proposed and (item := self.recall(proposed).payload.item):
+            yield PlanApproved(item.text)
+        elif words.startswith(_HANDED_OVER) and (plan := words.partition("\n\n")[2].strip()):
+            yield PlanApproved(plan)
+        else:
             yield UserSaid(words, state.get("prompted", False))
-            state["prompted"] = True
+        state["prompted"] = True
 
     def _context(self, info: TokenInfo) -> Iterator[Found]:
         last = info.last_token_usage

@@ -67,6 +67,7 @@ class Payload(TurnItem):
     info: TokenInfo | None = None
     message: str = ""
     success: bool = False
+    num_turns: Count | None = None
     # The model's messages, calls and their output
     role: str = ""
     labels: Any = field(default=None, name="internal_chat_message_metadata_passthrough")

@@ -213,6 +213,8 @@ class _Cell(TypedDict):
 
 
 class CodexState(ReaderState, total=False):
+    plan: int
+    """The offset of a plan that awaits the user's answer."""
     thread: str
     paginated: bool
     spawned: bool

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from cockpit.agents.adapter import Json, Log
+from cockpit.agents.conventions import file_text
 from cockpit.agents.copilot import client
 from cockpit.agents.copilot.client import SENT_BACK
-from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
+from cockpit.agents.fields import absolute, first_text, integer, mapping, mappings, sequence, text
 from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, step
@@ -23,11 +24,15 @@ from cockpit.model.events import (
     ContextMeasured,
     FileEdited,
     FileRead,
+    PlanApproved,
+    Rewound,
+    SessionEnded,
     StepsChanged,
     Summarised,
     Titled,
     ToolAnswered,
     TurnEnded,
+    UserAnswered,
     UserSaid,
 )
 
@@ -45,6 +50,10 @@ _MOVED = lazy_pattern(
 _POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
 _STOPS = ("stop_bash", "stop_powershell")
 _MAX_SHELLS = 20
+_ANSWER = lazy_pattern(r"(?s)User (?:selected|responded): (.+)")
+_FEEDBACK = lazy_pattern(
+    r"(?s)(?:The user rejected|Plan not approved)[^\n]{0,80}?[Ff]eedback:\s*(\S.*)"
+)
 
 
 _UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|permission\.|assistant\.turn_)')
@@ -59,11 +68,16 @@ class _CopilotState(ReaderState, total=False):
     logs_usage: bool
     shells: dict[str, SavedCall]
     """Commands that are still running, by the id that the model polls."""
+    missing: dict[str, float]
+    """The `prompts` from before the file was rewritten that have not been met again."""
 
 
 class CopilotReader(DictReader[_CopilotState]):
     def wanted(self, opening: str) -> bool:
         return not _UNWANTED.match(opening)
+
+    def replaced(self, before: _CopilotState) -> None:
+        self.state["missing"] = before.get("missing", {}) | before.get("prompts", {})
 
     def identify(self, record: LogLine[Json]) -> str:
         # A rewind rewrites the file, and the records that it keeps keep their ids.
@@ -79,6 +93,9 @@ class CopilotReader(DictReader[_CopilotState]):
         elif kind == "assistant.message":
             return self._reply(data)
         elif not self.subagent:
+            if kind == "user.message":
+                self.mark_prompt(self.identify(record))
+                self.state.get("missing", {}).pop(self.identify(record), None)
             return self._of_session(kind, data)
         return ()
 
@@ -97,6 +114,13 @@ class CopilotReader(DictReader[_CopilotState]):
             yield TurnEnded(interrupted=True)
         elif kind in ("session.error", "session.task_complete"):
             yield TurnEnded()
+        elif kind == "session.shutdown":
+            yield SessionEnded()
+        elif kind == "session.info" and data.get("infoType") == "rewind":
+            missing = state.get("missing", {})
+            if undone := [name for name, time in missing.items() if time < state["time"]]:
+                yield Rewound(min(map(missing.pop, undone)))
+                yield from filter(None, [_todos(self.log)])
         elif kind == "session.title_changed":
             yield from map(Titled, filter(None, [text(data.get("title"))]))
         elif kind in ("session.resume", "session.context_changed"):
@@ -159,7 +183,23 @@ def _answered(reader: DictReader[_CopilotState], result: Json) -> Iterator[Found
         yield from filter(None, [_todos(reader.log)])
     else:
         yield from _edits(tool, arguments, result, call.cwd)
-    yield from map(ContextAdded, _HOOK_TEXT.split(shown, maxsplit=1)[1:])
+    own, *added = _HOOK_TEXT.split(shown, maxsplit=1)
+    yield from _said_in_dialog(reader.log, tool, arguments, own, mapping(result.get("error")))
+    yield from map(ContextAdded, added)
+
+
+def _said_in_dialog(
+    log: Log, tool: str, arguments: Json, shown: str, error: Json
+) -> Iterator[Found]:
+    is_plan = tool == "exit_plan_mode"
+    if refusal := _FEEDBACK.match(text(error.get("message")) or (shown if is_plan else "")):
+        yield UserSaid(refusal[1].strip(), True, "plan" if is_plan else "call")
+    elif is_plan and shown.startswith("Plan approved"):
+        path = os.path.join(os.path.dirname(log.path), "plan.md")
+        saved = file_text(path)
+        yield PlanApproved(saved or text(arguments.get("summary")), path if saved else None)
+    elif tool == "ask_user" and (answer := _ANSWER.match(shown)):
+        yield UserAnswered(first_text(arguments, "question", "message"), answer[1].strip())
 
 
 def _abandoned(reader: DictReader[_CopilotState]) -> Iterator[Found]:

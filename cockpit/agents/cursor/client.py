@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.conventions import client_home, fitted
+from cockpit.agents.conventions import client_home, fitted, names_in
 from cockpit.agents.fields import (
     absolute,
     first_text,
@@ -25,7 +25,7 @@ from cockpit.model.events import CommandRan, Compacted, Event, FileEdited, Happe
 
 AGENT = "cursor"
 HOOKS = os.path.join(".cursor", "hooks.json")
-TRANSCRIPTS = "agent-transcripts"
+TRANSCRIPTS, SUBAGENTS = "agent-transcripts", "subagents"
 UNKNOWN_FOLDER = os.sep
 
 
@@ -41,6 +41,18 @@ def slug(path: str) -> str:
     """A workspace's folder of logs, in a form that fits each build's way of naming it."""
     kept = "".join(char if char.isascii() and char.isalnum() else " " for char in path)
     return "-".join(kept.lower().split())
+
+
+def parent_of(conversation: str, root: str) -> str | None:
+    """The session that a subagent works for. Only the place of its transcript tells."""
+    name, wanted = f"{os.path.basename(conversation)}.jsonl", slug(root)
+    for project in names_in(projects_folder()):
+        if slug(project) == wanted:
+            folder = os.path.join(projects_folder(), project, TRANSCRIPTS)
+            for session in names_in(folder):
+                if os.path.exists(os.path.join(folder, session, SUBAGENTS, name)):
+                    return session
+    return None
 
 
 # Cursor's tools, whose arguments go by one name in transcripts and another in hooks.
@@ -125,13 +137,15 @@ def reported_events(call: HookCall, payload: Json) -> tuple[Event, ...]:
     now = time.time()
     name = f"{call.session}:{text(payload.get('tool_use_id'))[:100] or now}"
     return tuple(
-        Event(f"{name}:{number}", AGENT, call.session, now, call.cwd, what)
+        Event(f"{name}:{number}", AGENT, call.session, now, call.cwd, what, None, call.subagent)
         for number, what in enumerate(_happenings(call, payload, name, now))
     )
 
 
 def _happenings(call: HookCall, payload: Json, name: str, now: float) -> Iterator[Happening]:
     if call.event == "preCompact":
+        if call.subagent:
+            return
         if window := integer(payload.get("context_window_size")):
             yield LimitsReported(window)
         trigger = payload.get("trigger")
@@ -206,7 +220,7 @@ class CursorHooks:
             launched_in=root,
             heard=event in _REACH_THE_MODEL,
         )
-        return _with_details(call, payload)
+        return _with_details(_with_parent(call, payload, root), payload)
 
     def render(self, call: HookCall, answer: HookAnswer) -> str:
         """Before a tool, anything but a decision would block it, and silence lets it go on."""
@@ -223,6 +237,18 @@ class CursorHooks:
         elif answer.notice and call.moment == "before-compact":
             reply = {"user_message": answer.notice}
         return json.dumps(reply) if reply else ""
+
+
+def _with_parent(call: HookCall, payload: Json, root: str) -> HookCall:
+    """A subagent's hooks give its own conversation's id, as a session's do."""
+    folder = os.path.dirname(call.log_path or "")
+    parent: str | None = text(payload.get("parent_conversation_id"))
+    if not parent and os.path.basename(folder) == SUBAGENTS:
+        parent = os.path.basename(os.path.dirname(folder))
+    parent = parent or parent_of(call.session, root)
+    if not parent or parent == call.session:
+        return call
+    return call._replace(session=parent, subagent=call.session, log_path=None)
 
 
 def _with_details(call: HookCall, payload: Json) -> HookCall | None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.cursor import client
-from cockpit.agents.cursor.client import AGENT, HOOKS, SHELL_TOOL, UNKNOWN_FOLDER
+from cockpit.agents.cursor.client import SHELL_TOOL
 from cockpit.agents.fields import mapping, mappings, text
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, SavedStep, remember
 from cockpit.agents.tail import LogLine
@@ -73,15 +73,6 @@ class CursorReader(DictReader[_CursorState]):
         start = max(self.log.size - _LOOK_BACK, 0)
         return start + _content(self.log.path, start).rfind(b"<user_query>")
 
-    @cached_property
-    def _hooked(self) -> bool:
-        """Hooks report commands and edits with their results, and each must count only once."""
-        if self.log.alone:
-            return False
-        # Only a hook can have led to a transcript whose workspace is unknown.
-        unplaced = self.log.cwd == UNKNOWN_FOLDER
-        return unplaced or f" hook {AGENT}".encode() in _content(os.path.join(self.log.cwd, HOOKS))
-
     def _call(self, record: LogLine[Json], number: int, call: Json) -> Iterator[Found]:
         tool, arguments, cwd = text(call.get("name")), mapping(call.get("input")), self.log.cwd
         if tool in ("Read", "ReadFile") and (path := client.target(arguments, cwd)):
@@ -90,7 +81,8 @@ class CursorReader(DictReader[_CursorState]):
             yield self._todos(arguments)
         elif tool == "CreatePlan" and (plan := text(arguments.get("plan"))):
             yield PlanMade(plan)
-        elif self._hooked:
+        elif self.log.hooked:
+            # Hooks report commands and edits with their results, and each must count only once.
             return
         elif tool == SHELL_TOOL and (command := text(arguments.get("command"))):
             ran = CommandRan(f"{self.identify(record)}:{number}", command)
@@ -114,7 +106,7 @@ class CursorReader(DictReader[_CursorState]):
         return StepsChanged(tuple(step(*fields) for fields in todos.values()))
 
 
-def _content(path: str, start: int = 0) -> bytes:
+def _content(path: str, start: int) -> bytes:
     if not os.path.isfile(path):
         return b""
     try:

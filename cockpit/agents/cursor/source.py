@@ -10,6 +10,7 @@ from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.conventions import file_object, names_in
 from cockpit.agents.cursor.client import (
     AGENT,
+    SUBAGENTS,
     TRANSCRIPTS,
     UNKNOWN_FOLDER,
     blocks,
@@ -21,7 +22,6 @@ from cockpit.agents.discovery import Survey, survey_of
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import Tail
 
-_SUBAGENTS = "subagents"
 _HEAD_BYTES, _HEAD_RECORDS = 1024 * 1024, 40
 
 
@@ -37,7 +37,10 @@ class CursorSource:
         if not names:
             return []
         survey = survey_of(AGENT, root, memo, lambda path: _head(path, bases))
-        return survey.logs(map(_transcripts, names))
+        logs = survey.logs(map(_transcripts, names))
+        # A subagent's transcript may also be written where sessions' are.
+        subagents = {log.subagent for log in logs}
+        return [log for log in logs if log.session not in subagents]
 
     def logs_at(self, path: str) -> list[Log]:
         return [log._replace(alone=True) for log in _session_logs(path)]
@@ -66,7 +69,7 @@ def _session_logs(path: str) -> list[Log]:
     log = head(path)
     if log is None or log.subagent:
         return [log._replace(subagent=None)] if log else []
-    below = Survey(head).logs([os.path.join(os.path.dirname(path), _SUBAGENTS)])
+    below = Survey(head).logs([os.path.join(os.path.dirname(path), SUBAGENTS)])
     return [log, *(one._replace(cwd=log.cwd) for one in below if one.session == log.session)]
 
 
@@ -78,7 +81,7 @@ def _head(path: str, bases: tuple[str, ...]) -> Log | None:
         return None
     folder, name = os.path.split(os.path.splitext(path)[0])
     parent, subagent = os.path.basename(os.path.dirname(folder)), None
-    if os.path.basename(folder) == _SUBAGENTS:
+    if os.path.basename(folder) == SUBAGENTS:
         name, subagent = parent, name
     project = path.rpartition(os.sep + TRANSCRIPTS + os.sep)[0]
     status = os.stat(path)

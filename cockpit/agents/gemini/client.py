@@ -15,11 +15,22 @@ EDIT_TOOLS = ("replace", "write_file")
 
 # The client escapes angle brackets in a hook's text.
 _HOOK_TEXT = lazy_pattern(r"<hook_context>([^<]*+)</hook_context>")
+_DOCUMENT = lazy_pattern(r'[^{]{0,3}\{[^{}]*"messages"\s*:')
 
 
 def gemini_home(*within: str) -> str:
     home = os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~")
     return os.path.abspath(os.path.join(home, *within, ".gemini"))
+
+
+def is_document(path: str) -> bool:
+    """Earlier clients rewrite one JSON document, where later ones append lines."""
+    try:
+        with open(path, "rb") as file:
+            opening = file.read(1000)
+    except OSError:
+        return False
+    return b'"projectHash"' in opening and bool(_DOCUMENT.match(opening.decode("latin-1")))
 
 
 def target(arguments: Json, cwd: str) -> str | None:

@@ -2,16 +2,18 @@
 
 A chat is a journal of updates. A reply is written again each time that its tool calls move on,
 and a compaction writes the messages that it keeps again, under new ids. Records that remove
-messages are ignored, since their commands and edits did happen.
+messages undo no command or edit, since those did happen.
 """
 
+import itertools
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TypedDict
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.fields import integer, mapping, mappings, text, text_parts
+from cockpit.agents.conventions import file_object, file_text
+from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
 from cockpit.agents.gemini import client
 from cockpit.agents.gemini.client import split_hook_text
 from cockpit.agents.gemini.setup import setting
@@ -27,12 +29,15 @@ from cockpit.model.events import (
     Compacted,
     ContextAdded,
     ContextMeasured,
+    Event,
     FileEdited,
     FileRead,
+    PlanApproved,
     Summarised,
     Titled,
     ToolAnswered,
     TurnEnded,
+    UserAnswered,
     UserSaid,
 )
 
@@ -55,6 +60,15 @@ _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _FROM_CLIENT = ("<session_context>", "System: ", "Please continue.")
 _REMEMBERED = 200
 
+# The client's account of a `!command`, in which it escapes backslashes and backticks.
+_USER_COMMAND = lazy_pattern(
+    r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\n"
+    r"This produced the following result:\n```\n(.*)\n```\Z"
+)
+_ESCAPED = lazy_pattern(r"\\([\\`])")
+_USER_EXIT = lazy_pattern(r"Command exited with code (-?\d{1,10})\.\n?")
+_FEEDBACK = lazy_pattern(r"(?s)Plan rejected\. User feedback: (.+)\n\nThe plan is stored at")
+
 
 class _Held(TypedDict):
     offset: int
@@ -65,6 +79,10 @@ class _GeminiState(ReaderState, total=False):
     held: _Held
     """A user message that the next record will explain."""
     measured: int
+    summary: int
+    """A checksum of the last compaction's summary."""
+    done: int
+    """How many of a document's messages will not change again."""
     seen: list[int]
     """Checksums of the latest parts of replies, which are written again as they grow."""
 
@@ -76,11 +94,10 @@ class GeminiReader(DictReader[_GeminiState]):
         # Only the record after a user message tells a prompt from a summary or a copy.
         if held := state.pop("held", None):
             message = self.recall(held["offset"])
-            if "$set" in data or is_reply:
+            if "$set" in data or "$rewindTo" in data or is_reply:
                 yield from self._prompt(message, held["line"])
             elif kind == "gemini" and text_parts(data.get("content")) == [_AFTER_SUMMARY]:
-                yield Compacted(None, state.pop("measured", None))
-                yield Summarised("\n".join(text_parts(message.get("content"))))
+                yield from self._compacted(_content(message))
             else:
                 yield from _still_in_context(message)
         if kind == "user":
@@ -89,14 +106,37 @@ class GeminiReader(DictReader[_GeminiState]):
             yield from self._reply(record)
         elif kind == "error" or (kind == "info" and data.get("content") == "Request cancelled."):
             yield TurnEnded(interrupted=kind == "info")
-        elif title := text(mapping(data.get("$set")).get("summary")):
-            yield Titled(title)
+        elif "$rewindTo" in data:
+            yield from self.rewind(text(data["$rewindTo"])[:100])
+        elif changes := mapping(data.get("$set")):
+            yield from self._snapshot(mappings(changes.get("messages")))
+            yield from map(Titled, filter(None, [text(changes.get("summary"))]))
+
+    def _snapshot(self, messages: list[Json]) -> Iterator[Found]:
+        """The whole history at once. Later snapshots repeat a compaction's summary."""
+        for at, (message, answer) in enumerate(itertools.pairwise(messages[:4])):
+            if answer.get("type") == "gemini" and _content(answer) == _AFTER_SUMMARY:
+                if zlib.crc32(_content(message).encode()) != self.state.get("summary"):
+                    yield from self._compacted(_content(message))
+                    for kept in messages[at + 2 :]:
+                        yield from _still_in_context(kept)
+                return
+
+    def _compacted(self, summary: str) -> Iterator[Found]:
+        self.state["summary"] = zlib.crc32(summary.encode())
+        yield Compacted(None, self.state.pop("measured", None))
+        yield Summarised(summary)
 
     def _prompt(self, message: Json, line: int) -> Iterator[Found]:
-        sent, added = split_hook_text("\n".join(text_parts(message.get("content"))))
+        sent, added = split_hook_text(_content(message))
         # The display is what was typed, before any `@file` was replaced with the file.
         typed = split_hook_text("\n".join(text_parts(message.get("displayContent"))))[0] or sent
-        if typed and not typed.startswith(_FROM_CLIENT):
+        if shell := _USER_COMMAND.match(sent):
+            command, output = (_ESCAPED.sub(r"\1", part) for part in shell.groups())
+            ran = CommandRan(text(message.get("id")), command, output, by_user=True)
+            yield Placed(_with_user_result(ran), self.log.cwd, line)
+        elif typed and not typed.startswith(_FROM_CLIENT):
+            self.mark_prompt(text(message.get("id"))[:100])
             yield Placed(UserSaid(typed), self.log.cwd, line)
         yield from map(ContextAdded, added)
 
@@ -145,6 +185,56 @@ class GeminiReader(DictReader[_GeminiState]):
         return share if isinstance(share, int | float) and 0 < share <= 1 else _COMPACTION_SHARE
 
 
+class DocumentReader(GeminiReader):
+    """An earlier client's chat: one document, whose last message may still grow."""
+
+    @property
+    def can_skip(self) -> bool:
+        return False
+
+    def read(self, max_bytes: int | None = None) -> Iterator[Event]:
+        self._tail.finished, state = True, self.state
+        # One caught half written has no messages, and is read again when it has changed.
+        messages = mappings(file_object(self.log.path).get("messages"))
+        names = {text(message.get("id"))[:100] for message in messages}
+        gone = [name for name in state.get("prompts", {}) if name not in names]
+        if messages and gone:
+            since = state["prompts"][gone[0]]
+            state["done"] = sum((epoch(one.get("timestamp")) or 0) < since for one in messages)
+            yield from self._events(LogLine({"id": gone[0], "$rewindTo": gone[0]}, 0, 1))
+        for at in range(state.get("done", 0), len(messages)):
+            yield from self._events(LogLine(messages[at], at, at + 1))
+            state["done"] = at + (messages[at].get("type") != "gemini")
+
+    def identify(self, record: LogLine[Json]) -> str:
+        calls = mappings(record.data.get("toolCalls"))
+        ended = sum(call.get("status") in _FINISHED for call in calls)
+        return f"{self.log.id}:{text(record.data.get('id'))[:100] or record.line}:{ended}"
+
+    def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
+        if record.data.get("type") == "user":
+            return self._prompt(record.data, record.line)
+        return super().interpret(record)
+
+    def _calls_follow(self, record: LogLine[Json]) -> bool:
+        return False
+
+
+def _content(message: Json) -> str:
+    return "\n".join(text_parts(message.get("content")))
+
+
+def _with_user_result(ran: CommandRan) -> CommandRan:
+    """A first line from the client says how it ended, unless it ended well."""
+    if code := _USER_EXIT.match(ran.output):
+        return ran._replace(output=ran.output[code.end() :], exit_code=int(code[1]))
+    if ran.output.startswith(("Command was cancelled.", "Command terminated by signal")):
+        return ran._replace(state="interrupted")
+    if ran.output.startswith("Command moved to background"):
+        return ran._replace(output="", state="running")
+    return ran._replace(exit_code=0)
+
+
 def _still_in_context(message: Json) -> Iterator[ContextAdded]:
     """What hooks added to a message that a compaction kept."""
     content = message.get("content")
@@ -174,10 +264,26 @@ def _finished(call: Json, cwd: str, line: int, started: float | None) -> Iterato
         yield _edit(path, arguments, mapping(call.get("resultDisplay")))
     elif tool == "read_file" and path:
         yield FileRead(path)
+    elif tool == "ask_user":
+        answers = mapping((parse_object(printed) or {}).get("answers"))
+        for number, asked in enumerate(mappings(arguments.get("questions"))):
+            if answer := text(answers.get(str(number))):
+                yield UserAnswered(text(asked.get("question")), answer)
+    elif tool == "exit_plan_mode":
+        yield from _plan_verdict(printed, text(call.get("resultDisplay")))
     elif tool == "write_todos":
         todos = mappings(arguments.get("todos"))
         yield steps_from([t for t in todos if t.get("status") != "cancelled"], "description")
     yield from map(ContextAdded, added)
+
+
+def _plan_verdict(printed: str, display: str) -> Iterator[Found]:
+    """The plan's text is only in its file."""
+    opening, _, path = display.partition("Plan approved: ")
+    if path.endswith(".md") and not opening:
+        yield PlanApproved(file_text(path), path)
+    elif feedback := _FEEDBACK.match(printed):
+        yield UserSaid(feedback[1], True, "plan")
 
 
 def _with_result(ran: CommandRan, call: Json, printed: str) -> CommandRan:

@@ -9,7 +9,7 @@ from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.conventions import file_object, file_text
 from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.gemini.client import AGENT, gemini_home
+from cockpit.agents.gemini.client import AGENT, gemini_home, is_document
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
 
@@ -34,14 +34,14 @@ class GeminiSource:
             return []
         real_root = os.path.realpath(root)
         folders = [chats for cwd, chats in projects if lies_under(cwd, real_root)]
-        return Survey(_head, memo=memo, key=f"{AGENT}:{real_root}").logs(folders)
+        return Survey(_head, _may_hold_chats, memo=memo, key=f"{AGENT}:{real_root}").logs(folders)
 
     def logs_at(self, path: str) -> list[Log]:
         log = _head(path)
         return for_its_own_sake(log, _subagents_of) if log else []
 
     def logs_of(self, session: str) -> list[Log]:
-        ending = f"-{session[:8]}.jsonl"
+        ending = (f"-{session[:8]}.jsonl", f"-{session[:8]}.json")
         survey = Survey(_head, lambda name, is_folder: name.endswith(ending))
         folders = [chats for _, chats in _projects()]
         mains = [log for log in survey.logs(folders) if log.session == session]
@@ -49,9 +49,13 @@ class GeminiSource:
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
         # Imported late, for start-up cost.
-        from cockpit.agents.gemini.reader import GeminiReader
+        from cockpit.agents.gemini.reader import DocumentReader, GeminiReader
 
-        return GeminiReader(log, cursor)
+        return (DocumentReader if is_document(log.path) else GeminiReader)(log, cursor)
+
+
+def _may_hold_chats(name: str, is_folder: bool) -> bool:
+    return is_folder or name.endswith((".jsonl", ".json"))
 
 
 def _projects() -> list[tuple[str, str]]:
@@ -66,13 +70,15 @@ def _projects() -> list[tuple[str, str]]:
 
 def _subagents_of(main: Log) -> list[Log]:
     folder = os.path.join(os.path.dirname(main.path), os.path.basename(main.session))
-    logs = Survey(_head).logs([folder]) if "\0" not in folder else []
+    logs = Survey(_head, _may_hold_chats).logs([folder]) if "\0" not in folder else []
     return [log._replace(cwd=main.cwd) for log in logs if log.subagent]
 
 
 def _head(path: str) -> Log | None:
-    record = next(Tail(path).records(1), None)
-    head = record.data if record else {}
+    if is_document(path):
+        head = file_object(path)
+    else:
+        head = next((record.data for record in Tail(path).records(1)), {})
     own, project = text(head.get("sessionId")), text(head.get("projectHash"))
     if not own or not project:
         return None

@@ -64,7 +64,8 @@ def description_path(path: str) -> str:
 
 # Kiro's tools, under the names of each generation, and what their arguments say.
 
-SHELL_TOOLS = ("execute_bash", "execute_pwsh", "execute_cmd", "shell")
+PROCESS_TOOLS = ("control_bash_process", "control_pwsh_process")
+SHELL_TOOLS = ("execute_bash", "execute_pwsh", "execute_cmd", "shell", *PROCESS_TOOLS)
 EDIT_TOOLS = ("fs_write", "fs_append", "str_replace", "delete_file", "write")
 
 _READ_TOOLS = ("read_file", "read_files", "fs_read", "read")

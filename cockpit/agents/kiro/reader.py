@@ -4,11 +4,29 @@ import os
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Literal
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.conventions import file_object
-from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
-from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedStep, remember
+from cockpit.agents.fields import (
+    first_text,
+    integer,
+    mapping,
+    mappings,
+    parse_object,
+    text,
+    text_parts,
+)
+from cockpit.agents.jsonl import (
+    DictReader,
+    Found,
+    Opened,
+    Placed,
+    ReaderState,
+    SavedCall,
+    SavedStep,
+    remember,
+)
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import DESCRIPTION
 from cockpit.agents.tail import LogLine, Tail
@@ -31,7 +49,7 @@ from cockpit.model.events import (
 )
 
 _UNTITLED = "New Session"
-_MAX_TASKS = 100
+_MAX_TASKS, _MAX_PROCESSES = 100, 20
 
 
 class _KiroState(ReaderState, total=False):
@@ -39,6 +57,12 @@ class _KiroState(ReaderState, total=False):
     """A checksum of the title last reported."""
     tasks: dict[str, SavedStep]
     working: bool
+    codes: Literal["sound", "broken"]
+    """Some builds give every command the exit code 1, and others -1. Absent until a run tells."""
+    processes: dict[str, SavedCall]
+    """Background commands, by the id that the model polls."""
+    polled: int
+    """A checksum of the last result that a poll gave."""
     # CLI 2 only: the last record's line, the last prompt's time and the last context figure.
     line: int
     asked: float
@@ -88,6 +112,8 @@ def _percentage(value: object) -> float | None:
 # IDE 1 and CLI 3
 
 _EXIT_CODE = lazy_pattern(r"\s*Exit Code: (-?\d{1,10})\s*")
+_PROCESS_ID = lazy_pattern(r"(?i)(?:terminal|process)[ _]?id\W{1,4}([\w-]{1,40})")
+_CANNOT_FAIL = lazy_pattern(r"\s*(?:pwd|whoami|date|true|ls|echo [\w '\".,:!-]*)\s*")
 
 
 class KiroReader(DescribedReader):
@@ -118,9 +144,12 @@ class KiroReader(DescribedReader):
         request = mapping(self.recall(call.offset).get("payload"))
         tool, arguments = text(request.get("toolName")), client.arguments_in(request.get("args"))
         denied = request.get("status") == "denied"
-        if tool in client.SHELL_TOOLS:
+        if tool in (*client.PROCESS_TOOLS, "get_process_output"):
+            if result.get("success") is not False and not denied:
+                yield from self._process(call, tool, arguments, content)
+        elif tool in client.SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
-            ran = _outcome(ran, arguments, denied)
+            ran = self._checked(_outcome(ran, arguments, denied), call.cwd)
             yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)
         elif tool == "todo_list":
             yield from self.steps(arguments, parse_object(content) or {})
@@ -131,6 +160,57 @@ class KiroReader(DescribedReader):
             else:
                 yield from client.file_effects(tool, arguments, content, call.cwd)
         yield ToolAnswered(tool, client.subject(arguments), len(content))
+
+    def _checked(self, ran: CommandRan, cwd: str) -> CommandRan:
+        """The output outranks a 1 or a -1, until another code shows that codes can be trusted."""
+        state, code = self.state, ran.exit_code
+        if code not in (None, 1, -1):
+            state["codes"] = "sound"
+        elif code and state.get("codes") != "sound":
+            plain = ran._replace(exit_code=None)
+            shown = _shown_by_output(plain, cwd)
+            if _CANNOT_FAIL.fullmatch(ran.command):
+                state["codes"] = "broken"
+            if state.get("codes") == "broken" or shown == "passed" or (shown and code == -1):
+                return plain
+        return ran._replace(exit_code=None, state="interrupted") if code == -1 else ran
+
+    def _process(self, call: Opened, tool: str, arguments: Json, content: str) -> Iterator[Found]:
+        """No exit code is ever given, so a process has a result once its output shows one."""
+        processes = self.state.setdefault("processes", {})
+        if command := text(arguments.get("command")):
+            named = _PROCESS_ID.search(content)
+            began = call._replace(cwd=client.working_folder(arguments, call.cwd))
+            remember(processes, named[1] if named else "", began, _MAX_PROCESSES)
+            ran = CommandRan(call.id, command, state="running", started=call.time)
+            yield Placed(ran, began.cwd, call.line)
+            return
+        name = str(arguments.get("terminalId", arguments.get("processId")))
+        if not (fields := processes.get(name) or processes.get("")):
+            return
+        began = Opened(*fields)
+        request = client.arguments_in(mapping(self.recall(began.offset).get("payload")).get("args"))
+        ran = CommandRan(began.id, text(request.get("command")), started=began.time)
+        if tool in client.PROCESS_TOOLS:
+            processes.pop(name if name in processes else "")
+            yield Placed(ran._replace(state="interrupted"), began.cwd, began.line)
+            return
+        printed = first_text(parse_object(content) or {}, "output") or content
+        ran = ran._replace(output=clipped(printed.removeprefix("Output:\n")))
+        digest = zlib.crc32(f"{began.id} {ran.output}".encode())
+        if digest != self.state.get("polled") and _shown_by_output(ran, began.cwd):
+            self.state["polled"] = digest
+            yield Placed(ran, began.cwd, began.line)
+
+
+def _shown_by_output(ran: CommandRan, cwd: str) -> str | None:
+    """Whether a run with no exit code plainly passed or failed."""
+    # Imported late, for start-up cost.
+    from cockpit.base.settings import CheckSettings
+    from cockpit.shell.verdict import judge
+
+    outcome = judge(ran, cwd, cwd, CheckSettings()).outcome
+    return outcome if outcome in ("passed", "failed") else None
 
 
 def _reply(operation: object, words: str) -> Iterator[Found]:
@@ -149,8 +229,6 @@ def _outcome(ran: CommandRan, arguments: Json, denied: bool) -> CommandRan:
     ran, code = ran._replace(output=clipped(output)), int(found[1]) if found else None
     if denied:
         return ran._replace(state="refused")
-    if code == -1:
-        return ran._replace(state="interrupted")
     # The client only appends `&`, so the code is the shell's and no result ever follows.
     if arguments.get("run_in_background") is True:
         return ran._replace(state="running")

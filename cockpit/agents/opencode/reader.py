@@ -12,7 +12,16 @@ from typing import NamedTuple, NotRequired, TypedDict, cast
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.conventions import file_text
 from cockpit.agents.discovery import up_to_repo_top
-from cockpit.agents.fields import absolute, integer, mapping, mappings, parse_object, sequence, text
+from cockpit.agents.fields import (
+    absolute,
+    integer,
+    mapping,
+    mappings,
+    parse_object,
+    sequence,
+    text,
+    text_parts,
+)
 from cockpit.agents.jsonl import FROM_SUBAGENTS
 from cockpit.agents.opencode.client import (
     SHELL_TOOL,
@@ -23,7 +32,7 @@ from cockpit.agents.opencode.client import (
     typed_words,
 )
 from cockpit.agents.opencode.database import opened
-from cockpit.agents.tool_events import clipped, steps_from
+from cockpit.agents.tool_events import clipped, pull_request_opened, steps_from
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -34,11 +43,15 @@ from cockpit.model.events import (
     FileEdited,
     FileRead,
     Happening,
+    PlanApproved,
+    Rewound,
     SessionStarted,
+    StepsChanged,
     Summarised,
     Titled,
     ToolAnswered,
     TurnEnded,
+    UserAnswered,
     UserSaid,
 )
 
@@ -46,6 +59,9 @@ from cockpit.model.events import (
 
 _SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
 _NO_OUTPUT = "(no output)"
+_FEEDBACK = (
+    "The user rejected permission to use this specific tool call with the following feedback:"
+)
 
 
 class Timed(NamedTuple):
@@ -67,9 +83,14 @@ def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
     if tool == SHELL_TOOL and (command := text(arguments.get("command"))):
         ran = CommandRan(text(part.get("callID")), command, started=_moment(state, "start"))
         folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
-        yield Timed(_outcome(ran._replace(by_user=by_user), state), ended, folder)
+        ran = _outcome(ran._replace(by_user=by_user), state)
+        yield Timed(ran, ended, folder)
+        if request := pull_request_opened(ran):
+            yield Timed(request)
     elif state.get("status") == "completed":
         yield from (Timed(what, ended) for what in _effects(tool, state, cwd))
+    if (error := text(state.get("error"))).removeprefix("Error: ").startswith(_FEEDBACK):
+        yield Timed(UserSaid(error.partition(_FEEDBACK)[2].strip(), True, "call"), ended)
     subject = text(next(filter(None, map(arguments.get, _SUBJECTS)), ""))
     answer = text(state.get("output")) or text(state.get("error"))
     yield Timed(ToolAnswered(tool, subject, len(answer)), ended)
@@ -116,8 +137,17 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
     if tool == "read" and (name := text(arguments.get("filePath"))):
         yield FileRead(absolute(name, cwd))
     elif tool == "todowrite":
-        todos = mappings(arguments.get("todos"))
-        yield steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
+        yield _steps(arguments)
+    elif tool == "question":
+        answers = sequence(mapping(state.get("metadata")).get("answers"))
+        for asked, given in zip(mappings(arguments.get("questions")), answers, strict=False):
+            if answer := "; ".join(text_parts(given)):
+                yield UserAnswered(text(asked.get("question")), answer)
+
+
+def _steps(arguments: Json) -> StepsChanged:
+    todos = mappings(arguments.get("todos"))
+    return steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
 
 
 # A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
@@ -162,6 +192,8 @@ def _inside(source: str, keys: tuple[str, ...]) -> Json:
 
 _USER_COMMAND = "The following tool was executed by the user"
 _REJECTED = "The user rejected permission to use this specific tool call."
+_APPROVED = lazy_pattern(r"The plan at (.+) has been approved")
+_MAX_PROMPTS = 40
 _GOES_ON = ("", "tool-calls", "unknown")
 
 
@@ -189,6 +221,8 @@ class OpenCodeState(TypedDict):
     working: NotRequired[bool]
     tokens: NotRequired[int]
     model: NotRequired[_Model]
+    prompts: NotRequired[list[tuple[str, int, float]]]
+    """Each of the latest prompts' id, its row's time and its event's time."""
 
 
 class _Messages:
@@ -210,6 +244,11 @@ class _Messages:
         for part in parts:
             if part.get("type") == "compaction":
                 state["automatic"] = part.get("auto") is True
+            elif part.get("synthetic") and (approved := _APPROVED.match(_words(part))):
+                # The client names the plan from the repo's top, and logs none of its text.
+                path = absolute(approved[1], up_to_repo_top(self._log.cwd)[-1])
+                plan = "" if self._log.alone or not path.endswith(".md") else file_text(path)
+                yield Timed(PlanApproved(plan, path))
         if words := typed_words(parts):
             yield Timed(UserSaid(words, mid_turn=state.get("working", False)))
 
@@ -274,6 +313,10 @@ _AFTER = """
     SELECT time_created, id, data FROM message
     WHERE session_id = ? AND (time_created, id) > (?, ?) AND typeof(time_created) = 'integer'
     ORDER BY time_created, id"""
+_LISTS = """
+    SELECT part.data FROM message JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? AND message.time_created < ? AND part.data LIKE '%"todowrite"%'
+    ORDER BY message.time_created DESC, part.id DESC"""
 
 
 class OpenCodeReader:
@@ -303,6 +346,7 @@ class OpenCodeReader:
     def _read(self, db: sqlite3.Connection, budget: float) -> Iterator[Event]:
         log, state = self._log, self._state
         (title,) = db.execute("SELECT max(title) FROM session WHERE id = ?", (log.id,)).fetchone()
+        yield from self._undone(db)
         for created, name, data in db.execute(
             _AFTER, (log.id, state["last_created"], state["last_id"])
         ):
@@ -322,8 +366,31 @@ class OpenCodeReader:
             state["time"] = max(state["time"], (integer(created) or 0) / 1000)
             if state["count"] == 1 and not log.subagent:
                 yield self._event(f"{log.id}:start", Timed(SessionStarted()))
+            if message and message.get("role") == "user" and not log.subagent:
+                prompt = text(name), created, state["time"]
+                state["prompts"] = [*state.get("prompts", [])[-_MAX_PROMPTS:], prompt]
             yield from self._events(message or {}, parts, created)
             yield from self._title(text(title))
+
+    def _undone(self, db: sqlite3.Connection) -> Iterator[Event]:
+        """The prompt after an undo deletes the messages that were undone."""
+        kept, first_gone = list(self._state.get("prompts", [])), None
+        while (
+            kept and not db.execute("SELECT 1 FROM message WHERE id = ?", kept[-1][:1]).fetchone()
+        ):
+            first_gone = kept.pop()
+        if first_gone is None:
+            return
+        name, created, since = first_gone
+        parts = (
+            parse_object(text(data)) or {}
+            for (data,) in db.execute(_LISTS, (self._log.id, created))
+        )
+        calls = (mapping(part.get("state")) for part in parts if part.get("tool") == "todowrite")
+        last = next((call for call in calls if call.get("status") == "completed"), {})
+        self._state["prompts"] = kept
+        yield self._event(f"{name}:undone", Timed(Rewound(since)))
+        yield self._event(f"{name}:steps", Timed(_steps(mapping(last.get("input")))))
 
     def _has_settled(self, db: sqlite3.Connection, message: Json, created: int, name: str) -> bool:
         """A prompt's parts follow its row. A reply cut off by a crash is never completed."""

@@ -113,7 +113,7 @@ def test_messages_that_no_person_typed_are_no_prompts(session):
     session.add("user.message", content="Keep going", isAutopilotContinuation=True)
     session.add("user.message", content=reason)
 
-    assert found_in(session.path, model.UserSaid) == [("Go", True)]
+    assert found_in(session.path, model.UserSaid) == [model.UserSaid("Go", True)]
 
 
 def test_a_stop_quotes_the_last_reply_only_once_the_log_has_it(session):
@@ -169,3 +169,28 @@ def test_a_long_output_is_read_from_the_clients_file_while_that_lasts(session, h
     assert results(session) == [(output or shown, 0, "finished")]
     saved.unlink()
     assert results(session) == [("F" if output else shown, 0, "finished")]
+
+
+def test_answers_refusals_and_the_end_are_read(home):
+    session = Session(home)
+    session.tool("ask_user", {"question": "Store?"}, "User selected: Redis")
+    refusal = {"message": "The user rejected this tool call. User feedback: Keep it"}
+    session.tool("bash", {"command": "rm x"}, success=False, error=refusal)
+    session.add("session.shutdown")
+    assert found_in(session.path, (model.UserAnswered, model.UserSaid, model.SessionEnded)) == [
+        ("Store?", "Redis"),
+        model.UserSaid("Keep it", True, "call"),
+        model.SessionEnded(),
+    ]
+
+
+def test_a_rewind_undoes_the_prompts_that_it_cut_from_the_file(home):
+    session = Session(home)
+    session.add("user.message", content="Kept")
+    kept = session.path.read_text()
+    session.add("user.message", content="Undone")
+    (log,) = SOURCE.logs_at(str(session.path))
+    before, cursor, _ = read_on(log)
+    session.path.write_text(kept)
+    session.add("session.info", infoType="rewind")
+    assert read_on(log, cursor)[0][-1].what == model.Rewound(before[-1].time)

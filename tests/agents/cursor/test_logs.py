@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from cockpit.agents.cursor.source import CursorSource
+from cockpit.agents.registry import hook_dialect
 from cockpit.base.clock import iso
 from cockpit.model import events as model
 from tests.agents.installing import install
@@ -43,11 +45,10 @@ def test_a_subagents_transcript_belongs_to_its_session(home, tmp_path):
 
 
 @pytest.mark.parametrize(("hooked", "count"), [(False, 3), (True, 0)])
-def test_commands_and_edits_are_left_to_the_hooks_where_there_are_any(home, shop, hooked, count):
+def test_commands_and_edits_are_left_to_the_hooks_once_one_has_run(home, shop, hooked, count):
     place(home, shop.root)
-    if hooked:
-        install(shop, "cursor")
-    events = read_on(find(shop.root)[0])[0]
+    install(shop, "cursor")
+    events = read_on(find(shop.root)[0]._replace(hooked=hooked))[0]
     assert len(only((model.CommandRan, model.FileEdited), events)) == count
     assert len(only(model.UserSaid, events)) == 2
 
@@ -72,3 +73,18 @@ def test_a_rewritten_transcript_gives_only_its_new_lines_new_ids_and_no_earlier_
     new = [event for event in read_on(find(tmp_path)[0], cursor)[0] if event.id not in known]
 
     assert [(event.what[0], event.time >= first[-1].time) for event in new] == [("More", True)]
+
+
+def test_a_subagent_is_no_session_in_hooks_or_in_transcripts(home, shop):
+    place(home, shop.root)
+    main = next(log for log in find(shop.root) if not log.subagent)
+    folder = Path(main.path).parent
+    for copy in (folder / "subagents/kid.jsonl", folder.parent / "kid/kid.jsonl"):
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(Path(main.path).read_bytes())
+    assert {log.session for log in find(shop.root)} == {main.session}
+
+    payload = {"hook_event_name": "postToolUse", "workspace_roots": [str(shop.root)]}
+    payload |= {"conversation_id": "kid", "tool_name": "Shell", "tool_input": {"command": "make"}}
+    (event,) = hook_dialect("cursor").parse(payload, {}).events
+    assert (event.session, event.subagent) == (main.session, "kid")

@@ -138,3 +138,80 @@ def test_a_command_is_guarded_in_the_folder_that_it_names():
     call |= {"tool_name": "run_shell_command", "tool_input": {"command": "ls", "dir_path": "api"}}
     parsed = HOOKS.parse(call, {})
     assert (parsed.cwd, parsed.launched_in) == ("/w/shop/api", "/w/shop")
+
+
+def message(name, kind, words, second=0, **fields):
+    stamp = f"2027-01-05T10:00:{second:02}Z"
+    return {"id": name, "type": kind, "content": [{"text": words}], "timestamp": stamp, **fields}
+
+
+def test_a_users_command_is_a_run_and_no_request(home):
+    words = (
+        "I ran the following shell command:\n```sh\nmake \\`pwd\\`\n```\n\n"
+        "This produced the following result:\n```\nCommand exited with code 2.\nno rule\n```"
+    )
+    found = found_in(
+        chat(home, message("u", "user", words), UPDATED), (model.CommandRan, model.UserSaid)
+    )
+    assert found == [model.CommandRan("u", "make `pwd`", "no rule", 2, by_user=True)]
+
+
+def test_a_compaction_in_a_snapshot_counts_once_however_often_it_is_repeated(home):
+    answer = message("b", "gemini", "Got it. Thanks for the additional context!")
+    snapshot = {"$set": {"messages": [message("a", "user", "So far"), answer]}}
+    found = found_in(chat(home, snapshot, snapshot), (model.Compacted, model.Summarised))
+    assert found == [model.Compacted(), model.Summarised("So far")]
+
+
+def test_a_rewind_names_the_time_of_its_prompt(home):
+    prompts = [message("a", "user", "One", 1), UPDATED, message("b", "user", "Two", 5), UPDATED]
+    *_, second, rewind = events_of(chat(home, *prompts, {"$rewindTo": "b"}))
+    assert rewind.what == model.Rewound(second.time)
+
+
+def test_answers_and_the_verdict_on_a_plan_are_read(home):
+    def call(name, tool, printed, display="", **arguments):
+        record = shell(printed, display=display)
+        record["toolCalls"][0].update(id=name, name=tool, args=arguments)
+        return record
+
+    (plan := home / "plan.md").write_text("# Cards")
+    path = chat(
+        home,
+        call("1", "ask_user", '{"answers":{"0":"Redis"}}', questions=[{"question": "Store?"}]),
+        call(
+            "2", "exit_plan_mode", "Plan rejected. User feedback: Less\n\nThe plan is stored at: p"
+        ),
+        call("3", "exit_plan_mode", "Plan approved.", f"Plan approved: {plan}"),
+    )
+    assert found_in(path, (model.UserAnswered, model.UserSaid, model.PlanApproved)) == [
+        ("Store?", "Redis"),
+        model.UserSaid("Less", True, "plan"),
+        ("# Cards", str(plan)),
+    ]
+
+
+@pytest.mark.parametrize("indent", [2, None])
+def test_a_chat_in_one_document_is_followed_as_it_is_rewritten(home, indent):
+    path = chat(home, name="session-2027-01-05T10-00-s1.json")
+    head, cursor, ids = json.loads(path.read_text()), None, []
+    first, second = message("a", "user", "Build", 1), message("b", "user", "Undone", 5)
+    for messages, expected in (
+        ([first], [model.SessionStarted, model.UserSaid]),
+        ([first, shell("", "executing")], []),
+        (
+            [first, shell(ended("x")), second],
+            [model.ToolAnswered, model.CommandRan, model.UserSaid],
+        ),
+        (
+            [first, shell(ended("x")), message("c", "user", "Next", 9)],
+            [model.Rewound, model.UserSaid],
+        ),
+    ):
+        path.write_text(json.dumps({**head, "messages": messages}, indent=indent))
+        (log,) = SOURCE.find_logs("/w/shop", {})
+        events, cursor, reader = read_on(log, cursor)
+        assert [type(event.what) for event in events] == expected
+        assert reader.finished
+        ids += [event.id for event in events]
+    assert len(set(ids)) == len(ids)

@@ -72,3 +72,57 @@ def test_only_the_last_line_of_a_finished_command_is_its_code(home, arguments, c
     path.write_text("".join(json.dumps({"payload": one}) + "\n" for one in payloads))
     events = read_on(KiroSource().logs_at(str(path))[0])[0]
     assert [ran[2:5] for ran in only(model.CommandRan, events)] == [expected]
+
+
+RED, GREEN = "FAILED t.py::test_a - assert 0\n1 failed in 0.02s", "3 passed in 0.02s"
+
+
+def runs(home, *calls):
+    path = place(home, CURRENT, "aaaa/sess_cart", "/shop")
+    payloads = [
+        payload
+        for number, (tool, arguments, content) in enumerate(calls)
+        for payload in (
+            {"type": "tool_call", "toolCallId": f"t{number}", "toolName": tool, "args": arguments},
+            {"type": "tool_result", "toolCallId": f"t{number}", "content": content},
+        )
+    ]
+    path.write_text("".join(json.dumps({"payload": one}) + "\n" for one in payloads))
+    return only(model.CommandRan, read_on(KiroSource().logs_at(str(path))[0])[0])
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([("pytest", GREEN, 1)], (None, "finished")),
+        ([("pytest", RED, 1)], (1, "finished")),
+        ([("pytest", RED, -1)], (None, "finished")),
+        ([("pytest", "..", -1)], (None, "interrupted")),
+        ([("./build", "", 1)], (1, "finished")),
+        ([("pwd", "/shop", 1), ("./build", "", 1)], (None, "finished")),
+        ([("pwd", "/shop", 0), ("pytest", GREEN, 1)], (1, "finished")),
+    ],
+)
+def test_output_outranks_the_codes_that_some_builds_give_everything(home, steps, expected):
+    calls = [
+        ("execute_bash", {"command": line}, f"Output:\n{output}\n\nExit Code: {code}")
+        for line, output, code in steps
+    ]
+    assert runs(home, *calls)[-1][3:5] == expected
+
+
+def test_a_process_has_a_result_once_its_own_output_shows_one(home):
+    def start(command, name):
+        return (
+            "control_bash_process",
+            {"action": "start", "command": command},
+            f"TerminalId: {name}",
+        )
+
+    polls = [("get_process_output", {"terminalId": "1"}, output) for output in ("..", RED, RED)]
+    found = runs(home, start("pytest", 1), start("npm start", 2), *polls)
+    assert [(ran.command, ran.state, ran.output) for ran in found] == [
+        ("pytest", "running", ""),
+        ("npm start", "running", ""),
+        ("pytest", "finished", RED),
+    ]

@@ -29,7 +29,10 @@ def test_a_reply_is_read_once_when_it_has_settled(database):
     database.reply(done=False)
     late, cursor = follow(cursor)
 
-    assert only(model.UserSaid, early + late) == [("Test it", False), ("Never use Redis", True)]
+    assert [said[:2] for said in only(model.UserSaid, early + late)] == [
+        ("Test it", False),
+        ("Never use Redis", True),
+    ]
     assert [ran.exit_code for ran in only(model.CommandRan, early + late)] == [1]
     assert early + late == follow()[0] and follow(cursor)[0] == []
 
