@@ -24,6 +24,7 @@ from cockpit.store.paths import StorePaths
 from cockpit.sync.ui_lock import panes_are_open
 
 if TYPE_CHECKING:
+    from cockpit.model.events import Happening
     from cockpit.model.guards import Answer, ToolCall
     from cockpit.workspace.workspace import Workspace
 
@@ -74,14 +75,34 @@ class _Hook:
         from cockpit.workspace.workspace import Workspace
 
         call, workspace = self._call, Workspace(self._folder, lock_timeout=_LOCK_TIMEOUT)
-        if call.log_path and not call.subagent:
-            workspace.sync.named_logs[call.session] = self._agent, call.log_path
+        log_path = "" if call.subagent else call.log_path or ""
+        workspace.sync.named_logs[call.session] = self._agent, log_path
         if call.events:
             workspace.catch_up(_SECONDS_MID_SESSION, ask_git=False)
             for event in call.events:
                 workspace.sync.record(event)
         workspace.catch_up(seconds, ask_git=ask_git)
+        if call.window and not call.subagent:
+            self._note_window(workspace, call.window)
         return workspace
+
+    def _note_window(self, workspace: "Workspace", window: int) -> None:
+        from cockpit.model.events import LimitsReported
+
+        session, limit = workspace.sync.session(self._session), self._call.compacts_at
+        known = session and session.context
+        # Use above the client's figure proves it wrong.
+        if not (known and known.assumed and (known.tokens or 0) <= window):
+            return
+        if known.window != window or (limit and (known.compacts_at or 0) > limit):
+            self._record(workspace, LimitsReported(window, limit))
+
+    def _record(self, workspace: "Workspace", what: "Happening") -> None:
+        from cockpit.model.events import Event
+
+        now, root = workspace.clock(), workspace.checkout.root
+        name = f"{type(what).__name__}:{self._session}:{now}"
+        workspace.sync.record(Event(name, self._agent, self._session, now, root, what))
 
     def start(self) -> HookAnswer:
         try:
@@ -219,7 +240,12 @@ class _Hook:
         return HookAnswer(context=workspace.delivery.before_compaction(self._session))
 
     def end(self) -> HookAnswer:
-        self.open(ask_git=True).checkpoints.save_automatic(self._session, "the session ended")
+        from cockpit.model.events import SessionEnded
+
+        workspace = self.open(ask_git=True)
+        if workspace.sync.session(self._session):
+            self._record(workspace, SessionEnded(self._call.cleared))
+        workspace.checkpoints.save_automatic(self._session, "the session ended")
         return HookAnswer()
 
     def with_messages(self, plain: HookAnswer) -> HookAnswer:
