@@ -47,7 +47,9 @@ class BriefDelivery:
     def at_prompt(self, session: str, prompt: str) -> str:
         """A person's corrections and the few items that this prompt calls for."""
         if self.lacks_brief(session):
-            return self._send_brief(session, "prompt", prompt)
+            brief = self._send_brief(session, "prompt", prompt)
+            with self._sync.changing():
+                return _joined(brief, self._past_work(session, prompt, brief))
         from cockpit.brief.top_up import top_up, updates
 
         sync, store = self._sync, self._store
@@ -65,9 +67,8 @@ class BriefDelivery:
             reminder = self._reminder(situation, sent["said"])
             sent["journal"] = store.journal.size()
             sent["updated"] = [*sent["updated"], *changed][-_UPDATES_KEPT:]
-        return "\n\n".join(
-            filter(None, (task, updates(list(changed.values())), extra.text, reminder))
-        )
+            text = _joined(task, updates(list(changed.values())), extra.text, reminder)
+            return _joined(text, self._past_work(session, prompt, text))
 
     def after_tool(self, session: str) -> str:
         """For agents that call no hook after a compaction: the brief, if one has dropped it."""
@@ -133,7 +134,21 @@ class BriefDelivery:
             sent["updated"] = sorted(subjects.keys() & changed.keys())
             if occasion == "startup" and prepared.held:
                 sent["said"].append(_TASK_HELD_BACK)
+            if occasion not in ("startup", "clear"):
+                sync.observer.corrections.sent(session, text, store.clock())
         return text
+
+    def _past_work(self, session: str, prompt: str, beside: str) -> str:
+        """A finished task that the prompt calls for, once in each context."""
+        from cockpit.brief.past_work import PastWork
+
+        told = self._sync.deliveries.sessions[session]["items"]
+        found = PastWork(self._store, self._sync.tasks).top_up(prompt, session, told)
+        if found is None or len(_joined(beside, found[1]).encode()) > HOOK_BYTES:
+            return ""
+        told[found[0]] = []
+        self._store.record("observed", "tell", session=session, detail="a finished task")
+        return found[1]
 
     def _brief_for(self, session: str, occasion: str, prompt: str | None) -> PreparedBrief:
         if occasion in ("startup", "clear"):
@@ -207,6 +222,10 @@ class BriefDelivery:
             if {change.kind, (change.before or {}).get("kind")} & {"rule", "decision"}
             or (change.kind, entry.worktree) == ("work", self._store.paths.worktree)
         ]
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
 def _is_agents(item: Item) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from cockpit.base.clock import iso
 from cockpit.base.text import one_line
 from cockpit.model.items import Item
-from cockpit.model.tasks import Task
+from cockpit.model.tasks import Task, Words
 from cockpit.store.search import SearchIndex
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
@@ -13,6 +13,7 @@ from cockpit.store.task_search import TaskSearch
 
 TITLE = "From cockpit, a record of finished work that bears on this prompt:"
 _MOST_BYTES = 900
+_MOST_WORDS = 30
 _ENDINGS = {
     "merged": "merged",
     "committed": "committed",
@@ -44,6 +45,12 @@ class PastWork:
             for item, task in work
             if task and not item.live
         }
+
+    def recent_words(self) -> list[Words]:
+        """The user's latest messages and dialog answers, newest first."""
+        tasks = self._tasks.all()[:_MOST_WORDS]
+        said = {one for task in tasks for one in (task.request, *task.said, *task.answers) if one}
+        return sorted(said, key=lambda one: (-one.time, one.text))[:_MOST_WORDS]
 
     def top_up(self, prompt: str, session: str, told: Collection[str]) -> tuple[str, str] | None:
         """The key of a finished task that the prompt calls for, and what to say of it."""

@@ -56,7 +56,10 @@ def _checkpoint(options: Namespace) -> int | None:
         if newest is None:
             raise CockpitError("This branch has no checkpoint.", "Run `cockpit checkpoint`.")
         return _print(options, opening_message(newest[0]))
-    return _edit_and_share(options, workspace, workspace.checkpoints.draft())
+    draft = workspace.checkpoints.draft()
+    if not options.json and (about := workspace.sync.session(draft.checkpoint.session)):
+        tell(f"This is about {about.agent} session {about.id[:8]}.")
+    return _edit_and_share(options, workspace, draft)
 
 
 def _handoff(options: Namespace) -> int | None:

@@ -161,8 +161,16 @@ def _list_options(parser: ArgumentParser) -> None:
 
 
 def _search(options: Namespace) -> None:
-    found = open_workspace(options).search(" ".join(options.text))
-    _show_items(found, options, "Nothing matches.")
+    workspace = open_workspace(options)
+    found = workspace.search(" ".join(options.text))
+    endings = workspace.past_work.endings(found)
+    if options.json:
+        show_json([item_json(item) | {"ending": endings.get(item.id)} for item in found])
+    elif found:
+        rows = (item_row(one) + f" ({endings.get(one.id)})" * (one.id in endings) for one in found)
+        show("\n".join(rows))
+    else:
+        tell("Nothing matches.")
 
 
 def _show_items(items: Sequence[Item], options: Namespace, if_none: str) -> None:
@@ -261,7 +269,7 @@ COMMANDS = {
         lambda parser: parser.add_argument("id", metavar="ID", help="an id, or its first letters"),
     ),
     "search": Subcommand(
-        "Find items by their words, closed ones too.",
+        "Find items and past tasks by their words, closed ones too.",
         _search,
         lambda parser: parser.add_argument("text", metavar="TEXT", nargs="+", help="what to find"),
         example="cockpit search refund.py",

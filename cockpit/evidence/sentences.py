@@ -119,7 +119,8 @@ _DO_NOT = r"do(?: not|n['’]?t)"
 _ALWAYS = rf"(?:you (?:must|should) |we )?(?:never|always|{_DO_NOT} ever) (?!{_REMARK})\w"
 _FROM_NOW_ON = (
     r"(?:from now on|going forward|(?:a partir de|de) a[hg]ora|désormais|dorénavant"
-    r"|ab (?:jetzt|sofort)|d['’]ora in poi|отныне|впредь)\b|从现在|從現在|今後は|これからは|앞으로는"
+    r"|ab (?:jetzt|sofort)|d['’]ora in poi|отныне|впредь)\b"
+    r"|从现在|從現在|今後は|これからは|앞으로는"
 )
 _ORDER = (
     rf"{_ALWAYS}|{_FROM_NOW_ON}|(?:we )?{_DO_NOT} (?!{_REMARK})\w|avoid \S|stop \w+ing \S"
@@ -138,6 +139,10 @@ _MAY_BIND = (
 _STARTS_WITH_ORDER = lazy_pattern(rf"(?i){_OPENERS}(?:{_ORDER})")
 _BINDS = lazy_pattern(rf"(?i){_MAY_BIND}")
 _LASTS = lazy_pattern(rf"(?i){_OPENERS}(?:{_ALWAYS}|{_FROM_NOW_ON})")
+_LASTS_ANYWHERE = lazy_pattern(
+    r"(?i)\bfrom now on\b|\b(?:should|must) not\b[^,;]{1,40}\bever\b"
+    rf"|^(?:i|we) {_DO_NOT} want (?:you )?to [^,;]{{1,60}}\b(?:any ?more|ever again)\b"
+)
 # In a request for a feature, these describe the product and not the way of working.
 _OF_THE_PRODUCT = lazy_pattern(
     r"(?i)\b(?:always|never) (?:show|display|hide|render|return|open|expand|start|scroll|visible)\b"
@@ -186,8 +191,9 @@ def instruction_in(sentence: str) -> Worded | None:
         return None
     starts = (0, *(gap.end() for gap in _CLAUSE_BREAK.finditer(masked)))
     start = next((at for at in starts if _STARTS_WITH_ORDER.match(masked, at)), None)
+    for_good = _LASTS_ANYWHERE.search(masked)
     if start is None:
-        if _REPORT.search(masked) or not _BINDS.search(masked):
+        if _REPORT.search(masked) or not (for_good or _BINDS.search(masked)):
             return None
         start = 0
     if masked[:start].endswith(" but ") and _HAS_SUBJECT.match(masked):
@@ -195,7 +201,7 @@ def instruction_in(sentence: str) -> Worded | None:
     order = without_reason(masked[start:])
     if _REPORT.search(masked[:start]) or _PASSING.search(order) or not subject(sentence[start:]):
         return None
-    sure = bool(_LASTS.match(masked) and not _OF_THE_PRODUCT.search(order))
+    sure = bool((for_good or _LASTS.match(masked)) and not _OF_THE_PRODUCT.search(order))
     # A clause before it may be its condition, unless "but" parts the two.
     return Worded(sentence[start:] if masked[:start].endswith(" but ") else sentence, sure)
 

@@ -49,7 +49,7 @@ class ResumeTool(McpTool):
 
 
 class SearchTool(McpTool):
-    """Find items by their words, closed ones too."""
+    """Find items and past tasks by their words."""
 
     only_reads = True
     text: Words
@@ -57,7 +57,9 @@ class SearchTool(McpTool):
     def answer(self, workspace: Workspace) -> str:
         found = workspace.search(self.text)
         more = [f"{len(found) - _RESULTS} more; add words."] if found[_RESULTS:] else []
-        return "\n".join([*map(_row, found[:_RESULTS]), *more]) or "Nothing matches."
+        endings = workspace.past_work.endings(found := found[:_RESULTS])
+        rows = [_row(one) + f" ({endings.get(one.id)})" * (one.id in endings) for one in found]
+        return "\n".join([*rows, *more]) or "Nothing matches."
 
 
 class ShowTool(McpTool):

@@ -54,8 +54,6 @@ class Situation(NamedTuple):
     """What the logs said of recent work items, by id."""
     live_sessions: frozenset[str] = frozenset()
     files_in_play: tuple[str, ...] = ()
-    constraints: tuple[str, ...] = ()
-    """What the user typed to this session, oldest first, to give back word for word."""
     relevance: Mapping[str, float] = {}
     """How well each item's text matches the task, by id."""
     use: Mapping[str, Use] = {}

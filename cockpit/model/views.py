@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from cockpit.base.clock import iso
 from cockpit.model.briefs import Brief
 from cockpit.model.commands import Outcome
+from cockpit.model.hooks import Message
 from cockpit.model.items import Item, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Task
@@ -44,6 +45,8 @@ class Overview(NamedTuple):
     catching_up: bool = False
     progress: float | None = None
     """While catching up: the share of the logs that has been read, from 0 to 1."""
+    messages: tuple[Message, ...] = ()
+    """From the person to these sessions, oldest first."""
     tasks: Mapping[str, Task] = {}
     """What the logs said of the newest work items, by id."""
 

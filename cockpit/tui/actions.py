@@ -9,14 +9,16 @@ from typing import Any
 
 from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
-from cockpit.base.text import plural
+from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt
+from cockpit.model.tasks import Words
 from cockpit.store.undo import REDO, SKIP, UNDO
 from cockpit.tui.present.help import help_page
 from cockpit.tui.present.panes import remedy_action
+from cockpit.tui.present.rows import Subject
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Help, command_palette, pick_theme
 from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard
@@ -69,7 +71,18 @@ async def _open_form(board: Board, kind: Kind, item: Item | None = None) -> None
             board.reveal(result.id)
             board.key_bar.flash(f"{'Saved' if item else f'Added {result.kind}'}: {result.title}")
 
-    await board.app.push_screen(ItemForm(board.ui, kind, item), saved)
+    title = "" if item else _words_to_keep(board.subject)
+    await board.app.push_screen(ItemForm(board.ui, kind, item, title), saved)
+
+
+def _words_to_keep(subject: Subject | None) -> str:
+    """The user's own words, if that is what is selected."""
+    match subject:
+        case Words(text=answer, question=str(question)):
+            return one_line(f"{question} → {answer}")
+        case Words(text=text):
+            return one_line(text)
+    return ""
 
 
 def _on_done(board: Board) -> None:
@@ -160,7 +173,26 @@ def _message(done: str, items: list[Item]) -> str:
 async def _on_checkpoint(board: Board, *, handoff: bool = False) -> None:
     from cockpit.tui.screens.checkpoint import write_checkpoint
 
-    await write_checkpoint(board.ui, board.session_in_view, handoff=handoff)
+    await write_checkpoint(board.ui, _session_meant(board), handoff=handoff)
+
+
+def _session_meant(board: Board) -> str | None:
+    """None for the current one. A prompt that an earlier session left does not choose it."""
+    sessions, wanted = board.ui.state.overview.sessions, board.session_in_view
+    if not isinstance(board.subject, Prompt):
+        return wanted
+    began = sessions[0].started if sessions else None
+    beside = (one for one in sessions if one.working or (one.last_active or 0) >= (began or 0))
+    return next((one.id for one in beside if one.id == wanted), None)
+
+
+def _on_ask(board: Board) -> None:
+    from cockpit.tui.screens.checkpoint import ask_agent
+
+    async def ask() -> None:
+        board.key_bar.flash(await ask_agent(board.ui, _session_meant(board)))
+
+    board.ui.spawn(ask())
 
 
 def _on_accept(board: Board) -> None:
@@ -295,6 +327,7 @@ HANDLERS: dict[str, Handler] = {
     "skip_undo": lambda board: board.ui.spawn(_reverse(board, SKIP, "Passed over")),
     "checkpoint": _on_checkpoint,
     "handoff": partial(_on_checkpoint, handoff=True),
+    "ask": _on_ask,
     "accept": _on_accept,
     "request_changes": partial(_only_in, "the review", "review"),
     "fetch": partial(_only_in, "the review", "review"),

@@ -22,7 +22,7 @@ class KeySpec(NamedTuple):
 GROUPS = {
     "Change": (
         KeySpec("new", "n", "new", "Add an item of any kind"),
-        KeySpec("rule", "r", "rule", "Add a rule"),
+        KeySpec("rule", "r", "rule", "Add a rule, or make a message one"),
         KeySpec("edit", "e", "edit", "Edit in a form"),
         KeySpec("editor", "E", "$EDITOR", "Edit the markdown in $EDITOR"),
         KeySpec("done", "space", "done", "Close, reopen or dismiss"),
@@ -40,6 +40,7 @@ GROUPS = {
     ),
     "Hand over": (
         KeySpec("checkpoint", "c", "checkpoint", "Write a checkpoint"),
+        KeySpec("ask", "ctrl+g", "ask agent", "Ask for hypothesis and dead ends"),
         KeySpec("handoff", "H", "handoff", "Hand the work to a partner"),
         KeySpec("accept", "A", "accept", "Accept what waits for you"),
         KeySpec("checkpoints", "C", "checkpoints", "This branch's checkpoints"),
@@ -68,7 +69,7 @@ GROUPS = {
         KeySpec("closed", ".", "closed", "Show or hide closed items"),
         KeySpec("zoom", "+", "zoom", "Give the pane the whole screen"),
         KeySpec("brief", "b", "brief", "The brief, as the agent gets it"),
-        KeySpec("rules", "R", "rules", "Rules, decisions and notes"),
+        KeySpec("rules", "R", "rules", "Rules, notes and your messages"),
         KeySpec("timeline", "L", "timeline", "The session's timeline"),
         KeySpec("scope", "S", "choose", "Choose the session or the period"),
         KeySpec("theme", "T", "theme", "Switch theme"),

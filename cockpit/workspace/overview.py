@@ -22,6 +22,7 @@ from cockpit.model.views import Overview
 from cockpit.repo.checkout import BRANCH_FILES, other_worktrees
 from cockpit.repo.git import git_is_installed
 from cockpit.store.item_files import stray_files
+from cockpit.store.outbox import OUTBOX_FILE
 from cockpit.store.paths import KIND_FOLDERS
 from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
@@ -39,6 +40,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
     """As of the workspace's last catch-up. `elsewhere` are the sessions in other worktrees."""
     now, sync = workspace.clock(), workspace.sync
     sessions = (*sync.sessions(), *elsewhere)
+    names = {session.id for session in sessions}
     others = [
         *workspace.checkpoints.waiting(),
         *_collisions(sessions, now),
@@ -63,6 +65,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         log_folders=tuple(map(without_home, workspace.sync.log_folders)),
         catching_up=sync.behind,
         progress=sync.progress if sync.behind else None,
+        messages=tuple(one for one in workspace.outbox.messages(now) if one["session"] in names),
         tasks={item.id: task for item in work[-_MOST_TASKS:] if (task := sync.task(item))},
     )
 
@@ -254,6 +257,7 @@ class Poller:
         paths = [*logs, *map(os.path.dirname, logs), *self.workspace.sync.log_folders]
         paths += [store_paths.config, store_paths.handoff, store_paths.in_local("journal.jsonl")]
         paths += [os.path.join(store_paths.shared, folder) for folder in KIND_FOLDERS.values()]
+        paths.append(store_paths.in_local(OUTBOX_FILE))
         if git_folder := self.workspace.checkout.git_folder:
             paths += [os.path.join(git_folder, name) for name in BRANCH_FILES]
         return paths

@@ -39,6 +39,7 @@ def proposed(*messages):
         "never use Redis",
         "Never edit shop/tax.py; finance owns it.",
         "Always sign off your commits.",
+        "I don't want to squash merges any more.",
         "From now on write the tests first",
         "A partir de ahora escribe los commits en inglés.",
     ],

@@ -9,6 +9,8 @@ from cockpit.model.sessions import Prompt, Reason
 from cockpit.tui.keys import KEYS
 from cockpit.tui.present.panes import remedy_action
 from cockpit.workspace.workspace import Workspace
+from tests.support.claude_log import ClaudeLog
+from tests.support.hooks import told_at_prompt
 from tests.tui.driving import files, note, panes
 from tests.tui.story import FAILED, PASSED
 
@@ -64,7 +66,7 @@ async def test_the_agents_reply_joins_a_draft_that_was_edited(shop, log, editor)
         await user.press("c", "ctrl+o")
         await user.sees("Which currency?")
         await user.press("ctrl+g")
-        assert user.app.clipboard == REQUEST
+        await user.until(lambda: user.app.clipboard == REQUEST)
         log.prompt(REQUEST).reply(ACCOUNT)
         await user.sees("2 lines of the agent's reply joined")
         await user.press("enter")
@@ -166,3 +168,25 @@ async def test_a_prompt_names_the_key_as_it_is_remapped_and_confirming_takes_its
 @pytest.mark.parametrize("reason", typing.get_args(Reason))
 def test_every_reason_has_a_key(reason):
     assert remedy_action(Prompt(f"{reason}:r-1", reason, "")) in KEYS
+
+
+async def test_one_key_asks_through_the_hook_and_the_reply_joins_the_draft(shop, log):
+    shop.cockpit("init")
+    async with panes(shop, (100, 40)) as user:
+        await user.press("ctrl+g")
+        await user.sees("pending")
+        assert REQUEST in told_at_prompt(shop, "ok", log.session)
+        await user.sees("delivered")
+        log.prompt("ok").reply(ACCOUNT)
+        await user.press("c")
+        await user.sees("Checkpoint · claude-code: Fix the discount")
+        await user.sees("the total is rounded twice")
+
+
+async def test_a_prompt_that_an_earlier_session_left_does_not_choose_the_session(home, shop, log):
+    log.reply(tokens=160_000)
+    later = ClaudeLog(home, shop.root, start=log.now + 5)
+    later.prompt("Speed up the product search").edit("shop/search.py").reply()
+    async with panes(shop, (100, 40)) as user:
+        await user.press("5", "c")
+        await user.sees("Checkpoint · claude-code: Speed up")

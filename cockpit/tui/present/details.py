@@ -11,9 +11,10 @@ from cockpit.model.events import Step
 from cockpit.model.guards import Hold
 from cockpit.model.items import CLAIMED_NEXT, Evidence, Item, Problem
 from cockpit.model.sessions import Prompt, Session
+from cockpit.model.tasks import Words
 from cockpit.tui.present import context as gauge
 from cockpit.tui.present.context import fill_page
-from cockpit.tui.present.panes import hold_page, key_line, prompt_page
+from cockpit.tui.present.panes import hold_page, key_line, prompt_page, words_page
 from cockpit.tui.present.rows import STEP_GLYPHS, Explanation, Subject
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
@@ -53,6 +54,8 @@ def detail(subject: Subject | None, state: ScreenState, width: int) -> list[Para
             return prompt_page(subject, state)
         case Hold():
             return [*hold_page(subject), BLANK, key_line("accept", "lets its edits go on", state)]
+        case Words():
+            return words_page(subject, state)
         case Problem(title, text) | Explanation(title, text):
             return [paragraph(title, STRONG), BLANK, paragraph(text)]
     return [paragraph("Select a row to see why cockpit says so.", QUIET)]

@@ -5,24 +5,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from cockpit.base.text import plural
+from cockpit.base.text import one_line, plural
 from cockpit.brief.select import trust
 from cockpit.checkpoints.prompts import remedy
 from cockpit.model.guards import Hold
+from cockpit.model.hooks import Message
 from cockpit.model.items import LESSON, Item, Kind
 from cockpit.model.sessions import Prompt
+from cockpit.model.tasks import Words
 from cockpit.tui.present.rows import Explanation, Row, item_row, problem_row, session_row
 from cockpit.tui.present.state import ScreenState, sessions_to_show
 from cockpit.tui.present.text import (
     ACCENT,
     BAD,
     BLANK,
+    GOOD,
     QUIET,
     STRONG,
     WARN,
     Paragraph,
     field,
     heading,
+    moment,
     moment_and_age,
     paragraph,
     styled,
@@ -53,6 +57,38 @@ def prompt_row(prompt: Prompt, state: ScreenState) -> Row:
 def hold_row(hold: Hold, state: ScreenState) -> Row:
     title = f"Edits are paused after {hold.why}"
     return Row(f"hold:{hold.session}", hold, title, "!", f"bold {BAD}", _key_flag("accept", state))
+
+
+def words_row(words: Words) -> Row:
+    key, glyph = f"{words.session} {words.time} {words.question}", "◇" if words.question else "›"
+    text, note = one_line(words.text, 300), one_line(words.question or "", 200)
+    return Row(key, words, text, glyph, QUIET, time=words.time, note=note, quiet=True)
+
+
+def words_page(words: Words, state: ScreenState) -> list[Paragraph]:
+    return [
+        *field("asked", words.question),
+        paragraph(words.text, STRONG),
+        BLANK,
+        key_line("rule", "makes it a rule, after you have edited it", state),
+        key_line("new", "makes it a decision", state),
+        BLANK,
+        *field("said", moment_and_age(words.time, state.overview.now)),
+        *field("session", words.session[:8]),
+    ]
+
+
+def _message_row(message: Message, state: ScreenState) -> Row:
+    when, session = message["delivered"], message["session"][:8]
+    fate = (
+        f"Delivered to session {session} at {moment(when, state.overview.now)}."
+        if when
+        else f"Waits for the next hook of session {session}. If its agent is idle, type anything."
+    )
+    about = Explanation(message["title"], f"{fate}\n\n{message['text']}")
+    flags = (("delivered", GOOD) if when else ("pending", WARN),)
+    key = f"message:{session}:{message['written']}"
+    return Row(key, about, about.title, "→", QUIET, flags, when, quiet=True)
 
 
 def _unpushed_rows(state: ScreenState) -> list[Row]:
@@ -158,6 +194,9 @@ def _checkpoint_rows(state: ScreenState, _: bool) -> list[Row]:
     # A rule added here has no other row on this board to show its way to the agent.
     sent = [rule for rule in rules if rule.status == "open" and rule.id in overview.updates]
     rows += [item_row(rule, state)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
+    shown = {session.id for session in sessions_to_show(overview)}
+    messages = [one for one in reversed(overview.messages) if one["session"] in shown]
+    rows += [_message_row(message, state) for message in messages[:_QUIET_ROWS]]
     rows += _unpushed_rows(state)
     if not (overview.connected or state.loading):
         advice = Explanation("Run `cockpit init` to connect the agent", _how_to_connect(state))
@@ -214,7 +253,7 @@ CONTEXT = PaneSpec(
     "Context",
     _context_rows,
     lambda _: "A running session's size appears here.",
-    actions=("open", "checkpoint", "timeline", "rule"),
+    actions=("open", "checkpoint", "ask", "timeline", "rule"),
     counted=False,
 )
 CHECKPOINT = PaneSpec(
@@ -222,7 +261,7 @@ CHECKPOINT = PaneSpec(
     _checkpoint_rows,
     _none("Nothing waits for you.", "Moments to step in will appear here."),
     "rule",
-    ("checkpoint", "done", "snooze", "confirm", "handoff", "accept", "rule"),
+    ("checkpoint", "done", "snooze", "confirm", "handoff", "accept", "rule", "ask"),
 )
 RULES = _standing("Rules", "rule", "A rule is in every brief until you close it.")
 DECISIONS = _standing("Decisions", "decision", "What was chosen, why, and what was rejected.")

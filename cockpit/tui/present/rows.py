@@ -12,6 +12,7 @@ from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Problem
 from cockpit.model.sessions import Prompt, Session
+from cockpit.model.tasks import Words
 from cockpit.model.views import Moment, Stretch
 from cockpit.tui.present.context import figure, gauge
 from cockpit.tui.present.state import ScreenState
@@ -37,7 +38,9 @@ class Explanation(NamedTuple):
     text: str
 
 
-Subject = Item | Prompt | Problem | Session | Explanation | Hold | Checkpoint | Moment | Stretch
+Subject = (
+    Item | Prompt | Problem | Session | Explanation | Hold | Checkpoint | Moment | Stretch | Words
+)
 
 GLYPHS: dict[Kind, tuple[str, str]] = {
     "work": ("○", ACCENT),
@@ -135,9 +138,12 @@ def problem_row(problem: Problem) -> Row:
     return Row(key, problem, problem.path, "✗", BAD, note=problem.message)
 
 
+def session_name(session: Session) -> str:
+    return f"{session.agent}: {session.title or session.id[:8]}"
+
+
 def session_row(session: Session, *, leading: bool) -> Row:
-    title = f"{session.agent}: {session.title or session.id[:8]}"
-    row = Row(f"{session.agent} {session.id}", session, title, quiet=True)
+    row = Row(f"{session.agent} {session.id}", session, session_name(session), quiet=True)
     if leading:
         return row._replace(shape="gauge")
     state = "working" if session.working else "waiting"

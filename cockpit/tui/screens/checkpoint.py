@@ -29,9 +29,9 @@ from cockpit.tui.present.checkpoints import (
 )
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.panes import PaneSpec, hold_page, hold_row, prompt_row
-from cockpit.tui.present.rows import Row, Subject
+from cockpit.tui.present.rows import Row, Subject, session_name
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field, paragraph
+from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field, paragraph, styled
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import PageDialog, Picker
 from cockpit.tui.screens.external import in_editor
@@ -113,6 +113,12 @@ class CheckpointSheet(Sheet[Saved]):
             self._base = await self.ui.backend.ask(
                 lambda ws: ws.checkpoints.draft(session=self._session)
             )
+            # The draft stays about one session, even if another becomes the latest meanwhile.
+            self._session = self._base.checkpoint.session
+            sessions = self.ui.state.overview.sessions
+            if about := next((one for one in sessions if one.id == self._session), None):
+                name = f"{self.draft_name.capitalize()} · {session_name(about)}"
+                self.frame.border_title = styled(name)
         if before and (added := set(agent_claims(self._base)) - set(agent_claims(before))):
             self.flash(
                 f"✓ {plural(len(added), 'line')} of the agent's reply joined the draft.", GOOD
@@ -163,8 +169,13 @@ class CheckpointSheet(Sheet[Saved]):
         return saved
 
     def action_request(self) -> None:
-        self.app.copy_to_clipboard(REQUEST)
-        self.flash("✓ A request for its hypothesis is copied. Paste it to the agent.", GOOD)
+        self.ui.spawn(self._request())
+
+    async def _request(self) -> None:
+        try:
+            self.flash(f"✓ {await ask_agent(self.ui, self._session)}", GOOD)
+        except CockpitError as error:
+            self.show_error(error)
 
     def action_editor(self) -> None:
         self.ui.spawn(self._edit())
@@ -188,6 +199,20 @@ class CheckpointSheet(Sheet[Saved]):
         note.replace(choices.note, (0, 0), note.document.end)
         self._offer(draft)
         self.keep_draft()
+
+
+async def ask_agent(ui: Controller, wanted: str | None) -> str:
+    """Asks that session, or else the current one, for its account. Returns what happened."""
+    overview = ui.state.overview
+    session = next((one for one in overview.sessions if wanted in (None, one.id)), None)
+    if session is None:
+        raise CockpitError("No session is running, so there is no agent to ask.")
+    if not overview.connected:
+        ui.app.copy_to_clipboard(REQUEST)
+        return "Copied, to paste: only `cockpit init` lets cockpit ask the agent itself"
+    title = "Asked for its hypothesis and dead ends"
+    await ui.backend.ask(lambda ws: ws.outbox.send(session.id, REQUEST, ws.clock(), title=title))
+    return f"Asking {session.agent} at {'its next step' if session.working else 'your next prompt'}"
 
 
 class SavedDialog(PageDialog):

@@ -124,14 +124,16 @@ class ItemForm(Dialog[Item]):
         Binding("shift+tab", "app.focus_previous"),
     ]
 
-    def __init__(self, ui: Controller, kind: Kind, item: Item | None) -> None:
+    def __init__(self, ui: Controller, kind: Kind, item: Item | None, title: str = "") -> None:
+        """A new item's `title` may be filled in already."""
         super().__init__("")
         self.ui = ui
         self._item = item
-        self._draft_name = item.id if item else f"new {kind}"
+        self._draft_name = item.id if item else f"new {kind} {title}".strip()
         self._original = _texts_of(item)
         draft = ui.drafts.get(self._draft_name, {})
-        self._fields = [Field(spec, (self._original | draft)[spec.name]) for spec in FIELDS]
+        texts = self._original | ({"title": title} if title else {}) | draft
+        self._fields = [Field(spec, texts[spec.name]) for spec in FIELDS]
         self._kinds = KindChoice(next((one for one in KINDS if one == draft.get("kind")), kind))
         self._kinds.display = item is None
         self._verdict = Static(

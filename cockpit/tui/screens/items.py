@@ -8,6 +8,7 @@ from textual.content import Content
 from cockpit.base.text import plural
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
+from cockpit.model.tasks import Words
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.backend import Controller
@@ -23,6 +24,7 @@ from cockpit.tui.present.panes import (
     RULES,
     WORK,
     PaneSpec,
+    words_row,
 )
 from cockpit.tui.present.rows import Row, Subject, item_row
 from cockpit.tui.present.state import ScreenState
@@ -50,11 +52,32 @@ class RulesBoard(Board):
     OPENED_BY = "rules"
 
     def __init__(self, ui: Controller) -> None:
-        super().__init__(ui, (RULES, DECISIONS, NOTES))
+        said = PaneSpec(
+            "You said",
+            lambda *_: list(map(words_row, self._said)),
+            lambda _: "Your recent messages appear here, to keep as rules or decisions.",
+            "decision",
+            ("rule", "new", "open", "copy"),
+            counted=False,
+        )
+        super().__init__(ui, (RULES, DECISIONS, NOTES, said))
+        self._said: list[Words] = []
+        self._read_for: object = None
+
+    def show(self) -> None:
+        if (now := [one.last_active for one in self.ui.state.overview.sessions]) != self._read_for:
+            self._read_for = now
+            self.ui.spawn(self._read())
+        super().show()
+
+    async def _read(self) -> None:
+        self._said = await self.ui.backend.ask(lambda ws: ws.past_work.recent_words())
+        if self.is_attached:
+            self.show()
 
 
 class SearchBoard(Board):
-    """Full-text search over every item, closed ones too."""
+    """Full-text search over every item and past task, closed ones too."""
 
     LEFT_COLUMN_PANES = 1
     OPENED_BY = "search"
@@ -64,7 +87,8 @@ class SearchBoard(Board):
         actions = ("filter", "open", "edit", "done")
         super().__init__(ui, [PaneSpec("Found", self._rows, self._empty, "note", actions, False)])
         self._text = ""
-        self._found: list[str] = []
+        self._found: list[Item] = []
+        self._endings: dict[str, str] = {}
 
     def on_mount(self) -> None:
         self.action_filter()
@@ -79,20 +103,24 @@ class SearchBoard(Board):
     async def _search(self, text: str) -> None:
         # Searches that queue up while someone types are passed over.
         found = await self.ui.backend.ask(lambda ws: ws.search(text) if text == self._text else [])
+        endings = await self.ui.backend.ask(lambda ws: ws.past_work.endings(found))
         if text == self._text and self.is_attached:
-            self._found = [item.id for item in found]
+            self._found, self._endings = found, endings
             self.pane.title = f"Found {len(found):,} for {text}" if text else "Found"
             self.show()
             self.action_first()
 
     def _rows(self, state: ScreenState, _: bool) -> list[Row]:
         items = {item.id: item for item in state.overview.items}
-        return [item_row(items[found], state) for found in self._found if found in items]
+        # A past task may have no file, and so no place among the items.
+        found = [items.get(one.id, one) for one in self._found if one.id in items or not one.path]
+        rows = [item_row(item, state) for item in found]
+        return [row._replace(note=self._endings.get(row.key, row.note)) for row in rows]
 
     def _empty(self, _: ScreenState) -> str:
         if self._text:
             return "No item holds all of those words."
-        return "Type words, a file name or an id. Closed items are searched too."
+        return "Type words, a file name or an id. Closed items and past tasks are searched too."
 
 
 # The brief exactly as a hook would send it, with what it cost and what it left out.

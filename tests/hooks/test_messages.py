@@ -1,0 +1,77 @@
+"""Messages from the person to a session, through the installed hooks."""
+
+import json
+import time
+
+import pytest
+
+from cockpit.base.clock import DAY
+from cockpit.base.errors import UsageError
+from cockpit.workspace.workspace import Workspace
+from tests.support.claude_log import ClaudeLog
+from tests.support.hooks import context_in, hook_reply, told_at_prompt, told_at_start
+
+WORDS = "Look at list[str] in cart.py first"
+
+
+@pytest.fixture
+def log(home, shop):
+    shop.cockpit("init")
+    log = ClaudeLog(home, shop.root, start=time.time() - 60).prompt().reply(tokens=1000)
+    told_at_start(shop, log.session)
+    return log
+
+
+@pytest.fixture
+def outbox(shop):
+    return Workspace(str(shop.root)).outbox
+
+
+def before_tool(shop, session, command, **fields):
+    call = {"tool_name": "Bash", "tool_input": {"command": command}}
+    return context_in(hook_reply(shop, "PreToolUse", session, **call, **fields))
+
+
+def test_a_message_passes_the_skip_cache_once_and_only_to_its_session(shop, log, outbox):
+    before_tool(shop, log.session, "ls")
+    assert "tools" in json.loads(shop.read(".git/cockpit/skip.json"))[log.session]
+    for _ in range(2):
+        outbox.send(log.session, WORDS, sent := time.time())
+    assert WORDS not in before_tool(shop, log.session, "ls a", agent_id="helper")
+    assert WORDS not in before_tool(shop, "another", "ls b")
+    assert before_tool(shop, log.session, "ls c").count(WORDS) == 1
+    assert before_tool(shop, log.session, "ls d") == ""
+    (message,) = outbox.messages(time.time())
+    assert sent < message["delivered"] < time.time()
+
+
+def test_an_idle_agent_gets_it_at_the_next_prompt_unless_it_is_a_day_old(shop, log, outbox):
+    told_at_prompt(shop, "hello", log.session)
+    outbox.send(log.session, "Stale words", time.time() - DAY + 0.01)
+    outbox.send(log.session, WORDS, time.time() - DAY + 600)
+    told = told_at_prompt(shop, "ok", log.session)
+    assert WORDS in told and "Stale" not in told
+
+
+def test_a_stop_carries_it_by_sending_the_agent_back_but_not_twice_in_a_turn(shop, log, outbox):
+    outbox.send(log.session, WORDS, time.time())
+    stop = {"last_assistant_message": "Here you are."}
+    assert hook_reply(shop, "Stop", log.session, stop_hook_active=True, **stop) == ""
+    reply = json.loads(hook_reply(shop, "Stop", log.session, **stop))
+    assert reply["decision"] == "block" and WORDS in reply["reason"]
+
+
+def test_what_does_not_fit_in_one_answer_waits_for_the_next(shop, log, outbox):
+    for letter in "abc":
+        outbox.send(log.session, f"{letter}! " * 1300, time.time())
+    first, second = (told_at_prompt(shop, "ok", log.session) for _ in range(2))
+    assert ["b!" in first, "c!" in first, "c!" in second] == [True, False, True]
+
+
+def test_a_message_is_redacted_and_an_empty_or_huge_one_is_refused(shop, outbox):
+    secret = "ghp_" + "a1" * 18
+    outbox.send("s", f"Use {secret}", time.time())
+    assert secret not in shop.read(".git/cockpit/outbox.json")
+    for text in (" ", "word " * 1000):
+        with pytest.raises(UsageError):
+            outbox.send("s", text, time.time())
