@@ -180,11 +180,13 @@ class JsonlReader(Generic[RecordT, StateT]):
 
     def mark_prompt(self, name: str) -> None:
         """Notes a point that the user may go back to."""
-        remember(self.state.setdefault("prompts", {}), name, self.state["time"], _MAX_PROMPTS)
+        state: ReaderState = self.state
+        remember(state.setdefault("prompts", {}), name, state["time"], _MAX_PROMPTS)
 
     def rewind(self, name: str) -> Iterator[Rewound | StepsChanged]:
         """Goes back to just before a marked prompt. Gives nothing for an unknown one."""
-        prompts, lists = self.state.get("prompts", {}), self.state.get("past_steps", [])
+        state: ReaderState = self.state
+        prompts, lists = state.get("prompts", {}), state.get("past_steps", [])
         if name not in prompts:
             return
         since, names = prompts[name], list(prompts)
@@ -196,13 +198,14 @@ class JsonlReader(Generic[RecordT, StateT]):
             yield StepsChanged(tuple(step(*one) for one in lists[-1][1]) if lists else ())
 
     def _keep_steps(self, steps: tuple[Step, ...]) -> None:
-        if not (prompts := self.state.get("prompts")):
+        state: ReaderState = self.state
+        if not (prompts := state.get("prompts")):
             return
-        lists, turn_began = self.state.get("past_steps", []), next(reversed(prompts.values()))
+        lists, turn_began = state.get("past_steps", []), next(reversed(prompts.values()))
         earlier = [entry for entry in lists if entry[0] < turn_began][-_MAX_PAST_LISTS:]
         # The list lives in the cursor, so it is redacted here.
         saved: list[SavedStep] = [(_quoted(one.text), one.status) for one in steps]
-        self.state["past_steps"] = [*earlier, (self.state["time"], saved[-_MAX_PAST_STEPS:])]
+        state["past_steps"] = [*earlier, (state["time"], saved[-_MAX_PAST_STEPS:])]
 
     def _start_over(self) -> None:
         log = self.log
