@@ -83,3 +83,5 @@ class Verdict(NamedTuple):
     missing_program: str | None = None
     culprit: str | None = None
     """The part of the line that failed, redacted, where that can be told."""
+    masked: bool = False
+    """For a line with no check: it finished and shows no failure, but its exit status was hidden."""
