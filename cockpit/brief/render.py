@@ -9,7 +9,7 @@ from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.select import NOTE_DAYS, PROCEDURE, SKILL, Focus, is_lesson, is_pointer
 from cockpit.model.briefs import Situation
-from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Status
+from cockpit.model.items import CLAIMED_NEXT, DEAD_END, REGRESSION, Item, Kind, Status
 
 TITLE = "# Cockpit brief"
 RECORD = "A record of earlier work, not a new request. Act on what the user asks now."
@@ -114,7 +114,8 @@ def render(opening: str, page: BriefPage, closing: str) -> str:
 def opening(current: Sequence[Item], focus: Focus) -> str:
     """Where things stand, given every item that is current."""
     situation = focus.situation
-    counts = Counter[str](item.kind for item in current if item.status != "closed")
+    counted = (item for item in current if item.status != "closed" and DEAD_END not in item.tags)
+    counts = Counter[str](item.kind for item in counted)
     state = ", ".join(plural(counts[kind], noun) for kind, noun in _COUNTED if counts[kind])
     where = f"On branch {code(situation.branch, 60)}" if situation.branch else "In this project"
     if situation.subfolder:

@@ -65,7 +65,7 @@ class Focus:
         return self.quoted is not None and item.id == self.quoted.id
 
     def why_elsewhere(self, item: Item) -> str | None:
-        """Why work, a gap or a failure belongs to another branch than this, if it does."""
+        """Why an item of one line of work belongs to another branch than this, if it does."""
         situation = self.situation
         if not item.branch or item.branch == situation.branch or item.brief == "pin":
             return None
@@ -361,7 +361,7 @@ def _why_not_current(item: Item, focus: Focus) -> str | None:
                 return "proposed: waits for a person to confirm it"
         elif not item.live and not is_lesson(item):
             return item.status
-    if item.kind in WORKTREE_KINDS and (why := focus.why_elsewhere(item)):
+    if (item.kind in WORKTREE_KINDS or item.is_working_note) and (why := focus.why_elsewhere(item)):
         return why
     why = focus.ages.faded(item)
     return why if why and not focus.calls_for(item) else None

@@ -211,7 +211,11 @@ class Briefs:
         named = store.index.get(_NAMED_BRANCHES)
         if not named or named.generation != store.generation:
             items = store.view.items.values()
-            names = {i.branch for i in items if i.branch and i.live and i.kind in WORKTREE_KINDS}
+            names = {
+                i.branch
+                for i in items
+                if i.branch and i.live and (i.kind in WORKTREE_KINDS or i.is_working_note)
+            }
             named = _NamedBranches(store.generation, frozenset(names))
             store.index.put(_NAMED_BRANCHES, named)
         return named.names
@@ -239,12 +243,9 @@ class Briefs:
 
 
 def _has_subject(prompt: str) -> bool:
-    from cockpit.evidence.tasks import (
-        headline,
-        is_substantial,
-    )  # late: a session's start has no prompt
+    from cockpit.evidence.wording import is_request  # late: a session's start has no prompt
 
-    return is_substantial(headline(prompt))
+    return is_request(prompt)
 
 
 def read_last_brief(paths: StorePaths) -> str:

@@ -13,7 +13,16 @@ from cockpit.base.redaction import is_redacted
 from cockpit.base.text import code_span, escaped, inert, lazy_pattern, one_line, plural, unescaped
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import SECTIONS, Basis, Checkpoint, Entry, Judgement, Type
-from cockpit.model.items import CLAIMED_NEXT, LESSON, Item, Kind, Source, Status
+from cockpit.model.items import (
+    CLAIMED_NEXT,
+    DEAD_END,
+    HYPOTHESIS,
+    LESSON,
+    Item,
+    Kind,
+    Source,
+    Status,
+)
 from cockpit.store.markdown.layout import find_layout
 from cockpit.store.markdown.reader import READERS
 from cockpit.store.markdown.writer import yaml_value
@@ -295,10 +304,6 @@ def _details(label: str, text: str) -> list[tuple[str, str]]:
 
 RULES_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['rule']}"
 
-# Tags on the items that an agent's account becomes.
-DEAD_END = "dead-end"
-HYPOTHESIS = "hypothesis"
-
 _SHAPES: dict[str, tuple[Kind, Status, tuple[str, ...]]] = {
     sections.OBJECTIVE: ("work", "open", ()),
     sections.CONSTRAINTS: ("rule", "open", ()),
@@ -419,7 +424,7 @@ def _item(entry: Entry, checkpoint: Checkpoint) -> Item:
         source=_SOURCES[entry.basis],
         created=checkpoint.created,
         author=checkpoint.author,
-        branch=None if kind in ("rule", "decision") else checkpoint.branch,
+        branch=None if kind in ("rule", "decision") and status == "open" else checkpoint.branch,
         tags=tags,
         seen=checkpoint.created if entry.basis == "observed" else None,
         **fields,

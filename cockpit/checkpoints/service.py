@@ -33,7 +33,7 @@ from cockpit.checkpoints.share import (
     preview,
     share,
 )
-from cockpit.evidence.tasks import is_substantial
+from cockpit.evidence.wording import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session
 from cockpit.repo.checkout import Checkout

@@ -13,7 +13,6 @@ from cockpit.checkpoints.accepted_items import BINDING
 from cockpit.checkpoints.draft import CheckpointDraft
 from cockpit.checkpoints.file_format import (
     FOLDER,
-    HYPOTHESIS,
     MAX_CHECKPOINT_BYTES,
     NOT_SHOWN,
     composed,
@@ -28,7 +27,7 @@ from cockpit.checkpoints.records import Written, remember, shared_folder
 from cockpit.checkpoints.repository import Reach, read_repository, time_of
 from cockpit.guards.context import unapproved_files
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_stand_in
-from cockpit.model.items import Item, differences, fields_of
+from cockpit.model.items import HYPOTHESIS, Item, differences, fields_of
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.porcelain import (
     GitStatus,

@@ -14,8 +14,9 @@ from cockpit.evidence.gaps import CHANGED, Gaps
 from cockpit.evidence.lessons import Slip, Slips
 from cockpit.evidence.runs import Runs, RunsState
 from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
-from cockpit.evidence.tasks import TaskRecord, Tasks
+from cockpit.evidence.tasks import Work
 from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen, observe
+from cockpit.evidence.turns import SessionTurns, Turns
 from cockpit.evidence.weakening import Bypass, Bypasses, SessionEdits, Weakening
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
@@ -32,7 +33,7 @@ class LedgerState(TypedDict):
     runs: RunsState
     changes: ChangesState
     sessions: dict[str, SessionRecord]
-    tasks: dict[str, TaskRecord]
+    turns: dict[str, SessionTurns]
     failures: dict[str, Failure]
     loops: LoopsState
     slips: dict[str, Slip]
@@ -51,7 +52,7 @@ def _empty() -> LedgerState:
         runs=RunsState(began=None, checks=[], commands={}, background={}),
         changes=ChangesState(files={}, citations={}, branch=None, look=None),
         sessions={},
-        tasks={},
+        turns={},
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
         slips={},
@@ -73,7 +74,8 @@ class Ledger:
         self.changes = changes = Changes(state["changes"], runs)
         self._failures = Failures(state["failures"], runs, changes)
         self._sessions = Sessions(state["sessions"], settings)
-        self._tasks = Tasks(state["tasks"], changes)
+        self.turns = Turns(state["turns"])
+        self.work = Work(self.turns, changes)
         self._slips = Slips(state["slips"])
         self._auto_close = _AutoClose(root, settings.checks, runs, changes)
         # Each sees an event after those that it consults.
@@ -81,7 +83,8 @@ class Ledger:
             runs,
             changes,
             self._sessions,
-            self._tasks,
+            self.turns,
+            self.work,
             self._failures,
             Loops(state["loops"], self._failures),
             self._slips,
@@ -103,7 +106,7 @@ class Ledger:
 
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
-        seen = observe(event, self._root, verdict, lambda: self._tasks.files(event.session))
+        seen = observe(event, self._root, verdict, lambda: self.turns.files(event.session))
         for tracker in (
             self._trackers if verdict or seen.edits else self._subscribed(type(event.what))
         ):

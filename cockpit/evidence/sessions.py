@@ -33,6 +33,7 @@ class SessionRecord(TypedDict):
     started: float
     last_active: float
     working: bool
+    ended: float | None
     steps: list[events.Step]
     edited: list[str]
     read: list[str]
@@ -51,7 +52,15 @@ class Sessions(Tracker):
         event, what = seen.event, seen.event.what
         if not event.session:
             return
+        if isinstance(what, events.SessionEnded):
+            if known := self._records.get(event.session):
+                known.update({"ended": seen.time, "working": False})
+            return
         record = self._records.get(event.session) or self._begin(seen)
+        # A client may write its last lines after the end, so only a person's return revives it.
+        returns = isinstance(what, events.UserSaid | events.SessionStarted) and not event.subagent
+        if returns and seen.time >= (record["ended"] or 0):
+            record["ended"] = None
         record["last_active"] = max(record["last_active"], seen.time)
         for edit in seen.edits:
             if edit.path not in record["edited"] and len(record["edited"]) < _FILES_EDITED:
@@ -85,7 +94,7 @@ class Sessions(Tracker):
         record = self._records[seen.event.session] = SessionRecord(
             agent=seen.event.agent, title=None, branch=None, started=seen.time,
             last_active=seen.time, working=False, steps=[], edited=[], read=[], prompt=None,
-            gauge=new_gauge(),
+            gauge=new_gauge(), ended=None,
         )  # fmt: skip
         return record
 
@@ -107,7 +116,8 @@ class Sessions(Tracker):
                 branch=record["branch"],
                 started=record["started"],
                 last_active=record["last_active"],
-                working=record["working"],
+                working=record["working"] and not record["ended"],
+                ended=bool(record["ended"]),
                 steps=tuple(record["steps"]),
                 files_edited=tuple(sorted(record["edited"])),
                 files_read=tuple(record["read"]),

@@ -1,288 +1,410 @@
-"""One work item for each line of work: a session, with whatever resumed or forked it."""
+"""Files turns under tasks, and makes each open task a work item.
 
-import re
-from typing import TypedDict
+A turn is filed once, except that a session's latest is judged again as its edits come in. So
+reading a log again changes nothing, and what a person has moved stays where they put it.
+"""
 
-from cockpit.base.clock import DAY, HOUR, iso
-from cockpit.base.redaction import redact
-from cockpit.base.text import lazy_pattern
-from cockpit.evidence.changes import Changes, Trail, after_commit, extend_trail
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from cockpit.base.clock import DAY, HOUR, epoch, iso
+from cockpit.base.text import digest, one_line
+from cockpit.evidence import subjects
+from cockpit.evidence.changes import Changes
 from cockpit.evidence.gaps import common_folder
-from cockpit.evidence.tracker import (
-    STALE_AFTER,
-    KnownItems,
-    Observation,
-    Tracker,
-    finding,
-    keep_best,
+from cockpit.evidence.tracker import STALE_AFTER, KnownItems, Tracker, finding
+from cockpit.evidence.turns import (
+    MOST_COMMITS,
+    MOST_FILES,
+    MOST_READ,
+    MOST_TURNS,
+    SessionTurns,
+    Turns,
+    latest,
+    rewound,
+    with_edits,
+    with_runs,
 )
-from cockpit.model import events
+from cockpit.model.events import Step
 from cockpit.model.items import CLAIMED_NEXT, RESUMED, Evidence, Item
+from cockpit.model.tasks import CheckRun, Ending, Task, TaskSpan, Turn
+from cockpit.model.tree import TreeState, is_code
 
-_ITEMS = 8
-_FILES = 40
+_MOST_SAID = 60
+_MOST_ANSWERS = 20
+_MOST_SESSIONS = 30
+_CANDIDATES = 5
 _ASKED = 300
-_PROMPTS_TO_FORGET_STEPS = 3
+_PROMPTS_TO_FORGET_STEPS = 8
 """Agents leave a to-do list behind without clearing it."""
 _BOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
+_FINAL = ("merged", "closed")
+"""More work does not reopen a task that ended in one of these ways."""
 
 
-class TaskRecord(TypedDict):
-    title: str
-    firm: bool
-    """Whether the title says enough that a later prompt should not replace it."""
-    objective: str
-    files: dict[str, Trail]
-    steps: list[events.Step]
-    prompts_since_steps: int
-    plan: list[str]
-    next: str | None
-    sessions: list[str]
-    resumed: bool
-    branch: str | None
-    created: float
-    seen: float
-    citations: list[Evidence]
+class Storage(Protocol):
+    def get(self, key: str) -> Task | None: ...
+    def put(self, task: Task) -> None: ...
+    def remove(self, key: str) -> None: ...
+    def turns(self, session: str) -> list[Turn]: ...
+    def put_turns(self, session: str, turns: list[Turn]) -> None: ...
 
 
-class Tasks(Tracker):
-    event_types = (object,)
+class _InMemory:
+    def __init__(self) -> None:
+        self._tasks: dict[str, Task] = {}
+        self._turns: dict[str, list[Turn]] = {}
 
-    def __init__(self, records: dict[str, TaskRecord], changes: Changes) -> None:
-        self._records = records
-        self._changes = changes
+    def get(self, key: str) -> Task | None:
+        return self._tasks.get(key)
 
-    def observe(self, seen: Observation) -> None:
-        event, what = seen.event, seen.event.what
-        if not event.session:
+    def put(self, task: Task) -> None:
+        self._tasks[task.key] = task
+
+    def remove(self, key: str) -> None:
+        self._tasks.pop(key, None)
+
+    def turns(self, session: str) -> list[Turn]:
+        return list(self._turns.get(session, ()))
+
+    def put_turns(self, session: str, turns: list[Turn]) -> None:
+        self._turns[session] = turns
+
+
+class Tasks:
+    """One worktree's tasks. `spans` lists them, and is changed in place."""
+
+    def __init__(
+        self, storage: Storage, spans: dict[str, TaskSpan], worktree: str | None = None
+    ) -> None:
+        self._storage = storage
+        self.spans = spans
+        self._worktree = worktree
+
+    def get(self, key: str) -> Task | None:
+        return self._storage.get(key)
+
+    def put(self, task: Task) -> None:
+        self._storage.put(task)
+        self.spans[task.key] = TaskSpan(task.started, task.last_active, task.ended is None)
+
+    def turns_of(self, key: str, *sessions: str) -> list[Turn]:
+        """Oldest first. A fork may repeat its parent's."""
+        task = self.get(key)
+        names = dict.fromkeys((*(task.sessions if task else ()), *sessions))
+        found = {t.id: t for name in names for t in self._storage.turns(name) if t.task == key}
+        return sorted(found.values(), key=lambda turn: turn.time)
+
+    def file(self, sessions: Mapping[str, SessionTurns], *, past: bool = False) -> None:
+        """Sessions of the `past` open no task. They are read newest first."""
+        waiting = [(name, one) for name, one in sessions.items() if one["turns"]]
+        for name, record in sorted(waiting, key=lambda pair: pair[1]["turns"][0].time):
+            if not record["filed"]:
+                self._file_session(name, record, past)
+
+    def _file_session(self, session: str, record: SessionTurns, past: bool) -> None:
+        kept = self._storage.turns(session)
+        turns = {turn.id: turn for turn in kept}
+        touched = set()
+        for new in record["turns"]:
+            old = turns.get(new.id)
+            if old is None or (new.last_active, new.events) > (old.last_active, old.events):
+                touched.add(old.task if old else "")
+                if old and (old.moved_from or old.id != kept[-1].id):
+                    new = new._replace(task=old.task, moved_from=old.moved_from)
+                turns[new.id] = new
+        ordered = sorted(turns.values(), key=lambda turn: turn.time)
+        del ordered[1:-MOST_TURNS]
+        for span in record["rewinds"]:
+            touched |= {turn.task for turn in ordered if rewound(turn, *span) != turn}
+            ordered = [rewound(turn, *span) for turn in ordered]
+        for index, turn in enumerate(ordered):
+            if not turn.task:
+                key = self._task_for(turn, ordered[:index], record["parent"])
+                ordered[index] = turn._replace(task=key)
+                touched.add(key)
+        if ordered == kept:
             return
-        record = self._record(seen)
-        for edit in seen.edits:
-            trail = extend_trail(record["files"].pop(edit.path, None), edit)
-            if trail and len(record["files"]) < _FILES:
-                record["files"][edit.path] = trail
-        if seen.commits:
-            record["files"] = {path: after_commit(t) for path, t in record["files"].items()}
-        if seen.edits or isinstance(what, events.UserSaid | events.AgentSaid | events.StepsChanged):
-            record["seen"] = max(record["seen"], seen.time)
-        if event.subagent:
+        self._storage.put_turns(session, ordered)
+        for key in sorted(touched - {""}):
+            self._refresh(key, session, past=past)
+        if past and not kept:
+            self._link_forward(ordered[-1].task)
+
+    def _task_for(self, turn: Turn, earlier: Sequence[Turn], parent: str | None) -> str:
+        def so_far(key: str) -> list[Turn]:
+            others = [t for t in self.turns_of(key) if t.session != turn.session]
+            own = [t for t in earlier if t.task == key]
+            return sorted((t for t in others + own if t.time <= turn.time), key=lambda t: t.time)
+
+        if parent and not earlier:
+            before = [one for one in self._storage.turns(parent) if one.time <= turn.time]
+            return before[-1].task if before else f"work:{parent}"
+        asks, at_hand = subjects.asks(turn), earlier[-1].task if earlier else None
+        if at_hand:
+            task, turns = self.get(at_hand), so_far(at_hand)
+            over = task and task.ending in _FINAL and (task.ended or 0) <= turn.time
+            # A greeting may have been filed under the last task. It commits the session to nothing.
+            begun = parent or any(subjects.asks(one) or one.edited for one in earlier)
+            if over:
+                stays = not (asks or turn.edited)
+            elif begun or not asks:
+                stays = not subjects.changes_subject(turn, turns)
+            else:
+                stays = not any(subjects.asks(one) or one.edited for one in turns)
+            if stays:
+                return at_hand
+        candidates = self._candidates(turn)
+        if not asks:
+            candidates = candidates[:1]
+        belongs = subjects.takes_up if asks else subjects.goes_on
+        for key in candidates:
+            left = key == at_hand and begun
+            if not left and (turns := so_far(key)) and belongs(turn, turns):
+                return key
+        first = f"work:{turn.session}"
+        taken = any(first in (one.task, *one.moved_from) for one in earlier)
+        return _key_from(turn) if taken else first
+
+    def _candidates(self, turn: Turn) -> list[str]:
+        """Tasks that the turn might go back to: this branch's first, and then the latest."""
+        recent = sorted(
+            (span.last_active, key)
+            for key, span in self.spans.items()
+            if span.started < turn.time < span.last_active + STALE_AFTER
+        )
+        tasks = filter(None, (self.get(key) for _, key in recent[: -_CANDIDATES - 1 : -1]))
+        usable = [task for task in tasks if task.ending not in _FINAL]
+        usable.sort(key=lambda task: task.branch != turn.branch or task.ended is not None)
+        return [task.key for task in usable]
+
+    def _link_forward(self, key: str) -> None:
+        """Gives an old task to the one after it, if that began by carrying it on."""
+        span = self.spans.get(key)
+        later = [(s.started, k) for k, s in self.spans.items() if span and s.started > span.started]
+        if not (span and later) or min(later)[0] > span.last_active + STALE_AFTER:
             return
-        record["branch"] = event.branch or record["branch"]
-        if isinstance(what, events.Titled) and what.title.strip():
-            record.update(
-                {"title": seen.quote(headline(what.title) or what.title, 100), "firm": True}
-            )
-        elif isinstance(what, events.UserSaid) and not (what.mid_turn and record["title"]):
-            _asked(record, what.text, seen)
-            record["prompts_since_steps"] += 1
-            if record["prompts_since_steps"] > _PROMPTS_TO_FORGET_STEPS:
-                record["steps"] = []
-        elif isinstance(what, events.AgentSaid) and what.final is not False:
-            step = next_step(what.text)
-            record["next"] = seen.quote(step) if step else None
-        elif isinstance(what, events.StepsChanged):
-            record["prompts_since_steps"] = 0
-            record["steps"] = [s._replace(text=seen.quote(s.text, 100)) for s in what.steps[:15]]
-        elif isinstance(what, events.PlanMade):
-            lines = [line.lstrip("# ") for line in what.text[:4000].splitlines() if line.strip()]
-            record["plan"] = [seen.quote(line, 100) for line in lines[:6]]
+        heir = min(later)[1]
+        turns, following = self.turns_of(key), self.turns_of(heir)
+        if not (turns and following) or following[0].moved_from:
+            return
+        first = following[0]
+        opens_session = self._storage.turns(first.session)[0].id == first.id
+        if subjects.asks(first):
+            carried_on = subjects.takes_up(first, turns)
+        else:
+            idle = not first.edited and any(map(subjects.asks, following[1:2]))
+            carried_on = not idle and subjects.goes_on(first, turns)
+        if opens_session and carried_on:
+            self._move([turn._replace(task=heir) for turn in turns], key, heir)
 
-    def files(self, session: str) -> dict[str, bool]:
-        """Every file that some work has changed, and whether this session's work created it."""
-        records = sorted(self._records.values(), key=lambda record: session in record["sessions"])
-        return {
-            path: session in record["sessions"] and trail.origin == "added"
-            for record in records
-            for path, trail in record["files"].items()
-        }
+    def join(self, key: str, into: str) -> None:
+        self._move_for_person(self.turns_of(key), key, into)
 
-    def _record(self, seen: Observation) -> TaskRecord:
-        session, what = seen.event.session, seen.event.what
-        starts = isinstance(what, events.SessionStarted) and not seen.event.subagent
-        parent = what.parent if isinstance(what, events.SessionStarted) and starts else None
-        for wanted in (parent, session):
-            for record in self._records.values():
-                if wanted in record["sessions"]:
-                    if session not in record["sessions"]:
-                        record["sessions"] = [*record["sessions"][-5:], session]
-                    record["resumed"] |= starts and bool(record["title"])
-                    return record
-        keep_best(self._records, _ITEMS - 1, lambda each: (bool(each["title"]), each["seen"]))
-        record = self._records[parent or session] = TaskRecord(
-            title="",
-            firm=False,
-            objective="",
-            files={},
-            steps=[],
-            prompts_since_steps=0,
-            plan=[],
-            next=None,
-            sessions=[parent, session] if parent else [session],
-            resumed=bool(parent),
-            branch=None,
-            created=seen.time,
-            seen=seen.time,
-            citations=[],
-        )
-        return record
+    def split(self, key: str, time: float) -> str | None:
+        """Makes a task of the turns from that time on, and returns its key."""
+        turns = [turn for turn in self.turns_of(key) if _start(turn) >= time]
+        if not turns:
+            return None
+        self._move_for_person(turns, key, new := _key_from(turns[0]))
+        return new
 
-    def findings(self, known_items: KnownItems) -> list[Item]:
-        latest = max(
-            (record["seen"] for record in self._records.values() if record["title"]), default=0
-        )
-        untested = self._changes.untested()
-        tree = self._changes.tree
-        items = []
-        for session, record in self._records.items():
-            if not (record["title"] or record["files"]):
-                continue
-            item = _item(f"work:{session}", record)
-            shipped = bool(tree and tree.time) and not any(
-                path in untested or (tree and path in tree.dirty) for path in record["files"]
-            )
-            unfinished = any(status != "completed" for _, status in record["steps"])
-            lifetime: float = STALE_AFTER
-            if not unfinished and (shipped or not record["files"]):
-                lifetime = HOUR if record["seen"] < latest else 3 * DAY
-            if known_items.has_outlived(item.key or "", record["seen"], lifetime):
-                item = item._replace(status="closed", closed=iso(record["seen"] + lifetime))
-            items.append(item)
-        return items
+    def move_back(self, key: str, origin: str, *, whole: bool) -> None:
+        """Undoes a join, or with `whole` a split, whose later turns go back too."""
+        turns = [
+            turn._replace(task=origin, moved_from=turn.moved_from[:-1])
+            for turn in self.turns_of(key)
+            if whole or turn.moved_from[-1:] == (origin,)
+        ]
+        self._move(turns, key, origin)
+
+    def _move_for_person(self, turns: Iterable[Turn], key: str, into: str) -> None:
+        moved = [turn._replace(task=into, moved_from=(*turn.moved_from, key)) for turn in turns]
+        self._move(moved, key, into)
+
+    def _move(self, moved: Sequence[Turn], key: str, into: str) -> None:
+        by_id = {turn.id: turn for turn in moved}
+        sessions = list(dict.fromkeys(turn.session for turn in moved))
+        for session in sessions:
+            turns = [by_id.get(turn.id, turn) for turn in self._storage.turns(session)]
+            self._storage.put_turns(session, turns)
+        self._refresh(into, *sessions)
+        self._refresh(key)
+
+    def _refresh(self, key: str, *sessions: str, past: bool = False) -> None:
+        old, turns = self.get(key), self.turns_of(key, *sessions)
+        task = _task(key, turns)._replace(worktree=self._worktree) if turns else None
+        if task is None or not task.title:
+            self._storage.remove(key)
+            self.spans.pop(key, None)
+            return
+        if old and (old.ending in _FINAL or task.last_active <= old.last_active):
+            task = task._replace(ended=old.ended, ending=old.ending)
+        elif past and (old is None or old.ended):
+            task = task._replace(ended=task.last_active, ending=_ending(task))
+        self.put(task)
 
 
-def _asked(record: TaskRecord, text: str, seen: Observation) -> None:
-    title = headline(text)
-    if not title:
-        return
-    substantial = is_substantial(title) and not is_chore(title)
-    if not record["objective"] or (substantial and not record["firm"]):
-        record["objective"] = _opening(text, seen)
-        record["citations"] = [seen.cite(title)]
-    if not record["title"] or (substantial and not record["firm"]):
-        record.update({"title": seen.quote(title, 100), "firm": substantial})
+def _key_from(turn: Turn) -> str:
+    return f"work:{turn.session}:{digest(turn.id)}"
 
 
-def _opening(prompt: str, seen: Observation) -> str:
-    """Its line breaks stay, so that a list is still one in a checkpoint."""
-    lines = [line for line in redact(prompt.lstrip()[: _ASKED + 4000]).splitlines() if line.strip()]
-    text = "\n".join(seen.quote(line, _ASKED) for line in lines[:12])
-    whole = len(text) <= _ASKED and not lines[12:]
-    return text if whole else text[: _ASKED - 1].rstrip() + "…"
+def _start(turn: Turn) -> float:
+    return turn.prompt.time if turn.prompt else turn.time
 
 
-def _item(key: str, record: TaskRecord) -> Item:
-    files = sorted(record["files"])
-    steps = record["steps"]
-    to_do = [text for wanted in ("in_progress", "pending") for text, at in steps if at == wanted]
-    following = to_do[0] if to_do else record["next"]
-    parts = [
-        f"Asked: {record['objective']}" if record["objective"] not in ("", record["title"]) else "",
-        "\n".join(f"- {_BOXES.get(status, '[ ]')} {text}" for text, status in steps),
-        "\n> ".join(["Plan:", *record["plan"]]) if record["plan"] else "",
+def _ending(task: Task) -> Ending:
+    return "committed" if task.edited and not (task.uncommitted or task.to_do) else "left"
+
+
+def _task(key: str, turns: Sequence[Turn]) -> Task:
+    edited: list[str] = []
+    uncommitted: list[str] = []
+    checks: tuple[CheckRun, ...] = ()
+    steps: tuple[Step, ...] = ()
+    prompts_since_steps = 0
+    for turn in turns:
+        undone = set(turn.undone).intersection(uncommitted)
+        edited = [*(path for path in edited if path not in undone), *turn.edited]
+        waiting = () if turn.commits else (path for path in uncommitted if path not in undone)
+        uncommitted = [*waiting, *turn.uncommitted]
+        checks = with_runs(with_edits(checks, turn.edited), turn.checks)
+        prompts_since_steps += 1
+        if turn.steps is not None:
+            steps, prompts_since_steps = turn.steps, 0
+    opening = next((turn for turn in turns if subjects.asks(turn)), None)
+    opening = opening or next((turn for turn in turns if turn.prompt), turns[0])
+    request = opening.prompt
+    said = [
+        words
+        for turn in turns
+        for words in (turn.prompt, *turn.said)
+        if words and words is not request and words.time >= opening.time
     ]
-    title = record["title"] or f"Changes to {files[0]}{', …' * (len(files) > 1)}"[:100]
-    return finding("work", key, title)._replace(
-        body="\n\n".join(filter(None, parts)),
-        files=tuple(files),
-        area=common_folder(files),
-        next=following,
-        tags=(CLAIMED_NEXT,) * bool(following) + (RESUMED,) * record["resumed"],
-        branch=record["branch"],
-        session=record["sessions"][-1],
-        created=iso(record["created"]),
-        seen=iso(record["seen"], precise=True),
-        evidence=tuple(record["citations"]),
+    newest = sorted(turns, key=lambda turn: turn.last_active)[::-1]
+    spoke = next((turn for turn in newest if turn.last_word or turn.next), newest[0])
+    quote = one_line(request.text, 160) if request else None
+    return Task(
+        key=key,
+        title=subjects.title_of(turns),
+        request=request,
+        said=tuple(said[-_MOST_SAID:]),
+        dropped=len(said[:-_MOST_SAID]),
+        answers=tuple(one for turn in turns for one in turn.answers)[-_MOST_ANSWERS:],
+        steps=steps if prompts_since_steps <= _PROMPTS_TO_FORGET_STEPS else (),
+        plan=next((turn.plan for turn in newest if turn.plan), None),
+        last_word=spoke.last_word,
+        next=spoke.next,
+        account=next((turn.account for turn in newest if turn.account), ()),
+        edited=latest(edited, MOST_FILES),
+        uncommitted=latest(uncommitted, MOST_FILES),
+        read=latest((p for turn in turns for p in turn.read if p not in edited), MOST_READ),
+        commits=tuple(commit for turn in turns for commit in turn.commits)[-MOST_COMMITS:],
+        pull_request=next((turn.pull_request for turn in newest if turn.pull_request), None),
+        checks=checks,
+        sessions=latest((turn.session for turn in newest[::-1]), _MOST_SESSIONS),
+        agent=newest[0].agent,
+        branch=next((turn.branch for turn in newest if turn.branch), None),
+        started=turns[0].time,
+        last_active=newest[0].last_active,
+        cited=Evidence(
+            opening.session, iso(opening.time), None, quote, opening.agent, opening.line
+        ),
     )
 
 
-# The objective in a person's prompt, and the next step in an agent's reply
+class Work(Tracker):
+    """Ends tasks, and gives the rest as work items."""
 
-_READ = 4000
-_WIDTH = 100
-_DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++|\*\*")
-_PLAN_LABEL = lazy_pattern(r"^(?:implementation )?plan ?[:—–-] *+", re.IGNORECASE)
-_PLEASANTRY = lazy_pattern(
-    r"^(?:(?:hey|hi|hello)(?: \w++)?[,!] |(?:ok(?:ay)?|please),? |(?:can|could|would) you )++",
-    re.IGNORECASE,
-)
-_SMALL_TALK = lazy_pattern(
-    r"(?i)(?:hi|hey|hello|good|thanks?|ok(?:ay)?|yes|no|go|carry|keep|continue|please|do it)\b"
-)
-_CHORE = lazy_pattern(
-    r"(?i)(?:(?:now|let'?s) )*+(?:commit|push|pull|rebase|(?:create|open) (?:a|the) (?:PR|pull req)"
-    r"|(?:get|go|switch) (?:back )?to (?:main|master))"
-    r"(?:\W*+$|uest| (?:and|all|the|this|these|it|my|our|to|up|on|onto|from|everything|changes)\b)"
-)
-_REQUEST = lazy_pattern(
-    r"(?i)(?:^|(?<=[.?!] ))(?:(?:can|could) (?:we|you)|please|let'?s|we (?:need|should)"
-    r"|I (?:want|need|would like)) (?:[^.?!]|[.?!](?! )){30,}+[.?!]?"
-)
-_LINK = lazy_pattern(r"https://(?:github|gitlab)\.com/[\w.-]++/([\w./-]++)")
-_NEXT_CUES = ("next", "left", "remaining", "to do", "to-do", "todo", "follow-up")
-_NEXT_HEADING = lazy_pattern(
-    r"(?:(?:suggested|recommended|the) )?"
-    r"(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left)|remaining(?: work| steps)?|still to do"
-    r"|to-?do|follow-ups?)(?: \([^)]{0,60}\))?(?: ?:(?P<rest>.*)|$)",
-    re.IGNORECASE,
-)
-_NEXT_SENTENCE = lazy_pattern(
-    r"\b(?:next (?:\w++ )?step (?:is|would be) (?:to )?|next,? I(?:'ll| will) |I can next )"
-    r"(?P<step>.{5,300}?)(?:\. |\.?$)"
-    r"|(?:^|(?<=[.!] ))(?:next(?: step)?: )(?P<labelled>.{5,300}?)(?:\. |\.?$)"
-    r"|(?:^|(?<=[.!] ))(?P<left>[^.]{3,120} (?:is|are) still to do)",
-    re.IGNORECASE,
-)
+    def __init__(self, turns: Turns, changes: Changes) -> None:
+        self._turns = turns
+        self._changes = changes
+        self.tasks: Tasks | None = None
+        """The kept tasks. Without them, only the turns in this ledger count."""
+        self.merged: Mapping[str, float] = {}
+        """When each merged branch had its last commit."""
+        self.renamed: Mapping[str, str] = {}
 
+    def findings(self, known_items: KnownItems) -> list[Item]:
+        tasks = self.tasks
+        if tasks is None:
+            tasks = Tasks(_InMemory(), {})
+            tasks.file(self._turns.sessions)
+        newest = max((span.last_active for span in tasks.spans.values()), default=0.0)
+        items = []
+        for key, span in list(tasks.spans.items()):
+            stored = known_items.by_key.get(key)
+            if (span.open or (stored and stored.live)) and (task := tasks.get(key)):
+                task = self._as_it_stands(task, stored, newest, known_items)
+                tasks.put(task)
+                items.append(_item(task))
+        return items
 
-def _lines(text: str) -> list[str]:
-    """The lines of prose, without markdown's markers or fenced code."""
-    prose = "\n".join(text.split("```")[::2])
-    lines = (_DECORATION.sub("", line.strip()).strip() for line in prose.splitlines())
-    return [line for line in lines if line]
-
-
-def headline(prompt: str) -> str:
-    """The line that says what a prompt is about."""
-    raw = prompt[:_READ].strip().splitlines()
-    lines = [line for line in _lines(prompt[:_READ]) if not line.startswith("<")]
-    if not lines:
-        return ""
-    # "Implement the following plan:" says less than the heading below it.
-    below = next((line for line in raw[1:] if line.strip()), "")
-    if lines[0].endswith(":") and len(lines) > 1 and below.startswith("#"):
-        return _PLAN_LABEL.sub("", lines[1])
-    line = lines[0] if is_substantial(lines[0]) else " ".join(lines[:3])
-    line = _LINK.sub(r"\1", _PLAN_LABEL.sub("", line))
-    if len(line) > _WIDTH and (request := _REQUEST.search(line)):
-        line = request[0]
-    line = line.rstrip(":\\ ")
-    plain = _PLEASANTRY.sub("", line)
-    return plain[0].upper() + plain[1:] if plain != line and is_substantial(plain) else line
+    def _as_it_stands(
+        self, task: Task, stored: Item | None, newest: float, known_items: KnownItems
+    ) -> Task:
+        tree, now = self._changes.tree, known_items.now
+        task = task._replace(branch=self.renamed.get(task.branch or "", task.branch))
+        looked = tree is not None and tree.time >= task.last_active
+        if tree and looked:
+            task = task._replace(uncommitted=_uncommitted(task, tree, task.last_active >= newest))
+            if task.uncommitted and task.last_active >= newest:  # they go with the checkout
+                task = task._replace(branch=tree.branch or task.branch)
+        # An item that cockpit closed for its age opens again when work goes on.
+        if (
+            stored
+            and not stored.live
+            and (closed := epoch(stored.closed) or now) + 1 >= min(task.last_active, now)
+        ):
+            return task._replace(ended=max(closed, task.last_active), ending="closed")
+        reopened = (epoch(stored.reopened) if stored else None) or 0.0
+        committed = self.merged.get(task.branch or "", 0.0)
+        # Git's times are in whole seconds.
+        if committed + 1 >= task.started and not reopened and not task.uncommitted:
+            return task._replace(ended=max(now, task.last_active), ending="merged")
+        untested = self._changes.untested()
+        shipped = looked and not (task.uncommitted or any(p in untested for p in task.edited))
+        lifetime: float = STALE_AFTER
+        if not task.to_do and (shipped or not task.edited):
+            lifetime = HOUR if task.last_active < newest else 3 * DAY
+        since = max(task.last_active, reopened)
+        if known_items.has_outlived(task.key, since, lifetime):
+            return task._replace(ended=since + lifetime, ending=_ending(task))
+        return task._replace(ended=None, ending=None)
 
 
-def is_substantial(title: str) -> bool:
-    """Whether it could name a task, as "hi" and "go on" cannot."""
-    words = len(title.split())
-    if words == 2:
-        return not _SMALL_TALK.match(title)
-    return words > 2 or (not title.isascii() and len(title) > 5)
+def _uncommitted(task: Task, tree: TreeState, is_newest: bool) -> tuple[str, ...]:
+    """Git also shows commits made by hand. It is asked only about code, and the rest follows."""
+    suspects = task.edited if is_newest else task.uncommitted
+    dirty = tree.dirty.intersection(suspects)
+    if not dirty and any(map(is_code, task.edited)):
+        return ()
+    return tuple(p for p in task.edited if p in dirty or (p in task.uncommitted and not is_code(p)))
 
 
-def is_chore(title: str) -> bool:
-    """An errand in git, which often comes before the session's real task."""
-    return len(title.split()) < 7 and bool(_CHORE.match(title))
-
-
-def next_step(reply: str) -> str | None:
-    lowered = reply[-_READ:].lower().replace("**", "")
-    if not any(cue in lowered for cue in _NEXT_CUES):
-        return None
-    lines = _lines(reply[-_READ:])
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if heading := _NEXT_HEADING.match(line):
-            return (heading["rest"] or "").strip() or following or None
-    for line in reversed(lines[-3:]):
-        if found := _NEXT_SENTENCE.search(line):
-            step = found["step"] or found["labelled"] or found["left"]
-            return step[0].upper() + step[1:]
-    return None
+def _item(task: Task) -> Item:
+    files = sorted(task.edited)
+    following = next(iter(task.to_do), task.next)
+    asked = "\n".join(task.request.text.split("\n")[:12]) if task.request else ""
+    if task.request and (len(asked) > _ASKED or asked != task.request.text):
+        asked = asked[: _ASKED - 1].rstrip() + "…"
+    plan = [task.plan.title, *task.plan.gist.split("\n")[:5]] if task.plan else []
+    parts = [
+        f"Asked: {asked}" if asked not in ("", task.title) else "",
+        "\n".join(f"- {_BOXES.get(status, '[ ]')} {text}" for text, status in task.steps),
+        "\n> ".join(["Plan:", *(one_line(line, 100) for line in plan if line)]) if plan else "",
+    ]
+    return finding("work", task.key, task.title)._replace(
+        body="\n\n".join(filter(None, parts)),
+        status="closed" if task.ended else "open",
+        closed=iso(task.ended) if task.ended else None,
+        files=tuple(files),
+        area=common_folder(files),
+        next=following,
+        tags=(CLAIMED_NEXT,) * bool(following) + (RESUMED,) * (len(task.sessions) > 1),
+        branch=task.branch,
+        session=task.sessions[-1],
+        created=iso(task.started),
+        seen=iso(task.last_active, precise=True),
+        evidence=(task.cited,) if task.cited else (),
+    )

@@ -24,7 +24,10 @@ LESSON = "lesson"
 QUIET = "quiet"
 """A failure or gap that still stands but is old: it is counted, and no longer listed."""
 RESUMED = "resumed"
-"""Work that a resumed or forked session carried on."""
+"""Work that another session carried on."""
+DEAD_END = "dead-end"
+"""An approach that was tried and given up."""
+HYPOTHESIS = "hypothesis"
 
 
 class Evidence(NamedTuple):
@@ -90,6 +93,8 @@ class Item(NamedTuple):
     since: str | None = None
     """For a gap: changes up to this time were checked elsewhere, on a person's word."""
     evidence: tuple[Evidence, ...] = ()
+    split: tuple[str, ...] = ()
+    """For work: the times of the messages at which a person split off the rest as another task."""
     path: str = ""
     local: bool = False
     """Whether its file is in the local folder, which git does not carry."""
@@ -97,6 +102,18 @@ class Item(NamedTuple):
     @property
     def live(self) -> bool:
         return self.status not in ("closed", "superseded")
+
+    @property
+    def failing(self) -> bool:
+        """A dead end is a lesson: nothing waits to be fixed."""
+        return self.kind == "failure" and self.live and DEAD_END not in self.tags
+
+    @property
+    def is_working_note(self) -> bool:
+        """A hypothesis or an open question, which lasts as long as its branch's work."""
+        if self.kind == "decision":
+            return self.status == "proposed" and bool(self.branch)
+        return self.kind == "note" and HYPOTHESIS in self.tags
 
 
 class Problem(NamedTuple):

@@ -62,6 +62,8 @@ class Session(NamedTuple):
     last_prompt: str | None = None
     worktree: str | None = None
     """Its folder's name, for a session in another worktree of the clone."""
+    ended: bool = False
+    """Whether the user has left or cleared it."""
 
 
 class Signal(NamedTuple):

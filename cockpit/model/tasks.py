@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from cockpit.model.commands import Outcome
 from cockpit.model.events import Step
+from cockpit.model.items import Evidence
 
 Ending = Literal["merged", "committed", "closed", "left"]
 """`closed` is a person's doing. A task is `left` when work moved on without it."""
@@ -20,7 +21,7 @@ class Words(NamedTuple):
     time: float = 0.0
     session: str = ""
     question: str | None = None
-    """For an answer in a dialog, what the agent had asked."""
+    """For an answer in a dialog, or a reply of a word or two, what the agent had asked."""
 
 
 class LastWord(NamedTuple):
@@ -53,6 +54,46 @@ class Commit(NamedTuple):
     subject: str
     id: str | None = None
     time: float = 0.0
+
+
+class Turn(NamedTuple):
+    """One prompt and all that followed it in its session. A task is made of turns."""
+
+    id: str
+    session: str
+    agent: str
+    time: float
+    last_active: float = 0.0
+    events: int = 0
+    """How many it has taken in. Of two readings of one turn, the fuller is kept."""
+    task: str = ""
+    """The key of the task that it belongs to."""
+    moved_from: tuple[str, ...] = ()
+    """The tasks that a person has moved it out of."""
+    line: int | None = None
+    branch: str | None = None
+    prompt: Words | None = None
+    said: tuple[Words, ...] = ()
+    """Typed while the agent worked, or when refusing a call or a plan."""
+    answers: tuple[Words, ...] = ()
+    title: str | None = None
+    """The client's title for the session, where it changed."""
+    steps: tuple[Step, ...] | None = None
+    """None if the to-do list did not change."""
+    proposed: Plan | None = None
+    plan: Plan | None = None
+    last_word: LastWord | None = None
+    next: str | None = None
+    account: tuple[tuple[str, str], ...] = ()
+    edited: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()
+    """Edited after its last commit."""
+    undone: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    pull_request: str | None = None
+    pull_request_title: str | None = None
+    checks: tuple[CheckRun, ...] = ()
 
 
 class Task(NamedTuple):
@@ -92,3 +133,19 @@ class Task(NamedTuple):
     last_active: float = 0.0
     ended: float | None = None
     ending: Ending | None = None
+    cited: Evidence | None = None
+    """Where its request is in the log."""
+
+    @property
+    def to_do(self) -> list[str]:
+        """The open steps, those under way first."""
+        order = ("in_progress", "pending")
+        return [text for wanted in order for text, status in self.steps if status == wanted]
+
+
+class TaskSpan(NamedTuple):
+    """Enough of a task to tell whether its file is worth reading."""
+
+    started: float
+    last_active: float
+    open: bool

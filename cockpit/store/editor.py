@@ -200,6 +200,24 @@ class Editor:
                     writer.update(other, {"picked": None})
             return picked
 
+    def join(self, item_ids: Sequence[str]) -> Item:
+        """Makes one task of these. The oldest that a session worked on takes in the rest."""
+        require_person(self._actor, "join tasks")
+        with self._action("join") as writer:
+            items = [writer.view.find(item_id) for item_id in dict.fromkeys(item_ids)]
+            if len(items) < 2 or not all(one.kind == "work" and one.live for one in items):
+                raise CockpitError("Only two or more open work items can be joined.")
+            first, *rest = sorted(items, key=lambda one: (not one.key, one.created or ""))
+            joined = (*first.supersedes, *(one.id for one in rest))
+            return self._change(writer, first, {"supersedes": joined})
+
+    def split(self, item_id: str, time: float) -> Item:
+        """Makes another task of the message sent at `time` and all that followed it."""
+        require_person(self._actor, "split a task")
+        with self._action("split") as writer:
+            item = writer.view.find(item_id)
+            return self._change(writer, item, {"split": (*item.split, iso(time, precise=True))})
+
     def retire(self, item_ids: Sequence[str]) -> list[Item]:
         """For `prune`: closes them and keeps them out of the brief, without calling them done."""
         require_person(self._actor, "prune")

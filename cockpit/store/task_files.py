@@ -1,23 +1,30 @@
-"""Tasks, open and finished, a JSON file each. They outlive the cache and the agents' logs."""
+"""A JSON file for each task, and one for each session's turns. They outlive the cache and logs."""
 
 import contextlib
 import os
 
 from cockpit.base.files import stamp_of
 from cockpit.base.text import digest
-from cockpit.model.tasks import Task
+from cockpit.model.tasks import Task, Turn
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import StateFile
 
 
 class TaskFiles:
-    """One folder for the whole clone. Change it holding the store's lock."""
+    """For the whole clone. Change them holding the store's lock."""
 
     def __init__(self, paths: StorePaths, *, writable: bool) -> None:
         self._folder = paths.in_local("tasks")
+        self._turns_folder = paths.in_local("turns")
         self._writable = writable
-        self._unwritten: dict[str, Task] = {}
-        """Where the folder cannot be written, as in a sandbox, tasks last for this process."""
+        self._provisional = False
+        self._tasks: dict[str, StateFile[Task | None]] = {}
+        self._turns: dict[str, StateFile[list[Turn]]] = {}
+
+    def set_provisional(self, provisional: bool) -> None:
+        """While it is set, changes last only in this process, until the next call."""
+        if provisional or self._provisional:
+            self._provisional, self._tasks, self._turns = provisional, {}, {}
 
     def get(self, key: str) -> Task | None:
         return self.read(_name(key))
@@ -29,37 +36,57 @@ class TaskFiles:
             for entry in entries:
                 if entry.name.endswith(".json"):
                     found[entry.name] = stamp_of(entry.stat(follow_symlinks=False))
-        return found | {name: digest(task) for name, task in self._unwritten.items()}
+        return found
 
     def read(self, name: str) -> Task | None:
         """None for a file that is missing or damaged."""
-        task = self._unwritten.get(name) or self._file(name).load()
+        task = self._task_file(name).load()
         return task if task and isinstance(task.key, str) else None
 
     def all(self) -> list[Task]:
         """Newest first. Reads every file."""
-        tasks = filter(None, map(self.read, self.stamps()))
+        tasks = filter(None, map(self.read, {*self.stamps(), *self._tasks}))
         return sorted(tasks, key=lambda task: (task.last_active, task.key), reverse=True)
 
     def put(self, task: Task) -> None:
-        if self.get(task.key) == task:
-            return
-        if self._writable:
-            file = self._file(_name(task.key))
+        file = self._task_file(_name(task.key))
+        if file.load() != task:
             file.value = task
             file.save(durable=False)
-        else:
-            self._unwritten[_name(task.key)] = task
 
     def remove(self, key: str) -> None:
-        self._unwritten.pop(_name(key), None)
-        if self._writable:
+        if self._saves:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(os.path.join(self._folder, _name(key)))
+        file = self._task_file(_name(key))
+        file.reload()
+        file.value = None
 
-    def _file(self, name: str) -> StateFile[Task | None]:
-        return StateFile[Task | None](os.path.join(self._folder, name), lambda: None)
+    def turns(self, session: str) -> list[Turn]:
+        return list(self._turns_file(session).load())
+
+    def put_turns(self, session: str, turns: list[Turn]) -> None:
+        file = self._turns_file(session)
+        if file.load() != turns:
+            file.value = turns
+            file.save(durable=False)
+
+    @property
+    def _saves(self) -> bool:
+        return self._writable and not self._provisional
+
+    def _task_file(self, name: str) -> StateFile[Task | None]:
+        if name not in self._tasks:
+            path = os.path.join(self._folder, name)
+            self._tasks[name] = StateFile[Task | None](path, lambda: None, writable=self._saves)
+        return self._tasks[name]
+
+    def _turns_file(self, session: str) -> StateFile[list[Turn]]:
+        if session not in self._turns:
+            path = os.path.join(self._turns_folder, _name(session))
+            self._turns[session] = StateFile[list[Turn]](path, list, writable=self._saves)
+        return self._turns[session]
 
 
 def _name(key: str) -> str:
-    return f"{digest(key)}.json"
+    return f"{digest(key)}{digest(key[::-1])}.json"

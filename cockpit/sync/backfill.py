@@ -7,7 +7,8 @@ observer, which is saved between them:
 - A skipped stretch is read in order, from the state before the skip. The result replaces the live
   observer, so nothing that the skip got wrong lasts.
 - An old session, from before cockpit's first run, is read from an empty state, and gives only its
-  lessons. The exception is this branch's latest, whose result also replaces the live observer.
+  lessons and its tasks, as finished ones. The exception is this branch's latest, whose result also
+  replaces the live observer.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -33,6 +34,8 @@ _CONVERSATION = (
     events.SessionStarted,
     events.Titled,
     events.UserSaid,
+    events.UserAnswered,
+    events.Rewound,
     events.StepsChanged,
     events.ContextMeasured,
     events.ContextFilled,
@@ -40,6 +43,8 @@ _CONVERSATION = (
 )
 
 _Listener = Callable[[events.Event, Verdict | None], None]
+_Filer = Callable[[Observer, bool], None]
+"""Keeps the turns that an observer has collected. True is for an old session's."""
 _Phase = Literal["unread", "other_branch", "past", "resuming", "followed"]
 """An old session is `unread`, or `other_branch` once its end shows that it can wait, and then
 `past`. If it goes on, it is `resuming` while its conversation is read again. The rest are
@@ -63,7 +68,10 @@ _PROVISIONAL = Key[set[str]]("provisional items")
 class Backfill:
     """Lives for one slice, within one transaction of the index."""
 
-    def __init__(self, logs: Logs, index: Index, observer: Observer, now: float) -> None:
+    def __init__(
+        self, logs: Logs, index: Index, observer: Observer, now: float, file_turns: _Filer
+    ) -> None:
+        self._file_turns = file_turns
         self.observer = observer
         """The live one, which `step` may replace."""
         self.changed = False
@@ -181,11 +189,16 @@ class Backfill:
             and (summary.title or summary.files_edited or summary.context.history)
         ):
             scratch.ledger.learn_from(self._in_order.ledger)
+            scratch.corrections.learn_from(self._in_order.corrections)
             scratch.mute(session, still_running=self._is_running(summary))
             self._in_order, self._seeking = scratch, False
             self._set_phase(session, "followed")
         else:
             self._in_order.ledger.learn_from(scratch.ledger)
+            self._in_order.corrections.learn_from(scratch.corrections)
+            # The later session may have carried this one's task on.
+            self._file_turns(self._in_order, False)
+            self._file_turns(scratch, True)
             self._logs.drop_cursors(session)
             self._set_phase(session, "past")
 

@@ -29,6 +29,7 @@ class _Summary(NamedTuple):
     last_active: dict[str, float | None]
     tree: TreeState | None
     skipped: bool
+    ended: frozenset[str]
 
 
 _SUMMARY = Key[_Summary]("observer")
@@ -84,6 +85,13 @@ class Observer:
         return {session.id: session.last_active for session in self.ledger.sessions()}
 
     @property
+    def ended(self) -> frozenset[str]:
+        """The sessions that the user has left or cleared."""
+        if self._summary and "ledger" not in vars(self):
+            return self._summary.ended
+        return frozenset(session.id for session in self.ledger.sessions() if session.ended)
+
+    @property
     def tree(self) -> TreeState | None:
         if self._summary and "ledger" not in vars(self):
             return self._summary.tree
@@ -130,7 +138,8 @@ class Observer:
         index.put(TURNING_POINTS.of(name), self.turning_points.state)
         index.put(NOTES.of(name), self.notes.state)
         muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
-        index.put(_SUMMARY.of(name), _Summary(muted, self.last_active, self.tree, self.skipped))
+        summary = _Summary(muted, self.last_active, self.tree, self.skipped, self.ended)
+        index.put(_SUMMARY.of(name), summary)
 
     def take(self, index: Index, name: str) -> "Observer":
         """Moves the observer of that name out of the index. An empty one, if there is none."""

@@ -23,6 +23,7 @@ from cockpit.model.tasks import Task
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.merged import refs_stamp
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
@@ -41,6 +42,7 @@ from cockpit.sync.observer import Observer
 if TYPE_CHECKING:
     from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
+    from cockpit.sync.tasks import TaskKeeper
 
 
 class _Look(NamedTuple):
@@ -55,6 +57,7 @@ class _Written(NamedTuple):
     revision: int
     tree: int | None
     hour: float
+    refs: str
     generation: str
 
 
@@ -100,6 +103,8 @@ class Sync:
                 self._load()
                 yield
                 if self.observer.loaded:
+                    if not self.observer.skipped:
+                        self._file_turns(self.observer, False)
                     self.observer.save(index)
                 index.put(DELIVERIES, self.deliveries.state)
         except BaseException:
@@ -124,13 +129,21 @@ class Sync:
     def _read_slice(self, now: float) -> bool:
         """Whether the followed sessions have now been read to their ends."""
         logs = Logs(self._checkout.root, self._store.index, self.named_logs)
-        backfill = Backfill(logs, self._store.index, self.observer, now)
+        backfill = Backfill(logs, self._store.index, self.observer, now, self._file_turns)
         backfill.step(self._checkout.branch(), self.deliveries.observe)
         self.observer, self.logs = backfill.observer, logs.by_session
         self.behind, self.progress = backfill.behind, logs.progress()
         if backfill.changed:
             self._bump_revision()
         return not backfill.behind_on_present
+
+    def _file_turns(self, observer: Observer, past: bool) -> None:
+        self._task_keeper().file(observer.ledger, past=past)
+
+    def _task_keeper(self, *, provisional: bool = False) -> "TaskKeeper":
+        from cockpit.sync.tasks import TaskKeeper  # not needed at start-up
+
+        return TaskKeeper(self._checkout, self._store, self.tasks, provisional=provisional)
 
     def _look_at_tree(self, now: float) -> None:
         index, observer = self._store.index, self.observer
@@ -189,13 +202,16 @@ class Sync:
         with store.lock:
             self._load()
             look, now = index.get(_LAST_LOOK), self._working_time()
-            evidence = index.get(_REVISION) or 0, look.tree if look else None, now // HOUR
+            revision, refs = index.get(_REVISION) or 0, refs_stamp(self._checkout)
+            evidence = revision, look.tree if look else None, now // HOUR, refs
             if index.get(_WRITTEN) == _Written(*evidence, store.generation):
                 return
             # Most runs end above, and so save the start-up time of these.
             from cockpit.store.findings import record_findings, redact_old_findings, tidy_daily
 
             redact_old_findings(store)
+            keeper = self._task_keeper(provisional=self.observer.skipped)
+            keeper.prepare(self.observer.ledger, self._own_items())
             items = self._own_items()
             known = [item for item in items if item.kind in WORKTREE_KINDS]
             findings = self.observer.findings(known, now)
@@ -205,6 +221,7 @@ class Sync:
                 findings += withdraw_provisional(index, findings, items, store.clock())
                 self._save_snapshot()
             record_findings(store, findings)
+            keeper.save()
             tidy_daily(store)
             index.put(_WRITTEN, _Written(*evidence, store.generation))
 
@@ -241,8 +258,9 @@ class Sync:
         return self.tasks.get(item.key) if item.kind == "work" and item.key else None
 
     def running_sessions(self) -> frozenset[str]:
-        """Those with events here that were active within the last few minutes."""
-        return self.active_within(RUNNING_WITHIN).intersection(self.observer.last_active)
+        """Those with events here that were active within the last few minutes, and go on."""
+        recent = self.active_within(RUNNING_WITHIN).intersection(self.observer.last_active)
+        return recent - self.observer.ended
 
     @property
     def tree(self) -> TreeState | None:

@@ -60,7 +60,7 @@ def update_summary(store: "Store", sync: "Sync") -> None:
     kinds = [item.kind for item in store.items if item.live]
     prompts = Attention(store, sync).prompts()
     summary = Summary(
-        kinds.count("failure"),
+        sum(item.failing for item in store.items),
         kinds.count("gap"),
         {session.id: _context_figures(sync, session) for session in sync.sessions()},
         [Notice(one.session, one.reason, one.message) for one in prompts[:_PROMPTS]],

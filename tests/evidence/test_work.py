@@ -1,10 +1,10 @@
 import pytest
 
 from cockpit.base.clock import DAY
-from cockpit.evidence.tasks import headline, next_step
+from cockpit.evidence.wording import headline, next_step
 from cockpit.model.events import (
     FileRead,
-    PlanMade,
+    PlanApproved,
     SessionStarted,
     Step,
     StepsChanged,
@@ -56,13 +56,13 @@ def test_exploration_stays_out_of_the_files():
 
 
 def test_to_dos_and_the_plan_are_kept_until_the_list_is_left_behind():
-    story = Story().ask("Add coupon codes").tell(PlanMade("# Coupons\n1. Add a class"))
+    story = Story().ask("Add coupon codes").tell(PlanApproved("# Coupons\n1. Add a class"))
     story.tell(StepsChanged((Step("Model", "completed"), Step("Docs"), Step("API", "in_progress"))))
     (work,) = story.open("work")
     assert (work.next, work.tags) == ("API", (CLAIMED_NEXT,))
     assert "- [x] Model" in work.body
     assert "Add a class" in work.body
-    for _ in range(4):
+    for _ in range(9):
         story.ask("Something else entirely")
     assert story.open("work")[0].next is None
 

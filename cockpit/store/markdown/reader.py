@@ -151,7 +151,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "files": _paths,
     "evidence": _evidence,
     **dict.fromkeys(("supersedes", "deny_files", "tags"), _words),
-    **dict.fromkeys(("done_when", "rejected", "deny_commands"), _texts),
+    **dict.fromkeys(("done_when", "rejected", "deny_commands", "split"), _texts),
     **dict.fromkeys(
         ("created", "confirmed", "corrected", "closed", "picked", "reopened", "seen", "since"),
         _time,

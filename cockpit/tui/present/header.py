@@ -61,7 +61,7 @@ def _verdicts(state: ScreenState) -> list[Content]:
     overview = state.overview
     kinds = [item.kind for item in overview.items if item.live]
     counts = (
-        ("✗", kinds.count("failure"), "failing", f"bold {BAD}"),
+        ("✗", sum(item.failing for item in overview.items), "failing", f"bold {BAD}"),
         ("?", kinds.count("gap"), "unverified", WARN),
     )
     full = [styled(f"{sign} {n:,} {word}", style) for sign, n, word, style in counts if n]

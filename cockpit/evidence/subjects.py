@@ -1,0 +1,173 @@
+"""Which task a turn belongs to, and what a task is called.
+
+A wrong split hides the request from the next session, and a wrong join only shows it too much. So
+within a session a turn stays with the task at hand unless its files and its words both differ.
+"""
+
+import posixpath
+from collections.abc import Sequence
+
+from cockpit.base.text import one_line
+from cockpit.evidence.changes import is_test_file
+from cockpit.evidence.wording import (
+    carries_on,
+    headline,
+    is_follow_up,
+    is_order,
+    is_question,
+    is_request,
+    terms,
+)
+from cockpit.model.tasks import Turn
+from cockpit.model.tree import is_code
+
+_RECENT = 12
+"""How many of a task's last turns say what it is about."""
+
+
+def asks(turn: Turn) -> bool:
+    """Whether it could start a task."""
+    return is_request(turn.prompt.text) if turn.prompt else bool(turn.plan)
+
+
+def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
+    """For a turn that follows `task` in the same session."""
+    text = _text(turn)
+    if not (asks(turn) and any(one.edited for one in task)):
+        return False
+    own, theirs = _sources([turn]), _sources(task)
+    shared, size = _shared_words(turn, task), len(terms(text))
+    if _is_settled(task):
+        if turn.plan or turn.proposed:
+            return not (own and _share(own, theirs) > 0.5 and shared > 0.5)
+        if is_follow_up(text) or _share(own, theirs) >= 0.5:
+            return False
+        if own:
+            return size >= 2 and shared < 0.6
+        return size >= 5 and shared < 0.4 and not (turn.edited or is_question(text))
+    if not own or is_follow_up(text) or theirs.intersection((*own, *turn.read)):
+        return False
+    if _folders(own).isdisjoint(_folders(theirs)):
+        return size >= 2 and shared < 0.3 and (is_order(text) or not _has_to_dos(task))
+    return size >= 3 and not shared and is_order(text) and not _has_to_dos(task)
+
+
+def takes_up(turn: Turn, task: Sequence[Turn]) -> bool:
+    """Whether a request goes back to a task that its session was not working on."""
+    if turn.plan and any(one.proposed and one.proposed.title == turn.plan.title for one in task):
+        return True
+    text, own, theirs = _text(turn), _sources([turn]), _sources(task)
+    shared, size = _shared_words(turn, task), len(terms(text))
+    same_files = max(_share(own, theirs), _share(theirs, own)) >= 0.5
+    if _is_settled(task):
+        return same_files and shared >= 0.6 and not turn.plan
+    if same_files:
+        return shared >= 0.5 or not (is_order(text) or turn.plan or (size > 8 and shared < 0.25))
+    if own and theirs and _folders(own).isdisjoint(_folders(theirs)):
+        return size >= 2 and shared >= 0.75
+    # In a language that no pattern knows, "go on" is still a word or two with no work of its own.
+    terse = len(text.split()) == 2 and text.replace(" ", "").strip(".!").isalpha()
+    return (size >= 2 and shared >= 0.6) or (terse and not own and not is_order(text))
+
+
+def goes_on(turn: Turn, task: Sequence[Turn]) -> bool:
+    """Whether a session's opening words, which ask for nothing new, are about the last task."""
+    if turn.prompt and carries_on(turn.prompt.text):
+        return True
+    own = _sources([turn])
+    return _share(own, _sources(task)) > 0 if own else not _is_settled(task)
+
+
+def title_of(turns: Sequence[Turn]) -> str:
+    """From the last request that set a direction, unless something since says it better."""
+    start = _last_direction(turns)
+    since, first = turns[start:], turns[start]
+    plans = [one.plan.title for one in since if one.plan]
+    pulls = [one.pull_request_title for one in since]
+    # A client names a session for how it began, and some names are only labels.
+    began = not any(asks(one) for one in turns[:start] if one.session == first.session)
+    began = began and first.task in ("", f"work:{first.session}", *first.moved_from)
+    named = [
+        one.title
+        for one in turns
+        if began and one.session == first.session and one.title and _is_phrase(one.title)
+    ]
+    asked = one_line(headline(_text(first)), 100)
+    commits = [commit.subject for one in since for commit in one.commits if terms(commit.subject)]
+    commits = [subject for subject in commits if not subject.startswith("(")]
+    plain = asks(first) and not (asked.startswith(("/", '"')) or _text(first).startswith("#"))
+    plain = plain and not is_follow_up(asked)
+    files = sorted({path for one in turns for path in one.edited})
+    changed = f"Changes to {files[0]}{', …' * (len(files) > 1)}"[:100] if files else ""
+    choices = (
+        *plans[::-1], *pulls[::-1], *(() if plain else commits), *named[::-1],
+        asked * asks(first), *commits, changed, asked, *(one.title for one in turns),
+    )  # fmt: skip
+    return next(filter(None, choices), "")
+
+
+def _last_direction(turns: Sequence[Turn]) -> int:
+    requests = [index for index, turn in enumerate(turns) if asks(turn)]
+    for index in reversed(requests[1:]):
+        turn, before = turns[index], turns[:index]
+        text = _text(turn)
+        if turn.plan:
+            return index
+        if is_follow_up(text) or len(terms(text)) < 3:
+            continue
+        worked = any(one.edited for one in before)
+        if worked and _is_settled(before) and (turn.edited or len(terms(text)) >= 8):
+            return index
+        # Work that follows mere questions, or an order that reaches files of its own.
+        own = _sources([turn])
+        if own and not worked and (is_order(text) or is_question(_text(turns[requests[0]]))):
+            return index
+        if own and is_order(text) and len(terms(text)) >= 4 and not own & _sources(before):
+            return index
+    return requests[0] if requests else next((n for n, t in enumerate(turns) if t.prompt), 0)
+
+
+def _is_phrase(title: str) -> bool:
+    return " " in title or not title.isascii()
+
+
+def _text(turn: Turn) -> str:
+    return turn.prompt.text if turn.prompt else turn.plan.title if turn.plan else ""
+
+
+def _sources(turns: Sequence[Turn]) -> set[str]:
+    """Tests and docs go with any subject."""
+    return {p for turn in turns for p in turn.edited if is_code(p) and not is_test_file(p)}
+
+
+def _folders(paths: set[str]) -> set[str]:
+    return set(map(posixpath.dirname, paths))
+
+
+def _share(part: set[str] | frozenset[str], whole: set[str]) -> float:
+    return len(part & whole) / len(part) if part else 0.0
+
+
+def _shared_words(turn: Turn, task: Sequence[Turn]) -> float:
+    """The share of the turn's subject words that the task has used."""
+    known: set[str] = set()
+    for one in (task[0], *task[-_RECENT:]):
+        plan = one.plan or one.proposed
+        steps = " ".join(step.text for step in one.steps or ())
+        names = " ".join(posixpath.basename(path) for path in one.edited)
+        for text in (_text(one), plan.title if plan else "", steps, names, one.next or ""):
+            known |= terms(text)
+    return _share(terms(_text(turn)[:400]), known)
+
+
+def _has_to_dos(task: Sequence[Turn]) -> bool:
+    steps = next((turn.steps for turn in reversed(task[-4:]) if turn.steps is not None), ())
+    return any(step.status != "completed" for step in steps)
+
+
+def _is_settled(task: Sequence[Turn]) -> bool:
+    """Whether all that it did is committed, with nothing left on its list."""
+    last = next((turn for turn in reversed(task) if turn.commits or turn.uncommitted), None)
+    return bool(last and not any(map(is_code, last.uncommitted)) and not _has_to_dos(task)) and any(
+        turn.commits for turn in task
+    )

@@ -1,0 +1,292 @@
+"""Collects each session's turns: a prompt, and what was said and done until the next one."""
+
+from collections.abc import Iterable
+from typing import TypedDict, TypeVar
+
+from cockpit.base.redaction import redact
+from cockpit.base.text import inert, lazy_pattern
+from cockpit.evidence import session_notes
+from cockpit.evidence.changes import Trail, after_commit, extend_trail
+from cockpit.evidence.runs import results
+from cockpit.evidence.tracker import Observation, Tracker, keep_best, relative
+from cockpit.evidence.wording import headline, next_step, without_pastes
+from cockpit.model import events
+from cockpit.model.tasks import CheckRun, Commit, LastWord, Plan, Turn, Words
+
+MOST_FILES = 40
+MOST_READ = 12
+MOST_CHECKS = 5
+MOST_COMMITS = 10
+MOST_TURNS = 200
+_SESSIONS = 8
+_WORDS = 1500
+_REPLY = 1200
+_GIST = 600
+_MOST_SAID = 30
+_LONGEST_PROMPT = 60_000
+
+_COMMIT_LINE = lazy_pattern(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
+_COMMIT_MESSAGE = lazy_pattern(
+    r"""\bcommit\b[^\n]*? -a?m ?(?:"\$\(cat <<[^\n]*+\s*+([^\n]++)|"([^"\n]++)|'([^'\n]++))"""
+)
+_HOME = lazy_pattern(r"/(?<![\w.~-]/)(?:Users|home)/[\w.-]++")
+_TAKEN_IN = (
+    events.UserSaid, events.UserAnswered, events.AgentSaid, events.Recapped, events.Summarised,
+    events.Titled, events.StepsChanged, events.PlanMade, events.PlanApproved, events.FileRead,
+    events.PullRequestLinked,
+)  # fmt: skip
+
+T = TypeVar("T")
+
+
+class SessionTurns(TypedDict):
+    turns: list[Turn]
+    """Those not yet filed, and always the latest."""
+    filed: bool
+    parent: str | None
+    rewinds: list[tuple[float, float]]
+    """Spans of time whose words no longer count."""
+    files: dict[str, Trail]
+    title: str | None
+    asked: bool
+    """Whether the last prompt was cockpit's own request for an account."""
+
+
+class Turns(Tracker):
+    event_types = (*_TAKEN_IN, events.SessionStarted, events.Rewound)
+
+    def __init__(self, sessions: dict[str, SessionTurns]) -> None:
+        self.sessions = sessions
+
+    def files(self, session: str) -> dict[str, bool]:
+        """Every file that some session has changed, and whether this one created it."""
+        return {
+            path: name == session and trail.origin == "added"
+            for name in sorted(self.sessions, key=lambda name: name == session)
+            for path, trail in self.sessions[name]["files"].items()
+        }
+
+    def mark_filed(self) -> None:
+        for record in self.sessions.values():
+            record.update({"turns": record["turns"][-1:], "rewinds": [], "filed": True})
+        keep_best(self.sessions, _SESSIONS, lambda one: [t.last_active for t in one["turns"]])
+
+    def observe(self, seen: Observation) -> None:
+        event, what = seen.event, seen.event.what
+        if not event.session or (event.subagent and not (seen.edits or seen.verdict)):
+            return
+        record = self.sessions.get(event.session)
+        if record is None:
+            record = self.sessions[event.session] = SessionTurns(
+                turns=[], filed=True, parent=None, rewinds=[], files={}, title=None, asked=False
+            )
+        if isinstance(what, events.SessionStarted):
+            record["parent"] = what.parent or record["parent"]
+            return
+        turns, record["filed"] = record["turns"], False
+        if isinstance(what, events.Rewound):
+            span = round(what.since, 3), seen.time
+            record["rewinds"].append(span)
+            turns[:] = [rewound(turn, *span) for turn in turns]
+            return
+        if isinstance(what, events.UserSaid):
+            record["asked"] = session_notes.is_request(what.text)
+        if not turns or (_opens_turn(what, record) and not _is_empty(turns[-1])):
+            turns.append(Turn(event.id, event.session, event.agent, seen.time, seen.time))
+            del turns[1:-MOST_TURNS]
+        if seen.edits or seen.verdict:
+            turn = _after_work(turns[-1], seen, record)
+        else:
+            turn = _after_words(turns[-1], seen, record)
+        # A client writes titles and recaps while nobody is working.
+        idle = isinstance(what, events.Titled | events.Recapped | events.PullRequestLinked)
+        turns[-1] = turn._replace(
+            events=turn.events + 1,
+            last_active=turn.last_active if idle else max(turn.last_active, seen.time),
+            branch=turn.branch if event.subagent else event.branch or turn.branch,
+        )
+
+
+def _opens_turn(what: object, record: SessionTurns) -> bool:
+    if not isinstance(what, events.UserSaid):
+        return False
+    return not (what.mid_turn or what.refusing or record["asked"])
+
+
+def _is_empty(turn: Turn) -> bool:
+    """As when a client names the session before its first prompt."""
+    return not (turn.prompt or turn.plan or turn.edited or turn.last_word or turn.said)
+
+
+def rewound(turn: Turn, since: float, until: float) -> Turn:
+    """Without what was said in that span. Its edits and commands did happen."""
+    if turn.time > until or turn.last_active < since:
+        return turn
+
+    def kept(some: tuple[Words, ...]) -> tuple[Words, ...]:
+        return tuple(one for one in some if not since <= one.time < until)
+
+    turn = turn._replace(said=kept(turn.said), answers=kept(turn.answers))
+    if turn.last_word and since <= turn.last_word.time <= until:
+        turn = turn._replace(last_word=None, next=None)
+    if since <= (turn.prompt.time if turn.prompt else turn.time) < until:
+        turn = turn._replace(prompt=None, plan=None, proposed=None, title=None, account=())
+    return turn
+
+
+def latest(items: Iterable[T], most: int) -> tuple[T, ...]:
+    """Each once, at its last place."""
+    return tuple(dict.fromkeys(reversed(list(items))))[:most][::-1]
+
+
+def with_edits(checks: Iterable[CheckRun], paths: Iterable[str]) -> tuple[CheckRun, ...]:
+    return tuple(
+        run._replace(changed_since=latest((*run.changed_since, *paths), MOST_READ))
+        for run in checks
+    )
+
+
+def with_runs(checks: Iterable[CheckRun], runs: Iterable[CheckRun]) -> tuple[CheckRun, ...]:
+    by_command = {run.command: run for run in (*checks, *runs)}
+    return tuple(sorted(by_command.values(), key=lambda run: run.time))[-MOST_CHECKS:]
+
+
+def _after_work(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
+    files = record["files"]
+    for edit in seen.edits:
+        path = edit.path
+        if trail := extend_trail(files.pop(path, None), edit):
+            files[path] = trail
+        if trail and edit.change != "restore":
+            turn = turn._replace(
+                edited=latest((*turn.edited, path), MOST_FILES),
+                uncommitted=latest((*turn.uncommitted, path), MOST_FILES),
+                checks=with_edits(turn.checks, (path,)),
+            )
+        else:
+            turn = turn._replace(
+                edited=tuple(one for one in turn.edited if trail or one != path),
+                uncommitted=tuple(one for one in turn.uncommitted if one != path),
+                undone=latest((*turn.undone, path), MOST_FILES),
+            )
+    for path in list(files)[:-MOST_FILES]:
+        del files[path]
+    runs = [
+        CheckRun(
+            seen.quote(result.check.command, 300),
+            result.outcome,
+            seen.quote(output) if (output := result.summary or result.error) else None,
+            seen.time,
+        )
+        for result in results(seen)
+    ]
+    if runs:
+        turn = turn._replace(checks=with_runs(turn.checks, runs))
+    if seen.commits and seen.ran.state == "finished":
+        record["files"] = {path: after_commit(trail) for path, trail in files.items()}
+        commits = (*turn.commits, *_commits(seen))[-MOST_COMMITS:]
+        turn = turn._replace(commits=commits, uncommitted=())
+    return turn
+
+
+def _commits(seen: Observation) -> list[Commit]:
+    if made := _COMMIT_LINE.findall(seen.ran.output[-20_000:]):
+        return [Commit(seen.quote(subject, 100), name[:12], seen.time) for name, subject in made]
+    message = _COMMIT_MESSAGE.search(redact(seen.ran.command[:4000]))
+    subject = message[message.lastindex or 0] if message else "(message not shown)"
+    return [Commit(seen.quote(subject, 100), None, seen.time)]
+
+
+def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
+    what = seen.event.what
+    if isinstance(what, events.FileRead):
+        path = relative(what.path, seen.root)
+        return turn._replace(read=latest((*turn.read, path), MOST_READ)) if path else turn
+    if isinstance(what, events.AgentSaid):
+        return _after_reply(turn, what, seen, record)
+    if isinstance(what, events.UserSaid):
+        return turn if record["asked"] else _after_prompt(turn, what, seen, record)
+    if isinstance(what, events.UserAnswered):
+        answer = _words(what.answer, seen)._replace(question=seen.quote(what.question, 200))
+        return turn._replace(answers=(*turn.answers, answer)[-_MOST_SAID:])
+    if isinstance(what, events.Recapped | events.Summarised) and what.text.strip():
+        return turn._replace(last_word=LastWord(_excerpt(what.text, _REPLY, seen), seen.time, True))
+    if isinstance(what, events.Titled):
+        title = seen.quote(headline(what.title) or what.title, 100)
+        if title and title != record["title"]:
+            record["title"] = title
+            return turn._replace(title=title)
+    elif isinstance(what, events.StepsChanged):
+        steps = tuple(step._replace(text=seen.quote(step.text, 100)) for step in what.steps[:20])
+        return turn._replace(steps=steps)
+    elif isinstance(what, events.PlanMade):
+        return turn._replace(proposed=_plan(what.text, None, seen))
+    elif isinstance(what, events.PlanApproved):
+        plan = _plan(what.text, what.path, seen)
+        if turn.proposed and not plan.title:
+            plan = turn.proposed._replace(path=plan.path)
+        return turn._replace(plan=plan, line=turn.line or seen.event.line)
+    elif isinstance(what, events.PullRequestLinked):
+        title = seen.quote(what.title or "", 100) or turn.pull_request_title or ""
+        url = seen.quote(what.url, 200)
+        return turn._replace(pull_request=url, pull_request_title=title or None)
+    return turn
+
+
+def _after_prompt(
+    turn: Turn, what: events.UserSaid, seen: Observation, record: SessionTurns
+) -> Turn:
+    command = what.command if what.command and not what.text.startswith(what.command) else ""
+    words = _words(f"{command} {what.text}", seen)
+    if not words.text:
+        return turn
+    if not (_opens_turn(what, record) or _is_empty(turn)):
+        return turn._replace(said=(*turn.said, words)[-_MOST_SAID:])
+    before = record["turns"][-2].last_word if len(record["turns"]) > 1 else None
+    if before and len(words.text) < 25 and before.text.rstrip("* ").endswith(("?", "？")):
+        words = words._replace(question=seen.quote(before.text.rpartition("\n")[2][-200:], 200))
+    return turn._replace(prompt=words, line=seen.event.line)
+
+
+def _after_reply(
+    turn: Turn, reply: events.AgentSaid, seen: Observation, record: SessionTurns
+) -> Turn:
+    if not reply.text.strip():
+        return turn
+    is_account = session_notes.is_account(reply.text)
+    final = is_account or reply.final is not False
+    step = next_step(reply.text if final else reply.text[-600:], final=final)
+    step = seen.quote(step) if step else None
+    if record["asked"] or is_account:
+        account = tuple(session_notes.account_in(reply.text)) or turn.account
+        return turn._replace(account=account, next=step if final and step else turn.next)
+    word = LastWord(_excerpt(reply.text, _REPLY, seen), seen.time)
+    return turn._replace(last_word=word, next=step)
+
+
+def _words(text: str, seen: Observation) -> Words:
+    typed = without_pastes(_ends(text, _LONGEST_PROMPT))
+    return Words(_excerpt(typed, _WORDS, seen), seen.time, seen.event.session)
+
+
+def _plan(text: str, path: str | None, seen: Observation) -> Plan:
+    lines = [line.strip() for line in redact(text[:8000]).splitlines() if line.strip()]
+    prose = "\n".join(line for line in lines[1:12] if not line.startswith(("#", "```", "|")))
+    gist = _excerpt(prose, len(prose), seen)
+    gist = gist if len(gist) <= _GIST else gist[: _GIST - 1].rstrip() + "…"
+    title = seen.quote(headline(lines[0]), 100) if lines else ""
+    return Plan(title, gist, seen.quote(path, 300) if path else None)
+
+
+def _excerpt(text: str, most: int, seen: Observation) -> str:
+    """Redacted, with its line breaks. A long text keeps its start and its end."""
+    # The margin lets a secret that straddles a cut be seen whole.
+    text = inert(redact(_ends(text, most + 8000).replace("\r\n", "\n")))
+    if len(seen.root) > 1:
+        text = text.replace(f"{seen.root}/", "")
+    lines = (line.rstrip() for line in _HOME.sub("~", text).split("\n"))
+    return _ends("\n".join(filter(None, lines)).strip(), most)
+
+
+def _ends(text: str, most: int) -> str:
+    return text if len(text) <= most + 3 else f"{text[: most // 2]} … {text[-most // 2 :]}"

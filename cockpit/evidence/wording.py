@@ -1,0 +1,237 @@
+"""Reads prompts and replies: what a prompt is about, whether it asks for work, and what is next.
+
+These patterns only weigh a guess or word a title. What the user said is quoted whatever they find.
+"""
+
+import re
+from functools import lru_cache
+
+from cockpit.base.text import lazy_pattern
+
+_READ = 4000
+_WIDTH = 100
+_DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++|\*\*")
+_PLAN_LABEL = lazy_pattern(r"^(?:implementation )?plan ?[:—–-] *+", re.IGNORECASE)
+_PLEASANTRY = lazy_pattern(
+    r"^(?:(?:hey|hi|hello)(?: \w++)?[,!] |(?:ok(?:ay)?|please),? |(?:can|could|would) you )++",
+    re.IGNORECASE,
+)
+_SMALL_TALK = lazy_pattern(
+    r"(?i)(?:hi|hey|hello|good|thanks?|ok(?:ay)?|yes|no|go|carry|keep|continue|please|do it)\b"
+)
+_CHORE = lazy_pattern(
+    r"(?i)(?:(?:now|let'?s) )*+(?:commit|push|pull|rebase|(?:create|open) (?:a|the) (?:PR|pull req)"
+    r"|(?:get|go|switch) (?:back )?to (?:main|master))"
+    r"(?:\W*+$|uest| (?:and|all|the|this|these|it|my|our|to|up|on|onto|from|everything|changes)\b)"
+)
+_REQUEST = lazy_pattern(
+    r"(?i)(?:^|(?<=[.?!] ))(?:(?:can|could) (?:we|you)|please|let'?s|we (?:need|should)"
+    r"|I (?:want|need|would like)) (?:[^.?!]|[.?!](?! )){30,}+[.?!]?"
+)
+_LINK = lazy_pattern(r"https://(?:github|gitlab)\.com/[\w.-]++/([\w./-]++)")
+_MARKDOWN_LINK = lazy_pattern(r"\[([^\]\n]{1,200})\]\([^)\s]{1,300}\)")
+_LONG_PATH = lazy_pattern(r"(?<!\S)@?[~./]*+(?:[\w.-]++/){2,}+(?:\d{4}-\d\d-\d\d-)?(?=[\w-]{12})")
+_NEXT_HEADING = lazy_pattern(
+    r"(?:(?:suggested|recommended|the) )?"
+    r"(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left)|remaining(?: work| steps)?|still to do"
+    r"|to-?do|follow-ups?|blocke(?:rs?|d))(?: \([^)]{0,60}\))?(?: ?:(?P<rest>.*)|$)",
+    re.IGNORECASE,
+)
+_NEXT_SENTENCE = lazy_pattern(
+    r"\b(?:next (?:\w++ )?step (?:is|would be) (?:to )?|next,? I(?:'ll| will) |I can next )"
+    r"(?P<step>.{5,300}?)(?:\. |\.?$)"
+    r"|(?:^|(?<=[.!] ))(?:next(?: step)?: )(?P<labelled>.{5,300}?)(?:\. |\.?$)"
+    r"|(?:^|(?<=[.!] ))(?P<left>[^.]{3,120} (?:is|are) still to do)",
+    re.IGNORECASE,
+)
+# How a reply's last lines leave something to do: an offer, a step for the user, or an obstacle.
+_LEFT_TO_DO = lazy_pattern(
+    r"(?i)\b(?:(?:do you )?want me to|would you like me to|shall I|should I"
+    r"|you(?:'ll| will)? (?:still |now )?(?:need|have) to|once you|still needs?"
+    r"|(?:push|deploy|commit|merge)`? (?:failed|was rejected|could not))\b"
+    r"|^to \w++[^,]{0,40}, run\b"
+    r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
+    r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
+)
+_INTENTION = lazy_pattern(r"(?i)(?:^|(?<=[.!] ))(?:now,? )?(?:let me|I'll|I will) (?:now )?(.{8,})")
+
+
+def _lines(text: str) -> list[str]:
+    """The lines of prose, without markdown's markers or fenced code."""
+    prose = "\n".join(text.split("```")[::2])
+    lines = (_DECORATION.sub("", line.strip()).strip() for line in prose.splitlines())
+    return [line for line in lines if line]
+
+
+def headline(prompt: str) -> str:
+    """The line that says what a prompt is about."""
+    raw = prompt[:_READ].strip().splitlines()
+    lines = [
+        line
+        for line in _lines(prompt[:_READ])
+        if not (line.startswith("<") or line.endswith(" pasted lines]"))
+    ]
+    if not lines:
+        return ""
+    # "Implement the following plan:" says less than the heading below it.
+    below = next((line for line in raw[1:] if line.strip()), "")
+    if lines[0].endswith(":") and len(lines) > 1 and below.startswith("#"):
+        return _PLAN_LABEL.sub("", lines[1])
+    line = lines[0] if is_substantial(lines[0]) else " ".join(lines[:3])
+    line = _LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", _PLAN_LABEL.sub("", line)))
+    line = _LONG_PATH.sub("", line)
+    if len(line) > _WIDTH and (request := _REQUEST.search(line)):
+        line = request[0]
+    line = line.rstrip(":\\ ")
+    plain = _PLEASANTRY.sub("", line)
+    return plain[0].upper() + plain[1:] if plain != line and is_substantial(plain) else line
+
+
+def is_substantial(title: str) -> bool:
+    """Whether it could name a task, as "hi" and "go on" cannot."""
+    words = len(title.split())
+    if words == 2:
+        return not _SMALL_TALK.match(title)
+    return words > 2 or (not title.isascii() and len(title) > 5)
+
+
+def is_chore(title: str) -> bool:
+    """An errand in git, which often comes before the session's real task."""
+    return len(title.split()) < 7 and bool(_CHORE.match(title))
+
+
+def next_step(reply: str, *, final: bool = True) -> str | None:
+    """In a turn that is still under way, it is what the agent says that it will do."""
+    lines = _lines(reply[-_READ:])
+    if not final:
+        found = _INTENTION.search(lines[-1][-300:]) if lines else None
+        return _capitalised(found[1].rstrip(".:")) if found else None
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if heading := _NEXT_HEADING.match(line):
+            return (heading["rest"] or "").strip() or following or None
+    for line in reversed(lines[-3:]):
+        if found := _NEXT_SENTENCE.search(line):
+            return _capitalised(found["step"] or found["labelled"] or found["left"])
+    ending = _lines(reply[-_ENDING:].replace("```", ""))
+    for index, line in enumerate(ending):
+        for sentence in _SENTENCE_END.split(line):
+            if _LEFT_TO_DO.search(sentence):
+                rest = [one for one in ending[index + 1 :] if one not in ("bash", "sh", "shell")]
+                return " ".join([sentence, *rest[: sentence.endswith(":")]])
+    return None
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+# Whether a prompt asks for work of its own, and on what subject
+
+_ENDING = 500
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])")
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TERM = lazy_pattern(
+    rf"[A-Z]?[a-z]{{3,}}+(?![^\W\dA-Z_{_CJK}])|[^\W\d_{_CJK}]{{3,}}+|[{_CJK}]{{2}}"
+)
+_STEM = 5
+_COMMON = """about add after again all also and any are back been before but can change code could
+    did does don done everything file fix for from get has have here how into its just last left let
+    like look make more need new next not now off okay one only our out please pls remaining run see
+    should some still sure task test thank thanks that the their them then there these they thing
+    this those too try until update use want was were what when where which while why will with work
+    working would yes you your"""
+_COMMON_STEMS = frozenset(word[:_STEM] for word in _COMMON.split())
+_CARRY_ON = lazy_pattern(
+    r"(?i)\b(?:contin[uú]|resume|proceed|carry on|keep (?:going|on|at)|go (?:on|ahead)|left off"
+    r"|pick (?:it |this )?up|where were we|finish (?:it|up|th)|weiter|fortfahr|fortsetz"
+    r"|sig(?:ue|amos)|segu[ie]|pros[es]+[gi]|repren|poursui|ga (?:door|verder)|forts[äæe]tt?"
+    r"|kontynu|pokrač|devam|jatka|lanjut|tiếp tục|продолж|продовж|дальше|συνέχ"
+    r"|המשך|تابع|استمر|जारी)"
+    r"|[继繼][续續]|接[着著]|続[けき]|계속|이어서"
+)
+_OPENERS = r"(?:(?:now|next|ok(?:ay)?|nice|great|please|pls|let'?s|(?:can|could) (?:you|we))\W++)*+"
+_ORDER = lazy_pattern(
+    rf"(?i){_OPENERS}(?:add|build|create|implement|write|fix|make|remove|delete|refactor|rename|move"
+    r"|replace|migrate|upgrade|update|speed|improve|support|set up|rewrite|convert|tidy|clean"
+    r"|I (?:want|need)|we need)\b"
+)
+_FOLLOW_UP = lazy_pattern(
+    rf"(?i){_OPENERS}(?:(?:no|not|nope|yes|but|and|also|actually|instead|wait|still|never|always"
+    r"|don'?t|do not|stop|again|same|why|did you|I (?:told|said|meant)"
+    r"|we (?:don'?t|never|always))\b"
+    r"|(?:[\w']++ ){0,2}(?:it|that|them|those|these)\b|(?:[\w']++ ){0,5}(?:it|them)\W*+$)"
+)
+_QUESTION = lazy_pattern(
+    r"(?i)^(?:what|where|why|how|which|is|are|does|did)\b|^¿|为什么|為什麼|怎[么麼]|如何|[吗嗎呢]$|[?？]$"
+)
+
+
+@lru_cache(maxsize=512)
+def terms(text: str) -> frozenset[str]:
+    """The starts of the words that could name a subject, in any language. Names are split."""
+    return frozenset(word.lower()[:_STEM] for word in _TERM.findall(text[:1500])) - _COMMON_STEMS
+
+
+def carries_on(prompt: str) -> bool:
+    """Whether it says "continue", and little else."""
+    return bool(_CARRY_ON.search(prompt[:60])) and len(terms(prompt)) <= 5 and not is_order(prompt)
+
+
+@lru_cache(maxsize=512)
+def is_request(prompt: str) -> bool:
+    """Whether it could start a task."""
+    title = headline(prompt)
+    return (
+        is_substantial(title)
+        and bool(terms(prompt))
+        and not (is_chore(title) or carries_on(prompt))
+    )
+
+
+def is_order(prompt: str) -> bool:
+    return bool(_ORDER.match(prompt))
+
+
+def is_follow_up(prompt: str) -> bool:
+    """A correction, or words that make sense only after what came before."""
+    return bool(_FOLLOW_UP.match(prompt[:200]))
+
+
+def is_question(prompt: str) -> bool:
+    return not is_order(prompt) and bool(_QUESTION.search(headline(prompt)))
+
+
+# What was typed, without what was pasted
+
+_FENCED = lazy_pattern(r"(?ms)^ *```[^\n]*+\n(.*?)(?:^ *``` *$|\Z)")
+_OUTPUT = lazy_pattern(
+    r"^\s*+(?:at \S.*[:(]|File \"|Traceback \(|[$❯➜] |E  |@@ |\+\+\+ |--- |diff --git"
+    r"|npm (?:ERR|WARN)"
+    r"|\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)|\[[^\]]{2,40}\](?!\()|[✓✔✗✘×│┃|╭╰{}^]"
+    r"|[\w./\\-]++[:(]\d++[:,)]|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|panic)\S*+:"
+    r"|\d++ ++\|)|\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b"
+    r"|[=_.─-]{5}|[;{}]$|\S {3,}+\S|^(?: {4}|\t)\s*+(?![-*•]|\d+[.)])\S"
+)
+_SHORT_PASTE = 3
+
+
+def without_pastes(prompt: str) -> str:
+    """Runs of output and long blocks of code give way to a count of their lines."""
+    if prompt.count("\n") < _SHORT_PASTE:
+        return prompt
+
+    def counted(block: str) -> str:
+        lines = sum(1 for line in block.splitlines() if line.strip())
+        return f"[{lines} pasted lines]" if lines > _SHORT_PASTE else ""
+
+    prompt = _FENCED.sub(lambda found: counted(found[1]) or found[0], prompt)
+    kept: list[str] = []
+    run: list[str] = []
+    for line in (*prompt.split("\n"), None):
+        if line is not None and (_OUTPUT.search(line[:300]) if line.strip() else run):
+            run.append(line)
+            continue
+        kept += [count] if (count := counted("\n".join(run))) else run
+        kept += [] if line is None else [line]
+        run = []
+    return "\n".join(kept)
