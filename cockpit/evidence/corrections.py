@@ -34,6 +34,7 @@ _MOST_SURE_EACH_SESSION = 3
 _MOST_HABITS = 250
 _SESSIONS_FOR_A_HABIT = 3
 _WORDS_IN_A_HABIT = 4
+_LETTERS_IN_A_HABIT = 20
 _ALIKE = 0.75
 _KEPT = 0.6
 
@@ -156,8 +157,11 @@ class Corrections:
         """What the user adds to one request after another, in whatever language."""
         habits, request = self.state["habits"], digest(sentences[0])[:4]
         for sentence in sentences[1:][-6:]:
+            # A short one is mostly an errand, such as "commit and push".
+            if len(letters := _letters(sentence)) < _LETTERS_IN_A_HABIT:
+                continue
             if len(subject(sentence)) >= _WORDS_IN_A_HABIT and not is_question(sentence):
-                name = digest(_letters(sentence))
+                name = digest(letters)
                 seen = habits[name] = habits.pop(name, {})
                 if len(seen) < _SESSIONS_FOR_A_HABIT and request not in seen.values():
                     seen[digest(session)[:4]] = request
