@@ -5,8 +5,12 @@ import pytest
 from cockpit.agents.adapter import HookAnswer
 from cockpit.agents.cursor.client import CursorHooks
 from cockpit.hooks.answers import answer
+from cockpit.model.events import CommandRan
+from cockpit.sync.logs import Logs
+from cockpit.workspace.workspace import Workspace
 from tests.agents.cursor.test_logs import place
 from tests.agents.installing import install
+from tests.agents.reading import only
 from tests.agents.suite import payload_of
 
 RULE = "EU regions only"
@@ -82,3 +86,16 @@ def test_other_tools_hooks_and_the_files_line_endings_stay(shop):
     assert text.count("\n") == text.count("\r\n") and settings["version"] == 1
     assert ["cockpit" in hook["command"] for hook in settings["hooks"]["stop"]] == [False, True]
     assert shop.read(".cursor/rules/cockpit.mdc").startswith("---\nalwaysApply: true\n---\n")
+
+
+@pytest.mark.parametrize("hook_ran", [False, True])
+def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ran):
+    shop.cockpit("init", "--agent", "cursor", "--yes")
+    if hook_ran:
+        reply(shop, "sessionStart", transcript_path=None)
+    place(home, shop.root)
+    workspace = Workspace(str(shop.root))
+    logs = Logs(str(shop.root), workspace.store.index, {})
+    events = [read.event for read in logs.read(logs.by_session["cart"], 0)]
+    workspace.close()
+    assert bool(only(CommandRan, events)) != hook_ran
