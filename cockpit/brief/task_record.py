@@ -1,6 +1,7 @@
 """Quotes a task under its bullet: what was asked and said, what is left, and what was touched."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from cockpit.base.clock import iso
@@ -14,7 +15,7 @@ from cockpit.model.tasks import CheckRun, Task, Words
 LABELS = (
     "said before this task", "asked", "plan", "then said", "chose", "to do", "agent's last word",
     "client's recap", "agent's notes", "edited", "read", "commits", "pull request", "last check",
-    "more",
+    "edited before this task", "more",
 )  # fmt: skip
 """How the lines begin. HANDOFF.md's reader knows a quotation by them."""
 
@@ -31,6 +32,7 @@ _CUT = " […] "
 _MARKUP = lazy_pattern(r"(?m)\*\*|^#{1,6} |^```\w*$|^[ |:-]{3,}$")
 # A closing tag, or one named as a client's own are, could end or imitate the brief's wrapper.
 _WRAPPER_TAG = lazy_pattern(r"\\*<(?=/[A-Za-z]|[A-Za-z]+[-_])")
+_PLAIN_WORD = lazy_pattern(r"\w[\w:-]*")
 _BOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 _OUTCOMES = {"passed": "passed", "failed": "failed", "unknown": "ran, result unknown"}
 
@@ -52,6 +54,7 @@ class Extent(NamedTuple):
     commits: int = 0
     checks: int = 0
     earlier: int = 0
+    nearby: int = 0
 
 
 # The order in which a budget is spent. A brief's other items come between the two.
@@ -60,7 +63,7 @@ ESSENTIALS = (
     ("edited", 6), ("checks", 1), ("notes", 6), ("messages", _RECENT), ("edited", 12),
     ("checks", 3), ("read", 4), ("commits", 1), ("to_dos", 12), ("request", 600), ("plan", _SHORT),
     ("last_word", 600), ("latest_message", 600), ("messages", _ALL), ("earlier", _RECENT),
-    ("read", 8), ("edited", 20),
+    ("read", 8), ("edited", 20), ("nearby", _RECENT),
 )  # fmt: skip
 EXTRAS = (
     ("request", _ALL), ("latest_message", _ALL), ("message", _ALL), ("to_dos", _ALL),
@@ -85,6 +88,18 @@ class TaskRecord:
         self._earlier = _in_order(
             [one for one in aside if one.time <= began and one.session == task.sessions[-1]], rules
         )
+        # The work just before it in that session shows where things are, and how they are checked.
+        before = sorted(
+            (
+                one
+                for one in others
+                if one.sessions[-1:] == task.sessions[-1:] and one.started < began
+            ),
+            key=lambda one: one.last_active,
+        )
+        nearby = dict.fromkeys(path for one in before[::-1] for path in one.edited[::-1])
+        self._nearby = [path for path in nearby if path not in task.edited + task.read][:_RECENT]
+        self._checks = _by_value(task, before)
         self._to_dos = [
             step.text
             for status in ("in_progress", "pending")
@@ -96,7 +111,9 @@ class TaskRecord:
         self, extent: Extent, steps: Sequence[tuple[str, int]], fits: Callable[[str], bool]
     ) -> Extent:
         """Takes each step, or as much of it as `fits`."""
-        for part, most in steps:
+        for step, most in steps:
+            # Where the work began with a plan, the plan is the request.
+            part = "plan" if step == "request" and not self._task.request else step
             enough, too_much = getattr(extent, part), min(most, self._size_of(part)) + 1
             trial, grain = too_much - 1, 40 if part in _TEXTS else 1
             while trial > enough:
@@ -133,7 +150,8 @@ class TaskRecord:
             "edited": len(task.edited),
             "read": len(task.read),
             "commits": len(task.commits),
-            "checks": len(task.checks),
+            "checks": len(self._checks),
+            "nearby": len(self._nearby),
             "earlier": len(self._earlier),
         }[part]
 
@@ -193,12 +211,14 @@ class TaskRecord:
             yield "edited", SEPARATOR.join(groups + [f"and {more} more"] * bool(more))
         if read := _last(task.read, extent.read):
             yield "read", _paths(read[::-1])
+        if nearby := self._nearby[: extent.nearby]:
+            yield "edited before this task", _paths(nearby)
         if commits := _last(task.commits, extent.commits):
             subjects = (f"{(one.id or '')[:7]} {_agents(one.subject, 100)}" for one in commits)
             yield "commits", SEPARATOR.join(map(str.strip, subjects))
         if task.pull_request:
             yield "pull request", inline(task.pull_request, 200)
-        if checks := _last(task.checks, extent.checks):
+        if checks := sorted(self._checks[: extent.checks], key=lambda run: run.time):
             yield "last check" + "s" * (len(checks) > 1), SEPARATOR.join(map(_check, checks))
 
 
@@ -239,9 +259,27 @@ def _all_words(task: Task) -> list[Words]:
 
 def _in_order(words: Sequence[Words], rules: Container[str]) -> list[Words]:
     """Words that were repeated stand once, where they were said last."""
-    latest = {(one.text, one.question): one for one in sorted(words, key=lambda one: one.time)}
+    ordered = sorted(words, key=lambda one: one.time)
+    latest = {(one_line(one.text), one.question): one for one in ordered}
     kept = (one for one in latest.values() if one.question or wording(one.text) not in rules)
     return sorted(kept, key=lambda one: one.time)
+
+
+def _by_value(task: Task, before: Sequence[Task]) -> list[CheckRun]:
+    """Newest first, but another kind of check comes before one more run of the same kind."""
+    inherited = [
+        run._replace(changed_since=tuple(dict.fromkeys(run.changed_since + task.edited)))
+        for one in before
+        for run in one.checks
+    ]
+    firsts: dict[tuple[str, ...], CheckRun] = {}
+    repeats = []
+    for run in (*task.checks[::-1], *inherited[::-1]):
+        words = run.command.rpartition("&& ")[2].split()
+        kind = tuple(takewhile(_PLAIN_WORD.fullmatch, words)) or tuple(words[:1])
+        if firsts.setdefault(kind, run) is not run and run in task.checks:
+            repeats.append(run)
+    return [*firsts.values(), *repeats]
 
 
 def _last(entries: Sequence[_T], count: int) -> Sequence[_T]:

@@ -129,7 +129,7 @@ def from_cockpit(before, root):
     delay = time.time() - 30 - max(epoch(record.get("timestamp")) or 0 for record in records)
     with empty_home() as home:
         repo = Sandbox.shop(home / "repo")
-        repo.json("init", "--yes", "--agent", "claude-code")
+        assert repo.cockpit("init", "--agent", "claude-code").returncode == 0
         for path in union(before, "edited"):
             repo.write(path, "old\n")
         repo.commit()

@@ -122,6 +122,17 @@ def test_a_reversal_that_was_filed_under_another_task_is_quoted_too():
     )
 
 
+def test_a_new_subject_keeps_the_sessions_earlier_words_files_and_checks():
+    search = Task("work:b", "Search", Words("Add an index", 9, "s1"), edited=("index.py",))
+    tasks = {"w-1": GIFTS, "w-2": search._replace(sessions=("s1",), last_active=NOW)}
+    text = told(GIFTS, item("w-2", session="s1"), tasks=tasks)
+    assert 'nie Redis"\n  - asked: "Add an index"' in text
+    assert "edited before this task: `shop/gift.py`" in text
+    assert "`pytest -q` passed; `index.py` and 1 more have changed since" in text
+    tasks["w-2"] = tasks["w-2"]._replace(sessions=("s2",))
+    assert "Redis" not in told(GIFTS, item("w-2", session="s2"), tasks=tasks)
+
+
 @given(st.integers(0, 120), st.integers(150, 2500))
 def test_the_oldest_messages_go_first_and_only_when_the_budget_is_spent(count, budget):
     compiled = brief(
