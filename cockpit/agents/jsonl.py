@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.tail import LogLine, Position, RecordT, Tail, parse_line
 from cockpit.agents.tool_events import pull_request_opened, step
+from cockpit.agents.unread_runs import PlacedRun, UnreadRun, UnreadRuns
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
@@ -38,7 +39,8 @@ class Placed(NamedTuple):
     line: int
 
 
-Found = Happening | Placed
+Found = Happening | Placed | PlacedRun
+"""A `PlacedRun` is an earlier run, with the output that the agent has now read."""
 
 
 class Opened(NamedTuple):
@@ -66,6 +68,7 @@ class ReaderState(TypedDict):
     branch: str | None
     calls: dict[str, SavedCall]
     begun: NotRequired[bool]
+    unread: NotRequired[dict[str, UnreadRun]]
     prompts: NotRequired[dict[str, float]]
     """When each of the latest prompts came, by the name that a rewind to it would give."""
     past_steps: NotRequired[list[tuple[float, list[SavedStep]]]]
@@ -214,13 +217,30 @@ class JsonlReader(Generic[RecordT, StateT]):
         state = ReaderState(time=log.started or 0.0, cwd=log.cwd, branch=log.branch, calls={})
         self.state = cast(StateT, state)
 
+    @property
+    def unread(self) -> UnreadRuns:
+        return UnreadRuns(self.state.setdefault("unread", {}))
+
+    def _with_read_runs(self, found: Iterable[Found], line: int) -> Iterator[Happening | Placed]:
+        for each in found:
+            if isinstance(each, PlacedRun):
+                yield Placed(*each)
+                continue
+            what, cwd, at = each if isinstance(each, Placed) else (each, self.state["cwd"], line)
+            if isinstance(what, CommandRan):
+                yield from (Placed(*run) for run in self.unread.ran(PlacedRun(what, cwd, at)))
+                continue
+            if isinstance(what, FileEdited):
+                self.unread.edited()
+            yield each
+
     def _events(self, record: LogLine[RecordT]) -> list[Event]:
         state, log = self.state, self.log
         moment = epoch(self.timestamp(record.data))
         if moment and moment > state["time"]:
             state["time"] = moment
         try:
-            found = list(self.interpret(record))
+            found = list(self._with_read_runs(self.interpret(record), record.line))
         except (AttributeError, LookupError, TypeError, ValueError):
             # One strange record must not hold up the rest of the log for ever.
             self._tail.skipped += 1

@@ -1,6 +1,7 @@
 """guard, acknowledge, verify and run."""
 
 import os
+import shlex
 import sqlite3
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
@@ -10,6 +11,7 @@ from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import plural
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.guards.tool_calls import tool_call_of
+from cockpit.shell.programs import ASSIGNMENT
 from cockpit.store.editor import require_person
 from cockpit.sync import checks
 from cockpit.sync.checks import Sink, execute
@@ -108,14 +110,21 @@ def _run(options: Namespace) -> int:
     if not os.path.isdir(options.folder):
         raise CockpitError(f"There is no folder {options.folder}.", "Check the path.")
     folder = os.path.realpath(options.folder)
+    if len(words) > 1 and ASSIGNMENT.match(words[0]):  # only a shell can set a variable
+        words = [" ".join(map(_shell_word, words))]
     is_line = len(words) == 1 and not os.path.exists(os.path.join(folder, words[0]))
     stdout, stderr = _sink(sys.stdout.buffer), _sink(sys.stderr.buffer)
     run = execute(words[0] if is_line else words, folder, stdout, stderr)
     try:
-        open_workspace(options, catch_up=False).record_run(run, folder)
+        open_workspace(options, catch_up=False).record_own_run(run, folder, os.environ)
     except (CockpitError, sqlite3.Error) as error:  # the status to pass on is the command's
         tell(f"cockpit: The result was not recorded. {error}")
     return run.exit_code or 0
+
+
+def _shell_word(word: str) -> str:
+    name = assigns[0] if (assigns := ASSIGNMENT.match(word)) else ""
+    return name + shlex.quote(word[len(name) :])
 
 
 def _run_options(parser: ArgumentParser) -> None:

@@ -24,6 +24,7 @@ MODULES = {
     **dict.fromkeys(("undo", "redo", "restore"), "history"),
     "brief": "status",
     **dict.fromkeys(("verify", "run", "guard", "acknowledge"), "checks"),
+    "shell": "shell",
     "log": "history",
     **dict.fromkeys(("checkpoint", "handoff", "accept", "review"), "checkpoint"),
     **dict.fromkeys(("inspect", "demo", "replay"), "logs"),

@@ -305,7 +305,8 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
         if agent in connected:
             yield from connection.hooks()
         else:
-            yield _unconnected(checkout, agent, matters=agent in wanted or not connected)
+            matters = agent in wanted or not connected
+            yield _unconnected(checkout, agent, matters=matters, briefed=_briefed(repo, agent))
     for agent in wanted:
         if not registry.is_agent(agent):
             message = "It was connected through a plug-in that is no longer installed."
@@ -313,9 +314,17 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
     yield from left_for_user(checkout.root, receipt.choices._replace(agents=wanted))
 
 
-def _unconnected(checkout: Checkout, agent: str, *, matters: bool) -> Finding:
+def _briefed(repo: Examined, agent: str) -> bool:
+    delivery = repo.sync.deliveries.latest()
+    logs = repo.sync.logs.get(delivery.session, []) if delivery else []
+    return any(log.agent == agent for log in logs)
+
+
+def _unconnected(checkout: Checkout, agent: str, *, matters: bool, briefed: bool) -> Finding:
     fix, main = f"Run `cockpit init --agent {agent}`.", checkout.main_root
     if main and os.path.isdir(main) and registry.setups()[agent].connected(main):
+        if briefed:
+            return Finding(agent, "ok", "It gets the brief through the main checkout's hooks.")
         message = "Its hooks are in the main checkout only, and it may not look there."
         return Finding(agent, "note", message, fix)
     message = "Its hooks are not installed, so it does not get the brief."

@@ -49,8 +49,8 @@ from cockpit.shell.windows import is_cmdlet
 
 _KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
 _MAX_CHECKS, _MAX_SCRIPTS, _MAX_DEPTH = 32, 24, 4
-_NEVER_CHECKS = ORDINARY - SHELLS - INTERPRETERS
-_NO_LAUNCHERS = _NEVER_CHECKS - names("docker command")
+NEVER_CHECKS = ORDINARY - SHELLS - INTERPRETERS
+_NO_LAUNCHERS = NEVER_CHECKS - names("docker command")
 _FIRST_WORDS = lazy_pattern(r"(?:[;|(`\n]|(?<!>)&)\s*+([^\s;|&(`]++)")
 _PREPARING = HARMLESS | names("cd pushd source . mkdir rm dirname")
 _EVERY_MEMBER = names("-r --recursive -ws --workspaces workspaces")
@@ -161,7 +161,7 @@ class _Finder:
         if own := _named_by_team(command, self._settings):
             kind, name, rest = own
             return [_task_check(command, paths, kind, Task(kind, name, arguments=rest), "own:")]
-        if program in _NEVER_CHECKS or is_cmdlet(program):
+        if program in NEVER_CHECKS or is_cmdlet(program):
             return []
         if known := _tool_of(command):
             key, tool, rest, folder = known

@@ -36,6 +36,14 @@ _SECONDS_PER_WORKTREE = 0.2
 _MOST_TASKS = 40
 
 
+def _is_connected(workspace: Workspace) -> bool:
+    """A brief sent in a linked worktree shows that the main checkout's hooks run there."""
+    checkout = workspace.checkout
+    main = checkout.main_root if workspace.sync.deliveries.latest() else None
+    roots = filter(None, (checkout.root, main))
+    return any(setup.connected(root) for root in roots for setup in registry.setups().values())
+
+
 def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overview:
     """As of the workspace's last catch-up. `elsewhere` are the sessions in other worktrees."""
     now, sync = workspace.clock(), workspace.sync
@@ -61,7 +69,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         brief=brief,
         delivery=workspace.sync.deliveries.latest(),
         updates=workspace.delivery.update_states(sync.active_within(SESSION_OVER)),
-        connected=any(setup.connected(root) for setup in registry.setups().values()),
+        connected=_is_connected(workspace),
         log_folders=tuple(map(without_home, workspace.sync.log_folders)),
         catching_up=sync.behind,
         progress=sync.progress if sync.behind else None,

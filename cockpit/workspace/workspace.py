@@ -240,6 +240,14 @@ class Workspace:
         self.publish()
         return verdict or Verdict("unknown")
 
+    def record_own_run(self, run: CommandRan, folder: str, environ: Mapping[str, str]) -> None:
+        """For a line that a person typed, which may lean on variables that it does not spell."""
+        from cockpit.sync.own_runs import with_needed_variables  # loads the tables of runners
+
+        root, settings = self.checkout.root, self.settings.checks
+        line = with_needed_variables(run.command, folder, root, settings, environ)
+        self.record_run(run._replace(command=line), folder)
+
     def brief(
         self,
         task: str | None = None,

@@ -16,7 +16,7 @@ from cockpit.agents.claude_code.client import (
 )
 from cockpit.agents.claude_code.dialogs import said_in_dialog
 from cockpit.agents.claude_code.limits import Observed
-from cockpit.agents.fields import absolute, mapping, mappings, sequence, text, text_parts
+from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text, text_parts
 from cockpit.agents.jsonl import (
     Found,
     JsonlReader,
@@ -29,6 +29,7 @@ from cockpit.agents.jsonl import (
 )
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import clipped, edit_from_diff, saved_output, step, steps_from
+from cockpit.agents.unread_runs import PlacedRun
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
@@ -46,6 +47,8 @@ _POLLS = ("BashOutput", "TaskOutput")
 _STOPS = ("KillBash", "KillShell", "TaskStop")
 _SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
 _TASK_NUMBER = lazy_pattern(r"Task #(\w{1,40})")
+_NUMBERED = lazy_pattern(r"(?m)^ *+(\d++)[\t→](.*)$")
+_READ_LINES = 2000
 _MAX_BACKGROUND, _MAX_EARLY, _MAX_TASKS = 30, 30, 100
 
 
@@ -115,6 +118,10 @@ class ClaudeTools:
             call = Opened(*fields)
             command = text(self._request(call)[1].get("command"))
             started = CommandRan(call.id, command, started=call.time)
+            if lines := tagged(report, "event"):
+                # A monitor may run the check, or watch the file that one writes to.
+                watching = PlacedRun(started._replace(output=lines), call.cwd, call.line)
+                yield from self._reader.unread.streamed(watching)
             if ran := _background_outcome(started, report):
                 del self._reader.state["background"][task]
                 yield Placed(_with_task_output(ran, task, report), call.cwd, call.line)
@@ -137,6 +144,9 @@ class ClaudeTools:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
             ran = _outcome(ran, record, failed, client_version(record.version))
             yield from self._command(call, ran, content, details)
+        elif tool == "Monitor" and not failed and (command := text(arguments.get("command"))):
+            ran = CommandRan(call.id, command, state="running", started=call.time)
+            yield from self._command(call, ran, content, details)
         elif not failed:
             yield from self._effects(tool, arguments, content, details, call.cwd)
         yield from said_in_dialog(tool, arguments, content, details, failed)
@@ -149,6 +159,10 @@ class ClaudeTools:
         if ran.state == "running":
             task = _background_task(content, details)
             remember(self._reader.state.setdefault("background", {}), task, call, _MAX_BACKGROUND)
+            path = content.partition("written to: ")[2].partition(".output")[0]
+            self._reader.unread.expect(
+                f"{path or task}.output", PlacedRun(ran, call.cwd, call.line)
+            )
         # The calls of one reply run in turn, so the rest start where this one left the shell.
         waiting, cwd = self._reader.state["calls"], self._reader.state["cwd"]
         for name, fields in waiting.items():
@@ -164,6 +178,8 @@ class ClaudeTools:
     ) -> Iterator[Found]:
         if tool == "Read" and (path := target(arguments, cwd)):
             yield FileRead(path)
+            if self._reader.state.get("unread"):
+                yield from self._output_read(path, arguments, content, details, cwd)
         elif tool in EDIT_TOOLS and (path := target(arguments, cwd)):
             yield from _tool_edits(tool, path, arguments, content, details)
         elif tool == "TodoWrite":
@@ -176,6 +192,16 @@ class ClaudeTools:
             task = next(filter(None, map(arguments.get, ("task_id", "bash_id", "shell_id"))), "")
             report = "<status>killed</status>" if tool in _STOPS else content
             yield from self.reported(text(task), report)
+
+    def _output_read(
+        self, path: str, arguments: Json, content: str, details: Json, cwd: str
+    ) -> Iterator[Found]:
+        lines = _NUMBERED.findall(content)
+        total = mapping(details.get("file")).get("totalLines")
+        limit = integer(arguments.get("limit")) or _READ_LINES
+        whole = len(lines) < max(limit, 1) or str(total) == lines[-1][0]
+        shown = "\n".join(line for _, line in lines)
+        yield from self._reader.unread.read_file(path, cwd, shown, to_the_end=whole)
 
     def _task(self, arguments: Json, content: str, details: Json) -> Iterator[Found]:
         tasks, created = self._reader.state.setdefault("tasks", {}), _TASK_NUMBER.match(content)
@@ -258,8 +284,10 @@ def _from_hunks(path: str, hunks: object) -> FileEdited:
 # The results of Claude Code's shell tool, which has no field for an exit code.
 
 _EXIT_CODE = lazy_pattern(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)")
-_REPORTED_CODE = lazy_pattern(r"exit code:? (-?\d{1,10})\)?\.?\s*$")
-_BACKGROUND = lazy_pattern(r"Command [^\n]{0,120}background[^\n]{0,30}ID: ([\w-]+)")
+_REPORTED_CODE = lazy_pattern(r"exit(?: code)?:? (-?\d{1,10})\)?\.?\s*$")
+_BACKGROUND = lazy_pattern(
+    r"(?:Command [^\n]{0,120}background[^\n]{0,30}ID:|Monitor started \(task) ([\w-]+)"
+)
 _CUT_SHORT = ("Command timed out", "[Request interrupted", "Interrupted by user", "Command was abo")
 _REFUSAL = lazy_pattern(
     r"The user doesn't want|<tool_use_error>|Permission (?:to use|for this)|Claude requested perm"
@@ -305,7 +333,7 @@ def _failure(ran: CommandRan, record: ClaudeRecord, version: tuple[int, ...]) ->
 def _background_task(content: str, details: Json) -> str:
     """A subagent's results come without `details`."""
     if details:
-        return text(details.get("backgroundTaskId"))
+        return text(details.get("backgroundTaskId") or details.get("taskId"))
     found = _BACKGROUND.match(content)
     return found[1] if found else ""
 
