@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cockpit.base.text import inert
@@ -26,8 +27,8 @@ _ROUTINE = """branch check comment comments commit create earlier error errors f
     remind review run see test tests think time update were which write"""
 _ROUTINE_WORDS = frozenset(_ROUTINE.split())
 _MOST_TERMS = 24
-_RARE = 0.5
-_ENOUGH_OF_THE_PROMPT = 0.45
+_RARE = 0.55
+_MUCH, _NEARLY_ALL = 0.5, 0.8
 
 
 class TaskSearch:
@@ -61,8 +62,11 @@ class TaskSearch:
     def called_for(self, prompt: str, told: Collection[str]) -> str | None:
         """The key of the finished task that the prompt is clearly about, unless it is `told`.
 
-        The task must hold much of the prompt, and its title or request two of the rare words.
+        Its title or request must have two of the prompt's rare words. Side by side, they need half
+        of the prompt to match, and apart nearly all of it.
         """
+        if prompt.startswith("/"):
+            return None
         terms = [term for term in dict.fromkeys(task_terms(prompt)) if term not in _ROUTINE_WORDS]
         if not (2 <= len(terms) <= _MOST_TERMS and has_table(self._db, "task_rows")):
             return None
@@ -70,7 +74,8 @@ class TaskSearch:
             row: (key, finished)
             for row, key, finished in self._db.execute("SELECT row, key, finished FROM task_rows")
         }
-        shares, rare, whole = dict.fromkeys(tasks, 0.0), dict.fromkeys(tasks, 0), 0.0
+        shares, whole = dict.fromkeys(tasks, 0.0), 0.0
+        rare: dict[int, list[str]] = {row: [] for row in tasks}
         for term in terms:
             anywhere = self._db.execute(_ROWS, (phrase(term),)).fetchall()
             named = self._db.execute(_ROWS, (f"subject: {phrase(term)}",)).fetchall()
@@ -79,13 +84,15 @@ class TaskSearch:
             for (row,) in (*anywhere, *named):
                 shares[row] += weight / 2
             for (row,) in named:
-                rare[row] += weight >= _RARE
+                rare[row] += [phrase(term)] * (weight >= _RARE)
         # An open task that fits as well is the one that is meant.
         best = max(tasks, key=lambda row: (shares[row], not tasks[row][1], row), default=None)
-        if best is None or rare[best] < 2:
+        if best is None or len(rare[best]) < 2:
             return None
         key, finished = tasks[best]
-        enough = _ENOUGH_OF_THE_PROMPT * whole * (1 if rare[best] < 3 else 2 / 3)
+        pairs = " OR ".join(f"NEAR({one} {other}, 0)" for one, other in pairwise(rare[best]))
+        together = (best,) in self._db.execute(_ROWS, (f"subject: ({pairs})",)).fetchall()
+        enough = whole * (_MUCH if together else _NEARLY_ALL) - 1e-9
         return key if finished and key not in told and shares[best] >= enough else None
 
     def _update(self, tasks: "TaskFiles") -> None:

@@ -5,7 +5,6 @@ import pytest
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import (
     context_in,
-    hook_reply,
     payload,
     run_hook,
     told_at_prompt,
@@ -38,15 +37,18 @@ def test_the_brief_follows_where_the_session_began_and_not_the_agents_cd(shop, l
     )
 
 
-def test_a_typed_constraint_returns_word_for_word_to_its_own_session(shop, log):
+def test_what_a_summary_dropped_is_reported_until_the_brief_gives_it_back(shop, log):
+    def dropped():
+        return [
+            p["message"] for p in shop.json("status")["prompts"] if p["reason"] == "rule-dropped"
+        ]
+
     log.prompt("Add partial refunds to the cart.").prompt("Never use Redis.", mid_turn=True)
-    assert "Never use Redis." in hook_reply(shop, "PreCompact", log.session, trigger="auto")
-    assert '"Never use Redis."' in told_at_start(shop, log.session, "compact")
-    assert "Never use Redis" not in told_at_start(shop, "another")
+    assert [rule["status"] for rule in shop.json("list", "rule")] == ["proposed"]
     log.compact("Refunds are being added.")
-    status = shop.json("status")
-    assert [i["status"] for i in status["items"] if i["kind"] == "rule"] == ["proposed"]
-    assert any(p["reason"] == "rule-dropped" and "Redis" in p["message"] for p in status["prompts"])
+    assert dropped() == ['The summary dropped "Never use Redis."']
+    assert '"Never use Redis."' in told_at_start(shop, log.session, "compact")
+    assert dropped() == []
 
 
 def test_a_correction_reaches_each_live_session_once(shop, log):

@@ -205,7 +205,7 @@ async def ask_agent(ui: Controller, wanted: str | None) -> str:
     """Asks that session, or else the current one, for its account. Returns what happened."""
     overview = ui.state.overview
     session = next((one for one in overview.sessions if wanted in (None, one.id)), None)
-    if session is None:
+    if session is None or session.ended:
         raise CockpitError("No session is running, so there is no agent to ask.")
     if not overview.connected:
         ui.app.copy_to_clipboard(REQUEST)
