@@ -1,6 +1,7 @@
 """Which code has changed since tests last passed over it, by the log's account and by git's."""
 
 import posixpath
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
@@ -10,12 +11,13 @@ from cockpit.evidence.runs import Run, Runs, results
 from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last_seen
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
-from cockpit.model.tree import FileState, TreeState, is_code
+from cockpit.model.tree import Covered, FileState, TreeState, is_code
 from cockpit.shell.command import within
 from cockpit.shell.coverage import is_narrow, reaches
 
-_UNTESTED = 200
 _SETTLED = 60
+_COVERED_FILES = 2000
+_COVERED_VERSIONS = 4
 
 
 _NO_TEXT = ""
@@ -45,6 +47,8 @@ class ChangedFile(TypedDict):
     """The content at git's last look, if no edit has been logged since."""
     tested: NotRequired[str]
     """The content that tests last passed over."""
+    passed: NotRequired[Covered]
+    """The run that settled it, until git has shown which content that was."""
     undone: NotRequired[bool]
     returned: NotRequired[float]
     """When it came back from a stash or another branch. Tests that ran meanwhile did not see it."""
@@ -55,7 +59,8 @@ class ChangedFile(TypedDict):
 class GitLook(NamedTuple):
     time: float
     head: str | None
-    dirty: dict[str, FileState]
+    dirty: frozenset[str]
+    files: dict[str, FileState]
 
 
 class GitSnapshot(NamedTuple):
@@ -63,6 +68,7 @@ class GitSnapshot(NamedTuple):
 
     look: GitLook
     files: dict[str, ChangedFile]
+    covered: dict[str, list[Covered]]
 
     def differs_from(self, other: "GitSnapshot") -> bool:
         """In more than the time of the look."""
@@ -75,6 +81,8 @@ class ChangesState(TypedDict):
     """For the latest few files that a log shows being edited."""
     branch: str | None
     look: GitLook | None
+    covered: dict[str, list[Covered]]
+    """By path, the latest few contents that tests passed over, oldest first."""
 
 
 class Changes(Tracker):
@@ -85,16 +93,21 @@ class Changes(Tracker):
         self._runs = runs
         self.files = state["files"]
         self.citations = state["citations"]
+        self.covered = state["covered"]
 
     @property
     def branch(self) -> str | None:
         return self._state["branch"]
 
+    @property
+    def has_looked(self) -> bool:
+        return self._state["look"] is not None
+
     def untested(self) -> dict[str, ChangedFile]:
         return {
             path: change
             for path, change in self.files.items()
-            if change["trail"] and not self._has_passed(path, change)
+            if change["trail"] and not self._pass_over(path, change)
         }
 
     def observe(self, seen: Observation) -> None:
@@ -112,7 +125,7 @@ class Changes(Tracker):
         for result in results(seen):
             if result.outcome == "passed":
                 self._settle(result, seen)
-        self._trim()
+                self._trim()
 
     def _edit(self, edit: Edit, seen: Observation) -> None:
         self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
@@ -129,38 +142,58 @@ class Changes(Tracker):
             waiting = change["trail"] and path not in afterwards
             own = change.get("by") == actor
             if waiting and _is_tested_by(in_turn if own else run, path, change):
-                _mark_tested(change)
+                _mark_tested(path, change, run)
 
-    def _has_passed(self, path: str, change: ChangedFile) -> bool:
+    def _pass_over(self, path: str, change: ChangedFile) -> Run | None:
         since = _in_place_since(change)
-        return (
-            self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change)) is not None
-        )
+        return self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change))
+
+    def vouch(self, files: Mapping[str, FileState]) -> None:
+        """Records each file's present content, if a passing run has seen it."""
+        for path, file in files.items():
+            change = self.files.get(path)
+            if redact(path) != path or (change and change["trail"]):
+                continue
+            settled = change.pop("passed", None) if change else None
+            if not (change and change.get("tested") == file.digest):
+                settled = None
+            saw = (run for run in self._runs.newest("test") if _saw_content(run, path, file))
+            if proof := _as_covered(path, run) if (run := next(saw, None)) else settled:
+                self._record(proof._replace(blob=file.digest))
+        keep_best(self.covered, _COVERED_FILES, lambda versions: versions[-1].time)
+
+    def _record(self, proof: Covered) -> None:
+        by_time = sorted([*self.covered.get(proof.path, ()), proof], key=lambda one: one.time)
+        latest = sorted({one.blob: one for one in by_time}.values(), key=lambda one: one.time)
+        self.covered[proof.path] = latest[-_COVERED_VERSIONS:]
+
+    def last_pass(self) -> float:
+        run = self._runs.pass_since(0, lambda run: run.check.kind == "test")
+        return run.time if run else 0.0
 
     def _trim(self) -> None:
-        keep_best(self.files, _UNTESTED, lambda c: c["time"], lambda c: c["trail"])
         keep_best(
             self.files, _SETTLED, lambda c: ("digest" in c, c["time"]), lambda c: not c["trail"]
         )
 
     @property
     def tree(self) -> TreeState | None:
-        watched = frozenset(path for path, change in self.files.items() if change["trail"])
+        watched = frozenset(path for path, change in self.files.items() if change["trail"] or "passed" in change)
         look = self._state["look"]
         if look is None:
             return TreeState(watched=watched) if watched else None
-        dirty = frozenset(look.dirty)
-        return TreeState(look.time, look.head, self.branch, dirty, {}, watched, look.dirty)
+        return TreeState(look.time, look.head, self.branch, look.dirty, {}, watched, look.files)
 
     def snapshot(self) -> GitSnapshot | None:
         look = self._state["look"]
-        return GitSnapshot(look, self.files) if look else None
+        return GitSnapshot(look, self.files, self.covered) if look else None
 
     def restore(self, saved: GitSnapshot) -> None:
         """Takes back an earlier snapshot, after the logs have been read again."""
         for path, change in saved.files.items():
             if path not in self.files or self.files[path]["time"] <= change["time"]:
                 self.files[path] = change
+        self.covered.update(saved.covered)
         self._state["look"] = saved.look
 
     def keep_gap(self, gap: Item, tree: TreeState) -> None:
@@ -179,7 +212,7 @@ class Changes(Tracker):
         previous = self.tree or TreeState()
         for path, file in tree.files.items():
             commit = tree.committed.get(path)
-            if redact(path) != path or not (commit or path in tree.dirty):
+            if not (commit or path in tree.dirty) or not is_code(path) or redact(path) != path:
                 continue
             before = previous.files.get(path)
             if path in self.files or not before or before.digest != file.digest:
@@ -195,16 +228,19 @@ class Changes(Tracker):
                 _see_clean(change, path, tree)
             elif "branch" in change and path in tree.dirty:
                 change["branch"] = tree.branch
-            if change["trail"] and self._has_passed(path, change):
-                _mark_tested(change)
-        dirty = {p: tree.files[p] for p in sorted(tree.dirty) if redact(p) == p}
-        self._state["look"] = GitLook(tree.time, tree.head, dirty)
+            if change["trail"] and (run := self._pass_over(path, change)):
+                _mark_tested(path, change, run)
+        self.vouch({path: file for path, file in tree.files.items() if is_code(path)})
+        files = {path: file for path, file in sorted(tree.files.items()) if redact(path) == path}
+        self._state["look"] = GitLook(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch
         self._trim()
 
     def _see_written(self, path: str, file: FileState) -> None:
         unlogged = ChangedFile(time=round(file.modified, 3), trail=_UNLOGGED)
         change = self.files.setdefault(path, unlogged)
+        if any(one.blob == file.digest for one in self.covered.get(path, ())):
+            change["tested"] = file.digest
         _see_content(change, file)
         if "by" not in change:
             self.citations.pop(path, None)
@@ -250,8 +286,17 @@ def _is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
     )
 
 
-def _mark_tested(change: ChangedFile) -> None:
-    change["trail"] = None
+def _saw_content(run: Run, path: str, file: FileState) -> bool:
+    return run.outcome == "passed" and run.started >= file.modified and exercises(run.check, path)
+
+
+def _as_covered(path: str, run: Run) -> Covered:
+    source = "user" if run.by_user else run.citation.agent or "user"
+    return Covered(path, "", run.check.command, run.time, source)
+
+
+def _mark_tested(path: str, change: ChangedFile, run: Run) -> None:
+    change.update({"trail": None, "passed": _as_covered(path, run)})
     change.pop("branch", None)
     change.pop("returned", None)
     if "digest" in change:
@@ -270,6 +315,7 @@ def _see_content(change: ChangedFile, file: FileState) -> None:
     elif "digest" in change or not as_logged:
         change.update({"time": time, "trail": _UNLOGGED})
         change.pop("returned", None)
+        change.pop("passed", None)
         change.pop("by", None)
     change.pop("undone", None)
     change["digest"] = file.digest
@@ -332,6 +378,7 @@ _TEST_FILE = lazy_pattern(
     r"|(?:^|/)tests/[^/]*\.rs$"
 )
 _FIXTURE = lazy_pattern(r"(?:^|/)(?:testdata|_*fixtures_*)/")
+_LEAVES_OUT = lazy_pattern(r"--(?:ignore|exclude|deselect)\b")
 _EVERYDAY = ((), ("-short",))
 _TEST_MARK = lazy_pattern(r"^test_|[_-](?:test|spec)$|Tests?$")
 
@@ -352,6 +399,12 @@ def exercises(check: Check, path: str) -> bool:
     subject = posixpath.dirname(path) + "/" if _FIXTURE.search(path) else path
     if check.kind != "test" or not reaches(check, subject):
         return False
+    if check.selectors and all(map(_LEAVES_OUT.match, check.selectors)):
+        # Leaving some tests out still gives the code its turn, but not those tests.
+        left_out = (each.replace("=", " ").split()[-1].partition("::")[0] for each in check.selectors)
+        if any(within(path, posixpath.join(check.folder, each.rstrip("/"))) for each in left_out):
+            return False
+        check = check._replace(selectors=())
     if is_whole(check):
         return True
     if check.selectors not in _EVERYDAY and not is_test_file(path):

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import digest, one_line
@@ -15,7 +15,7 @@ from cockpit.shell.coverage import covers, is_narrow, reaches
 
 CHANGED = "changed:"
 _UNREAD = "unread:"
-_LISTED = 50
+_LISTED = 1000
 
 
 class Gaps(Tracker):
@@ -82,7 +82,7 @@ class Gaps(Tracker):
         title, body = _describe(paths, tried)
         return finding("gap", key, title)._replace(
             body=body,
-            files=tuple(paths[:_LISTED]),
+            files=_listed(paths),
             check=check_for(paths, self._runs),
             area=common_folder(paths),
             # An accepted gap moves to this branch when its own is gone.
@@ -138,6 +138,13 @@ class Gaps(Tracker):
                 evidence=(last.citation,),
             )
         ]
+
+
+def _listed(paths: list[str]) -> tuple[str, ...]:
+    """All of them, short of a flood. Then each top folder has its turn, so none is crowded out."""
+    folders = groupby(paths, lambda path: path.partition("/")[0] if "/" in path else "")
+    ranked = sorted(ranked for _, inside in folders for ranked in enumerate(inside))
+    return tuple(sorted(path for _, path in ranked[:_LISTED]))
 
 
 def _saw(run: Run, time: float) -> bool:

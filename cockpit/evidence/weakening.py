@@ -1,183 +1,364 @@
 """Checks that were made easier to pass. A later pass proves nothing about these."""
 
 import posixpath
-from typing import TypedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import DAY, iso
-from cockpit.base.text import lazy_pattern, one_line, plural
-from cockpit.evidence.changes import is_test_file, subject_of
+from cockpit.base.redaction import redact
+from cockpit.base.text import digest, lazy_pattern, one_line
+from cockpit.evidence.changes import Changes, is_whole, subject_of
 from cockpit.evidence.runs import Runs, results, runnable
-from cockpit.evidence.tracker import (
-    Edit,
-    KnownItems,
-    Observation,
-    Tracker,
-    finding,
-    keep_best,
+from cockpit.evidence.tracker import Edit, KnownItems, Observation, Tracker, finding, keep_best
+from cockpit.evidence.weakening_rules import (
+    FileDiff,
+    Weakening,
+    describe,
+    examine,
+    holds_tests,
+    weigh,
 )
+from cockpit.model.commands import Check, CheckResult
+from cockpit.model.events import AgentSaid
 from cockpit.model.items import Evidence, Item
-from cockpit.model.tree import is_code
+from cockpit.model.tree import TreeState, is_code, is_settings, is_source
 from cockpit.shell.coverage import is_narrow
 
-_SESSIONS = 4
+WEAKENED = "weakened:"
 _BRANCHES = 4
-_FILES = 30
-_NEW_LINES_IN_A_TWEAK = 3
+_FAILURES = 12
+_QUIET_FILES = 60
+_MOST_NAMES = 300
 _READ = 200_000
-_LIFETIME = 3 * DAY
-_TEST = lazy_pattern(
-    r"(?m)^[ \t]*+(?:(?:async )?def test|func Test|(?:it|test)(?:\.\w++)?[( ]|x(?:it|test)\("
-    r"|#\[(?:\w++::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\b|(?:public )?function test)"
+_DONE = lazy_pattern(
+    r"(?i)\b(?:done|completed?|implemented|finished|ready|in place|works|pass(?:es|ing)?)\b"
 )
-_SKIP = lazy_pattern(
-    r"(?m)^[ \t]*+(?:@(?:pytest\.mark\.(?:skip|xfail)|unittest\.skip|Disabled|Ignore)\b"
-    r"|(?:it|test|describe)\.(?:skip|only)\(|x(?:it|test|describe)[( ]|#\[ignore\b"
-    r"|pytestmark = pytest\.mark\.skip\b)"
-    r"|^(?:\t| {4})(?:t\.Skip(?:f|Now)?|pytest\.skip)\("
-)
-_ASSERTION = lazy_pattern(
-    r"(?m)^[ \t]*+(?:await )?(?:(?:\w++\.|\$this->)?[aA]ssert|expect[(. ]|require\.[A-Z]"
-    r"|t\.(?:Error|Fatal)|with pytest\.raises)"
+_UNFINISHED = lazy_pattern(
+    r"(?i)stub|to-?do|placeholder|scaffold|skeleton|not (?:yet|impl|done|fini|compl|ready)"
+    r"|unimplemented|remain|NotImplemented"
 )
 
+TextReader = Callable[[Sequence[tuple[str, str]]], Iterable[tuple[str, str, str | None, str | None]]]
+"""See `repo.changes.read_texts`."""
 
-class _File(TypedDict):
-    """What a session has done to one test file, on balance."""
 
-    tests: int
-    assertions: int
-    skips: int
-    new: bool
-    deleted: bool
+class _Failed(NamedTuple):
+    """A failing run, with the time from the last whole pass before it to the first pass after."""
+
+    tests: bool
+    said: str
+    since: float
     time: float
+    until: float | None = None
+    code_changed: bool = False
+
+
+class ExaminedFile(TypedDict):
+    diff: FileDiff
+    """Against the last commit or, with no repo, the sum of the logged edits."""
+    committed: dict[str, list[Weakening]]
+    """By the blob that they were found against."""
+    digest: str
+    changed: float
+    found: dict[str, float]
+    """When each weakening was first seen, by its identity."""
+    proven: list[str]
+    """The identities of those whose `needs` were met."""
+    branch: str | None
     citation: Evidence | None
 
 
-class SessionEdits(TypedDict):
-    """One session's."""
-
-    files: dict[str, _File]
-    gone: list[str]
-    """The subjects of the source files that it deleted."""
-    branch: str | None
-    time: float
+class WeakeningState(TypedDict):
+    files: dict[str, ExaminedFile]
+    failed: list[_Failed]
+    passed: float
+    code_changed: float
+    called_done: float
 
 
-class Weakening(Tracker):
-    def __init__(self, sessions: dict[str, SessionEdits]) -> None:
-        self._sessions = sessions
+class Weakenings(Tracker):
+    """Goes by the log's edits until git has been asked, and by git's diff from then on."""
+
+    event_types = (AgentSaid,)
+
+    def __init__(self, state: WeakeningState, changes: Changes) -> None:
+        self._state = state
+        self._changes = changes
+        self.files = state["files"]
 
     def observe(self, seen: Observation) -> None:
+        what = seen.event.what
+        if isinstance(what, AgentSaid) and what.final is not False and not seen.event.subagent:
+            if _DONE.search(what.text[:600]) and not _UNFINISHED.search(what.text[:6000]):
+                self._state["called_done"] = seen.time
+                self._prove()
+            return
         for edit in seen.edits:
-            tests = is_test_file(edit.path)
-            if not (
-                seen.event.session and is_code(edit.path) and (tests or edit.change == "delete")
-            ):
-                continue
-            blank = SessionEdits(files={}, gone=[], branch=None, time=0)
-            session = self._sessions.setdefault(seen.event.session, blank)
-            session.update({"branch": seen.event.branch, "time": seen.time})
-            if tests:
-                _tally(session["files"], edit, seen)
-                keep_best(session["files"], _FILES, lambda f: (bool(f["citation"]), f["time"]))
-            else:
-                session["gone"] = [*session["gone"][-_FILES:], subject_of(edit.path)]
-            keep_best(self._sessions, _SESSIONS, lambda each: (bool(_losses(each)), each["time"]))
+            if is_code(edit.path) and not (holds_tests(edit.path) or is_settings(edit.path)):
+                self._see_code_change(seen.time)
+            if not self._changes.has_looked and (is_code(edit.path) or is_settings(edit.path)):
+                self._see_edit(edit, seen)
+        for result in results(seen):
+            self._see_result(result, seen.time)
+
+    def _see_code_change(self, time: float) -> None:
+        state = self._state
+        state["code_changed"] = max(state["code_changed"], time)
+        state["failed"] = [
+            one._replace(code_changed=True) if one.since < time <= (one.until or time) else one
+            for one in state["failed"]
+        ]
+
+    def _see_result(self, result: CheckResult, time: float) -> None:
+        state, tests = self._state, result.check.kind == "test"
+        if result.outcome == "failed":
+            since = max(state["passed"], time - DAY)
+            said = " ".join((*result.failing[:20], result.error or ""))[:1500]
+            failed = _Failed(tests, said, since, time, None, state["code_changed"] > since)
+            state["failed"] = [*state["failed"][1 - _FAILURES :], failed]
+        elif result.outcome == "passed" and tests:
+            state["failed"] = [one._replace(until=one.until or time) for one in state["failed"]]
+            if is_whole(result.check):
+                state["passed"] = time
+            self._prove()
+
+    def _see_edit(self, edit: Edit, seen: Observation) -> None:
+        path = edit.path
+        if edit.change in ("restore", "discard"):
+            diff = FileDiff()
+        else:
+            earlier = self.files[path]["diff"] if path in self.files else FileDiff()
+            diff = _sum(earlier, edit)
+        if diff[:-1] != FileDiff()[:-1] or path in self.files:
+            file = self._update(path, diff, seen.time)
+            file["branch"] = seen.event.branch
+            if seen.time in file["found"].values():
+                file["citation"] = seen.cite(diff.found[-1].line)
+            self._trim()
+
+    def _update(self, path: str, diff: FileDiff, time: float) -> ExaminedFile:
+        blank = ExaminedFile(
+            diff=diff, committed={}, digest="", changed=time, found={}, proven=[], branch=None,
+            citation=None,
+        )  # fmt: skip
+        file = self.files.setdefault(path, blank)
+        present = [one.identity for one in (*diff.found, *_committed(file))]
+        file.update({"diff": diff, "changed": time})
+        file["found"] = {name: file["found"].get(name, time) for name in present}
+        file["proven"] = [name for name in file["proven"] if name in present]
+        return file
+
+    @property
+    def watched(self) -> frozenset[str]:
+        return frozenset(path for path, file in self.files.items() if file["found"])
+
+    def restore(self, saved: dict[str, ExaminedFile]) -> None:
+        self.files.update(saved)
+
+    def see_tree(self, tree: TreeState, read: TextReader) -> None:
+        for path, file in self.files.items():
+            if path not in tree.bases:  # put back, stashed, or committed at an earlier look
+                self._update(path, FileDiff(gone=file["diff"].gone), file["changed"])
+                if not file["committed"]:
+                    file["digest"] = ""
+        wanted = []
+        for path, state in tree.files.items():
+            known = self.files.get(path)
+            if (not known or known["digest"] != (state.digest or "gone")) and redact(path) == path:
+                own = [tree.bases[path]] if path in tree.bases else []
+                bases = dict.fromkeys([*own, *(known["committed"] if known else ())])
+                wanted += [(path, base) for base in bases]
+            elif known and path not in tree.committed:
+                known["branch"] = tree.branch
+        for path, base, old, new in read(wanted):
+            self._see_file(path, base, examine(path, old, new), tree)
+        self._prove()
+        self._keep_committed(tree)
+        for path, file in list(self.files.items()):
+            if path not in tree.bases and not file["found"] and file["changed"] < tree.time - DAY:
+                del self.files[path]
+
+    def _see_file(self, path: str, base: str, diff: FileDiff, tree: TreeState) -> None:
+        state, file = tree.files[path], self.files.get(path)
+        time = round(state.modified, 3)
+        if file and base in file["committed"]:
+            present = {one.identity for one in diff.found}
+            left = [one for one in file["committed"][base] if one.identity in present]
+            # Another branch may never have had it.
+            if left or file["branch"] in (tree.branch, None):
+                file["committed"][base] = left
+                if not left:
+                    del file["committed"][base]
+                file.update({"branch": tree.branch, "digest": state.digest or "gone"})
+                self._update(path, file["diff"], file["changed"])
+        if base == tree.bases.get(path):
+            if diff.code:
+                self._see_code_change(time)
+            file = self._update(path, diff, time)
+            file["digest"] = state.digest or "gone"
+            if not file["committed"]:
+                file["branch"] = tree.branch
+            file["citation"] = self._changes.citations.get(path)
+
+    def _keep_committed(self, tree: TreeState) -> None:
+        """What stands at a commit is no longer made up for by tests that later work adds."""
+        done = [path for path in tree.committed if path in self.files and path in tree.bases]
+        weighed = list(self._weighed()) if done else []
+        for path in done:
+            file = self.files[path]
+            kept = [
+                one._replace(mentions=())
+                for one in weighed
+                if one.path == path and (one.needs == "done" or self._holds(one))
+            ]
+            if kept:
+                file["committed"][tree.bases[path]] = kept
+                file["branch"] = tree.committed[path].branch
+                file["proven"] += [one.identity for one in kept if self._holds(one)]
+            self._update(path, FileDiff(gone=file["diff"].gone), file["changed"])
+
+    def _trim(self) -> None:
+        keep_best(self.files, _QUIET_FILES, lambda f: f["changed"], lambda f: not f["found"])
+
+    def _weighed(self) -> Iterator[Weakening]:
+        return weigh(file["diff"] for file in self.files.values())
+
+    def _standing(self) -> Iterator[Weakening]:
+        committed = (one for file in self.files.values() for one in _committed(file))
+        distinct = {(one.path, one.identity): one for one in (*self._weighed(), *committed)}
+        return filter(self._holds, distinct.values())
+
+    def _prove(self) -> None:
+        """Once tests have passed, a later change to the code no longer excuses anything."""
+        for one in self._standing():
+            file = self.files[one.path]
+            settled = one.needs == "done" or any(
+                failed.until for failed in self._causes(one, file["found"][one.identity])
+            )
+            if one.needs and settled and one.identity not in file["proven"]:
+                file["proven"].append(one.identity)
+
+    def _holds(self, one: Weakening) -> bool:
+        file = self.files[one.path]
+        if one.needs is None or one.identity in file["proven"]:
+            return True
+        time = file["found"][one.identity]
+        if one.needs == "done":
+            return self._state["called_done"] >= time
+        causes = self._causes(one, time)
+        excusable = one.kind in ("file", "deleted", "assertion", "expected")
+        return bool(causes) and not (excusable and any(each.code_changed for each in causes))
+
+    def _causes(self, one: Weakening, time: float) -> list[_Failed]:
+        """The failing runs that the change may have been an answer to."""
+        lint, name = one.kind == "silenced", posixpath.basename(one.path)
+        clue = one.test.rstrip("'") or (name if lint else subject_of(one.path))
+        return [
+            failed
+            for failed in self._state["failed"]
+            if time - DAY < failed.time <= time + 0.05
+            and (lint or (failed.tests and time <= (failed.until or time)))
+            and (clue in failed.said or (is_settings(one.path) and lint != failed.tests))
+        ]
 
     def findings(self, known_items: KnownItems) -> list[Item]:
-        items = []
-        for name, session in self._sessions.items():
-            key, files = f"weakened:{name}", session["files"]
-            losses = _losses(session)
-            times = [files[path]["time"] for path in losses]
-            if times and not known_items.has_outlived(key, max(times), _LIFETIME):
-                path, loss = next(iter(losses.items()))
-                more = f" and {len(losses) - 1} more" if len(losses) > 1 else ""
-                title = one_line(f"{loss}: {posixpath.basename(path)}{more}", 100)
-                item = finding("gap", key, title)._replace(
-                    body="\n".join(f"- {path}: {loss.lower()}" for path, loss in losses.items()),
-                    files=tuple(losses),
-                    next="Put it back, or close this if it was meant",
-                    branch=session["branch"],
-                    session=name,
-                    created=iso(min(times)),
-                    seen=iso(max(times), precise=True),
-                    evidence=tuple(filter(None, (files[path]["citation"] for path in losses)))[:3],
-                )
-                items.append(item)
-            elif (known := known_items.by_key.get(key)) and known.live:
-                items.append(known._replace(status="closed", closed=iso(known_items.now)))
-        return items
+        rows: dict[str, list[Weakening]] = {}
+        for one in self._standing():
+            # A folder of tests that is deleted makes one row.
+            place = f"{posixpath.dirname(one.path)}/" if one.kind == "file" else one.path
+            rows.setdefault(WEAKENED + place, []).append(one)
+        undone = [
+            item._replace(status="closed", closed=iso(known_items.now))
+            for key, item in known_items.by_key.items()
+            if key.startswith(WEAKENED) and item.live and key not in rows
+            and all(path in self.files for path in item.files)
+        ]  # fmt: skip
+        return [self._row(key, found) for key, found in sorted(rows.items())] + undone
 
-
-def _tally(files: dict[str, _File], edit: Edit, seen: Observation) -> None:
-    if edit.change in ("restore", "discard"):
-        files.pop(edit.path, None)
-        return
-    new = edit.change == "add" or (edit.change == "update" and edit.added is None)
-    fresh = _File(
-        tests=0, assertions=0, skips=0, new=new, deleted=False, time=seen.time, citation=None
-    )
-    file = files.setdefault(edit.path, fresh)
-    removed, added = (edit.removed or "")[:_READ], (edit.added or "")[:_READ]
-    tests, assertions, skips = (
-        len(pattern.findall(added)) - len(pattern.findall(removed))
-        for pattern in (_TEST, _ASSERTION, _SKIP)
-    )
-    file["deleted"] = edit.change == "delete"
-    file["tests"] += tests
-    # In a rewrite, assertions mostly move into helpers.
-    rewritten = len(set(added.splitlines()) - set(removed.splitlines())) > _NEW_LINES_IN_A_TWEAK
-    file["assertions"] += max(assertions, 0) if rewritten else assertions
-    # A new test that is skipped from the start takes nothing away.
-    skips = min(skips, max(0, skips - tests))
-    file["skips"] += skips
-    if file["deleted"] or tests < 0 or assertions < 0 or skips > 0:
-        kept = set(added.splitlines())
-        lost = (line for line in removed.splitlines() if line not in kept)
-        gone = next((line for line in lost if _TEST.match(line) or _ASSERTION.match(line)), "")
-        skip = _SKIP.search(added)
-        said = (
-            f"Added {skip[0].strip()}"
-            if skip and skips > 0
-            else f"Removed {gone.strip() or edit.path}"
+    def _row(self, key: str, found: list[Weakening]) -> Item:
+        paths = sorted({one.path for one in found})
+        file = self.files[paths[0]]
+        times = [self.files[one.path]["found"][one.identity] for one in found]
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        title = one_line(f"{describe(found)}: {posixpath.basename(paths[0])}{more}", 100)
+        lines = [f"- {one.test or one.path}: `{one.line.replace('`', '′')}`" for one in found[:10]]
+        cited = file["citation"] or Evidence(time=iso(max(times)))
+        stubs = all(one.kind == "stub" for one in found)
+        return finding("gap", key, title)._replace(
+            body="\n".join(lines),
+            files=tuple(paths),
+            next=f"{'Finish it' if stubs else 'Put it back'}, or close this if it was meant",
+            branch=file["branch"],
+            session=cited.session,
+            created=iso(min(times)),
+            seen=iso(max(times), precise=True),
+            evidence=(cited._replace(quote=found[-1].line),),
         )
-        file.update({"time": seen.time, "citation": seen.cite(said)})
 
 
-def _losses(session: SessionEdits) -> dict[str, str]:
-    """Tests that were moved, rewritten or removed along with their subject are no loss."""
-    files = session["files"]
-    tests = sum(file["tests"] for file in files.values() if not (file["new"] and file["deleted"]))
-    assertions = sum(file["assertions"] for file in files.values())
-    replaced = any(file["new"] and not file["deleted"] for file in files.values())
-    losses = {}
-    for path, file in sorted(files.items()):
-        if not file["citation"] or subject_of(path) in session["gone"]:
-            continue
-        if file["deleted"]:
-            if not file["new"] and not replaced:
-                losses[path] = "Test file deleted"
-        elif file["skips"] > 0:
-            losses[path] = f"{plural(file['skips'], 'test')} skipped"
-        elif file["tests"] < 0 and tests < 0:
-            losses[path] = f"{plural(-file['tests'], 'test')} deleted"
-        elif file["assertions"] < 0 and assertions < 0:
-            losses[path] = f"{plural(-file['assertions'], 'assertion')} removed"
-    return losses
+def _committed(file: ExaminedFile) -> Iterator[Weakening]:
+    return (one for found in file["committed"].values() for one in found)
+
+
+def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
+    """A file's logged edits so far, and one more."""
+    path = edit.path
+    old = None if edit.removed is None else edit.removed[:_READ]
+    new = None if edit.change == "delete" else (edit.added or "")[:_READ]
+    if new is None and not old:  # the log does not say what the file held
+        if not (holds_tests(path) and is_source(path)):
+            return FileDiff(gone=(digest(subject_of(path)),))
+        return FileDiff((Weakening(path, "file", path, mentions=(digest(subject_of(path)),)),))
+    if edit.added is None and edit.change != "delete":
+        return earlier._replace(tests=(*earlier.tests, digest(path))) if holds_tests(path) else earlier
+    diff = examine(path, old, new)
+    kept = [one for one in earlier.found if not _is_undone(one, old, new or "")]
+    # Changing what the same work wrote takes nothing from the project.
+    own = {*earlier.tests, *earlier.assertions}
+    found = [
+        one._replace(needs="failure")
+        if one.needs != "done" and not own.isdisjoint((digest(one.test), digest(one.line)))
+        else one
+        for one in diff.found
+        if len(kept) == len(earlier.found) or one.kind != "expected"
+    ]
+    return FileDiff(
+        (*kept, *found),
+        (*earlier.tests, *diff.tests)[-_MOST_NAMES:],
+        (*earlier.assertions, *diff.assertions)[-_MOST_NAMES:],
+        (*earlier.gone, *diff.gone)[-_MOST_NAMES:],
+    )
+
+
+def _is_undone(one: Weakening, old: str | None, new: str) -> bool:
+    line = one.line.rstrip("…")
+    if one.kind in ("file", "deleted", "assertion"):
+        return one.kind == "file" or line in one_line(new)
+    return (old is None or line in one_line(old)) and line not in one_line(new)
+
+
+# Hooks that were left out
+
+_LEFT_OUT = lazy_pattern(r"\b(?:SKIP|LEFTHOOK_EXCLUDE|PREK_SKIP)=[\"']?([\w,.-]++)")
 
 
 class Bypass(TypedDict):
     """A commit or a push that skipped the repo's hooks."""
 
     committed: bool
+    hooks: list[str]
+    """Those that it named and that have not run since. Empty if it skipped them all."""
+    how: str
     seen: float
     closed: bool
     citations: list[Evidence]
 
 
 class Bypasses(Tracker):
-    """The log does not say what the hooks run, so any whole test or lint run stands for them."""
+    """The log does not say what the hooks run, so any whole test or lint run stands for them.
+
+    A hook that was left out by name needs a pass of that tool, or a commit that runs the hooks.
+    """
 
     def __init__(self, records: dict[str, Bypass], runs: Runs) -> None:
         self._records = records
@@ -186,7 +367,10 @@ class Bypasses(Tracker):
     def observe(self, seen: Observation) -> None:
         verdict = seen.verdict
         if verdict and verdict.skipped_hooks and verdict.outcome != "failed":
+            named = _LEFT_OUT.search(seen.ran.command)
             self._records[seen.event.branch or ""] = {
+                "hooks": seen.quote(named[1]).split(",") if named else [],
+                "how": seen.quote(named[0].replace('"', "").replace("'", "")) if named else "--no-verify",
                 "committed": bool(verdict.commits),
                 "seen": seen.time,
                 "closed": False,
@@ -194,14 +378,19 @@ class Bypasses(Tracker):
             }
             keep_best(self._records, _BRANCHES, lambda record: record["seen"])
             return
-        for result in results(seen):
-            if result.outcome == "passed" and result.check.kind in ("test", "lint"):
-                for record in self._records.values():
-                    if not (
-                        record["closed"] or is_narrow(result.check) or record["seen"] > seen.time
-                    ):
-                        record.update({"closed": True, "seen": seen.time})
-                        record["citations"].append(seen.cite(result.summary))
+        passes = [result for result in results(seen) if result.outcome == "passed"]
+        for branch, record in self._records.items():
+            if record["closed"] or record["seen"] > seen.time:
+                continue
+            proof = next((each for each in passes if _stands_for(each.check, record)), None)
+            ran_again = record["hooks"] and seen.commits and branch == (seen.event.branch or "")
+            if proof or ran_again:
+                left = [one for one in record["hooks"] if proof and not _runs(proof.check, one)]
+                if left:
+                    record["hooks"] = left
+                else:
+                    record.update({"closed": True, "seen": seen.time})
+                    record["citations"].append(seen.cite(proof.summary if proof else None))
 
     def findings(self, known_items: KnownItems) -> list[Item]:
         checks = (run.check for kind in ("lint", "test") for run in self._runs.newest(kind))
@@ -209,11 +398,11 @@ class Bypasses(Tracker):
         items = []
         for branch, record in self._records.items():
             key, time = f"bypass:{branch}", record["seen"]
-            closed = record["closed"] or known_items.has_outlived(key, time, _LIFETIME)
+            closed = record["closed"]
             verb = "Committed" if record["committed"] else "Ran git"
-            item = finding("gap", key, f"{verb} without hooks (--no-verify)")._replace(
+            item = finding("gap", key, f"{verb} without hooks ({record['how']})")._replace(
                 status="closed" if closed else "open",
-                check=check,
+                check=None if record["hooks"] else check,
                 branch=branch or None,
                 session=record["citations"][0].session,
                 created=record["citations"][0].time,
@@ -223,3 +412,13 @@ class Bypasses(Tracker):
             )
             items.append(item)
         return items
+
+
+def _stands_for(check: Check, record: Bypass) -> bool:
+    if record["hooks"]:
+        return any(_runs(check, hook) for hook in record["hooks"])
+    return check.kind in ("test", "lint") and not is_narrow(check)
+
+
+def _runs(check: Check, hook: str) -> bool:
+    return hook in check.command or check.runner == "pre-commit"

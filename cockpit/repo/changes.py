@@ -1,84 +1,115 @@
 """Asks git what has changed: in the working tree, and in the code since an item was written."""
 
+import contextlib
 import os
 import stat
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from cockpit.base import system
 from cockpit.base.clock import DAY, epoch
 from cockpit.model.items import LESSON, Item
-from cockpit.model.tree import Committed, FileState, TreeState, is_code
+from cockpit.model.tree import Committed, FileState, TreeState, is_code, is_settings
 from cockpit.repo.checkout import Checkout, find_checkout
-from cockpit.repo.git import run_git
+from cockpit.repo.git import git_text, run_git
+from cockpit.repo.locate import find_repo
 
 STATUS = (
     "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-    "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all",
+    "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none",
 )  # fmt: skip
-MOST_FILES = 200
-_LARGEST_READ = 2_000_000
+_LARGEST_HASHED = 50_000_000
+_LARGEST_TEXT = 1_000_000
 _REFLOG_ENTRIES = 40
 # How many fields come before the path in each kind of `git status --porcelain=v2` entry.
 _FIELDS = {"1": 8, "u": 10, "?": 1, "!": 1}
-_OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
+# The second is a commit whose conflicts somebody resolved, as are `commit (merge)` and the like.
+_OWN_COMMITS = ("commit", "rebase (continue):")
+_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 def read_tree(root: str, previous: TreeState | None, now: float) -> TreeState | None:
-    """None if git cannot say. One git process, and a second when HEAD has moved."""
-    status = run_git(root, *STATUS)
-    if status is None:
-        return None
+    """None if git cannot say. One git process, and more only when files or HEAD have changed."""
     previous, checkout = previous or TreeState(), find_checkout(root)
-    tree = _parse_status(status, merging=checkout.operation() is not None)
+    tree = _read_status(checkout, previous.watched)
+    if tree is None:
+        return None
     committed: dict[str, Committed] = {}
+    bases = dict(tree.bases)
     if tree.head and (tree.head != previous.head or _head_moved(checkout, previous.time)):
-        for path, commit in _own_commits(root, tree.branch, previous):
-            if is_code(path) and (len(committed) < MOST_FILES or path in previous.watched):
+        for path, base, commit in _own_commits(root, tree.branch, previous):
+            if is_code(path) or is_settings(path):
                 committed.setdefault(path, commit)
-    files = {
-        path: _file_state(os.path.join(root, path), previous.files.get(path), previous.time)
-        for path in sorted({*tree.dirty, *committed, *previous.watched})
-    }
-    return tree._replace(time=now, committed=committed, files=files)
+                if previous.time or path in previous.watched:
+                    bases[path] = base
+    files = file_states(root, {*bases, *committed, *previous.watched}, previous)
+    if files is None:
+        return None
+    return tree._replace(time=now, committed=committed, files=files, bases=bases)
 
 
 def path_in_status(entry: str) -> str | None:
     return entry.split(" ", _FIELDS[entry[0]])[-1] if entry[:1] in _FIELDS else None
 
 
-def _parse_status(status: bytes, *, merging: bool) -> TreeState:
+def _read_status(checkout: Checkout, watched: frozenset[str]) -> TreeState | None:
+    root = checkout.root
+    status = run_git(root, *STATUS)
+    if status is None:
+        return None
+    merging = checkout.operation() is not None
+    own = watched | _resolved(root) if merging else watched
     headers: dict[str, str] = {}
-    dirty, ignored = [], []
+    bases: dict[str, str] = {}
+    ignored = []
     for entry in status.decode(errors="replace").split("\0"):
-        kind = entry[:1]
+        kind, fields, path = entry[:1], entry.split(" ", 10), path_in_status(entry)
         if kind == "#":
-            name, _, value = entry[2:].partition(" ")
-            headers[name] = value
-        elif path := path_in_status(entry):
-            brought_in = kind == "u" or (merging and kind == "1" and entry[3] == ".")
-            if kind == "!":
-                ignored.append(path)
-            elif is_code(path) and not brought_in and not path.endswith("/"):
-                dirty.append(path)
+            headers[fields[1]] = fields[2]
+        elif not path:
+            continue
+        elif kind == "!" or path.endswith("/"):  # the second is another repo, or a worktree
+            ignored.append(path)
+        elif kind == "?":
+            bases.setdefault(path, "")
+        elif kind == "u":
+            if "\n<<<<<<< " not in f"\n{_text_of(os.path.join(root, path))}":
+                bases[path] = _blob(fields[8])
+        elif not merging or fields[1][1] != "." or path in own:
+            submodule = fields[2]
+            if submodule[0] != "S" or submodule[1] == "C" or fields[1] != ".M":
+                bases[path] = _blob(fields[6])
+            if submodule[2:] != "..":
+                inner = _read_status(find_checkout(os.path.join(root, path)), frozenset())
+                changed = inner.bases if inner else {}
+                bases |= {f"{path}/{name}": base for name, base in changed.items()}
     head, branch = headers.get("branch.oid"), headers.get("branch.head")
     return TreeState(
         head=None if head == "(initial)" else head,
         branch=None if branch == "(detached)" else branch,
-        dirty=frozenset(dirty[:MOST_FILES]),
+        dirty=frozenset(filter(is_code, bases)),
         ignored=tuple(ignored),
+        bases={path: base for path, base in bases.items() if is_code(path) or is_settings(path)},
     )
+
+
+def _blob(name: str) -> str:
+    return name if name.strip("0") else ""
+
+
+def _resolved(root: str) -> set[str]:
+    """The files whose conflicts have been resolved and staged."""
+    listed = git_text(root, "ls-files", "--resolve-undo", "-z") or ""
+    return {entry.partition("\t")[2] for entry in listed.split("\0")}
 
 
 def _own_commits(
     root: str, branch: str | None, previous: TreeState
-) -> Iterator[tuple[str, Committed]]:
-    """Newest first. Only the reflog tells a commit made here from one that a pull brought."""
-    reflog = run_git(
-        root, "log", "--walk-reflogs", f"-{_REFLOG_ENTRIES}", "--date=unix", "--name-only", "-z",
-        "--no-renames", "--no-show-signature", "--format=%x01%H %gd %gs", "HEAD", "--",
-    )  # fmt: skip
-    for entry in (reflog or b"").decode(errors="replace").split("\x01")[1:]:
-        header, *paths = entry.split("\0")
+) -> Iterator[tuple[str, str, Committed]]:
+    """Each path with its blob before, newest first.
+
+    Only the reflog tells a commit made here from one that a pull brought.
+    """
+    for header, *changes in _reflog(root, whole=bool(previous.time)):
         commit, _, rest = header.partition(" ")
         selector, _, action = rest.partition(" ")
         seconds = selector.partition("{")[2].rstrip("}")
@@ -91,7 +122,33 @@ def _own_commits(
         if action.startswith("checkout: moving from "):
             branch = action.split(" ")[3]
         elif action.startswith(_OWN_COMMITS):
-            yield from ((p.lstrip("\n"), Committed(latest, branch)) for p in paths if p.strip())
+            fields = [field for field in changes if field.strip()]
+            for raw, path in zip(fields[::2], fields[1::2], strict=False):
+                # A colon and a mode for each parent, the new mode, and then the blobs.
+                yield path, _blob(raw.split()[raw.count(":") + 1]), Committed(latest, branch)
+
+
+def _reflog(root: str, *, whole: bool) -> Iterator[list[str]]:
+    """A page at a time, since the reader mostly stops at the first few entries."""
+    skipped = 0
+    while True:
+        page = run_git(
+            root, "log", "--walk-reflogs", f"-{_REFLOG_ENTRIES}", f"--skip={skipped}", "-z", "-c",
+            "--date=unix", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature",
+            "--ignore-submodules=none", "--format=%x01%H %gd %gs", "HEAD", "--",
+        )  # fmt: skip
+        entries = (page or b"").decode(errors="replace").split("\x01")[1:]
+        yield from (entry.split("\0") for entry in entries)
+        if not whole or len(entries) < _REFLOG_ENTRIES:
+            return
+        skipped += _REFLOG_ENTRIES
+
+
+def branch_files(root: str) -> set[str]:
+    """The code that this branch's own commits change."""
+    log = ("log", f"-{MOST_COMMITS}", "--name-only", "-z", "--format=", "--ignore-missing", "HEAD")
+    names = git_text(root, *log, "--not", *_TRUNKS, "--") or ""
+    return {name for name in names.split("\0") if name and is_code(name)}
 
 
 def _head_moved(checkout: Checkout, since: float) -> bool:
@@ -102,25 +159,119 @@ def _head_moved(checkout: Checkout, since: float) -> bool:
         return False
 
 
-def _file_state(path: str, before: FileState | None, last_read: float) -> FileState:
-    try:
-        info = os.lstat(path)
+def file_states(
+    root: str, paths: Iterable[str], previous: TreeState
+) -> dict[str, FileState] | None:
+    """None if a file went away while git was reading it."""
+    states: dict[str, FileState] = {}
+    unhashed: dict[str, float] = {}
+    for path in sorted(paths):
+        full, before = os.path.join(root, path), previous.files.get(path)
+        try:
+            info = os.lstat(full)
+        except (OSError, ValueError):
+            states[path] = FileState("", _folder_changed(full))
+            continue
+        time = system.changed_at(info)
+        if not previous.time:  # the whole checkout may have been copied here since its last test
+            time = min(time, info.st_mtime)
+        if stat.S_ISDIR(info.st_mode):
+            states[path] = _submodule_state(full, time)
         # A file written just before the last read may have been written again in the same tick.
-        if before and before.digest and before.modified == info.st_mtime < last_read - 2:
-            return before
-        if not stat.S_ISREG(info.st_mode) or info.st_size > _LARGEST_READ:
-            return FileState(f"{info.st_size:x}@{info.st_mtime_ns:x}", info.st_mtime)
+        elif before and before.digest and before.modified == time < previous.time - 2:
+            states[path] = before
+        elif stat.S_ISLNK(info.st_mode):
+            blob = run_git(root, "hash-object", "--stdin", stdin=os.fsencode(os.readlink(full)))
+            states[path] = FileState((blob or b"").decode().strip(), time)
+        elif (
+            stat.S_ISREG(info.st_mode)
+            and info.st_size <= _LARGEST_HASHED
+            and os.access(full, os.R_OK)
+        ):
+            unhashed[path] = time
+        else:
+            states[path] = FileState(f"{info.st_size:x}@{info.st_mtime_ns:x}", time)
+    if unhashed:
+        # Only git knows what its line-ending settings and filters make of a file.
+        names = b"".join(b'"%s"\n' % _escaped(os.fsencode(path)) for path in unhashed)
+        blobs = run_git(root, "hash-object", "--stdin-paths", stdin=names)
+        if blobs is None:
+            return None
+        for (path, time), name in zip(unhashed.items(), blobs.decode().split(), strict=True):
+            states[path] = FileState(name, time)
+    return states
+
+
+def _escaped(name: bytes) -> bytes:
+    return name.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+def _submodule_state(folder: str, time: float) -> FileState:
+    if not os.path.lexists(os.path.join(folder, ".git")):
+        return FileState("", time)
+    with contextlib.suppress(OSError):
+        time = os.stat(find_checkout(folder).reflog).st_mtime
+    return FileState(git_text(folder, "rev-parse", "HEAD") or "", time)
+
+
+def read_texts(
+    root: str, wanted: Sequence[tuple[str, str]]
+) -> Iterator[tuple[str, str, str | None, str | None]]:
+    """For each path and earlier blob: both of those, the blob's text and the file's present text.
+
+    None is a file that is not there. What cannot be read as text is left out.
+    """
+    by_repo: dict[str, set[str]] = {}
+    for path, blob in wanted:
+        if blob:
+            folder = os.path.dirname(os.path.join(root, path))
+            by_repo.setdefault((find_repo(folder) or (root,))[0], set()).add(blob)
+    old: dict[str, str | None] = {"": None}
+    for repo, blobs in by_repo.items():
+        old |= blob_texts(repo, blobs)
+    for path, blob in wanted:
+        full = os.path.join(root, path)
+        new = _text_of(full)
+        if blob in old and (new is not None or not os.path.lexists(full)):
+            yield path, blob, old[blob], new
+
+
+def blob_texts(root: str, blobs: Iterable[str]) -> Mapping[str, str]:
+    """By id. Those that git lacks, or that are not text, are left out."""
+    output = run_git(root, "cat-file", "--batch", stdin="\n".join(blobs).encode()) or b""
+    texts, at = {}, 0
+    while (end := output.find(b"\n", at)) >= 0:
+        name, kind, *size = output[at:end].decode().split()
+        at = end + 1
+        if size:
+            text = _as_text(output[at : at + int(size[0])])
+            at += int(size[0]) + 1
+            if kind == "blob" and text is not None:
+                texts[name] = text
+    return texts
+
+
+def _text_of(path: str) -> str | None:
+    if os.path.islink(path) or not os.path.isfile(path):
+        return None
+    try:
         with open(path, "rb") as file:
-            return FileState(f"{zlib.crc32(file.read()):08x}", info.st_mtime)
+            return _as_text(file.read(_LARGEST_TEXT + 1))
     except OSError:
-        return FileState("", _folder_changed(path))
+        return None
+
+
+def _as_text(content: bytes) -> str | None:
+    if len(content) > _LARGEST_TEXT or b"\0" in content:
+        return None
+    return content.decode("utf-8-sig", "replace")
 
 
 def _folder_changed(path: str) -> float:
     while (folder := os.path.dirname(path)) != path:
         try:
             return os.stat(folder).st_mtime
-        except OSError:
+        except (OSError, ValueError):
             path = folder
     return 0.0
 
@@ -128,6 +279,7 @@ def _folder_changed(path: str) -> float:
 # Which items the code has moved away from.
 
 MOST_COMMITS = 300
+_MOST_FILES = 200
 
 _GRACE = DAY
 """The commits that carry out a decision follow it closely, and do not date it."""
@@ -144,7 +296,7 @@ def possibly_stale(root: str, items: Sequence[Item]) -> dict[str, str]:
     watched = [item for item in items if item.files and (item.live or LESSON in item.tags)]
     watched.sort(key=lambda item: item.kind not in ("rule", "decision"))
     names = list(dict.fromkeys(name for item in watched for name in _plain_files(item)))
-    changes: dict[str, list[tuple[int, int]]] = {name: [] for name in names[:MOST_FILES]}
+    changes: dict[str, list[tuple[int, int]]] = {name: [] for name in names[:_MOST_FILES]}
     if not changes:
         return {}
     for moment, name, lines in _numstat(root, list(changes)):
