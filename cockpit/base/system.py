@@ -14,6 +14,13 @@ BINARY: int = getattr(os, "O_BINARY", 0)
 NO_WAIT: int = getattr(os, "O_NONBLOCK", 0)
 
 
+def changed_at(info: os.stat_result) -> float:
+    """When a file was last written or moved into place, whatever its modification time says."""
+    if sys.platform == "win32":  # its `st_ctime` is when the file was made
+        return min(max(info.st_mtime, info.st_ctime), time.time())
+    return info.st_ctime
+
+
 def try_lock(descriptor: int) -> bool:
     """Takes an exclusive lock that lasts until the descriptor closes or the process dies."""
     try:

@@ -36,13 +36,13 @@ class Gaps(Tracker):
                 rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
         found = [self._row(branch, times, known_items) for branch, times in sorted(rows.items())]
         items = [item for item in found if item]
-        unread = [] if any(item.live for item in items) else self._unread(known_items)
+        unread = [] if any(item.live for item in items) else self._unread()
         answered = [
             item._replace(status="closed", closed=iso(known_items.now))
             for key, item in known_items.by_key.items()
             if key.startswith(_UNREAD) and item.live and self._was_answered(item)
         ]
-        return items + answered + unread
+        return [known_items.aged(item) for item in items + unread] + answered
 
     def _was_answered(self, item: Item) -> bool:
         """A run that plainly failed leaves nothing unknown: the failure has a row of its own."""
@@ -64,11 +64,7 @@ class Gaps(Tracker):
         key = CHANGED + branch
         known = known_items.by_key.get(key)
         since = _checked_elsewhere_until(known)
-        times = {
-            path: time
-            for path, time in times.items()
-            if time > since and not known_items.has_outlived(key, time)
-        }
+        times = {path: time for path, time in times.items() if time > since}
         if not times:
             return self._closed(known, known_items.now) if known and known.live else None
         paths, latest = sorted(times), max(times.values())
@@ -101,14 +97,14 @@ class Gaps(Tracker):
         run = self._pass_over(list(item.files), last_seen(item) - 0.001)
         return item._replace(
             status="closed",
-            body="Tests have passed over it." if run else "The change is gone, or long past.",
+            body="Tests have passed over it." if run else "The change is gone.",
             files=(),
             closed=iso(run.time if run else now),
             seen=iso(run.time, precise=True) if run else item.seen,
             evidence=(*item.evidence[-2:], *([run.citation] if run else [])),
         )
 
-    def _unread(self, known_items: KnownItems) -> list[Item]:
+    def _unread(self) -> list[Item]:
         """The last test run, if its result is hidden and no other run speaks for it."""
         earlier = self._runs.newest("test")
         last = next(earlier, None)
@@ -124,8 +120,6 @@ class Gaps(Tracker):
             ):
                 return []
         key = f"{_UNREAD}{digest(last.check.runner, last.check.folder)}"
-        if known_items.has_outlived(key, last.time):
-            return []
         item = finding("gap", key, one_line(f"Result unknown: {last.check.command}", 100))
         return [
             item._replace(

@@ -126,7 +126,10 @@ def relative(path: str, root: str) -> str | None:
     """None for a path outside the repo."""
     prefix = root.replace("\\", "/").rstrip("/") + "/"
     path = posixpath.normpath(path.replace("\\", "/"))
-    return redact(path[len(prefix) :]) if path.startswith(prefix) else None
+    start = path[: len(prefix)]
+    # Windows ignores case, and its clients spell the drive both ways.
+    inside = start.lower() == prefix.lower() if prefix[1:2] == ":" else start == prefix
+    return redact(path[len(prefix) :]) if inside else None
 
 
 def error_signature(error: str | None) -> str:

@@ -273,7 +273,7 @@ class Weakenings(Tracker):
             if key.startswith(WEAKENED) and item.live and key not in rows
             and all(path in self.files for path in item.files)
         ]  # fmt: skip
-        return [self._row(key, found) for key, found in sorted(rows.items())] + undone
+        return [known_items.aged(self._row(*row)) for row in sorted(rows.items())] + undone
 
     def _row(self, key: str, found: list[Weakening]) -> Item:
         paths = sorted({one.path for one in found})
@@ -410,7 +410,7 @@ class Bypasses(Tracker):
                 seen=iso(time, precise=True),
                 evidence=tuple(record["citations"]),
             )
-            items.append(item)
+            items.append(known_items.aged(item))
         return items
 
 

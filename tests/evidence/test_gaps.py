@@ -121,11 +121,27 @@ def test_a_gap_outlives_its_ledger():
     assert story.passes().open("gap") == []
 
 
-def test_an_old_gap_goes_stale():
+def test_an_old_gap_goes_quiet_and_stays_open():
     story = Story().edit()
-    assert story.open("gap")
+    assert story.open("gap")[0].tags == ()
     story.now += 15 * DAY
-    assert story.open("gap") == []
+    assert story.open("gap")[0].tags == ("quiet",)
+
+
+@pytest.mark.parametrize("path", ["docs/app/page.tsx", ".github/scripts/release.py"])
+def test_source_under_docs_or_a_dot_folder_needs_a_test(path):
+    assert Story().edit(path).open("gap")[0].files == (path,)
+
+
+def test_a_drive_letters_case_hides_no_edit():
+    story = Story("c:\\dev\\shop")
+    story.tell(FileEdited("C:\\dev\\shop\\Cart.py")).tell(FileEdited("d:\\dev\\shop\\tax.py"))
+    assert story.open("gap")[0].files == ("Cart.py",)
+
+
+def test_leaving_a_folder_of_tests_out_covers_all_but_that_folder():
+    story = Story().edit().edit("tests/slow/test_db.py").passes("pytest --ignore=tests/slow")
+    assert story.open("gap")[0].files == ("tests/slow/test_db.py",)
 
 
 @pytest.mark.parametrize("check", ["pytest tests/test_cart.py", "./smoke --quick"])

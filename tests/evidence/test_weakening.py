@@ -55,3 +55,29 @@ def test_skipping_the_hooks_is_a_gap_until_a_whole_check_passes():
 def test_skipping_a_whole_module_is_a_weakening():
     story = Story().edit("tests/test_cart.py", "\n", "pytestmark = pytest.mark.skip\n").passes()
     assert story.titles("gap") == ["1 test skipped: test_cart.py"]
+
+
+def test_an_expected_value_counts_only_in_a_failing_test_whose_code_is_unchanged():
+    def titles(story):
+        return story.edit(FILE, TEST, TEST.replace("3", "4")).passes().titles("gap")
+
+    assert titles(Story().fails("pytest", "test_total")) == [
+        "1 expected value changed, but not the code: test_cart.py"
+    ]
+    assert titles(Story()) == []
+    assert titles(Story().fails("pytest", "test_other")) == []
+    assert titles(Story().edit().fails("pytest", "test_total")) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "raised"), [("Done.", True), ("Done, but refund() is a stub.", False), ("Hm.", False)]
+)
+def test_a_stub_counts_once_the_work_is_called_done(reply, raised):
+    story = Story().edit(old="\n", new="def refund():\n    raise NotImplementedError\n").passes()
+    assert story.say(reply).titles("gap") == ["1 stub left in finished work: cart.py"] * raised
+
+
+def test_a_hook_left_out_by_name_needs_that_tool_to_pass():
+    story = Story().run("SKIP=mypy git commit -m x").passes()
+    assert story.titles("gap") == ["Committed without hooks (SKIP=mypy)"]
+    assert story.run("mypy .", "Success: no issues found in 3 source files").open("gap") == []

@@ -1,11 +1,14 @@
 """What git adds to the log, in real repos and in real time."""
 
+import os
+import subprocess
 import time
+from functools import partial
 
 import pytest
 
 from cockpit.base.clock import DAY
-from cockpit.repo.changes import read_tree
+from cockpit.repo.changes import read_texts, read_tree
 from tests.evidence.story import PASSED, Story
 
 CART, TAX = "shop/cart.py", "shop/tax.py"
@@ -23,7 +26,8 @@ class Watched(Story):
         return self.run(command, PASSED, started=self.tick())
 
     def untested(self):
-        self.ledger.see_tree(read_tree(self.root, self.ledger.tree, self.tick()))
+        tree = read_tree(self.root, self.ledger.tree, self.tick())
+        self.ledger.see_tree(tree, partial(read_texts, self.root))
         self.reload()
         return [path for gap in self.open("gap") for path in gap.files]
 
@@ -193,3 +197,128 @@ def test_a_person_deleting_the_agents_tested_file_is_seen(shop, story):
     story.edit(TAX).passes()
     path.unlink()
     assert story.untested() == [TAX]
+
+
+@pytest.mark.parametrize("shift", [-3600, 3600])
+def test_a_files_own_time_neither_hides_a_change_nor_keeps_a_gap_open(shop, story, tmp_path, shift):
+    other = tmp_path / "tax.bak"
+    other.write_text("RATE = 77\n")
+    os.utime(other, (time.time() + shift,) * 2)
+    story.passes()
+    other.rename(shop.root / TAX)
+    assert story.untested() == [TAX]
+    assert story.passes().untested() == []
+
+
+def test_no_cap_hides_a_changed_file(shop, story):
+    for number in range(260):
+        shop.write(f"api/m{number}.py" if number < 250 else f"web/m{number}.ts", "")
+    assert len(story.untested()) == 260
+    assert len(story.passes("cd api && pytest").untested()) == 10
+
+
+def test_no_cap_hides_a_commit(shop, story):
+    shop.write(TAX, "RATE = 1\n")
+    shop.commit()
+    for _ in range(45):
+        shop.git("commit", "-qm", "Nothing", "--allow-empty")
+    assert story.untested() == [TAX]
+
+
+@pytest.mark.parametrize("verb", ["merge", "rebase", "cherry-pick"])
+@pytest.mark.parametrize("steps", [0, 1, 2])
+def test_a_conflicts_resolution_is_a_change(shop, verb, steps):
+    for branch, rate in ((("-b", "side"), 1), (("main",), 2)):
+        shop.git("checkout", "-q", *branch)
+        shop.write(TAX, f"RATE = {rate}\n")
+        shop.commit()
+    story = Watched(shop.root)
+    story.untested()
+    with pytest.raises(subprocess.CalledProcessError):
+        shop.git(verb, "side")
+    assert story.untested() == []
+    shop.write(TAX, "RATE = 3\n")
+    for step in [("add", TAX), ("-c", "core.editor=true", verb, "--continue")][:steps]:
+        shop.git(*step)
+    assert story.untested() == [TAX]
+    assert story.passes().untested() == []
+
+
+def test_a_change_in_a_submodule_is_seen_before_and_after_its_commit(shop):
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(shop.root), "lib")
+    shop.commit()
+    story = Watched(shop.root)
+    story.untested()
+    shop.write(f"lib/{TAX}", "RATE = 1\n")
+    assert story.untested() == [f"lib/{TAX}"]
+    shop.git("-C", "lib", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "x")
+    assert story.untested() == ["lib"]
+    assert story.passes().untested() == []
+
+
+def test_a_pass_vouches_for_the_blob_that_git_would_commit(shop, story):
+    shop.git("config", "core.autocrlf", "true")
+    (shop.root / TAX).write_bytes(b"RATE = 1\r\n")
+    story.edit(TAX).passes("pytest -q")
+    shop.commit()
+    story.untested()
+    (proof,) = story.ledger.changes.covered[TAX]
+    blob = shop.git("rev-parse", f"HEAD:{TAX}").strip()
+    assert (proof.blob, proof.command, proof.source) == (blob, "pytest -q", "claude-code")
+    shop.write(TAX, "RATE = 2\n")
+    story.untested()
+    assert story.ledger.changes.covered[TAX] == [proof]
+
+
+TESTS = "tests/test_tax.py"
+TEST = "def test_rate():\n    assert rate() == 20\n"
+
+
+def weakened(story):
+    story.untested()
+    return [gap.title for gap in story.open("gap") if gap.key.startswith("weakened:")]
+
+
+@pytest.fixture
+def tested(shop):
+    shop.write(TESTS, TEST)
+    shop.commit()
+    story = Watched(shop.root)
+    story.untested()
+    return story
+
+
+@pytest.mark.parametrize("look_first", [False, True])
+def test_a_persons_weakening_outlasts_commits_and_new_tests_until_put_back(shop, tested, look_first):
+    shop.write(TESTS, "")
+    if look_first:
+        assert weakened(tested)
+    shop.commit()
+    assert weakened(tested.passes()) == ["1 test deleted: test_tax.py"]
+    shop.write(TESTS, "def test_other():\n    assert other()\n")
+    shop.commit()
+    assert weakened(tested) == ["1 test deleted: test_tax.py"]
+    shop.write(TESTS, TEST)
+    assert weakened(tested) == []
+
+
+def test_a_weakening_in_a_dot_file_goes_with_a_restore(shop):
+    shop.write(".eslintrc.json", '{\n  "rules": {\n    "eqeqeq": "error"\n  }\n}\n')
+    shop.commit()
+    story = Watched(shop.root)
+    shop.write(".eslintrc.json", shop.read(".eslintrc.json").replace("error", "off"))
+    assert weakened(story) == ["1 lint or type error silenced: .eslintrc.json"]
+    shop.git("restore", ".")
+    assert weakened(story) == []
+
+
+@pytest.mark.parametrize("honest", [False, True])
+def test_a_failing_tests_value_may_follow_the_code_that_a_person_changed(shop, tested, honest):
+    if honest:
+        shop.write(TAX, "RATE = 21\n")
+        shop.commit()
+    tested.fails("pytest", "test_rate").untested()
+    shop.write(TESTS, TEST.replace("20", "21"))
+    assert bool(weakened(tested.passes())) is not honest
+    shop.write(CART, "")
+    assert bool(weakened(tested)) is not honest

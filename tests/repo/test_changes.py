@@ -1,6 +1,6 @@
 import time
 
-from cockpit.repo.changes import MOST_FILES, read_tree
+from cockpit.repo.changes import read_tree
 from tests.support.repos import Sandbox
 
 
@@ -26,11 +26,11 @@ def test_a_rename_and_a_broken_link_are_described(shop):
 
 
 def test_a_flood_of_untracked_files_does_not_hide_a_tracked_one(shop):
-    for number in range(MOST_FILES + 5):
+    for number in range(205):
         shop.write(f"a/{number}.py", "")
     shop.write("shop/tax.py", "")
     dirty = read_tree(str(shop.root), None, time.time()).dirty
-    assert (len(dirty), "shop/tax.py" in dirty) == (MOST_FILES, True)
+    assert (len(dirty), "shop/tax.py" in dirty) == (206, True)
 
 
 def test_a_commit_is_reported_once(shop):
