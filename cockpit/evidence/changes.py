@@ -291,7 +291,7 @@ def _saw_content(run: Run, path: str, file: FileState) -> bool:
 
 
 def _as_covered(path: str, run: Run) -> Covered:
-    source = "user" if run.by_user else run.citation.agent or "user"
+    source = run.citation.agent or "user"
     return Covered(path, "", run.check.command, run.time, source)
 
 

@@ -17,7 +17,7 @@ from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
 from cockpit.evidence.tasks import Work
 from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen, observe
 from cockpit.evidence.turns import SessionTurns, Turns
-from cockpit.evidence.weakening import Bypass, Bypasses, SessionEdits, Weakening
+from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
 from cockpit.model.items import Evidence, Item
@@ -38,7 +38,7 @@ class LedgerState(TypedDict):
     loops: LoopsState
     slips: dict[str, Slip]
     claims: ClaimsState
-    weakening: dict[str, SessionEdits]
+    weakening: WeakeningState
     bypasses: dict[str, Bypass]
     stashed_by: str | None
     """The session whose changes are in a stash, so that its checks run on other code."""
@@ -50,14 +50,14 @@ LEDGER = Key[LedgerState]("ledger")
 def _empty() -> LedgerState:
     return LedgerState(
         runs=RunsState(began=None, checks=[], commands={}, background={}),
-        changes=ChangesState(files={}, citations={}, branch=None, look=None),
+        changes=ChangesState(files={}, citations={}, branch=None, look=None, covered={}),
         sessions={},
         turns={},
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
         slips={},
         claims=ClaimsState(records={}, away=None),
-        weakening={},
+        weakening=WeakeningState(files={}, failed=[], passed=0, code_changed=0, called_done=0),
         bypasses={},
         stashed_by=None,
     )
@@ -76,6 +76,7 @@ class Ledger:
         self._sessions = Sessions(state["sessions"], settings)
         self.turns = Turns(state["turns"])
         self.work = Work(self.turns, changes)
+        self.weakenings = Weakenings(state["weakening"], changes)
         self._slips = Slips(state["slips"])
         self._auto_close = _AutoClose(root, settings.checks, runs, changes)
         # Each sees an event after those that it consults.
@@ -90,7 +91,7 @@ class Ledger:
             self._slips,
             Gaps(runs, changes),
             Claims(state["claims"], runs, changes),
-            Weakening(state["weakening"]),
+            self.weakenings,
             Bypasses(state["bypasses"], runs),
             self._auto_close,
         )
@@ -128,10 +129,15 @@ class Ledger:
     @property
     def tree(self) -> TreeState | None:
         """What to give `read_tree` as the previous state. Feed the logs first."""
-        return self.changes.tree
+        tree, weakened = self.changes.tree, self.weakenings.watched
+        if not weakened:
+            return tree
+        tree = tree or TreeState()
+        return tree._replace(watched=tree.watched | weakened)
 
-    def see_tree(self, tree: TreeState) -> None:
+    def see_tree(self, tree: TreeState, read: TextReader) -> None:
         self.changes.see_tree(tree)
+        self.weakenings.see_tree(tree, read)
 
     def keep_gaps(self, stored: Sequence[Item], tree: TreeState) -> None:
         """Call before the first `see_tree`. See `Changes.keep_gap`."""

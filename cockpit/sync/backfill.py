@@ -87,7 +87,7 @@ class Backfill:
         self._phases: dict[str, _Phase] = {}
         for session in logs.by_session:
             is_new = saved is not None and logs.modified(session) >= self._since
-            follow = is_new or session in self._followed
+            follow = is_new or session in self._followed or session in logs.visitors
             self._phases[session] = known.get(session, "followed" if follow else "unread")
         for session in known.keys() - self._phases.keys():
             observer.take(index, self._scratch_name(session))

@@ -15,8 +15,10 @@ from cockpit.agents import registry
 from cockpit.agents.adapter import Json, Log
 from cockpit.base.clock import DAY
 from cockpit.model.events import Event, SessionStarted, Titled, UserSaid
+from cockpit.repo.checkout import Checkout
 from cockpit.store.index import Index
 from cockpit.store.state import Key
+from cockpit.sync.worktrees import Searched, Worktrees
 
 SLICE_BYTES = 4 * 1024 * 1024
 """How much is read in one transaction. The other sizes here are fractions of it."""
@@ -54,14 +56,16 @@ _POSITIONS = Key[dict[str, _Position]]("log positions")
 _TAILS = Key[dict[str, _Tail]]("log tails")
 _STRAY_LOGS = Key[dict[str, tuple[str, str]]]("stray logs")
 _HOOKED = Key[list[str]]("hooked sessions")
+_SEARCHED = Key[Searched]("other worktrees' logs")
 _PRUNED_ON = Key[int]("events pruned")
 
 
 class Logs:
     """Reads one slice. Use it within a transaction of the index, which holds every cursor."""
 
-    def __init__(self, root: str, index: Index, named: Mapping[str, tuple[str, str]]) -> None:
+    def __init__(self, checkout: Checkout, index: Index, named: Mapping[str, tuple[str, str]]) -> None:
         """`named` gives the agent and the log's path, or "", for sessions whose hook has run."""
+        root = checkout.root
         self.environment = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"
         """A container, or a shell with other settings, sees other logs and has its own cursors."""
         self.room = SLICE_BYTES
@@ -74,6 +78,9 @@ class Logs:
                 if not _in_inner_checkout(log.cwd, root):
                     self.by_session.setdefault(log.session, []).append(log)
         self._add_strays({session: log for session, log in named.items() if log[1]})
+        self._worktrees = Worktrees(checkout)
+        self.visitors = self._add_visitors()
+        """The sessions that started in another worktree, and may have worked in this one."""
         self._hooked = list(dict.fromkeys([*(index.get(_HOOKED) or ()), *named]))[-_MOST_HOOKED:]
         for session in self.by_session.keys() & self._hooked:
             self.by_session[session] = [
@@ -92,6 +99,28 @@ class Logs:
                 logs = source.logs_at(path) if os.path.isfile(path) else source.logs_of(session)
                 if own := [log._replace(alone=False) for log in logs if log.session == session]:
                     self.by_session[session] = own
+
+    def _add_visitors(self) -> set[str]:
+        if not self._worktrees.others:
+            return set()
+        key = _SEARCHED.of(self.environment)
+        searched = self._index.get(key) or {}
+        found = {
+            _name(log): log
+            for other in self._worktrees.others
+            for source in registry.log_sources()
+            for log in source.find_logs(other, self._memo)
+            if log.session not in self.by_session
+        }
+        visitors = self._worktrees.visitors(found.values(), searched)
+        self._index.put(key, searched)
+        self.by_session |= visitors
+        return set(visitors)
+
+    def _belonging_here(self, log: Log, events: Iterable[Event]) -> Iterable[Event]:
+        if log.session in self.visitors:
+            return self._worktrees.done_here(events)
+        return self._worktrees.not_done_elsewhere(events)
 
     def modified(self, session: str) -> float:
         return max(log.modified for log in self.by_session[session])
@@ -143,7 +172,7 @@ class Logs:
         # However many subagents wrote last, the context figure is in their session's own log.
         main = [log for log in newest if not log.subagent][:1]
         chosen = dict.fromkeys(main + newest[:_NEWEST_LOGS])
-        streams = [until_gone(self._end(log, tails)) for log in chosen]
+        streams = [self._belonging_here(log, until_gone(self._end(log, tails))) for log in chosen]
         found = [
             # Lines that were skipped were not counted.
             Read(event._replace(line=event.line and 0), owner is not None)
@@ -186,8 +215,9 @@ class Logs:
             reader = registry.log_source(log.agent).reader(log, self._index.get(self._cursor(name)))
             # Time runs backwards only if the log was rewritten, which may change its events' ids.
             read_to = time if name in self._positions else 0.0
-            events += (event for event in until_gone(reader.read(piece)) if event.time >= read_to)
-            time = events[-1].time if events else read_to
+            new = [event for event in until_gone(reader.read(piece)) if event.time >= read_to]
+            events += self._belonging_here(log, new)
+            time = new[-1].time if new else read_to
             self._index.put(self._cursor(name), reader.cursor())
             if reader.finished:
                 self.room -= min(piece, self._backlog([log]))

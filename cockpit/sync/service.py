@@ -9,6 +9,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.agents import registry
@@ -20,8 +21,8 @@ from cockpit.model.events import Event
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tasks import Task
-from cockpit.model.tree import TreeState
-from cockpit.repo.changes import read_tree
+from cockpit.model.tree import Covered, TreeState
+from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.merged import refs_stamp
 from cockpit.store.state import Key, StateFile
@@ -42,6 +43,7 @@ from cockpit.sync.observer import Observer
 if TYPE_CHECKING:
     from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
+    from cockpit.evidence.weakening import ExaminedFile
     from cockpit.sync.tasks import TaskKeeper
 
 
@@ -63,6 +65,7 @@ class _Written(NamedTuple):
 
 _REVISION = Key[int]("evidence revision")
 _LAST_LOOK = Key[_Look]("last look")
+_VOUCHED = Key[float]("pass vouched for")
 _WRITTEN = Key[_Written]("findings written")
 
 
@@ -128,7 +131,7 @@ class Sync:
 
     def _read_slice(self, now: float) -> bool:
         """Whether the followed sessions have now been read to their ends."""
-        logs = Logs(self._checkout.root, self._store.index, self.named_logs)
+        logs = Logs(self._checkout, self._store.index, self.named_logs)
         backfill = Backfill(logs, self._store.index, self.observer, now, self._file_turns)
         backfill.step(self._checkout.branch(), self.deliveries.observe)
         self.observer, self.logs = backfill.observer, logs.by_session
@@ -150,6 +153,7 @@ class Sync:
         first = not (observer.tree and observer.tree.time)
         if first and (saved := self._snapshot_file().load()):
             observer.ledger.changes.restore(saved)
+            observer.ledger.weakenings.restore(self._weakened_file().load())
         last = observer.tree
         tree = read_tree(self._checkout.root, last, now)
         if tree is None:
@@ -161,8 +165,29 @@ class Sync:
         newest = max(filter(None, observer.last_active.values()), default=0)
         # The same tree again, with no event since the last look, would change nothing.
         if not (last and last.time > newest and index.get(_LAST_LOOK) == look):
-            observer.ledger.see_tree(tree)
+            root, changes = self._checkout.root, observer.ledger.changes
+            observer.ledger.see_tree(tree, partial(read_texts, root))
+            # A pass also covers what the branch committed earlier, or a rebase has rewritten.
+            if (passed := changes.last_pass()) and passed != index.get(_VOUCHED):
+                changes.vouch(file_states(root, branch_files(root) - set(tree.files), tree) or {})
+                index.put(_VOUCHED, passed)
             index.put(_LAST_LOOK, look)
+
+    def covered(self, paths: Iterable[str] = ()) -> list[Covered]:
+        """Which passing check covered which content: the latest for each of a file's last few blobs.
+
+        The changed files and the branch's are on record. Any other `paths` are judged as they are.
+        """
+        with self.changing():
+            changes = self.observer.ledger.changes
+            changes.vouch(file_states(self._checkout.root, paths, self.tree or TreeState()) or {})
+            return [one for _, versions in sorted(changes.covered.items()) for one in versions]
+
+    def _weakened_file(self) -> "StateFile[dict[str, ExaminedFile]]":
+        from cockpit.evidence.weakening import ExaminedFile  # not needed at start-up
+
+        path = self._store.paths.for_worktree("weakened.json")
+        return StateFile[dict[str, ExaminedFile]](path, dict, writable=self._store.can_write_local)
 
     def _snapshot_file(self) -> "StateFile[GitSnapshot | None]":
         """Outside the index, so that rebuilding that shrinks no gap."""
@@ -177,6 +202,11 @@ class Sync:
         if current and (saved is None or current.differs_from(saved)):
             file.value = current
             file.save(durable=False)
+        kept, files = self._weakened_file(), self.observer.ledger.weakenings.files
+        weakened = {path: one for path, one in files.items() if one["found"]}
+        if current and weakened != kept.load():
+            kept.value = weakened
+            kept.save(durable=False)
 
     def record(self, event: Event) -> Verdict | None:
         """Takes in an event that is in no log, such as a check that cockpit ran itself."""
