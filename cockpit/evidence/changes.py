@@ -178,7 +178,9 @@ class Changes(Tracker):
 
     @property
     def tree(self) -> TreeState | None:
-        watched = frozenset(path for path, change in self.files.items() if change["trail"] or "passed" in change)
+        watched = frozenset(
+            path for path, change in self.files.items() if change["trail"] or "passed" in change
+        )
         look = self._state["look"]
         if look is None:
             return TreeState(watched=watched) if watched else None
@@ -401,7 +403,9 @@ def exercises(check: Check, path: str) -> bool:
         return False
     if check.selectors and all(map(_LEAVES_OUT.match, check.selectors)):
         # Leaving some tests out still gives the code its turn, but not those tests.
-        left_out = (each.replace("=", " ").split()[-1].partition("::")[0] for each in check.selectors)
+        left_out = (
+            each.replace("=", " ").split()[-1].partition("::")[0] for each in check.selectors
+        )
         if any(within(path, posixpath.join(check.folder, each.rstrip("/"))) for each in left_out):
             return False
         check = check._replace(selectors=())

@@ -38,7 +38,9 @@ _UNFINISHED = lazy_pattern(
     r"|unimplemented|remain|NotImplemented"
 )
 
-TextReader = Callable[[Sequence[tuple[str, str]]], Iterable[tuple[str, str, str | None, str | None]]]
+TextReader = Callable[
+    [Sequence[tuple[str, str]]], Iterable[tuple[str, str, str | None, str | None]]
+]
 """See `repo.changes.read_texts`."""
 
 
@@ -99,7 +101,7 @@ class Weakenings(Tracker):
             if not self._changes.has_looked and (is_code(edit.path) or is_settings(edit.path)):
                 self._see_edit(edit, seen)
         for result in results(seen):
-            self._see_result(result, seen.time)
+            self._see_result(result, seen)
 
     def _see_code_change(self, time: float) -> None:
         state = self._state
@@ -109,11 +111,11 @@ class Weakenings(Tracker):
             for one in state["failed"]
         ]
 
-    def _see_result(self, result: CheckResult, time: float) -> None:
-        state, tests = self._state, result.check.kind == "test"
+    def _see_result(self, result: CheckResult, seen: Observation) -> None:
+        state, time, tests = self._state, seen.time, result.check.kind == "test"
         if result.outcome == "failed":
             since = max(state["passed"], time - DAY)
-            said = " ".join((*result.failing[:20], result.error or ""))[:1500]
+            said = seen.quote(" ".join((*result.failing[:20], result.error or "")), 1000)
             failed = _Failed(tests, said, since, time, None, state["code_changed"] > since)
             state["failed"] = [*state["failed"][1 - _FAILURES :], failed]
         elif result.outcome == "passed" and tests:
@@ -310,7 +312,9 @@ def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
             return FileDiff(gone=(digest(subject_of(path)),))
         return FileDiff((Weakening(path, "file", path, mentions=(digest(subject_of(path)),)),))
     if edit.added is None and edit.change != "delete":
-        return earlier._replace(tests=(*earlier.tests, digest(path))) if holds_tests(path) else earlier
+        return (
+            earlier._replace(tests=(*earlier.tests, digest(path))) if holds_tests(path) else earlier
+        )
     diff = examine(path, old, new)
     kept = [one for one in earlier.found if not _is_undone(one, old, new or "")]
     # Changing what the same work wrote takes nothing from the project.
@@ -370,7 +374,9 @@ class Bypasses(Tracker):
             named = _LEFT_OUT.search(seen.ran.command)
             self._records[seen.event.branch or ""] = {
                 "hooks": seen.quote(named[1]).split(",") if named else [],
-                "how": seen.quote(named[0].replace('"', "").replace("'", "")) if named else "--no-verify",
+                "how": seen.quote(named[0].replace('"', "").replace("'", ""))
+                if named
+                else "--no-verify",
                 "committed": bool(verdict.commits),
                 "seen": seen.time,
                 "closed": False,

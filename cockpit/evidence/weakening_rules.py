@@ -34,7 +34,7 @@ class Weakening(NamedTuple):
     """The line that was added or taken away, redacted."""
     test: str = ""
     needs: Need | None = None
-    """What must also be so: the code is unchanged, the check had failed, the work is called done."""
+    """What must also hold: unchanged code, a check that had failed, or work called done."""
     mentions: tuple[str, ...] = ()
     """Digests of the names that a removed test or assertion used."""
 
@@ -135,7 +135,9 @@ _WORDING: dict[Kind, tuple[str, str]] = {
 }
 
 
-def _found(path: str, kind: Kind, line: str, test: str = "", needs: Need | None = None) -> Weakening:
+def _found(
+    path: str, kind: Kind, line: str, test: str = "", needs: Need | None = None
+) -> Weakening:
     return Weakening(path, kind, _shown(line), test and quote(test, 120), needs)
 
 
@@ -183,7 +185,8 @@ _SKIP = lazy_pattern(
     r"(?:@(?:\w++\.)*+(?:skip|xfail|expectedFailure|Disabled|Ignore|Skip)\b|@tag :skip"
     r"|(?:\w++\.)*(?:it|test|describe|context|suite)\.(?:skip|only|todo|fixme|failing|fails)\b(?!If)"
     r"|[xf](?:it|test|describe|context)[( ] *[\"'`]|#\[ignore\b|\[Ignore\b|\[\w++\(.*\bSkip *="
-    r"|pytestmark = .*\.(?:skip|xfail)\b|TEST\w*+\(.*DISABLED_|.*marks=pytest\.mark\.(?:skip|xfail)\b"
+    r"|pytestmark = .*\.(?:skip|xfail)\b|TEST\w*+\(.*DISABLED_"
+    r"|.*marks=pytest\.mark\.(?:skip|xfail)\b"
     r"|@Test\(.*(?:enabled *= *false|\.disabled)|(?:it|test)\b.*[,{] *skip: *(?:true|[\"'])"
     r"|@.*skip[iI]f\(True|.*\.skipIf\(true)"
 )
@@ -347,7 +350,9 @@ def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[W
         yield from _expectations(path, name, removed, added)
 
 
-def _expectations(path: str, name: str, removed: list[str], added: list[str]) -> Iterator[Weakening]:
+def _expectations(
+    path: str, name: str, removed: list[str], added: list[str]
+) -> Iterator[Weakening]:
     shapes = {_LITERAL.sub("#", line): line for line in removed}
     exact = any(map(_EXACT.search, _assertions(removed)))
     for line in added:
@@ -420,7 +425,7 @@ def _silenced(path: str, old: str, new: str) -> Iterator[Weakening]:
     for line, code in after if len(after) > len(before) else ():
         if code not in known:
             # New code may need one from the start.
-            existing = code in old_lines and len(code) > 3 or (not code and not old.strip("\n"))
+            existing = (code in old_lines and len(code) > 3) or (not code and not old.strip("\n"))
             yield _found(path, "silenced", line, needs=None if existing and old else "failure")
 
 
@@ -470,7 +475,9 @@ _TOOL = lazy_pattern(
     r"(?i)lint|ruff|flake8|mypy|pyright|tsconfig|biome|rubocop|clippy|phpstan|golangci|analysis"
     r"|editorconfig|proj\b|\.props"
 )
-_TEST_TOOL = lazy_pattern(r"(?i)pytest|conftest|jest|vitest|mocha|playwright|phpunit|rspec|\btest\b")
+_TEST_TOOL = lazy_pattern(
+    r"(?i)pytest|conftest|jest|vitest|mocha|playwright|phpunit|rspec|\btest\b"
+)
 _KEY = lazy_pattern(r"\s*+(?:- )?[\"'<]?([\w./*@-]++)[\"']?\s*+(?:\+?=|:(?!:)|>)(.*)")
 _LEAVES_OUT = lazy_pattern(r"(?i)ignore|exclu|disable|skip|nowarn|suppress|norecurse")
 _ENTRY = lazy_pattern(r"[\w*][\w./*:@-]++")
@@ -493,7 +500,9 @@ def _left_out(path: str, lines: Sequence[str]) -> Iterator[tuple[Kind, str, str]
         if _LEAVES_OUT.search(within) and "coverage" not in within.lower():
             where = f"{posixpath.basename(path)} {within}"
             if (tool := _TOOL.search(where)) or _TEST_TOOL.search(where):
-                for entry in _ENTRY.findall((key[2] if key else line).split(" #")[0].split("</")[0]):
+                for entry in _ENTRY.findall(
+                    (key[2] if key else line).split(" #")[0].split("</")[0]
+                ):
                     if not _NOT_OURS.search(entry):
                         yield "silenced" if tool else "filtered", entry, line
 

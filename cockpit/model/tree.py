@@ -24,7 +24,9 @@ _SOURCE_ENDINGS = _words(
 _CODE_AS_TEXT = ("requirements", "constraints", "cmakelists")
 
 
-_SETTINGS_ENDINGS = _words("toml ini cfg yml yaml json jsonc xml gradle kts csproj props neon mk sh")
+_SETTINGS_ENDINGS = _words(
+    "toml ini cfg yml yaml json jsonc xml gradle kts csproj props neon mk sh"
+)
 _SETTINGS_NAMES = _words("makefile gnumakefile justfile rakefile conftest.py noxfile.py")
 _SETTINGS_DOT_FILES = (".eslintrc", ".flake8", ".pylintrc", ".rspec", ".editorconfig", ".mocharc")
 
@@ -95,7 +97,7 @@ class TreeState(NamedTuple):
     dirty: frozenset[str] = frozenset()
     """Code that differs from the last commit, other than by what a merge under way brought in."""
     committed: Mapping[str, Committed] = {}
-    """Code and settings in commits made here since the previous look; on a first look, in recent ones."""
+    """Code and settings committed here since the previous look; on a first look, lately."""
     watched: frozenset[str] = frozenset()
     """Files that the next look should describe even if they are clean."""
     files: Mapping[str, FileState] = {}

@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from cockpit.base.redaction import redact
+from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Verdict
 from cockpit.shell.command import Command, LogPaths, leading_options, names, split_options
 from cockpit.shell.windows import FILE_CMDLETS, cmdlet_changes
 
 WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate") | FILE_CMDLETS
 _HOOKED = names("commit push merge rebase am cherry-pick")
+_HOOKS_OFF = lazy_pattern(
+    r"(?:HUSKY|LEFTHOOK|HK)=(?:0|false)$"
+    r"|(?:(?:PREK_)?SKIP|\w*SKIP_\w*(?:HOOK|COMMIT)\w*|LEFTHOOK_EXCLUDE|OVERCOMMIT_DISABLE)=(?!0$)."
+)
 _COMMIT_VALUED = names("-m -F -C -c -am --message --file --author --date")
 
 
@@ -51,11 +56,12 @@ def with_effects(verdict: Verdict, ran: Iterable[Command], log_paths: LogPaths) 
 
 def _skips_hooks(command: Command, verb: str, rest: tuple[str, ...]) -> bool:
     flags = {flag for flag, _ in split_options(rest, _COMMIT_VALUED)[0]}
+    exported = (word for earlier in command.prepared_by for word in earlier.words)
     return (
         "--no-verify" in flags
         or (verb == "commit" and any(flag[1:].lstrip("aqsv").startswith("n") for flag in flags))
-        or not names("HUSKY=0 LEFTHOOK=0").isdisjoint(command.env)
-        or "core.hooksPath=/dev/null" in command.words
+        or any(map(_HOOKS_OFF.match, (*command.env, *exported)))
+        or any(word.lower().startswith("core.hookspath=") for word in command.words)
     )
 
 

@@ -63,7 +63,9 @@ _PRUNED_ON = Key[int]("events pruned")
 class Logs:
     """Reads one slice. Use it within a transaction of the index, which holds every cursor."""
 
-    def __init__(self, checkout: Checkout, index: Index, named: Mapping[str, tuple[str, str]]) -> None:
+    def __init__(
+        self, checkout: Checkout, index: Index, named: Mapping[str, tuple[str, str]]
+    ) -> None:
         """`named` gives the agent and the log's path, or "", for sessions whose hook has run."""
         root = checkout.root
         self.environment = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"

@@ -174,7 +174,7 @@ class Sync:
             index.put(_LAST_LOOK, look)
 
     def covered(self, paths: Iterable[str] = ()) -> list[Covered]:
-        """Which passing check covered which content: the latest for each of a file's last few blobs.
+        """Which passing check covered which content: the latest for a file's last few blobs.
 
         The changed files and the branch's are on record. Any other `paths` are judged as they are.
         """

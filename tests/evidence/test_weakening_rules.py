@@ -9,11 +9,13 @@ EXPECT = "  expect(cart.total).toBe(3);"
 GO = 'func TestAdd(t *testing.T) {\n\twant := 3\n\tif add() != want {\n\t\tt.Fatal("no")\n\t}\n}\n'
 CS = "class T {\n  [Fact]\n  public void Adds()\n  {\n    Assert.Equal(3, Add());\n  }\n}\n"
 JAVA = "class T {\n  @Test\n  void adds() {\n    assertEquals(3, add());\n  }\n}\n"
-RUST = "fn add() {}\n#[cfg(test)]\nmod t {\n  #[test]\n  fn adds() {\n    assert_eq!(add(), 3);\n  }\n}\n"
+RUST = "fn f() {}\n#[cfg(test)]\nmod t {\n  #[test]\n  fn a() {\n    assert_eq!(f(), 3);\n  }\n}\n"
 RUBY = 'describe Cart do\n  it "adds" do\n    expect(add).to eq(3)\n  end\nend\n'
 TOML = "[tool.pytest.ini_options]\naddopts = ''\n[tool.ruff.lint]\nignore = [\n  'E501',\n]\n"
 CI = "jobs:\n  test:\n    steps:\n      - run: go test ./...\n      - run: go vet ./...\n"
-PACKAGE = '{\n  "scripts": {\n    "test": "jest"\n  },\n  "devDependencies": {\n    "jest": "1"\n  }\n}'
+PACKAGE = (
+    '{\n  "scripts": {\n    "test": "jest"\n  },\n  "devDependencies": {\n    "jest": "1"\n  }\n}'
+)
 FILES = {
     "py": ("tests/test_cart.py", PY),
     "js": ("cart.test.ts", JS),

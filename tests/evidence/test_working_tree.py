@@ -251,7 +251,9 @@ def test_a_change_in_a_submodule_is_seen_before_and_after_its_commit(shop):
     story.untested()
     shop.write(f"lib/{TAX}", "RATE = 1\n")
     assert story.untested() == [f"lib/{TAX}"]
-    shop.git("-C", "lib", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "x")
+    shop.git(
+        "-C", "lib", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "x"
+    )
     assert story.untested() == ["lib"]
     assert story.passes().untested() == []
 
@@ -289,7 +291,9 @@ def tested(shop):
 
 
 @pytest.mark.parametrize("look_first", [False, True])
-def test_a_persons_weakening_outlasts_commits_and_new_tests_until_put_back(shop, tested, look_first):
+def test_a_persons_weakening_outlasts_commits_and_new_tests_until_put_back(
+    shop, tested, look_first
+):
     shop.write(TESTS, "")
     if look_first:
         assert weakened(tested)
