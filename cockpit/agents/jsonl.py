@@ -219,7 +219,8 @@ class JsonlReader(Generic[RecordT, StateT]):
 
     @property
     def unread(self) -> UnreadRuns:
-        return UnreadRuns(self.state.setdefault("unread", {}))
+        state: ReaderState = self.state
+        return UnreadRuns(state.setdefault("unread", {}))
 
     def _with_read_runs(self, found: Iterable[Found], line: int) -> Iterator[Happening | Placed]:
         for each in found:

@@ -20,7 +20,7 @@ _CHECK_VERBS: dict[str, CheckKind] = {
     **dict.fromkeys(("typecheck", "type-check"), "types"),
     **dict.fromkeys(("build", "compile"), "build"),
 }
-_VERB_PREFIXES = names("build run xtask miri CMD")
+_VERB_PREFIXES = names("clean build run xtask miri CMD")
 _TESTER = lazy_pattern(r"(?:[a-z]{1,12}[-_.]?)(?:(?P<test>unit|spec|tests?)|(?P<lint>lint))")
 _PICKS_TESTS = lazy_pattern(
     r"(?i)-.*(?:filter|name|only|grep|match|pattern|tag|skip|exclude|suite)"
@@ -53,7 +53,7 @@ def script_task(program: str, path: str, arguments: tuple[str, ...]) -> Task | N
     # A bare `python test.py` is more often a scratch file than the whole suite.
     if program in INTERPRETERS and _TOOLING.isdisjoint(parts_of(path)):
         return None
-    if (len(parts) == 1 or parts[-1:] == ["tests"]) and (kind := kind_of(name)):
+    if (len(parts) == 1 or parts[-1:] in (["test"], ["tests"])) and (kind := kind_of(name)):
         task = "test" if parts in (["tests"], ["runtests"]) else ":".join(parts)
         return Task(kind, task, arguments=arguments)
     return None

@@ -9,8 +9,8 @@ from cockpit.shell.syntax import MAX_DEPTH, Expanding, Token, tokens_of
 
 _ALIASES = {
     "Set-Content": "sc", "Add-Content": "ac", "Clear-Content": "clc", "Out-File": "",
-    "Tee-Object": "tee", "New-Item": "ni", "Remove-Item": "ri rm del erase rd rmdir",
-    "Move-Item": "mi mv move", "Copy-Item": "cpi cp copy", "Rename-Item": "rni ren",
+    "Tee-Object": "", "New-Item": "ni", "Remove-Item": "ri del erase rd",
+    "Move-Item": "mi move", "Copy-Item": "cpi copy", "Rename-Item": "rni ren",
     "Get-Content": "gc", "Get-ChildItem": "gci", "Select-Object": "select", "Select-String": "sls",
     "Where-Object": "?", "ForEach-Object": "%", "Out-String": "", "Out-Null": "", "Test-Path": "",
     "cd": "set-location sl chdir", "pushd": "push-location", "popd": "pop-location",

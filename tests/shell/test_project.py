@@ -123,6 +123,8 @@ def test_the_echo_of_a_script_stands_in_for_the_files(learned, line, output):
         ("bazel test //shop/... --config ci", "test", "bazel test", ("shop",)),
         ("zig build test", "test", "zig test", ()),
         ("xcodebuild -scheme Shop -quiet test", "test", "xcodebuild test", ()),
+        ("xcodebuild clean test", "test", "xcodebuild test", ()),
+        ("bun scripts/checkout-test.ts", "test", "task:checkout:test", ()),
         ("never-heard-of-it test", "test", "never-heard-of-it test", ()),
         ("python setup.py test", "test", "setup.py test", ()),
         ("deno check main.ts", "lint", "deno check", ("main.ts",)),
