@@ -21,7 +21,8 @@ _BASH = r"""
 _cockpit_before() {
   [[ -n ${_cockpit_folder-} && -z ${COMP_LINE-} && $BASH_COMMAND != _cockpit_* ]] || return 0
   _cockpit_count=$((_cockpit_count + 1))
-  if [[ -z $_cockpit_line ]]; then
+  # A match takes a millisecond, which a long loop would add up.
+  if [[ -z $_cockpit_line ]] && ((_cockpit_count <= 20)); then
     local kept=("${BASH_REMATCH[@]}") never=@NEVER@ maybe=@MAYBE@
     if ! [[ $BASH_COMMAND =~ $never ]] && [[ $BASH_COMMAND =~ $maybe ]]; then
       _cockpit_line=$BASH_COMMAND _cockpit_start=$SECONDS
@@ -38,10 +39,11 @@ _cockpit_after() {
     typed=$(HISTTIMEFORMAT= builtin history 1)
     typed=${typed#*[0-9][ *] }
     # The history lacks a line that began with a space, and shows an alias unexpanded.
-    if [[ $typed == *"$line"* ]]; then line=$typed
-    elif ((_cockpit_count > 1)); then
-      [[ $typed == *"${line%% *}"* && $HISTCMD != "$_cockpit_entry" ]] || exit
+    if ((_cockpit_count > 1)); then
+      [[ $typed == *"$line"* || $typed == *"${line%% *}"* && $HISTCMD != "$_cockpit_entry" ]] ||
+        exit
       line=$typed
+    elif [[ $typed == *"! $line"* ]]; then exit
     fi
     COCKPIT_LINE=$line @COCKPIT@ -C "$folder" shell bash \
       --ended "$status" --took "$((SECONDS - _cockpit_start))" &
