@@ -6,25 +6,11 @@ from typing import NamedTuple
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Trouble
-from cockpit.shell.command import (
-    GIT_LOOK_UPS,
-    HARMLESS,
-    INTERPRETERS,
-    LOOK_UPS,
-    TASK_RUNNERS,
-    Command,
-)
+from cockpit.shell.attribution import ShellRun, is_look_up, is_only_banners
+from cockpit.shell.command import HARMLESS, INTERPRETERS, TASK_RUNNERS, Command
 from cockpit.shell.effects import git_verb
-from cockpit.shell.outcome import (
-    CheckRun,
-    ShellRun,
-    any_error_in,
-    error_of,
-    first_line,
-    read,
-    runners_seen_in,
-)
-from cockpit.shell.runners import TASK
+from cockpit.shell.outcome import CheckRun, failure_in
+from cockpit.shell.output import any_error_in, first_line
 
 # Lines of output that show a failure to be the environment's, or a slip in the command.
 
@@ -92,6 +78,13 @@ _WRONG_PLACE = (
     ("no packages to test|no go files to analyze|error ts18003", ""),
     ("[setup failed]", r"^FAIL\s+\./"),
     ("could not find `cargo.toml`|error ts5057|error ts5058|failed to parse jq", ""),
+    ("could not find command|how to build task|unknown command|not found in root",
+     r"^(?:Could not find command|Don't know how to build task|(?:\w+: )?[Uu]nknown command"
+     r"|Task '.+' not found in)"),
+    ("could not be found|is not defined|is not a |invalid choice",
+     r'The task ".+" could not be found|Command ".+" is not defined|is not a \w+ command'
+     r"|error: argument .+: invalid choice"),
+    ("error msb1003|error msb1009|error msb1011", ""),
     ("no rule to make|no task |is not in std|enoent",
      r"No rule to make target '[^']*'\.  Stop|no task \S+ found|^package \S+ is not in std"
      r"|ENOENT.*package\.json"),
@@ -125,6 +118,7 @@ _MISSING_PART = (
 _OFFLINE = (("could not resolve host|unknown host|no such host|getaddrinfo", ""),)
 _NO_FILE = (
     ("no such file", rf"(?i:no such file or directory)(?::|, \w+) {_PATH}$"),
+    ("cannot find path", rf"Cannot find path {_PATH}"),
     ("no such file", rf"(?:^| ){_PATH}: (?i:no such file or directory)"),
 )
 _SYMPTOMS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
@@ -162,17 +156,7 @@ class Diagnosis(NamedTuple):
     program: str | None = None
 
 
-def _is_look_up(command: Command) -> bool:
-    words = command.words
-    if command.program == "sed":
-        return not any(word.startswith("-i") for word in words)
-    if command.program == "gh":
-        reads_api = words[1:2] == ("api",) and {"-X", "-f", "-F", "--method"}.isdisjoint(words)
-        return reads_api or not {"view", "list", "checks", "status", "diff"}.isdisjoint(words[1:3])
-    return command.program in LOOK_UPS or git_verb(command)[0] in GIT_LOOK_UPS
-
-
-def _is_throw_away(command: Command) -> bool:
+def is_throw_away(command: Command) -> bool:
     """A script written into the line itself, or into a temporary folder."""
     words = command.words
     if words[0].startswith(("/tmp/", "/private/tmp/")):
@@ -201,8 +185,8 @@ def _is_about(symptom: Symptom, command: Command) -> bool:
 
 
 def diagnose_check(check_run: CheckRun, symptom: Symptom | None) -> Diagnosis:
-    result, failure = check_run.result, check_run.failure
-    if failure and failure.runner is not TASK:
+    result, failure = check_run.result, check_run.tool_failed
+    if failure:
         # Tests print all sorts of things, so once they have run, only the error itself counts.
         own = symptom_in(result.error or "")
         if result.failing:
@@ -227,25 +211,20 @@ def diagnose_command(command: Command | None, text: str, symptom: Symptom | None
         # Git does not word its errors so: something in front of it turned the command away.
         if symptom and "unexpected argument '" in symptom.line:
             return _by(symptom, "environment")
-        if git_verb(command)[0] in ("commit", "push") and (error := _hook_error(text)):
+        if git_verb(command)[0] in ("commit", "push") and (error := failure_in(text)):
             return Diagnosis("other", error)
         if git_verb(command)[0] == "commit" and (line := first_line(text, _NOTHING_STAGED)):
             return Diagnosis("slip", line)
-    if _is_look_up(command):
+    if is_look_up(command):
         mistyped = symptom and symptom.trouble == "slip" and (symptom.certain or not symptom.path)
         return (
             _by(symptom, "slip" if mistyped else "probe") if symptom else Diagnosis("probe", None)
         )
-    if _is_throw_away(command):
+    if is_throw_away(command):
         return Diagnosis("slip", any_error_in(text), symptom.path if symptom else None)
     if symptom and _is_about(symptom, command):
         return _by(symptom)
     return Diagnosis("other", any_error_in(text))
-
-
-def _hook_error(text: str) -> str | None:
-    outputs = (read(runner, text) for runner in runners_seen_in(text))
-    return next((error_of(each, text) for each in outputs if each.shows_failure), None)
 
 
 # Finds the part of a line that failed, when no check's output accounts for it.
@@ -318,13 +297,14 @@ def _likeliest(run: ShellRun, checks: dict[int, CheckRun], suspects: list[int]) 
     later = [index for index in suspects if index > last_passed] or suspects[-1:]
     others = [index for index in later if index not in checks]
     by_git = [index for index in others if run.commands[index].program == "git"]
-    acting = [index for index in others if not _is_look_up(run.commands[index])]
+    acting = [index for index in others if not is_look_up(run.commands[index])]
     if _BY_GIT.search(run.text) and by_git:
         return ([index for index in by_git if index in acting] or by_git)[-1]
     # A runner that we know would have said that it failed; a task might not have.
     unread = [index for index in later if index in checks and not checks[index].direct]
     complains = _COMPLAINT.search(run.text)
-    if _is_look_up(run.commands[later[-1]]) and not complains and not (unread and run.text.strip()):
+    quiet = not complains and (not unread or is_only_banners(run.text))
+    if quiet and is_look_up(run.commands[later[-1]]):
         return later[-1]
     own = [index for index in later if index in checks]
     return (unread or acting[-1:] or own or later[-1:])[0]

@@ -1,210 +1,120 @@
-"""Reads a command's output, and finds in it how the checks went."""
+"""One check's outcome: by its exit status where that can be believed, or else by its output."""
 
 import re
-from functools import cache
-from itertools import islice
-from typing import NamedTuple
 
-from cockpit.base.redaction import quote, redact
-from cockpit.base.text import inert, lazy_pattern
-from cockpit.model.commands import Check, CheckResult, Outcome
-from cockpit.shell.command import SEARCHES, Command, program_of, split_options
-from cockpit.shell.runners import ANY_ERROR, RUNNERS, TASK, Runner
-
-_HEAD, _TAIL, _LONGEST_LINE, _MAX_NAMES = 24_000, 40_000, 400, 20
-# What mise, turbo, pnpm and bun put before each line of a task's output.
-_LABEL = lazy_pattern(
-    r"\n(?:\[(?!warn\]|error\])[a-z][\w:.-]{0,40}\]"
-    r"|[@\w][\w@/.-]{0,60}+[: ](?:test|lint|build|type|check)[\w:-]{0,30}:)(?: |(?=\n))"
+from cockpit.base.text import lazy_pattern
+from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
+from cockpit.shell.attribution import Share, ShellRun, View, is_blamed, is_only_banners
+from cockpit.shell.command import Command
+from cockpit.shell.output import (
+    Sign,
+    any_error_in,
+    error_in,
+    holds,
+    names_in,
+    signs_in,
+    summary_of,
+    tests_counted,
 )
-_OPEN_PLACE = lazy_pattern(r"(?:\(|:\[)(\d+)$")
+from cockpit.shell.runners import runner_named, runners_in
 
-
-class ParsedOutput(NamedTuple):
-    """What one runner's patterns found."""
-
-    runner: Runner
-    failed: str | None
-    passed: str | None
-    passes: int
-    failing: tuple[str, ...]
-    empty: str | None
-
-    @property
-    def shows_failure(self) -> bool:
-        return bool(self.failed or (self.failing and not (self.passed and self.runner.whole)))
-
-
-def examined(output: str) -> str:
-    """Both ends of the output, without colour, and with no line long enough to slow a pattern.
-
-    Every line follows a newline, which patterns find far faster than `^`.
-    """
-    if len(output) > _HEAD + _TAIL:
-        output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
-    lines = inert(output.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
-    if max(map(len, lines)) <= _LONGEST_LINE:
-        return "\n" + "\n".join(map(str.rstrip, lines))
-    return "\n" + "\n".join(
-        line.rstrip() if len(line) <= _LONGEST_LINE else redact(line)[:_LONGEST_LINE]
-        for line in lines
-    )
-
-
-def unlabelled(text: str) -> str:
-    return _LABEL.sub("\n", text)
-
-
-@cache
-def line_pattern(source: str) -> "re.Pattern[str]":
-    return re.compile(f"\n(?:{source})", re.MULTILINE)
-
-
-def first_line(text: str, *sources: str) -> str | None:
-    """A quotation of what the first pattern to match found, or of its groups."""
-    for source in sources:
-        if match := line_pattern(source).search(text):
-            return quote(" ".join(filter(None, match.groups())) or match[0])
-    return None
-
-
-def any_error_in(text: str) -> str | None:
-    """For a run that is already known to have failed."""
-    return first_line(text, *ANY_ERROR) or quote(text.strip().rpartition("\n")[2]) or None
-
-
-def error_of(parsed: ParsedOutput, text: str) -> str | None:
-    if parsed.runner is TASK:
-        return any_error_in(text)
-    return first_line(text, *parsed.runner.errors) or parsed.failed or parsed.failing[0]
-
-
-def read(runner: Runner, text: str) -> ParsedOutput:
-    matches = line_pattern(runner.failing).finditer(text) if runner.failing else ()
-    found = dict.fromkeys(match[match.lastindex or 0] for match in matches)
-    failing = (_OPEN_PLACE.sub(r":\1", quote(name, 160)) for name in islice(found, _MAX_NAMES))
-    passes = _lines(runner.passed, text)
-    failed, empty = _last(_lines(runner.failed, text)), _last(_lines(runner.empty, text))
-    return ParsedOutput(runner, failed, _last(passes), len(passes), tuple(failing), empty)
-
-
-def _lines(source: str, text: str) -> list[str]:
-    return [match[0] for match in line_pattern(source).finditer(text)] if source else []
-
-
-def _last(lines: list[str]) -> str | None:
-    # Go's closing `FAIL` says less than the line before it.
-    telling = [line for line in lines if len(line.split()) > 1] or lines
-    return quote(telling[-1].strip("=\n ")) if lines else None
-
-
-def runners_seen_in(text: str, language: str | None = None) -> list[Runner]:
-    """The runners that a task or a hook may have called, to judge by its output."""
-    return [
-        runner
-        for runner in dict.fromkeys((*RUNNERS.values(), TASK))
-        if language is None or runner.language in (language, None)
-        if any(cue in text for cue in runner.cues)
-    ]
-
-
-def runners_for(check: Check, text: str) -> list[Runner]:
-    if check.runner in RUNNERS:
-        return [RUNNERS[check.runner]]
-    return runners_seen_in(text, check.language)
-
-
-# One check's outcome: by its exit status where that can be believed, or else by its output.
-
-# A group after other text, as in `--- (PASS|FAIL)`, does not match a bare `FAIL`.
-_NESTED = lazy_pattern(r"(?<=[^^|(])\([^()]*+\)")
-_COUNT = lazy_pattern(r"(?:-n|-|--lines=)?(\d{1,9})")
-
-
-# A package manager names the script, and then the command that it stands for.
-_BANNER = r"> \S+@\S+ .+|[$>] (?:tsc|tsgo|vue-tsc|eslint|go (?:build|vet))\b[^&|;\n]*$"
-
-
-class ShellRun(NamedTuple):
-    commands: tuple[Command, ...]
-    text: str
-    status: Outcome
-    """The whole line's, by its exit status alone."""
-    finished: bool
+# Output that a silent tool's neighbours may have printed.
+_NOT_ITS_OWN = lazy_pattern(r"\n(?:(?:ok|\?) +\t.+|0 issues\.)")
+_COMPLAINTS = "error|ELIFECYCLE|ERR_"
+# In a summary that goes on over several lines, the failures come before a line like these.
+_CONTINUATION = lazy_pattern(r" *(?:\d+ passed \(.*\)$|Tests:? {2,})")
+# Where each count has a line of its own, only the count of failures tells.
+_PASSES_ALONE = lazy_pattern(r"[\Wℹ]*(?:(?i:pass|succe)\w*:? +\d+|\d+ pass)")
 
 
 class CheckRun:
     """One check within a line. `result` may be revised once the other checks are known."""
 
-    def __init__(
-        self,
-        run: ShellRun,
-        index: int,
-        check: Check,
-        outputs: list[ParsedOutput],
-        same_runner_count: int,
-    ) -> None:
-        self.run, self.index, self.check, self.same_runner_count = (
-            run,
-            index,
-            check,
-            same_runner_count,
-        )
+    def __init__(self, run: ShellRun, index: int, check: Check, share: Share) -> None:
+        self.run, self.index, self.check, self.share = run, index, check, share
         self.command = run.commands[index]
-        self.direct = check.runner in RUNNERS
-        self.outputs = sorted(
-            outputs,
-            key=lambda each: (not self._is_own(each), not each.failed, each.runner is TASK),
-        )
-        own = [each for each in self.outputs if self._is_own(each) or each.runner is TASK]
-        self.passing = next((each for each in own if each.passed), None)
-        self.empty = next((each.empty for each in own if each.empty), None)
-        if self.passing and self.passing.runner is not TASK:
-            self.empty = None
-        self.status = self._own_status()
-        self.failure = next(filter(self._shows_own_failure, self.outputs), None)
-        self.result = self._failed() or self.result_without_failure()
+        self.direct = ":" not in check.runner
+        """Whether the line names the tool itself, and not a task or a script that may run any."""
+        self._view = View(run, index)
+        self._status = self._own_status()
+        self._passes = [sign for sign in share.signs if sign.says == "passed"]
+        self.failures = self._failures()
+        """The signs that it failed."""
+        self.empty = self._empty()
+        """Its word that there was nothing to run."""
+        self.result = self._result()
 
     @property
     def printed_verdict(self) -> bool:
         """Whether a verdict that can only be its own shows that it ran."""
-        own = filter(self._is_own, self.outputs)
-        return self.blamed_by_name or any(each.failed or each.passed for each in own)
+        verdicts = (sign for sign in self.share.signs if sign.weight == "verdict")
+        return is_blamed(self.check, self.run.text) or any(map(self._is_own, verdicts))
 
     @property
-    def blamed_by_name(self) -> bool:
-        """Whether its task runner says that this task failed."""
-        task = self.check.runner.partition(":")[2]
-        said = " ".join(each.failed or "" for each in self.outputs if each.runner is TASK)
-        return bool(task and re.search(rf"[\"`#: ]{re.escape(task)}[\]\"`]", said))
+    def tool_failed(self) -> bool:
+        """Whether the tool got as far as reporting on the code."""
+        return any(sign.weight != "hint" and sign.about != "task" for sign in self.failures)
 
-    @property
-    def owns_failure(self) -> bool:
-        return self.failure is not None and self._is_own(self.failure)
+    def _is_own(self, sign: Sign) -> bool:
+        return sign.about in ("run", "tests" if self.check.kind == "test" else "code")
 
-    def _is_own(self, parsed: ParsedOutput) -> bool:
-        runner = parsed.runner
-        return runner is not TASK and (self.direct or runner.kind == self.check.kind)
+    def _failures(self) -> list[Sign]:
+        failed = [sign for sign in self.share.signs if sign.says == "failed"]
+        last_pass = max((sign.at for sign in self._passes if self._is_own(sign)), default=-1)
+        if self._status == "passed":
+            # A tool's exit status is believed unless it ends on a failure. A script may lose one.
+            shown = any(
+                (sign.at > last_pass or not self.direct or not sign.counts)
+                if sign.weight == "verdict"
+                else sign.weight == "item" and sign.at > last_pass and not self.direct
+                for sign in failed
+                if self._is_own(sign) and (sign.about == "tests" or sign.weight == "verdict")
+            )
+            crashed = not self.direct and not self._passes and ends_in_traceback(self.share.text)
+            return failed if shown or crashed else []
+        if any(sign.weight == "verdict" for sign in failed):
+            return failed
+        # A summary without failures outweighs what the tests printed, and a retry that worked.
+        summed = [sign for sign in self._passes if sign.counts and sign.about == "tests"]
+        if summed and (runner_named(self.check.runner).once or not self._view.searched):
+            failed = [sign for sign in failed if sign.at > summed[-1].at]
+        if any(sign.weight == "item" for sign in failed):
+            return failed
+        # A hint may be a test's own output, so it counts only where the run ended on it.
+        cut = self._view.may_stop_early(self.share.text) or not self.run.finished
+        doubtful = self._passes or cut or self._view.hidden or not self.share.alone
+        hinted = any(sign.weight == "hint" for sign in failed)
+        ended = self._view.searched or ends_in_crash(self.share.text, failed, 60)
+        return failed if self._status == "failed" or (hinted and ended and not doubtful) else []
 
-    def _shows_own_failure(self, parsed: ParsedOutput) -> bool:
-        if self.status == "passed":
-            return bool(parsed.failed) and self._is_own(parsed)
-        return parsed.shows_failure
+    def _empty(self) -> str | None:
+        empties = [sign for sign in self.share.signs if sign.says == "empty"]
+        ran = any(sign.about == "tests" and _counts_a_test(sign) for sign in self._passes)
+        tests = self.check.kind == "test"
+        return summary_of(empties) if tests and not ran and not self.tool_failed else None
 
-    def _failed(self) -> CheckResult | None:
-        if failure := self.failure:
-            error = error_of(failure, self.run.text)
-            return CheckResult(self.check, "failed", failure.failing, error, failure.failed)
-        if self.status == "failed" and not self.empty:
-            return CheckResult(self.check, "failed", error=any_error_in(self.run.text))
-        return None
-
-    def result_without_failure(self) -> CheckResult:
+    def _result(self) -> CheckResult:
+        signs, text = self.share.signs, self.share.text
+        ran, left_out = tests_counted(signs) if self.check.kind == "test" else (None, 0)
+        result = CheckResult(
+            self.check, "unknown", skipped=names_in(signs, "skipped"), ran=ran, left_out=left_out
+        )
         if self.empty:
-            return CheckResult(self.check, "unknown", summary=self.empty)
-        if self.status == "passed" or (self.run.finished and self._output_proves_pass()):
-            return CheckResult(self.check, "passed", summary=self.passing and self.passing.passed)
-        return CheckResult(self.check, "unknown")
+            return result._replace(summary=self.empty, ran=0)
+        if self.failures:
+            verdicts = [sign for sign in self.failures if sign.weight == "verdict"]
+            return result._replace(
+                outcome="failed",
+                failing=names_in(self.failures, "failed"),
+                error=_error(text, self.failures, self.check.runner),
+                summary=summary_of(verdicts),
+            )
+        if self._status == "failed":
+            return result._replace(outcome="failed", error=any_error_in(text or self.run.text))
+        if self._status == "passed" or (self.run.finished and self._output_proves_pass()):
+            own = [sign for sign in self._passes if self._is_own(sign)]
+            return result._replace(outcome="passed", summary=summary_of(own or self._passes))
+        return result
 
     def _own_status(self) -> Outcome:
         """Its own exit status, where the line's gives it or an `echo` after it does."""
@@ -224,90 +134,129 @@ class CheckRun:
         return "passed" if printed and commands[after].needs == self.index else "unknown"
 
     def _output_proves_pass(self) -> bool:
-        passing, command, text = self.passing, self.command, self.run.text
-        if passing is None:
+        proofs = [sign for sign in self._passes if self._speaks_for_it(sign)]
+        if not proofs:
             return self._passed_in_silence()
-        if passing.passes < self.same_runner_count:
-            return False
-        if self.direct and passing.runner.whole:
+        last = proofs[-1]
+        if runner_named(self.check.runner).once and not self._view.hidden and "%]" not in last.line:
             return True
-        complete = passing.runner.whole or _shows_errors(command)
-        return complete and _shows_end(command, text, self._had_it_failed(passing))
+        crashed = any(
+            sign.at > last.at and sign.says == "failed" and sign.weight == "hint"
+            for sign in self.share.signs
+        )
+        if crashed and not (self.direct and last.counts):
+            return False
+        return (self._view.keeps_errors or bool(last.counts)) and self._view.shows_end(
+            self.share.text, *(each for sign in proofs[-5:] for each in self._had_it_failed(sign))
+        )
 
-    def _had_it_failed(self, passing: ParsedOutput) -> str:
-        """What a search would have to let through, where one line is sure to tell."""
-        if passing.runner is RUNNERS["go test"] and "test" in self.check.runner:
-            return "FAIL"
+    def _speaks_for_it(self, sign: Sign) -> bool:
+        text, view = self.share.text, self._view
+        if view.filters and _PASSES_ALONE.fullmatch(sign.line):
+            return False
+        if _CONTINUATION.match(sign.line) and (view.searched or view.may_start_late(text)):
+            earlier = (line for line in text[: sign.at].split("\n") if line)
+            if view.searched or all(line.startswith("    ") for line in earlier):
+                return False
+        if sign.about == "task" or self._is_own(sign):
+            return True
+        # A task such as `check` may end with its linter, but a test run builds before it tests.
+        mixed = not self.direct and not any(word in self.check.runner for word in ("test", "spec"))
+        closes = not text[sign.at + len(sign.line) + 1 :].strip()
+        return mixed and closes and not view.searched and self.share.alone
+
+    def _had_it_failed(self, sign: Sign) -> list[str]:
+        """Lines that a failure would have printed. A search must let one of them through."""
+        if sign.about == "task":
+            return []
+        if sign.counts is None:
+            opposite = re.sub(r"(?i:succe\w+|pass\w*|^ok\b.*)", "", sign.line)
+            shouts = sign.line.isupper() or not opposite
+            failed = opposite.rstrip("*! ") + (" FAILED" if shouts else " failed")
+            lines = [failed if opposite else "FAIL"] if opposite != sign.line else []
+            return [*lines, "Found error:"] if sign.about == "code" else lines
+        # The verdict before the counts, as in `ok. 3 passed`, would have been another.
+        counts = re.sub(r"^.*?(?:\bok\b|[!！])", "", sign.line)
+        if not {"failed", "errors", "problems"}.isdisjoint(sign.counts.by_role):
+            # `Failed! - Failed: 1` repeats its first label as the verdict.
+            return [counts, counts.strip(" -–").partition(":")[0] + "!"]
         # A task at the top of a workspace may run other packages' tests as well.
-        alone = passing.passes == 1 and (self.check.folder or len(self.check.packages) == 1)
-        summary = passing.passed or ""
-        return summary.replace("pass", "fail") if alone and passing.runner.whole else ""
+        alone = self.direct or self.check.folder or len(self.check.packages) == 1
+        return [counts.replace("pass", "fail") if alone else "1 failed"]
 
     def _passed_in_silence(self) -> bool:
         """Tools like `tsc` say nothing when they pass, so no line may be unaccounted for."""
-        text, command = self.run.text, self.command
-        banners = line_pattern(_BANNER)
+        text, view = self.share.text, self._view
+        bare = is_only_banners(_NOT_ITS_OWN.sub("", text))
         if self.direct:
-            silent = RUNNERS[self.check.runner].silent
+            silent = bare and runner_named(self.check.runner).silent
         else:
-            silent = any("@" not in banner for banner in banners.findall(text))
-        if not silent or self.run.status != "passed" or command.conditional:
+            # The script's own line is there, and neither it nor its package manager complained.
+            complains = self.command.program in ("bun", "pnpm") and not holds(text, _COMPLAINTS)
+            shared = complains and not self.share.alone and _merges_errors(self.command)
+            started = text.lstrip().startswith(("$ ", "> "))
+            silent = self.check.kind != "test" and started and (bare or shared)
+        if not silent or self.run.status != "passed" or self.command.conditional:
             return False
-        echoed = {" ".join(each.words[1:]) for each in self.run.commands if each.program == "echo"}
-        expected = line_pattern(rf"{_BANNER}|(?:ok|\?) +\t.+|0 issues\.$")
-        left = set(expected.sub("", text).split("\n")) - echoed - {""}
-        return (
-            not left and self._surely_ran() and _shows_errors(command) and _shows_end(command, "")
-        )
+        return self._surely_ran() and view.keeps_errors and view.shows_end("")
 
     def _surely_ran(self) -> bool:
         needs = self.command.needs
         before = None if needs is None else self.run.commands[needs]
-        return before is None or before.vouched or before.program in ("cd", "echo")
+        return before is None or before.vouched or before.program in ("cd", "echo", "tail", "head")
 
 
-# What pipes and redirections left of a command's output.
+def _merges_errors(command: Command) -> bool:
+    return any(how.startswith("2>&") for how, _ in command.redirections)
 
 
-def _shows_end(command: Command, text: str, verdict: str = "") -> bool:
-    """Whether the last lines that it printed are in the output.
+def _counts_a_test(sign: Sign) -> bool:
+    return sign.counts is None or bool(sign.counts.ran)
 
-    A search that would have let the failing `verdict` through is as good.
-    """
-    if any(operator in (">", ">>", "&>", "1>") for operator, _ in command.redirections):
+
+def _error(text: str, failures: list[Sign], *runner_names: str) -> str | None:
+    particular = [each for runner in runners_in(text, *runner_names) for each in runner.errors]
+    return error_in(text, failures, particular)
+
+
+def ends_in_crash(text: str, signs: list[Sign], lines: int) -> bool:
+    """Whether at most a few lines, and the frames of a stack, follow the last error."""
+    hints = [sign for sign in signs if sign.says == "failed" and sign.weight == "hint"]
+    if not hints:
         return False
-    lines = len(text.strip("\n").splitlines())
-    for words in command.filters:
-        program = program_of(words[0]) if words else ""
-        if program == "head":
-            counts = [match[1] for word in words[1:] if (match := _COUNT.fullmatch(word))]
-            # Blank lines at either end may have been dropped from the log.
-            if "-c" in words or lines + 2 >= int(counts[0] if counts else 10):
-                return False
-        elif program in SEARCHES:
-            if not (verdict and _keeps(verdict, words)):
-                return False
-        elif program not in ("tail", "cat", "tee"):
-            return False
-    return True
+    after = text[hints[-1].at + 1 :].split("\n")[1:]
+    return sum(1 for line in after if line and not line[0].isspace()) <= lines
 
 
-def _shows_errors(command: Command) -> bool:
-    """Whether its standard error was kept, and nothing could have stopped it silently."""
-    dropped = any(operator in ("2>", "2>>") for operator, _ in command.redirections)
-    return not dropped and not any("timeout" in wrapper[0] for wrapper in command.wrappers)
+def ends_in_traceback(text: str) -> bool:
+    """A script may catch an error, print it and still exit 0."""
+    _, found, rest = text.rpartition("\nTraceback (most recent call last):")
+    return bool(found) and sum(1 for line in rest.split("\n") if line[:1].strip()) == 1
 
 
-def _keeps(verdict: str, words: tuple[str, ...]) -> bool:
-    options, operands = split_options(words[1:], ("-A", "-B", "-C"))
-    letters = "".join(flag for flag, _ in options if not flag.startswith("--"))
-    if any(letter in letters for letter in "cmoql") or not operands:
-        return False
-    pattern = operands[0]
-    if "i" in letters:
-        pattern, verdict = pattern.upper(), verdict.upper()
-    sought = (each.strip("^()\\") for each in _NESTED.sub("", pattern).split("|"))
-    if "v" in letters:
-        return "FAIL" not in pattern.upper() and not any(each in verdict for each in sought)
-    # A count in the summary would have been another.
-    return any(each in verdict and not any(map(str.isdigit, each)) for each in sought if each)
+def failure_in(text: str) -> str | None:
+    """The error of some check whose output is in `text`, as a commit hook's may be."""
+    signs = signs_in(text, [shape for each in runners_in(text) for shape in each.shapes])
+    failures = [sign for sign in signs if sign.says == "failed"]
+    shown = any(sign.weight in ("verdict", "item") for sign in failures)
+    return _error(text, failures) if shown else None
+
+
+def kind_shown(signs: list[Sign]) -> CheckKind | None:
+    """What sort of check has an output like this, if any has."""
+    said = [sign for sign in signs if sign.weight in ("verdict", "item")]
+    tests = [sign for sign in said if sign.about == "tests"]
+    # A job that reports `3 succeeded, 0 failed` need not be a test.
+    if any(sign.weight == "item" or _speaks_of_tests(sign.line.lower()) for sign in tests):
+        return "test"
+    verdicts = [sign.line.lower() for sign in said if sign.weight == "verdict"]
+    if any(word in line for line in verdicts for word in ("problem", "issue", "offense", "lint")):
+        return "lint"
+    return "build" if any("build " in line for line in verdicts) else None
+
+
+def _speaks_of_tests(line: str) -> bool:
+    return any(
+        word in line
+        for word in ("pass", "test", "assert", "example", "spec", "ok", "!", "failure", "result")
+    )

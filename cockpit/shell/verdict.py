@@ -1,40 +1,40 @@
 """The judgement on one run of a shell line."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from cockpit.base.redaction import quote
 from cockpit.base.settings import CheckSettings
+from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check, CheckResult, Outcome, Verdict
 from cockpit.model.events import CommandRan
-from cockpit.shell.checks import placed_checks
+from cockpit.shell.attribution import ShellRun, View, acts, parts_of, replays, shares_of
+from cockpit.shell.checks import check_by_output, may_hold_check, placed_checks
 from cockpit.shell.classify_failure import (
     Symptom,
     culprit_of,
     diagnose_check,
     diagnose_command,
+    is_throw_away,
     symptom_in,
 )
-from cockpit.shell.command import TASK_RUNNERS, Command, LogPaths, names
+from cockpit.shell.command import INTERPRETERS, ORDINARY, SHELLS, Command, LogPaths, names
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
-from cockpit.shell.outcome import (
-    CheckRun,
-    ShellRun,
-    any_error_in,
-    examined,
-    read,
-    runners_for,
-    unlabelled,
-)
+from cockpit.shell.outcome import CheckRun, ends_in_crash, ends_in_traceback, kind_shown
+from cockpit.shell.output import any_error_in, examined, signs_in, unlabelled
 from cockpit.shell.parser import parse
-from cockpit.shell.programs import TOOL_NAMES
-from cockpit.shell.runners import RUNNERS, TASK
 
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\;&|()`\"'@.=", " "))
-_RELEVANT_WORDS = (TOOL_NAMES | TASK_RUNNERS | WRITERS) - {"sed"} | names(
-    "commit push merge rebase am cherry-pick checkout restore reset -i -Ei -ri --in-place"
-    " sh bash zsh ps1 py python python3 ruby php perl script scripts bin tools"
+_CHANGING_WORDS = (WRITERS - {"sed"}) | names(
+    "commit push pull merge rebase am apply cherry-pick checkout restore reset -i -Ei -ri"
+    " --in-place curl wget"
 )
+# Windows PowerShell wraps the first line of a program's standard error like this, and exits 1.
+_WRAPPED_STDERR = lazy_pattern(
+    r"\n(?:At line:\d.*|\+ .*| +\+ (?:CategoryInfo|FullyQualifiedErrorId) .*)"
+)
+_FETCHERS = names("curl wget http xh")
+_ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
+_LAST_CHARACTERS = 8000
 _PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
@@ -57,17 +57,17 @@ def judge(
     if status == "passed" and not any(settings) and _is_plain(run.command):
         return _PASSED
     commands = parse(run.command)
-    checks = placed_checks(run.command, cwd, root, settings, stashed)
+    checks = placed_checks(run.command, cwd, root, settings, stashed, run.output)
     if run.state in ("refused", "interrupted"):
         return Verdict("unknown", tuple(CheckResult(check, "unknown") for _, check in checks))
     paths = LogPaths(cwd, root)
-    if not checks and status != "failed":
+    if not checks and status != "failed" and not any(map(acts, commands)):
         return with_effects(Verdict(status), commands, paths)
-    text = examined(run.output)
-    if any(check.runner not in RUNNERS for _, check in checks):
-        text = unlabelled(text)
-    finished = run.state == "finished" and run.exit_code not in _CUT_SHORT
-    whole = ShellRun(commands, text, status, finished)
+    whole = _shell_run(run, commands, status)
+    if not checks:
+        checks = _checks_by_output(whole, paths, stashed)
+    if not checks and whole.status != "failed":
+        return with_effects(_without_checks(whole), commands, paths)
     attribution = _attribute(whole, checks)
     ran = [
         command
@@ -109,7 +109,90 @@ def _is_plain(line: str) -> bool:
     redirects = line.count(">") > line.count(">&") + line.count(">/dev/null")
     if redirects or "./" in line or ".\\" in line:
         return False
-    return _RELEVANT_WORDS.isdisjoint(line.translate(_SEPARATORS).split())
+    words = line.translate(_SEPARATORS).split()
+    return _CHANGING_WORDS.isdisjoint(words) and not may_hold_check(line)
+
+
+def _shell_run(run: CommandRan, commands: tuple[Command, ...], status: Outcome) -> ShellRun:
+    text = unlabelled(examined(run.output))
+    if "NativeCommandError" in text:
+        text = _WRAPPED_STDERR.sub("", text)
+        for program in {command.program for command in commands}:
+            text = text.replace(f"\n{program} : ", "\n").replace(f"\n{program}.exe : ", "\n")
+        status = "unknown" if run.exit_code in (1, None) else status
+    finished = run.state == "finished" and run.exit_code not in _CUT_SHORT
+    return ShellRun(commands, text, status, finished)
+
+
+def _last_actors(run: ShellRun) -> list[tuple[int, str]]:
+    """In each stretch of output, the last command that did something, unless a log follows it."""
+    found = []
+    for part in parts_of(run):
+        actors = [index for index in part.indexes if acts(run.commands[index])]
+        if actors and not any(replays(run, index) for index in part.indexes if index > actors[-1]):
+            found.append((actors[-1], part.text))
+    return found
+
+
+def _end_of(text: str) -> str:
+    return text[text.find("\n", max(len(text) - _LAST_CHARACTERS, 0)) :]
+
+
+def _checks_by_output(
+    run: ShellRun, paths: LogPaths, stashed: bool
+) -> tuple[tuple[int, Check], ...]:
+    """A command that nothing names as a check is one if its output has the shape of one."""
+    found = []
+    for index, text in _last_actors(run):
+        command = run.commands[index]
+        everyday = command.program in ORDINARY - INTERPRETERS - SHELLS
+        if everyday or is_throw_away(command) or View(run, index).hidden:
+            continue
+        if any(replays(run, each) for each in range(index)):
+            continue
+        if kind := kind_shown(signs_in(_end_of(text))):
+            for earlier in run.commands[:index]:
+                stashed = is_stashed_after(earlier, stashed)
+            check = check_by_output(command, paths, kind)
+            found.append((index, check._replace(tree="stashed") if stashed else check))
+    return tuple(found)
+
+
+def _without_checks(run: ShellRun) -> Verdict:
+    """For a line that did not fail by its exit status, which may not be the one that matters."""
+    for index, text in _last_actors(run) if run.finished else ():
+        command, text = run.commands[index], _end_of(text)
+        if command.program in _FETCHERS:
+            if _ERROR_REPLY.search(text):
+                return Verdict("unknown")
+        elif _shows_failure(run, index, text):
+            diagnosis = diagnose_command(command, text, symptom_in(text))
+            culprit = quote(" ".join(command.words))
+            return Verdict(
+                "failed", (), diagnosis.trouble, diagnosis.error, wrong_path=diagnosis.path,
+                missing_program=diagnosis.program, culprit=culprit,
+            )  # fmt: skip
+    if run.status == "unknown":
+        return Verdict("unknown", masked=run.finished)
+    masked = any(each.filters and not each.vouched and acts(each) for each in run.commands)
+    return Verdict("unknown", masked=True) if masked else Verdict("passed")
+
+
+def _shows_failure(run: ShellRun, index: int, text: str) -> bool:
+    command = run.commands[index]
+    believed = run.status == "passed" and command.vouched
+    if (
+        believed and command.program in ORDINARY - INTERPRETERS - SHELLS
+    ) or "--help" in command.words:
+        return False
+    if believed:
+        return ends_in_traceback(text)
+    failed = [sign for sign in signs_in(text) if sign.says == "failed" and sign.about != "tests"]
+    if any(replays(run, each) for each in range(index)):
+        return ends_in_crash(text, failed, 0)
+    told = any(sign.weight != "hint" for sign in failed) and command.program != "git"
+    missing = "not found" in text and (symptom := symptom_in(text)) and symptom.program
+    return told or missing == command.program or ends_in_crash(text, failed, 6)
 
 
 def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
@@ -143,8 +226,10 @@ def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
 
 def _attribute(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> _Attribution:
     """Weighs the checks together, since they share one output and one exit status."""
-    check_runs = _check_runs(run, checks)
-    _assign_shared_failures(check_runs)
+    check_runs = [
+        CheckRun(run, index, check, share)
+        for (index, check), share in zip(checks, shares_of(run, checks), strict=True)
+    ]
     if run.status != "failed" and all(each.result.outcome == "passed" for each in check_runs):
         return _Attribution(check_runs, None, set(), None)
     symptom = symptom_in(run.text)
@@ -159,59 +244,9 @@ def _attribute(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> _Attribu
             each.result = CheckResult(each.check, "unknown")
         elif each.index == culprit and not failed:
             error = each.empty or any_error_in(run.text)
-            each.result = CheckResult(each.check, "failed", error=error, summary=each.empty)
+            each.result = each.result._replace(outcome="failed", error=error, summary=each.empty)
     _pass_prerequisites(run, [each for each in check_runs if each.index not in skipped])
     return _Attribution(check_runs, culprit, skipped, symptom)
-
-
-def _check_runs(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> list[CheckRun]:
-    wanted = [runners_for(check, run.text) for _, check in checks]
-    if len(checks) == 1 and run.commands[checks[0][0]].wrappers and TASK not in wanted[0]:
-        # `pnpm exec` and `bun run` say when the tool that they launched has failed.
-        wanted[0].append(TASK)
-    outputs = {runner: read(runner, run.text) for runner in set().union(*wanted)}
-    same_runner_count = Counter(check.runner for _, check in checks)
-    return [
-        CheckRun(
-            run, index, check, [outputs[each] for each in runners], same_runner_count[check.runner]
-        )
-        for (index, check), runners in zip(checks, wanted, strict=True)
-    ]
-
-
-def _assign_shared_failures(check_runs: list[CheckRun]) -> None:
-    """Where several checks take the same output for their own failure, the likeliest keeps it."""
-    claims: dict[str | None, list[CheckRun]] = {}
-    owned = any(each.owns_failure for each in check_runs)
-    for each in check_runs:
-        if each.failure and owned and not each.owns_failure:
-            each.result = each.result_without_failure()
-        elif each.failure:
-            claims.setdefault(each.result.error, []).append(each)
-    for rivals in claims.values():
-        owner = max(rivals, key=_fit)
-        for each in rivals:
-            if each is not owner:
-                doubtful = each.failure and each.failure.failed and each.owns_failure
-                each.result = (
-                    CheckResult(each.check, "unknown")
-                    if doubtful
-                    else each.result_without_failure()
-                )
-
-
-def _fit(check_run: CheckRun) -> tuple[bool, ...]:
-    """How well the output fits a failure of this check. Of equals, the first is taken."""
-    check = check_run.check
-    said = " ".join(each.failed for each in check_run.outputs if each.failed)
-    named = " ".join((*check_run.result.failing, said))
-    return (
-        check_run.status != "passed",
-        check_run.blamed_by_name,
-        check_run.owns_failure and check_run.result.summary is not None,
-        any(each and each in named for each in (*check.targets[:20], *check.selectors[:20])),
-        check_run.run.status == "failed" and check_run.command.suspect,
-    )
 
 
 def _pass_prerequisites(run: ShellRun, check_runs: list[CheckRun]) -> None:
@@ -219,7 +254,7 @@ def _pass_prerequisites(run: ShellRun, check_runs: list[CheckRun]) -> None:
     succeeded = {
         each.command.needs
         for each in check_runs
-        if each.printed_verdict and each.result.outcome != "unknown" and each.same_runner_count == 1
+        if each.printed_verdict and each.result.outcome != "unknown"
     }
     for index in reversed(range(len(run.commands))):
         if index in succeeded:

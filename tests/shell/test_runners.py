@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.shell.runners import RUNNERS
+
 CAPTURES = {
     path.stem: path.read_text(encoding="utf-8").split("\n", 2)
     for path in sorted(Path(__file__).with_name("captures").iterdir())
@@ -96,3 +98,18 @@ def test_no_cut_of_a_failing_run_is_a_pass(judged, name):
 )
 def test_runners_with_no_capture_are_read_by_their_usual_summary(judged, command, output, outcome):
     assert judged(f"{command} | tail", output).outcome == outcome
+
+
+def test_shapes_alone_read_the_recorded_runs(judged, monkeypatch):
+    for runner in list(RUNNERS):
+        monkeypatch.delitem(RUNNERS, runner)
+    shown = {name: capture for name, capture in CAPTURES.items() if capture[2].strip()}
+    wrong = {}
+    for name, (command, _, output) in shown.items():
+        outcome = judged(f"{command} 2>&1 | cat", output).outcome
+        if outcome != ("failed" if name in RED else "passed"):
+            wrong[name] = outcome
+    assert set(wrong.values()) <= {"unknown"}, wrong
+    assert len(wrong) <= len(shown) // 10, wrong
+    for name in RED:
+        test_no_cut_of_a_failing_run_is_a_pass(judged, name)
