@@ -75,7 +75,7 @@ def line_pattern(source: str) -> "re.Pattern[str]":
 
 
 def holds(text: str, cues: str) -> bool:
-    return any(cue in text for cue in cues.split("|"))
+    return any(map(text.__contains__, cues.split("|")))
 
 
 def first_line(text: str, *sources: str) -> str | None:
@@ -141,7 +141,8 @@ _VERDICTS = (
           r"|All (?:matched )?files .*(?:style|formatted|pass).*"
           r"|[^\w\n]*+No (?:\w+ )?(?:warnings or errors|errors|issues|problems)(?: found)?[.!]?$"),
     # MSBuild's last lines in any language: warnings, errors, and the time taken.
-    Shape(" 00:", "failed", "code", "verdict", rf" {{4}}{_N} \S.{{0,20}}(?=\n\n.{{3,30}} 00:\d\d:)"),
+    Shape(" 00:", "failed", "code", "verdict",
+          rf" {{4}}{_N} \S.{{0,20}}(?=\n\n.{{3,30}} 00:\d\d:)"),
     Shape(" 00:", "passed", "code", "verdict", r" {4}0 \S.{0,20}(?=\n\n.{3,30} 00:\d\d:)"),
     Shape("***|npm |ERR|ELIFE|rror|ailed|Exited|aborted|FAIL", "failed", "task", "verdict",
           r"g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\)).+"
@@ -152,7 +153,8 @@ _VERDICTS = (
           r"|(?:mise )?ERROR (?:task failed|\S+ exited with non-zero).*|task: Failed to run task.+"
           r"| ?ERROR +run failed.+|Failed: +\S+#.+| +evaluation failed :\(.*|\w+ aborted!"
           r"| +\S+: FAIL code .+|nox > Session \S+ failed.*| *NX +Running target.* failed"
-          r"|\[ERROR\] (?:Failed to execute goal .+|.*\[Help 1\].*)|ERROR: failed to (?:solve|build).+"),
+          r"|\[ERROR\] (?:Failed to execute goal .+|.*\[Help 1\].*)"
+          r"|ERROR: failed to (?:solve|build).+"),
     Shape("uccessful|:)|Finished in|Cached:", "passed", "task", "verdict",
           r" Tasks: +(?P<all>\d+) successful, (?P=all) total| +congratulations :\).*"
           r"| *NX +Successfully ran .+|nox > Session \S+ was successful.*"
@@ -193,7 +195,8 @@ _TEST_ITEMS = (
     Shape("✕|✗|✘|×|✖|❌|⨯", "failed", "tests", "hint",
           rf" *[✕✗✘×✖❌⨯] +(?:\d+ +)?(?!failing tests|\d+ problem|Some |.*\.$)(\S.*?){_TOOK}$"),
     Shape(") ", "failed", "tests", "name",
-          r" {0,4}\d+\) (?!Failure:|Error:)(?:test )?(\S.*?(?:(?:\n {7,}\S.*){1,5}(?=:$))?):?[ ─]*$"),
+          r" {0,4}\d+\) (?!Failure:|Error:)(?:test )?"
+          r"(\S.*?(?:(?:\n {7,}\S.*){1,5}(?=:$))?):?[ ─]*$"),
     Shape("SKIP|skip|ignored|○|↓|Skipped", "skipped", "tests", "name",
           r"(\S+::\S.*?) SKIPPED|SKIPPED (?:\[\d+\] )?(\S+?):?(?: |$)| *--- SKIP: (\S+)"
           r"|test (.+) \.\.\. ignored|(\S.* > .+) SKIPPED$|\w+ \(([\w.]+)\) \.\.\. skipped"
@@ -214,7 +217,8 @@ _PLACES = (
           r" *(?:error(?:\[\w+\])?:|[A-Z]+\d+|[a-z-]{8,}:) .+\n *(?:-->|┌─) (\S+:\d+):\d+"),
     Shape("[ERROR] |\ne: |error •|error - |error TS|error CS", "failed", "code", "item",
           r"\[ERROR\] (\S+\.\w+:\[\d+),\d+\].+|e: (?:file://)?(\S+:\d+):\d+ .+"
-          r"| *error [•-] (?:.+ • )?(\S+:\d+):\d+.*|(?:\S.*?\(\d+,\d+\): )?error ([A-Z]{2}\d+): .+"),
+          r"| *error [•-] (?:.+ • )?(\S+:\d+):\d+.*"
+          r"|(?:\S.*?\(\d+,\d+\): )?error ([A-Z]{2}\d+): .+"),
     Shape("  error ", "failed", "code", "item",
           r"(\S.*)\n(?: +\d+:\d+ +warning .+\n){0,20} +\d+:\d+ +error .+"),
     Shape(":", "failed", "code", "item",
@@ -228,7 +232,8 @@ _CRASHES = (
           r"|\S+:\d+:in .+ \([\w:]+(?:Error|Exception)\)$| ?Exception during run: .+"
           r"|ImportError while loading .+"),
     Shape("panic|atal|error|ERR|CONFLICT|rejected|fault", "failed", "run", "hint",
-          r"(?:panic|fatal|(?:[\w+-]+: )?error(?:\[\w+\])?): .+|thread .* panicked at .+|Segmentation fault.*"
+          r"(?:panic|fatal|(?:[\w+-]+: )?error(?:\[\w+\])?): .+"
+          r"|thread .* panicked at .+|Segmentation fault.*"
           r"|(?:PHP )?(?:Parse|Fatal) error: .+| ?ERR_[A-Z_]+ .+|npm (?:error|ERR!) .+"
           r"|CONFLICT \(.+| ! \[(?:remote )?rejected\] .+"),
 )  # fmt: skip

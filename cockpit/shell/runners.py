@@ -65,6 +65,7 @@ RUNNERS = {
         (
             r"error: (expect\(.+\n\nExpected.+\nReceived.+)",
             r"((?:\w*Error|error): .+)(?:\n(?!\w*[eE]rror: ).*){0,40}?\n(?:\(fail\)|✗|-{20})",
+            r"# Unhandled error between tests(?:\n.*){0,12}?\n((?:\w*Error|error): .+)",
         ),
         (Shape("# Unhandled", "failed", "tests", "item", "# Unhandled error between tests"),),
     ),

@@ -91,7 +91,9 @@ ENDINGS = {
         None,
     ),
     "deno": ("ok | 3 passed | 0 failed (2ms)", "FAILED | 2 passed | 1 failed (2ms)", None),
-    "testthat": ("[ FAIL 0 | WARN 0 | SKIP 0 | PASS 3 ]", "[ FAIL 1 | WARN 0 | SKIP 0 | PASS 2 ]", None),
+    "testthat": (
+        "[ FAIL 0 | WARN 0 | SKIP 0 | PASS 3 ]", "[ FAIL 1 | WARN 0 | SKIP 0 | PASS 2 ]", None
+    ),
     "pester": (
         "Tests Passed: 3, Failed: 0, Skipped: 0 NotRun: 0",
         "Tests Passed: 2, Failed: 1, Skipped: 0 NotRun: 0",
@@ -232,9 +234,11 @@ def test_a_hidden_exit_status_is_no_pass_for_any_command(judged, line, output, o
 @pytest.mark.parametrize(
     ("line", "output", "skipped", "ran", "left_out"),
     [
-        ("pytest -v", "t.py::a SKIPPED\n2 passed, 1 skipped, 4 deselected in 1s", ("t.py::a",), 2, 5),
+        ("pytest -v", "t.py::a SKIPPED\n2 passed, 1 skipped, 4 deselected in 1s",
+         ("t.py::a",), 2, 5),
         ("go test -v", "--- SKIP: TestA (0.00s)\nok  \tshop\t0.1s", ("TestA",), None, 0),
-        ("jest", "  ○ skipped a\nTest Suites: 1 passed, 1 total\nTests: 1 skipped, 2 passed, 3 total",
+        ("jest", "  ○ skipped a\nTest Suites: 1 passed, 1 total"
+         "\nTests: 1 skipped, 2 passed, 3 total",
          ("a",), 2, 1),
         ("cargo test", "test a ... ignored\ntest result: ok. 2 passed; 0 failed; 1 ignored;"
          " 0 measured; 3 filtered out", ("a",), 2, 4),
