@@ -21,8 +21,7 @@ _BASH = r"""
 _cockpit_before() {
   [[ -n ${_cockpit_folder-} && -z ${COMP_LINE-} && $BASH_COMMAND != _cockpit_* ]] || return 0
   _cockpit_count=$((_cockpit_count + 1))
-  # A match takes a millisecond, which a long loop would add up.
-  if [[ -z $_cockpit_line ]] && ((_cockpit_count <= 20)); then
+  if [[ -z $_cockpit_line ]]; then
     local kept=("${BASH_REMATCH[@]}") never=@NEVER@ maybe=@MAYBE@
     if ! [[ $BASH_COMMAND =~ $never ]] && [[ $BASH_COMMAND =~ $maybe ]]; then
       _cockpit_line=$BASH_COMMAND _cockpit_start=$SECONDS
@@ -61,8 +60,9 @@ _cockpit_ready() {
 if [[ $- == *i* && ${PROMPT_COMMAND-} != *_cockpit_after* ]]; then
   PROMPT_COMMAND=$'_cockpit_after\n'${PROMPT_COMMAND-}$'\n_cockpit_ready'
   eval "_cockpit_trap=($(trap -p DEBUG))"
-  # Passing $_ on keeps it as it was.
-  trap -- "${_cockpit_trap[2]-}"$'\n''_cockpit_before "$_"' DEBUG
+  _cockpit_count=0
+  # The count keeps the cost out of long loops. Passing $_ on keeps it as it was.
+  trap -- "${_cockpit_trap[2]-}"$'\n''((_cockpit_count > 20)) || _cockpit_before "$_"' DEBUG
 fi
 """
 
