@@ -12,6 +12,7 @@ from cockpit.evidence.runs import Runs, results, runnable
 from cockpit.evidence.tracker import Edit, KnownItems, Observation, Tracker, finding, keep_best
 from cockpit.evidence.weakening_rules import (
     FileDiff,
+    Need,
     Weakening,
     describe,
     examine,
@@ -310,7 +311,9 @@ def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
     if new is None and not old:  # the log does not say what the file held
         if not (holds_tests(path) and is_source(path)):
             return FileDiff(gone=(digest(subject_of(path)),))
-        return FileDiff((Weakening(path, "file", path, mentions=(digest(subject_of(path)),)),))
+        # At the top of the repo, such a name is mostly a scratch script's.
+        needs: Need | None = None if "/" in path else "failure"
+        return FileDiff((Weakening(path, "file", path, "", needs, (digest(subject_of(path)),)),))
     if edit.added is None and edit.change != "delete":
         return (
             earlier._replace(tests=(*earlier.tests, digest(path))) if holds_tests(path) else earlier

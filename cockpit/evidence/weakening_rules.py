@@ -8,7 +8,7 @@ code that it tested.
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from cockpit.base.redaction import quote
@@ -204,6 +204,7 @@ _ALWAYS_TRUE = lazy_pattern(
     r"(?i)\s*+[\w.$>!-]*+[( ]\s*+(?:true|1)\s*+(?:[,;#]|$|\)(?:;|$|\.to\w*+\((?:true|1)?\)))"
     r"|.*(?:\bor|\|\|) true\b|\s*+[\w.!]*+[( ]([\w.]++)(?: ===? |, |\)\.to(?:Be|Equal)\()\1\)?;?$"
 )
+_VERIFIES = lazy_pattern(r"(?i)assert|expect|(?:check|verify|validate|ensure|require)\w*+[(.]")
 _BRANCH = lazy_pattern(r"(?:\} *)?(?:if|else|elif|unless|except|catch|rescue|case|guard|when)\b")
 _HANDLER = lazy_pattern(
     r"(?:except(?: \(?(?:AssertionError|(?:Base)?Exception)\b.*)?:|\}? *catch\b[^{]*+\{"
@@ -259,6 +260,12 @@ def _split(lines: Sequence[str]) -> dict[str, list[str]]:
     return tests
 
 
+def _body(test: list[str]) -> list[str]:
+    """What follows the line that names the test."""
+    above = takewhile(lambda line: line.lstrip().startswith(("@", "#[", "[")), test[:-1])
+    return test[len(list(above)) + 1 :]
+
+
 def _assertions(lines: Iterable[str]) -> list[str]:
     return [line for line in lines if _ASSERTION.match(line) and not _ALWAYS_TRUE.match(line)]
 
@@ -272,10 +279,10 @@ def _in_tests(path: str, old: str, new: str | None) -> FileDiff:
         if name in after:
             if lines != after[name] and (name or holds_tests(path)):
                 found += _in_test(path, name, lines, after[name])
-        elif twin := next((one for one in gained if after[one][1:] == lines[1:] != []), None):
+        elif twin := next((one for one in gained if _body(after[one]) == _body(lines) != []), None):
             gained.remove(twin)
         else:
-            lost = _found(path, "file" if new is None else "deleted", lines[0], name)
+            lost = _found(path, "file" if new is None else "deleted", lines[-len(_body(lines)) - 1], name)
             found.append(lost._replace(mentions=_mentions(path, lines)))
     if new is None:
         # What the file imports speaks for all of its tests.
@@ -342,7 +349,7 @@ def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[W
             yield _found(path, "harmless", empty[0], name)
             return
         # In a rewrite, assertions mostly merge or move into helpers.
-        rewritten = len(added) > _NEW_LINES_IN_A_TWEAK or _assertions(added)
+        rewritten = len(added) > _NEW_LINES_IN_A_TWEAK or any(map(_VERIFIES.search, added))
         for line in _assertions(removed)[:fewer]:
             lost = _found(path, "assertion", line, name, "failure" if rewritten else None)
             yield lost._replace(mentions=_mentions(path, removed))

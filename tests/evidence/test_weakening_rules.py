@@ -97,6 +97,7 @@ def test_a_weakening_is_named(file, old, new, kind):
         ("py", LINE, f"{LINE}\n    assert cart.tax == 0"),
         ("py", LINE, f"    if not HAS_DB:\n        pytest.skip('no database')\n{LINE}"),
         ("py", "def", "@pytest.mark.skipif(WINDOWS, reason='paths')\ndef"),
+        ("py", LINE, "    check_total(cart)"),
         ("js", "'", '"'),
         ("make", "-q", "-q --color=no"),
         ("make", "-q\n", "-q\nfast:\n\tpytest -q -k 'not slow'\n"),
