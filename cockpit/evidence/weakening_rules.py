@@ -282,7 +282,9 @@ def _in_tests(path: str, old: str, new: str | None) -> FileDiff:
         elif twin := next((one for one in gained if _body(after[one]) == _body(lines) != []), None):
             gained.remove(twin)
         else:
-            lost = _found(path, "file" if new is None else "deleted", lines[-len(_body(lines)) - 1], name)
+            lost = _found(
+                path, "file" if new is None else "deleted", lines[-len(_body(lines)) - 1], name
+            )
             found.append(lost._replace(mentions=_mentions(path, lines)))
     if new is None:
         # What the file imports speaks for all of its tests.
@@ -510,7 +512,9 @@ def _left_out(path: str, lines: Sequence[str]) -> Iterator[tuple[Kind, str, str]
                 for entry in _ENTRY.findall(
                     (key[2] if key else line).split(" #")[0].split("</")[0]
                 ):
-                    if not _NOT_OURS.search(entry):
+                    # This file also says what is built, so only a file left out by name counts.
+                    built = "tsconfig" in path and ("*" in entry or not is_source(entry))
+                    if not (built or _NOT_OURS.search(entry)):
                         yield "silenced" if tool else "filtered", entry, line
 
 
