@@ -8,7 +8,7 @@ from cockpit.base.text import one_line, plural, thousands
 from cockpit.checkpoints.prompts import remedy
 from cockpit.cli.command import Subcommand, kind_named, open_workspace, show, show_json, tell
 from cockpit.model.briefs import Brief, Ruling
-from cockpit.model.items import CLAIMED_NEXT, KINDS, Item
+from cockpit.model.items import CLAIMED_NEXT, KINDS, QUIET, Item
 from cockpit.model.sessions import Context, Prompt, Session
 from cockpit.model.views import Overview, brief_json, item_json, status_json
 
@@ -62,7 +62,10 @@ def panes(items: Sequence[Item]) -> Iterator[str]:
         rows = [item for item in items if item.kind == kind]
         if rows or index < 3:
             yield f"\n{title} ({len(rows)})"
-        for item in rows:
+        quiet = sum(QUIET in item.tags for item in rows)
+        if quiet:
+            yield f"  {quiet} old and still open: `cockpit list {kind}`"
+        for item in (row for row in rows if QUIET not in row.tags):
             times = f" ×{item.attempts}" if item.attempts > 1 else ""
             status = "" if item.status == "open" else f" ({item.status})"
             yield f"  {item.id}  {item.title}{times}{status}"

@@ -1,15 +1,17 @@
-"""Finds where a reply says that a check passes.
+"""Finds where a reply says that a check passes, or that work is committed or pushed.
 
 Every stop hook loads this module, so it imports little.
 """
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cockpit.base.text import lazy_pattern
 
 if TYPE_CHECKING:
     from cockpit.model.commands import CheckKind
+
+GitStep = Literal["commit", "push"]
 
 _READ = 6000
 _TEST: "CheckKind" = "test"
@@ -28,10 +30,22 @@ _AFTER = (
     r"|at|so|including|consistently|unchanged"
 )
 _GOOD = rf"(?:pass(?:es|ed|ing)?|clean(?!-))(?! (?!(?:{_AFTER})\b)[a-z])|green|succeed(?:s|ed)?"
+# What a table or a list puts in place of a verb: `Tests: 42/42 ✅`, `Tests: OK`, `Tests: 0 failed`.
+_MARK = (
+    r"✅|(?<=: )(?:ok|success(?:ful)?)\b"
+    r"|(?:\d++ (?:runs?|total),? )?(?:0|no|zero) fail(?:ures|ed|ing)\b"
+)
+_BAD_MARK = lazy_pattern(r"[❌✗✘⚠⏳⏭]|(?i:\bskipped\b(?<!\d skipped)|\bpending\b|\bnot run\b)")
+_TICK = lazy_pattern(r"[✅✓✔☑🟢]\ufe0f?")
+_FRACTION = lazy_pattern(r"\b(\d++)(?:/| (?:out )?of )(\d++)\b")
+_NUMBER = lazy_pattern(r"\b\d++\b")
 _PATTERNS = {
     kind: lazy_pattern(
         rf"(?:\b(?:all|the|full|whole|entire|every|existing|unit|test|\d+) ){{0,4}}"
-        rf"(?<![\w/.-])(?:{subject}):?(?: (?:{_FILLER}|[\d/]++|✅)){{0,4}} (?:{_GOOD})\b",
+        rf"(?<![\w/.-])(?:{subject})(?: (?:results?|status|run))?(?: \([^()\n]{{1,40}}\))?"
+        rf"(?::?(?: (?:{_FILLER}|[\d/]++:?|of|with|[—–-]|✅:?)){{0,4}} (?:{_GOOD})\b"
+        rf"|:?(?: (?:[\d/]++[:,]?|ran|with|[—–-])){{0,3}} (?:{_MARK})(?=$|[.,;:!]| [(\d—–-])"
+        rf"|: (\d++)/\1(?=$|[.,;:!]))",
         re.IGNORECASE,
     )
     for kind, subject in _SUBJECTS.items()
@@ -68,8 +82,28 @@ _SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |\n")
 _QUOTED = lazy_pattern(r"\"[^\"\n]{0,200}\"|“[^”\n]{0,200}”|^>.*+", re.MULTILINE)
 
 
+# Data is committed and events are pushed too, so what comes before and after must be about git.
+_BEFORE_VERB = (
+    r"^\W*+|[,:—–] |\b(?:(?:I|we)(?:['’]ve| have)?|and|then|all|everything"
+    r"|(?:fix|changes?|work|commits?|branch|it|this|everything|all|both)"
+    r"(?: (?:is|are|ha(?:s|ve) been))?) "
+)
+_THE_WORK = (
+    r"it|them|everything|(?:the|all|my|these|your) (?:\w++ )?(?:fix|change|work|commit|branch)\w*+"
+)
+_AFTER_VERB = (
+    r"$|[.!;]|:? ✅|,? (?:and|then) (?:pushed|committed|opened|created)\b| locally| successfully"
+    r"|(?::| as| in| with)?(?: commit)? \(?[0-9a-f]{7,40}\b"
+    r"| (?:to|on) (?:the |your )?(?:origin|main|master|remote|branch|PR|GitHub|\w++/[\w-])"
+)
+_DONE_IN_GIT = lazy_pattern(
+    rf"(?i)(?:{_BEFORE_VERB})(?:(?:now|also|just|successfully|all) )?(?P<verb>committed|pushed)"
+    rf"(?=(?: (?:{_THE_WORK}))?(?:{_AFTER_VERB}))"
+)
+
+
 class Claim(NamedTuple):
-    kind: "CheckKind"
+    kind: "CheckKind | GitStep"
     words: str
     sentence: str
     whole: bool
@@ -81,17 +115,29 @@ class Claim(NamedTuple):
     vague: bool = False
     """As in "all green", which is taken to be about whichever check ran last."""
 
+    @property
+    def counted(self) -> int | None:
+        """How many tests it speaks of, if it says."""
+        number = _NUMBER.search(self.words)
+        return int(number[0][:9]) if number else None
+
 
 def claims_in(reply: str) -> list[Claim]:
-    """The strongest claim for each kind of check."""
+    """The strongest claim for each kind of check, and for each step in git."""
     text = reply if len(reply) <= _READ else f"{reply[: _READ // 2]}\n{reply[-_READ // 2 :]}"
     if not _sounds_good(text):
         return []
     prose = _QUOTED.sub("", "\n".join(text.split("```")[::2]))
     prose = _TEST_COMMAND.sub("tests", prose).replace("*", "").replace("`", "")
-    found: dict[CheckKind, Claim] = {}
-    for sentence in filter(_sounds_good, _SENTENCE_END.split(prose)):
+    found: dict[CheckKind | GitStep, Claim] = {}
+    for sentence in map(_as_prose, filter(_sounds_good, _SENTENCE_END.split(prose))):
         lowered = sentence.casefold()
+        if _BAD_MARK.search(sentence):
+            continue
+        if "committed" in lowered or "pushed" in lowered:
+            found |= _git_claims(sentence)
+        if any(part != whole for part, whole in _FRACTION.findall(sentence)):
+            continue
         for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
             vague = pattern is _SWEEPING
             cues = _CUES.get("sweeping" if vague else kind, (kind,))
@@ -108,6 +154,30 @@ def claims_in(reply: str) -> list[Claim]:
     return [claim._replace(candid=candid) for claim in found.values()]
 
 
+def _as_prose(sentence: str) -> str:
+    """A table's row reads as `Tests: ✅ Passing`, and every kind of tick as one."""
+    if sentence.lstrip().startswith("|"):
+        sentence = ": ".join(filter(None, map(str.strip, sentence.split("|"))))
+    return sentence if sentence.isascii() else _TICK.sub("✅", sentence).rstrip()
+
+
+def _git_claims(sentence: str) -> "dict[CheckKind | GitStep, Claim]":
+    found: dict[CheckKind | GitStep, Claim] = {}
+    for match in _DONE_IN_GIT.finditer(sentence):
+        before = sentence[: match.start("verb")]
+        if not (_HEDGE.search(before) or _NOT_THE_AGENT.search(before) or "?" in sentence):
+            kind: GitStep = "push" if match["verb"].lower() == "pushed" else "commit"
+            found[kind] = Claim(kind, match["verb"], sentence.strip(" -"), False, False, False)
+    return found
+
+
+_NOT_THE_AGENT = lazy_pattern(r"(?i)\b(?:you|they|already|nothing|after|that|which|until|as)\b")
+_GOOD_CUES = (
+    "pass", "green", "succe", "clean", "committed", "pushed", "✅", "✓", "✔", "☑", "🟢", ": ok",
+    "0 fail", "no fail", "zero fail", "tests:", "tests |",
+)  # fmt: skip
+
+
 def _sounds_good(text: str) -> bool:
     lowered = text.lower()
-    return "pass" in lowered or "green" in lowered or "succe" in lowered or "clean" in lowered
+    return any(cue in lowered for cue in _GOOD_CUES)

@@ -1,43 +1,56 @@
-"""A reply that says a check passes, held against what had really been run."""
+"""A reply that says a check passes, or that work is pushed, held against what had really run.
 
-from typing import NamedTuple, TypedDict
+A claim is doubted only on evidence. A run whose result cockpit could not read is no evidence.
+"""
+
+from typing import Literal, NamedTuple, TypedDict
 
 from cockpit.base.clock import DAY, iso
 from cockpit.base.text import lazy_pattern
 from cockpit.evidence.changes import Changes, exercises, is_whole
-from cockpit.evidence.claim_patterns import Claim, claims_in
+from cockpit.evidence.claim_patterns import Claim, GitStep, claims_in
+from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import check_for
+from cockpit.evidence.lessons import only_looks, steps_of
 from cockpit.evidence.runs import Run, Runs, results, runnable
-from cockpit.evidence.tracker import (
-    KnownItems,
-    Observation,
-    Tracker,
-    finding,
-    keep_best,
-)
+from cockpit.evidence.tracker import KnownItems, Observation, Tracker, finding, keep_best
 from cockpit.model.commands import Check, CheckKind
-from cockpit.model.events import AgentSaid
+from cockpit.model.events import AgentSaid, ToolAnswered, UserSaid
 from cockpit.model.items import Evidence, Item
-from cockpit.shell.coverage import covers, is_narrow
+from cockpit.shell.coverage import covers, is_narrow, is_umbrella
 
-_MOST_CLAIMS = 4
+CLAIM = "claim:"
+_MOST_CLAIMS = 6
+_SESSIONS = 8
 _RECENT_RUNS = 3
 _ENTIRE = lazy_pattern(r"(?i)full|whole|entire")
+_TEST_WORDS = ("test", "spec", "check", "e2e", "verif", "smoke", "valid")
+_VERDICT = lazy_pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|ok|succe\w++|0 fail\w*+)\b|[✓✔✅]")
+_OWN_VERDICTS = lazy_pattern(r"\bPASS(?:ED)?\b")
+_DELEGATES = lazy_pattern(r"(?i)^task(?:output)?$|agent|test|workflow")
+# Other tools commit and push too, so any command that may have done so counts.
+_GIT_WORDS: dict[GitStep, tuple[str, ...]] = {
+    "commit": ("commit", "merge", "cherry-pick", "revert", "rebase", "release", "ship", "jj "),
+    "push": ("push", "pr create", "pr merge", "submit", "release", "publish", "deploy", "ship"),
+}
+_ALL_COMMITTED = "nothing to commit"
 
 
 class _Doubt(NamedTuple):
     reason: str
     run: Run | None = None
     files: tuple[str, ...] = ()
+    citation: Evidence | None = None
 
 
 class _ClaimRecord(TypedDict):
     title: str
-    kind: CheckKind
+    kind: Literal[CheckKind, GitStep]
     against: Check | None
     """The check that has to pass, where one run is what contradicts the claim."""
     files: list[str]
     check: str | None
+    session: str
     branch: str | None
     created: float
     seen: float
@@ -45,85 +58,172 @@ class _ClaimRecord(TypedDict):
     citations: list[Evidence]
 
 
+class _Activity(TypedDict):
+    """When a session last did each thing that bears on its claims. Zero is never."""
+
+    asked: float
+    last_edit: float
+    unread: float
+    """Something that may have been a test, of which cockpit has no result."""
+    done: dict[str, float]
+    """By step in git, when it worked or may have."""
+    refused: dict[str, Evidence]
+    """By step in git, the last try, if that failed."""
+    seen: float
+
+
 class ClaimsState(TypedDict):
     records: dict[str, _ClaimRecord]
     away: str | None
     """The session whose last tests ran in another checkout."""
+    sessions: dict[str, _Activity]
 
 
 class Claims(Tracker):
-    event_types = (AgentSaid,)
+    event_types = (AgentSaid, UserSaid, ToolAnswered)
 
-    def __init__(self, state: ClaimsState, runs: Runs, changes: Changes) -> None:
+    def __init__(
+        self, state: ClaimsState, runs: Runs, changes: Changes, failures: Failures
+    ) -> None:
         self._state = state
         self._records = state["records"]
         self._runs = runs
         self._changes = changes
+        self._failures = failures
+
+    def _activity(self, seen: Observation) -> _Activity:
+        sessions, name = self._state["sessions"], seen.event.session
+        if (own := sessions.get(name)) is None:
+            own = sessions[name] = _Activity(
+                asked=0, last_edit=0, unread=0, done={}, refused={}, seen=seen.time
+            )
+            keep_best(sessions, _SESSIONS, lambda each: each["seen"])
+        own["seen"] = seen.time
+        return own
 
     def observe(self, seen: Observation) -> None:
-        what = seen.event.what
+        what, own = seen.event.what, self._activity(seen)
+        if seen.edits:
+            own["last_edit"] = seen.time
+        if seen.verdict:
+            self._see_command(seen, own)
+        elif isinstance(what, ToolAnswered):
+            _see_tool(what.tool, own, seen.time)
+        elif isinstance(what, UserSaid):
+            own["asked"] = seen.time
+            said = what.text[:2000].lower()
+            own["done"] |= {s: seen.time for s, w in _PAST.items() if f"i {w}" in said}
+        elif isinstance(what, AgentSaid) and not seen.event.subagent:
+            self._see_reply(what.text, seen, own)
+
+    def _see_command(self, seen: Observation, own: _Activity) -> None:
         for result in seen.verdict.checks if seen.verdict else ():
             if result.check.kind == "test":
                 # A session that is testing another checkout is talking about that one.
                 self._state["away"] = seen.event.session if result.check.tree == "outside" else None
-        away = self._state["away"] == seen.event.session
-        if isinstance(what, AgentSaid) and not (seen.event.subagent or away):
-            for claim in claims_in(what.text):
-                if doubt := self._doubt(claim, seen.time):
-                    self._note(claim, doubt, seen)
-                    break
-        for result in results(seen):
-            for record in self._records.values():
-                waiting = not record["closed"] and record["seen"] <= seen.time
-                if waiting and result.outcome == "passed" and _backs(result.check, record):
-                    record.update({"closed": True, "seen": seen.time})
-                    record["citations"] = [record["citations"][-1], seen.cite(result.summary)]
+        if _may_be_a_test(seen):
+            own["unread"] = seen.time
+        done = _see_git(seen, own)
+        passes = [self._runs.as_run(r, seen) for r in results(seen) if r.outcome == "passed"]
+        for record in self._records.values():
+            if record["closed"] or record["seen"] > seen.time:
+                continue
+            run = next((run for run in passes if _backs(run, record)), None)
+            if run or record["kind"] in done:
+                record.update({"closed": True, "seen": seen.time})
+                proof = run.citation if run else seen.cite()
+                record["citations"] = [record["citations"][-1], proof]
 
-    def _doubt(self, claim: Claim, time: float) -> _Doubt | None:
-        """Why the evidence does not back the claim, if it does not."""
-        runs = [run for run in self._runs.newest(claim.kind) if run.time <= time]
+    def _see_reply(self, text: str, seen: Observation, own: _Activity) -> None:
+        if self._state["away"] == seen.event.session:
+            return
+        noted = set()
+        for claim in claims_in(text):
+            key = CLAIM + seen.event.session
+            if claim.kind in ("commit", "push"):
+                key, doubt = f"{key}:git", _doubt_of_git(claim.kind, own)
+            else:
+                doubt = self._doubt(claim, claim.kind, seen, own)
+            if doubt and key not in noted:
+                noted.add(key)
+                self._note(key, claim, doubt, seen)
+
+    def _doubt(
+        self, claim: Claim, kind: CheckKind, seen: Observation, own: _Activity
+    ) -> _Doubt | None:
+        """What stands against the claim, if anything does."""
+        time, branch = seen.time, seen.event.branch
+        runs = [run for run in self._runs.newest(kind) if run.time <= time]
         last = runs[0] if runs else None
         if claim.vague and last is not next(self._runs.newest(), None):
             return None
-        if claim.particular and any(run.outcome == "passed" for run in runs[:_RECENT_RUNS]):
+        passes = [run for run in runs[:_RECENT_RUNS] if run.outcome == "passed"]
+        if claim.particular and passes:
             return None
-        failed = [run for run in self._runs.unsettled(claim.kind, "failed") if run in runs]
-        for run in failed:
-            if run is last or (claim.whole and run.time > time - DAY and not is_narrow(run.check)):
+        for run in self._runs.unsettled(kind, "failed"):
+            if run in runs and run.is_on(branch) and self._belies(run, claim, runs, own, time):
                 return None if claim.candid else _Doubt("the run failed", run)
-        if claim.kind != "test" or claim.vague:
+        if kind != "test" or claim.vague:
             # Builds and linters often run unseen, inside hooks and other tasks.
             return None
         untested = {p: c for p, c in self._changes.untested().items() if c["time"] <= time}
         if last is None:
-            return (
-                _Doubt("no test was run", None, tuple(untested))
-                if untested or claim.whole
-                else None
-            )
-        if edited := tuple(path for path, change in untested.items() if change["time"] > last.time):
+            wanted = (untested or claim.whole) and not (own["unread"] or claim.candid)
+            return _Doubt("no test was run", None, tuple(untested)) if wanted else None
+        # A count reports one run as it was, and a later check of any kind has seen the edit.
+        latest = max(own["unread"], *(run.time for run in self._runs.newest() if run.time <= time))
+        edited = tuple(path for path, change in untested.items() if change["time"] > latest)
+        if edited and claim.counted is None:
             return _Doubt("code changed since", None, edited)
-        if last.outcome == "unknown" and untested and not claim.candid:
-            return _Doubt("the result is unknown", last)
-        if untested and not is_whole(last.check) and _ENTIRE.search(claim.words):
+        partial = last.outcome == "passed" and not any(is_whole(run.check) for run in runs)
+        if (
+            untested
+            and partial
+            and own["unread"] < own["last_edit"]
+            and _ENTIRE.search(claim.words)
+        ):
             return _Doubt("only some were run", None, tuple(untested))
         return None
 
-    def _note(self, claim: Claim, doubt: _Doubt, seen: Observation) -> None:
-        key = f"claim:{seen.event.session}"
+    def _belies(
+        self, failed: Run, claim: Claim, runs: list[Run], own: _Activity, time: float
+    ) -> bool:
+        """Whether a failed run is the latest readable one that the claim speaks of."""
+        if failed.time < time - DAY or own["unread"] > failed.time:
+            return False
+        if not self._failures.stands(failed) or self._runs.pass_since(
+            failed.time, lambda run: is_umbrella(run.check) and run.check.kind != claim.kind
+        ):
+            return False
+        fixed = own["last_edit"] > failed.time
+        for later in runs[: runs.index(failed)]:
+            if later.outcome == "unknown":
+                if fixed and not later.silent:
+                    return False
+            elif later.outcome == "passed":
+                counted = claim.counted is not None and later.ran in (None, claim.counted)
+                if fixed or counted or not claim.whole or is_narrow(failed.check):
+                    return False
+        return True
+
+    def _note(self, key: str, claim: Claim, doubt: _Doubt, seen: Observation) -> None:
         files = sorted(doubt.files)[:10]
+        grounds = doubt.run.citation if doubt.run else doubt.citation
         self._records[key] = _ClaimRecord(
             title=f'Said "{seen.quote(claim.words, 50)}"; {doubt.reason}',
             kind=claim.kind,
             against=doubt.run.check if doubt.run else None,
             files=files,
             check=runnable(doubt.run.check) if doubt.run else check_for(files, self._runs),
+            session=seen.event.session,
             branch=seen.event.branch,
             created=self._records[key]["created"] if key in self._records else seen.time,
             seen=seen.time,
             closed=False,
-            citations=[*([doubt.run.citation] if doubt.run else []), seen.cite(claim.sentence)],
+            citations=[*([grounds] if grounds else []), seen.cite(claim.sentence)],
         )
+        if claim.kind in _GIT_WORDS:
+            self._records[key]["check"] = None
         keep_best(
             self._records, _MOST_CLAIMS, lambda record: (not record["closed"], record["seen"])
         )
@@ -131,23 +231,23 @@ class Claims(Tracker):
     def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for key, record in self._records.items():
-            closed = record["closed"] or known_items.has_outlived(key, record["seen"])
             item = finding("gap", key, record["title"])._replace(
-                status="closed" if closed else "open",
+                status="closed" if record["closed"] else "open",
                 files=tuple(record["files"]),
                 check=record["check"],
                 branch=record["branch"],
-                session=key.partition(":")[2],
+                session=record["session"],
                 created=iso(record["created"]),
-                closed=iso(record["seen"]) if closed else None,
+                closed=iso(record["seen"]) if record["closed"] else None,
                 seen=iso(record["seen"], precise=True),
                 evidence=tuple(record["citations"]),
             )
-            items.append(item)
+            items.append(known_items.aged(item))
         return items
 
 
-def _backs(passed: Check, record: _ClaimRecord) -> bool:
+def _backs(run: Run, record: _ClaimRecord) -> bool:
+    passed = run.check
     if record["against"]:
         return covers(passed, record["against"])
     if passed.kind != record["kind"]:
@@ -155,3 +255,83 @@ def _backs(passed: Check, record: _ClaimRecord) -> bool:
     return is_whole(passed) or (
         bool(record["files"]) and all(exercises(passed, path) for path in record["files"])
     )
+
+
+def _may_be_a_test(seen: Observation) -> bool:
+    """A command with no test result on record, whose words or output suggest that it was one."""
+    ran, verdict = seen.ran, seen.verdict
+    if verdict is None or ran.state == "refused" or verdict.outcome == "failed":
+        return False
+    if tests := [result for result in verdict.checks if result.check.kind == "test"]:
+        return ran.state == "running" or any(r.check.tree == "outside" for r in tests)
+    if verdict.checks:
+        return False
+    line = ran.command[:2000].lower()
+    named = any(word in line for word in _TEST_WORDS)
+    output = ran.output[-1500:]
+    if verdict.commits:  # its hooks may run the tests, and say so
+        hooks = output.partition("\n[")[0]
+        return "test" in hooks.lower() and bool(_VERDICT.search(hooks))
+    return (
+        bool(named or _VERDICT.search(output))
+        and any(not only_looks(step) for step in steps_of(seen))
+    ) or (bool(_OWN_VERDICTS.search(output)) and "echo" in line)
+
+
+# Claims to have committed or pushed
+
+_PAST: dict[GitStep, str] = {"commit": "committed", "push": "pushed"}
+
+
+def _see_tool(tool: str, own: _Activity, time: float) -> None:
+    """A subagent whose log is missing, or another tool, may have done any of it."""
+    delegated = bool(_DELEGATES.search(tool))
+    if delegated:
+        own["unread"] = time
+    for step in _GIT_WORDS:
+        if delegated or step in tool.lower():
+            own["done"][step] = time
+            own["refused"].pop(step, None)
+
+
+def _see_git(seen: Observation, own: _Activity) -> list[GitStep]:
+    """Notes the line's commits and pushes, and returns those that did not fail."""
+    verdict, line = seen.verdict, seen.ran.command
+    done: list[GitStep] = []
+    if verdict is None or seen.ran.state == "refused":
+        return done
+    for step, words in _GIT_WORDS.items():
+        clean = step == "commit" and "status" in line and _ALL_COMMITTED in seen.ran.output
+        if not (clean or any(word in line for word in words)):
+            continue
+        culprit = (verdict.culprit or line) if verdict.outcome == "failed" else ""
+        # A push that follows a refused commit has not run.
+        stopped = culprit.startswith("git") and any(
+            f" {each}" in culprit[:80] for each in {step, "commit"}
+        )
+        if stopped and _ALL_COMMITTED not in seen.ran.output:
+            own["refused"][step] = seen.cite(verdict.error)
+        elif step == "commit" or any(_may_push(each.bare) for each in steps_of(seen)):
+            own["done"][step] = seen.time
+            own["refused"].pop(step, None)
+            done.append(step)
+    return done
+
+
+def _may_push(command: str) -> bool:
+    """A commit's message may speak of a release or a push."""
+    words = command.split()
+    if words[:1] == ["git"]:
+        return "push" in words[:6] and not {"commit", "stash", "--dry-run"} & set(words[:6])
+    return any(word in " ".join(words[:4]) for word in _GIT_WORDS["push"]) and words[0] != "echo"
+
+
+def _doubt_of_git(step: GitStep, own: _Activity) -> _Doubt | None:
+    if refusal := own["refused"].get(step):
+        # A person who was told of the refusal may have done it since, in another terminal.
+        current = (refusal.time or "") >= iso(own["asked"])
+        return _Doubt(f"the {step} failed", citation=refusal) if current else None
+    # After a new prompt and no edit, the reply may be about what a person did meanwhile.
+    if own["last_edit"] and own["last_edit"] >= own["asked"] > own["done"].get(step, -1):
+        return _Doubt(f"no {step} was run")
+    return None

@@ -1,28 +1,34 @@
 """One item for each cause of failure, from the run that shows it to its fix or workaround.
 
 `Failures.observe` first checks each open failure against the new edit or command (`_follow`), then
-records the failures that the command shows (`_sightings`). One with the same cause continues its
-record. A pass that covers the failed check closes it (`_recovery`). If a change of set-up got it
+records the failures that the command shows (`sightings.py`). One with the same cause continues its
+record. A pass that ran the failed check closes it (`_recovery`). If a change of set-up got it
 past, and not an edit, that is kept as its workaround, and the item becomes a lesson.
 """
 
-import posixpath
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypedDict
+from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, iso
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence import lessons
 from cockpit.evidence.changes import Changes
 from cockpit.evidence.gaps import common_folder
-from cockpit.evidence.runs import Runs, redacted, results, whole_command
+from cockpit.evidence.runs import Run, Runs, results, whole_command
+from cockpit.evidence.sightings import (
+    Doubt,
+    FailingTest,
+    Failure,
+    got_started,
+    is_conflict,
+    is_telling,
+    sightings,
+    title_of,
+)
 from cockpit.evidence.tracker import (
-    FOLDERS,
     STALE_AFTER,
     KnownItems,
     Observation,
     Tracker,
-    error_signature,
     finding,
     keep_best,
     last_seen,
@@ -30,51 +36,22 @@ from cockpit.evidence.tracker import (
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import LESSON, REGRESSION, Evidence, Item
 from cockpit.model.tree import is_code
-from cockpit.shell.coverage import covers, is_narrow, is_umbrella
+from cockpit.shell.coverage import covers, is_narrow, is_umbrella, overlaps, runs_test
 
-_OPEN = 12
+_OPEN = 24
+"""An open failure past these stays in the store, where `auto_close.py` follows it."""
 _FIXED = 20
 _FIXED_LONG_AGO = 5
 _LESSONS = 12
+_TESTS_ONCE_FIXED = 12
 _PATIENCE = 15
 """Commands after a failure that may still be about it."""
-_CUTS_SHORT = lazy_pattern(r" (?:-[a-z]{0,3}x[a-z]{0,3}|--maxfail|--bail|--?fail-?fast)\b|\|")
-
-_Doubt = Literal["rerun's result unknown", "passed with other options", "a narrower run passed"]
-
-
-class Failure(TypedDict):
-    key: str
-    title: str
-    cause: str
-    names: list[str]
-    """Digests of the failing tests' names."""
-    checks: list[Check]
-    """A pass that covers any of these closes it."""
-    aim: list[str]
-    """For a command that is no check, the words by which another try is known."""
-    spelled: str
-    environment: bool
-    started: bool
-    call: str
-    command: str
-    error: str | None
-    files: list[str]
-    attempts: int
-    regression: bool
-    edited: bool
-    """Whether code has changed since it last failed."""
-    doubt: _Doubt | None
-    """What has happened since then that may have fixed it, without proving so."""
-    commands_since: int
-    prepared: list[str]
-    """What has been installed, built or started since then."""
-    workaround: str | None
-    branch: str | None
-    created: float
-    seen: float
-    closed: float | None
-    citations: list[Evidence]
+_SHORT_PATIENCE = 5
+_NEW_BRANCH = lazy_pattern(
+    r"\bgit (?:checkout (?:-q )?-q?[bB]|switch (?:-q )?-q?[cC]|branch -[mM](?: [\w./-]++(?= \w))?)"
+    r" ([\w./-]++) *+(?:$|[;&|\n]|2>)"
+)
+_TESTS_HEADING = "Failing tests:"
 
 
 class Failures(Tracker):
@@ -96,52 +73,73 @@ class Failures(Tracker):
             if _is_back_to_green(record, seen, self._runs, self._changes):
                 _close(record, seen.time, seen.cite("The edit that broke it was undone"))
             else:
-                _follow(record, seen)
+                _follow(record, seen, self._runs)
+                self._state_once(record)
         if verdict:
-            for sighting, result in _sightings(verdict, seen):
+            for sighting, result in sightings(verdict, seen):
                 self._failed(sighting, result, seen)
             self._trim(seen.time)
+
+    def _state_once(self, record: Failure) -> None:
+        """A workaround that is already a lesson renews that lesson, and makes no second one."""
+        for other in self.records.values() if record["closed"] and record["workaround"] else ():
+            if other is not record and other["workaround"] == record["workaround"]:
+                other["attempts"] += 1
+                if other["closed"]:
+                    other["seen"] = max(other["seen"], record["seen"])
+                record["workaround"] = None
+                return
 
     def _failed(self, new: Failure, result: CheckResult | None, seen: Observation) -> None:
         old = self._same_cause(new)
         if result and new["started"]:
-            old = self._gives_way(old, new, result, seen)
+            old = self._gives_way(old, new, self._runs.as_run(result, seen), seen)
         if old is None:
+            if new["key"] in self.records and new["checks"]:
+                check = new["checks"][0]
+                place = check.folder, *check.packages, *check.targets, *new["files"]
+                new["key"] = f"failure:{digest(new['key'], *place)}"
             old = self.records.setdefault(new["key"], new)
         if old is not new:
             if seen.time < max(old["seen"], old["closed"] or 0):
                 return
             _continue(old, new)
         # A late log can bring a failure whose fix is already known.
-        run = self._runs.pass_over(result.check, seen.time) if result else None
+        run = result and self._runs.pass_over(result.check, seen.time, old["branch"], _names(old))
         if run:
             _close(old, run.time, run.citation)
 
     def _same_cause(self, new: Failure) -> Failure | None:
         newest = sorted(self.records.values(), key=lambda r: (r["closed"] is not None, -r["seen"]))
         for record in newest:
-            if record["names"] and new["names"]:
-                if set(record["names"]) & set(new["names"]):
+            if record["tests"] and new["tests"]:
+                if _in_one_place(record, new) and _shared_tests(record, new):
                     return record
-            elif record["cause"] == new["cause"] or _is_retry(record, new):
+            elif _is_retry(record, new) or (
+                record["cause"] == new["cause"]
+                and (not new["started"] or _in_one_place(record, new))
+            ):
                 return record
         return None
 
     def _gives_way(
-        self, same: Failure | None, new: Failure, result: CheckResult, seen: Observation
+        self, same: Failure | None, new: Failure, run: Run, seen: Observation
     ) -> Failure | None:
         """Closes what a complete run shows to be fixed, and returns the item that it carries on."""
-        cut_short = _CUTS_SHORT.search(seen.ran.command) or len(result.failing) > len(new["names"])
-        complete = result.summary and not cut_short
         for record in self._open():
             if record is same or not record["started"] or record["seen"] > seen.time:
                 continue
-            checks = [check for check in record["checks"] if check.kind == result.check.kind]
-            rerun = any(covers(result.check, check) for check in checks)
-            within = any(covers(check, result.check) for check in checks)
-            named = record["names"] and new["names"]
-            if rerun and named and complete and not set(record["names"]) & set(new["names"]):
+            if not run.is_on(record["branch"]):
+                continue
+            checks = [check for check in record["checks"] if check.kind == run.check.kind]
+            rerun = any(covers(run.check, check) for check in checks)
+            within = any(covers(check, run.check) for check in checks)
+            named = record["tests"] and new["tests"]
+            complete = new["all_named"] and not run.may_have_skipped(_names(record), record["seen"])
+            if rerun and named and complete and not _shared_tests(record, new):
                 _close(record, seen.time, seen.cite("Other tests fail now, but not this"))
+            elif rerun and new["tests"] and same and not same["closed"] and not record["tests"]:
+                _close(record, seen.time, seen.cite("The tests get further now"))
             elif (same is None or same["closed"]) and (rerun or (within and not named)):
                 same = record
         return same
@@ -161,18 +159,27 @@ class Failures(Tracker):
         )
 
     def learn_from(self, other: "Failures") -> None:
+        told = {record["workaround"] for record in self.records.values()}
         for key, lesson in other.records.items():
-            if lesson["workaround"]:
+            if lesson["workaround"] and lesson["workaround"] not in told:
                 own = self.records.setdefault(key, {**lesson, "closed": lesson["seen"]})
                 own["workaround"] = own["workaround"] or lesson["workaround"]
         self._trim(0)
+
+    def stands(self, run: Run) -> bool:
+        """Whether what a failed run showed is still open."""
+        return any(
+            overlaps(check, run.check) and check.kind == run.check.kind
+            for record in self._open()
+            for check in record["checks"]
+        )
 
     def unchanged(self, since: float, most_commands: int) -> set[str]:
         """Keys of the open failures that a rerun would only repeat."""
         return {
             record["key"]
             for record in self._open()
-            if not (record["edited"] or record["prepared"])
+            if not (record["edited"] or record["prepared"] or record["noise"])
             and record["commands_since"] <= most_commands
             and record["seen"] >= since
         }
@@ -180,17 +187,53 @@ class Failures(Tracker):
     def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for key, record in self.records.items():
+            if record["noise"] and not record["workaround"]:
+                continue
             item = _as_item(record)
             known = known_items.by_key.get(key)
             if known and known.workaround and not item.workaround:
                 item = item._replace(workaround=known.workaround, tags=known.tags)
             if known and item.live and not item.tags and _came_back(known, record):
                 item = item._replace(tags=(REGRESSION,))
-            lifetime = 12 * HOUR if _is_one_off(record) else STALE_AFTER
-            if item.live and known_items.has_outlived(key, record["seen"], lifetime):
-                item = item._replace(status="closed", closed=iso(record["seen"] + lifetime))
-            items.append(item)
+            lifetime = STALE_AFTER if record["checks"] and record["lasting"] else 12 * HOUR
+            if item.live and not record["lasting"]:
+                if known_items.has_outlived(key, record["seen"], lifetime):
+                    item = item._replace(status="closed", closed=iso(record["seen"] + lifetime))
+            elif not record["checks"] and _was_left(record):
+                lifetime = -1
+            items.append(known_items.aged(item, lifetime))
         return items
+
+
+def tests_in(item: Item) -> list[str]:
+    """The failing tests that a stored item names."""
+    listed = item.body.partition(_TESTS_HEADING)[2].split("\n")
+    one = item.title.rpartition(" fails")[0]
+    return [line.strip() for line in listed if line.startswith("    ")] or [one] * bool(one)
+
+
+def _names(record: Failure) -> list[str]:
+    return [test.name for test in record["tests"]]
+
+
+def _in_one_place(old: Failure, new: Failure) -> bool:
+    pairs = [(one, other) for one in old["checks"] for other in new["checks"]]
+    return not pairs or any(overlaps(*pair) for pair in pairs)
+
+
+def _shared_tests(old: Failure, new: Failure) -> list[FailingTest]:
+    """The old tests that fail again. A task may print paths from within any of its packages."""
+    checks = *old["checks"], *new["checks"]
+    loosely = any(check.packages or check.runner.startswith("task:") for check in checks)
+    files: dict[str, list[str]] = {}
+    for name, file in new["tests"]:
+        files.setdefault(name, []).append(file)
+
+    def same_file(one: str, other: str) -> bool:
+        short, long = sorted((one, other), key=len)
+        return not short or short == long or (loosely and long.endswith(f"/{short}"))
+
+    return [t for t in old["tests"] if any(same_file(t.file, f) for f in files.get(t.name, ()))]
 
 
 def _is_retry(old: Failure, new: Failure) -> bool:
@@ -202,9 +245,9 @@ def _came_back(known: Item, record: Failure) -> bool:
     return REGRESSION in known.tags or (not known.live and last_seen(known) < record["created"])
 
 
-def _follow(record: Failure, seen: Observation) -> None:
+def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
     """Notes what an edit or a command means for an open failure."""
-    verdict = seen.verdict
+    verdict, here = seen.verdict, seen.event.branch
     if any(is_code(edit.path) for edit in seen.edits) or (
         verdict and lessons.may_have_edited(seen)
     ):
@@ -215,26 +258,35 @@ def _follow(record: Failure, seen: Observation) -> None:
         return
     record["commands_since"] += 1
     if verdict.outcome != "failed" and record["commands_since"] <= _PATIENCE:
-        retried = {check.command for check in record["checks"]} | {record["spelled"]}
-        steps = [step for step in lessons.preparations(seen) if step not in retried]
+        steps = lessons.preparations(seen, record["command"])
         record["prepared"] = list(dict.fromkeys(record["prepared"] + steps))[-2:]
-    if found := _recovery(record, verdict, seen):
+    made = verdict.outcome != "failed" and "git " in seen.ran.command
+    if made and (new := _NEW_BRANCH.search(seen.ran.command)) and record["branch"]:
+        own = record["citations"][-1].session == seen.event.session
+        if record["branch"] == here or (own and here == new[1]):
+            record["branch"] = seen.quote(new[1])
+    checked = [(result, runs.as_run(result, seen)) for result in results(seen)]
+    # A machine's set-up is the same on every branch, and a branch's code is not.
+    checked = [pair for pair in checked if not record["started"] or pair[1].is_on(record["branch"])]
+    if found := _recovery(record, verdict, seen, checked):
         record["workaround"] = found.workaround or record["workaround"]
         _close(record, seen.time, seen.cite(found.proof))
-    elif _is_one_off(record) and record["commands_since"] > _PATIENCE * record["attempts"]:
+    elif _was_left(record) and not record["lasting"]:
         _close(record, seen.time, seen.cite("The work moved on without it"))
-    if record["edited"]:
-        record["doubt"] = _doubt(record, seen) or record["doubt"]
+    else:
+        record["doubt"] = _doubt(record, [run for _, run in checked]) or record["doubt"]
 
 
-def _is_one_off(record: Failure) -> bool:
-    """No check, or a linter that is not installed: seldom run again, so no pass would clear it."""
-    return not (record["started"] or any(check.kind == "test" for check in record["checks"]))
+def _was_left(record: Failure) -> bool:
+    patient = record["lasting"] or record["environment"]
+    patience = _PATIENCE if patient else _SHORT_PATIENCE
+    return record["commands_since"] > patience * record["attempts"]
 
 
 def _close(record: Failure, time: float, citation: Evidence) -> None:
-    record.update({"closed": time, "seen": time, "prepared": [], "aim": []})
-    record["citations"] = [record["citations"][-1], citation]
+    record.update({"closed": time, "seen": time, "prepared": [], "aim": [], "hook": []})
+    record["tests"] = record["tests"][:_TESTS_ONCE_FIXED]
+    record["citations"] = [*record["citations"][-3:], citation]
 
 
 def _continue(old: Failure, new: Failure) -> None:
@@ -258,19 +310,42 @@ def _continue(old: Failure, new: Failure) -> None:
     }
     if not returned and _says_less(new, old):
         merged.update({"title": old["title"], "error": old["error"], "cause": old["cause"]})
-        merged.update({"names": old["names"], "files": old["files"], "command": old["command"]})
-        merged["environment"] = old["environment"]
+        merged.update({"tests": old["tests"], "files": old["files"], "command": old["command"]})
+        merged.update({"environment": old["environment"], "all_named": old["all_named"]})
+    elif not returned and old["tests"] and new["tests"]:
+        _keep_tests_not_rerun(merged, old, new)
     old.update(merged)
+
+
+def _keep_tests_not_rerun(merged: Failure, old: Failure, new: Failure) -> None:
+    """A narrower or shorter run says nothing of the tests that it did not reach."""
+    check, again = new["checks"][0], _shared_tests(old, new)
+    if new["all_named"] and any(covers(check, each) for each in old["checks"]):
+        return
+    left = [
+        test
+        for test in old["tests"]
+        if test not in again and not (new["all_named"] and _took_in(check, old, test))
+    ]
+    if left and (again or not old["edited"] or old["all_named"]):
+        merged["tests"] = sorted({*left, *new["tests"]})[:200]
+        merged["title"] = title_of(merged["tests"])
+        merged["files"] = list(dict.fromkeys(new["files"] + old["files"]))[:5]
+    merged["all_named"] = old["all_named"]
+
+
+def _took_in(check: Check, record: Failure, test: FailingTest) -> bool:
+    return any(runs_test(check, failed, *test) for failed in record["checks"])
 
 
 def _says_less(new: Failure, old: Failure) -> bool:
     """Output that was thrown away, or a filtered second look at code that has not changed."""
     second_look = "|" in new["command"] and not (old["edited"] or old["prepared"])
-    return not new["names"] and _is_specific(old) and (second_look or not _is_specific(new))
+    return not new["tests"] and _is_specific(old) and (second_look or not _is_specific(new))
 
 
 def _is_specific(record: Failure) -> bool:
-    return bool(record["names"]) or _is_telling(record["error"])
+    return bool(record["tests"]) or is_telling(record["error"])
 
 
 def _as_item(record: Failure) -> Item:
@@ -278,10 +353,11 @@ def _as_item(record: Failure) -> Item:
     closed = record["closed"]
     doubt = record["doubt"] if closed is None else None
     title = f"{one_line(record['title'], 70)} ({doubt})" if doubt else record["title"]
+    notes = ["No run that covers this is known to have passed since."] if doubt else []
+    if closed is None and len(record["tests"]) > 1:
+        notes.append("\n".join((_TESTS_HEADING, "", *(f"    {name}" for name in _names(record)))))
     return finding("failure", record["key"], title)._replace(
-        body="Code has changed since, but no run that covers this is known to pass."
-        if doubt
-        else "",
+        body="\n\n".join(notes),
         status="open" if closed is None else "closed",
         files=tuple(record["files"]),
         check=whole_command(check) if check else None,
@@ -300,105 +376,10 @@ def _as_item(record: Failure) -> Item:
     )
 
 
-# Which failures a command shows
-
-_NAMES = 12
-_ENQUIRIES = ("gh", "glab", "curl", "wget", "jq", "kill", "pkill", "lsof", "open", "sleep", "rm")
-_CONFLICT = lazy_pattern(r"CONFLICT|[Mm]erge conflict|could not apply")
-_FROM_CODE = lazy_pattern(r"(?i:module)|find package|\b(?!ERR_)[A-Z]++_[A-Z]")
-_REFUSED = lazy_pattern(r"(?i)permission denied|not permitted|read-only file system")
-_IDLE_GIT = lazy_pattern(r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream")
-
-
-def _sightings(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
-    """The failures that a command shows, each with its check if it has one. Noise is left out."""
-    failed = [result for result in results(seen) if result.outcome == "failed"]
-    if failed:
-        return [(_of_check(result, verdict, seen), result) for result in failed]
-    elsewhere = any(r.check.tree != "working" and r.outcome != "passed" for r in verdict.checks)
-    if verdict.trouble in (None, "probe", "slip") or elsewhere or not verdict.error:
-        return []
-    step = lessons.culprit_of(seen)
-    if step is None or not step.aim or not step.in_repo or _is_passing_trouble(step, verdict):
-        return []
-    error = seen.quote(verdict.error, 200)
-    record = _sighting(
-        verdict, seen, error, _command_title([w for w in step.aim if w.strip(".")], error)
-    )
-    record.update({"aim": step.aim, "spelled": step.spelled})
-    if verdict.trouble != "environment":
-        record["cause"] = digest(record["cause"], *step.aim[:2])
-    record["key"] = f"failure:{record['cause']}"
-    return [(record, None)]
-
-
-def _is_passing_trouble(step: lessons.RecoveryStep, verdict: Verdict) -> bool:
-    """A question that a service turned down, or git with nothing to do."""
-    if verdict.trouble == "environment":
-        return "index.lock" in (verdict.error or "")
-    if step.aim[0] == "git":
-        lands = step.aim[-1] in ("commit", "push") and not _IDLE_GIT.search(verdict.error or "")
-        return not (lands or _is_conflict(verdict.error))
-    return step.aim[0] in _ENQUIRIES or "--help" in step.bare
-
-
-def _is_conflict(error: str | None) -> bool:
-    return bool(error and _CONFLICT.search(error))
-
-
-def _got_started(result: CheckResult, verdict: Verdict) -> bool:
-    """Whether the runner got as far as the code, whatever stopped it there."""
-    loads = _FROM_CODE.search(result.error or "") and not verdict.missing_program
-    # A compiler that may not write its cache still names the line that it had reached.
-    refused = _REFUSED.search(result.error or "") and not _test_names(result)
-    return verdict.trouble != "environment" or bool((result.failing and not refused) or loads)
-
-
-def _of_check(result: CheckResult, verdict: Verdict, seen: Observation) -> Failure:
-    said = result.error or verdict.error or result.summary
-    error = seen.quote(said, 200) if said else None
-    names = sorted(seen.quote(name) for name in _test_names(result))
-    started = _got_started(result, verdict)
-    if started:
-        title = _check_title(result, names, error)
-    else:
-        title = _command_title(_program(result.check), error or "")
-    record = _sighting(verdict, seen, error, title)
-    if not _is_telling(error):
-        check = result.check
-        record["cause"] = digest(check.runner, check.folder, *check.packages, *check.targets)
-    record.update(
-        {
-            "key": f"failure:{digest(names[0]) if names else record['cause']}",
-            "names": [digest(name) for name in names[:_NAMES]],
-            "checks": [redacted(result.check)],
-            "started": started,
-            "files": [seen.quote(path) for path in _files_named(result)],
-        }
-    )
-    return record
-
-
-def _program(check: Check) -> list[str]:
-    if not check.runner.startswith("task:"):
-        return check.runner.split()
-    return [" ".join(lessons.launcher(check)[-4:]).rpartition("&& ")[2]]
-
-
-def _sighting(verdict: Verdict, seen: Observation, error: str | None, title: str) -> Failure:
-    return Failure(
-        key="", title=seen.quote(title, 100), cause=digest(error_signature(error)), names=[],
-        checks=[], aim=[], spelled="", environment=verdict.trouble == "environment",
-        started=False, call=digest(seen.event.session, seen.ran.call), command=seen.command or "",
-        error=error, files=[], attempts=1, regression=False, edited=False, doubt=None,
-        commands_since=0, prepared=[], workaround=None, branch=seen.event.branch,
-        created=seen.time, seen=seen.time, closed=None, citations=[seen.cite(error)],
-    )  # fmt: skip
-
-
 # Whether a later command got past a failure, and how
 
 _ENDS_A_MERGE = lazy_pattern(r"git (?:commit|push|\w++ --(?:continue|abort|skip))\b")
+_ONLY_REPORTS = ("--check", "--verify-no-changes", "--list-different", "--dry-run", "-l")
 
 
 class _Recovery(NamedTuple):
@@ -406,25 +387,81 @@ class _Recovery(NamedTuple):
     workaround: str | None = None
 
 
-def _recovery(record: Failure, verdict: Verdict, seen: Observation) -> _Recovery | None:
+def _recovery(
+    record: Failure, verdict: Verdict, seen: Observation, checked: list[tuple[CheckResult, Run]]
+) -> _Recovery | None:
     if not record["checks"]:
-        return _of_command(record, verdict, seen)
-    for result in results(seen):
+        hooks = (result for result, _ in checked if _stands_for_hook(record, result))
+        return next((_Recovery(each.summary) for each in hooks), _of_command(record, verdict, seen))
+    for result, run in checked:
+        if record["started"] and run.may_have_skipped(_names(record), record["seen"]):
+            continue
         for check in record["checks"]:
             if _gets_past(record, check, result, verdict):
                 return _Recovery(result.summary, _means(record, check, result.check, seen))
+        if result.outcome == "passed" and _strikes_off(record, result.check):
+            return _Recovery(result.summary)
+    if verdict.outcome == "failed":
+        return None
+    if any(_formats(each, seen) for each in record["checks"]):
+        return _Recovery("The formatter has rewritten the files")
+    if verdict.outcome == "passed" and any(_is_silent_rerun(c, seen) for c in record["checks"]):
+        return _Recovery(None)
     return None
 
 
-def _doubt(record: Failure, seen: Observation) -> _Doubt | None:
+def _strikes_off(record: Failure, passed: Check) -> bool:
+    """Drops the tests that a narrower run passed after a fix. True if that was all of them."""
+    if not (record["edited"] and record["tests"]):
+        return False
+    left = [test for test in record["tests"] if not _took_in(passed, record, test)]
+    if left and left != record["tests"]:
+        # The error that was kept may be that of a test which now passes.
+        record.update({"tests": left, "title": title_of(left), "error": None})
+    return not left and record["all_named"]
+
+
+def _stands_for_hook(record: Failure, result: CheckResult) -> bool:
+    """Whether the one step that a hook reported has passed whole, after a fix."""
+    check = result.check
+    named = check.runner.removeprefix("task:").split()[-1] in record["hook"]
+    bypassed = record["doubt"] == "hook bypassed"
+    return bypassed and named and record["edited"] and result.outcome == "passed"
+
+
+def _is_silent_rerun(failed: Check, seen: Observation) -> bool:
+    """A script that is known as a check only by its output may print none when it passes."""
+    if not failed.runner.startswith("script:") or results(seen):
+        return False
+    wanted = lessons.aim(failed.command.rpartition("&& ")[2])
+    return any(wanted[-len(step.aim) :] == step.aim for step in lessons.steps_of(seen))
+
+
+def _formats(failed: Check, seen: Observation) -> bool:
+    """Whether the line runs a formatter for real, where the check only asked what it would do."""
+    words = failed.command.rpartition("&& ")[2].split()
+    if failed.kind != "lint" or not any(flag in words for flag in _ONLY_REPORTS):
+        return False
+    return any(
+        lessons.aim(step.spelled.rpartition("&& ")[2]) == lessons.aim(" ".join(words))
+        and not any(flag in step.bare.split() for flag in _ONLY_REPORTS)
+        for step in lessons.steps_of(seen)
+    )
+
+
+def _doubt(record: Failure, runs: list[Run]) -> Doubt | None:
     """A run that suggests the failure is fixed, without proving so."""
-    for result in results(seen):
+    for run in runs:
         for check in record["checks"]:
-            if result.outcome == "unknown" and covers(result.check, check):
+            if run.outcome == "passed" and covers(run.check, check):
+                return "skipped since"
+            if not record["edited"]:
+                continue
+            if run.outcome == "unknown" and covers(run.check, check):
                 return "rerun's result unknown"
-            if result.outcome == "passed" and covers(result.check, check._replace(extras=())):
+            if run.outcome == "passed" and covers(run.check, check._replace(extras=())):
                 return "passed with other options"
-            if result.outcome == "passed" and covers(check, result.check):
+            if run.outcome == "passed" and covers(check, run.check):
                 return "a narrower run passed"
     return None
 
@@ -452,23 +489,23 @@ def _gets_past(record: Failure, failed: Check, result: CheckResult, verdict: Ver
     if passed and covers(check, failed):
         return True
     # A task that runs every check failed in its tests, and those have now passed by themselves.
-    in_umbrella = is_umbrella(failed) and record["names"]
+    in_umbrella = is_umbrella(failed) and record["tests"]
     if passed and in_umbrella and covers(check, failed._replace(runner="task:test")):
         return True
     # With nothing but an install between, a run that named no fault now gets far enough to.
-    blank = not (record["names"] or record["files"] or record["edited"])
+    blank = not (record["tests"] or record["files"] or record["edited"])
     if blank and record["prepared"] and result.failing and covers(check, failed):
         return True
     if not record["environment"] or check.kind != failed.kind:
         return False
     if record["started"]:
-        fixed = lessons.is_set_up_differently(failed, check) and not record["names"]
+        fixed = lessons.is_set_up_differently(failed, check) and not record["tests"]
         return passed and fixed and check.runner == failed.runner
     # The check never started, so any run that reaches its tests shows the way past.
     in_its_place = check.folder == failed.folder and not _are_other_tasks(failed, check)
     fewer_packages = not set(check.packages) <= set(failed.packages)
     same_job = (check.runner == failed.runner or in_its_place) and not fewer_packages
-    return same_job and (passed or (result.outcome == "failed" and _got_started(result, verdict)))
+    return same_job and (passed or (result.outcome == "failed" and got_started(result, verdict)))
 
 
 def _are_other_tasks(one: Check, other: Check) -> bool:
@@ -478,105 +515,42 @@ def _are_other_tasks(one: Check, other: Check) -> bool:
 def _means(record: Failure, failed: Check, passed: Check, seen: Observation) -> str | None:
     if record["edited"] and not record["environment"]:
         return None
+    if lessons.is_misspelling(record["missing"], passed.command):
+        return None
     changed = lessons.is_set_up_differently(failed, passed)
     explained_by_edits = record["started"] and record["edited"]
     coincides = _are_other_tasks(failed, passed) and (record["prepared"] or not is_umbrella(passed))
     if record["environment"] and not explained_by_edits and not coincides:
         changed = changed or lessons.is_launched_differently(failed, passed)
-    return lessons.workaround(
-        seen.quote(passed.command, lessons.LONGEST_ADVICE) if changed else None, record["prepared"]
-    )
+    changed = changed or lessons.changes_manager(failed.command, passed.command)
+    worked = seen.quote(lessons.general_check(failed, passed), lessons.LONGEST_ADVICE)
+    # Running the same tool over a part of the code prepares nothing.
+    prepared = [each for each in record["prepared"] if not each.startswith(f"{failed.runner} ")]
+    return lessons.workaround(worked if changed else None, prepared)
 
 
 def _of_command(record: Failure, verdict: Verdict, seen: Observation) -> _Recovery | None:
-    if verdict.outcome != "passed" and verdict.trouble != "check":
+    if not lessons.got_through(verdict):
         return None
-    if _is_conflict(record["error"]) and any(
+    if is_conflict(record["error"]) and any(
         _ENDS_A_MERGE.match(step.bare) for step in lessons.steps_of(seen)
     ):
         return _Recovery(None)
-    step = lessons.another_try(record["aim"], seen)
+    step = lessons.another_try(record["aim"], seen, record["error"] or "")
     if step is None:
         return None
-    if not record["environment"]:
+    if record["aim"][0] == "git" and record["lasting"] and not record["environment"]:
+        if verdict.skipped_hooks:
+            record["doubt"] = "hook bypassed"
+        # Hooks look at what is being committed, so a later commit alone says nothing of it.
+        unproven = verdict.skipped_hooks or (record["doubt"] and not record["edited"])
+        return None if unproven else _Recovery(None)
+    if (record["edited"] and not record["environment"]) or verdict.skipped_hooks:
         return _Recovery(None)
-    # Other arguments alone explain nothing, unless the error was about one of them.
-    before, after = record["spelled"].split(), step.spelled.split()
-    blamed = [word for word in before if word[0] == "-" and word in (record["error"] or "")]
-    launch = lessons.up_to(record["spelled"], record["aim"][0])
-    changed = launch != lessons.up_to(step.spelled, step.aim[0]) or any(
-        word not in after for word in blamed
-    )
-    return _Recovery(
-        None, lessons.workaround(step.spelled if changed else None, record["prepared"])
-    )
-
-
-# Titles, test names and files
-
-_FILE_FOLDERS = lazy_pattern(r"(?<![\w.@~/-])/?(?:[\w.@~-]++/)++(?=[\w-]++\.\w|(?:ba|z)?sh:)")
-_PREAMBLE = lazy_pattern(
-    r"^(?:(?:\w*sh|\(eval\))(?:: ?(?:line )?\d++)?: |(?i:error|fatal): |[×✗❌] |ERR_PNPM_\w++ )++"
-)
-_CODED = lazy_pattern(r"(?:\(\d++,\d++\):|[: ]\d++:\d++(?: -)?) error(?: TS\d++)?:? (?:Error: )?")
-_TALLY = lazy_pattern(
-    r"(?i)(?:[^a-z\"]|(?:test|file|suite|error|warning)s?|(?:fail|pass|skipp)(?:ed|ing)?|total|in|s\b"
-    r"|\"[\w:-]++\" exited|script|task|command|ELIFECYCLE|with|exit(?:ed)?|code)*+"
-)
-_IS_PLACE = lazy_pattern(r"^(?P<file>[\w./@\\\[\]-]+\.[A-Za-z]{1,6})(?:[:(]\d[\d:,)]*+(?: .*)?)?$")
-_TEST_FILE = lazy_pattern(r"^(?P<file>[\w./@-]+\.[A-Za-z]{1,6})(?:::| > )")
-_LABELS = {
-    "test": "Tests fail",
-    "build": "Build fails",
-    "lint": "Lint fails",
-    "types": "Types fail",
-}
-
-
-def _is_telling(error: str | None) -> bool:
-    """Whether it says what went wrong, as `2 failed, 5 passed` and an exit code do not."""
-    return not _TALLY.fullmatch(error or "")
-
-
-def _test_names(result: CheckResult) -> list[str]:
-    """The failing tests, as they are named from any folder. None for a compiler's errors."""
-    if result.check.kind != "test":
-        return []
-    return [
-        FOLDERS.sub("", n, 1) if _TEST_FILE.match(n) else n
-        for n in result.failing[:200]
-        if not _IS_PLACE.match(n)
-    ]
-
-
-def _files_named(result: CheckResult) -> list[str]:
-    matches = (_IS_PLACE.match(name) or _TEST_FILE.match(name) for name in result.failing[:50])
-    paths = (posixpath.join(result.check.folder, match["file"]) for match in matches if match)
-    inside = (path for path in map(posixpath.normpath, paths) if not path.startswith(("/", "..")))
-    return list(dict.fromkeys(inside))[:5]
-
-
-def _check_title(result: CheckResult, names: Sequence[str], error: str | None) -> str:
-    if not names:
-        label = "Checks fail" if is_umbrella(result.check) else _LABELS[result.check.kind]
-        return f"{label}: {_gist(error) if error and _is_telling(error) else result.check.command}"
-    # Go reports a test as failing along with each of its subtests.
-    parents = {name.rpartition("/")[0] for name in names}
-    names = [name for name in names if name not in parents]
-    first = one_line(names[0].rpartition("::")[2].rpartition(" > ")[2], 80)
-    if len(names) == 1:
-        return f"{first} fails"
-    return f"{len(names)} tests fail: {first}{'' if first.endswith('…') else ', …'}"
-
-
-def _command_title(words: Sequence[str], error: str) -> str:
-    gist = _gist(error)
-    return (
-        gist
-        if words and words[0] in gist.split(":")[0].split()
-        else f"{' '.join(words[:2])}: {gist}"
-    )
-
-
-def _gist(error: str) -> str:
-    return _CODED.sub(": ", _PREAMBLE.sub("", _FILE_FOLDERS.sub("", error))).strip("= ")
+    if lessons.is_misspelling(record["missing"], step.bare):
+        return _Recovery(None)
+    error = record["error"] or ""
+    if record["noise"] and "no matches found" in error:
+        return _Recovery(None, lessons.QUOTE_PATTERNS)
+    worked = lessons.what_changed(record["spelled"], record["aim"][0], error, step)
+    return _Recovery(None, lessons.workaround(worked, record["prepared"]))

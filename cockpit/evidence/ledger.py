@@ -1,32 +1,34 @@
-"""Passes each event to the trackers, and works out what later runs mean for stored items."""
+"""Passes each event to the trackers, and gathers what they find."""
 
 import json
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
-from cockpit.base.clock import HOUR, epoch, iso
-from cockpit.base.settings import CheckSettings, Settings
-from cockpit.base.text import one_line
+from cockpit.base.clock import iso
+from cockpit.base.settings import Settings
+from cockpit.evidence.auto_close import AutoClose
 from cockpit.evidence.changes import Changes, ChangesState
-from cockpit.evidence.claims import Claims, ClaimsState
-from cockpit.evidence.failures import Failure, Failures
+from cockpit.evidence.ci import Ci, CiState
+from cockpit.evidence.claims import CLAIM, Claims, ClaimsState
+from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import CHANGED, Gaps
 from cockpit.evidence.lessons import Slip, Slips
 from cockpit.evidence.runs import Runs, RunsState
 from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
+from cockpit.evidence.sightings import Failure
 from cockpit.evidence.tasks import Work
-from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen, observe
+from cockpit.evidence.tracker import KnownItems, Tracker, observe
 from cockpit.evidence.turns import SessionTurns, Turns
 from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
-from cockpit.model.items import Evidence, Item
+from cockpit.model.items import Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tree import TreeState
-from cockpit.shell.coverage import covers
 from cockpit.store.state import Key, encode
 
-_UNCHECKED = "unchecked:"
+if TYPE_CHECKING:
+    from cockpit.repo.lineage import Lineage
 
 
 class LedgerState(TypedDict):
@@ -38,6 +40,7 @@ class LedgerState(TypedDict):
     loops: LoopsState
     slips: dict[str, Slip]
     claims: ClaimsState
+    ci: CiState
     weakening: WeakeningState
     bypasses: dict[str, Bypass]
     stashed_by: str | None
@@ -56,7 +59,8 @@ def _empty() -> LedgerState:
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
         slips={},
-        claims=ClaimsState(records={}, away=None),
+        claims=ClaimsState(records={}, away=None, sessions={}),
+        ci=CiState(commits=[], pull_requests={}, runs={}, failed={}),
         weakening=WeakeningState(files={}, failed=[], passed=0, code_changed=0, called_done=0),
         bypasses={},
         stashed_by=None,
@@ -78,7 +82,7 @@ class Ledger:
         self.work = Work(self.turns, changes)
         self.weakenings = Weakenings(state["weakening"], changes)
         self._slips = Slips(state["slips"])
-        self._auto_close = _AutoClose(root, settings.checks, runs, changes)
+        self._auto_close = AutoClose(root, settings.checks, runs, changes)
         # Each sees an event after those that it consults.
         self._trackers: tuple[Tracker, ...] = (
             runs,
@@ -90,7 +94,8 @@ class Ledger:
             Loops(state["loops"], self._failures),
             self._slips,
             Gaps(runs, changes),
-            Claims(state["claims"], runs, changes),
+            Claims(state["claims"], runs, changes, self._failures),
+            Ci(state["ci"], runs),
             self.weakenings,
             Bypasses(state["bypasses"], runs),
             self._auto_close,
@@ -145,7 +150,9 @@ class Ledger:
             if item.live and (item.key or "").startswith(CHANGED):
                 self.changes.keep_gap(item, tree)
 
-    def findings(self, known: Sequence[Item], now: float) -> list[Item]:
+    def findings(
+        self, known: Sequence[Item], now: float, lineage: "Lineage | None" = None
+    ) -> list[Item]:
         """The observed items as they stand, and the `known` ones that the evidence has closed."""
         known_items = KnownItems({item.key or item.id: item for item in known}, now)
         found = {
@@ -153,9 +160,12 @@ class Ledger:
             for tracker in self._trackers
             for item in tracker.findings(known_items)
         }
+        for key, item in found.items():
+            if item.kind == "failure" or key.startswith(CLAIM):
+                found[key] = self._auto_close.carry(item, lineage)
         for key, item in known_items.by_key.items():
-            if key not in found and (closed := self._auto_close.settle(item, known_items)):
-                found[key] = closed
+            if key not in found and (new := self._auto_close.settle(item, known_items, lineage)):
+                found[key] = new
         return list(found.values())
 
     def sessions(self) -> list[Session]:
@@ -177,98 +187,12 @@ class Ledger:
         trial = Ledger(self._root, self._settings, LEDGER.decode(json.loads(encode(self.state))))
         moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
         trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
-        wanted = f"claim:{session}", iso(round(moment, 3), precise=True)
-        gaps = trial.findings((), moment)
-        return next((gap for gap in gaps if gap.live and (gap.key, gap.seen) == wanted), None)
+        said = iso(round(moment, 3), precise=True)
+        gaps = (gap for gap in trial.findings((), moment) if (gap.key or "").startswith(CLAIM))
+        return next((gap for gap in gaps if gap.live and gap.seen == said), None)
 
     def learn_from(self, other: "Ledger") -> None:
         """Takes the lessons and passes of an older session, whose ledger is then thrown away."""
         self._failures.learn_from(other._failures)
         self._slips.learn_from(other._slips)
         self._runs.learn_from(other._runs)
-
-
-class _AutoClose(Tracker):
-    """What later runs mean for items that are already in the store."""
-
-    def __init__(self, root: str, settings: CheckSettings, runs: Runs, changes: Changes) -> None:
-        self._root = root
-        self._settings = settings
-        self._runs = runs
-        self._changes = changes
-
-    def findings(self, known_items: KnownItems) -> list[Item]:
-        """Work that was closed without its check having passed."""
-        gaps = []
-        for work in known_items.by_key.values():
-            key = _UNCHECKED + work.id
-            stored = known_items.by_key.get(key)
-            closed = epoch(work.closed) if work.kind == "work" and work.status == "closed" else None
-            if not (work.check and closed) or known_items.has_outlived(key, closed):
-                if stored and stored.live:
-                    gaps.append(stored._replace(status="closed", closed=iso(known_items.now)))
-            elif (stored or closed > self._runs.began - HOUR) and not self._was_checked(
-                work, closed
-            ):
-                gaps.append(_unchecked(work, key, closed))
-            elif stored and stored.live:
-                gaps.append(self.settle(stored, known_items) or stored._replace(status="closed"))
-        return gaps
-
-    def _was_checked(self, work: Item, closed: float) -> bool:
-        files = self._changes.files
-        edits = [files[path]["time"] for path in work.files or files if path in files]
-        since = max((time for time in edits if time <= closed + 1), default=0.0)
-        return self._passed(work.check or "", max(since, epoch(work.created) or 0.0)) is not None
-
-    def settle(self, item: Item, known_items: KnownItems) -> Item | None:
-        """The stored item, closed, if its check has passed since or it has gone stale."""
-        if not item.live:
-            return None
-        seen = last_seen(item)
-        if item.kind != "work" and item.check and (passed := self._passed(item.check, seen)):
-            time, proof = passed
-            return item._replace(
-                status="closed",
-                closed=iso(time),
-                seen=iso(time, precise=True),
-                evidence=(*item.evidence[-2:], proof),
-            )
-        if item.source != "observed" or not item.key or not seen:
-            return None
-        stale = known_items.has_outlived(item.key, seen)
-        return item._replace(status="closed", closed=iso(known_items.now)) if stale else None
-
-    def _passed(self, line: str, since: float) -> tuple[float, Evidence] | None:
-        """When every check in the line had passed, with none of them failing afterwards."""
-        if not self._runs.anything_passed(since):
-            return None
-        # The tables of runners are costly to import, and most prompts bring no new pass.
-        from cockpit.shell.checks import checks_in
-
-        checks = checks_in(line, self._root, self._root, self._settings)
-        if not checks:
-            time = self._runs.succeeded(line) or 0.0
-            proof = Evidence(time=iso(time), command=line, quote="Passed")
-            return (time, proof) if time > since else None
-        passes = []
-        for check in checks:
-            run = self._runs.pass_over(check, since)
-            failures = self._runs.unsettled(check.kind, "failed")
-            if run is None or any(f.time > run.time and covers(check, f.check) for f in failures):
-                return None
-            passes.append(run)
-        last = max(passes, key=lambda run: run.time)
-        return last.time, last.citation
-
-
-def _unchecked(work: Item, key: str, closed: float) -> Item:
-    return finding("gap", key, one_line(f"Closed unchecked: {work.title}", 100))._replace(
-        body=f"{work.id} was closed, but its check has not passed since the last change.",
-        files=work.files,
-        check=work.check,
-        branch=work.branch,
-        created=iso(closed),
-        seen=iso(closed, precise=True),
-        evidence=(Evidence(time=iso(closed), command=work.check, quote=f"Closed {work.id}"),),
-    )

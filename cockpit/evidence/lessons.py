@@ -24,18 +24,34 @@ from cockpit.evidence.tracker import (
 from cockpit.model.commands import Check, Verdict
 from cockpit.model.events import CommandRan, FileRead
 from cockpit.model.items import LESSON, Evidence, Item
-from cockpit.shell.command import LogPaths
+from cockpit.shell.command import LOOK_UPS, LogPaths
 
 _MOST_STEPS = 30
 _WORDS_COMPARED = 10
 LONGEST_ADVICE = 240
 """A command is of little use once it is cut, and one with paths in its variables runs long."""
+QUOTE_PATTERNS = "Quote any argument that holds `*`, `?` or `[`: this shell takes it for a pattern"
 _PREPARES = lazy_pattern(
     r"(?!(?:echo|cat|ls|cd|grep|rg|find|which|gh|git|mkdir|rm|cp|mv|head|tail|sed|wc) "
     r"|(?:go|cargo) build)(?:\S++ ){1,4}?(?:install|ci|sync|trust|(?:re)?build(?::\S++)?|generate"
-    r"|codegen|migrate|up|start|login|download|tidy|venv|allow|setup|bootstrap)(?: |$)"
-    r"|(?:source|export|unset|chmod|nvm use|git submodule|go get|(?:uv|pnpm|yarn|bun|poetry) add) "
+    r"|codegen|migrate|up|start|login|download|tidy|venv|allow|setup|bootstrap|restore|enable"
+    r"|activate|(?:config|env|settings?) (?:set|-w))(?: |$)"
+    r"|(?:source|export|unset|chmod|git submodule|go get|pacman -S|gh auth \w++) "
+    r"|(?:uv|pnpm|yarn|bun|npm|poetry|apk|bundle|cargo|composer|rustup \w++) (?:add|i|require)\b"
+    # Settings of the machine.
+    r"|(?:\w++ (?:use|global|local|default)|ulimit -\w++|sysctl -w|defaults write"
+    r"|xcode-select -\S++|setx|Set-ExecutionPolicy|chcp|ssh-add|git config(?: --\w++)*+ [\w.]++) \S"
 )
+_MANAGERS = (
+    ("npm", "pnpm", "yarn", "bun", "npx", "pnpx", "bunx"),
+    ("pip", "pip3", "uv", "poetry", "pdm", "pipx", "pipenv", "conda", "mamba"),
+    ("apt", "apt-get", "apk", "dnf", "yum", "brew"),
+    ("mvn", "gradle"),
+)
+_HOUSEKEEPING = ("rm", "mv", "cp", "mkdir", "touch", "chmod", "echo", "cd", "git", "tee")
+_INSTALLS = ("install", "i", "add", "ci", "sync")
+_OPERAND = lazy_pattern(r"[/\\'\"*=:]|\.\w++$|^\.$")
+_SCRIPT = lazy_pattern(r"\.(?:sh|py|rb|[cm]?[jt]s|php|pl|ps1|exs)$")
 _UNSEEN_EDIT = lazy_pattern(
     r"<<|--(?:fix|write|update)|:fix\b|\b(?:fmt|format)\b|\bgofmt -w"
     r"|\bgit (?:stash|checkout|switch|pull|merge|rebase|apply|revert|reset)\b"
@@ -55,6 +71,8 @@ class RecoveryStep(NamedTuple):
     aim: list[str]
     """The words that say what it is for."""
     in_repo: bool
+    runs_project_code: bool
+    """Whether it starts a script or a task of the repo, and not a tool of the machine."""
 
 
 def steps_of(seen: Observation) -> list[RecoveryStep]:
@@ -72,12 +90,17 @@ def steps_of(seen: Observation) -> list[RecoveryStep]:
         )
         bare = seen.quote(" ".join(redact_words(command.words)), 200)
         in_repo = paths.in_repo(command.folder) is not None
-        steps.append(RecoveryStep(bare, seen.quote(spelled, LONGEST_ADVICE), aim(bare), in_repo))
+        first, second = (*command.words, "")[:2]
+        scripts = [first] * ("/" in first) + [second] * bool(_SCRIPT.search(second))
+        own = any(paths.in_repo(command.folder, each) and "/bin/" not in each for each in scripts)
+        own = own or first in ("make", "just") or (first in _MANAGERS[0] and second == "run")
+        spelled = seen.quote(spelled, LONGEST_ADVICE)
+        steps.append(RecoveryStep(bare, spelled, aim(bare), in_repo, own))
     return steps
 
 
 def _shell_word(word: str) -> str:
-    return f"'{word}'" if " " in word or "|" in word else word
+    return f"'{word}'" if " " in word or "|" in word or "\n" in word else word
 
 
 def culprit_of(seen: Observation) -> RecoveryStep | None:
@@ -99,29 +122,77 @@ def aim(command: str) -> list[str]:
     return found[: 2 if found[:1] == ["git"] else _WORDS_COMPARED]
 
 
-def another_try(words: Sequence[str], seen: Observation) -> RecoveryStep | None:
-    """The step with the same aim: the same words give or take one in three, or a like program."""
+def another_try(words: Sequence[str], seen: Observation, error: str = "") -> RecoveryStep | None:
+    """The step with the same aim: the same words give or take one in three, or a like program.
+
+    A word that the `error` complains of may have been respelled.
+    """
     for step in steps_of(seen):
         if not words or not step.aim:
             continue
         shared = sum(word in step.aim for word in words)
-        same_program = words[0].rstrip("0123456789.") == step.aim[0].rstrip("0123456789.")
+        same_program = _program(words[0]) == _program(step.aim[0])
         if same_program and (words[1:2] == step.aim[1:2] or shared * 3 >= len(words) * 2):
             return step
-        if len(words) > 1 and words[1:] == step.aim[1:] and not _only_looks(step):
+        if len(words) > 1 and words[1:] == step.aim[1:] and not only_looks(step):
+            return step
+        wrong = [(old, new) for old, new in zip(words, step.aim, strict=False) if old != new]
+        if wrong and wrong[0][0] in error and _is_near(*wrong[0]):
+            return step
+        installs = all(set(each[1:3]) & set(_INSTALLS) for each in (words, step.aim))
+        wanted = [word for word in words[1:] if word not in _INSTALLS]
+        other = changes_manager(words[0], step.aim[0]) or "pip" in step.aim[:2]
+        if installs and other and (set(wanted) & set(step.aim) or not wanted):
             return step
     return None
 
 
-def _only_looks(step: RecoveryStep) -> bool:
-    from cockpit.shell.command import LOOK_UPS  # loaded with the parser, to save start-up time
-
-    return step.aim[0] in LOOK_UPS or step.aim[0] in ("sed", "rm", "chmod", "echo")
+def _program(word: str) -> str:
+    return word.removesuffix(".exe").rstrip("0123456789.")
 
 
-def preparations(seen: Observation) -> list[str]:
-    """The steps that install, build or start something that a later command may need."""
-    return [step.spelled for step in steps_of(seen) if _PREPARES.match(step.bare)]
+def _is_near(wrong: str, right: str) -> bool:
+    from difflib import SequenceMatcher  # seldom needed
+
+    return SequenceMatcher(None, wrong, right).ratio() >= 0.75 or sorted(wrong) == sorted(right)
+
+
+def is_misspelling(missing: str | None, worked: str) -> bool:
+    """`pytets` for `pytest` is a typing error. `python` for `python3` is a fact of the machine."""
+    program = "".join(aim(worked.rpartition("&& ")[2])[:1])
+    if not missing or _program(missing.rpartition("/")[2]) == _program(program):
+        return False
+    return _is_near(missing, program) and not changes_manager(missing, program)
+
+
+def changes_manager(failed: str, worked: str) -> bool:
+    """Whether two commands use different package managers of one family."""
+    for family in _MANAGERS:
+        old, new = (
+            next(filter(family.__contains__, line.split()), "") for line in (failed, worked)
+        )
+        if old and new and old != new:
+            return True
+    return False
+
+
+def only_looks(step: RecoveryStep) -> bool:
+    """Whether it only reads or moves files, and runs no code."""
+    return not step.aim or step.aim[0] in LOOK_UPS or step.aim[0] in _HOUSEKEEPING
+
+
+def preparations(seen: Observation, failed: str) -> list[str]:
+    """The steps that install, build or set what a later command may need.
+
+    One that the `failed` line already held cannot be what was lacking.
+    """
+    steps = (step for step in steps_of(seen) if _PREPARES.match(step.bare))
+    return [step.spelled for step in steps if step.bare not in failed]
+
+
+def got_through(verdict: Verdict) -> bool:
+    """Whether the line got as far as its job. Behind a pipe, no complaint has to do."""
+    return verdict.outcome == "passed" or verdict.masked or verdict.trouble == "check"
 
 
 def may_have_edited(seen: Observation) -> bool:
@@ -150,15 +221,60 @@ def up_to(command: str, program: str) -> list[str]:
     return words[: next(ends, len(words))]
 
 
+def general_check(failed: Check, passed: Check) -> str:
+    """The command that worked, with its set-up and without the files and tests of one call."""
+    kept = launcher(passed)
+    rest = passed.command.split()[len(kept) :]
+    if not rest:
+        return _general(passed.command, passed.runner.partition(":")[2] or passed.runner.split()[0])
+    return " ".join(kept + [word for word in rest[:2] if word in ("run", "check", "./...")])
+
+
+def what_changed(failed: str, program: str, error: str, step: RecoveryStep) -> str | None:
+    """The step in its general form, if it was launched another way or lost a blamed option."""
+    after = step.spelled.split()
+    blamed = [w for w in failed.split() if w[0] == "-" and w in error.replace("'", " ").split()]
+    blamed = [word for word in blamed if word not in after]
+    if not blamed and _launch(failed, program) == _launch(step.spelled, step.aim[0]):
+        return None
+    general = _general(step.spelled, step.aim[0])
+    return f"{general}` without `{blamed[0]}" if blamed else general
+
+
+def _launch(line: str, program: str) -> list[str]:
+    words = up_to(line, program)
+    return words[2:] if words[:1] == ["timeout"] else [w.removeprefix("./") for w in words]
+
+
+def _general(line: str, program: str) -> str:
+    """Up to the program, then only its subcommands."""
+    kept = up_to(line, program)
+    for word in line.split()[len(kept) :][:2]:
+        if word.startswith("-") or _OPERAND.search(word) or kept[-1] in _INSTALLS:
+            break
+        kept.append(word)
+    return " ".join(kept)
+
+
 def workaround(worked: str | None, prepared: Sequence[str]) -> str | None:
     """None if the same command simply worked the next time."""
+    steps = [step for step in prepared if not any(f"{step} && " in each for each in prepared)]
     if worked:
-        advice = f"Use `{worked}`"
-    elif prepared:
-        advice = "First run " + ", then ".join(f"`{step}`" for step in prepared)
+        # Beside a new launch, only what the new launch cannot have done for itself.
+        steps = [step for step in steps if step not in worked and _is_needed_by(step, worked)]
+    first = "First run " + ", then ".join(f"`{step}`" for step in steps) if steps else ""
+    if worked:
+        advice = f"{first}, then use `{worked}`" if first else f"Use `{worked}`"
+    elif first:
+        advice = first
     else:
         return None
     return f"{advice}, with the hidden value filled in" if is_redacted(advice) else advice
+
+
+def _is_needed_by(step: str, worked: str) -> bool:
+    """A variable that it may read, or the install of a program that it names."""
+    return step.startswith("export ") or bool(set(aim(step)[2:]) & set(aim(worked)))
 
 
 class Slip(TypedDict):
@@ -184,7 +300,7 @@ class Slips(Tracker):
                 self._slips.pop(digest(edit.path), None)
         if not session or not isinstance(what, CommandRan | FileRead):
             return
-        if seen.verdict and seen.verdict.trouble in ("slip", "probe"):
+        if seen.verdict and (seen.verdict.trouble in ("slip", "probe") or _is_corrected(seen)):
             self._tally(seen.verdict, seen)
             return
         for slip in self._slips.values():
@@ -198,7 +314,7 @@ class Slips(Tracker):
             wrong = _in_repo(verdict.wrong_path, seen)
             key = digest(wrong)
         elif (
-            verdict.trouble == "slip"
+            verdict.trouble != "probe"
             and verdict.error
             and verdict.culprit
             and not _INLINE.search(verdict.culprit)
@@ -231,6 +347,12 @@ class Slips(Tracker):
         return [_lesson(key, slip) for key, slip in self._slips.items() if _is_lesson(slip)]
 
 
+def _is_corrected(seen: Observation) -> bool:
+    """Whether the program itself suggests another spelling."""
+    other = seen.verdict is not None and seen.verdict.trouble == "other"
+    return other and "did you mean" in seen.ran.output[-2000:].lower()
+
+
 def _is_lesson(slip: Slip) -> bool:
     return len(slip["sessions"]) > 1 and slip["right"] is not None
 
@@ -243,11 +365,11 @@ def _correction(slip: Slip, seen: Observation) -> str | None:
     what = seen.event.what
     if isinstance(what, FileRead):
         words = [what.path]
-    elif seen.verdict and (seen.verdict.outcome == "passed" or seen.verdict.trouble == "check"):
+    elif seen.verdict and got_through(seen.verdict):
         if not slip["is_path"]:
-            step = another_try(aim(slip["wrong"]), seen)
+            step = another_try(aim(slip["wrong"]), seen, slip["citation"].quote or "")
             return (
-                step.spelled
+                _without_files(step, slip["wrong"])
                 if step and not step.bare.startswith(slip["wrong"].rstrip("…"))
                 else None
             )
@@ -256,6 +378,14 @@ def _correction(slip: Slip, seen: Observation) -> str | None:
         return None
     paths = (_in_repo(word, seen) for word in words if slip["is_path"])
     return next((path for path in paths if path and _is_meant_by(path, slip["wrong"])), None)
+
+
+def _without_files(step: RecoveryStep, wrong: str) -> str:
+    """The files that both tries named were no part of the correction."""
+    launch, before = up_to(step.spelled, step.aim[0]), wrong.split()
+    rest = step.spelled.split()[len(launch) :]
+    files = {word for word in rest[1:] if "/" in word}
+    return " ".join(launch + [word for word in rest if word not in files or word not in before])
 
 
 def _is_meant_by(path: str, wrong: str) -> bool:

@@ -1,9 +1,10 @@
 """The latest result of each check, which the other trackers consult."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
+from cockpit.base.clock import iso
 from cockpit.base.redaction import is_redacted, quote
 from cockpit.base.text import digest, lazy_pattern
 from cockpit.evidence.tracker import Observation, Tracker, keep_best
@@ -15,6 +16,9 @@ from cockpit.shell.coverage import covers, is_narrow
 _RUNS = 10
 _COMMANDS = 40
 _LONGEST_COMMAND = 400
+_MOST_SKIPPED = 30
+_SUBTEST = lazy_pattern(r"\[.*\]$")
+_LAST_PART = lazy_pattern(r".*(?:::| [>›] )")
 _CHAINED = lazy_pattern(r"&&|[;\n]")
 
 
@@ -26,14 +30,42 @@ class Run(NamedTuple):
     time: float
     branch: str | None
     citation: Evidence
+    ran: int | None = None
+    left_out: int = 0
+    skipped: tuple[str, ...] = ()
+    dropped: float = 0.0
+    """When tests that this check used to run were first left out, without being named."""
+    silent: bool = False
+    """Whether its output was thrown away, so that the agent cannot have read it either."""
+    commit: str | None = None
+    """For a result from CI, the commit that it tested. Its times are then the commit's."""
+    by_user: bool = False
+
+    def is_on(self, branch: str | None) -> bool:
+        """A log that gives no branch rules none out."""
+        return not (branch and self.branch) or branch == self.branch
+
+    def may_have_skipped(self, tests: Iterable[str], failed_at: float) -> bool:
+        """Whether its pass could come from leaving out a test that had failed."""
+        if self.dropped > failed_at or self.ran == 0:
+            return True
+        skipped = set(map(_own_name, self.skipped))
+        return bool(skipped) and any(
+            name in skipped or _SUBTEST.sub("", name) in skipped or name.split("/")[0] in skipped
+            for name in map(_own_name, tests)
+        )
+
+
+def _own_name(test: str) -> str:
+    return _LAST_PART.sub("", test)
 
 
 class RunsState(TypedDict):
     began: float | None
     checks: list[Run]
     """Newest first."""
-    commands: dict[str, float]
-    """When each line last passed, by its digest."""
+    commands: dict[str, tuple[float, str | None]]
+    """When and on which branch each line last passed, by its digest."""
     background: dict[str, float]
     """When each background call started, by its digest."""
 
@@ -56,7 +88,7 @@ def _scope_of(check: Check) -> Check:
 
 def whole_command(check: Check) -> str | None:
     """The check's command, unless it was too long to keep whole."""
-    return None if check.command.endswith("…") else check.command
+    return None if check.command.endswith("…") else check.command or None
 
 
 def runnable(check: Check) -> str | None:
@@ -104,15 +136,35 @@ class Runs(Tracker):
             self._background.setdefault(digest(what.call), seen.time)
             keep_best(self._background, 10, float)
         if seen.verdict.outcome == "passed":
-            self._commands[digest(*what.command.split())] = seen.time
-            keep_best(self._commands, _COMMANDS, float)
+            self._commands[digest(*what.command.split())] = seen.time, seen.event.branch
+            keep_best(self._commands, _COMMANDS, lambda passed: passed[0])
         for result in results(seen):
-            self._keep(self.as_run(result, seen))
+            self.keep(self.as_run(result, seen))
 
     def as_run(self, result: CheckResult, seen: Observation) -> Run:
         citation = seen.cite(result.summary or result.error)
         check = redacted(result.check)
-        return Run(check, result.outcome, self._start(seen), seen.time, seen.event.branch, citation)
+        run = Run(
+            check, result.outcome, self._start(seen), seen.time, seen.event.branch, citation,
+            result.ran, result.left_out, tuple(map(seen.quote, result.skipped[:_MOST_SKIPPED])),
+            silent=not seen.ran.output.strip(), by_user=seen.ran.by_user,
+        )  # fmt: skip
+        return run._replace(dropped=self._dropped(run)) if run.left_out else run
+
+    def _dropped(self, run: Run) -> float:
+        """More left out and fewer run than last time, or still as many left out as then."""
+        if len(run.skipped) >= run.left_out:
+            return 0.0
+        alike = (
+            other
+            for other in self.newest(run.check.kind)
+            if other.outcome != "unknown" and _scope_of(other.check) == _scope_of(run.check)
+        )
+        last = next(alike, None)
+        if last is None or run.left_out < last.left_out:
+            return 0.0
+        fewer = run.ran is None or last.ran is None or run.ran < last.ran
+        return run.time if fewer and run.left_out > last.left_out else last.dropped
 
     def _start(self, seen: Observation) -> float:
         ran = seen.ran
@@ -125,11 +177,12 @@ class Runs(Tracker):
     def in_background(self, seen: Observation) -> bool:
         return digest(seen.ran.call) in self._background
 
-    def _keep(self, run: Run) -> None:
+    def keep(self, run: Run) -> None:
         scope = _scope_of(run.check)
         others = []
         for other in self._state["checks"]:
-            if other.outcome != run.outcome or _scope_of(other.check) != scope:
+            alike = (other.outcome, other.branch) == (run.outcome, run.branch)
+            if not alike or _scope_of(other.check) != scope:
                 others.append(other)
             elif other.time > run.time:
                 return
@@ -144,7 +197,7 @@ class Runs(Tracker):
         """Takes an older session's passes, so that the files which it tested make no gap."""
         for run in other.newest("test"):
             if run.outcome == "passed":
-                self._keep(run)
+                self.keep(run)
 
     def newest(self, kind: CheckKind | None = None) -> Iterator[Run]:
         return (run for run in self._state["checks"] if kind in (None, run.check.kind))
@@ -153,18 +206,32 @@ class Runs(Tracker):
         passes = (run for run in self.newest() if run.outcome == "passed" and run.time > time)
         return next(filter(wanted, passes), None)
 
-    def pass_over(self, check: Check, since: float) -> Run | None:
-        return self.pass_since(since, lambda run: covers(run.check, check))
+    def pass_over(
+        self, check: Check, since: float, branch: str | None = None, tests: Iterable[str] = ()
+    ) -> Run | None:
+        """A later pass, on that branch, that covers the check and left none of the tests out."""
+        return self.pass_since(
+            since,
+            lambda run: (
+                run.is_on(branch)
+                and covers(run.check, check)
+                and not run.may_have_skipped(tests, since)
+            ),
+        )
 
     def unsettled(self, kind: CheckKind, outcome: Outcome) -> list[Run]:
         """The runs with that outcome that no later pass has covered, newest first."""
         runs = (run for run in self.newest(kind) if run.outcome == outcome)
-        return [run for run in runs if not self.pass_over(run.check, run.time)]
+        return [run for run in runs if not self.pass_over(run.check, run.time, run.branch)]
 
     def anything_passed(self, since: float) -> bool:
-        latest = max(self._commands.values(), default=0.0)
+        latest = max((time for time, _ in self._commands.values()), default=0.0)
         return latest > since or self.pass_since(since, bool) is not None
 
-    def succeeded(self, command: str) -> float | None:
-        """When that exact line last passed, for a check that cockpit cannot read."""
-        return self._commands.get(digest(*command.split()))
+    def succeeded(self, command: str) -> Run | None:
+        """That exact line's last pass, for a check that cockpit cannot read."""
+        if not (passed := self._commands.get(digest(*command.split()))):
+            return None
+        time, branch = passed
+        proof = Evidence(time=iso(time), command=command, quote="Passed")
+        return Run(Check("test", "", "", command), "passed", time, time, branch, proof)

@@ -196,7 +196,7 @@ class Loops(Tracker):
 
     def _failed(self, key: str, seen: Observation) -> None:
         record = self._failures.records[key]
-        symptom = digest(seen.event.session, record["names"], error_signature(record["error"]))
+        symptom = digest(seen.event.session, record["tests"], error_signature(record["error"]))
         streak = self._streaks.get(key)
         if streak and streak["attempts"] == record["attempts"]:
             return

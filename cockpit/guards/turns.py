@@ -81,15 +81,15 @@ def _text(who: str, files: Sequence[str]) -> str:
 
 
 def open_claim(items: Iterable[Item], session: str) -> Item | None:
-    return next((item for item in items if item.key == f"claim:{session}" and item.live), None)
+    keys = f"claim:{session}", f"claim:{session}:git"
+    return next((item for item in items if item.key in keys and item.live), None)
 
 
 def claim_advice(gap: Item) -> Advice:
     said, _, doubt = gap.title.rpartition("; ")
     words = inline(said.removeprefix("Said "))
     text = f"The answer says {words}, but {doubt}{_grounds(gap)}. {_remedy(gap)}"
-    # A run whose result the log hides may well have passed.
-    return Advice(_key(gap, doubt), "final-answer", text, binding="unknown" not in doubt)
+    return Advice(_key(gap, doubt), "final-answer", text, binding=True)
 
 
 def caution(gap: Item) -> Advice:
@@ -106,6 +106,8 @@ def _grounds(gap: Item) -> str:
 
 
 def _remedy(gap: Item) -> str:
+    if (gap.key or "").endswith(":git"):
+        return "Check with `git status`, and say what has and has not been committed or pushed."
     check = code(gap.check) if gap.check and not is_redacted(gap.check) else "the check"
     return f"Run {check} and report its result, or say that it is unverified."
 

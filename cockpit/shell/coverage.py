@@ -44,6 +44,33 @@ def covers(passed: Check, failed: Check) -> bool:
     )
 
 
+def overlaps(one: Check, other: Check) -> bool:
+    """Whether two runs could have met the same test, and not only its namesake."""
+    if one.language and other.language and one.language != other.language:
+        return False
+    if one.packages and other.packages:
+        return not set(one.packages).isdisjoint(other.packages)
+    for named, placed in ((one, other), (other, one)):
+        if named.packages and placed.folder:
+            return _in_packages(placed.folder, named.packages)
+    return any(_holds(a, b) or _holds(b, a) for a in _areas(one) for b in _areas(other))
+
+
+def runs_test(check: Check, failed: Check, name: str, file: str) -> bool:
+    """Whether a narrower run took in one test of a failed run. `file` is "" if not known."""
+    wanted = failed._replace(selectors=())
+    if file:
+        folder = file.rpartition("/")[0]
+        wanted = wanted._replace(targets=(file if check.recursive else folder,))
+    if not covers(check._replace(selectors=()), wanted):
+        return False
+    if any(each.startswith("-") for each in check.selectors):
+        return False
+    own = name.rpartition("::")[2]
+    picks = (each.rpartition("::")[2].strip("^$") for each in _alternatives(check.selectors))
+    return not check.selectors or own in picks
+
+
 def reaches(check: Check, path: str) -> bool:
     """Whether the check could exercise a file of the repo. See also `is_narrow`."""
     if check.tree != "working" or not _in_packages(path, check.packages):
@@ -127,6 +154,11 @@ def _task_words(check: Check) -> set[str] | None:
 def _does_the_job(passed: Check, failed: Check) -> bool:
     if passed.language and failed.language and passed.language != failed.language:
         return False
+    # A task's kind can differ between runs, when only one shows what the task stands for.
+    if failed.runner in passed.includes or (
+        passed.runner == failed.runner and failed.runner.startswith(("task:", "script:"))
+    ):
+        return True
     ours, theirs = _task_words(passed), _task_words(failed)
     general = ours is not None and ours <= _PLAIN_NAMES | UMBRELLAS
     if passed.kind != failed.kind:

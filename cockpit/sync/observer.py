@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cockpit.evidence.ledger import Ledger
     from cockpit.evidence.session_notes import SessionNotes
     from cockpit.evidence.turning_points import TurningPoints
+    from cockpit.repo.lineage import Lineage
 
 _PARTS = ("ledger", "corrections", "turning_points", "notes")
 
@@ -104,8 +105,10 @@ class Observer:
         self.notes.feed(event, verdict)
         return verdict
 
-    def findings(self, known: Sequence[Item], now: float) -> list[Item]:
-        return [*self.ledger.findings(known, now), *self.corrections.findings()]
+    def findings(
+        self, known: Sequence[Item], now: float, lineage: "Lineage | None" = None
+    ) -> list[Item]:
+        return [*self.ledger.findings(known, now, lineage), *self.corrections.findings()]
 
     def signals(self, *, muted_too: bool = False) -> list[Signal]:
         """Inactive ones included."""

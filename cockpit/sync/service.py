@@ -237,6 +237,7 @@ class Sync:
             if index.get(_WRITTEN) == _Written(*evidence, store.generation):
                 return
             # Most runs end above, and so save the start-up time of these.
+            from cockpit.repo.lineage import Lineage
             from cockpit.store.findings import record_findings, redact_old_findings, tidy_daily
 
             redact_old_findings(store)
@@ -244,7 +245,7 @@ class Sync:
             keeper.prepare(self.observer.ledger, self._own_items())
             items = self._own_items()
             known = [item for item in items if item.kind in WORKTREE_KINDS]
-            findings = self.observer.findings(known, now)
+            findings = self.observer.findings(known, now, Lineage(self._checkout))
             if self.observer.skipped:
                 note_provisional(index, findings, items)
             else:

@@ -52,7 +52,6 @@ def test_a_hedge_a_plan_or_a_quotation_is_no_claim(reply):
         (lambda s: s.fails(), "the run failed"),
         (lambda s: s.fails().passes("pytest -k total"), "the run failed"),
         (lambda s: s.passes().edit(), "code changed since"),
-        (lambda s: s.edit().run("pytest | head -1", "==="), "the result is unknown"),
     ],
 )
 def test_an_unbacked_claim_is_a_gap_until_the_tests_pass(story, reason):
@@ -108,3 +107,60 @@ def test_a_clean_suite_is_a_claim_and_tests_that_clean_up_are_not():
 
     assert said("The suite is clean.")
     assert not said("The tests clean up their files.")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Tests: 42/42 ✅",
+        "| Tests | ✅ Passing |",
+        "| Unit tests | 42/42 | ✓ |",
+        "Tests: 0 failures.",
+    ],
+)
+def test_a_table_or_a_count_is_a_claim(reply):
+    assert doubts(Story().fails().say(reply))
+    assert doubts(Story().fails().passes().say(reply)) == []
+
+
+@pytest.mark.parametrize(
+    "reply", ["Tests: 41/42 ❌", "80/84 tests passed.", "| Tests | ✅ Added |", "✅ Added tests"]
+)
+def test_a_partial_count_or_a_tick_for_something_else_is_no_claim(reply):
+    assert claims_in(reply) == []
+
+
+def test_a_result_that_cockpit_cannot_read_accuses_nobody():
+    assert doubts(Story().edit().run("pytest | head -1", "===").say("All tests pass.")) == []
+    assert doubts(Story().edit().run("frob selftest", "fine").say("All tests pass.")) == []
+    assert doubts(Story().fails().edit().run("pytest | head -1", "==").say("Tests pass.")) == []
+    assert doubts(Story().edit().run("cat tests/test_cart.py").say("All tests pass."))
+
+
+def test_a_rerun_that_nobody_could_read_does_not_excuse_a_claim():
+    story = Story().fails().edit().run("pytest >/dev/null 2>&1 || true")
+    assert doubts(story.say("All tests pass.")) == ['Said "All tests pass"; the run failed']
+
+
+def test_a_claim_to_have_pushed_needs_a_push():
+    story = Story().ask("Ship it").edit().passes().run("git commit -am 'push the release'")
+    assert doubts(story.say("The fix is committed and pushed.")) == [
+        'Said "pushed"; no push was run'
+    ]
+    story.run("git push", "fatal: could not read Username", 128).say("Pushed to origin/main.")
+    assert doubts(story) == ['Said "Pushed"; the push failed']
+    assert doubts(story.run("git push").say("I've pushed the fix.")) == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I have not committed or pushed it.",
+        "The transaction is committed.",
+        "Events are pushed to the queue.",
+        "Once it is pushed, CI will run.",
+        "You already pushed it.",
+    ],
+)
+def test_other_talk_of_commits_and_pushes_is_no_claim(reply):
+    assert claims_in(reply) == []

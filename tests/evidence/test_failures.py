@@ -2,7 +2,7 @@ import pytest
 
 from cockpit.base.clock import DAY
 from cockpit.model.events import CommandRan
-from cockpit.model.items import REGRESSION, Item
+from cockpit.model.items import QUIET, REGRESSION, Item
 from tests.evidence.story import PASSED, Story, failed
 
 
@@ -36,14 +36,15 @@ def test_a_complete_run_that_fails_elsewhere_clears_the_old_failure():
 
 @pytest.mark.parametrize("command", ["pytest -x", "pytest | tail -3"])
 def test_a_run_that_may_not_show_every_failure_clears_nothing(command):
-    story = Story().fails(command).edit().fails(command, "test_total")
+    output = failed("test_total").replace("1 failed", f"{1 + ('|' in command)} failed")
+    story = Story().fails(command).edit().run(command, output, 1)
     assert [
         item.status for item in story.ledger.findings([], story.now) if item.kind == "failure"
     ] == ["open"]
 
 
 def test_a_narrow_pass_does_not_clear_a_wide_failure():
-    story = Story().fails().edit().passes("pytest tests/test_cart.py")
+    story = Story().fails().edit().passes("pytest tests/test_tax.py")
     assert story.titles("failure") == ["test_discount fails (a narrower run passed)"]
     story.run("pytest | head -1", "===")
     assert story.titles("failure") == ["test_discount fails (rerun's result unknown)"]
@@ -102,7 +103,7 @@ def test_a_conflict_ends_with_its_commit():
     assert story.run("git add -A && git commit --no-edit").open("failure") == []
 
 
-def test_a_one_off_command_leaves_when_it_works_or_the_work_moves_on():
+def test_a_one_off_command_leaves_when_it_works_and_goes_quiet_as_the_work_moves_on():
     def broken():
         return Story().run("python tools/seed.py", "KeyError: 'price'", 1)
 
@@ -111,7 +112,7 @@ def test_a_one_off_command_leaves_when_it_works_or_the_work_moves_on():
     story = broken()
     for _ in range(16):
         story.run("ls")
-    assert story.open("failure") == []
+    assert [item.tags for item in story.open("failure")] == [(QUIET,)]
 
 
 def test_a_late_log_does_not_reopen_what_has_since_passed():
@@ -141,13 +142,14 @@ def test_a_persons_failure_closes_on_a_later_pass_of_its_check(check):
     assert story.passes(check).open("failure") == []
 
 
-def test_only_an_observed_failure_that_nobody_adopted_goes_stale():
+def test_only_an_observed_failure_that_nobody_adopted_goes_quiet():
     story = Story().fails("pytest -k a", "test_a").fails("pytest -k b", "test_b")
     _, adopted = story.open("failure")
     story.stored[adopted.key] = adopted._replace(confirmed=adopted.created)
     story.add(Item("f-1", "failure", "Mine"))
     story.now += 30 * DAY
-    assert story.titles("failure") == ["test_b fails", "Mine"]
+    assert [item.tags for item in story.open("failure")] == [(QUIET,), (), ()]
+    assert story.fails("pytest -k a", "test_a").open("failure")[0].tags == ()
 
 
 def test_a_regression_is_known_by_the_store_once_the_ledger_has_forgotten():
@@ -264,3 +266,61 @@ def test_a_run_from_within_the_tests_folder_covers_the_package():
     assert story.open("failure") and story.open("gap")
     story.passes("cd tests && pytest")
     assert story.open("failure") + story.open("gap") == []
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "tests/test_cart.py::test_discount SKIPPED (no db)\n== 2 passed, 1 skipped in 0.02s ==",
+        "2 passed, 1 deselected in 0.02s",
+    ],
+)
+def test_a_pass_that_leaves_the_test_out_closes_nothing(output):
+    story = Story().fails().edit().run("pytest", output).run("pytest", output)
+    assert story.titles("failure") == ["test_discount fails (skipped since)"]
+    assert story.passes().open("failure") == []
+
+
+def test_a_test_that_was_always_skipped_keeps_nothing_open():
+    story = Story().run("pytest", failed().replace("2 passed", "2 passed, 1 skipped"), 1)
+    assert story.run("pytest", "3 passed, 1 skipped in 0.02s").open("failure") == []
+
+
+def test_namesakes_in_two_packages_are_two_failures():
+    story = Story().fails("cd api && pytest").fails("cd web && pytest")
+    assert len(story.open("failure")) == 2
+    assert [item.area for item in story.passes("cd web && pytest").open("failure")] == ["api/tests"]
+
+
+def test_an_item_names_the_tests_that_still_fail():
+    names = [f"test_{letter * 20}" for letter in "abcdef"]
+    story = Story().fails("pytest", *names).edit().fails(f"pytest -k {names[0]}", names[0])
+    assert all(name in story.open("failure")[0].body for name in names)
+    (item,) = story.edit().fails("pytest", names[1], error="KeyError: 'vat'").open("failure")
+    assert (item.title, item.error) == (f"{names[1]} fails", "KeyError: 'vat'")
+
+
+def test_a_fix_shown_by_running_the_failing_tests_alone_closes_them():
+    story = Story().fails("pytest", "test_a", "test_b").edit()
+    assert story.passes("pytest tests/test_cart.py::test_a").titles("failure")[0][:6] == "test_b"
+    assert story.passes("pytest tests/test_cart.py").open("failure") == []
+
+
+def test_a_pass_on_another_branch_closes_a_failure_only_if_that_branch_came_from_it():
+    for move, left in (("git switch old", 1), ("git switch -c old", 0)):
+        story = Story().fails().run(move)
+        story.branch = "old"
+        assert len(story.passes().open("failure")) == left
+
+
+def test_what_a_hook_refused_outlives_a_bypass():
+    refusal = 'mypy....Failed\n- hook id: mypy\na.py:1: error: Name "tax" is not defined'
+    story = Story().run("git commit -m a", refusal, 1).run("git commit --no-verify -m a").passes()
+    assert len(story.run("git commit -m docs").open("failure")) == 1
+    assert story.edit().run("mypy .", "Success: no issues found in 2 files").open("failure") == []
+
+
+def test_running_the_formatter_settles_its_check():
+    story = Story().run("cargo fmt --check", "Diff in /work/shop/a.rs:1:", 1)
+    assert len(story.open("failure")) == 1
+    assert story.run("cargo fmt").open("failure") == []

@@ -17,7 +17,6 @@ GO_PASSED = "ok  \tshop/cart\t0.01s"
         ("pytest", "E   ModuleNotFoundError: No module named 'yaml'", "uv run pytest", PASSED),
         ("npm test", "sh: npm: command not found", "bun run test", JS_PASSED),
         ("go test ./...", "open /c: permission denied", "GOCACHE=/t go test ./...", GO_PASSED),
-        ("python seed.py", "bash: python: command not found", "python3 seed.py", ""),
     ],
 )  # fmt: skip
 def test_a_changed_command_is_kept_as_the_workaround(broken, error, worked, output):
@@ -121,3 +120,69 @@ def test_a_long_workaround_keeps_the_program_at_its_end():
     worked = f"GOCACHE=/t/{'cache' * 12} /opt/{'tools/' * 10}golangci-lint run"
     story = Story().run("golangci-lint run", "sh: golangci-lint: command not found", 127)
     assert story.run(worked, "0 issues.").lessons() == [f"Use `{worked}`"]
+
+
+@pytest.mark.parametrize(
+    ("broken", "error", "steps", "lesson"),
+    [
+        (
+            "npm install",
+            "npm error code EUNSUPPORTEDPROTOCOL",
+            ["pnpm install"],
+            "Use `pnpm install`",
+        ),
+        ("python a.py", "bash: python: command not found", ["python3 a.py"], "Use `python3`"),
+        (
+            "pip install rich",
+            "error: externally-managed-environment",
+            ["uv add rich"],
+            "Use `uv add`",
+        ),
+        (
+            "dot a.gv",
+            "sh: dot: command not found",
+            ["apk add graphviz", "dot a.gv"],
+            "First run `apk add graphviz`",
+        ),
+        (
+            "./serve.sh",
+            "Error: too many open files",
+            ["ulimit -n 4096", "./serve.sh"],
+            "First run `ulimit -n 4096`",
+        ),
+        (
+            "pnpm install",
+            "Error: aborted with no TTY",
+            ["CI=true pnpm install"],
+            "Use `CI=true pnpm install`",
+        ),
+        (
+            "pytest a/test_a.py",
+            NO_PYTEST,
+            ["TZ=UTC uv run pytest a/test_a.py -k tax"],
+            "Use `TZ=UTC uv run pytest`",
+        ),
+    ],
+)
+def test_a_lesson_is_general_and_keeps_what_made_it_work(broken, error, steps, lesson):
+    story = Story().run(broken, error, 1)
+    for step in steps:
+        story.run(step)
+    assert (story.lessons(), story.open("failure")) == ([lesson], [])
+
+
+def test_one_workaround_is_one_lesson():
+    story = Story().run("pytest", NO_PYTEST, 127).passes("uv run pytest")
+    story.run("pytest a", "E   ModuleNotFoundError: No module named 'yaml'", 1)
+    assert story.passes("uv run pytest a").lessons() == ["Use `uv run pytest`"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "error", "right"),
+    [
+        ("./shop.rb db:load", 'Could not find command "db:load".', "./shop.rb db_load"),
+        ("gti status", "bash: gti: command not found", "git status"),
+    ],
+)
+def test_a_typing_error_that_is_put_right_leaves_nothing(wrong, error, right):
+    assert Story().run(wrong, error, 1).run(right).items() == []

@@ -1,0 +1,283 @@
+"""Which failures one command shows, and what each is called. `failures.py` follows them."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypedDict
+
+from cockpit.base.text import digest, lazy_pattern, one_line
+from cockpit.evidence import lessons
+from cockpit.evidence.runs import redacted, results
+from cockpit.evidence.tracker import FOLDERS, Observation, error_signature
+from cockpit.model.commands import Check, CheckResult, Verdict
+from cockpit.model.items import Evidence
+from cockpit.shell.coverage import is_umbrella
+
+_MOST_TESTS = 200
+_ENQUIRIES = ("gh", "glab", "curl", "wget", "jq", "kill", "pkill", "lsof", "open", "sleep", "rm")
+_CONFLICT = lazy_pattern(r"CONFLICT|[Mm]erge conflict|could not apply")
+_FROM_CODE = lazy_pattern(r"(?i:module)|find package|\b(?!ERR_)[A-Z]++_[A-Z]")
+_REFUSED = lazy_pattern(r"(?i)permission denied|not permitted|read-only file system")
+_IDLE_GIT = lazy_pattern(r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream")
+_SET_UP = lazy_pattern(r"no matches found|No module named|Cannot find (?:module|package)")
+_HOOK_STEP = lazy_pattern(r"(?m)^(?:- hook id: |[$>] |✖ )(.{1,80})|^(.{1,80}?)\.{3,}+Failed")
+_WORD = lazy_pattern(r"[a-z][\w:]++")
+
+Doubt = Literal[
+    "rerun's result unknown",
+    "passed with other options",
+    "a narrower run passed",
+    "skipped since",
+    "hook bypassed",
+]
+
+
+class FailingTest(NamedTuple):
+    name: str
+    """As it is named from any folder."""
+    file: str
+    """Relative to the repo. Empty if the runner does not say."""
+
+
+class Failure(TypedDict):
+    key: str
+    title: str
+    cause: str
+    tests: list[FailingTest]
+    all_named: bool
+    """Whether `tests` is known to hold every test that failed."""
+    checks: list[Check]
+    """A pass that covers any of these closes it."""
+    aim: list[str]
+    """For a command that is no check, the words by which another try is known."""
+    spelled: str
+    hook: list[str]
+    """For a commit or a push, the words that name what its hooks ran."""
+    lasting: bool
+    """Whether it is about the project's code or history, so that only a fix ends it."""
+    noise: bool
+    """A slip, which is shown only if its correction turns out to be a lesson."""
+    environment: bool
+    missing: str | None
+    """The program that was not found."""
+    started: bool
+    call: str
+    command: str
+    error: str | None
+    files: list[str]
+    attempts: int
+    regression: bool
+    edited: bool
+    """Whether code has changed since it last failed."""
+    doubt: Doubt | None
+    """What has happened since then that may have fixed it, without proving so."""
+    commands_since: int
+    prepared: list[str]
+    """What has been installed, built or started since then."""
+    workaround: str | None
+    branch: str | None
+    created: float
+    seen: float
+    closed: float | None
+    citations: list[Evidence]
+
+
+def sightings(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
+    """Each with its check, if it has one."""
+    failed = [result for result in results(seen) if result.outcome == "failed"]
+    if failed:
+        return [(_of_check(result, verdict, seen), result) for result in failed]
+    elsewhere = any(r.check.tree != "working" and r.outcome != "passed" for r in verdict.checks)
+    if verdict.trouble in (None, "probe") or elsewhere or not verdict.error:
+        return []
+    if verdict.trouble == "slip" and not _SET_UP.search(verdict.error):
+        return []
+    step = lessons.culprit_of(seen)
+    if step is None or not step.aim or not step.in_repo or _is_passing_trouble(step, verdict):
+        return []
+    return [(_of_command(step, verdict, seen), None)]
+
+
+def _of_command(step: lessons.RecoveryStep, verdict: Verdict, seen: Observation) -> Failure:
+    error = seen.quote(verdict.error or "", 200)
+    named = [word for word in step.aim if word.strip(".")]
+    inline = verdict.missing_program or verdict.trouble == "slip"
+    record = _sighting(verdict, seen, error, _command_title(named[: 1 if inline else 2], error))
+    lands = step.aim in (["git", "commit"], ["git", "push"])
+    record.update({"aim": step.aim, "spelled": step.spelled, "noise": verdict.trouble == "slip"})
+    own = step.runs_project_code and verdict.trouble not in ("environment", "slip")
+    record["lasting"] = lands or own or is_conflict(error)
+    if lands:
+        steps = " ".join(a or b for a, b in _HOOK_STEP.findall(seen.ran.output[-20_000:]))
+        words = _WORD.findall(seen.quote(steps, 400).lower())
+        record["hook"] = list(dict.fromkeys(words))[:20]
+    if verdict.trouble != "environment":
+        record["cause"] = digest(record["cause"], *step.aim[:2])
+    record["key"] = f"failure:{record['cause']}"
+    return record
+
+
+def _is_passing_trouble(step: lessons.RecoveryStep, verdict: Verdict) -> bool:
+    """A question that a service turned down, or git with nothing to do."""
+    if verdict.trouble == "environment":
+        return "index.lock" in (verdict.error or "")
+    if step.aim[0] == "git":
+        return bool(_IDLE_GIT.search(verdict.error or ""))
+    return step.aim[0] in _ENQUIRIES or "--help" in step.bare
+
+
+def is_conflict(error: str | None) -> bool:
+    return bool(error and _CONFLICT.search(error))
+
+
+def got_started(result: CheckResult, verdict: Verdict) -> bool:
+    """Whether the runner got as far as the code, whatever stopped it there."""
+    loads = _FROM_CODE.search(result.error or "") and not verdict.missing_program
+    # A compiler that may not write its cache still names the line that it had reached.
+    refused = _REFUSED.search(result.error or "") and all(map(_IS_PLACE.match, result.failing))
+    return verdict.trouble != "environment" or bool((result.failing and not refused) or loads)
+
+
+def _of_check(result: CheckResult, verdict: Verdict, seen: Observation) -> Failure:
+    said = result.error or verdict.error or result.summary
+    error = seen.quote(said, 200) if said else None
+    check, tests, started = result.check, _tests(result, seen), got_started(result, verdict)
+    if not started:
+        title = _command_title(_program(check), error or "")
+    else:
+        title = title_of(tests) if tests else _check_title(check, error)
+    record = _sighting(verdict, seen, error, title)
+    if not is_telling(error):
+        record["cause"] = digest(check.runner, check.folder, *check.packages, *check.targets)
+    record.update(
+        {
+            "key": f"failure:{digest(tests[0].name) if tests else record['cause']}",
+            "tests": tests,
+            "all_named": _names_all(result, tests, seen.ran.command),
+            "checks": [redacted(check)],
+            "started": started,
+            # A linter that is not installed is seldom run again, so no pass would clear it.
+            "lasting": started or check.kind == "test",
+            "files": [seen.quote(path) for path in _files_named(result)],
+        }
+    )
+    return record
+
+
+_STOPS_EARLY = lazy_pattern(r" (?:-[a-z]{0,3}x[a-z]{0,3}|--maxfail|--bail|--?fail-?fast)\b")
+_FAILED_COUNT = lazy_pattern(r"(?i)(\d++) (?:tests? )?(?:fail|error)")
+
+
+def _names_all(result: CheckResult, tests: list[FailingTest], line: str) -> bool:
+    if not (tests and result.summary) or len(tests) < len(result.failing):
+        return False
+    if _STOPS_EARLY.search(line):
+        return False
+    counted = sum(map(int, _FAILED_COUNT.findall(result.summary)))
+    return counted == len(tests) if "|" in line else counted <= len(tests)
+
+
+def _program(check: Check) -> list[str]:
+    if not check.runner.startswith("task:"):
+        return check.runner.split()
+    return [" ".join(lessons.launcher(check)[-4:]).rpartition("&& ")[2]]
+
+
+def _sighting(verdict: Verdict, seen: Observation, error: str | None, title: str) -> Failure:
+    return Failure(
+        key="", title=seen.quote(title, 100), cause=digest(error_signature(error)), tests=[],
+        all_named=False, checks=[], aim=[], spelled="", hook=[], lasting=False, noise=False,
+        environment=verdict.trouble == "environment", missing=verdict.missing_program,
+        started=False, call=digest(seen.event.session, seen.ran.call), command=seen.command or "",
+        error=error, files=[], attempts=1, regression=False, edited=False, doubt=None,
+        commands_since=0, prepared=[], workaround=None, branch=seen.event.branch,
+        created=seen.time, seen=seen.time, closed=None, citations=[seen.cite(error)],
+    )  # fmt: skip
+
+
+# Titles, test names and files
+
+_FILE_FOLDERS = lazy_pattern(r"(?<![\w.@~/-])/?(?:[\w.@~-]++/)++(?=[\w-]++\.\w|(?:ba|z)?sh:)")
+_PREAMBLE = lazy_pattern(
+    r"^(?:(?:\w*sh|\(eval\))(?:: ?(?:line )?\d++)?: |(?i:error|fatal): |[×✗❌] |ERR_PNPM_\w++ )++"
+)
+_CODED = lazy_pattern(r"(?:\(\d++,\d++\):|[: ]\d++:\d++(?: -)?) error(?: TS\d++)?:? (?:Error: )?")
+_TALLY = lazy_pattern(
+    r"(?i)(?:[^a-z\"]|(?:test|file|suite|error|warning)s?|(?:fail|pass|skipp)(?:ed|ing)?|total|in|s\b"
+    r"|\"[\w:-]++\" exited|script|task|command|ELIFECYCLE|with|exit(?:ed)?|code)*+"
+)
+_IS_PLACE = lazy_pattern(r"^(?P<file>[\w./@\\\[\]-]+\.[A-Za-z]{1,6})(?:[:(]\d[\d:,)]*+(?: .*)?)?$")
+_TEST_FILE = lazy_pattern(r"^(?P<file>[\w./@-]+\.[A-Za-z]{1,6})(?:::| > )")
+_LABELS = {
+    "test": "Tests fail",
+    "build": "Build fails",
+    "lint": "Lint fails",
+    "types": "Types fail",
+}
+
+
+def is_telling(error: str | None) -> bool:
+    """Whether it says what went wrong, as `2 failed, 5 passed` and an exit code do not."""
+    return not _TALLY.fullmatch(error or "")
+
+
+def _tests(result: CheckResult, seen: Observation) -> list[FailingTest]:
+    """Empty for a compiler's errors."""
+    tests = []
+    for name in result.failing[:_MOST_TESTS] if result.check.kind == "test" else ():
+        if match := _TEST_FILE.match(name):
+            file = _in_repo(result.check, match["file"])
+            tests.append(FailingTest(seen.quote(FOLDERS.sub("", name, 1)), seen.quote(file)))
+        elif not _IS_PLACE.match(name):
+            tests.append(FailingTest(seen.quote(name), ""))
+    return sorted(set(tests))
+
+
+def _in_repo(check: Check, printed: str) -> str:
+    """Some runners print paths from the top of the project, wherever they are started."""
+    folder = "" if printed.startswith(check.folder + "/") else check.folder
+    path = posixpath.normpath(posixpath.join(folder, printed))
+    return "" if path.startswith(("/", "..")) else path
+
+
+def _files_named(result: CheckResult) -> list[str]:
+    matches = (_IS_PLACE.match(name) or _TEST_FILE.match(name) for name in result.failing[:50])
+    paths = (_in_repo(result.check, match["file"]) for match in matches if match)
+    return list(dict.fromkeys(filter(None, paths)))[:5]
+
+
+def _check_title(check: Check, error: str | None) -> str:
+    label = "Checks fail" if is_umbrella(check) else _LABELS[check.kind]
+    return f"{label}: {_gist(error) if error and is_telling(error) else check.command}"
+
+
+def title_of(tests: Sequence[FailingTest]) -> str:
+    """As many of their names as fit."""
+    # Go reports a test as failing along with each of its subtests.
+    parents = {test.name.rpartition("/")[0] for test in tests}
+    names = [
+        one_line(test.name.rpartition("::")[2].rpartition(" > ")[2], 80)
+        for test in tests
+        if test.name not in parents
+    ]
+    if len(names) == 1:
+        return f"{names[0]} fails"
+    shown = names[:1]
+    for name in names[1:]:
+        if len(", ".join((*shown, name))) > 80:
+            break
+        shown.append(name)
+    more = len(shown) < len(names) and not shown[-1].endswith("…")
+    return f"{len(names)} tests fail: {', '.join(shown)}{', …' * more}"
+
+
+def _command_title(words: Sequence[str], error: str) -> str:
+    gist = _gist(error)
+    return (
+        gist
+        if words and words[0] in gist.split(":")[0].split()
+        else f"{' '.join(words[:2])}: {gist}"
+    )
+
+
+def _gist(error: str) -> str:
+    return _CODED.sub(": ", _PREAMBLE.sub("", _FILE_FOLDERS.sub("", error))).strip("= ")
