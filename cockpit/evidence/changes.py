@@ -283,17 +283,19 @@ def _in_place_since(change: ChangedFile) -> float:
 def _is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
     return (
         run.started >= _in_place_since(change)
+        and (not run.commit or change["trail"] == _COMMITTED)  # CI sees only what was committed
         and (not run.branch or change.get("branch") in (None, run.branch))
         and exercises(run.check, path)
     )
 
 
 def _saw_content(run: Run, path: str, file: FileState) -> bool:
-    return run.outcome == "passed" and run.started >= file.modified and exercises(run.check, path)
+    here = run.outcome == "passed" and not run.commit
+    return here and run.started >= file.modified and exercises(run.check, path)
 
 
 def _as_covered(path: str, run: Run) -> Covered:
-    source = run.citation.agent or "user"
+    source = "ci" if run.commit else "user" if run.by_user else run.citation.agent or "user"
     return Covered(path, "", run.check.command, run.time, source)
 
 
@@ -381,6 +383,7 @@ _TEST_FILE = lazy_pattern(
 )
 _FIXTURE = lazy_pattern(r"(?:^|/)(?:testdata|_*fixtures_*)/")
 _LEAVES_OUT = lazy_pattern(r"--(?:ignore|exclude|deselect)\b")
+_SUITE = lazy_pattern(r"([\w.]+?)\.?(?:Unit)?Tests")
 _EVERYDAY = ((), ("-short",))
 _TEST_MARK = lazy_pattern(r"^test_|[_-](?:test|spec)$|Tests?$")
 
@@ -409,7 +412,7 @@ def exercises(check: Check, path: str) -> bool:
         if any(within(path, posixpath.join(check.folder, each.rstrip("/"))) for each in left_out):
             return False
         check = check._replace(selectors=())
-    if is_whole(check):
+    if is_whole(check) or any(_is_suite_of(aim, path) for aim in check.selectors or check.targets):
         return True
     if check.selectors not in _EVERYDAY and not is_test_file(path):
         return False
@@ -419,6 +422,15 @@ def exercises(check: Check, path: str) -> bool:
         or (subject_of(target) == subject_of(path) and not is_test_file(path))
         for target in check.targets or (check.folder,)
     )
+
+
+def _is_suite_of(aim: str, path: str) -> bool:
+    """The test project `Shop.Tests` or `ShopTests` is the whole suite of `Shop` and `Shop.Web`."""
+    suite = _SUITE.fullmatch(posixpath.basename(aim))
+    folders = path.split("/")[:-1]
+    if not suite or any(map(_SUITE.fullmatch, folders)):
+        return bool(suite) and posixpath.basename(aim) in folders
+    return any(f"{folder}.".startswith(f"{suite[1]}.") for folder in folders)
 
 
 def subject_of(path: str) -> str:

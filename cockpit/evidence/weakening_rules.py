@@ -89,7 +89,7 @@ def weigh(files: Iterable[FileDiff]) -> Iterator[Weakening]:
     tests = Counter(name for diff in diffs for name in diff.tests)
     assertions = Counter(line for diff in diffs for line in diff.assertions)
     gone = {name for diff in diffs for name in diff.gone}
-    lost = Counter("deleted" if one.kind == "file" else one.kind for one in found)
+    lost: Counter[Kind] = Counter("deleted" if one.kind == "file" else one.kind for one in found)
     for one in found:
         if one.kind in ("file", "deleted", "assertion"):
             whole = one.kind != "assertion"

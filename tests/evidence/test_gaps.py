@@ -198,3 +198,11 @@ def test_the_suggested_check_is_launched_as_the_session_does_and_runs_nothing_tw
 def test_the_suggested_check_enters_the_package_that_its_language_was_built_in():
     story = Story().run("cd native && cargo check").edit("native/src/till.rs")
     assert story.open("gap")[0].check == "cd native && cargo test"
+
+
+def test_a_test_project_covers_the_projects_that_it_is_named_after():
+    story = Story()
+    for path in ("Shop/Cart.cs", "Shop.Web/Page.cs", "Shop.Web.Tests/PageTests.cs", "Till/Till.cs"):
+        story.edit(path)
+    story.run("dotnet test Shop.Tests", "Passed!  - Failed: 0, Passed: 3, Skipped: 0, Total: 3")
+    assert story.open("gap")[0].files == ("Shop.Web.Tests/PageTests.cs", "Till/Till.cs")

@@ -326,3 +326,9 @@ def test_a_failing_tests_value_may_follow_the_code_that_a_person_changed(shop, t
     assert bool(weakened(tested.passes())) is not honest
     shop.write(CART, "")
     assert bool(weakened(tested)) is not honest
+
+
+def test_a_persons_own_run_is_on_record_as_theirs(shop, story):
+    shop.write(TAX, "RATE = 1\n")
+    story.run("pytest", PASSED, started=story.tick(), by_user=True).untested()
+    assert [one.source for one in story.ledger.changes.covered[TAX]] == ["user"]
