@@ -31,6 +31,7 @@ from cockpit.store.state import Key
 MOST_INSTRUCTIONS = 120
 _MOST_EACH_SESSION = 20
 _MOST_SURE_EACH_SESSION = 3
+_MOST_REPEATS = 4
 _MOST_HABITS = 250
 _SESSIONS_FOR_A_HABIT = 3
 _WORDS_IN_A_HABIT = 4
@@ -178,7 +179,10 @@ class Corrections:
         said, session = self._said, new.session
         topic = next((one.topic for one in said if _same(one.text, new.text)), new.topic)
         repeats = [one for one in said if (one.session, one.topic) == (session, topic)]
-        said[:] = [one for one in said if one not in repeats]
+        others = [one for one in said if one.topic == topic and one.session != session]
+        # The first gives the proposal its title.
+        spare = sorted(others, key=lambda one: one.time)[1:-_MOST_REPEATS]
+        said[:] = [one for one in said if one not in (*repeats, *spare)]
         own = [one for one in said if one.session == session]
         sure = new.sure and sum(one.sure for one in own) < _MOST_SURE_EACH_SESSION
         sure = sure or any(one.sure for one in repeats)
