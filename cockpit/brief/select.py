@@ -10,7 +10,7 @@ from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.brief.scope import PathSet, paths_in, touches
 from cockpit.model.briefs import RELEVANT, Ruling, Situation, Use
-from cockpit.model.items import KINDS, LESSON, WORKTREE_KINDS, Item, Source
+from cockpit.model.items import KINDS, LESSON, QUIET, WORKTREE_KINDS, Item, Source
 from cockpit.model.tasks import Task
 from cockpit.store.view import Succession
 
@@ -158,6 +158,8 @@ class Ages:
 
     def faded(self, item: Item) -> str | None:
         """Why it has outlived its use, if it has."""
+        if QUIET in item.tags and item.live and item.brief != "pin":
+            return "still open, but old"
         if item.kind in ("rule", "decision") and item.status != "proposed":
             return None
         if item.kind == "note":
