@@ -95,7 +95,7 @@ class UnreadRuns:
         self, path: str, cwd: str, content: str, *, to_the_end: bool
     ) -> Iterator[PlacedRun]:
         if self._runs and (key := _key(path, cwd)) in self._runs:
-            yield from self._shown(key, content, "" if to_the_end else "| sed")
+            yield from self._shown(key, content, "" if to_the_end else "| head -1")
 
     def streamed(self, task: PlacedRun) -> Iterator[PlacedRun]:
         """The client has passed on further lines of a task that is still running."""

@@ -11,6 +11,8 @@ _PLAIN = str.maketrans({**dict.fromkeys(";&|()`{}<>,/\t\r\n", " "), **dict.fromk
 _WINDOWS_MARKS = ("\\", ".exe", ".cmd", ".bat")
 _NO_FILE = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
 _WRITERS = frozenset(("tee", "rm", "unlink", "mv", "cp", "touch", "truncate"))
+_WINDOWS_WRITERS = frozenset(("del", "erase", "rd", "copy", "move", "ren", "sc", "ac", "ni", "ri"))
+_WRITING_CMDLETS = ("-content", "-item", "out-file", "tee-object", "io.file")
 _EDITORS = frozenset(("sed", "gsed", "perl"))
 
 
@@ -43,6 +45,8 @@ def may_write(line: str) -> bool:
         return True
     words = set(plain(line).split())
     if words & _WRITERS or any(word.endswith("patch") for word in words):
+        return True
+    if words & _WINDOWS_WRITERS or any(part in line.casefold() for part in _WRITING_CMDLETS):
         return True
     in_place = (word[0] == "-" and word.lstrip("-0enprs").startswith("i") for word in words)
     return bool(words & _EDITORS) and any(in_place)
