@@ -9,6 +9,7 @@ from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.select import NOTE_DAYS, PROCEDURE, SKILL, Focus, is_lesson, is_pointer
 from cockpit.model.briefs import Situation
+from cockpit.model.checkpoints import is_stand_in
 from cockpit.model.items import CLAIMED_NEXT, DEAD_END, REGRESSION, Item, Kind, Status
 
 TITLE = "# Cockpit brief"
@@ -22,6 +23,7 @@ _TITLE = 200
 _DETAIL = 200
 _WORKAROUND = 250
 _RULE_BODY = 600
+_HANDED_OVER = 2000
 
 _PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
 _COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "unverified gap"))
@@ -262,6 +264,8 @@ _DETAILS = {
 
 
 def _background(item: Item, focus: Focus) -> Iterator[str]:
+    if item.kind == "work" and item.source == "observed" and is_stand_in(item):
+        yield from () if focus.quotes(item) else _handed_over(item)
     if item.kind == "work" and not focus.leads(item):
         return
     if item.done_when:
@@ -274,6 +278,18 @@ def _background(item: Item, focus: Focus) -> Iterator[str]:
         limit = _RULE_BODY if item.kind == "rule" or focus.leads(item) else _DETAIL
         if body := inline(item.body, limit):
             yield body
+
+
+def _handed_over(work: Item) -> Iterator[str]:
+    """A task from another machine has no record here, only the notes that its handoff showed."""
+    lines = work.body.split("\n")
+    to_dos = [line[6:] for line in lines if line.startswith(("- [~] ", "- [ ] "))]
+    rest = "\n".join(line for line in lines if not line.startswith(("- [~] ", "- [ ] ", "- [x] ")))
+    for part in filter(str.strip, rest.split("\n\n")):
+        text = part.strip().replace(":\n- ", ": ").replace("\n- ", "; ")
+        yield without_tags(inline(text, _HANDED_OVER))
+    if to_dos:
+        yield f"to do: {without_tags(inline('; '.join(to_dos), _HANDED_OVER))}"
 
 
 def _labels(item: Item, focus: Focus) -> Iterator[str]:

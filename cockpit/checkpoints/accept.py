@@ -10,7 +10,14 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, stamp
 from cockpit.base.text import one_line
 from cockpit.checkpoints.accepted_items import BINDING, Baselines, deleted_ids, refresh_copy
-from cockpit.checkpoints.file_format import is_typed_constraint, items_in, read_checkpoint, title_of
+from cockpit.checkpoints.draft import is_uncommitted_list
+from cockpit.checkpoints.file_format import (
+    NOT_SHOWN,
+    is_typed_constraint,
+    items_in,
+    read_checkpoint,
+    title_of,
+)
 from cockpit.checkpoints.records import record_path, shared_folder, written_here
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
@@ -23,11 +30,12 @@ from cockpit.checkpoints.repository import (
     with_rules,
 )
 from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
-from cockpit.model.checkpoints import CODE, OBJECTIVE, STAND_IN, Checkpoint, is_stand_in
+from cockpit.model.checkpoints import OBJECTIVE, SAID, STAND_IN, Checkpoint, is_stand_in
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.porcelain import identity_paths, ref_paths, who_am_i
+from cockpit.repo.merged import branch_of
+from cockpit.repo.porcelain import changed_between, identity_paths, ref_paths, who_am_i
 from cockpit.store.editor import require_person
 from cockpit.store.paths import id_from_path
 from cockpit.store.state import Key
@@ -63,7 +71,7 @@ def inbox(checkout: Checkout, store: Store) -> Inbox:
     current = Inbox(
         day,
         stamps,
-        [_prompt_for(one) for one in _waiting(checkout, store, repository)],
+        [_prompt_for(one) for one in _addressed_to_me(checkout, store, repository)],
         {one.id: reach for one in own if one and (reach := repository.reach(one)) != "pushed"},
     )
     store.index.put(_INBOX, current)
@@ -91,14 +99,18 @@ def _recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
     return repository
 
 
-def _waiting(
+def _addressed_to_me(
     checkout: Checkout, store: Store, repository: CheckpointRepository
 ) -> Iterator[Checkpoint]:
-    """The recent handoffs and reviews that are for this person, and not yet accepted."""
+    """The recent handoffs and reviews that are for this person, and still stand."""
     own = written_here(store)
     settled = {one.answers for one in own.values() if one.type == "acceptance"}
     handoffs = [one for one in repository.open_handoffs() if one.id not in own]
-    reviews = [one for one in repository.checkpoints.values() if one.type == "review"]
+    reviews = [
+        one
+        for one in repository.standing_reviews()
+        if one.verdict != "approved" or one.id not in own
+    ]
     oldest = store.clock() - LIFETIME_DAYS * DAY
     unsettled = [
         one
@@ -117,7 +129,8 @@ def _prompt_for(checkpoint: Checkpoint) -> Prompt:
         reason, event = "handoff-waiting", f"{who} handed over {checkpoint.branch or 'some work'}"
         advice = "Accept it, and your agent starts with their work, failures and next step."
     elif checkpoint.verdict == "approved":
-        event, advice = f"{who} approved {checkpoint.answers}", "Accept it to mark it as read."
+        reason, event = "approved", f"{who} approved {checkpoint.answers}"
+        advice = "There is nothing to do: this goes when the work is merged."
     else:
         event, advice = f"{who} requested changes", "Accept it, and your agent gets the comment."
     message = f"{event}: {about}" if about else event
@@ -177,7 +190,17 @@ def _check(files: CheckpointWriter, subject: Checkpoint, commit: bool) -> None:
 
 
 def _the_one_waiting(files: CheckpointWriter, repository: CheckpointRepository) -> Checkpoint:
-    waiting = list(_waiting(files.checkout, files.store, repository))
+    mine = _addressed_to_me(files.checkout, files.store, repository)
+    waiting = [one for one in mine if one.verdict != "approved"]
+    if not waiting:
+        # A merged handoff prompts nobody, but the merge may be how it was sent.
+        me, own = who_am_i(files.checkout), written_here(files.store)
+        waiting = [
+            one
+            for one in repository.open_handoffs(merged=True)
+            if one.id not in own and (not one.to or is_addressed(me, one.to))
+            if time_of(one) > files.store.clock() - LIFETIME_DAYS * DAY
+        ]
     if len(waiting) == 1:
         return waiting[0]
     choices = "; ".join(
@@ -203,6 +226,7 @@ def _take(
     deleted, baselines = deleted_ids(files.checkout.root), Baselines(files.store)
     by_person, time = files.actor == "person", time_of(subject)
     store, now = files.store, iso(files.store.clock())
+    missing = _files_left_behind(files.checkout.root, subject, repository)
     with store.action(files.actor, "accept", author=files.checkout.author()) as writer:
         view = writer.view
         for item in _handoff_items(subject, {}) if subject.tells_of_work else ():
@@ -215,6 +239,10 @@ def _take(
         else:
             items = _handoff_items(subject, here)
         wanted = {item.id: item for item in items}
+        if missing:
+            label = f"{subject.person.label} left these uncommitted, so their changes did not come"
+            note = _derived_item(subject, "note", label, ", ".join(missing))
+            wanted[note.id] = note
         dropped = [wanted.pop(name) for name in sorted(deleted & wanted.keys() - here.keys())]
         for item in wanted.values():
             if item.id not in here:
@@ -254,14 +282,33 @@ def _warnings(
     arrived = os.path.lexists(os.path.join(root, subject.path))
     if subject.tells_of_work and subject.branch and not arrived:
         yield f"{who}'s code is not here yet: it is on the branch {subject.branch}."
-    if any(entry.detail("files") for entry in subject.under(CODE)):
-        yield f"{who} had uncommitted files, which may not have reached you."
+    if missing := _files_left_behind(root, subject, repository):
+        yield f"{who} had uncommitted files, whose changes did not come: {', '.join(missing)}."
+
+
+def _files_left_behind(
+    root: str, handoff: Checkpoint, repository: CheckpointRepository
+) -> list[str]:
+    """Those that were uncommitted, and that no commit on its branch has changed since."""
+    listed = [pair for one in filter(is_uncommitted_list, handoff.entries) for pair in one.details]
+    if not listed:
+        return []
+    refs = [ref for ref in repository.refs.get(handoff.id, ()) if branch_of(ref) == handoff.branch]
+    came = {path for ref in refs for path in changed_between(root, handoff.commit or ref, ref)}
+    paths = [path for label, path in listed if label == "files" and path not in came]
+    more = [
+        f"and {text.removesuffix(' under files')}" for label, text in listed if label == NOT_SHOWN
+    ]
+    return paths and paths + more
 
 
 def _handoff_items(handoff: Checkpoint, here: Mapping[str, Item]) -> Iterator[Item]:
     """Its items, and notes for what no item holds. `here` is this checkout's items, by id."""
     who = handoff.person.label
+    said = "\n".join(f"- {entry.text}" for entry in handoff.under(SAID))
     for _, item in items_in(handoff):
+        if said and item.kind == "work":
+            item, said = item._replace(body=f"{item.body}\n\n{SAID}:\n{said}".strip()), ""
         yield item._replace(origin=STAND_IN + handoff.id)
         known = here.get(item.id)
         if known and item.next and item.next != known.next:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -22,12 +22,13 @@ from cockpit.checkpoints.file_format import (
     with_body,
 )
 from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases, scrub
-from cockpit.evidence.session_notes import Said, SessionNotes
+from cockpit.evidence.session_notes import Said, SessionNotes, as_decision
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, Checkpoint, Entry
 from cockpit.model.items import CLAIMED_NEXT, Item
 from cockpit.model.sessions import Session, Signal
+from cockpit.model.tasks import Task
 from cockpit.repo.porcelain import GitStatus
 
 # An observed failure or gap travels in this file or not at all, so those get the most room.
@@ -35,9 +36,13 @@ _MOST = {sections.FAILURES: 100, sections.GAPS: 100, sections.CONSTRAINTS: 60,
          sections.OBJECTIVE: 40, sections.DECISIONS: 12}  # fmt: skip
 _MOST_OTHERWISE = 8
 _MOST_FILES = 10
+_MOST_UNCOMMITTED = 30
+_MOST_MESSAGES = 12
+_LONGEST_MESSAGE = 400
 _USERS_WORDS = "that the user typed"
 _PRIVATE = "about private work"
 _ASKED = "Asked: "
+_WITH_WIP = "of work in progress, committed with this handoff"
 _PROSE_SECTIONS = (sections.OBJECTIVE, sections.DROPPED_RULES)
 _EXACT = frozenset(("files", "check", "command", "link", "key", "deny files", "deny commands"))
 """Details that would be wrong with a part masked."""
@@ -58,6 +63,8 @@ class DraftInputs(NamedTuple):
     """Whether it will be written with no person looking."""
     constraints: Sequence[str] = ()
     """The instructions that the user typed to the session."""
+    tasks: Mapping[str, Task] = {}
+    """By the id of their work item."""
 
 
 class CheckpointDraft(NamedTuple):
@@ -68,12 +75,14 @@ class CheckpointDraft(NamedTuple):
     drafted: tuple[Entry, ...] = ()
     """The entries as the evidence gave them."""
     offers: tuple[Entry, ...] = ()
-    """Workarounds, which start in it, and decisions spotted in prompts, which start out of it."""
+    """Workarounds, which start in it, and the user's later words, which start out of it."""
     rules: tuple[str, ...] = ()
     """The ids of the rules in force that it counts, and does not copy."""
     private: Phrases = Phrases()
     prompts: Phrases = Phrases()
     """The user's words, if an agent is the writer."""
+    wip: tuple[str, ...] = ()
+    """The uncommitted files that will be committed with it."""
 
     @property
     def text(self) -> str:
@@ -99,6 +108,19 @@ class CheckpointDraft(NamedTuple):
         """As a handoff. With no name, it is for whoever takes it."""
         return self._composed(type="handoff", to=one_line(scrub(to or "", self.root), 200) or None)
 
+    def with_wip(self, paths: Sequence[str], left: Sequence[str]) -> "CheckpointDraft":
+        """Says which uncommitted files come with it, and which are `left` behind."""
+        kept = [
+            one
+            for one in self.checkpoint.entries
+            if not (is_uncommitted_list(one) or one.text.endswith(_WITH_WIP))
+        ]
+        text = f"{plural(len(paths), 'file')} {_WITH_WIP}"
+        listed = _uncommitted([path for path in left if not self.private.found_in(path)])
+        added = [*[Entry(sections.CODE, text, "observed")] * bool(paths), *listed]
+        entries = _holding(self.checkpoint, added, self.root).entries
+        return self._composed(entries=[*kept, *entries])._replace(wip=tuple(paths))
+
     def edited(self, text: str) -> "CheckpointDraft":
         """A line that is gone is not shared, and a reworded one renames its item."""
         if not text.strip():
@@ -108,6 +130,10 @@ class CheckpointDraft(NamedTuple):
 
     def _composed(self, **fields: Any) -> "CheckpointDraft":
         return self._replace(checkpoint=composed(self.checkpoint._replace(**fields)))
+
+
+def is_uncommitted_list(entry: Entry) -> bool:
+    return entry.section == sections.CODE and "uncommitted" in entry.text
 
 
 def opening_message(checkpoint: Checkpoint) -> str:
@@ -134,11 +160,14 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     ]
     account, decided = (_unwritten(some, inputs.items) for some in (account, decided))
     typed = _unwritten(typed, chosen.get(sections.CONSTRAINTS, ()))
+    lead = next(iter(chosen.get(sections.OBJECTIVE, ())), None)
+    task = inputs.tasks.get(lead.id) if lead else None
+    later = [entry for entry in typed if not _is_in_request(entry.text, inputs)]
     prompts = Phrases()
     if inputs.by_agent:
         prompts = prompt_phrases(_users_words(inputs, said))
         left_out[_USERS_WORDS] += len(typed)
-        typed, decided = [], []
+        typed, decided, later, task = [], [], [], None
         chosen[sections.OBJECTIVE] = list(map(_unquoted, chosen.get(sections.OBJECTIVE, ())))
     if any(entry.section == sections.HYPOTHESIS for entry in account):
         chosen.pop(sections.HYPOTHESIS, None)
@@ -150,7 +179,7 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
             for item in items
             if not _is_in_repo(item)
         ),
-        *typed,
+        *(entry for entry in typed if entry not in later),
         *_done(inputs, said.summary),
         *_checks(inputs),
         *_warning_signs(inputs),
@@ -165,9 +194,12 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     left_out[_PRIVATE] += len(entries) - len(shareable)
     entries = [_without_prompts(entry, prompts) for entry in _capped(shareable, left_out)]
     entries += _counts(left_out, len(rules))
+    unticked = [*decided, *later]
+    if task and blank.type == "handoff":
+        unticked += _later_messages(task, {wording(entry.text) for entry in unticked})
     offers = [
         *(entry for entry in entries if entry.section == sections.WORKAROUNDS),
-        *_without_private(decided, private, inputs),
+        *_without_private(unticked, private, inputs),
     ]
     checkpoint = _holding(blank, entries, root)
     # As they read back from markdown, so that they equal the entries that they become.
@@ -176,6 +208,24 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     return CheckpointDraft(
         checkpoint, root, checkpoint.entries, offered, rule_ids, private, prompts
     )
+
+
+def _is_in_request(text: str, inputs: DraftInputs) -> bool:
+    """A task's opening request travels anyway. What the user said later waits for a tick."""
+    requests = (task.request.text for task in inputs.tasks.values() if task.request)
+    return any(wording(text) in wording(request) for request in requests)
+
+
+def _later_messages(task: Task, offered: Collection[str]) -> list[Entry]:
+    """Oldest first, with each answer after its question."""
+    texts = dict.fromkeys(
+        as_decision(one.question, one.text)
+        if one.question
+        else one_line(one.text, _LONGEST_MESSAGE)
+        for one in sorted((*task.said, *task.answers), key=lambda one: one.time)
+    )
+    new = [Entry(sections.SAID, text) for text in texts if wording(text) not in offered]
+    return new[-_MOST_MESSAGES:]
 
 
 def _holding(blank: Checkpoint, entries: list[Entry], root: str) -> Checkpoint:
@@ -318,7 +368,12 @@ def _warning_signs(inputs: DraftInputs) -> Iterator[Entry]:
             if signal.reason == "loop":
                 yield Entry(sections.LOOPS, f"{signal.detail} ×{signal.amount}", "observed")
             elif signal.reason == "rule-dropped":
-                text = "A limit that the user had set" if inputs.by_agent else signal.detail
+                is_rule = any(
+                    item.kind == "rule" and item.status == "open" and item.title == signal.detail
+                    for item in inputs.items
+                )
+                quoted = not inputs.by_agent and (is_rule or _is_in_request(signal.detail, inputs))
+                text = signal.detail if quoted else "A limit that the user had set"
                 yield Entry(sections.DROPPED_RULES, text, "observed")
 
 
@@ -326,9 +381,14 @@ def _code(git_status: GitStatus, branch: str | None) -> Iterator[Entry]:
     if git_status.commit:
         where = f"On branch {branch}" if branch else "On no branch"
         yield Entry(sections.CODE, f"{where}, at commit {git_status.commit[:12]}", "observed")
-    if files := git_status.uncommitted:
+    yield from _uncommitted(git_status.uncommitted)
+
+
+def _uncommitted(files: Sequence[str]) -> Iterator[Entry]:
+    if files:
         text = f"{plural(len(files), 'uncommitted file')}, not in that commit"
-        yield Entry(sections.CODE, text, "observed", details=_files(files))
+        details = tuple(counted("files", files, _MOST_UNCOMMITTED))
+        yield Entry(sections.CODE, text, "observed", details=details)
 
 
 def _files(paths: Sequence[str]) -> tuple[tuple[str, str], ...]:

@@ -24,6 +24,7 @@ from cockpit.checkpoints.file_format import (
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.merged import MAIN_LINES, branch_of, main_lines
 from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.markdown.reader import read_item
 
@@ -43,6 +44,7 @@ class CheckpointRepository(NamedTuple):
     """By id, the full names of the branches that hold it."""
     answers: dict[str, list[Checkpoint]]
     problems: list[Problem]
+    main_lines: frozenset[str] = frozenset(MAIN_LINES)
 
     def find(self, prefix: str) -> Checkpoint:
         if prefix in self.checkpoints:
@@ -70,13 +72,62 @@ class CheckpointRepository(NamedTuple):
     def reviews(self, checkpoint: Checkpoint) -> list[Checkpoint]:
         return [one for one in self.answers.get(checkpoint.id, ()) if one.type == "review"]
 
-    def open_handoffs(self) -> list[Checkpoint]:
-        """Those that nobody has accepted, and that their author has not written again."""
-        newest: list[Checkpoint] = []
-        for one in reversed(self.checkpoints.values()):
-            if one.type == "handoff" and not any(_replaces(later, one) for later in newest):
-                newest.append(one)
-        return [one for one in reversed(newest) if not self.acceptances(one)]
+    def is_merged(self, checkpoint: Checkpoint) -> bool:
+        """Whether its file has reached a main line from its branch, as any kind of merge does."""
+        holders = map(branch_of, self.refs.get(checkpoint.id, ()))
+        return checkpoint.branch not in self.main_lines and not self.main_lines.isdisjoint(holders)
+
+    def after(self, checkpoint: Checkpoint) -> list[Checkpoint]:
+        """The checkpoints and handoffs that followed it on its branch, oldest first."""
+        return [
+            one
+            for one in self.checkpoints.values()
+            if one.branch == checkpoint.branch and one.tells_of_work
+            if time_of(one) > time_of(checkpoint)
+        ]
+
+    def open_handoffs(self, *, merged: bool = False) -> list[Checkpoint]:
+        """Those that are not accepted, written again or carried on by their receiver."""
+        return [
+            one
+            for one in self.checkpoints.values()
+            if one.type == "handoff" and not self.acceptances(one) and self.is_merged(one) == merged
+            if not any(self._replaces(later, one) for later in self.after(one))
+        ]
+
+    def standing_reviews(self) -> list[Checkpoint]:
+        """Until the work is merged, its reviewer changes their verdict, or an approval is old."""
+        found = []
+        for subject in self.checkpoints.values():
+            reviews = [] if self.is_merged(subject) else self.reviews(subject)
+            for place, one in enumerate(reviews, 1):
+                later = [
+                    other for other in reviews[place:] if same_person(other.person, one.person)
+                ]
+                if one.verdict == "approved":
+                    stands = not (later or self.is_answered(one))
+                else:
+                    stands = all(other.verdict != "approved" for other in later)
+                found += [one] * stands
+        return found
+
+    def is_answered(self, review: Checkpoint) -> bool:
+        """Whether the work that it is about has had a checkpoint since."""
+        subject = self.checkpoints.get(review.answers or "")
+        return subject is not None and any(
+            time_of(one) > time_of(review) and self._is_same_work(one, subject)
+            for one in self.after(subject)
+        )
+
+    def _is_same_work(self, later: Checkpoint, earlier: Checkpoint) -> bool:
+        """On a main line, people work side by side on different things."""
+        return earlier.branch not in self.main_lines or same_person(later.person, earlier.person)
+
+    def _replaces(self, later: Checkpoint, handoff: Checkpoint) -> bool:
+        if same_person(later.person, handoff.person):
+            return (later.type, later.to) == (handoff.type, handoff.to)
+        is_receiver = not handoff.to or is_addressed(later.person, handoff.to)
+        return is_receiver and self._is_same_work(later, handoff)
 
 
 def read_repository(
@@ -84,7 +135,7 @@ def read_repository(
     since: str = "",
     reader: Callable[[bytes, str], Checkpoint] = read_checkpoint,
 ) -> CheckpointRepository:
-    """Takes at most four git processes. Files named for a day before `since` are passed over."""
+    """Takes at most five git processes. Files named for a day before `since` are passed over."""
 
     def wanted(name: str) -> bool:
         return is_checkpoint_name(name) and name >= since
@@ -112,7 +163,8 @@ def read_repository(
         if checkpoint.answers:
             repository.answers.setdefault(checkpoint.answers, []).append(checkpoint)
     return repository._replace(
-        problems=list({one.path: one for one in repository.problems}.values())
+        problems=list({one.path: one for one in repository.problems}.values()),
+        main_lines=main_lines(checkout) if found else repository.main_lines,
     )
 
 
@@ -157,11 +209,6 @@ def read_file(folder: str, name: str, shown_folder: str = FOLDER) -> Checkpoint 
 
 def time_of(checkpoint: Checkpoint) -> float:
     return epoch(checkpoint.created) or 0.0
-
-
-def _replaces(later: Checkpoint, earlier: Checkpoint) -> bool:
-    same_way = (later.branch, later.to) == (earlier.branch, earlier.to)
-    return same_way and same_person(later.person, earlier.person)
 
 
 def _in_working_tree(

@@ -30,8 +30,10 @@ from cockpit.checkpoints.share import (
     Preview,
     Saved,
     check_can_commit,
+    default_branch_warning,
     preview,
     share,
+    work_in_progress,
 )
 from cockpit.evidence.wording import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
@@ -72,11 +74,19 @@ class Checkpoints:
         self._writer = CheckpointWriter(checkout, store, actor)
         self._publish = publish
 
-    def draft(self, session: str | None = None) -> CheckpointDraft:
+    def draft(self, session: str | None = None, *, handoff: bool = False) -> CheckpointDraft:
         """Writes nothing. It is about `session`, or else the latest one on this branch."""
         git_status = read_status(self._checkout)
         about = self._session_named(session) or self._latest_session(git_status)
-        return self._draft(self._writer.new("checkpoint"), about, git_status)
+        header = self._writer.new("handoff" if handoff else "checkpoint")
+        return self._draft(header, about, git_status)
+
+    def with_wip(self, draft: CheckpointDraft) -> CheckpointDraft:
+        """Sharing it will commit the uncommitted work too."""
+        return draft.with_wip(*work_in_progress(self._checkout, draft.private))
+
+    def commit_warning(self) -> str | None:
+        return default_branch_warning(self._checkout)
 
     def preview(self, draft: CheckpointDraft, *, commit: bool = False) -> Preview:
         return preview(self._writer, draft, commit=commit)
@@ -249,6 +259,7 @@ class Checkpoints:
             self._tracked_private_files(),
             by_agent=header.source == "agent",
             constraints=self._sync.typed_constraints(session.id) if session else (),
+            tasks=situation.tasks,
         )
         checkpoint = header._replace(
             commit=git_status.commit,

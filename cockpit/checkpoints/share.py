@@ -8,6 +8,7 @@ from cockpit.base.clock import iso
 from cockpit.base.encoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes, write_atomically
+from cockpit.base.redaction import redact
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.accepted_items import BINDING
 from cockpit.checkpoints.draft import CheckpointDraft
@@ -22,20 +23,23 @@ from cockpit.checkpoints.file_format import (
     new_id,
     title_of,
 )
-from cockpit.checkpoints.privacy import scrubbed_fields
+from cockpit.checkpoints.privacy import Phrases, scrubbed_fields
 from cockpit.checkpoints.records import Written, remember, shared_folder
-from cockpit.checkpoints.repository import Reach, read_repository, time_of
+from cockpit.checkpoints.repository import Reach, is_addressed, read_repository, time_of
 from cockpit.guards.context import unapproved_files
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_stand_in
 from cockpit.model.items import HYPOTHESIS, Item, differences, fields_of
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.merged import default_branch
 from cockpit.repo.porcelain import (
     GitStatus,
+    authors,
     commit_only,
     is_ignored,
     read_status,
     remotes,
     unpushed_commits,
+    untracked_files,
     who_am_i,
 )
 from cockpit.store.editor import Author
@@ -55,6 +59,7 @@ from cockpit.store.writer import Writer
 
 KEPT_OUT_OF_GIT = "git ignores .cockpit/, so this stays on this machine."
 MAKE_IT_SHARED = "`cockpit init` makes the folder ready to commit."
+_LARGEST_NEW_FILE = 1024 * 1024
 
 
 class Saved(NamedTuple):
@@ -174,6 +179,53 @@ def check_can_commit(checkout: Checkout) -> None:
         )
 
 
+def default_branch_warning(checkout: Checkout) -> str | None:
+    """For `--commit`. With no remote there is no push to be refused."""
+    branch = checkout.branch()
+    if not (branch and branch == default_branch(checkout) and remotes(checkout.root)):
+        return None
+    return (
+        f"A commit here goes to {branch}, the default branch, which may refuse your push: "
+        "if so, make a branch first, with `git switch -c NAME`."
+    )
+
+
+def work_in_progress(checkout: Checkout, private: Phrases) -> tuple[list[str], list[str]]:
+    """The uncommitted files to commit, and the new ones that need a `git add` first."""
+    root, uncommitted = checkout.root, read_status(checkout).uncommitted
+    new = untracked_files(root).intersection(uncommitted)
+    held = {path for path in new if private.found_in(path) or _may_be_secret(root, path)}
+    return [path for path in uncommitted if path not in held], sorted(held)
+
+
+def _may_be_secret(root: str, path: str) -> bool:
+    """So may what cannot be looked through: a large file, or another repo."""
+    if os.path.islink(full := os.path.join(root, path)):
+        return False
+    try:
+        text = (read_bytes(full, _LARGEST_NEW_FILE) or b"").decode(errors="replace")
+    except UnreadableError:
+        return True
+    return path.endswith("/") or redact(text) != text
+
+
+def unknown_recipient(checkout: Checkout, to: str | None) -> str | None:
+    """What to ask the author, if `to` matches nobody who has committed here."""
+    from difflib import get_close_matches  # start-up cost
+
+    people = {*authors(checkout.root), who_am_i(checkout)} if to and checkout.git_folder else None
+    if not (to and people) or any(is_addressed(person, to) for person in people):
+        return None
+    spellings = {
+        name.lower(): person.label
+        for person in sorted(people, key=lambda one: one.label)
+        for name in (person.label, *person.label.split()[:1], person.email or "")
+    }
+    near = get_close_matches(to.lower(), spellings, 1, 0.75)
+    advice = f"Did you mean {spellings[near[0]]}?" if near else "Is that their git name or address?"
+    return f"Git knows no author called {to} here, so it may wait for nobody. {advice}"
+
+
 # Shows what a checkpoint or a handoff will share, and then shares exactly that.
 
 _EDITABLE = (
@@ -199,6 +251,8 @@ class Preview(NamedTuple):
     also_committed: tuple[SharedFile, ...]
     """Cockpit's other changed files: settings, earlier checkpoints, removals."""
     warnings: tuple[str, ...]
+    wip: tuple[str, ...] = ()
+    """The project's own files that will be committed too."""
 
 
 class PreviewOutdatedError(CockpitError):
@@ -243,7 +297,12 @@ def preview(files: CheckpointWriter, draft: CheckpointDraft, *, commit: bool) ->
     return Preview(
         (SharedFile(checkpoint.path, file_text(checkpoint)), *shared),
         tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
-        (*_warnings(files, checkpoint, git_status), *_held_back(files, draft, git_status)),
+        (
+            *filter(None, [commit and default_branch_warning(files.checkout)]),
+            *_warnings(files, draft, git_status),
+            *_held_back(files, draft, git_status),
+        ),
+        draft.wip,
     )
 
 
@@ -269,7 +328,7 @@ def share(
     publish()
     if commit:
         others = _to_commit(files, draft, read_status(files.checkout))
-        return files.commit(checkpoint, others)
+        return files.commit(checkpoint, [*others, *draft.wip])
     return Saved(checkpoint, "local" if files.stays_local(checkpoint.path) else "not committed")
 
 
@@ -352,8 +411,9 @@ def _to_commit(files: CheckpointWriter, draft: CheckpointDraft, git_status: GitS
 
 
 def _warnings(
-    files: CheckpointWriter, checkpoint: Checkpoint, git_status: GitStatus
+    files: CheckpointWriter, draft: CheckpointDraft, git_status: GitStatus
 ) -> Iterator[str]:
+    checkpoint = draft.checkpoint
     root, partner = files.checkout.root, checkpoint.to or "Your partner"
     if files.checkout.git_folder is None:
         yield "This is not a git repo, so nothing carries the file to anyone."
@@ -364,9 +424,15 @@ def _warnings(
         yield f"Cockpit will not commit {path}: an agent's change to it waits for you to decide."
     if checkpoint.type != "handoff":
         return
-    if paths := git_status.uncommitted:
+    if question := unknown_recipient(files.checkout, checkpoint.to):
+        yield question
+    if paths := sorted(set(git_status.uncommitted).difference(draft.wip)):
         some = ", ".join(paths[:5]) + (", …" if len(paths) > 5 else "")
-        yield f"{partner} will not get {plural(len(paths), 'uncommitted file')}: {some}."
+        missing = f"{partner} will not get {plural(len(paths), 'uncommitted file')}: {some}."
+        if set(paths) <= set(work_in_progress(files.checkout, draft.private)[1]):
+            yield f"{missing} A new file that is large or may hold a secret needs `git add` first."
+        else:
+            yield f"{missing} `cockpit handoff --wip` commits the work too."
     if not remotes(root):
         yield "This repo has no remote to push to."
     elif commits := unpushed_commits(root):

@@ -22,7 +22,7 @@ from cockpit.checkpoints.review import (
 from cockpit.checkpoints.share import Preview, Saved
 from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
 from cockpit.evidence.session_notes import REQUEST
-from cockpit.model.checkpoints import Judgement
+from cockpit.model.checkpoints import CONSTRAINTS, SAID, Entry, Judgement
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.editor import require_person
 from cockpit.workspace.workspace import Workspace
@@ -64,7 +64,9 @@ def _checkpoint(options: Namespace) -> int | None:
 
 def _handoff(options: Namespace) -> int | None:
     workspace = open_workspace(options)
-    draft = workspace.checkpoints.draft().addressed_to(options.to)
+    draft = workspace.checkpoints.draft(handoff=True).addressed_to(options.to)
+    if options.wip:
+        options.commit, draft = True, workspace.checkpoints.with_wip(draft)
     return _edit_and_share(options, workspace, draft)
 
 
@@ -91,7 +93,7 @@ def _list(options: Namespace, workspace: Workspace) -> int:
 def _edit_and_share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
     draft = (draft.without_offers() if options.no_offers else draft).with_message(options.message)
     if not options.no_offers:
-        draft = _with_ticked_decisions(options, draft)
+        draft = _with_ticked_offers(options, draft)
     if not options.edit:
         return _share(options, workspace, draft)
     require_person(workspace.actor, "edit a checkpoint's draft")
@@ -99,19 +101,51 @@ def _edit_and_share(options: Namespace, workspace: Workspace, draft: CheckpointD
         return _share(options, workspace, draft.edited(text))
 
 
-def _with_ticked_decisions(options: Namespace, draft: CheckpointDraft) -> CheckpointDraft:
+def _with_ticked_offers(options: Namespace, draft: CheckpointDraft) -> CheckpointDraft:
     """`--yes` agrees to the draft, and ticks nothing."""
     unticked = [offer for offer in draft.offers if not draft.includes(offer)]
     if unticked and (options.yes or options.dry_run or not sys.stdin.isatty()):
         tell(
-            f"Not shared: {plural(len(unticked), 'decision')} spotted in your prompts. "
-            "In a terminal, and without --yes, you are asked about each."
+            f"Not shared: {plural(len(unticked), 'line')} of your later messages and answers. "
+            "In a terminal, and without --yes, you choose among them."
         )
         return draft
+    messages = [offer for offer in unticked if offer.section == SAID]
     for offer in unticked:
-        if agreed(options, f'Share as a decision: "{offer.text}"?'):
+        what = "limit" if offer.section == CONSTRAINTS else "decision"
+        if offer not in messages and agreed(options, f'Share as a {what}: "{offer.text}"?'):
             draft = draft.toggled(offer)
+    for offer in _chosen(messages) if messages else ():
+        draft = draft.toggled(offer)
     return draft
+
+
+def _chosen(messages: list[Entry]) -> list[Entry]:
+    tell("You also said:")
+    numbered = {str(number): one for number, one in enumerate(messages, 1)}
+    for number, one in numbered.items():
+        tell(f"{number}. {one.text}")
+    while True:
+        print(
+            "Share which? Numbers, `all`, or Enter for none: ", end="", file=sys.stderr, flush=True
+        )
+        words = set(sys.stdin.readline().lower().replace(",", " ").split()) - {"n", "no", "none"}
+        if words == {"all"}:
+            return messages
+        if words <= numbered.keys():
+            return [one for number, one in numbered.items() if number in words]
+        tell(f"Give numbers from 1 to {len(messages)}.")
+
+
+def _may_commit(options: Namespace, workspace: Workspace) -> bool:
+    """For the commands that have no preview. With no terminal, it warns and goes on."""
+    if not (options.commit and (warning := workspace.checkpoints.commit_warning())):
+        return True
+    tell(f"Warning: {warning}")
+    if not sys.stdin.isatty() or agreed(options, "Commit here?"):
+        return True
+    tell("Nothing was written.")
+    return False
 
 
 def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> int | None:
@@ -125,9 +159,8 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
     checkpoint, reach = draft.checkpoint, None
     if not options.dry_run:
         verb = "Write and commit" if options.commit else "Write"
-        if not agreed(
-            options, f"{verb} {plural(len(shown.files + shown.also_committed), 'file')}?"
-        ):
+        count = len(shown.files + shown.also_committed) + len(shown.wip)
+        if not agreed(options, f"{verb} {plural(count, 'file')}?"):
             tell("Nothing was written.")
             return 1
         saved = workspace.checkpoints.share(draft, commit=options.commit, seen=shown)
@@ -135,7 +168,7 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
         _report_saved(saved)
     if options.json:
         files = [file.path for file in shown.files]
-        extras = {"reach": reach, "files": files, "warnings": shown.warnings}
+        extras = {"reach": reach, "files": files, "warnings": shown.warnings, "wip": shown.wip}
         show_json(checkpoint_json(checkpoint) | extras | {"opening": opening_message(checkpoint)})
     elif reach and checkpoint.type == "checkpoint":
         show(f"\nTo open a fresh session:\n\n{opening_message(checkpoint)}")
@@ -143,11 +176,16 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
 
 
 def _preview_text(shown: Preview) -> str:
-    return "\n".join(f"==> {one.path}\n{one.text}" for one in shown.files + shown.also_committed)
+    texts = [f"==> {one.path}\n{one.text}" for one in shown.files + shown.also_committed]
+    wip = ["==> Work in progress, committed too", *map(one_line, shown.wip)] * bool(shown.wip)
+    return "\n".join((*texts, *wip))
 
 
-def _accept(options: Namespace) -> None:
-    accepted = open_workspace(options).checkpoints.accept(options.id, commit=options.commit)
+def _accept(options: Namespace) -> int | None:
+    workspace = open_workspace(options)
+    if not _may_commit(options, workspace):
+        return 1
+    accepted = workspace.checkpoints.accept(options.id, commit=options.commit)
     subject, saved = accepted.subject, accepted.acceptance
     if options.json:
         extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}
@@ -157,6 +195,7 @@ def _accept(options: Namespace) -> None:
     done = "You had already accepted" if accepted.again else "Accepted"
     tell(f"{done} {subject.id}, with {plural(len(accepted.items), 'item')} for your agent's brief.")
     _report_saved(saved)
+    return None
 
 
 def _drafting_options(parser: ArgumentParser) -> None:
@@ -165,7 +204,9 @@ def _drafting_options(parser: ArgumentParser) -> None:
     parser.add_argument("--edit", action="store_true", help="open the draft in $EDITOR first")
     parser.add_argument("--dry-run", action="store_true", help="only show what would be shared")
     parser.add_argument(
-        "--no-offers", action="store_true", help="leave out workarounds, and offer no decisions"
+        "--no-offers",
+        action="store_true",
+        help="leave out workarounds, and offer none of your words",
     )
 
 
@@ -182,6 +223,9 @@ def _checkpoint_options(parser: ArgumentParser) -> None:
 
 def _handoff_options(parser: ArgumentParser) -> None:
     parser.add_argument("--to", metavar="NAME", help="a name, a first name, a handle or an address")
+    parser.add_argument(
+        "--wip", action="store_true", help="commit the uncommitted work too; implies --commit"
+    )
     _drafting_options(parser)
 
 
@@ -193,21 +237,22 @@ def _accept_options(parser: ArgumentParser) -> None:
 # review.
 
 
-def _review(options: Namespace) -> None:
+def _review(options: Namespace) -> int | None:
     folders = [os.path.join(options.folder, repo) for repo in options.repos] or [options.folder]
     if options.approve is not None:
-        _answer(options, folders, options.approve, "approved")
-    elif options.request_changes is not None:
-        _answer(options, folders, options.request_changes, "changes-requested")
-    elif options.message:
+        return _answer(options, folders, options.approve, "approved")
+    if options.request_changes is not None:
+        return _answer(options, folders, options.request_changes, "changes-requested")
+    if options.message:
         raise UsageError("-m goes with --approve or --request-changes.")
-    elif options.commit:
+    if options.commit:
         if options.show is not None or folders[1:]:
             raise UsageError("--commit by itself takes one repo, and no --show.")
         options.folder = folders[0]
-        _report_answer(
-            options, open_workspace(options, catch_up=False).checkpoints.commit_answers()
-        )
+        workspace = open_workspace(options, catch_up=False)
+        if not _may_commit(options, workspace):
+            return 1
+        _report_answer(options, workspace.checkpoints.commit_answers())
     elif options.show is not None:
         checkpoint = find_checkpoint(folders, options.show)[1]
         if options.json:
@@ -218,6 +263,7 @@ def _review(options: Namespace) -> None:
         _open_screen(options, folders)
     else:
         _look_back(options, folders)
+    return None
 
 
 def _open_screen(options: Namespace, folders: list[str]) -> None:
@@ -243,13 +289,16 @@ def _look_back(options: Namespace, folders: list[str]) -> None:
         tell("This is as of the last fetch. Pass --fetch to get what has been pushed since.")
 
 
-def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> None:
+def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> int:
     options.folder, subject = find_checkpoint(folders, prefix)
     workspace = open_workspace(options, catch_up=False)
+    if not _may_commit(options, workspace):
+        return 1
     saved = workspace.checkpoints.write_review(
         subject.id, verdict, options.message, commit=options.commit
     )
     _report_answer(options, saved)
+    return 0
 
 
 def _report_answer(options: Namespace, saved: Saved) -> None:

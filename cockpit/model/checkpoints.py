@@ -10,6 +10,7 @@ Basis = Literal["observed", "claimed", "stated"]
 Judgement = Literal["approved", "changes-requested"]
 
 OBJECTIVE = "Objective"
+SAID = "Said later"
 NEXT_STEP = "Next step"
 CONSTRAINTS = "Constraints"
 DONE = "Done"
@@ -26,8 +27,8 @@ DROPPED_RULES = "Dropped by a summary"
 CODE = "Code"
 LEFT_OUT = "Left out"
 SECTIONS = (
-    OBJECTIVE, NEXT_STEP, FAILURES, GAPS, LOOPS, DROPPED_RULES, CONSTRAINTS, QUESTIONS, HYPOTHESIS,
-    DEAD_ENDS, WORKAROUNDS, DECISIONS, CHECKS, DONE, CODE, LEFT_OUT,
+    OBJECTIVE, SAID, NEXT_STEP, FAILURES, GAPS, LOOPS, DROPPED_RULES, CONSTRAINTS, QUESTIONS,
+    HYPOTHESIS, DEAD_ENDS, WORKAROUNDS, DECISIONS, CHECKS, DONE, CODE, LEFT_OUT,
 )  # fmt: skip
 
 ANSWERS = "In answer to"

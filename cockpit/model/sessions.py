@@ -20,6 +20,7 @@ Reason = Literal[
     "review-waiting",
     "proposal",
     "rule-lost",
+    "approved",
 ]
 
 

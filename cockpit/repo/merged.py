@@ -22,6 +22,28 @@ class Fates(NamedTuple):
     renamed: dict[str, str]
 
 
+def default_branch(checkout: Checkout) -> str | None:
+    """The remote's, or else the first of the usual names that exists."""
+    if name := _remote_default(checkout):
+        return name
+    branches = checkout.branches() or frozenset()
+    return next((name for name in MAIN_LINES if name in branches), None)
+
+
+def main_lines(checkout: Checkout) -> frozenset[str]:
+    return frozenset(filter(None, (*MAIN_LINES, _remote_default(checkout))))
+
+
+def _remote_default(checkout: Checkout) -> str | None:
+    target = git_text(checkout.root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
+    return target and branch_of(target)
+
+
+def branch_of(ref: str) -> str:
+    """Without `refs/heads/`, or `refs/remotes/` and the remote."""
+    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+
+
 def refs_stamp(checkout: Checkout) -> str:
     """Changes when `branch_fates` may. It runs no git."""
     if not checkout.common_folder:
@@ -43,7 +65,7 @@ def branch_fates(checkout: Checkout, branches: Collection[str]) -> Fates:
     every: list[tuple[str, str]] = []
     main_lines = set(MAIN_LINES)
     for ref, commit, *target in map(str.split, (listed or "").splitlines()):
-        name = ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+        name = branch_of(ref)
         main_lines.update(one.split("/", 3)[-1] for one in target)
         tips.setdefault(name, commit)
         every.append((name, commit))

@@ -64,6 +64,23 @@ def who_am_i(checkout: Checkout) -> Person:
     return Person(values.get("user.name") or None, values.get("user.email") or None)
 
 
+def authors(root: str) -> set[Person]:
+    """Of the recent commits on any branch."""
+    log = git_text(root, "log", "--branches", "--remotes", "-20000", "--format=%an%x00%ae")
+    return {Person(*line.split("\0")[:2]) for line in (log or "").splitlines()}
+
+
+def untracked_files(root: str) -> set[str]:
+    return set(
+        os.fsdecode(run_git(root, "ls-files", "-zo", "--exclude-standard") or b"").split("\0")
+    )
+
+
+def changed_between(root: str, old: str, new: str) -> set[str]:
+    names = run_git(root, "diff", "--name-only", "-z", "--end-of-options", old, new, "--")
+    return set(os.fsdecode(names or b"").split("\0")) - {""}
+
+
 def identity_paths(checkout: Checkout) -> list[str]:
     """The files that usually hold `user.name` and `user.email`."""
     home = os.path.expanduser("~")
@@ -105,7 +122,7 @@ def remotes(root: str) -> list[str]:
 
 def fetch(root: str) -> str | None:
     """Why it failed, if it did."""
-    worked, output = run_git_as_user(root, "fetch", "--all", "--quiet")
+    worked, output = run_git_as_user(root, "fetch", "--all", "--prune", "--quiet")
     return None if worked else quote(output, 300)
 
 

@@ -62,13 +62,16 @@ def bullet(entry: Entry, sign: str = "-", style: str = QUIET) -> Paragraph:
     return Paragraph(styled(entry.text) + basis, styled(f"{sign} ", style))
 
 
-def _warnings(texts: Iterable[str]) -> list[Paragraph]:
+def warning_lines(texts: Iterable[str]) -> list[Paragraph]:
     return [Paragraph(styled(text, WARN), styled("! ", f"bold {WARN}")) for text in texts]
 
 
 def preview_page(checkpoint: Checkpoint, shown: Preview) -> list[Paragraph]:
     """First as it reads, and then each file to the letter."""
-    lines = _warnings(shown.warnings) + contents(checkpoint)
+    lines = warning_lines(shown.warnings)
+    if shown.wip:
+        lines += [*heading("Work in progress, committed too"), *map(paragraph, shown.wip)]
+    lines += contents(checkpoint)
     files = shown.files + shown.also_committed
     lines += [BLANK, paragraph(f"The {plural(len(files), 'file')}, to the letter", STRONG)]
     for file in files:
@@ -81,7 +84,7 @@ def saved_page(saved: Saved) -> list[Paragraph]:
     lines = [
         Paragraph(styled(checkpoint.path), styled("✓ ", GOOD)),
         paragraph(_WHAT_IS_LEFT[saved.reach], WARN if saved.reach.startswith("not") else QUIET),
-        *_warnings(saved.warnings),
+        *warning_lines(saved.warnings),
     ]
     if checkpoint.type == "checkpoint":
         lines += [BLANK, paragraph("To open a fresh session", f"bold {ACCENT}")]

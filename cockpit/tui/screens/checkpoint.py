@@ -8,14 +8,14 @@ from textual.binding import Binding
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.checkpoints.accept import Accepted
-from cockpit.checkpoints.draft import CheckpointDraft, opening_message
+from cockpit.checkpoints.draft import CheckpointDraft, is_uncommitted_list, opening_message
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.repository import Reach, time_of
 from cockpit.checkpoints.review import find_checkpoint
 from cockpit.checkpoints.share import Preview, PreviewOutdatedError, Saved
 from cockpit.evidence.session_notes import REQUEST
-from cockpit.model.checkpoints import Checkpoint
+from cockpit.model.checkpoints import SAID, Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Prompt
 from cockpit.tui.backend import Controller
@@ -26,6 +26,7 @@ from cockpit.tui.present.checkpoints import (
     contents,
     preview_page,
     saved_page,
+    warning_lines,
 )
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.panes import PaneSpec, hold_page, hold_row, prompt_row
@@ -39,6 +40,7 @@ from cockpit.tui.screens.form import COMMIT, Checklist, Field, FieldSpec, Sheet,
 
 _TO = FieldSpec("to", "To", (), "a name or an address; empty for anyone")
 _NOTE = FieldSpec("note", "Note", (), "a few words of your own, if you like")
+_WIP = Tick("wip", "Commit the uncommitted work too", on=False)
 
 
 class CheckpointSheet(Sheet[Saved]):
@@ -64,7 +66,7 @@ class CheckpointSheet(Sheet[Saved]):
             page=[paragraph("Drafting from the evidence…", QUIET)],
         )
         self.page.title = "What is shared"
-        self._session = session
+        self._session, self._handoff = session, handoff
         self._choices = ui.checkpoint_edits.get(self.draft_name, DraftEdits())
         self._base: CheckpointDraft | None = None
         self._shown: tuple[CheckpointDraft, bool] | None = None
@@ -80,6 +82,10 @@ class CheckpointSheet(Sheet[Saved]):
         if (ends := self._ends_of_turns()) - self._turns_ended:
             self._turns_ended = ends
             self.ui.spawn(self._update(afresh=True))
+
+    @property
+    def commit(self) -> bool:
+        return super().commit or _WIP.key in self.ticks.ticked
 
     def _ends_of_turns(self) -> set[tuple[str, float | None]]:
         sessions = self.ui.state.overview.sessions
@@ -111,7 +117,7 @@ class CheckpointSheet(Sheet[Saved]):
         before = self._base
         if self._base is None or afresh:
             self._base = await self.ui.backend.ask(
-                lambda ws: ws.checkpoints.draft(session=self._session)
+                lambda ws: ws.checkpoints.draft(self._session, handoff=self._handoff)
             )
             # The draft stays about one session, even if another becomes the latest meanwhile.
             self._session = self._base.checkpoint.session
@@ -124,7 +130,10 @@ class CheckpointSheet(Sheet[Saved]):
                 f"✓ {plural(len(added), 'line')} of the agent's reply joined the draft.", GOOD
             )
         self._read_choices()
-        return self._choices.applied_to(self._base)
+        draft = self._choices.applied_to(self._base)
+        if _WIP.key not in self.ticks.ticked:
+            return draft
+        return await self.ui.backend.ask(lambda ws: ws.checkpoints.with_wip(draft))
 
     async def _update(self, *, afresh: bool = False) -> None:
         """Of the calls that queue up while someone types, only the first has anything to do."""
@@ -147,11 +156,15 @@ class CheckpointSheet(Sheet[Saved]):
 
     def _offer(self, draft: CheckpointDraft) -> None:
         offers = [
-            Tick(one.text, f"{one.section[:-1]}: {one.detail('workaround') or one.text}", shared)
+            Tick(one.text, f"{label}: {one.detail('workaround') or one.text}", shared)
             for one in draft.offers
+            for label in ["You said" if one.section == SAID else one.section[:-1]]
             for shared in [self._choices.wants(one, draft)]
         ]
-        self.ticks.set_ticks([COMMIT._replace(on=self.commit), *offers])
+        has_wip = self._handoff and self._base and any(map(is_uncommitted_list, self._base.drafted))
+        switches = [COMMIT, _WIP] if has_wip else [COMMIT]
+        ticked = self.ticks.ticked
+        self.ticks.set_ticks([*(one._replace(on=one.key in ticked) for one in switches), *offers])
 
     async def _write(self) -> Saved:
         async with self._drafting:
@@ -333,7 +346,9 @@ async def _accept_checkpoint(board: Board, checkpoint_id: str) -> None:
             lambda ws: ws.checkpoints.accept(subject.id, commit=sheet.commit)
         )
 
+    warning = await ui.backend.ask(lambda ws: ws.checkpoints.commit_warning())
     page = [*byline(subject, ui.state.overview.now), *contents(subject)]
+    page[2:2] = warning_lines(filter(None, [warning]))
     sheet = Sheet(ui, f"Accept this {subject.type}?", "accept", act, ticks=[COMMIT], page=page)
     if board.can_open_dialog and (accepted := await sheet.outcome()):
         title = f"Accepted: {plural(len(accepted.items), 'item')} for the brief"
