@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import (
-    RULES,
     TASK,
     BriefPage,
     Section,
@@ -199,7 +198,7 @@ def _fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "
     """`frame` is the text that will surround the page; `warning` joins it if a rule is cut."""
     situation = focus.situation
     size = HOOK_BYTES - _size(frame + warning) if situation.for_hook else float("inf")
-    fitter = _Fitter(focus, _Budget(situation.budget - estimate(frame), size))
+    fitter = _Fitter(ranked, focus, _Budget(situation.budget - estimate(frame), size))
     rules = [item for item in ranked if item.kind == "rule"]
     lead = [item for item in ranked if focus.leads(item)]
     others = [item for item in ranked if item.kind != "rule" and not focus.leads(item)]
@@ -241,7 +240,8 @@ class _Budget:
 
 
 class _Fitter:
-    def __init__(self, focus: Focus, room: _Budget) -> None:
+    def __init__(self, ranked: Sequence[Item], focus: Focus, room: _Budget) -> None:
+        self._ranked = ranked
         self.focus = focus
         self.room = room
         self.lines: dict[str, str] = {}
@@ -259,7 +259,7 @@ class _Fitter:
         ending = f"\n\n{check}" if check else ""
         record = None
         if item is self.focus.quoted:
-            record = record_of(item, self.focus.situation, self.placed.get(RULES, ()))
+            record = record_of(item, self.focus.situation, self._ranked)
         below = record.text(self._extent) if record else ""
         if not self.room.take(heading + text + below + ending, overrun=item.kind == "rule"):
             return False

@@ -183,11 +183,15 @@ class Briefs:
     def _tasks(self, items: Sequence[Item], session: str | None) -> dict[str, Task]:
         """Of the newest open work, and of whatever else its sessions and this one did."""
         work = [item for item in items if item.kind == "work" and item.key]
-        sessions = {session, *(item.session for item in work if item.live)} - {None}
-        wanted = [item for item in work if item.live or item.session in sessions]
-        branch = self._checkout.branch()
+        wanted = [item for item in work if item.live or (session and item.session == session)]
+        branch, files = self._checkout.branch(), self._sync.tasks
         wanted.sort(key=lambda one: (bool(one.picked), one.branch == branch, one.seen or ""))
-        return {item.id: task for item in wanted[-_MOST_TASKS:] if (task := self._sync.task(item))}
+        tasks = {item.id: task for item in wanted[-_MOST_TASKS:] if (task := self._sync.task(item))}
+        sessions = filter(None, (*(item.session for item in wanted[-2:]), session))
+        keys = dict.fromkeys(t.task for name in dict.fromkeys(sessions) for t in files.turns(name))
+        known = {task.key for task in tasks.values()}
+        missing = [key for key in keys if key not in known][-_MOST_TASKS:]
+        return tasks | {key: task for key in missing if (task := files.get(key))}
 
     def _cleared_for(self, session: str | None) -> str | None:
         """No client names it, and some never say that it ended. It is the last to fall idle."""

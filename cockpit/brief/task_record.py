@@ -1,21 +1,22 @@
 """Quotes a task under its bullet: what was asked and said, what is left, and what was touched."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile, zip_longest
 from typing import NamedTuple, TypeVar
 
 from cockpit.base.clock import iso
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.render import SEPARATOR, code, inline, some_names, without_tags
-from cockpit.brief.select import wording
+from cockpit.brief.select import is_lesson, wording
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
 from cockpit.model.tasks import CheckRun, Task, Words
+from cockpit.model.tree import is_code
 
 LABELS = (
     "said before this task", "asked", "plan", "then said", "chose", "to do", "agent's last word",
     "client's recap", "agent's notes", "edited", "read", "commits", "pull request", "last check",
-    "edited before this task", "more",
+    "files before this task", "more",
 )  # fmt: skip
 """How the lines begin. HANDOFF.md's reader knows a quotation by them."""
 
@@ -28,6 +29,8 @@ _LEAST = 60
 """Fewer characters than this of a long text say nothing."""
 _SHORT = 300
 _RECENT = 8
+_NEARBY = 16
+_CHECKS = 4
 _CUT = " […] "
 _MARKUP = lazy_pattern(r"(?m)\*\*|^#{1,6} |^```\w*$|^[ |:-]{3,}$")
 # A closing tag, or one named as a client's own are, could end or imitate the brief's wrapper.
@@ -68,16 +71,18 @@ ESSENTIALS = (
 EXTRAS = (
     ("request", _ALL), ("latest_message", _ALL), ("message", _ALL), ("to_dos", _ALL),
     ("notes", _ALL), ("last_word", _ALL), ("plan", _ALL), ("commits", 3), ("edited", _ALL),
-    ("checks", _ALL), ("read", _ALL), ("commits", _ALL), ("earlier", _ALL),
+    ("checks", _ALL), ("read", _ALL), ("commits", _ALL), ("earlier", _ALL), ("nearby", _ALL),
 )  # fmt: skip
 
 
 class TaskRecord:
-    """`others` are tasks of the same sessions, and `rules` wordings that the brief has anyway."""
+    """`others` are recent tasks. What the rules and lessons in `beside` say is not repeated."""
 
     def __init__(
-        self, item: Item, task: Task, others: Sequence[Task] = (), rules: Container[str] = ()
+        self, item: Item, task: Task, others: Sequence[Task], beside: Sequence[Item]
     ) -> None:
+        rules = {wording(rule.title) for rule in beside if rule.kind == "rule"} | {"continue"}
+        self._lessons = {one.id: one.workaround or "" for one in beside if is_lesson(one)}
         self._item, self._task = item, task
         # A session that changes subject does not take back what it said, and may go on to amend it.
         sessions = set(task.sessions)
@@ -85,6 +90,8 @@ class TaskRecord:
         began = task.request.time if task.request else task.started
         later = [*task.said, *task.answers, *(one for one in aside if one.time > began)]
         self._messages = _in_order(later, rules)
+        if task.request and [one.text for one in self._messages[:1]] == [task.request.text]:
+            del self._messages[0]
         self._earlier = _in_order(
             [one for one in aside if one.time <= began and one.session == task.sessions[-1]], rules
         )
@@ -97,8 +104,8 @@ class TaskRecord:
             ),
             key=lambda one: one.last_active,
         )
-        nearby = dict.fromkeys(path for one in before[::-1] for path in one.edited[::-1])
-        self._nearby = [path for path in nearby if path not in task.edited + task.read][:_RECENT]
+        nearby = dict.fromkeys(path for one in before[::-1] for path in _files_in_turn(one))
+        self._nearby = [path for path in nearby if path not in task.edited + task.read][:_NEARBY]
         self._checks = _by_value(task, before)
         self._to_dos = [
             step.text
@@ -164,17 +171,21 @@ class TaskRecord:
         if unbroken and (earlier := _last(self._earlier, extent.earlier)):
             quoted = (_message(one, extent.message) for one in earlier)
             yield "said before this task", SEPARATOR.join(quoted)
+        clipped = any(len(one.text) > limit for one, limit in zip(shown, limits, strict=True))
+        asked = "asked" + " (possibly amended since)" * bool(missing or clipped)
         if task.request and extent.request:
-            clipped = any(len(one.text) > limit for one, limit in zip(shown, limits, strict=True))
-            label = "asked" + " (possibly amended since)" * bool(missing or clipped)
             is_title = task.request.text == self._item.title
-            yield label, "as titled" if is_title else _users(task.request.text, extent.request)
+            yield asked, "as titled" if is_title else _users(task.request.text, extent.request)
         if task.plan and extent.plan:
             worth_it = extent.plan > min(_LEAST, len(task.plan.gist))
             gist = _agents(task.plan.gist, extent.plan) if worth_it else ""
             where = f"in {code(task.plan.path)}" if task.plan.path else ""
             title = without_tags(inline(task.plan.title, 200))
-            yield "plan (approved)", SEPARATOR.join(filter(None, (title, where, gist)))
+            about = SEPARATOR.join(filter(None, (title, where, gist)))
+            if task.request:
+                yield "plan (approved)", about
+            else:
+                yield asked, f"to implement the following plan: {about}"
         if shown:
             left_out = f" ({plural(missing, 'older message')} left out)" if missing else ""
             only_answers = all(one.question for one in shown)
@@ -212,20 +223,24 @@ class TaskRecord:
         if read := _last(task.read, extent.read):
             yield "read", _paths(read[::-1])
         if nearby := self._nearby[: extent.nearby]:
-            yield "edited before this task", _paths(nearby)
+            yield "files before this task", _paths(nearby)
         if commits := _last(task.commits, extent.commits):
             subjects = (f"{(one.id or '')[:7]} {_agents(one.subject, 100)}" for one in commits)
             yield "commits", SEPARATOR.join(map(str.strip, subjects))
         if task.pull_request:
             yield "pull request", inline(task.pull_request, 200)
         if checks := sorted(self._checks[: extent.checks], key=lambda run: run.time):
-            yield "last check" + "s" * (len(checks) > 1), SEPARATOR.join(map(_check, checks))
+            yield "last check" + "s" * (len(checks) > 1), SEPARATOR.join(map(self._run, checks))
+
+    def _run(self, run: CheckRun) -> str:
+        taught = (name for name, cure in self._lessons.items() if f"`{run.command}`" in cure)
+        lesson = next(taught, None)
+        return _check(run, lesson and f"what worked in {inline(lesson)}")
 
 
-def record_of(item: Item, situation: Situation, rules: Sequence[Item] = ()) -> TaskRecord:
+def record_of(item: Item, situation: Situation, beside: Sequence[Item] = ()) -> TaskRecord:
     others = [task for item_id, task in situation.tasks.items() if item_id != item.id]
-    said_anyway = {wording(rule.title) for rule in rules}
-    return TaskRecord(item, situation.tasks[item.id], others, said_anyway)
+    return TaskRecord(item, situation.tasks[item.id], others, beside)
 
 
 def in_full(task: Task) -> dict[str, list[str]]:
@@ -265,8 +280,13 @@ def _in_order(words: Sequence[Words], rules: Container[str]) -> list[Words]:
     return sorted(kept, key=lambda one: one.time)
 
 
+def _files_in_turn(task: Task) -> Iterator[str]:
+    """Newest first, an edited one and then one that was read."""
+    return filter(None, chain(*zip_longest(task.edited[::-1], task.read[::-1])))
+
+
 def _by_value(task: Task, before: Sequence[Task]) -> list[CheckRun]:
-    """Newest first, but another kind of check comes before one more run of the same kind."""
+    """Newest first, and one of each kind, apart from runs that failed."""
     inherited = [
         run._replace(changed_since=tuple(dict.fromkeys(run.changed_since + task.edited)))
         for one in before
@@ -277,9 +297,9 @@ def _by_value(task: Task, before: Sequence[Task]) -> list[CheckRun]:
     for run in (*task.checks[::-1], *inherited[::-1]):
         words = run.command.rpartition("&& ")[2].split()
         kind = tuple(takewhile(_PLAIN_WORD.fullmatch, words)) or tuple(words[:1])
-        if firsts.setdefault(kind, run) is not run and run in task.checks:
+        if firsts.setdefault(kind, run) is not run and run.outcome == "failed":
             repeats.append(run)
-    return [*firsts.values(), *repeats]
+    return [*firsts.values(), *(run for run in repeats if run in task.checks)][:_CHECKS]
 
 
 def _last(entries: Sequence[_T], count: int) -> Sequence[_T]:
@@ -317,10 +337,8 @@ def _paths(paths: Sequence[str]) -> str:
     return ", ".join(code(path, 160) for path in paths)
 
 
-def _check(run: CheckRun) -> str:
-    text = f"{code(run.command, 160)} {_OUTCOMES[run.outcome]}"
-    if run.changed_since:
-        verb = "has" if len(run.changed_since) == 1 else "have"
-        names = [one_line(path).rpartition("/")[2] for path in run.changed_since[::-1]]
-        text += f"; {some_names(names, 1)} {verb} changed since"
+def _check(run: CheckRun, name: str | None = None) -> str:
+    text = f"{name or code(run.command, 160)} {_OUTCOMES[run.outcome]}"
+    if changed := [path.rpartition("/")[2] for path in run.changed_since[::-1] if is_code(path)]:
+        text += f"; {some_names(changed, 1)} {'have' if changed[1:] else 'has'} changed since"
     return text

@@ -51,7 +51,7 @@ class Situation(NamedTuple):
     new_subject: bool = False
     """Whether `task` has a subject of its own, as "continue" has not."""
     tasks: Mapping[str, Task] = {}
-    """What the logs said of recent work items, by id."""
+    """What the logs said of recent work, by its item's id, or by its key once it is finished."""
     live_sessions: frozenset[str] = frozenset()
     files_in_play: tuple[str, ...] = ()
     relevance: Mapping[str, float] = {}

@@ -127,7 +127,7 @@ def test_a_new_subject_keeps_the_sessions_earlier_words_files_and_checks():
     tasks = {"w-1": GIFTS, "w-2": search._replace(sessions=("s1",), last_active=NOW)}
     text = told(GIFTS, item("w-2", session="s1"), tasks=tasks)
     assert 'nie Redis"\n  - asked: "Add an index"' in text
-    assert "edited before this task: `shop/gift.py`" in text
+    assert "files before this task: `shop/gift.py`, `shop/ledger.py`" in text
     assert "`pytest -q` passed; `index.py` and 1 more have changed since" in text
     tasks["w-2"] = tasks["w-2"]._replace(sessions=("s2",))
     assert "Redis" not in told(GIFTS, item("w-2", session="s2"), tasks=tasks)
@@ -155,8 +155,10 @@ def test_a_long_task_leaves_room_for_rules_and_failures():
 
 
 def test_one_cure_for_two_errors_is_told_once():
-    lesson = {"status": "closed", "tags": (LESSON,), "workaround": "PYTHONPATH=src pytest"}
-    assert brief(item("f-1", **lesson), item("f-2", **lesson)).text.count("PYTHONPATH") == 1
+    lesson = {"status": "closed", "tags": (LESSON,), "workaround": "Use `PYTHONPATH=src pytest`"}
+    task = GIFTS._replace(checks=(CheckRun("PYTHONPATH=src pytest", "passed"),))
+    text = told(task, item("f-1", **lesson), item("f-2", **lesson))
+    assert text.count("PYTHONPATH") == 1 and "last check: what worked in f-2 passed" in text
 
 
 ODD = st.lists(

@@ -26,7 +26,27 @@ def test_every_kind_of_start_catches_up_and_gets_the_brief(shop, log, source):
     log.prompt().bash("pytest -q", FAILING, 1).edit("shop/tax.py")
     brief = told_at_start(shop, source=source)
     assert all(words in brief for words in ("EU regions only", "test_discount", "shop/tax.py"))
-    assert shop.read(".cockpit/HANDOFF.md").startswith(brief)
+    # The session that holds the task is still at work, so only the file quotes it.
+    assert "asked:" not in brief and "asked:" in shop.read(".cockpit/HANDOFF.md")
+
+
+def test_a_clear_brings_the_task_though_the_client_reported_no_end(shop, log):
+    log.prompt("Add gift cards to the cart.").edit("shop/tax.py").reply("How is this?")
+    log.prompt("no f-strings in error messages").reply("Mind the ledger lock.")
+    brief = told_at_start(shop, "next", "clear")
+    assert "no f-strings" in brief and "ledger lock" in brief and "live session" not in brief
+    assert "no f-strings" not in told_at_prompt(shop, "continue", "next")
+    item = shop.json("list", "work")[0]["id"]
+    assert "no f-strings in error messages" in shop.cockpit("show", item).stdout
+    assert shop.json("show", item)["task"]["Asked"] == ["Add gift cards to the cart."]
+
+
+@pytest.mark.parametrize(("prompt", "given"), [("continue", 1), ("Speed up product search.", 0)])
+def test_a_live_sessions_task_goes_to_another_only_if_that_continues(shop, log, prompt, given):
+    log.prompt("Add gift cards to the cart.").edit("shop/tax.py").reply("Mind the ledger lock.")
+    assert "ledger lock" not in told_at_start(shop, "next")
+    assert told_at_prompt(shop, prompt, "next").count("ledger lock") == given
+    assert "ledger lock" not in told_at_prompt(shop, "continue", "next")
 
 
 def test_the_brief_follows_where_the_session_began_and_not_the_agents_cd(shop, log, tmp_path):
