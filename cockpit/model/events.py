@@ -66,6 +66,30 @@ class TurnEnded(NamedTuple):
     interrupted: bool = False
 
 
+Need = Literal["permission", "answer", "limit", "error"]
+
+
+class Blocked(NamedTuple):
+    """The agent cannot go on without the person. Its next step shows that it has."""
+
+    need: Need
+
+
+class Limit(NamedTuple):
+    """One of the account's usage limits."""
+
+    name: str
+    used_percent: float
+    resets_at: float | None = None
+
+
+class UsageReported(NamedTuple):
+    """The client's own figures. Each limit replaces the one of its name."""
+
+    limits: tuple[Limit, ...] = ()
+    cost_usd: float | None = None
+
+
 CommandState = Literal["finished", "running", "refused", "interrupted"]
 
 
@@ -200,6 +224,8 @@ Happening = (
     | Recapped
     | PlanApproved
     | PullRequestLinked
+    | Blocked
+    | UsageReported
 )
 
 

@@ -1,9 +1,9 @@
 """A session as it stands, and the moments in it that deserve a person's attention."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from cockpit.model.events import Step
+from cockpit.model.events import Limit, Need, Step
 
 Reason = Literal[
     "context",
@@ -20,6 +20,7 @@ Reason = Literal[
     "review-waiting",
     "proposal",
     "rule-lost",
+    "limit",
     "approved",
 ]
 
@@ -45,6 +46,17 @@ class Context(NamedTuple):
     """The share of the window in use, from a client that gives that instead of tokens."""
 
 
+State = Literal["working", "finished", "ended", "unknown"] | Need
+Concern = Literal["unbacked", "looping", "full"]
+
+
+class Terminal(NamedTuple):
+    """Where a client runs in tmux: `tmux -S socket select-pane -t pane`."""
+
+    socket: str
+    pane: str
+
+
 class Session(NamedTuple):
     agent: str
     id: str
@@ -64,7 +76,48 @@ class Session(NamedTuple):
     worktree: str | None = None
     """Its folder's name, for a session in another worktree of the clone."""
     ended: bool = False
-    """Whether the user has left or cleared it."""
+    """Whether the user has left or cleared it, or its client has gone."""
+    state: State = "unknown"
+    since: float | None = None
+    """When that state began."""
+    needs: Need | None = None
+    """The state again, if the session cannot go on without the person."""
+    repo: str = ""
+    """The name of the clone's main folder."""
+    folder: str = ""
+    """The top of its worktree."""
+    task: str | None = None
+    failures: int = 0
+    gaps: int = 0
+    """These two count what is open in its worktree, apart from other live sessions' own."""
+    concern: Concern | None = None
+    """A claim that nothing backs, a loop, or a context that is nearly full."""
+    cost_usd: float | None = None
+    limits: tuple[Limit, ...] = ()
+    terminal: Terminal | None = None
+
+
+def need_rank(session: Session) -> int:
+    """0 is blocked on the person. Up to 3, the session waits for them or should be looked at."""
+    finished = session.state == "finished"
+    if session.needs:
+        return 0
+    if session.ended:
+        return 6
+    if finished and (session.concern == "unbacked" or session.failures or session.gaps):
+        return 1
+    if session.concern in ("looping", "full"):
+        return 2
+    return 3 if finished else 4 if session.state == "working" else 5
+
+
+def by_need(sessions: Iterable[Session]) -> list[Session]:
+    """Of the blocked, the longest wait comes first. Of the rest, the newest session does."""
+
+    def order(one: Session) -> tuple[int, float, str]:
+        return need_rank(one), (one.since or 0) if one.needs else -(one.started or 0), one.id
+
+    return sorted(sessions, key=order)
 
 
 class Signal(NamedTuple):

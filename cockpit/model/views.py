@@ -49,6 +49,8 @@ class Overview(NamedTuple):
     """From the person to these sessions, oldest first."""
     tasks: Mapping[str, Task] = {}
     """What the logs said of the newest work items, by id."""
+    everywhere: tuple[Session, ...] = ()
+    """The live sessions of every worktree and repo, this one included, in order of need."""
 
 
 # The timeline of a session.
@@ -140,6 +142,9 @@ def session_json(session: Session) -> Json:
         "steps": [step._asdict() for step in session.steps],
         "started": _time(session.started),
         "last_active": _time(session.last_active),
+        "since": _time(session.since),
+        "limits": [one._asdict() | {"resets_at": _time(one.resets_at)} for one in session.limits],
+        "terminal": session.terminal and session.terminal._asdict(),
     }
 
 
