@@ -302,6 +302,10 @@ def _repeats(sign: Sign, earlier: Sign) -> bool:
     return sign.weight == "verdict" and first == second
 
 
+def _is_closed(block: Sequence[Sign]) -> bool:
+    return any(sign.weight == "verdict" for sign in block)
+
+
 def _fails(block: Sequence[Sign]) -> bool:
     return any(sign.says == "failed" and sign.weight in ("verdict", "item") for sign in block)
 
@@ -312,8 +316,7 @@ def _matched(
     """Pairs each block with a check: in order where the numbers agree, else a failure alone."""
     if len(checks) == 1:
         return [(0, block) for block in blocks]
-    closed = [block for block in blocks if any(sign.weight == "verdict" for sign in block)]
-    blocks = [block for block in blocks if block in closed or _fails(block)]
+    blocks = [block for block in blocks if _is_closed(block) or _fails(block)]
     talking = [
         at
         for at, (index, check) in enumerate(checks)
@@ -331,7 +334,7 @@ def _matched(
         for order in [blocks.index(block)]
     ]
     rest = [at for at in talking if at not in owners]
-    passing = [block for block in blocks if block not in failing]
+    passing = [block for block in blocks if not _fails(block)]
     certain = len(rest) == len(passing) and not by_package
     return [
         *zip(owners, failing, strict=False),
@@ -350,14 +353,13 @@ def _fit(
     index, check = placed
     command, said = run.commands[index], " ".join(sign.line for sign in block[:50])
     extensions = _EXTENSIONS.get(check.language or "", ("",))
-    closed = any(sign.weight == "verdict" for sign in block)
     return (
         not (run.status == "passed" and command.vouched),
         is_blamed(check, run.text),
         any(each in said for each in extensions),
         any(each and each in said for each in (*check.targets[:20], *check.selectors[:20])),
         "error TS" in said and check.kind == "types",
-        _is_quiet(check, run.text) != closed,
+        _is_quiet(check, run.text) != _is_closed(block),
         run.status == "failed" and command.suspect,
         in_order,
     )

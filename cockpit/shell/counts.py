@@ -35,23 +35,22 @@ class Counts(NamedTuple):
 
 
 # How a word starts, in the languages that compilers and test runners are translated into.
-_STEMS: dict[Role, tuple[str, ...]] = {
-    role: tuple(stems.replace(" ", "|").replace("_", " ").split("|"))
-    for role, stems in (
-        ("failed", "fail cancel abort broken crash timed_out not_ok com_falha falh fall échec"
-         " échou fehlgeschl non_superat con_error не_пройден 失败 失敗 실패 niepowodz başarısız"),
-        ("errors", "erro erreur fehler ошиб 错误 錯誤 エラー 오류 błęd błąd hata chyb remaining"),
-        ("problems", "problem issue offense violation"),
-        ("skipped", "skip ignor pending todo deselect filtered exclu disabled incomplete omit"
-         " did_not_run übersprungen пропущен 跳过 已跳过 スキップ 건너 pominię atlan"),
-        ("passed", "pass succe aprovad bem-sucedid superad superat correct réussi erfolgreich"
-         " bestanden пройден 通过 已通过 通過 成功 合格 통과 powodzen başarılı"),
-        ("total", "total test example spec run scenario case check gesamt insgesamt всего 总计"
-         " 合計"),
-        ("other", "warn aviso advert avert avvis предупр 警告 경고 assert expect flaky xfail xpass"
-         " fixed measured inform risky suite file doctest propert note hint rerun"),
-    )
-}  # fmt: skip
+# An underscore stands for a space.
+_WRITTEN: tuple[tuple[Role, str], ...] = (
+    ("failed", "fail cancel abort broken crash timed_out not_ok com_falha falh fall échec"
+     " échou fehlgeschl non_superat con_error не_пройден 失败 失敗 실패 niepowodz başarısız"),
+    ("errors", "erro erreur fehler ошиб 错误 錯誤 エラー 오류 błęd błąd hata chyb remaining"),
+    ("problems", "problem issue offense violation"),
+    ("skipped", "skip ignor pending todo deselect filtered exclu disabled incomplete omit"
+     " did_not_run übersprungen пропущен 跳过 已跳过 スキップ 건너 pominię atlan"),
+    ("passed", "pass succe aprovad bem-sucedid superad superat correct réussi erfolgreich"
+     " bestanden пройден 通过 已通过 通過 成功 合格 통과 powodzen başarılı"),
+    ("total", "total test example spec run scenario case check gesamt insgesamt всего 总计"
+     " 合計"),
+    ("other", "warn aviso advert avert avvis предупр 警告 경고 assert expect flaky xfail xpass"
+     " fixed measured inform risky suite file doctest propert note hint rerun"),
+)  # fmt: skip
+_STEMS = {role: tuple(each.replace("_", " ") for each in text.split()) for role, text in _WRITTEN}
 _LEADING = names(
     "test tests suite suites file files spec specs result results summary total totals found ran"
     " run executed checked finished completed done ok passed failed success failure build lint"

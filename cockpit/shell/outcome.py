@@ -20,6 +20,8 @@ from cockpit.shell.runners import runner_named, runners_in
 
 # Output that a silent tool's neighbours may have printed.
 _NOT_ITS_OWN = lazy_pattern(r"\n(?:(?:ok|\?) +\t.+|0 issues\.)")
+# The last two are how tox ends, whatever its environment is called.
+_OF_LINT = ("problem", "issue", "offense", "lint", "congratulations :)", "evaluation failed :(")
 _COMPLAINTS = "error|ELIFECYCLE|ERR_"
 # In a summary that goes on over several lines, the failures come before a line like these.
 _CONTINUATION = lazy_pattern(r" *(?:\d+ passed \(.*\)$|Tests:? {2,})")
@@ -134,7 +136,7 @@ class CheckRun:
         return "passed" if printed and commands[after].needs == self.index else "unknown"
 
     def _output_proves_pass(self) -> bool:
-        proofs = [sign for sign in self._passes if self._speaks_for_it(sign)]
+        proofs = [sign for sign in self._passes[-50:] if self._speaks_for_it(sign)]
         if not proofs:
             return self._passed_in_silence()
         last = proofs[-1]
@@ -154,9 +156,10 @@ class CheckRun:
         text, view = self.share.text, self._view
         if view.filters and _PASSES_ALONE.fullmatch(sign.line):
             return False
-        if _CONTINUATION.match(sign.line) and (view.searched or view.may_start_late(text)):
+        if _CONTINUATION.match(sign.line):
             earlier = (line for line in text[: sign.at].split("\n") if line)
-            if view.searched or all(line.startswith("    ") for line in earlier):
+            cut = view.may_start_late(text) and all(line.startswith("    ") for line in earlier)
+            if cut or (view.searched and not view.shows_end(text, "1 failed")):
                 return False
         if sign.about == "task" or self._is_own(sign):
             return True
@@ -250,7 +253,7 @@ def kind_shown(signs: list[Sign]) -> CheckKind | None:
     if any(sign.weight == "item" or _speaks_of_tests(sign.line.lower()) for sign in tests):
         return "test"
     verdicts = [sign.line.lower() for sign in said if sign.weight == "verdict"]
-    if any(word in line for line in verdicts for word in ("problem", "issue", "offense", "lint")):
+    if any(word in line for line in verdicts for word in _OF_LINT):
         return "lint"
     return "build" if any("build " in line for line in verdicts) else None
 

@@ -95,8 +95,8 @@ _TESTS = (
     r"|test run(?: summary| with \d+ tests?(?: in \d+ suites?)?)?|(?:test )?results?):?)"
 )
 _CODE = (
-    rf"{_FRAME}(?i:{_SOME}(?:build|compil(?:e|ed|ation)|lint(?:ing)?|type.?check(?:ing)?|checks?"
-    r"|gates?|validation|verification|analysis|archive):?)"
+    rf"(?:[A-Z]{{3}} (?=\W))?{_FRAME}(?i:{_SOME}(?:build|compil(?:e|ed|ation)|lint(?:ing)?"
+    r"|type.?check(?:ing)?|checks?|gates?|validation|verification|analysis|archive):?)"
 )
 _END = r"(?=$|[.!:]| (?:in|with|after|at) | ?[^\w\s]).*"
 _BAD = rf" (?i:(?:has |have )?fail(?:ed|ure)?|did not complete successfully){_END}"
@@ -140,6 +140,9 @@ _VERDICTS = (
           rf"|(?:Bundled|Checked) {_N} \w+ in \d.+|\d+ files? (?:already formatted|would be left).*"
           r"|All (?:matched )?files .*(?:style|formatted|pass).*"
           r"|[^\w\n]*+No (?:\w+ )?(?:warnings or errors|errors|issues|problems)(?: found)?[.!]?$"),
+    Shape("êxito|erfolgreich|réussi|correcta|成功", "passed", "code", "verdict",
+          r"(?:Compilação com êxito|Der Buildvorgang wurde erfolgreich ausgeführt"
+          r"|La génération a réussi|Compilación correcta|已成功生成|ビルドに成功しました)[.。]$"),
     # MSBuild's last lines in any language: warnings, errors, and the time taken.
     Shape(" 00:", "failed", "code", "verdict",
           rf" {{4}}{_N} \S.{{0,20}}(?=\n\n.{{3,30}} 00:\d\d:)"),
@@ -147,11 +150,12 @@ _VERDICTS = (
     Shape("***|npm |ERR|ELIFE|rror|ailed|Exited|aborted|FAIL", "failed", "task", "verdict",
           r"g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\)).+"
           r"|npm (?:error|ERR!) (?:Lifecycle script|code ELIFECYCLE|Test failed).*"
-          r"| ?(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+)\b.+|error Command failed with exit code.+"
+          r"|[^\S\n]?(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+)\b.+"
+          r"|error Command failed with exit code.+"
           r"|error: (?:(?:script )?\".+\" exited with code|Recipe `.+` failed) .+"
           r"|Exited with code [1-9].*|Script .+ returned with error code .+"
           r"|(?:mise )?ERROR (?:task failed|\S+ exited with non-zero).*|task: Failed to run task.+"
-          r"| ?ERROR +run failed.+|Failed: +\S+#.+| +evaluation failed :\(.*|\w+ aborted!"
+          r"| ?ERROR\s+run failed.+|Failed: +\S+#.+| +evaluation failed :\(.*|\w+ aborted!"
           r"| +\S+: FAIL code .+|nox > Session \S+ failed.*| *NX +Running target.* failed"
           r"|\[ERROR\] (?:Failed to execute goal .+|.*\[Help 1\].*)"
           r"|ERROR: failed to (?:solve|build).+"),
@@ -184,7 +188,7 @@ _TEST_ITEMS = (
           r" *(?:\d+\) )?(?:Failure|Error):\n(\S+#.+?)(?: \[.+\])?:$| +\d+\) (?:Failure|Error):$"),
     Shape(" # ", "failed", "tests", "item", r"\w+ \S+:[\d:\[\]]+ # (.+)"),
     Shape("(Failed)|(SEG|(Timeout)", "failed", "tests", "item",
-          r"\s+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout)\)"),
+          r"[ \t]+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout)\)"),
     Shape("[ERROR]   ", "failed", "tests", "item", r"\[ERROR\]   (\w+\.\w+)[: ]"),
     Shape("●", "failed", "tests", "item",
           r"FAIL (\S+).*\n +● Test suite failed|  ● (?!Console|Test suite|Valid|Deprec)(.+)"),
@@ -231,10 +235,10 @@ _CRASHES = (
           r"(?:[\w.:]*\w(?:Error|Exception)(?: \[\w+\])?[:)] |Error(?: \[\w+\])?: ).+"
           r"|\S+:\d+:in .+ \([\w:]+(?:Error|Exception)\)$| ?Exception during run: .+"
           r"|ImportError while loading .+"),
-    Shape("panic|atal|error|ERR|CONFLICT|rejected|fault", "failed", "run", "hint",
+    Shape("panic|atal|error|ERR|CONFLICT|rejected|fault|Assertion", "failed", "run", "hint",
           r"(?:panic|fatal|(?:[\w+-]+: )?error(?:\[\w+\])?): .+"
-          r"|thread .* panicked at .+|Segmentation fault.*"
-          r"|(?:PHP )?(?:Parse|Fatal) error: .+| ?ERR_[A-Z_]+ .+|npm (?:error|ERR!) .+"
+          r"|thread .* panicked at .+|Segmentation fault.*|(?:\w+: +)?Assertion failed: .+"
+          r"|(?:PHP )?(?:Parse|Fatal) error: .+|[^\S\n]?ERR_[A-Z_]+\s.+|npm (?:error|ERR!) .+"
           r"|CONFLICT \(.+| ! \[(?:remote )?rejected\] .+"),
 )  # fmt: skip
 _SHAPES = (*_VERDICTS, *_TEST_ITEMS, *_PLACES, *_CRASHES)

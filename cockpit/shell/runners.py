@@ -23,7 +23,7 @@ _GO = Runner(
     (
         r"(?:vet: )?(\S+\.go:\d+:(?:\d+:)? (?!too many errors|: #).+)",
         r"panic: .+",
-        r"\s+Error: +\t(.+(?:\n\s+\t.+){0,2})",
+        r"[ \t]+Error: +\t(.+(?:\n[ \t]+\t.+){0,2})",
         r" *--- FAIL: .+\n +(\S+\.go:\d+: .+)",
         r" +(\S+\.go:\d+: .+)\n(?: {8}.*\n){0,20} *--- FAIL",
         r"# .+\n(?!.*warning: )(.+)(?=\n(?:.*\n){0,9}FAIL)",

@@ -32,6 +32,7 @@ OUTPUTS = [
     "  1) a\n       a\n", "    a.go:1: a\n        a\n", "a\n  1:1 warning a\n", "a(1,", "sh: ",
     "a" * 390 + "\n", " " * 389 + "a\n", "a: not found " * 30 + "\n", "a.py::" * 65 + "\n",
     "a > " * 97 + "\n", "no such file " + "a/" * 180 + "\n", "1 a, " * 78 + "\n",
+    "1 passed\n", "1 failed\n", "FAIL a\n", "failed: 1, " * 19 + "\n", "a.c:1" * 78 + "\n",
 ]  # fmt: skip
 # Makes every runner's patterns read the output.
 CUES = "FAIL  .go: .py .rs: [ERROR] BUILD Failed ● ━ › ℹ ✗ (fail) error TS rspec PHPUnit  problem\n"

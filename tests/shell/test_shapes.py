@@ -207,6 +207,9 @@ def test_printing_an_old_log_is_not_a_run(judged, line):
         ("pytest a | tail; pytest b | tail", f"{RED}\n{GREEN}", "failed passed"),
         ("make test 2>&1 | tail -1", "  2 passed (3s)", "unknown"),
         ("make test 2>&1 | tail", "Build complete! (1.2s)", "unknown"),
+        ("make test 2>&1 | grep -E 'passed|failed'", "  2 passed (3s)", "passed"),
+        ("pnpm test 2>&1 | tail", f"{GREEN}\n\u2009ELIFECYCLE\u2009 Test failed.", "failed"),
+        ("tox -e copies | tail", "  congratulations :) (1.2 seconds)", "passed"),
         ("pytest -qq | tail", "...   [100%]", "passed"),
         ("pytest -qq | head -1", "...   [100%]", "unknown"),
     ],
@@ -219,7 +222,7 @@ def test_each_check_is_judged_by_its_own_part_of_the_output(judged, line, output
     ("line", "output", "outcome"),
     [
         ("git merge main | tail", "CONFLICT (content): Merge conflict in a.py", "failed"),
-        ("pnpm install 2>&1 | tail", " ERR_PNPM_OUTDATED_LOCKFILE  Cannot install", "failed"),
+        ("pnpm install 2>&1 | tail", "\u2009ERR_PNPM_LOCKFILE\u2009 Cannot install", "failed"),
         ("python load.py", "Traceback (most recent call last):\n  File a\nKeyError: 1", "failed"),
         ("pnpm install 2>&1 | tail", "Done in 2s", "unknown"),
         ("./import", "3 succeeded, 0 failed", "passed"),
