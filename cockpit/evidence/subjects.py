@@ -12,22 +12,45 @@ from cockpit.evidence.changes import is_test_file
 from cockpit.evidence.wording import (
     carries_on,
     headline,
+    is_chore,
     is_follow_up,
     is_order,
     is_question,
     is_request,
+    is_upkeep,
     terms,
 )
 from cockpit.model.tasks import Turn
 from cockpit.model.tree import is_code
 
+_TALK = 10
 _RECENT = 12
 """How many of a task's last turns say what it is about."""
 
 
 def asks(turn: Turn) -> bool:
     """Whether it could start a task."""
-    return is_request(turn.prompt.text) if turn.prompt else bool(turn.plan)
+    if turn.prompt is None:
+        return bool(turn.plan)
+    text = turn.prompt.text
+    only_commits = bool(turn.commits) and not turn.edited and "commit" in text and len(text) < 40
+    return is_request(text) and not only_commits
+
+
+def proposal_before(turn: Turn, earlier: Sequence[Turn]) -> int | None:
+    """Where the talk began that `turn` acts on, as when "go ahead" follows a question."""
+    if not turn.edited or (asks(turn) and not is_follow_up(_text(turn))):
+        return None
+    start = None
+    for index in reversed(range(len(earlier))):
+        one = earlier[index]
+        if one.edited or one.commits or one.moved_from or one.task != earlier[-1].task:
+            break
+        if asks(one) and not is_follow_up(_text(one)):
+            if start is not None and not terms(_text(one)) & terms(_text(earlier[start])):
+                break
+            start = index
+    return start
 
 
 def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
@@ -40,12 +63,18 @@ def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
     if _is_settled(task):
         if turn.plan or turn.proposed:
             return not (own and _share(own, theirs) > 0.5 and shared > 0.5)
-        if is_follow_up(text) or _share(own, theirs) >= 0.5:
+        if is_follow_up(text):
             return False
-        if own:
+        if turn.branch and task[-1].branch and turn.branch != task[-1].branch:
+            return shared < 0.6
+        if is_upkeep(text):
+            return False
+        if own and _share(own, theirs) < 0.5:
             return size >= 2 and shared < 0.6
-        return size >= 5 and shared < 0.4 and not (turn.edited or is_question(text))
-    if not own or is_follow_up(text) or theirs.intersection((*own, *turn.read)):
+        if own:
+            return size >= 5 and shared < 0.2
+        return size >= (8 if is_question(text) else 5) and shared < 0.4 and not turn.edited
+    if not own or is_follow_up(text) or is_upkeep(text) or theirs.intersection((*own, *turn.read)):
         return False
     if _folders(own).isdisjoint(_folders(theirs)):
         return size >= 2 and shared < 0.3 and (is_order(text) or not _has_to_dos(task))
@@ -95,13 +124,17 @@ def title_of(turns: Sequence[Turn]) -> str:
     asked = one_line(headline(_text(first)), 100)
     commits = [commit.subject for one in since for commit in one.commits if terms(commit.subject)]
     commits = [subject for subject in commits if not subject.startswith("(")]
-    plain = asks(first) and not (asked.startswith(("/", '"')) or _text(first).startswith("#"))
-    plain = plain and not is_follow_up(asked)
+    bare_command = asked.startswith("/") and len(asked.split()) < 4
+    pasted = _text(first).startswith(("#", '"'))
+    plain = asks(first) and not (bare_command or pasted or is_follow_up(asked))
+    steps = next((one.steps for one in reversed(since) if one.steps), ())
     files = sorted({path for one in turns for path in one.edited})
     changed = f"Changes to {files[0]}{', …' * (len(files) > 1)}"[:100] if files else ""
     choices = (
         *plans[::-1], *pulls[::-1], *(() if plain else commits), *named[::-1],
-        asked * asks(first), *commits, changed, asked, *(one.title for one in turns),
+        asked * asks(first), *commits, *(step.text for step in steps[:1]),
+        asked * (bool(terms(asked)) and not (bare_command or carries_on(asked) or is_chore(asked))),
+        changed, asked, *(one.title for one in turns),
     )  # fmt: skip
     return next(filter(None, choices), "")
 
@@ -116,13 +149,19 @@ def _last_direction(turns: Sequence[Turn]) -> int:
         if is_follow_up(text) or len(terms(text)) < 3:
             continue
         worked = any(one.edited for one in before)
-        if worked and _is_settled(before) and (turn.edited or len(terms(text)) >= 8):
+        if text.lower().startswith(("failed", "error", "traceback")):
+            continue
+        if worked and _is_settled(before) and (_sources([turn]) or len(terms(text)) >= 8):
+            return index
+        # In a long talk that changes no code, the subject is the last thing asked.
+        if index >= _TALK and not _sources(turns):
             return index
         # Work that follows mere questions, or an order that reaches files of its own.
         own = _sources([turn])
         if own and not worked and (is_order(text) or is_question(_text(turns[requests[0]]))):
             return index
-        if own and is_order(text) and len(terms(text)) >= 4 and not own & _sources(before):
+        new = own - _sources(before)
+        if len(terms(text)) >= 4 and (len(new) > 1 or (new and new == own and is_order(text))):
             return index
     return requests[0] if requests else next((n for n, t in enumerate(turns) if t.prompt), 0)
 

@@ -122,7 +122,7 @@ class Tasks:
             if not turn.task:
                 key = self._task_for(turn, ordered[:index], record["parent"])
                 ordered[index] = turn._replace(task=key)
-                touched.add(key)
+                touched |= {key, self._split_at_proposal(ordered, index)}
         if ordered == kept:
             return
         self._storage.put_turns(session, ordered)
@@ -131,18 +131,32 @@ class Tasks:
         if past and not kept:
             self._link_forward(ordered[-1].task)
 
-    def _task_for(self, turn: Turn, earlier: Sequence[Turn], parent: str | None) -> str:
-        def so_far(key: str) -> list[Turn]:
-            others = [t for t in self.turns_of(key) if t.session != turn.session]
-            own = [t for t in earlier if t.task == key]
-            return sorted((t for t in others + own if t.time <= turn.time), key=lambda t: t.time)
+    def _split_at_proposal(self, turns: list[Turn], index: int) -> str:
+        """Judges a request again by the edits that a later turn made for it. Returns a new key."""
+        turn = turns[index]
+        start = subjects.proposal_before(turn, turns[:index])
+        if not start or not turns[start - 1].task == turns[start].task == turn.task:
+            return ""
+        acted_on = turns[start]._replace(edited=turn.edited, read=turn.read)
+        if not subjects.changes_subject(acted_on, self._before(acted_on, turn.task, turns[:start])):
+            return ""
+        key = _key_from(acted_on)
+        turns[start : index + 1] = [one._replace(task=key) for one in turns[start : index + 1]]
+        return key
 
+    def _before(self, turn: Turn, key: str, earlier: Sequence[Turn]) -> list[Turn]:
+        """A task's turns up to this one. Its own session's, `earlier`, may not be saved yet."""
+        others = [one for one in self.turns_of(key) if one.session != turn.session]
+        turns = [one for one in (*others, *earlier) if one.task == key and one.time <= turn.time]
+        return sorted(turns, key=lambda one: one.time)
+
+    def _task_for(self, turn: Turn, earlier: Sequence[Turn], parent: str | None) -> str:
         if parent and not earlier:
             before = [one for one in self._storage.turns(parent) if one.time <= turn.time]
             return before[-1].task if before else f"work:{parent}"
         asks, at_hand = subjects.asks(turn), earlier[-1].task if earlier else None
         if at_hand:
-            task, turns = self.get(at_hand), so_far(at_hand)
+            task, turns = self.get(at_hand), self._before(turn, at_hand, earlier)
             over = task and task.ending in _FINAL and (task.ended or 0) <= turn.time
             # A greeting may have been filed under the last task. It commits the session to nothing.
             begun = parent or any(subjects.asks(one) or one.edited for one in earlier)
@@ -160,7 +174,7 @@ class Tasks:
         belongs = subjects.takes_up if asks else subjects.goes_on
         for key in candidates:
             left = key == at_hand and begun
-            if not left and (turns := so_far(key)) and belongs(turn, turns):
+            if not left and (turns := self._before(turn, key, earlier)) and belongs(turn, turns):
                 return key
         first = f"work:{turn.session}"
         taken = any(first in (one.task, *one.moved_from) for one in earlier)

@@ -53,7 +53,7 @@ _LEFT_TO_DO = lazy_pattern(
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
-_INTENTION = lazy_pattern(r"(?i)(?:^|(?<=[.!] ))(?:now,? )?(?:let me|I'll|I will) (?:now )?(.{8,})")
+_INTENTION = lazy_pattern(r"(?i)(?:^|(?<=[.!] ))(?:\w++,? )?(?:let me|I'll|I will) (?:now )?(.{8,})")
 
 
 def _lines(text: str) -> list[str]:
@@ -117,7 +117,7 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
         for sentence in _SENTENCE_END.split(line):
             if _LEFT_TO_DO.search(sentence):
                 rest = [one for one in ending[index + 1 :] if one not in ("bash", "sh", "shell")]
-                return " ".join([sentence, *rest[: sentence.endswith(":")]])
+                return " ".join([sentence, *rest[: sentence.endswith((":", "："))]])
     return None
 
 
@@ -139,7 +139,7 @@ _COMMON = """about add after again all also and any are back been before but can
     like look make more need new next not now off okay one only our out please pls remaining run see
     should some still sure task test thank thanks that the their them then there these they thing
     this those too try until update use want was were what when where which while why will with work
-    working would yes you your"""
+    think better opinion seems good idea working would yes you your"""
 _COMMON_STEMS = frozenset(word[:_STEM] for word in _COMMON.split())
 _CARRY_ON = lazy_pattern(
     r"(?i)\b(?:contin[uú]|resume|proceed|carry on|keep (?:going|on|at)|go (?:on|ahead)|left off"
@@ -156,10 +156,16 @@ _ORDER = lazy_pattern(
     r"|I (?:want|need)|we need)\b"
 )
 _FOLLOW_UP = lazy_pattern(
-    rf"(?i){_OPENERS}(?:(?:no|not|nope|yes|but|and|also|actually|instead|wait|still|never|always"
+    rf"(?i)\d++\b|{_OPENERS}(?:(?:no|not|nope|yes|but|and|also|actually|instead|wait|still|never|always"
     r"|don'?t|do not|stop|again|same|why|did you|I (?:told|said|meant)"
     r"|we (?:don'?t|never|always))\b"
     r"|(?:[\w']++ ){0,2}(?:it|that|them|those|these)\b|(?:[\w']++ ){0,5}(?:it|them)\W*+$)"
+)
+# Seeing a piece of work through review and CI is part of that work.
+_UPKEEP = lazy_pattern(
+    r"(?i)\b(?:code reviews?|review comments?|PR ?#?\d++|lint\w*+|merge conflicts?|CI)\b"
+    r"|\b(?:build|tests?|validate|check)\W++(?:\w++ ){0,2}(?:fail|error)"
+    r"|^(?:failed|error|traceback)\b"
 )
 _QUESTION = lazy_pattern(
     r"(?i)^(?:what|where|why|how|which|is|are|does|did)\b|^¿|为什么|為什麼|怎[么麼]|如何|[吗嗎呢]$|[?？]$"
@@ -195,6 +201,10 @@ def is_order(prompt: str) -> bool:
 def is_follow_up(prompt: str) -> bool:
     """A correction, or words that make sense only after what came before."""
     return bool(_FOLLOW_UP.match(prompt[:200]))
+
+
+def is_upkeep(prompt: str) -> bool:
+    return bool(_UPKEEP.search(prompt[:80])) and not prompt.lower().startswith(("add ", "set up "))
 
 
 def is_question(prompt: str) -> bool:
