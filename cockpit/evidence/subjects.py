@@ -13,6 +13,7 @@ from cockpit.evidence.wording import (
     carries_on,
     headline,
     is_chore,
+    is_errand,
     is_follow_up,
     is_order,
     is_question,
@@ -85,6 +86,8 @@ def takes_up(turn: Turn, task: Sequence[Turn]) -> bool:
     """Whether a request goes back to a task that its session was not working on."""
     if turn.plan and any(one.proposed and one.proposed.title == turn.plan.title for one in task):
         return True
+    if turn.plan and (plans := {one.plan.title for one in task if one.plan}):
+        return turn.plan.title in plans
     text, own, theirs = _text(turn), _sources([turn]), _sources(task)
     shared, size = _shared_words(turn, task), len(terms(text))
     same_files = max(_share(own, theirs), _share(theirs, own)) >= 0.5
@@ -125,7 +128,7 @@ def title_of(turns: Sequence[Turn]) -> str:
     commits = [commit.subject for one in since for commit in one.commits if terms(commit.subject)]
     commits = [subject for subject in commits if not subject.startswith("(")]
     bare_command = asked.startswith("/") and len(asked.split()) < 4
-    pasted = _text(first).startswith(("#", '"'))
+    pasted = _text(first).startswith(("#", '"')) or is_errand(asked)
     plain = asks(first) and not (bare_command or pasted or is_follow_up(asked))
     steps = next((one.steps for one in reversed(since) if one.steps), ())
     files = sorted({path for one in turns for path in one.edited})
@@ -149,7 +152,7 @@ def _last_direction(turns: Sequence[Turn]) -> int:
         if is_follow_up(text) or len(terms(text)) < 3:
             continue
         worked = any(one.edited for one in before)
-        if text.lower().startswith(("failed", "error", "traceback")):
+        if is_errand(text):
             continue
         if worked and _is_settled(before) and (_sources([turn]) or len(terms(text)) >= 8):
             return index

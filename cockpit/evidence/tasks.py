@@ -34,6 +34,7 @@ _MOST_SAID = 60
 _MOST_ANSWERS = 20
 _MOST_SESSIONS = 30
 _CANDIDATES = 5
+_LISTED = 10
 _ASKED = 300
 _PROMPTS_TO_FORGET_STEPS = 8
 """Agents leave a to-do list behind without clearing it."""
@@ -86,7 +87,14 @@ class Tasks:
 
     def put(self, task: Task) -> None:
         self._storage.put(task)
+        self.spans.pop(task.key, None)
         self.spans[task.key] = TaskSpan(task.started, task.last_active, task.ended is None)
+
+    def forget_old(self) -> None:
+        """Of finished tasks, lists only the latest and those just read. Their files stay."""
+        ended = [key for key, span in self.spans.items() if not span.open][:-_LISTED]
+        for key in sorted(ended, key=lambda key: self.spans[key].last_active)[:-_LISTED]:
+            del self.spans[key]
 
     def turns_of(self, key: str, *sessions: str) -> list[Turn]:
         """Oldest first. A fork may repeat its parent's."""
@@ -121,7 +129,10 @@ class Tasks:
         for index, turn in enumerate(ordered):
             if not turn.task:
                 key = self._task_for(turn, ordered[:index], record["parent"])
-                ordered[index] = turn._replace(task=key)
+                # What follows a moved turn goes back with it if the move is undone.
+                follows = index and ordered[index - 1].task == key
+                moved = ordered[index - 1].moved_from if follows else ()
+                ordered[index] = turn._replace(task=key, moved_from=moved)
                 touched |= {key, self._split_at_proposal(ordered, index)}
         if ordered == kept:
             return
@@ -295,6 +306,11 @@ def _task(key: str, turns: Sequence[Turn]) -> Task:
         for words in (turn.prompt, *turn.said)
         if words and words is not request and words.time >= opening.time
     ]
+    # A prompt that was interrupted is often sent again.
+    before = [request, *said]
+    said = [
+        one for one, last in zip(said, before, strict=False) if not last or one.text != last.text
+    ]
     newest = sorted(turns, key=lambda turn: turn.last_active)[::-1]
     spoke = next((turn for turn in newest if turn.last_word or turn.next), newest[0])
     quote = one_line(request.text, 160) if request else None
@@ -346,10 +362,11 @@ class Work(Tracker):
             tasks.file(self._turns.sessions)
         newest = max((span.last_active for span in tasks.spans.values()), default=0.0)
         items = []
-        for key, span in list(tasks.spans.items()):
-            stored = known_items.by_key.get(key)
-            if (span.open or (stored and stored.live)) and (task := tasks.get(key)):
-                task = self._as_it_stands(task, stored, newest, known_items)
+        keys = [key for key, span in tasks.spans.items() if span.open]
+        keys += [key for key, one in known_items.by_key.items() if one.kind == "work" and one.live]
+        for key in dict.fromkeys(keys):
+            if task := tasks.get(key):
+                task = self._as_it_stands(task, known_items.by_key.get(key), newest, known_items)
                 tasks.put(task)
                 items.append(_item(task))
         return items

@@ -53,7 +53,9 @@ _LEFT_TO_DO = lazy_pattern(
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
-_INTENTION = lazy_pattern(r"(?i)(?:^|(?<=[.!] ))(?:\w++,? )?(?:let me|I'll|I will) (?:now )?(.{8,})")
+_INTENTION = lazy_pattern(
+    r"(?i)(?:^|(?<=[.!] ))(?:\w++,? )?(?:let me(?! know)|I'll|I will) (?:now )?(.{8,})"
+)
 
 
 def _lines(text: str) -> list[str]:
@@ -103,9 +105,10 @@ def is_chore(title: str) -> bool:
 def next_step(reply: str, *, final: bool = True) -> str | None:
     """In a turn that is still under way, it is what the agent says that it will do."""
     lines = _lines(reply[-_READ:])
+    if lines and (not final or len(reply) < 80) and (found := _INTENTION.search(lines[-1][-300:])):
+        return _capitalised(found[1].rstrip(".:"))
     if not final:
-        found = _INTENTION.search(lines[-1][-300:]) if lines else None
-        return _capitalised(found[1].rstrip(".:")) if found else None
+        return None
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if heading := _NEXT_HEADING.match(line):
             return (heading["rest"] or "").strip() or following or None
@@ -115,7 +118,9 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
     ending = _lines(reply[-_ENDING:].replace("```", ""))
     for index, line in enumerate(ending):
         for sentence in _SENTENCE_END.split(line):
-            if _LEFT_TO_DO.search(sentence):
+            # "Want me to do this?" says nothing on its own.
+            vague = sentence.endswith("?") and len(terms(sentence)) < 2
+            if _LEFT_TO_DO.search(sentence) and not vague:
                 rest = [one for one in ending[index + 1 :] if one not in ("bash", "sh", "shell")]
                 return " ".join([sentence, *rest[: sentence.endswith((":", "："))]])
     return None
@@ -167,6 +172,10 @@ _UPKEEP = lazy_pattern(
     r"|\b(?:build|tests?|validate|check)\W++(?:\w++ ){0,2}(?:fail|error)"
     r"|^(?:failed|error|traceback)\b"
 )
+_ERRAND = lazy_pattern(
+    rf"(?i)^{_OPENERS}(?:re-?)?run\b|^(?:the )?(?:failed|error|traceback)\b"
+    r"|^.{0,40}\b(?:failed|error occurred)\b"
+)
 _QUESTION = lazy_pattern(
     r"(?i)^(?:what|where|why|how|which|is|are|does|did)\b|^¿|为什么|為什麼|怎[么麼]|如何|[吗嗎呢]$|[?？]$"
 )
@@ -207,6 +216,11 @@ def is_upkeep(prompt: str) -> bool:
     return bool(_UPKEEP.search(prompt[:80])) and not prompt.lower().startswith(("add ", "set up "))
 
 
+def is_errand(prompt: str) -> bool:
+    """A command to run, or word that one failed. Neither says what the work is."""
+    return bool(_ERRAND.search(headline(prompt)))
+
+
 def is_question(prompt: str) -> bool:
     return not is_order(prompt) and bool(_QUESTION.search(headline(prompt)))
 
@@ -222,11 +236,22 @@ _OUTPUT = lazy_pattern(
     r"|\d++ ++\|)|\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b"
     r"|[=_.─-]{5}|[;{}]$|\S {3,}+\S|^(?: {4}|\t)\s*+(?![-*•]|\d+[.)])\S"
 )
+_DATA_LINE = lazy_pattern(
+    r'^\s*+(?:"[^"]{1,80}": |[\[\]],?$|(?:platform|rootdir|plugins|configfile|cachedir)\b.{0,9}[:-]'
+    r"|collect(?:ed|ing) [\d.]|\S++@\S++.*[$%#] )"
+)
+_BLOB = lazy_pattern(r'\[?\{ ?"[^\n]{200,20000}[}\]]')
 _SHORT_PASTE = 3
+
+
+def _is_output(line: str) -> bool:
+    return bool(_OUTPUT.search(line) or _DATA_LINE.match(line))
 
 
 def without_pastes(prompt: str) -> str:
     """Runs of output and long blocks of code give way to a count of their lines."""
+    if '{"' in prompt or '{ "' in prompt:
+        prompt = _BLOB.sub("[pasted JSON]", prompt)
     if prompt.count("\n") < _SHORT_PASTE:
         return prompt
 
@@ -238,7 +263,7 @@ def without_pastes(prompt: str) -> str:
     kept: list[str] = []
     run: list[str] = []
     for line in (*prompt.split("\n"), None):
-        if line is not None and (_OUTPUT.search(line[:300]) if line.strip() else run):
+        if line is not None and (_is_output(line[:300]) if line.strip() else run):
             run.append(line)
             continue
         kept += [count] if (count := counted("\n".join(run))) else run

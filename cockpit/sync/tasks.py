@@ -82,6 +82,7 @@ class TaskKeeper:
 
     def save(self) -> None:
         if not self._provisional:
+            self._tasks.forget_old()
             self._store.index.put(_SPANS, self._tasks.spans)
 
     def _fates(self, branches: frozenset[str]) -> Fates:
@@ -133,11 +134,9 @@ class TaskKeeper:
             if item.live
             and item.local
             and item.source == "observed"
-            and not (item.key in self._tasks.spans or is_adopted(item) or item.private)
+            and not (self._tasks.get(item.key or "") or is_adopted(item) or item.private)
             and not (item.supersedes or item.split or item.origin)
-            and any(
-                turn.task in self._tasks.spans for turn in self._files.turns(item.session or "")
-            )
+            and any(self._tasks.get(turn.task) for turn in self._files.turns(item.session or ""))
         ]
         if empty:
             with self._store.action("observed", "join") as writer:

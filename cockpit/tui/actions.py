@@ -18,9 +18,9 @@ from cockpit.model.tasks import Words
 from cockpit.store.undo import REDO, SKIP, UNDO
 from cockpit.tui.present.help import help_page
 from cockpit.tui.present.panes import remedy_action
-from cockpit.tui.present.rows import Subject
+from cockpit.tui.present.rows import Row, Subject
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.dialogs import Help, command_palette, pick_theme
+from cockpit.tui.screens.dialogs import Help, Picker, command_palette, pick_theme
 from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard
 from cockpit.workspace.workspace import Workspace
 
@@ -147,6 +147,29 @@ def _on_pick(board: Board) -> None:
     item = _selected_item(board)
     done = _message("No longer the task" if item.picked else "The task", [item])
     _change(board, lambda ws: ws.editor.pick(item.id), done)
+
+
+async def _on_regroup(board: Board) -> None:
+    items = _chosen_items(board)
+    ids, first = [item.id for item in items], items[0]
+    if len(ids) > 1:
+        _change(board, lambda ws: ws.editor.join(ids), _message("Joined", items), undo=True)
+        return
+    starts = await board.ui.backend.ask(lambda ws: ws.sync.split_points(first))
+    if not starts:
+        mark = board.ui.keymap.shown("mark")[0]
+        raise CockpitError(
+            "Only a task with several prompts can be split.",
+            f"To join tasks, mark each with {mark}.",
+        )
+
+    def split(time: str | None) -> None:
+        if time:
+            done = _message("Split", items)
+            _change(board, lambda ws: ws.editor.split(first.id, float(time)), done, undo=True)
+
+    rows = [Row(str(one.time), None, one_line(one.text, 200)) for one in reversed(starts)]
+    await board.app.push_screen(Picker("Start a new task at", rows, board.ui.state), split)
 
 
 def _toggle(board: Board, field: str, on: Any, off: Any, now_on: str, now_off: str) -> None:
@@ -317,6 +340,7 @@ HANDLERS: dict[str, Handler] = {
     "confirm": _on_confirm,
     "delete": _on_delete,
     "pick": _on_pick,
+    "regroup": _on_regroup,
     "pin": lambda board: _toggle(board, "brief", "pin", None, "Pinned", "Unpinned"),
     "drop": lambda board: _toggle(
         board, "brief", "drop", None, "Dropped from the brief", "Restored"

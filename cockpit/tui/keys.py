@@ -28,6 +28,7 @@ GROUPS = {
         KeySpec("done", "space", "done", "Close, reopen or dismiss"),
         KeySpec("confirm", "a", "confirm", "Confirm, approve, or take advice"),
         KeySpec("pick", "t", "task", "Make this work the brief's task"),
+        KeySpec("regroup", "J", "join/split", "Join the marked tasks, or split one"),
         KeySpec("pin", "p", "pin", "Pin to the brief, or unpin"),
         KeySpec("drop", "P", "drop", "Drop from the brief, or restore"),
         KeySpec("private", "i", "private", "Keep out of git, or share"),

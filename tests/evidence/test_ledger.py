@@ -134,6 +134,7 @@ def test_months_of_work_stay_small():
         ]
         for n, what in enumerate(happenings):
             ledger.feed(events.Event(f"{day}/{n}", "codex", f"s{day}", day * DAY + n, ROOT, what))
+        ledger.turns.mark_filed()
     assert len(json.dumps(ledger.state)) < 40_000
 
 

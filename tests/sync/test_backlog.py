@@ -53,7 +53,7 @@ def test_the_first_look_shows_the_end_of_a_log_of_any_size(shop, log, parsed, ki
     assert shown.catching_up and shown.sessions[0].context.tokens == 123_000
     for words in ("still being read", "Fix the discount", "test_discount", "tax.py"):
         assert words in brief
-    assert live(workspace, "gap") and "mypy" not in brief
+    assert live(workspace, "gap") and len(live(workspace, "failure")) == 1
     assert sum(parsed) < 2 * END
 
 
