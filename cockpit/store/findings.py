@@ -122,7 +122,9 @@ def _deserves_a_file(finding: Item, digests: Digests, before: Digests | None) ->
 
 
 def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any]:
-    if (finding.seen or "") < (item.seen or ""):
+    # A task's last activity moves back when its later turns go to another.
+    regrouped = item.kind == "work" and before is not None
+    if (finding.seen or "") < (item.seen or "") and not regrouped:
         return {}  # from an older log than the one that the item came from
 
     def corrected(name: str) -> bool:

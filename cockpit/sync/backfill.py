@@ -116,6 +116,7 @@ class Backfill:
                     break
                 self._read_history(self._history[-1], branch)
         if self.observer.skipped and self.behind_on_present:
+            self._file_turns(self._in_order, False)
             self._in_order.save(self._index, _BEFORE_SKIP)
         else:
             self.observer, self.changed = self._in_order, had_work

@@ -126,6 +126,30 @@ async def test_marked_rows_close_together_and_come_back_together(shop):
         assert not any("closed" in text for text in files(shop, "work"))
 
 
+async def test_one_key_splits_a_task_and_joins_the_marked_ones(shop, log):
+    log.prompt("Add gift cards").edit("shop/cart.py").reply()
+    log.prompt("Round each line").edit("shop/cart.py", "after", "later").reply()
+
+    def tasks():
+        return len(list((shop.root / ".git/cockpit/tasks").glob("*.json")))
+
+    async with panes(shop) as user:
+        await user.press("1", "J")
+        await user.until(lambda: "Start a new task at" in user.text)
+        await user.press("enter")
+        await user.until(lambda: tasks() == 2 and "Round each line" in user.text)
+        await user.press("*", "J")
+        await user.until(lambda: tasks() == 1)
+        await user.press("z")
+        await user.until(lambda: tasks() == 2)
+
+
+async def test_a_dead_end_is_not_counted_as_failing(shop):
+    note(shop, "failures", "f-a", "A column per card", tags="[dead-end]")
+    async with panes(shop) as user:
+        assert "A column per card" in user.text and "failing" not in user.text.splitlines()[0]
+
+
 async def test_marked_rows_are_pinned_by_one_action(shop):
     for name in "ab":
         note(shop, "work", f"w-{name}", f"Task {name}")
