@@ -20,7 +20,7 @@ from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.sessions import Session, Signal
-from cockpit.model.tasks import Task
+from cockpit.model.tasks import Task, Words
 from cockpit.model.tree import Covered, TreeState
 from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
 from cockpit.repo.checkout import Checkout
@@ -287,6 +287,13 @@ class Sync:
     def task(self, item: Item) -> Task | None:
         """What the logs said of a work item. None for one that no session has worked on."""
         return self.tasks.get(item.key) if item.kind == "work" and item.key else None
+
+    def split_points(self, item: Item) -> list[Words]:
+        """The prompts of a work item at which another task could start, oldest first."""
+        task = self.task(item)
+        turns = (turn for one in (task.sessions if task else ()) for turn in self.tasks.turns(one))
+        own = sorted((turn for turn in turns if turn.task == item.key), key=lambda turn: turn.time)
+        return [turn.prompt for turn in own[1:] if turn.prompt]
 
     def running_sessions(self) -> frozenset[str]:
         """Those with events here that were active within the last few minutes, and go on."""

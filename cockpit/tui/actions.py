@@ -149,7 +149,7 @@ def _on_pick(board: Board) -> None:
     _change(board, lambda ws: ws.editor.pick(item.id), done)
 
 
-async def _on_regroup(board: Board) -> None:
+async def _regroup(board: Board) -> None:
     items = _chosen_items(board)
     ids, first = [item.id for item in items], items[0]
     if len(ids) > 1:
@@ -340,7 +340,7 @@ HANDLERS: dict[str, Handler] = {
     "confirm": _on_confirm,
     "delete": _on_delete,
     "pick": _on_pick,
-    "regroup": _on_regroup,
+    "regroup": lambda board: board.ui.spawn(_regroup(board)),
     "pin": lambda board: _toggle(board, "brief", "pin", None, "Pinned", "Unpinned"),
     "drop": lambda board: _toggle(
         board, "brief", "drop", None, "Dropped from the brief", "Restored"
