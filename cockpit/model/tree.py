@@ -79,7 +79,7 @@ class Covered(NamedTuple):
     command: str
     time: float
     source: str
-    """Who ran it: an agent's name, or `user`."""
+    """Who ran it: an agent's name, `user` or `ci`."""
 
 
 class Committed(NamedTuple):
