@@ -36,11 +36,13 @@ class Gaps(Tracker):
                 rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
         found = [self._row(branch, times, known_items) for branch, times in sorted(rows.items())]
         items = [item for item in found if item]
-        unread = [] if any(item.live for item in items) else self._unread()
+        # The row of changed files says as much as one for an unknown result would.
+        changed = any(item.live for item in items)
+        unread = [] if changed else self._unread()
         answered = [
             item._replace(status="closed", closed=iso(known_items.now))
             for key, item in known_items.by_key.items()
-            if key.startswith(_UNREAD) and item.live and self._was_answered(item)
+            if key.startswith(_UNREAD) and item.live and (changed or self._was_answered(item))
         ]
         return [known_items.aged(item) for item in items + unread] + answered
 
