@@ -193,14 +193,14 @@ _TEST_ITEMS = (
     Shape("●", "failed", "tests", "item",
           r"FAIL (\S+).*\n +● Test suite failed|  ● (?!Console|Test suite|Valid|Deprec)(.+)"),
     Shape(" › ", "failed", "tests", "item", r"  \d+\) (.+ › .+?)[ ─]*$"),
+    Shape(" failing", "failed", "tests", "item", r"  \d+\) (.+(?:\n {7,}\S.*){0,5}):$"),
     Shape("FAIL", "failed", "tests", "item",
           r"(?:\[[\w.-]{1,20}\])? *(?:\[FAIL(?:ED)?\]|FAIL(?:ED)?:?) +(?:\[ *[\d.]+s\] )?"
           rf"(?!Required )([^\s(|].*?)(?: \[ .*)?{_TOOK}$"),
     Shape("✕|✗|✘|×|✖|❌|⨯", "failed", "tests", "hint",
-          rf" *[✕✗✘×✖❌⨯] +(?:\d+ +)?(?!failing tests|\d+ problem|Some |.*\.$)(\S.*?){_TOOK}$"),
+          rf" *[✕✗✘×✖❌⨯] +(?:\d+ +)?(?!failing tests|\d+ problem|Some |.*[.:]$)(\S.*?){_TOOK}$"),
     Shape(") ", "failed", "tests", "name",
-          r" {0,4}\d+\) (?!Failure:|Error:)(?:test )?"
-          r"(\S.*?(?:(?:\n {7,}\S.*){1,5}(?=:$))?):?[ ─]*$"),
+          r" {0,4}\d+\) (?!Failure:|Error:)(?:test )?(\S.*?):?$"),
     Shape("SKIP|skip|ignored|○|↓|Skipped", "skipped", "tests", "name",
           r"(\S+::\S.*?) SKIPPED|SKIPPED (?:\[\d+\] )?(\S+?):?(?: |$)| *--- SKIP: (\S+)"
           r"|test (.+) \.\.\. ignored|(\S.* > .+) SKIPPED$|\w+ \(([\w.]+)\) \.\.\. skipped"
@@ -360,14 +360,15 @@ def error_in(text: str, failures: Sequence[Sign], particular: Sequence[str] = ()
     if any(sign.about == "tests" for sign in failures):
         # What came before the first failing test is likely a passing test's own output.
         start = next((sign.at for sign in failures if sign.name), 0)
-        for part in (text[start:], text) if start else (text,):
+        for part in (text[start:], text) if start and "\nE  " not in text else (text,):
             if found := first_line(part, *(each for cue, each in _TEST_ERRORS if holds(part, cue))):
                 return found
-        if items:
-            return quote(items[0].line)
     told = [sign for sign in failures if sign.weight == "verdict" and sign.about != "task"]
-    if told:
-        return first_line(text, *_ANY_ERROR[:4]) or summary_of(told)
+    if any(sign.counts and sign.about == "tests" for sign in told):
+        # The tests ran, so any other error in the text may be one that they logged.
+        return summary_of(told)
+    if told or items:
+        return first_line(text, *_ANY_ERROR[:4]) or summary_of(items[:1] or told)
     return any_error_in(text)
 
 

@@ -71,7 +71,10 @@ RUNNERS = {
     ),
     "eslint": Runner(
         "  error ",
-        (r"(?:\S*/)?([^\s/]+)\n(?: +\d+:\d+ +warning .+\n){0,20} +(\d+:\d+ +error .+)",),
+        (
+            r"(?:\S*/)?([^\s/]+)\n(?: +\d+:\d+ +warning .+\n){0,20} +(\d+:\d+ +error .+)",
+            r" +(\d+:\d+ +error .+)",
+        ),
         silent=True,
     ),
     "biome": Runner(

@@ -260,6 +260,16 @@ def test_every_failing_test_is_named(judged):
     assert len(judged("pytest", output, 1).checks[0].failing) == 60
 
 
+def test_a_test_that_is_listed_and_then_explained_is_named_once(judged):
+    output = "  cart\n    1) adds\n\n  1 failing\n\n  1) cart\n       adds:\n     Error: no rate"
+    (result,) = judged("npm test", output, 1).checks
+    assert (result.failing, result.error) == (("cart adds",), "Error: no rate")
+
+
+def test_what_a_test_logged_is_not_the_runs_error(judged):
+    assert judged("bun test | tail", "error: item 3 failed\n 2 fail").error == "2 fail"
+
+
 def test_powershells_exit_status_for_a_line_of_stderr_is_not_believed(judged):
     noise = "cargo :    Compiling shop\r\n    + FullyQualifiedErrorId : NativeCommandError\r\n"
     line = "cargo test 2>&1 | Select-Object -Last 9"
