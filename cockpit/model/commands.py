@@ -84,4 +84,4 @@ class Verdict(NamedTuple):
     culprit: str | None = None
     """The part of the line that failed, redacted, where that can be told."""
     masked: bool = False
-    """For a line with no check: it finished and shows no failure, but its exit status was hidden."""
+    """For a line with no check: it finished and shows no failure, but its status was hidden."""
