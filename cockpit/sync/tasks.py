@@ -74,7 +74,8 @@ class TaskKeeper:
             self._withdraw(work)
         notes = [item for item in items if item.live and item.is_working_note]
         tasks = (self._tasks.get(key) for key, span in self._tasks.spans.items() if span.open)
-        branches = {one.branch for one in (*notes, *filter(None, tasks)) if one.branch}
+        branches = {task.branch for task in tasks if task and task.branch}
+        branches |= {note.branch for note in notes if note.branch}
         fates = self._fates(frozenset(branches).difference(MAIN_LINES))
         self._close_notes(notes, fates)
         ledger.work.tasks = self._tasks
