@@ -77,7 +77,7 @@ _WHOLE = lazy_pattern(r"\b(?:all (?:the )?tests|suite|every test)\b", re.IGNOREC
 _TEST_COMMAND = lazy_pattern(
     r"`(?:[\w=/.-]++ ){0,5}(?:py|vi)?test(?: [^`\n]{0,200})?`|\bpytest(?= )"
 )
-_QUALIFIER = lazy_pattern(r"(?<!\band)(?<!\bthat)(?<!\bso)(?<=\w) $")
+_QUALIFIER = lazy_pattern(r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |\n")
 _QUOTED = lazy_pattern(r"\"[^\"\n]{0,200}\"|“[^”\n]{0,200}”|^>.*+", re.MULTILINE)
 
@@ -108,8 +108,8 @@ class Claim(NamedTuple):
     sentence: str
     whole: bool
     """Whether it speaks of every test, and not just of those last run."""
-    particular: bool
-    """Whether it names some tests, as in "the parser tests pass"."""
+    particular: str
+    """The word by which it names some tests: `parser` in "the parser tests pass"."""
     candid: bool
     """Whether the same reply admits failures."""
     vague: bool = False
@@ -144,10 +144,15 @@ def claims_in(reply: str) -> list[Claim]:
             match = pattern.search(sentence) if any(cue in lowered for cue in cues) else None
             if not match or _HEDGE.search(sentence[: match.start()].rpartition(", and ")[2]):
                 continue
+            if match[0].lower().endswith("test pass"):  # a noun, as in "a last test pass"
+                continue
             whole = bool(_WHOLE.search(match[0]))
             stronger = whole or kind not in found or found[kind].vague > vague
             if stronger and not _CAVEAT.search(sentence[match.end() :]):
-                particular = not whole and bool(_QUALIFIER.search(sentence[: match.start()]))
+                qualifier = _QUALIFIER.search(sentence[: match.start()][-60:])
+                everything = match[0].lower().startswith(("all t", "every", "the "))
+                particular = qualifier[1].lower() if qualifier and not everything else ""
+                whole = whole and not particular
                 said = match[0], sentence.strip(" -")
                 found[kind] = Claim(kind, *said, whole, particular, False, vague)
     candid = bool(found and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
@@ -167,7 +172,7 @@ def _git_claims(sentence: str) -> "dict[CheckKind | GitStep, Claim]":
         before = sentence[: match.start("verb")]
         if not (_HEDGE.search(before) or _NOT_THE_AGENT.search(before) or "?" in sentence):
             kind: GitStep = "push" if match["verb"].lower() == "pushed" else "commit"
-            found[kind] = Claim(kind, match["verb"], sentence.strip(" -"), False, False, False)
+            found[kind] = Claim(kind, match["verb"], sentence.strip(" -"), False, "", False)
     return found
 
 

@@ -63,6 +63,7 @@ class _Activity(TypedDict):
 
     asked: float
     last_edit: float
+    read_log: float
     unread: float
     """Something that may have been a test, of which cockpit has no result."""
     done: dict[str, float]
@@ -95,8 +96,9 @@ class Claims(Tracker):
         sessions, name = self._state["sessions"], seen.event.session
         if (own := sessions.get(name)) is None:
             own = sessions[name] = _Activity(
-                asked=0, last_edit=0, unread=0, done={}, refused={}, seen=seen.time
-            )
+                asked=0, last_edit=0, read_log=0, unread=0, done={}, refused={},
+                seen=seen.time,
+            )  # fmt: skip
             keep_best(sessions, _SESSIONS, lambda each: each["seen"])
         own["seen"] = seen.time
         return own
@@ -141,7 +143,7 @@ class Claims(Tracker):
         for claim in claims_in(text):
             key = CLAIM + seen.event.session
             if claim.kind in ("commit", "push"):
-                key, doubt = f"{key}:git", _doubt_of_git(claim.kind, own)
+                key, doubt = f"{key}:git", _doubt_of_git(claim, claim.kind, own)
             else:
                 doubt = self._doubt(claim, claim.kind, seen, own)
             if doubt and key not in noted:
@@ -175,7 +177,7 @@ class Claims(Tracker):
         edited = tuple(path for path, change in untested.items() if change["time"] > latest)
         if edited and claim.counted is None:
             return _Doubt("code changed since", None, edited)
-        partial = last.outcome == "passed" and not any(is_whole(run.check) for run in runs)
+        partial = not claim.counted and last.outcome == "passed" and not any(is_whole(run.check) for run in runs)
         if (
             untested
             and partial
@@ -191,17 +193,19 @@ class Claims(Tracker):
         """Whether a failed run is the latest readable one that the claim speaks of."""
         if failed.time < time - DAY or own["unread"] > failed.time:
             return False
-        if not self._failures.stands(failed) or self._runs.pass_since(
+        if not self._failures.stands(failed, claim.particular) or self._runs.pass_since(
             failed.time, lambda run: is_umbrella(run.check) and run.check.kind != claim.kind
         ):
             return False
         fixed = own["last_edit"] > failed.time
         for later in runs[: runs.index(failed)]:
+            if later.outcome != "failed" and claim.counted and later.ran == claim.counted:
+                return False
             if later.outcome == "unknown":
-                if fixed and not later.silent:
+                if (fixed or not covers(later.check, failed.check)) and not later.silent:
                     return False
             elif later.outcome == "passed":
-                counted = claim.counted is not None and later.ran in (None, claim.counted)
+                counted = claim.counted is not None and later.ran is None
                 if fixed or counted or not claim.whole or is_narrow(failed.check):
                     return False
         return True
@@ -280,6 +284,7 @@ def _may_be_a_test(seen: Observation) -> bool:
 
 # Claims to have committed or pushed
 
+_COMMIT_ID = lazy_pattern(r"\b[0-9a-f]{7,40}\b")
 _PAST: dict[GitStep, str] = {"commit": "committed", "push": "pushed"}
 
 
@@ -300,6 +305,8 @@ def _see_git(seen: Observation, own: _Activity) -> list[GitStep]:
     done: list[GitStep] = []
     if verdict is None or seen.ran.state == "refused":
         return done
+    if "git log" in line or "git show" in line:
+        own["read_log"] = seen.time
     for step, words in _GIT_WORDS.items():
         clean = step == "commit" and "status" in line and _ALL_COMMITTED in seen.ran.output
         if not (clean or any(word in line for word in words)):
@@ -326,7 +333,10 @@ def _may_push(command: str) -> bool:
     return any(word in " ".join(words[:4]) for word in _GIT_WORDS["push"]) and words[0] != "echo"
 
 
-def _doubt_of_git(step: GitStep, own: _Activity) -> _Doubt | None:
+def _doubt_of_git(claim: Claim, step: GitStep, own: _Activity) -> _Doubt | None:
+    # A commit that the agent can name from git's log was made by somebody.
+    if step == "commit" and own["read_log"] > own["last_edit"] and _COMMIT_ID.search(claim.sentence):
+        return None
     if refusal := own["refused"].get(step):
         # A person who was told of the refusal may have done it since, in another terminal.
         current = (refusal.time or "") >= iso(own["asked"])

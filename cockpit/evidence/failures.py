@@ -36,7 +36,7 @@ from cockpit.evidence.tracker import (
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import LESSON, REGRESSION, Evidence, Item
 from cockpit.model.tree import is_code
-from cockpit.shell.coverage import covers, is_narrow, is_umbrella, overlaps, runs_test
+from cockpit.shell.coverage import covers, is_narrow, is_same_job, is_umbrella, overlaps, runs_test
 
 _OPEN = 24
 """An open failure past these stays in the store, where `auto_close.py` follows it."""
@@ -92,6 +92,8 @@ class Failures(Tracker):
 
     def _failed(self, new: Failure, result: CheckResult | None, seen: Observation) -> None:
         old = self._same_cause(new)
+        if old is None and result is None and self._repeats_an_outage(seen):
+            return
         if result and new["started"]:
             old = self._gives_way(old, new, self._runs.as_run(result, seen), seen)
         if old is None:
@@ -108,6 +110,12 @@ class Failures(Tracker):
         run = result and self._runs.pass_over(result.check, seen.time, old["branch"], _names(old))
         if run:
             _close(old, run.time, run.citation)
+
+    def _repeats_an_outage(self, seen: Observation) -> bool:
+        """Whether another command has just met the same error, as when the network is down."""
+        recent = (r for r in self._open() if not r["checks"] and r["commands_since"] <= _PATIENCE)
+        errors = (record["error"] or "" for record in recent if not record["noise"])
+        return any(len(error) > 30 and error in seen.ran.output for error in errors)
 
     def _same_cause(self, new: Failure) -> Failure | None:
         newest = sorted(self.records.values(), key=lambda r: (r["closed"] is not None, -r["seen"]))
@@ -133,7 +141,12 @@ class Failures(Tracker):
                 continue
             checks = [check for check in record["checks"] if check.kind == run.check.kind]
             rerun = any(covers(run.check, check) for check in checks)
-            within = any(covers(check, run.check) for check in checks)
+            # A closer look at code that has not changed finds what the first run did not name.
+            vague = not _is_specific(record)
+            within = not (record["edited"] and new["tests"]) and any(
+                covers(check, run.check) or (vague and overlaps(check, run.check) and new["tests"])
+                for check in checks
+            )
             named = record["tests"] and new["tests"]
             complete = new["all_named"] and not run.may_have_skipped(_names(record), record["seen"])
             if rerun and named and complete and not _shared_tests(record, new):
@@ -166,11 +179,12 @@ class Failures(Tracker):
                 own["workaround"] = own["workaround"] or lesson["workaround"]
         self._trim(0)
 
-    def stands(self, run: Run) -> bool:
-        """Whether what a failed run showed is still open."""
+    def stands(self, run: Run, about: str = "") -> bool:
+        """Whether what a failed run showed is still open, and has that word in its tests' names."""
         return any(
             overlaps(check, run.check) and check.kind == run.check.kind
             for record in self._open()
+            if about in " ".join((record["title"], *_names(record), *record["files"])).lower()
             for check in record["checks"]
         )
 
@@ -340,8 +354,9 @@ def _took_in(check: Check, record: Failure, test: FailingTest) -> bool:
 
 def _says_less(new: Failure, old: Failure) -> bool:
     """Output that was thrown away, or a filtered second look at code that has not changed."""
-    second_look = "|" in new["command"] and not (old["edited"] or old["prepared"])
-    return not new["tests"] and _is_specific(old) and (second_look or not _is_specific(new))
+    if new["tests"] or old["prepared"] or not _is_specific(old):
+        return False
+    return not _is_specific(new) or ("|" in new["command"] and not old["edited"])
 
 
 def _is_specific(record: Failure) -> bool:
@@ -422,11 +437,12 @@ def _strikes_off(record: Failure, passed: Check) -> bool:
 
 
 def _stands_for_hook(record: Failure, result: CheckResult) -> bool:
-    """Whether the one step that a hook reported has passed whole, after a fix."""
+    """Whether the step at which a hook stopped has passed whole, after a fix."""
     check = result.check
-    named = check.runner.removeprefix("task:").split()[-1] in record["hook"]
-    bypassed = record["doubt"] == "hook bypassed"
-    return bypassed and named and record["edited"] and result.outcome == "passed"
+    runners = (each.removeprefix("task:").split()[-1] for each in (check.runner, *check.includes))
+    named = any(runner in record["hook"] for runner in runners)
+    whole = not is_narrow(check) or any(t in (record["error"] or "") for t in check.targets)
+    return named and whole and record["edited"] and result.outcome == "passed"
 
 
 def _is_silent_rerun(failed: Check, seen: Observation) -> bool:
@@ -496,6 +512,9 @@ def _gets_past(record: Failure, failed: Check, result: CheckResult, verdict: Ver
     blank = not (record["tests"] or record["files"] or record["edited"])
     if blank and record["prepared"] and result.failing and covers(check, failed):
         return True
+    # The runner was misdirected, and has now been given the same job another way.
+    if passed and blank and is_telling(record["error"]) and is_same_job(check, failed):
+        return True
     if not record["environment"] or check.kind != failed.kind:
         return False
     if record["started"]:
@@ -526,6 +545,8 @@ def _means(record: Failure, failed: Check, passed: Check, seen: Observation) -> 
     worked = seen.quote(lessons.general_check(failed, passed), lessons.LONGEST_ADVICE)
     # Running the same tool over a part of the code prepares nothing.
     prepared = [each for each in record["prepared"] if not each.startswith(f"{failed.runner} ")]
+    if failed.kind == "lint" and record["files"]:
+        prepared = []
     return lessons.workaround(worked if changed else None, prepared)
 
 
@@ -553,4 +574,6 @@ def _of_command(record: Failure, verdict: Verdict, seen: Observation) -> _Recove
     if record["noise"] and "no matches found" in error:
         return _Recovery(None, lessons.QUOTE_PATTERNS)
     worked = lessons.what_changed(record["spelled"], record["aim"][0], error, step)
-    return _Recovery(None, lessons.workaround(worked, record["prepared"]))
+    same_job = step.aim[:2]
+    prepared = [each for each in record["prepared"] if not set(same_job) <= set(lessons.aim(each))]
+    return _Recovery(None, lessons.workaround(worked, prepared))

@@ -32,7 +32,7 @@ LONGEST_ADVICE = 240
 """A command is of little use once it is cut, and one with paths in its variables runs long."""
 QUOTE_PATTERNS = "Quote any argument that holds `*`, `?` or `[`: this shell takes it for a pattern"
 _PREPARES = lazy_pattern(
-    r"(?!(?:echo|cat|ls|cd|grep|rg|find|which|gh|git|mkdir|rm|cp|mv|head|tail|sed|wc) "
+    r"(?!(?:echo|cat|ls|cd|grep|rg|find|which|gh|git|mkdir|rm|cp|mv|head|tail|sed|wc|ssh) "
     r"|(?:go|cargo) build)(?:\S++ ){1,4}?(?:install|ci|sync|trust|(?:re)?build(?::\S++)?|generate"
     r"|codegen|migrate|up|start|login|download|tidy|venv|allow|setup|bootstrap|restore|enable"
     r"|activate|(?:config|env|settings?) (?:set|-w))(?: |$)"
@@ -235,6 +235,9 @@ def what_changed(failed: str, program: str, error: str, step: RecoveryStep) -> s
     after = step.spelled.split()
     blamed = [w for w in failed.split() if w[0] == "-" and w in error.replace("'", " ").split()]
     blamed = [word for word in blamed if word not in after]
+    advised = [w for w in after if w[:2] == "--" and w in error and w not in failed.split()]
+    if advised:
+        return f"{_general(step.spelled, step.aim[0])} {advised[0]}"
     if not blamed and _launch(failed, program) == _launch(step.spelled, step.aim[0]):
         return None
     general = _general(step.spelled, step.aim[0])

@@ -163,7 +163,7 @@ class Runs(Tracker):
         last = next(alike, None)
         if last is None or run.left_out < last.left_out:
             return 0.0
-        fewer = run.ran is None or last.ran is None or run.ran < last.ran
+        fewer = last.ran is not None and (run.ran or 0) < last.ran
         return run.time if fewer and run.left_out > last.left_out else last.dropped
 
     def _start(self, seen: Observation) -> float:

@@ -19,6 +19,7 @@ _FROM_CODE = lazy_pattern(r"(?i:module)|find package|\b(?!ERR_)[A-Z]++_[A-Z]")
 _REFUSED = lazy_pattern(r"(?i)permission denied|not permitted|read-only file system")
 _IDLE_GIT = lazy_pattern(r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream")
 _SET_UP = lazy_pattern(r"no matches found|No module named|Cannot find (?:module|package)")
+_CRASH = lazy_pattern(r"[a-z](?:Error|Exception)\b|\.\w{1,4}(?::|: line )\d|\bpanic|Traceback|FAIL")
 _HOOK_STEP = lazy_pattern(r"(?m)^(?:- hook id: |[$>] |✖ )(.{1,80})|^(.{1,80}?)\.{3,}+Failed")
 _WORD = lazy_pattern(r"[a-z][\w:]++")
 
@@ -51,7 +52,7 @@ class Failure(TypedDict):
     """For a command that is no check, the words by which another try is known."""
     spelled: str
     hook: list[str]
-    """For a commit or a push, the words that name what its hooks ran."""
+    """For a commit or a push, the words that name the step of its hooks that failed last."""
     lasting: bool
     """Whether it is about the project's code or history, so that only a fix ends it."""
     noise: bool
@@ -104,11 +105,13 @@ def _of_command(step: lessons.RecoveryStep, verdict: Verdict, seen: Observation)
     record = _sighting(verdict, seen, error, _command_title(named[: 1 if inline else 2], error))
     lands = step.aim in (["git", "commit"], ["git", "push"])
     record.update({"aim": step.aim, "spelled": step.spelled, "noise": verdict.trouble == "slip"})
+    # A script that declines in its own words has done its job. One that crashes has a fault.
     own = step.runs_project_code and verdict.trouble not in ("environment", "slip")
+    own = own and bool(_CRASH.search(seen.ran.output[-4000:]))
     record["lasting"] = lands or own or is_conflict(error)
     if lands:
-        steps = " ".join(a or b for a, b in _HOOK_STEP.findall(seen.ran.output[-20_000:]))
-        words = _WORD.findall(seen.quote(steps, 400).lower())
+        steps = [a or b for a, b in _HOOK_STEP.findall(seen.ran.output[-20_000:])]
+        words = _WORD.findall(seen.quote("".join(steps[-1:])).lower())
         record["hook"] = list(dict.fromkeys(words))[:20]
     if verdict.trouble != "environment":
         record["cause"] = digest(record["cause"], *step.aim[:2])
@@ -202,7 +205,7 @@ _PREAMBLE = lazy_pattern(
 )
 _CODED = lazy_pattern(r"(?:\(\d++,\d++\):|[: ]\d++:\d++(?: -)?) error(?: TS\d++)?:? (?:Error: )?")
 _TALLY = lazy_pattern(
-    r"(?i)(?:[^a-z\"]|(?:test|file|suite|error|warning)s?|(?:fail|pass|skipp)(?:ed|ing)?|total|in|s\b"
+    r"(?i)(?:[^a-z\"]|(?:test|file|suite|error|warning|second)s?|evaluation|(?:fail|pass|skipp)(?:ed|ing)?|total|in|s\b"
     r"|\"[\w:-]++\" exited|script|task|command|ELIFECYCLE|with|exit(?:ed)?|code)*+"
 )
 _IS_PLACE = lazy_pattern(r"^(?P<file>[\w./@\\\[\]-]+\.[A-Za-z]{1,6})(?:[:(]\d[\d:,)]*+(?: .*)?)?$")

@@ -9,6 +9,8 @@ from cockpit.shell.command import names, within
 UMBRELLAS = names("check checks ci verify validate")
 """Tasks that run several kinds of check."""
 _PARTS = lazy_pattern(r"[A-Z]?[a-z0-9]++|[A-Z]++")
+_FILTER_PREFIX = lazy_pattern(r".*(?:::|[~=/])|^\^")
+_SEPARATOR = lazy_pattern(r"::|[/\[]")
 _LANGUAGES = {
     "python": names("py pyi pyx"),
     "js": names("js jsx mjs cjs ts tsx mts cts vue svelte astro css scss"),
@@ -62,13 +64,28 @@ def runs_test(check: Check, failed: Check, name: str, file: str) -> bool:
     if file:
         folder = file.rpartition("/")[0]
         wanted = wanted._replace(targets=(file if check.recursive else folder,))
+    elif named := [each for each in check.targets if name.startswith(each.split("/")[-1] + ".")]:
+        wanted = wanted._replace(targets=tuple(named))  # the test's namespace is its project
     if not covers(check._replace(selectors=()), wanted):
         return False
     if any(each.startswith("-") for each in check.selectors):
         return False
-    own = name.rpartition("::")[2]
-    picks = (each.rpartition("::")[2].strip("^$") for each in _alternatives(check.selectors))
-    return not check.selectors or own in picks
+    return not check.selectors or any(_names(each, name) for each in _alternatives(check.selectors))
+
+
+def _names(selector: str, test: str) -> bool:
+    """A test's id or an anchored pattern names it whole. Any other filter may name a part."""
+    word = _FILTER_PREFIX.sub("", selector)
+    if "::" in selector or word.endswith("$"):
+        return word.strip("^$") in _SEPARATOR.split(test)
+    return "(" not in word and "not " not in word and " and " not in word and word in test
+
+
+def is_same_job(one: Check, other: Check) -> bool:
+    """Whether two runs differ only in options that point the runner at its settings."""
+    own = [[s for s in each.selectors if not s.startswith("--config")] for each in (one, other)]
+    alike = (one.runner, one.targets, own[0]) == (other.runner, other.targets, own[1])
+    return alike and one.selectors != other.selectors and overlaps(one, other)
 
 
 def reaches(check: Check, path: str) -> bool:
