@@ -77,7 +77,9 @@ _WHOLE = lazy_pattern(r"\b(?:all (?:the )?tests|suite|every test)\b", re.IGNOREC
 _TEST_COMMAND = lazy_pattern(
     r"`(?:[\w=/.-]++ ){0,5}(?:py|vi)?test(?: [^`\n]{0,200})?`|\bpytest(?= )"
 )
-_QUALIFIER = lazy_pattern(r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $")
+_QUALIFIER = lazy_pattern(
+    r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $"
+)
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |\n")
 _QUOTED = lazy_pattern(r"\"[^\"\n]{0,200}\"|“[^”\n]{0,200}”|^>.*+", re.MULTILINE)
 

@@ -177,7 +177,11 @@ class Claims(Tracker):
         edited = tuple(path for path, change in untested.items() if change["time"] > latest)
         if edited and claim.counted is None:
             return _Doubt("code changed since", None, edited)
-        partial = not claim.counted and last.outcome == "passed" and not any(is_whole(run.check) for run in runs)
+        partial = (
+            not claim.counted
+            and last.outcome == "passed"
+            and not any(is_whole(run.check) for run in runs)
+        )
         if (
             untested
             and partial
@@ -335,7 +339,11 @@ def _may_push(command: str) -> bool:
 
 def _doubt_of_git(claim: Claim, step: GitStep, own: _Activity) -> _Doubt | None:
     # A commit that the agent can name from git's log was made by somebody.
-    if step == "commit" and own["read_log"] > own["last_edit"] and _COMMIT_ID.search(claim.sentence):
+    if (
+        step == "commit"
+        and own["read_log"] > own["last_edit"]
+        and _COMMIT_ID.search(claim.sentence)
+    ):
         return None
     if refusal := own["refused"].get(step):
         # A person who was told of the refusal may have done it since, in another terminal.
