@@ -33,7 +33,7 @@ _REMEDIES: dict[Reason, Remedy] = {
     "rule-dropped": Remedy("rules", "cockpit list rule"),
     "handoff-waiting": _ACCEPT,
     "review-waiting": _ACCEPT,
-    "approved": Remedy("accept", "cockpit review"),
+    "approved": Remedy("review", "cockpit review"),
 }
 
 

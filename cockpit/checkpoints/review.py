@@ -5,11 +5,15 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, age, epoch, iso
+from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError, UsageError
+from cockpit.base.files import UnreadableError
 from cockpit.base.text import escaped, one_line, plural
+from cockpit.checkpoints.concerns import CONCERN_LABELS, EVENT_KINDS, Concern, Concerns
+from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, RULES_FOLDER, is_checkpoint_name
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
@@ -21,37 +25,17 @@ from cockpit.checkpoints.repository import (
 )
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
-from cockpit.model.items import Problem
+from cockpit.model.items import Item, Problem
 from cockpit.model.views import Json
 from cockpit.repo import porcelain
 from cockpit.repo.checkout import Checkout, find_checkout
+from cockpit.repo.history import Commit, FileChange, FileStat, History, Span, diffstats
+from cockpit.store.markdown.reader import read_item
 
-# Looks back over the checkpoints of one or more repos, and finds what needs attention.
-
-ConcernKind = Literal["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
-CONCERN_LABELS: dict[ConcernKind, str] = {
-    "claim": "claim without evidence",
-    "gap": "unverified",
-    "rule-dropped": "rule dropped",
-    "loop": "loop",
-    "blocked": "blocked",
-    "handoff": "handoff not accepted",
-}
-"""The most pressing first."""
-
-_EVENTS: dict[str, ConcernKind] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
 # What else a checkpoint holds is new each time, and does not "go" when the next one lacks it.
 _LASTING = (
     sections.OBJECTIVE, sections.FAILURES, sections.GAPS, sections.QUESTIONS, sections.CONSTRAINTS,
 )  # fmt: skip
-
-
-class Concern(NamedTuple):
-    worry: ConcernKind
-    """Its kind, under the name that the JSON gives it."""
-    text: str
-    checkpoint: str
-    """Its id."""
 
 
 class Reviewed(NamedTuple):
@@ -65,6 +49,38 @@ class Reviewed(NamedTuple):
     gone: tuple[Entry, ...]
     acceptances: tuple[Checkpoint, ...]
     reviews: tuple[Checkpoint, ...]
+    standing: tuple[Concern, ...]
+    """Those of `concerns` that nobody has dealt with."""
+    answer_reach: Mapping[str, Reach]
+    merged: bool
+    span: Span | None = None
+    files: tuple[FileStat, ...] = ()
+    """What its branch had changed when it was written."""
+
+    @property
+    def commits_since(self) -> tuple[Commit, ...]:
+        return self.span.since if self.span else ()
+
+    def is_own_approval(self, answer: Checkpoint) -> bool:
+        return answer.verdict == "approved" and same_person(answer.person, self.checkpoint.person)
+
+
+class SilentPerson(NamedTuple):
+    """Someone with commits but no checkpoint in the period."""
+
+    person: Person
+    commits: int
+    branches: dict[str, list[str]]
+    """The commits' subjects, newest first."""
+
+
+class RuleChange(NamedTuple):
+    how: str
+    title: str
+    was: str | None
+    path: str
+    commit: Commit
+    branch: str
 
 
 class RepoState(NamedTuple):
@@ -72,9 +88,9 @@ class RepoState(NamedTuple):
     root: str
     has_remote: bool = False
     last_fetch: float | None = None
-    silent: tuple[tuple[Person, int], ...] = ()
-    """People with commits but no checkpoint in the period, and how many commits."""
+    silent: tuple[SilentPerson, ...] = ()
     problems: tuple[Problem, ...] = ()
+    rules: tuple[RuleChange, ...] = ()
 
 
 class BranchHistory(NamedTuple):
@@ -92,8 +108,8 @@ class Review(NamedTuple):
     repos: tuple[RepoState, ...]
     checkpoints: tuple[Reviewed, ...]
     """Oldest first."""
-    older_handoffs: tuple[Reviewed, ...] = ()
-    """From before the period, and still not accepted."""
+    older: tuple[Reviewed, ...] = ()
+    """From before the period, with something that still stands."""
 
     @property
     def histories(self) -> list[BranchHistory]:
@@ -110,24 +126,18 @@ class Review(NamedTuple):
 
     @property
     def attention(self) -> list[tuple[Concern, Reviewed]]:
-        """What still stood at each history's latest, and what went wrong along the way."""
-        found = [
-            (c, one) for one in self.older_handoffs for c in one.concerns if c.worry == "handoff"
-        ]
-        for history in self.histories:
-            latest = history.checkpoints[-1]
-            found += {
-                concern[:2]: (concern, one)
-                for one in history.checkpoints
-                for concern in one.concerns
-                if one is latest or concern.worry in ("handoff", *_EVENTS.values())
-            }.values()
-        return sorted(found, key=lambda pair: list(CONCERN_LABELS).index(pair[0].worry))
+        """What still stands, of any age, and what went wrong in the period. Each comes once."""
+        found = {
+            (one.repo, one.checkpoint.branch, *concern[:2]): (concern, one)
+            for one in (*self.older, *self.checkpoints)
+            for concern in one.standing
+        }
+        return sorted(found.values(), key=lambda pair: list(CONCERN_LABELS).index(pair[0].worry))
 
 
-def _reviewed(repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
+def _reviewed(root: str, repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
     """Every checkpoint and handoff, oldest first."""
-    waiting = {one.id for one in repository.open_handoffs()}
+    concerns = Concerns(root, repository)
     earlier: dict[str | None, list[Checkpoint]] = {}
     for one in repository.checkpoints.values():
         if not one.tells_of_work:
@@ -136,53 +146,91 @@ def _reviewed(repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]
         own = (other for other in reversed(before) if same_person(other.person, one.person))
         previous = next(own, before[-1] if before else None)
         before.append(one)
+        raised = list(concerns.of(one))
+        answers = repository.answers.get(one.id, ())
         yield Reviewed(
             one,
             repo,
             repository.reach(one),
-            tuple(Concern(*pair, one.id) for pair in _concerns(one, one.id in waiting)),
+            tuple(concern for concern, _ in raised),
             previous and previous.id,
             *_changes(previous, one),
             tuple(repository.acceptances(one)),
             tuple(repository.reviews(one)),
+            tuple(concern for concern, stands in raised if stands),
+            {answer.id: repository.reach(answer) for answer in answers},
+            repository.is_merged(one),
         )
 
 
+def _with_code(root: str, history: History, shown: Sequence[Reviewed]) -> list[Reviewed]:
+    points = (one.checkpoint for one in shown)
+    spans = [history.span(one.path, one.branch, one.commit) for one in points]
+    pairs = list({(one.base, one.commit) for one in spans if one and one.base})
+    stats = dict(zip(pairs, diffstats(root, pairs), strict=True))
+    return [
+        one._replace(span=span, files=stats[span.base, span.commit] if span and span.base else ())
+        for one, span in zip(shown, spans, strict=True)
+    ]
+
+
 def _silent_people(
-    commits: Mapping[Person, int], checkpoints: Sequence[Reviewed]
-) -> tuple[tuple[Person, int], ...]:
+    history: History, start: float, checkpoints: Sequence[Reviewed]
+) -> tuple[SilentPerson, ...]:
     authors = {one.checkpoint.person for one in checkpoints}
-    silent: dict[Person, int] = {}
-    for person, count in commits.items():
+    silent: dict[Person, dict[tuple[float, str], Commit]] = {}
+    for commit in history.commits.values():
+        person = commit.person
+        if commit.time < int(start) or not commit.is_work:
+            continue
         if not any(same_person(person, author) for author in authors):
             known = next((other for other in silent if same_person(person, other)), person)
-            silent[known] = silent.get(known, 0) + count
-    return tuple(sorted(silent.items(), key=lambda pair: (-pair[1], pair[0].label)))
+            # A commit and its rebased copy count once.
+            paths = " ".join(change.path for change in commit.changes)
+            silent.setdefault(known, {}).setdefault((commit.time, commit.subject + paths), commit)
+    found = []
+    for person, commits in silent.items():
+        branches: dict[str, list[str]] = {}
+        for commit in commits.values():
+            name = ", ".join(history.branches_of(commit.id))
+            branches.setdefault(name, []).append(commit.subject)
+        found.append(SilentPerson(person, len(commits), branches))
+    return tuple(sorted(found, key=lambda one: (-one.commits, one.person.label)))
+
+
+def _rule_changes(root: str, history: History, start: float) -> tuple[RuleChange, ...]:
+    """Oldest first. A change that a squash or a rebase has repeated counts once."""
+    first: dict[FileChange, Commit] = {}
+    for commit in reversed(history.commits.values()):
+        for change in commit.changes:
+            folder, _, name = change.path.rpartition("/")
+            if folder == RULES_FOLDER and is_checkpoint_name(name) and commit.time >= int(start):
+                first.setdefault(change, commit)
+    blobs = {blob for change in first for blob in (change.old, change.new)}
+    texts = porcelain.read_blobs(root, blobs, MAX_CHECKPOINT_BYTES)
+    found = []
+    for change, commit in first.items():
+        old, new = (_rule_in(texts.get(blob), change.path) for blob in (change.old, change.new))
+        how = {"A": "added", "D": "deleted"}.get(change.status, "changed")
+        if old and new and old.live and not new.live:
+            how = "retired"
+        title = rule.title if (rule := new or old) else change.path
+        was = old.title if old and old.title != title else None
+        branch = ", ".join(history.branches_of(commit.id))
+        found.append(RuleChange(how, title, was, change.path, commit, branch))
+    return tuple(found)
+
+
+def _rule_in(content: bytes | None, path: str) -> Item | None:
+    with contextlib.suppress(UnreadableError):
+        return read_item(unix_lines(decode(content).text), "rule", path).item if content else None
+    return None
 
 
 def _in_order(checkpoints: Sequence[Reviewed]) -> tuple[Reviewed, ...]:
     """Once each, since two of the repos may be clones of one."""
     by_id = {one.checkpoint.id: one for one in reversed(checkpoints)}
     return tuple(sorted(by_id.values(), key=lambda one: time_of(one.checkpoint)))
-
-
-def _concerns(checkpoint: Checkpoint, waiting: bool) -> Iterator[tuple[ConcernKind, str]]:
-    doubted = False
-    for entry in checkpoint.entries:
-        if entry.section == sections.GAPS:
-            is_claim = (entry.detail("key") or "").startswith("claim:")
-            doubted |= is_claim
-            yield "claim" if is_claim else "gap", entry.text
-        elif entry.section in _EVENTS:
-            yield _EVENTS[entry.section], entry.text
-        elif entry.detail("status") == "blocked":
-            yield "blocked", entry.text
-    claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
-    passed = any(one.detail("result") == "passed" for one in checkpoint.under(sections.CHECKS))
-    if claims and not (passed or doubted):
-        yield "claim", claims[-1].text
-    if waiting:
-        yield "handoff", f"to {checkpoint.to or 'anyone'}: {checkpoint.headline}".rstrip(": ")
 
 
 def _changes(
@@ -235,21 +283,18 @@ def start_of(when: str, now: float) -> float:
 
 
 def review(folders: Sequence[str], since: str, now: float, *, fetch: bool = False) -> Review:
-    """Writes nothing but what `fetch` brings. Each repo takes at most seven git processes."""
+    """Writes nothing but what `fetch` brings. More branches take no more git processes."""
     start = start_of(since, now)
     checkouts = {one.root: one for one in map(find_checkout, folders)}
     names = [os.path.basename(root) for root in checkouts]
-    repos, recent, waiting = [], [], []
+    repos, recent, older = [], [], []
     for name, checkout in zip(names, checkouts.values(), strict=True):
         label = name if names.count(name) == 1 else checkout.root
-        state, everything = _look_at(checkout, label, start, fetch)
+        state, shown = _look_at(checkout, label, start, now, fetch)
         repos.append(state)
-        for one in everything:
-            if time_of(one.checkpoint) >= start:
-                recent.append(one)
-            elif time_of(one.checkpoint) > now - LIFETIME_DAYS * DAY:
-                waiting += [one] * any(concern.worry == "handoff" for concern in one.concerns)
-    return Review(start, now, tuple(repos), _in_order(recent), _in_order(waiting))
+        recent += [one for one in shown if time_of(one.checkpoint) >= start]
+        older += [one for one in shown if time_of(one.checkpoint) < start]
+    return Review(start, now, tuple(repos), _in_order(recent), _in_order(older))
 
 
 def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoint]:
@@ -265,7 +310,7 @@ def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoin
 
 
 def _look_at(
-    checkout: Checkout, name: str, start: float, fetch: bool
+    checkout: Checkout, name: str, start: float, now: float, fetch: bool
 ) -> tuple[RepoState, list[Reviewed]]:
     root, in_git = checkout.root, checkout.git_folder is not None
     has_remote = in_git and bool(porcelain.remotes(root))
@@ -273,18 +318,36 @@ def _look_at(
     if fetch and has_remote and (cause := porcelain.fetch(root)):
         problems.append(Problem("git fetch", f"it failed, so this may be out of date: {cause}"))
     repository = read_repository(checkout)
-    everything = list(_reviewed(repository, name))
-    recent = [one for one in everything if time_of(one.checkpoint) >= start]
-    silent = _silent_people(porcelain.commits_by_person(root, start), recent) if in_git else ()
     problems += repository.problems
-    return RepoState(
-        name, root, has_remote, porcelain.last_fetch(checkout), silent, tuple(problems)
-    ), everything
+    state = RepoState(name, root, has_remote, porcelain.last_fetch(checkout), (), tuple(problems))
+    recent, older = [], []
+    for one in _reviewed(root, repository, name):
+        if time_of(one.checkpoint) >= start:
+            recent.append(one)
+        elif standing := tuple(_outlasting(one, now)):
+            older.append(one._replace(standing=standing))
+    shown = older + recent
+    if not in_git:
+        return state, shown
+    # The day's margin is for clocks that differ.
+    oldest = min([start, *(time_of(one.checkpoint) for one in older)]) - DAY
+    history = History(root, oldest, repository.main_lines)
+    silent, rules = _silent_people(history, start, recent), _rule_changes(root, history, start)
+    return state._replace(silent=silent, rules=rules), _with_code(root, history, shown)
+
+
+def _outlasting(one: Reviewed, now: float) -> Iterator[Concern]:
+    """Those that count although their checkpoint is from before the period."""
+    expired = time_of(one.checkpoint) <= now - LIFETIME_DAYS * DAY
+    for concern in one.standing:
+        if concern.worry not in EVENT_KINDS and not (expired and concern.worry == "handoff"):
+            yield concern
 
 
 # A review as text, as markdown and as JSON.
 
 _MOST_CHANGES = 12
+_MOST_COMMITS = 5
 
 
 class _Row(NamedTuple):
@@ -311,16 +374,30 @@ def _rows(review: Review) -> Iterator[_Row]:
         whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
         text = f"{CONCERN_LABELS[concern.worry]}: {one_line(concern.text, 160)}"
         yield _Row(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
+    if any(repo.rules for repo in review.repos):
+        yield _Row(0, "Changes to rules")
+    for repo in review.repos:
+        yield from (_Row(1, f"{repo.name}: " * several + rule_line(one)) for one in repo.rules)
     for history in review.histories:
         yield _Row(0, f"{history.person.label} · {place(history.repo, history.branch)}")
         for one in history.checkpoints:
             yield _Row(1, _summary(one), one.checkpoint.id)
             yield from (_Row(2, text, one.checkpoint.id) for text in _details(one))
+    if review.older:
+        yield _Row(0, "Earlier, and still open")
+    for one in review.older:
+        whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
+        yield _Row(1, f"{whose} · {_summary(one)}", one.checkpoint.id)
+        details = _details(one._replace(previous=None, added=(), gone=()))
+        yield from (_Row(2, text, one.checkpoint.id) for text in details)
     if any(repo.silent for repo in review.repos):
         yield _Row(0, "Commits but no checkpoint")
     for repo in review.repos:
-        for person, commits in repo.silent:
+        for person, commits, branches in repo.silent:
             yield _Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
+            for branch, subjects in branches.items():
+                some = _some([one_line(subject, 100) for subject in subjects])
+                yield _Row(2, f"{branch}: {' · '.join(some)}")
 
 
 def fetch_state(repo: RepoState, now: float) -> str:
@@ -347,13 +424,24 @@ def review_json(review: Review) -> Json:
     return {
         "since": iso(review.since),
         "checkpoints": [_reviewed_json(one) for one in review.checkpoints],
-        "older_handoffs": [_reviewed_json(one) for one in review.older_handoffs],
+        "older_handoffs": [
+            _reviewed_json(one)
+            for one in review.older
+            if any(concern.worry == "handoff" for concern in one.standing)
+        ],
+        "older": [_reviewed_json(one) for one in review.older],
         "attention": [concern._asdict() for concern, _ in review.attention],
         "repos": [
             repo._asdict()
             | {
                 "last_fetch": repo.last_fetch and iso(repo.last_fetch),
-                "silent": [person._asdict() | {"commits": count} for person, count in repo.silent],
+                "silent": [
+                    one.person._asdict() | {"commits": one.commits, "branches": one.branches}
+                    for one in repo.silent
+                ],
+                "rules": [
+                    one._asdict() | {"commit": _commit_json(one.commit)} for one in repo.rules
+                ],
                 "problems": [problem._asdict() for problem in repo.problems],
             }
             for repo in review.repos
@@ -376,6 +464,8 @@ def _summary(one: Reviewed) -> str:
 
 
 def _details(one: Reviewed) -> Iterator[str]:
+    yield from filter(None, [code_summary(one)])
+    yield from _some([f"Then: {commit_line(commit)}" for commit in one.commits_since])
     changes = [f"{entry.section}, no longer: {one_line(entry.text, 160)}" for entry in one.gone]
     for entry in one.added:
         state = entry.detail("result") or entry.detail("status") or entry.basis
@@ -385,11 +475,38 @@ def _details(one: Reviewed) -> Iterator[str]:
     yield from changes[:_MOST_CHANGES]
     if len(changes) > _MOST_CHANGES:
         yield f"and {len(changes) - _MOST_CHANGES} more: cockpit review --show {one.checkpoint.id}"
-    for acceptance in one.acceptances:
-        yield f"Accepted by {acceptance.person.label}"
-    for review in one.reviews:
-        verdict = "Approved" if review.verdict == "approved" else "Changes requested"
-        yield f"{verdict} by {review.person.label}: {one_line(review.message or '')}".rstrip(": ")
+    yield from (answer_line(one, answer) for answer in (*one.acceptances, *one.reviews))
+
+
+def answer_line(one: Reviewed, answer: Checkpoint) -> str:
+    verbs = {None: "Accepted", "approved": "Approved", "changes-requested": "Changes requested"}
+    notes = ["their own checkpoint"] * one.is_own_approval(answer)
+    reach = one.answer_reach[answer.id]
+    notes += [f"not sent yet: {reach}"] * (reach != "pushed")
+    who = answer.person.label + f" ({'; '.join(notes)})" * bool(notes)
+    return f"{verbs[answer.verdict]} by {who}: {one_line(answer.message or '')}".rstrip(": ")
+
+
+def code_summary(one: Reviewed) -> str:
+    """Such as `2 files, +40 −3 · 3 commits since`."""
+    added, removed = sum(f.added for f in one.files), sum(f.removed for f in one.files)
+    parts = [f"{plural(len(one.files), 'file')}, +{added} −{removed}"] * bool(one.files)
+    parts += [f"{plural(len(one.commits_since), 'commit')} since"] * bool(one.commits_since)
+    return " · ".join(parts + ["merged"] * one.merged)
+
+
+def commit_line(commit: Commit) -> str:
+    return f"{commit.id[:7]} {one_line(commit.subject, 100)} ({commit.person.label})"
+
+
+def rule_line(one: RuleChange) -> str:
+    was = f' (was "{one_line(one.was, 160)}")' if one.was else ""
+    return f'{one.commit.person.label} {one.how} "{one_line(one.title, 160)}"{was} on {one.branch}'
+
+
+def _some(texts: Sequence[str]) -> list[str]:
+    more = len(texts) - _MOST_COMMITS
+    return [*texts[:_MOST_COMMITS], *[f"and {more} more"] * (more > 0)]
 
 
 def _reviewed_json(one: Reviewed) -> Json:
@@ -400,9 +517,22 @@ def _reviewed_json(one: Reviewed) -> Json:
         "concerns": [concern._asdict() for concern in one.concerns],
         "added": list(map(_entry_json, one.added)),
         "gone": list(map(_entry_json, one.gone)),
-        "acceptances": list(map(checkpoint_json, one.acceptances)),
-        "reviews": list(map(checkpoint_json, one.reviews)),
+        "acceptances": [_answer_json(one, answer) for answer in one.acceptances],
+        "reviews": [_answer_json(one, answer) for answer in one.reviews],
+        "merged": one.merged,
+        "diffstat": [file._asdict() for file in one.files],
+        "commits_since": list(map(_commit_json, one.commits_since)),
     }
+
+
+def _answer_json(one: Reviewed, answer: Checkpoint) -> Json:
+    reach, own = one.answer_reach[answer.id], one.is_own_approval(answer)
+    return checkpoint_json(answer) | {"reach": reach, "own_approval": own}
+
+
+def _commit_json(commit: Commit) -> Json:
+    author, time = commit.person.label, iso(commit.time)
+    return {"id": commit.id, "subject": commit.subject, "author": author, "time": time}
 
 
 def _entry_json(entry: Entry) -> Json:

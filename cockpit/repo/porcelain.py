@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,9 +11,7 @@ from cockpit.model.checkpoints import Person
 from cockpit.repo.changes import path_in_status
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git, run_git_as_user
-
-_OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
-_OWN_FOLDER = ".cockpit/"
+from cockpit.repo.history import OUTSIDE_COCKPIT, OWN_FOLDER
 
 
 class GitStatus(NamedTuple):
@@ -39,15 +36,15 @@ def read_status(checkout: Checkout) -> GitStatus:
             paths.append(path)
     return GitStatus(
         commit,
-        tuple(path for path in paths if not path.startswith(_OWN_FOLDER)),
-        tuple(path for path in paths if path.startswith(_OWN_FOLDER)),
+        tuple(path for path in paths if not path.startswith(OWN_FOLDER)),
+        tuple(path for path in paths if path.startswith(OWN_FOLDER)),
     )
 
 
 def unpushed_commits(root: str) -> int:
     """Those on no remote-tracking branch that change more than `.cockpit/`."""
     count = git_text(
-        root, "rev-list", "--count", "HEAD", "--not", "--remotes", "--", *_OUTSIDE_COCKPIT
+        root, "rev-list", "--count", "HEAD", "--not", "--remotes", "--", *OUTSIDE_COCKPIT
     )
     return int(count or 0)
 
@@ -154,19 +151,6 @@ def commit_only(root: str, paths: Sequence[str], message: str) -> list[str]:
     )
 
 
-def commits_by_person(root: str, since: float) -> Counter[Person]:
-    """On any branch, leaving out merges and what only changes `.cockpit/`."""
-    worked, output = run_git_as_user(
-        root,
-        *("log", "--branches", "--remotes", "--no-merges", "--full-history", "--no-show-signature"),
-        *(f"--max-age={max(0, int(since))}", "--encoding=UTF-8", "--format=%at%x00%an%x00%ae"),
-        *("--", *_OUTSIDE_COCKPIT),
-    )
-    rows = [line.split("\0") for line in output.split("\n") if worked and line.count("\0") == 2]
-    # A rebase gives old work a new commit time, so the author's time decides.
-    return Counter(Person(name, email) for at, name, email in rows if int(at or 0) >= int(since))
-
-
 def _literal(paths: Sequence[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
 
@@ -212,9 +196,19 @@ def files_on_branches(
         for (mode, raw_name, raw_hash), refs in refs_of_file.items()
         if wanted(name := raw_name.decode(errors="replace"))
     ]
-    small = _no_larger(root, {blob for _, blob, _ in files if blob}, limit)
-    contents = dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
+    contents = read_blobs(root, {blob for _, blob, _ in files if blob}, limit)
     return [BranchFile(name, contents.get(blob), refs) for name, blob, refs in sorted(files)]
+
+
+def any_holds(root: str, commits: Iterable[str], path: str) -> bool:
+    """Whether one of those commits is in this clone, and has that file."""
+    return b" blob " in _cat_file(root, "--batch-check", (f"{one}:{path}" for one in commits))
+
+
+def read_blobs(root: str, blobs: Iterable[str], limit: int) -> dict[str, bytes]:
+    """By id, those that are in this clone and no larger than `limit`."""
+    small = _no_larger(root, blobs, limit)
+    return dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
 
 
 def ref_paths(checkout: Checkout) -> list[str]:

@@ -58,7 +58,7 @@ GROUPS = {
     ),
     "Check": (
         KeySpec("verify", "v", "verify", "Run its check, or every gap's"),
-        KeySpec("diff", "d", "diff", "See the diff of the item's files"),
+        KeySpec("diff", "d", "diff", "See an item's or checkpoint's diff"),
         KeySpec("file", "o", "open file", "Open the item's file at its line"),
         KeySpec("copy", "y", "copy", "Copy the detail"),
     ),

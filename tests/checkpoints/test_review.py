@@ -29,7 +29,7 @@ def test_what_needs_attention_comes_first(ann, lee):
     ann.do("handoff", "--to", "Bo", "--commit")
     ann.push()
     worries = [one["worry"] for one in lee.do("review", "--fetch", "--since", "1d")["attention"]]
-    expected = ["claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
+    expected = ["failure", "claim", "gap", "rule-dropped", "loop", "blocked", "handoff"]
     assert list(dict.fromkeys(worries)) == expected
     text = lee.run("review", "--since", "1d").out
     assert text.index("Needs attention") < text.index("\nAnn Author · discounts")
@@ -120,7 +120,7 @@ def test_a_strangers_files_stay_text_and_cost_only_themselves(ann, lee, tmp_path
     assert not (lee.root / "ran").exists()
 
 
-def test_fifty_branches_and_a_thousand_checkpoints_take_six_git_processes(lee, monkeypatch):
+def test_fifty_branches_and_a_thousand_checkpoints_take_ten_git_processes(lee, monkeypatch):
     now, stream = time.time(), []
     for branch in range(50):
         stream.append(f"commit refs/remotes/origin/b{branch}")
@@ -144,7 +144,7 @@ def test_fifty_branches_and_a_thousand_checkpoints_take_six_git_processes(lee, m
 
     monkeypatch.setattr(subprocess.Popen, "__init__", counting)
     found = review([str(lee.root)], "1h", now)
-    assert (len(found.checkpoints), len(found.histories), len(started)) == (1000, 50, 6)
+    assert (len(found.checkpoints), len(found.histories), len(started)) == (1000, 50, 10)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from cockpit.model.items import Item
 from cockpit.repo import porcelain
 from cockpit.repo.changes import possibly_stale, read_tree
 from cockpit.repo.checkout import find_checkout
+from cockpit.repo.history import History
 from cockpit.repo.porcelain import files_on_branches
 from tests.support.repos import Sandbox
 
@@ -123,7 +124,9 @@ def test_a_staged_rename_is_committed_with_its_whole_message(repo):
 def test_authors_keep_their_names(repo):
     repo.git("config", "user.name", "Zoë")
     repo.commit()
-    assert list(porcelain.commits_by_person(str(repo.root), 0)) == [("Zoë", "dev@example.com")]
+    assert ("Zoë", "dev@example.com") in [
+        one.person for one in History(str(repo.root), 0, ()).commits.values() if one.is_work
+    ]
 
 
 def test_a_fresh_clone_counts_as_fetched(repo, request):

@@ -37,6 +37,7 @@ _QUIET_ROWS = 3
 _REMEDIES = {
     "checkpoint": ("checkpoint", "drafts a checkpoint"),
     "accept": ("accept", "shows it, to accept"),
+    "review": ("review", "opens the review"),
     "rules": ("rules", "opens the rules, to confirm or add it"),
     "close": ("confirm", "on this row closes the work"),
     "decide": ("confirm", "accepts the change"),

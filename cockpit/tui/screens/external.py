@@ -19,6 +19,7 @@ from cockpit.base.external_editor import EditRefusedError, edited, run_editor
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
 from cockpit.repo.git import git_text, run_git
+from cockpit.repo.history import OUTSIDE_COCKPIT
 from cockpit.sync import checks
 from cockpit.sync.checks import execute
 from cockpit.tui.backend import Controller
@@ -43,6 +44,7 @@ from cockpit.workspace.workspace import Workspace
 
 # What the panes hand to other programs: the user's editor, and git.
 
+_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _DIFF_NOISE = re.compile(r"^diff --git .*\n(?:[a-z].*\n)*--- (.*)\n\+\+\+ (.*)$", re.MULTILINE)
 _DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
@@ -125,24 +127,40 @@ def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
     """From the last commit before the item began, so that changes since committed show too."""
     earlier = item.created and git_text(root, "rev-list", "-1", f"--before={item.created}", "HEAD")
     base = earlier or "HEAD"
-    options = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
     literal = "--literal-pathspecs"
-    patch = run_git(root, literal, "diff", *options, base, "--", *item.files)
+    patch = run_git(root, literal, "diff", *_DIFF_OPTIONS, base, "--", *item.files)
     others = run_git(root, literal, "ls-files", "-zo", "--exclude-standard", "--", *item.files)
-    text = _DIFF_NOISE.sub(
-        lambda match: f"\n§ {match[1] if match[2] == '/dev/null' else match[2]}",
-        (patch or b"").decode(errors="replace"),
-    )
+    text = _with_file_headings(patch)
     for name in filter(None, os.fsdecode(others or b"").split("\0")):
         path = Path(root, name)
         small = not path.is_symlink() and path.is_file() and path.stat().st_size < _NEW_FILE_BYTES
         added = _read(str(path)).splitlines() if small else []
         text += "".join((f"\n§ {name} (new)\n", *(f"+{line}\n" for line in added)))
-    lines = redact(text).strip("\n").splitlines()
-    if not lines and patch is None:
+    page = _diff_page(text)
+    if not page and patch is None:
         raise CockpitError(f"Git cannot give the earlier contents of {item.id}'s files.")
-    if not lines:
+    if not page:
         raise CockpitError(f"Git shows no change to the files of {item.id}.")
+    return f"Diff since {base[:7]}", page
+
+
+def diff_between(root: str, old: str, new: str) -> list[Paragraph]:
+    """Of two commits, without cockpit's own files."""
+    patch = run_git(root, "diff", *_DIFF_OPTIONS, old, new, "--", *OUTSIDE_COCKPIT)
+    if patch is None:
+        raise CockpitError("Git cannot give that diff.", "A partial clone may lack its files.")
+    return _diff_page(_with_file_headings(patch))
+
+
+def _with_file_headings(patch: bytes | None) -> str:
+    return _DIFF_NOISE.sub(
+        lambda match: f"\n§ {match[1] if match[2] == '/dev/null' else match[2]}",
+        (patch or b"").decode(errors="replace"),
+    )
+
+
+def _diff_page(text: str) -> list[Paragraph]:
+    lines = redact(text).strip("\n").splitlines()
     page = [
         paragraph(line[2:], STRONG)
         if line.startswith("§")
@@ -151,7 +169,7 @@ def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
     ]
     if len(lines) > _DIFF_LINES:
         page.append(paragraph(f"… and {len(lines) - _DIFF_LINES:,} more lines", QUIET))
-    return f"Diff since {base[:7]}", page
+    return page
 
 
 # Runs checks: asks about each new command, shows its output, and records what came of it.

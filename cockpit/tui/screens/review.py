@@ -10,13 +10,24 @@ from textual.content import Content
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints import review as reviewing
+from cockpit.checkpoints.concerns import CONCERN_LABELS
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
-from cockpit.checkpoints.review import CONCERN_LABELS, Review, Reviewed, fetch_state, start_of
-from cockpit.checkpoints.share import Saved
+from cockpit.checkpoints.review import (
+    Review,
+    Reviewed,
+    answer_line,
+    code_summary,
+    commit_line,
+    fetch_state,
+    rule_line,
+    start_of,
+)
+from cockpit.checkpoints.share import Saved, default_branch_warning
 from cockpit.model.checkpoints import Checkpoint, Judgement
+from cockpit.repo.checkout import find_checkout
 from cockpit.tui.backend import Controller, in_thread
-from cockpit.tui.present.checkpoints import bullet, byline, contents
+from cockpit.tui.present.checkpoints import bullet, byline, contents, warning_lines
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Explanation, Row, Subject, problem_row
 from cockpit.tui.present.text import (
@@ -36,14 +47,23 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.checkpoint import SavedDialog
+from cockpit.tui.screens.dialogs import PageDialog
+from cockpit.tui.screens.external import diff_between
 from cockpit.tui.screens.form import COMMIT, FieldSpec, Sheet
 from cockpit.workspace.workspace import Workspace
 
-_ACTIONS = ("confirm", "request_changes", "fetch", "scope", "open")
+_ACTIONS = ("confirm", "request_changes", "diff", "fetch", "scope", "open")
 _COMMENT = FieldSpec("comment", "Comment", (), "for the author and their agent")
 _SINCE = FieldSpec("since", "Since", (), "yesterday")
 _PERIODS = "Give today, yesterday, a span such as 12h, 3d or 2w, or a date such as 2026-03-02."
-_SIGNS = {"claim": ("!", BAD), "loop": ("↻", BAD), "gap": ("?", WARN), "handoff": ("→", WARN)}
+_MOST_FILES = 12
+_SIGNS = {
+    "failure": ("✗", BAD),
+    "claim": ("!", BAD),
+    "loop": ("↻", BAD),
+    "gap": ("?", WARN),
+    "handoff": ("→", WARN),
+}
 
 
 class ReviewBoard(Board):
@@ -112,7 +132,7 @@ class ReviewBoard(Board):
     def _reviewed(self, subject: Subject | None) -> Reviewed | None:
         if not (self._review and isinstance(subject, Checkpoint)):
             return None
-        known = (*self._review.checkpoints, *self._review.older_handoffs)
+        known = (*self._review.checkpoints, *self._review.older)
         return next((one for one in known if one.checkpoint.id == subject.id), None)
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
@@ -143,11 +163,24 @@ class ReviewBoard(Board):
     def action_request_changes(self) -> None:
         self._answer("changes-requested", "Request changes to", "request")
 
-    def _answer(self, verdict: Judgement, title: str, verb: str) -> None:
-        ui, one = self.ui, self._reviewed(self.subject)
+    def _selected(self, purpose: str) -> tuple[Reviewed, str]:
+        """With the top of its repo."""
+        one = self._reviewed(self.subject)
         if not (one and self._review):
-            raise CockpitError("That key answers a checkpoint.", "Select one first.")
-        root = next(repo.root for repo in self._review.repos if repo.name == one.repo)
+            raise CockpitError(f"That key {purpose} a checkpoint.", "Select one first.")
+        return one, next(repo.root for repo in self._review.repos if repo.name == one.repo)
+
+    def action_diff(self) -> None:
+        self.ui.spawn(self._show_diff(*self._selected("shows the diff of")))
+
+    async def _show_diff(self, one: Reviewed, root: str) -> None:
+        page = await in_thread(partial(_diff_page, one, root))
+        title = f"Diff of {one.checkpoint.branch or one.checkpoint.id}"
+        if self.can_open_dialog:
+            await self.ui.app.push_screen(PageDialog(title, page, wide=True))
+
+    def _answer(self, verdict: Judgement, title: str, verb: str) -> None:
+        ui, (one, root) = self.ui, self._selected("answers")
 
         async def act(sheet: Sheet[Saved]) -> Saved:
             comment, commit = sheet.typed().get("comment", ""), sheet.commit
@@ -163,6 +196,7 @@ class ReviewBoard(Board):
                 ui.spawn(self._load())
 
         page, title = self.describe(one.checkpoint, 0), f"{title} {one.checkpoint.id}"
+        page[2:2] = warning_lines(filter(None, [default_branch_warning(find_checkout(root))]))
         sheet = Sheet(ui, title, verb, act, fields=[_COMMENT], ticks=[COMMIT], page=page)
         ui.app.push_screen(sheet, written)
 
@@ -175,6 +209,22 @@ def _write(
             other = Workspace(root, actor=own.actor, clock=own.clock)
             own = stack.enter_context(contextlib.closing(other))
         return own.checkpoints.write_review(subject.id, verdict, comment, commit=commit)
+
+
+def _diff_page(one: Reviewed, root: str) -> list[Paragraph]:
+    """What came after the checkpoint stands apart, as the checkpoint does not speak for it."""
+    span, page = one.span, []
+    if span is None:
+        raise CockpitError(f"The commits of {one.checkpoint.id} are not in this clone.")
+    if span.base and (before := diff_between(root, span.base, span.commit)):
+        page += [*heading("Up to the checkpoint"), *before]
+    if span.since:
+        page += heading(f"{plural(len(span.since), 'commit')} since")
+        page += [paragraph(commit_line(commit), QUIET) for commit in span.since]
+        page += [BLANK, *diff_between(root, span.commit, span.tip)]
+    if not page:
+        raise CockpitError(f"No committed change goes with {one.checkpoint.id}.")
+    return page[1:]
 
 
 # The review as rows and pages
@@ -210,10 +260,11 @@ def _checkpoint_rows(review: Review) -> list[Row]:
             "→" if one.checkpoint.type == "handoff" else "⚑",
             ACCENT,
             _verdict(one) or ((one.reach, WARN),) * (one.reach != "pushed"),
-            note=f"{_whose(one, review)} · {moment(time_of(one.checkpoint), review.now)}",
+            note=" · ".join(filter(None, (_whose(one, review), when, code_summary(one)))),
         )
         for history in review.histories
         for one in reversed(history.checkpoints)
+        for when in [moment(time_of(one.checkpoint), review.now)]
     ]
 
 
@@ -225,26 +276,39 @@ def _repo_rows(review: Review, fetch_key: str) -> list[Row]:
         about = Explanation(title, "\n\n".join((repo.root, *[advice] * repo.has_remote)))
         rows.append(Row(repo.root, about, title, "○", ACCENT))
         rows += [problem_row(one) for one in repo.problems]
-        for person, commits in repo.silent:
+        for change in repo.rules:
+            title = f"{change.commit.person.label} {change.how} a rule: {change.title}"
+            about = Explanation(rule_line(change), f"{change.path}\n\n{commit_line(change.commit)}")
+            rows.append(Row(f"{change.commit.id} {change.path}", about, title, "§", ACCENT))
+        for person, commits, branches in repo.silent:
             title = f"{person.label}: {plural(commits, 'commit')}, no checkpoint"
-            about = Explanation(title, f"Nothing here says how their work in {repo.name} stands.")
-            rows.append(Row(f"{repo.root} {person}", about, title, "?", WARN))
+            listed = ("\n- ".join((f"On {name}:", *said)) for name, said in branches.items())
+            about = Explanation(title, "\n\n".join(listed))
+            where = ", ".join(branches)
+            rows.append(Row(f"{repo.root} {person}", about, title, "?", WARN, note=where))
     return rows
 
 
 def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
     lines = byline(one.checkpoint, now, one.repo, one.reach)
     for other in (*one.acceptances, *one.reviews):
-        said = f"{title_of(other).removesuffix(one.checkpoint.id).removesuffix(' to ').strip()}"
-        said += f": {other.message}" * bool(other.message)
         asks = other.verdict == "changes-requested"
-        lines.append(Paragraph(styled(said), styled("✗ ", WARN) if asks else styled("✓ ", GOOD)))
-    if one.concerns:
+        sign = styled("✗ ", WARN) if asks else styled("✓ ", GOOD)
+        lines.append(Paragraph(styled(answer_line(one, other)), sign))
+    if one.standing:
         lines += heading("Needs attention")
-    for worry, text, _ in one.concerns:
+    for worry, text, _ in one.standing:
         glyph, style = _SIGNS.get(worry, ("›", WARN))
         label = styled(f"{CONCERN_LABELS[worry]}: ", style)
         lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
+    if summary := code_summary(one):
+        lines += heading(summary)
+    for path, added, removed in one.files[:_MOST_FILES]:
+        counts = styled(f"  +{added}", GOOD) + styled(f" −{removed}", BAD)
+        lines.append(Paragraph(styled(path) + counts, styled("  ")))
+    if one.files[_MOST_FILES:]:
+        lines.append(paragraph(f"  and {len(one.files) - _MOST_FILES} more", QUIET))
+    lines += [Paragraph(styled(commit_line(c)), styled("then ", WARN)) for c in one.commits_since]
     if one.previous:
         lines += heading(f"Since {one.previous}")
         changes = [(entry, "+", "", GOOD) for entry in one.added]
@@ -265,5 +329,8 @@ def _whose(one: Reviewed, review: Review) -> str:
 def _verdict(one: Reviewed) -> tuple[tuple[str, str], ...]:
     if not one.reviews:
         return ()
-    approved = max(one.reviews, key=time_of).verdict == "approved"
-    return (("approved", GOOD) if approved else ("changes asked", WARN),)
+    last = one.reviews[-1]
+    flag = ("approved", GOOD) if last.verdict == "approved" else ("changes asked", WARN)
+    if one.is_own_approval(last):
+        flag = "self-approved", WARN
+    return (flag, *[("not sent", WARN)] * (one.answer_reach[last.id] != "pushed"))

@@ -1,0 +1,141 @@
+"""What in a checkpoint calls for a lead's attention, and whether it has been dealt with since."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from cockpit.checkpoints.repository import CheckpointRepository, same_person, time_of
+from cockpit.model import checkpoints as sections
+from cockpit.model.checkpoints import Checkpoint, Entry
+from cockpit.repo.porcelain import any_holds
+
+ConcernKind = Literal[
+    "failure", "changes-requested", "claim", "gap", "rule-dropped", "loop", "blocked", "handoff"
+]
+CONCERN_LABELS: dict[ConcernKind, str] = {
+    "failure": "failing",
+    "changes-requested": "changes requested",
+    "claim": "claim without evidence",
+    "gap": "unverified",
+    "rule-dropped": "rule dropped",
+    "loop": "loop",
+    "blocked": "blocked",
+    "handoff": "handoff not accepted",
+}
+"""The most pressing first."""
+
+_EVENTS: dict[str, ConcernKind] = {sections.LOOPS: "loop", sections.DROPPED_RULES: "rule-dropped"}
+EVENT_KINDS = tuple(_EVENTS.values())
+"""These happened at a time, and so belong to a period. The other kinds stand until dealt with."""
+
+
+class Concern(NamedTuple):
+    worry: ConcernKind
+    """Its kind, under the name that the JSON gives it."""
+    text: str
+    checkpoint: str
+    """Its id."""
+
+
+class Concerns:
+    def __init__(self, root: str, repository: CheckpointRepository) -> None:
+        self._root = root
+        self._repository = repository
+        self._waiting = {one.id for one in repository.open_handoffs()}
+        self._requests = {
+            one.id
+            for one in repository.standing_reviews()
+            if one.verdict == "changes-requested" and not repository.is_answered(one)
+        }
+        self._work = [one for one in repository.checkpoints.values() if one.tells_of_work]
+
+    def of(self, checkpoint: Checkpoint) -> Iterator[tuple[Concern, bool]]:
+        """Each with whether it still stands."""
+        for kind, entry in _raised_in(checkpoint):
+            yield Concern(kind, entry.text, checkpoint.id), self._stands(kind, entry, checkpoint)
+        for one in self._repository.reviews(checkpoint):
+            if one.id in self._requests:
+                text = f"{one.message or 'no comment'} ({one.person.label}{self._unsent(one)})"
+                yield Concern("changes-requested", text, checkpoint.id), True
+        if checkpoint.id in self._waiting:
+            text = f"to {checkpoint.to or 'anyone'}: {checkpoint.headline}".rstrip(": ")
+            yield Concern("handoff", text, checkpoint.id), True
+
+    def untested_code(self, checkpoint: Checkpoint) -> list[Entry]:
+        """Its gaps of that kind that no later checkpoint has settled."""
+        entries = filter(is_untested_code, checkpoint.entries)
+        return [entry for entry in entries if self._stands("gap", entry, checkpoint)]
+
+    def _unsent(self, answer: Checkpoint) -> str:
+        return "" if self._repository.reach(answer) == "pushed" else ", not sent yet"
+
+    def _stands(self, kind: ConcernKind, entry: Entry, checkpoint: Checkpoint) -> bool:
+        repository = self._repository
+        merged = repository.is_merged(checkpoint)
+        if kind in EVENT_KINDS:
+            return not merged
+        if any(self._takes_over(one, checkpoint, entry) for one in repository.after(checkpoint)):
+            return False
+        if not merged:
+            return True
+        # A merge makes talk moot. It mends no failure and tests no code.
+        if kind not in ("failure", "gap"):
+            return False
+        if not is_untested_code(entry) and any(
+            one.verdict == "approved" and not same_person(one.person, checkpoint.person)
+            for one in repository.reviews(checkpoint)
+        ):
+            return False
+        later = [
+            one.commit
+            for one in self._work
+            if one.commit and time_of(one) > time_of(checkpoint) and _passes(one, entry)
+        ]
+        # A pass counts only on a branch that already had the merge.
+        return not any_holds(self._root, later, checkpoint.path)
+
+    def _takes_over(self, later: Checkpoint, checkpoint: Checkpoint, entry: Entry) -> bool:
+        """Whether `later` has the newer word on it. Someone who never saw it cannot have."""
+        knew = (one.person for one in (checkpoint, *self._repository.acceptances(checkpoint)))
+        return (
+            any(same_person(later.person, person) for person in knew)
+            or any(entry.item and one.item == entry.item for one in later.entries)
+            or _passes(later, entry)
+        )
+
+
+def is_untested_code(entry: Entry) -> bool:
+    return entry.section == sections.GAPS and (entry.detail("key") or "").startswith("changed:")
+
+
+def _passes(later: Checkpoint, entry: Entry) -> bool:
+    """Whether it records a pass, after the last edit, of the check that would settle the entry."""
+    passed = [one.text for one in later.under(sections.CHECKS) if one.detail("result") == "passed"]
+    wanted = entry.detail("check")
+    if wanted is None:
+        return bool(passed) and (entry.section == sections.DONE or _is_claim(entry))
+    return any(_without_flags(one) == _without_flags(wanted) for one in passed)
+
+
+def _without_flags(command: str) -> list[str]:
+    """`pytest -q` settles what `pytest` would. A flag's value stays, since it may narrow a run."""
+    return [word for word in command.split() if not word.startswith("-") or "=" in word]
+
+
+def _is_claim(entry: Entry) -> bool:
+    return (entry.detail("key") or "").startswith("claim:")
+
+
+def _raised_in(checkpoint: Checkpoint) -> Iterator[tuple[ConcernKind, Entry]]:
+    for entry in checkpoint.entries:
+        if entry.section == sections.FAILURES:
+            yield "failure", entry
+        elif entry.section == sections.GAPS:
+            yield "claim" if _is_claim(entry) else "gap", entry
+        elif entry.section in _EVENTS:
+            yield _EVENTS[entry.section], entry
+        elif entry.detail("status") == "blocked":
+            yield "blocked", entry
+    claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
+    passed = any(one.detail("result") == "passed" for one in checkpoint.under(sections.CHECKS))
+    if claims and not (passed or any(map(_is_claim, checkpoint.under(sections.GAPS)))):
+        yield "claim", claims[-1]
