@@ -147,8 +147,11 @@ def with_edits(checks: Iterable[CheckRun], paths: Iterable[str]) -> tuple[CheckR
 
 
 def with_runs(checks: Iterable[CheckRun], runs: Iterable[CheckRun]) -> tuple[CheckRun, ...]:
-    by_command = {run.command: run for run in (*checks, *runs)}
-    return tuple(sorted(by_command.values(), key=lambda run: run.time))[-MOST_CHECKS:]
+    """A run replaces the same check, also one that lacked its launcher or variables."""
+    kept: list[CheckRun] = []
+    for run in sorted((*checks, *runs), key=lambda run: run.time):
+        kept = [*(old for old in kept if not f" {run.command}".endswith(f" {old.command}")), run]
+    return tuple(kept[-MOST_CHECKS:])
 
 
 def _after_work(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:

@@ -164,3 +164,9 @@ def test_a_merge_of_any_kind_ends_the_task_and_its_notes(shop, workspace, sessio
     shop.git("branch", "-D", "gifts")
     assert titles(workspace) == [] and not workspace.find(note.id).live
     assert [task.ending for task in workspace.sync.tasks.all()] == ["merged"]
+
+
+def test_a_check_that_is_launched_another_way_replaces_its_failed_run(workspace, session):
+    log = session().prompt(GIFTS).bash("pytest -q", "1 error in 0.05s", 2)
+    log.bash("PYTHONPATH=src pytest -q", "3 passed in 0.02s").reply()
+    assert [run.outcome for run in only_task(workspace).checks] == ["passed"]
