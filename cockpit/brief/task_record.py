@@ -233,7 +233,10 @@ class TaskRecord:
             yield "last check" + "s" * (len(checks) > 1), SEPARATOR.join(map(self._run, checks))
 
     def _run(self, run: CheckRun) -> str:
-        taught = (name for name, cure in self._lessons.items() if f"`{run.command}`" in cure)
+        # A lesson may give the command without its options.
+        forms = f"`{run.command}`", f"`{run.command.partition(' -')[0]}`"
+        lessons = self._lessons.items()
+        taught = (name for name, cure in lessons if any(form in cure for form in forms))
         lesson = next(taught, None)
         return _check(run, lesson and f"what worked in {inline(lesson)}")
 
