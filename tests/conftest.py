@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 OUTSIDE_SETTINGS = (
     "CLAUDE", "CODEX", "COCKPIT", "COPILOT", "CURSOR", "GEMINI", "KIRO", "OPENCODE",
-    "GIT_", "XDG_", "NO_COLOR", "FORCE_COLOR", "EDITOR", "VISUAL", "AI_AGENT",
+    "GIT_", "XDG_", "NO_COLOR", "FORCE_COLOR", "EDITOR", "VISUAL", "AI_AGENT", "TMUX",
 )  # fmt: skip
 
 

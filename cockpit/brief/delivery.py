@@ -128,7 +128,9 @@ class BriefDelivery:
             changed = self._updates_since(offset) if offset else {}
             detail = f"{prepared.brief.tokens} tokens: {' '.join(subjects)}".rstrip(": ")
             store.record("observed", f"brief at {occasion}", session=session, detail=detail)
-            sync.deliveries.brief_sent(session, text, store.clock(), store.journal.size(), occasion)
+            sync.deliveries.brief_sent(
+                session, prepared.brief, store.clock(), store.journal.size(), occasion
+            )
             sent = sync.deliveries.sessions[session]
             sent["items"].update(subjects)
             sent["updated"] = sorted(subjects.keys() & changed.keys())

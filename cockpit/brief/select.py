@@ -482,6 +482,11 @@ class Trust(NamedTuple):
     """Each with its points."""
 
 
+def shows_trust(item: Item) -> bool:
+    """A person weighs what lasts. Work, failures and gaps stand on their evidence."""
+    return item.kind in ("rule", "decision") or LESSON in item.tags
+
+
 def trust(item: Item, use: Use | None = None) -> Trust:
     """How far an item can be relied on, and why."""
     times, passed = (use.times, use.passed) if use else (0, 0)

@@ -25,7 +25,7 @@ from cockpit.workspace.workspace import Workspace
 SHORTEST_WAIT, LONGEST_WAIT = 2.0, 20.0
 """Seconds between two steps, at normal speed. Some logs give no times, and most have long rests."""
 
-_KINDS = {"failure": "Failure", "gap": "Unverified", "rule": "Proposed rule"}
+_KINDS = {"failure": "Failure", "gap": "Gap", "rule": "Proposed rule"}
 _EVENTS_AT_ONCE = 500
 _NO_CODE = "A replay has the log and not the code"
 _REFUSALS = {

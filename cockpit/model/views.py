@@ -19,6 +19,8 @@ class Delivery(NamedTuple):
     time: float
     arrived: bool | None = None
     """Whether the session's log shows it. None until the log could."""
+    tokens: int = 0
+    """Its estimated size."""
 
 
 class Overview(NamedTuple):

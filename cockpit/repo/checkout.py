@@ -96,6 +96,13 @@ class Checkout(NamedTuple):
     def author(self) -> str | None:
         return git_text(self.root, "config", "user.name") or None
 
+    def has_team(self) -> bool:
+        """Whether another person has a recent commit. One with your name or address is you."""
+        own = {self.author(), git_text(self.root, "config", "user.email")}
+        log = git_text(self.root, "log", "--all", "-300", "--format=%aN%x00%aE") or ""
+        authors = {line for line in log.splitlines() if "[bot]" not in line}
+        return any(own.isdisjoint(author.split("\0")) for author in authors)
+
 
 def find_checkout(folder: str) -> Checkout:
     """The repo around `folder`; failing that, the nearest folder with a `.cockpit/`, or itself."""

@@ -55,7 +55,7 @@ def _status_line(call: StatusCall, summary: Summary | None) -> str:
     if summary is None:
         return f"{parts[0]} · cockpit has not looked yet"
     parts += [f"✗ {plural(summary.failures, 'failure')}"] if summary.failures else []
-    parts += [f"? {summary.gaps:,} unverified"] if summary.gaps else []
+    parts += [f"? {plural(summary.gaps, 'gap')}"] if summary.gaps else []
     # The client knows of a compaction before its log shows one.
     emptied = figures is not None and (call.tokens or 0) < (figures.tokens or 0)
     for prompt in summary.prompts:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 from cockpit.agents.registry import blind_to
 from cockpit.base.files import relative
 from cockpit.model import events
-from cockpit.model.briefs import Use
+from cockpit.model.briefs import Brief, Use
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.views import Delivery
@@ -27,6 +27,7 @@ class Sent(TypedDict):
     probe: str
     """A line of the brief, to look for in the log."""
     checksum: int
+    tokens: int
     arrived: bool | None
     occasion: str
     """The client's own word for how the session started, or `prompt`."""
@@ -76,8 +77,10 @@ class Deliveries:
             return False
         return sent["checksum"] == zlib.crc32(text.encode())
 
-    def brief_sent(self, session: str, text: str, now: float, journal: int, occasion: str) -> None:
-        earlier = self.sessions.pop(session, None)
+    def brief_sent(
+        self, session: str, brief: Brief, now: float, journal: int, occasion: str
+    ) -> None:
+        text, earlier = brief.text, self.sessions.pop(session, None)
         probe = max(text.splitlines(), key=len, default="")[:300]
         # On a resume, what the session was told before is still in its context.
         kept = earlier if occasion == "resume" else None
@@ -85,6 +88,7 @@ class Deliveries:
             time=now,
             probe=probe,
             checksum=zlib.crc32(text.encode()),
+            tokens=brief.tokens,
             arrived=None,
             items=kept["items"] if kept else {},
             occasion=occasion,
@@ -103,7 +107,7 @@ class Deliveries:
     def latest(self) -> Delivery | None:
         for session, sent in reversed(self.sessions.items()):
             if sent["probe"]:
-                return Delivery(session, sent["time"], sent["arrived"])
+                return Delivery(session, sent["time"], sent["arrived"], sent["tokens"])
         return None
 
     def use(self) -> dict[str, Use]:

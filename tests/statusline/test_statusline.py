@@ -42,10 +42,10 @@ def test_it_shows_context_failures_gaps_and_the_top_prompt(workspace, log, line)
     workspace.editor.add("gap", "Refunds are untested")
     caught_up(workspace)
     assert line(160_000) == (
-        "context 160k of 167k (95%) · ✗ 1 failure · ? 1 unverified"
+        "context 160k of 167k (95%) · ✗ 1 failure · ? 1 gap"
         " · ! Context is 95% of the way to compaction"
     )
-    assert line(9_000, percent=5, session="s2") == "context 9k (5%) · ✗ 1 failure · ? 1 unverified"
+    assert line(9_000, percent=5, session="s2") == "context 9k (5%) · ✗ 1 failure · ? 1 gap"
 
 
 def test_just_after_a_compaction_it_shows_no_zero_and_no_stale_warning(workspace, log, line):
@@ -116,6 +116,6 @@ def test_the_installed_line_opens_neither_a_log_nor_the_index(shop, workspace, l
 
 def test_it_follows_what_a_person_adds_and_closes(workspace, line):
     gap = workspace.editor.add("gap", "Refunds are untested")
-    assert line(0) == "context unknown · ? 1 unverified"
+    assert line(0) == "context unknown · ? 1 gap"
     workspace.editor.close(gap.id)
     assert line(0) == "context unknown"
