@@ -268,6 +268,12 @@ def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
         record["edited"] = True
     if _was_scratch(record, seen):
         _close(record, seen.time, seen.cite("The file that failed was thrown away"))
+    elif gone := {edit.path for edit in seen.edits if edit.change == "discard"}:
+        # No later run can name a file that was thrown away or renamed.
+        record["checks"] = [
+            check._replace(targets=tuple(each for each in check.targets if each not in gone))
+            for check in record["checks"]
+        ]
     if verdict is None or record["closed"] or seen.ran.state != "finished":
         return
     record["commands_since"] += 1
@@ -311,6 +317,8 @@ def _continue(old: Failure, new: Failure) -> None:
         if not any(covers(other, check) and not covers(check, other) for other in checks):
             checks = [*(other for other in checks if not covers(check, other)), check]
     checks = [check for check in checks if not is_narrow(check)] or checks
+    # Two runs that name no fault need not have met the same one.
+    earlier = [] if returned and not _is_specific(new) else old["citations"][-2:]
     same_fault = old["started"] and not old["workaround"] and _is_specific(new)
     merged: Failure = {
         **new,
@@ -320,7 +328,7 @@ def _continue(old: Failure, new: Failure) -> None:
         "regression": old["regression"] or (returned and same_fault),
         "workaround": old["workaround"],
         "checks": checks[-3:],
-        "citations": [*old["citations"][-2:], *new["citations"]],
+        "citations": [*earlier, *new["citations"]],
     }
     if not returned and _says_less(new, old):
         merged.update({"title": old["title"], "error": old["error"], "cause": old["cause"]})
@@ -394,6 +402,7 @@ def _as_item(record: Failure) -> Item:
 # Whether a later command got past a failure, and how
 
 _ENDS_A_MERGE = lazy_pattern(r"git (?:commit|push|\w++ --(?:continue|abort|skip))\b")
+_SWITCH = lazy_pattern(r"(?i)-(?!.*(?:watch|colou?r|cache|cover|parallel))(?:.*=false$|.*skip)")
 _ONLY_REPORTS = ("--check", "--verify-no-changes", "--list-different", "--dry-run", "-l")
 
 
@@ -470,7 +479,8 @@ def _doubt(record: Failure, runs: list[Run]) -> Doubt | None:
     for run in runs:
         for check in record["checks"]:
             if run.outcome == "passed" and covers(run.check, check):
-                return "skipped since"
+                switched = _switches_off(record, check, run.check)
+                return "passed with other options" if switched else "skipped since"
             if not record["edited"]:
                 continue
             if run.outcome == "unknown" and covers(run.check, check):
@@ -503,7 +513,7 @@ def _was_scratch(record: Failure, seen: Observation) -> bool:
 def _gets_past(record: Failure, failed: Check, result: CheckResult, verdict: Verdict) -> bool:
     check, passed = result.check, result.outcome == "passed"
     if passed and covers(check, failed):
-        return True
+        return not _switches_off(record, failed, check)
     # A task that runs every check failed in its tests, and those have now passed by themselves.
     in_umbrella = is_umbrella(failed) and record["tests"]
     if passed and in_umbrella and covers(check, failed._replace(runner="task:test")):
@@ -525,6 +535,12 @@ def _gets_past(record: Failure, failed: Check, result: CheckResult, verdict: Ver
     fewer_packages = not set(check.packages) <= set(failed.packages)
     same_job = (check.runner == failed.runner or in_its_place) and not fewer_packages
     return same_job and (passed or (result.outcome == "failed" and got_started(result, verdict)))
+
+
+def _switches_off(record: Failure, failed: Check, passed: Check) -> bool:
+    """Whether the same code passed only once an option had turned a step off."""
+    added = set(passed.command.split()) - set(failed.command.split())
+    return not record["edited"] and any(map(_SWITCH.match, added))
 
 
 def _are_other_tasks(one: Check, other: Check) -> bool:

@@ -324,3 +324,17 @@ def test_running_the_formatter_settles_its_check():
     story = Story().run("cargo fmt --check", "Diff in /work/shop/a.rs:1:", 1)
     assert len(story.open("failure")) == 1
     assert story.run("cargo fmt").open("failure") == []
+
+
+def test_a_build_that_passes_with_a_step_switched_off_is_not_fixed():
+    story = Story().run("dotnet build", "Art.targets(4,2): error MSB3073: no importer", 1)
+    assert story.run("dotnet build -p:RunArt=false").open("failure")
+    assert story.run("dotnet build").open("failure") == []
+
+
+def test_a_script_that_declines_leaves_as_the_work_moves_on():
+    story = Story().run("./tools/plan.sh", "ERROR: Not on a feature branch.", 1)
+    assert story.open("failure")
+    for _ in range(6):
+        story.run("ls")
+    assert story.open("failure") == []
