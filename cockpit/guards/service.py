@@ -114,7 +114,7 @@ class Guards:
         advice = self._doubts(None, session)
         if unjudged.reply and not advice and last_worked <= unjudged.time:
             # The log may lack the answer. Today's evidence can judge it while nothing has moved on.
-            root, files = self._checkout.root, (self._sync.tree or TreeState()).files
+            root, files = self._checkout.root, (self._sync.tree or TreeState()).dirty
             if all(turns.modified(root, path) <= unjudged.time for path in files):
                 advice = self._doubts(unjudged.reply, session)
         late = [
