@@ -66,7 +66,7 @@ def inbox(checkout: Checkout, store: Store) -> Inbox:
         return cached
     paths = (shared_folder(store), record_path(store), *ref_paths(checkout))
     stamps = {path: stamp(path) for path in (*paths, *identity_paths(checkout))}
-    repository = _recent_headers(checkout, store)
+    repository = recent_headers(checkout, store)
     own = [repository.checkpoints.get(name) for name in written_here(store)]
     current = Inbox(
         day,
@@ -78,7 +78,7 @@ def inbox(checkout: Checkout, store: Store) -> Inbox:
     return current
 
 
-def _recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
+def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
     known = store.index.get(_HEADERS) or {}
     used: dict[str, Checkpoint | None] = {}
 
@@ -227,6 +227,7 @@ def _take(
     by_person, time = files.actor == "person", time_of(subject)
     store, now = files.store, iso(files.store.clock())
     missing = _files_left_behind(files.checkout.root, subject, repository)
+    merged = repository.is_merged(repository.checkpoints.get(subject.answers or "", subject))
     with store.action(files.actor, "accept", author=files.checkout.author()) as writer:
         view = writer.view
         for item in _handoff_items(subject, {}) if subject.tells_of_work else ():
@@ -246,6 +247,8 @@ def _take(
         dropped = [wanted.pop(name) for name in sorted(deleted & wanted.keys() - here.keys())]
         for item in wanted.values():
             if item.id not in here:
+                # Whoever takes over merged work means to carry it on, so the merge does not end it.
+                item = item._replace(reopened=now if merged and item.kind not in BINDING else None)
                 baselines.put(writer.create(_as_local(item, now, by_person=by_person)), time)
         baselines.save()
     _adopt_orphans(files, list(wanted))

@@ -10,7 +10,9 @@ from cockpit.model.checkpoints import Type
 from cockpit.store.state import Key, StateFile
 
 if TYPE_CHECKING:
+    from cockpit.repo.checkout import Checkout
     from cockpit.store.store import Store
+    from cockpit.sync.service import Sync
 
 _MOST_REMEMBERED = 200
 _RECENT_ACCEPTANCES = 8
@@ -50,6 +52,38 @@ class _RecentFiles(NamedTuple):
 
 
 _RECENT_FILES = Key[_RecentFiles]("recent checkpoint files")
+
+
+class _MergesSeen(NamedTuple):
+    main_lines: frozenset[str]
+    stamps: str
+
+
+_MERGES_SEEN = Key[_MergesSeen]("merges seen")
+
+
+def follow_merges(checkout: "Checkout", store: "Store", sync: "Sync") -> None:
+    """Does nothing until a main line moves, or checkpoints come or go in the working tree."""
+    common, last = checkout.common_folder, store.index.get(_MERGES_SEEN)
+    if not (common and store.paths.has_shared_folder) or checkout.operation():
+        return
+
+    def stamps(main_lines: frozenset[str]) -> str:
+        refs = [
+            f"refs/{top}/{name}"
+            for top in ("heads", "remotes/origin")
+            for name in sorted(main_lines)
+        ]
+        paths = [os.path.join(common, name) for name in (*refs, "packed-refs", "reftable")]
+        on_main = checkout.branch() in main_lines
+        return " ".join((*map(stamp, paths), stamp(shared_folder(store)) * on_main))
+
+    if not last or last.stamps != stamps(last.main_lines):
+        from cockpit.checkpoints.merges import settle_merges  # most hooks end above
+
+        with store.lock:
+            main_lines = settle_merges(checkout, store, sync)
+            store.index.put(_MERGES_SEEN, _MergesSeen(main_lines, stamps(main_lines)))
 
 
 def shared_folder(store: "Store") -> str:

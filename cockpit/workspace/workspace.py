@@ -14,7 +14,12 @@ from cockpit.brief.delivery import BriefDelivery
 from cockpit.brief.handoff_file import HandoffFile
 from cockpit.brief.scope import touches
 from cockpit.brief.service import Briefs
-from cockpit.checkpoints.records import carried_on, last_checkpoint_time, written_here
+from cockpit.checkpoints.records import (
+    carried_on,
+    follow_merges,
+    last_checkpoint_time,
+    written_here,
+)
 from cockpit.model.briefs import Brief, Use
 from cockpit.model.commands import Verdict
 from cockpit.model.events import CommandRan, Event
@@ -109,6 +114,8 @@ class Workspace:
                 from cockpit.checkpoints.accepted_items import reconcile
 
                 reconcile(self.checkout, self.store)
+            if ask_git and not self.sync.behind:
+                follow_merges(self.checkout, self.store, self.sync)
         else:
             self.store.refresh()
         self.publish()

@@ -1,0 +1,172 @@
+"""What a merge does to this clone's items: its work ends, and its untested code keeps a gap."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from cockpit.base.clock import DAY, epoch, iso
+from cockpit.base.text import plural
+from cockpit.checkpoints.accept import recent_headers
+from cockpit.checkpoints.concerns import Concerns
+from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, items_in
+from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, read_repository
+from cockpit.model.checkpoints import STAND_IN, Checkpoint
+from cockpit.model.items import Item
+from cockpit.model.tree import TreeState
+from cockpit.repo.changes import file_states
+from cockpit.repo.checkout import Checkout
+from cockpit.repo.merged import branch_fates, branch_of
+from cockpit.repo.porcelain import files_on_branches
+from cockpit.store.findings import own_items
+from cockpit.store.markdown.reader import read_item
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.state import StateFile
+from cockpit.store.store import Store
+from cockpit.sync.service import Sync
+
+_WORK_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['work']}"
+
+
+def settle_merges(checkout: Checkout, store: Store, sync: Sync) -> frozenset[str]:
+    """Returns the main lines. Tasks that this clone observed are ended by `sync/tasks.py`."""
+    headers = recent_headers(checkout, store)
+    _end_work(checkout, store, headers)
+    if (branch := checkout.branch()) and branch in headers.main_lines:
+        _keep_gaps(checkout, store, sync, headers, branch)
+    return headers.main_lines
+
+
+def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository) -> None:
+    live = [
+        item
+        for item in own_items(store, store.items)
+        if item.live and not (item.reopened or item.brief == "pin")
+    ]
+    over = [item for item in live if _came_with_merged_work(item, repository)]
+    written = [
+        item
+        for item in live
+        if item.kind == "work" and item.branch and item.branch not in repository.main_lines
+        if item not in over and not (item.local and item.source == "observed")
+    ]
+    over += _merged_work(checkout, written, repository.main_lines) if written else ()
+    if over:
+        with store.action("observed", "merge") as writer:
+            for item in over:
+                writer.update(item, {"status": "closed", "closed": iso(store.clock())})
+
+
+def _came_with_merged_work(item: Item, repository: CheckpointRepository) -> bool:
+    """Of what `accept` took in. Its untested code gets a new gap on the main line."""
+    if not (item.local and (item.kind in ("work", "note") or _is_branch_gap(item))):
+        return False
+    kind, _, name = (item.origin or "").partition(" ")
+    source = repository.checkpoints.get(name) if kind in ("checkpoint", "review") else None
+    source = source and repository.checkpoints.get(source.answers or source.id)
+    return bool(source and repository.is_merged(source))
+
+
+def _is_untested(item: Item) -> bool:
+    return (item.key or "").startswith("changed:")
+
+
+def _is_branch_gap(item: Item) -> bool:
+    return _is_untested(item) or (item.key or "").startswith("claim:")
+
+
+def _merged_work(checkout: Checkout, work: Sequence[Item], mains: frozenset[str]) -> list[Item]:
+    """Those whose branch this clone saw merged, or whose file a merge has brought from it."""
+    merged = branch_fates(checkout, {item.branch or "" for item in work}).merged
+    names = {os.path.basename(item.path) for item in work if not item.local}
+    files = files_on_branches(checkout, _WORK_FOLDER, names.__contains__, MAX_CHECKPOINT_BYTES)
+    arrived = {
+        (name, item.branch)
+        for name, content, refs in files
+        if content and not mains.isdisjoint(map(branch_of, refs))
+        if (item := read_item(content.decode(errors="replace"), "work", name).item)
+    }
+    return [
+        item
+        for item in work
+        # Git's times are in whole seconds.
+        if merged.get(item.branch or "", 0.0) + 1 >= (epoch(item.created) or float("inf"))
+        or (
+            (os.path.basename(item.path), item.branch) in arrived
+            and item.branch != checkout.branch()
+        )
+    ]
+
+
+def _keep_gaps(
+    checkout: Checkout, store: Store, sync: Sync, headers: CheckpointRepository, branch: str
+) -> None:
+    """Each merged checkpoint is looked at once, so that a gap which was closed stays so."""
+    seen = StateFile[list[str]](store.paths.for_worktree("merges.json"), list, writable=True)
+    merged = [one.id for one in headers.checkpoints.values() if headers.is_merged(one)]
+    if not (new := set(merged).difference(seen.load())):
+        return
+    repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10])
+    concerns = Concerns(checkout.root, repository)
+    arrived = [
+        one
+        for one in repository.checkpoints.values()
+        if one.id in new and os.path.lexists(os.path.join(checkout.root, one.path))
+    ]
+    fates = branch_fates(checkout, {one.branch or "" for one in arrived}) if arrived else None
+    for checkpoint in reversed(arrived):
+        is_own = fates and checkpoint.branch in fates.merged
+        # The author's own gaps name a branch that is over, so the new one takes their place.
+        replaced = [
+            item
+            for item in own_items(store, store.items)
+            if is_own and item.live and item.branch == checkpoint.branch and _is_branch_gap(item)
+        ]
+        gaps = [*_gaps_of(checkpoint, concerns), *(one for one in replaced if _is_untested(one))]
+        paths = [path for gap in gaps for path in gap.files]
+        files = _still_untested(checkout, store, sync, paths, branch) if paths else ()
+        with store.action("observed", "merge") as writer:
+            if files:
+                writer.create(_on_main_line(gaps[0], checkpoint, files, branch, store.clock()))
+            for item in replaced:
+                writer.update(item, {"status": "closed", "closed": iso(store.clock())})
+    seen.value = sorted(set(merged) - new | {one.id for one in arrived})
+    seen.save()
+
+
+def _gaps_of(checkpoint: Checkpoint, concerns: Concerns) -> Iterator[Item]:
+    standing = concerns.untested_code(checkpoint)
+    return (item for entry, item in items_in(checkpoint) if entry in standing)
+
+
+def _still_untested(
+    checkout: Checkout, store: Store, sync: Sync, paths: Sequence[str], branch: str
+) -> tuple[str, ...]:
+    """Without those that a check here has covered as they now are, or that have a gap already."""
+    gaps = (item for item in store.items if item.kind == "gap" and item.live and item.key)
+    listed = {path for item in gaps if item.branch == branch for path in item.files}
+    inside = [path for path in paths if not os.path.isabs(path) and ".." not in path.split("/")]
+    states = file_states(checkout.root, set(inside) - listed, TreeState()) or {}
+    covered = {(one.path, one.blob) for one in sync.covered(states)}
+    return tuple(
+        path for path, file in states.items() if file.digest and (path, file.digest) not in covered
+    )
+
+
+def _on_main_line(
+    gap: Item, source: Checkpoint, files: tuple[str, ...], branch: str, now: float
+) -> Item:
+    what = os.path.basename(files[0]) if len(files) == 1 else plural(len(files), "file")
+    return Item(
+        id="",
+        kind="gap",
+        source="observed",
+        check=gap.check,
+        title=f"{what} merged untested, from {source.branch or source.id}",
+        body=f"No passing check is on record for it. See {source.path}.",
+        files=files,
+        branch=branch,
+        key=f"changed:merged {source.id}",
+        origin=f"{STAND_IN}{source.id} merged",
+        local=True,
+        created=iso(now),
+        seen=iso(now, precise=True),
+    )
