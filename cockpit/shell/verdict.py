@@ -18,6 +18,7 @@ from cockpit.shell.classify_failure import (
     symptom_in,
 )
 from cockpit.shell.command import INTERPRETERS, ORDINARY, SHELLS, Command, LogPaths, names
+from cockpit.shell.coverage import is_umbrella
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
 from cockpit.shell.outcome import CheckRun, ends_in_crash, ends_in_traceback, kind_shown
 from cockpit.shell.output import any_error_in, examined, signs_in, unlabelled
@@ -35,6 +36,8 @@ _WRAPPED_STDERR = lazy_pattern(
 _FETCHERS = names("curl wget http xh")
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
+_FILES_READ = lazy_pattern(r"\b\d++ (?:source )?files?\b")
+_TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|\bpass|\bok\b")
 _PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
@@ -195,6 +198,15 @@ def _shows_failure(run: ShellRun, index: int, text: str) -> bool:
     return told or missing == command.program or ends_in_crash(text, failed, 6)
 
 
+def _by_what_it_ran(result: CheckResult, text: str) -> CheckResult:
+    """A task called `check` is no test run if all that it reports is files that it has read."""
+    check = result.check
+    if check.kind != "test" or result.ran is not None or not is_umbrella(check):
+        return result
+    linted = _FILES_READ.search(text) and not _TEST_TALK.search(text)
+    return result._replace(check=check._replace(kind="lint")) if linted else result
+
+
 def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
     check_runs = attribution.check_runs
     culprit = None if attribution.culprit is None else run.commands[attribution.culprit]
@@ -209,7 +221,7 @@ def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
         sifted = culprit and any(culprit.words in each.command.filters for each in check_runs)
         if sifted and diagnosis.trouble == "probe":
             diagnosis = None
-    results = tuple(each.result for each in check_runs)
+    results = tuple(_by_what_it_ran(each.result, run.text) for each in check_runs)
     if diagnosis is None:
         proven = all(each.outcome == "passed" for each in results)
         return Verdict("passed" if proven else "unknown", results)

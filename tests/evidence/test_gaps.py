@@ -206,3 +206,9 @@ def test_a_test_project_covers_the_projects_that_it_is_named_after():
         story.edit(path)
     story.run("dotnet test Shop.Tests", "Passed!  - Failed: 0, Passed: 3, Skipped: 0, Total: 3")
     assert story.open("gap")[0].files == ("Shop.Web.Tests/PageTests.cs", "Till/Till.cs")
+
+
+def test_a_check_task_that_only_reads_files_is_no_test_run():
+    story = Story().edit("src/cart.ts").run("npm run check", "Checked 611 files in 665ms.")
+    assert story.open("gap")
+    assert story.run("npm run check", "Checked 611 files.\nTests: 3 passed").open("gap") == []
