@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 # Defining the events costs a quiet hook a tenth of its time.
 if TYPE_CHECKING:
-    from cockpit.model.events import Event
+    from cockpit.model.events import Event, UsageReported
+    from cockpit.model.sessions import State
 
 Json = dict[str, Any]
 
@@ -76,6 +77,20 @@ class LogSource(Protocol):
 class Peek(Protocol):
     def most_tokens(self, path: str) -> int | None:
         """A ceiling on the context's size, from the log's last lines. It spares a full read."""
+
+
+class ClientStatus(NamedTuple):
+    """What a running client says of itself, in a file that it keeps current."""
+
+    path: str
+    state: "State | None"
+    time: float
+    process: str
+
+
+class Presence(Protocol):
+    def statuses(self) -> dict[str, ClientStatus]:
+        """By session. A client that was killed leaves its last one behind."""
 
 
 Moment = Literal["start", "prompt", "before-tool", "after-tool", "stop", "before-compact", "end"]
@@ -188,6 +203,7 @@ class StatusCall(NamedTuple):
     window: int | None = None
     percent: int | None = None
     """How full the client says that the context is, which may not be `tokens` of `window`."""
+    usage: "UsageReported | None" = None
 
 
 class StatusLine(Protocol):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.fields import parse_object, text
+from cockpit.agents.fields import number, parse_object, text
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
@@ -95,6 +95,12 @@ def reply_to(call: HookCall, answer: HookAnswer) -> str:
         event = call.event or next(name for name, at in MOMENTS.items() if at == call.moment)
         reply["hookSpecificOutput"] = {"hookEventName": event, **specific}
     return json.dumps(reply) if reply else ""
+
+
+def reset_time(value: object) -> float | None:
+    """When a usage limit starts again, from seconds since 1970."""
+    seconds = number(value)
+    return seconds if seconds and seconds < 1e10 else None
 
 
 def fitted(content: str, max_bytes: int, encoding: str = "utf-8") -> str:

@@ -68,3 +68,10 @@ def absolute(path: str, cwd: str) -> str:
     if path[1:3] in (":\\", ":/") or (path.startswith("/") and "/." not in path):
         return path
     return os.path.normpath(os.path.join(cwd, path))
+
+
+def number(value: object) -> float | None:
+    """One that can stand for a share, a price or a time."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 <= value < 1e14 else None

@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 from cockpit.agents.adapter import (
     Blindness,
+    ClientStatus,
     HookDialect,
     Log,
     LogReader,
     LogSource,
     Peek,
+    Presence,
     Setup,
     StatusLine,
 )
@@ -86,6 +88,11 @@ def hook_dialect(name: str) -> HookDialect | None:
 def most_tokens(name: str, path: str) -> int | None:
     peek = cast(Peek | None, _load(name, "peek"))
     return peek.most_tokens(path) if peek else None
+
+
+def client_statuses(name: str) -> dict[str, ClientStatus]:
+    presence: Presence | None = _load(name, "presence") if name in AGENT_NAMES else None
+    return presence.statuses() if presence else {}
 
 
 def blind_to(name: str) -> tuple[Blindness, ...]:

@@ -33,3 +33,8 @@ def age(seconds: float) -> str:
     if seconds < DAY:
         return f"{int(seconds // HOUR)} h ago"
     return f"{int(seconds // DAY)} d ago"
+
+
+def day_and_time(moment: float) -> str:
+    """In local time, for a moment within a week: `Thu 15:00`."""
+    return time.strftime("%a %H:%M", time.localtime(moment))

@@ -91,6 +91,69 @@ def end_process_group(leader: int) -> None:
             os.killpg(leader, signal.SIGKILL)
 
 
+# A process is named by its id, its start, and the space of ids that it is in. A hook in a
+# container may note one that means nothing to the panes outside.
+
+_WRAPPERS = ("sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "env", "timeout", "uv", "uvx")
+
+
+def process_name(pid: int, started: str, space: str) -> str:
+    return f"{pid} {started} {space}"
+
+
+def caller() -> str:
+    """The program that started this one, past any shells. Empty if that cannot be told."""
+    pid = os.getppid()
+    while sys.platform != "win32" and pid > 1 and (facts := _process(pid)):
+        program, parent, started = facts
+        if program not in _WRAPPERS:
+            return process_name(pid, started, process_space())
+        pid = parent
+    return ""
+
+
+def is_running(name: str) -> bool | None:
+    """None if it cannot be seen from here."""
+    pid, _, rest = name.partition(" ")
+    started, _, space = rest.partition(" ")
+    if sys.platform == "win32" or not pid.isdecimal() or space != process_space():
+        return None
+    if sys.platform == "linux":
+        facts = _process(int(pid))
+        return facts is not None and facts[2] == started
+    try:
+        os.kill(int(pid), 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def process_space() -> str:
+    try:
+        return os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return sys.platform if sys.platform != "linux" else ""
+
+
+def _process(pid: int) -> tuple[str, int, str] | None:
+    """Its program, its parent, and its start where that is cheap to learn. None if it is dead."""
+    try:
+        if sys.platform == "linux":
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                head, _, rest = file.read(1024).decode(errors="replace").rpartition(")")
+            fields = rest.split()
+            return (
+                None if fields[0] in "ZX" else (head.partition("(")[2], int(fields[1]), fields[19])
+            )
+        import subprocess
+
+        line = subprocess.run(["ps", "-o", "ppid=,comm=", "-p", str(pid)], capture_output=True)
+        parent, program = line.stdout.decode(errors="replace").strip().split(None, 1)
+        return os.path.basename(program).lstrip("-"), int(parent), ""
+    except (OSError, ValueError, IndexError):
+        return None
+
+
 def config_folder() -> str:
     """The user's own settings and themes. COCKPIT_HOME moves this and the state folder."""
     import platformdirs

@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
+from cockpit.base.clock import DAY, HOUR, MINUTE, day_and_time, epoch
 from cockpit.base.text import one_line
 from cockpit.brief.select import task_in_hand
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
-from cockpit.model.sessions import Prompt, Reason, Signal
+from cockpit.model.sessions import NEAR_LIMIT, Prompt, Reason, Signal
 from cockpit.repo.git import run_git
 from cockpit.store.proposals import Proposal, is_persons
 from cockpit.store.state import Key, StateFile
@@ -109,6 +109,8 @@ def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
                 f"This session has worked for {signal.amount // 60} h {signal.amount % 60} min",
                 f"Long sessions drift, so start afresh. {_CLEAR}",
             )
+        case "limit":
+            return about, "Write a checkpoint. Another agent can carry on from the brief."
         case "agent-switch":
             return about, "Write a checkpoint if the brief lacks something that the other one knew."
         case _:
@@ -231,9 +233,9 @@ class Attention:
         now, hidden = self._store.clock(), self._hidden_until.load()
         everything = self._store.view.items.values()
         items = [item for item in everything if item.live]
-        sessions = self._sync.active_within(SESSION_OVER)
+        sessions = self._sync.active_within(SESSION_OVER) - self._sync.observer.ended
         raised = [s for s in self._sync.signals() if s.active and s.session in sessions]
-        raised += self._present_signals(items, now)
+        raised += [*self._present_signals(items, now), *self._limit_signals(sessions)]
         written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0
         active = [signal for signal in raised if not _answered(signal, everything, written)]
         active.sort(key=lambda signal: (not signal.urgent, -signal.time))
@@ -252,6 +254,27 @@ class Attention:
             file.value = {name: until for name, until in file.load().items() if until > now}
             file.value[key] = now + seconds
             file.save()
+
+    def _limit_signals(self, live: Collection[str]) -> Iterator[Signal]:
+        """One for each agent, from its newest session, since a limit is the account's."""
+        usage = self._sync.usage() if live else {}
+        newest = {one.agent: one for one in reversed(self._sync.sessions()) if one.id in live}
+        for agent, session in newest.items():
+            limits, _, near_since = usage[session.id]
+            fullest = max(limits, key=lambda one: one.used_percent, default=None)
+            near = fullest if fullest and fullest.used_percent >= NEAR_LIMIT else None
+            reset = (
+                f", and resets {day_and_time(near.resets_at)}" if near and near.resets_at else ""
+            )
+            if session.state == "limit":
+                key, since = f"limit:{session.id}:{session.since}", session.since
+                words = f"{agent} has reached a limit{reset}"
+            elif near:
+                key, since = f"limit:{agent}:{near.name}:{near_since}", near_since
+                words = f"{agent}'s {near.name} limit is {near.used_percent:.0f}% used{reset}"
+            else:
+                continue
+            yield Signal(key, "limit", session.id, since or 0, words, urgent=True)
 
     def _present_signals(self, items: Sequence[Item], now: float) -> Iterator[Signal]:
         """Those that come from the store and the clock, and from no log."""

@@ -41,7 +41,7 @@ def _inspect(options: Namespace) -> None:
 def _lines(found: Inspection) -> Iterator[str]:
     session = found.session
     yield session.title or "Untitled session"
-    yield layout.session_row(session._replace(working=False))
+    yield layout.session_row(session._replace(state="unknown"))
     checks = [command for command in found.commands if command.check]
     yield f"\nChecks ({len(checks)} of {plural(len(found.commands), 'command')})"
     for check in checks:

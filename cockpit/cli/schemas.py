@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from cockpit.model.commands import Outcome
+from cockpit.model.events import Need
 from cockpit.model.guards import Decision
 from cockpit.model.items import Kind, Source, Status
 from cockpit.model.sessions import Reason
@@ -59,10 +60,23 @@ class ContextJson(_Shape):
     compactions: int
 
 
+class LimitJson(_Shape):
+    name: str
+    used_percent: float
+    resets_at: str | None
+
+
 class SessionJson(_Shape):
     agent: str
     id: str
     context: ContextJson
+    needs: Need | None
+    ended: bool
+    repo: str
+    failures: int
+    gaps: int
+    cost_usd: float | None
+    limits: list[LimitJson]
 
 
 class PromptJson(_Shape):

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Mapping, Sequence
 
-from cockpit.base.clock import age
+from cockpit.base.clock import age, day_and_time
 from cockpit.base.text import one_line, plural, thousands
 from cockpit.checkpoints.prompts import remedy
 from cockpit.cli.command import Subcommand, kind_named, open_workspace, show, show_json, tell
 from cockpit.model.briefs import Brief, Ruling
 from cockpit.model.items import CLAIMED_NEXT, KINDS, QUIET, Item
 from cockpit.model.sessions import Context, Prompt, Session
-from cockpit.model.views import Overview, brief_json, item_json, status_json
+from cockpit.model.views import Overview, brief_json, item_json, session_json, status_json
 
 # Items, sessions and prompts as plain text.
 
@@ -23,6 +23,17 @@ _PANES = (
     ("decision", "Decisions"),
     ("note", "Notes"),
 )
+_STATES = {
+    "working": "working",
+    "permission": "needs permission",
+    "answer": "asked a question",
+    "limit": "stopped by a limit",
+    "error": "stopped by an error",
+    "finished": "finished its turn",
+    "ended": "ended",
+    "unknown": "state unknown",
+}
+_CONCERNS = {"unbacked": "its claim is not backed", "looping": "looping", "full": "nearly full"}
 _DETAILS = (
     "branch", "files", "next", "check", "done_when", "link", "command", "error", "area", "attempts",
     "workaround", "rejected", "supersedes", "deny_files", "deny_commands", "tags", "brief",
@@ -76,8 +87,17 @@ def panes(items: Sequence[Item]) -> Iterator[str]:
 
 def session_row(session: Session) -> str:
     state = f" in {session.worktree}" if session.worktree else ""
-    state += ", working" if session.working else ""
-    return f"  {session.agent} {session.id[:8]}{state}: {_context(session.context)}"
+    state += f", {_STATES[session.state]}" if session.state != "unknown" else ""
+    figures = " · ".join((_context(session.context), *_usage(session)))
+    return f"  {session.agent} {session.id[:8]}{state}: {figures}"
+
+
+def _usage(session: Session) -> Iterator[str]:
+    for name, used, resets_at in session.limits:
+        reset = f", resets {day_and_time(resets_at)}" if resets_at else ""
+        yield f"{one_line(name)} limit {used:.0f}% used{reset}"
+    if session.cost_usd:
+        yield f"${session.cost_usd:,.2f}"
 
 
 def prompt_rows(prompts: Sequence[Prompt]) -> Iterator[str]:
@@ -103,10 +123,42 @@ def _context(context: Context) -> str:
 
 def _status(options: Namespace) -> None:
     # Imported late, here and below: most commands load this module only for its rows.
-    from cockpit.workspace.overview import overview, sessions_elsewhere
+    from cockpit.workspace.overview import overview
+    from cockpit.workspace.sessions import read_once
 
     workspace = open_workspace(options, warn=False)
-    show_status(overview(workspace, sessions_elsewhere(workspace)), as_json=options.json)
+    state = overview(workspace, read_once(workspace, other_repos=options.all))
+    if not options.all:
+        show_status(state, as_json=options.json)
+    elif options.json:
+        live = {one.id for one in state.everywhere}
+        sessions = [*state.everywhere, *(one for one in state.sessions if one.id not in live)]
+        show_json(status_json(state) | {"sessions": list(map(session_json, sessions))})
+    else:
+        show("\n".join((*_every_session(state), "", *_status_lines(state))))
+
+
+def _status_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help="the sessions of every worktree and repo too, by need"
+    )
+
+
+def _every_session(state: Overview) -> Iterator[str]:
+    yield f"Sessions ({len(state.everywhere)})"
+    for one in state.everywhere:
+        since = f" ({age(state.now - one.since)})" if one.since else ""
+        place = one_line(" ".join(filter(None, (one.repo, one.branch, one.agent))))
+        yield f"  {'!' if one.needs else '·'} {place}: {_STATES[one.state]}{since}"
+        facts = (
+            one.task and one_line(one.task, 80),
+            one.concern and _CONCERNS[one.concern],
+            one.failures and plural(one.failures, "failure"),
+            one.gaps and plural(one.gaps, "gap"),
+            f"context {_context(one.context)}",
+            *_usage(one),
+        )
+        yield "    " + " · ".join(fact for fact in facts if fact)
 
 
 def show_status(state: Overview, *, as_json: bool) -> None:
@@ -264,7 +316,7 @@ COMMANDS = {
         _brief_options,
         example='cockpit brief --task "partial refunds" --explain',
     ),
-    "status": Subcommand("Print the panes as text.", _status),
+    "status": Subcommand("Print the panes as text.", _status, _status_options),
     "list": Subcommand("List the open items.", _list, _list_options, example="cockpit list rule"),
     "show": Subcommand(
         "Show one item, with the evidence for it.",

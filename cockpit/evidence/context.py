@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from cockpit.base.settings import ContextSettings
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import digest, lazy_pattern
 from cockpit.evidence.tracker import Observation
 from cockpit.model import events
 from cockpit.model.events import (
@@ -18,6 +18,9 @@ from cockpit.model.sessions import Context, Reason, Signal
 CHARACTERS_PER_TOKEN = 4
 TOOL_OUTPUT, FILES, CONVERSATION, THE_REST = "tool output", "files", "conversation", "the rest"
 
+_LOWEST_CREDIBLE_POINT = 50_000
+# One reply can land a little past the point before the client notices.
+_OVERSHOOT = 1.1
 _HISTORY = 60
 _SIGNALS = 40
 _PACE_OVER = 10
@@ -81,6 +84,8 @@ class Gauge(TypedDict):
     reported: LimitsReported | None
     """The window and the compaction point as the client gave them, for this model."""
     model: str | None
+    expected: tuple[str, int] | None
+    """The model, and the compaction point that was first assumed for it."""
     compactions: int
     characters: int
     """Of tool output since the last figure."""
@@ -94,8 +99,34 @@ class Gauge(TypedDict):
 def new_gauge() -> Gauge:
     return Gauge(
         window=None, compacts_at=None, assumed=True, model=None, compactions=0, characters=0,
-        reported=None, history=[], percent=None, signals=[], fill=_new_fill(),
+        expected=None, reported=None, history=[], percent=None, signals=[], fill=_new_fill(),
     )  # fmt: skip
+
+
+def learn_compaction(gauge: Gauge, seen: Observation, points: dict[str, int]) -> Observation:
+    """Notes in `points` where a model was compacted, and gives its next session that point.
+
+    A point holds only for the assumption that it corrected, so a change of settings drops it.
+    """
+    what, agent = seen.event.what, seen.event.agent
+    if isinstance(what, Compacted) and gauge["assumed"] and (expected := gauge["expected"]):
+        before = what.tokens_before or 0
+        if what.automatic and before >= _LOWEST_CREDIBLE_POINT:
+            points[digest(agent, *expected)] = min(before, gauge["compacts_at"] or before)
+    if not (isinstance(what, ContextMeasured) and what.assumed and what.model and what.compacts_at):
+        return seen
+    model = digest(what.model)
+    if not gauge["expected"] or gauge["expected"][0] != model:
+        gauge["expected"] = model, what.compacts_at
+    name = digest(agent, model, what.compacts_at)
+    if name not in points:
+        return seen
+    survived = (gauge["history"][-1] or 0) if gauge["history"] else 0
+    if max(survived, what.tokens / _OVERSHOOT) > points[name]:
+        del points[name]
+        return seen
+    corrected = what._replace(compacts_at=min(points[name], what.window or points[name]))
+    return seen._replace(event=seen.event._replace(what=corrected))
 
 
 def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> None:

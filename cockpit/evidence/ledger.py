@@ -35,6 +35,7 @@ class LedgerState(TypedDict):
     runs: RunsState
     changes: ChangesState
     sessions: dict[str, SessionRecord]
+    compaction_points: dict[str, int]
     turns: dict[str, SessionTurns]
     failures: dict[str, Failure]
     loops: LoopsState
@@ -55,6 +56,7 @@ def _empty() -> LedgerState:
         runs=RunsState(began=None, checks=[], commands={}, background={}),
         changes=ChangesState(files={}, citations={}, branch=None, look=None, covered={}),
         sessions={},
+        compaction_points={},
         turns={},
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
@@ -77,7 +79,7 @@ class Ledger:
         self._runs = runs = Runs(state["runs"])
         self.changes = changes = Changes(state["changes"], runs)
         self._failures = Failures(state["failures"], runs, changes)
-        self._sessions = Sessions(state["sessions"], settings)
+        self._sessions = Sessions(state["sessions"], state["compaction_points"], settings)
         self.turns = Turns(state["turns"])
         self.work = Work(self.turns, changes)
         self.weakenings = Weakenings(state["weakening"], changes)

@@ -5,9 +5,10 @@ from typing import NamedTuple, TypedDict
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.base.text import digest
 from cockpit.evidence import changes, lessons
-from cockpit.evidence.context import Gauge, new_gauge, read_gauge, update_gauge
+from cockpit.evidence.context import Gauge, learn_compaction, new_gauge, read_gauge, update_gauge
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.runs import results
+from cockpit.evidence.states import Progress, Usage, advance, updated
 from cockpit.evidence.tracker import (
     Edit,
     Observation,
@@ -32,7 +33,8 @@ class SessionRecord(TypedDict):
     branch: str | None
     started: float
     last_active: float
-    working: bool
+    progress: Progress
+    usage: Usage
     ended: float | None
     steps: list[events.Step]
     edited: list[str]
@@ -44,8 +46,11 @@ class SessionRecord(TypedDict):
 class Sessions(Tracker):
     event_types = (object,)
 
-    def __init__(self, records: dict[str, SessionRecord], settings: Settings) -> None:
+    def __init__(
+        self, records: dict[str, SessionRecord], points: dict[str, int], settings: Settings
+    ) -> None:
         self._records = records
+        self._points = points
         self._settings = settings
 
     def observe(self, seen: Observation) -> None:
@@ -54,7 +59,7 @@ class Sessions(Tracker):
             return
         if isinstance(what, events.SessionEnded):
             if known := self._records.get(event.session):
-                known.update({"ended": seen.time, "working": False})
+                known["ended"] = seen.time
             return
         record = self._records.get(event.session) or self._begin(seen)
         # A client may write its last lines after the end, so only a person's return revives it.
@@ -62,6 +67,7 @@ class Sessions(Tracker):
         if returns and seen.time >= (record["ended"] or 0):
             record["ended"] = None
         record["last_active"] = max(record["last_active"], seen.time)
+        record["progress"] = advance(record["progress"], event)
         for edit in seen.edits:
             if edit.path not in record["edited"] and len(record["edited"]) < _FILES_EDITED:
                 record["edited"].append(edit.path)
@@ -69,17 +75,15 @@ class Sessions(Tracker):
             return
         record["branch"] = event.branch or record["branch"]
         model = what.model if isinstance(what, events.ContextMeasured) else None
-        update_gauge(record["gauge"], seen, self._thresholds(record, model))
+        measured = learn_compaction(record["gauge"], seen, self._points)
+        update_gauge(record["gauge"], measured, self._thresholds(record, model))
         if isinstance(what, events.Titled):
             record["title"] = seen.quote(what.title, 100)
         elif isinstance(what, events.UserSaid):
             record["prompt"] = seen.quote(what.text, 200)
             record["title"] = record["title"] or seen.quote(what.text, 100)
-            record["working"] = True
-        elif isinstance(what, events.TurnEnded):
-            record["working"] = False
-        elif isinstance(what, events.AgentSaid):
-            record["working"] = not what.final
+        elif isinstance(what, events.UsageReported):
+            record["usage"] = updated(record["usage"], what, seen.time)
         elif isinstance(what, events.StepsChanged):
             record["steps"] = [s._replace(text=seen.quote(s.text, 100)) for s in what.steps[:20]]
         elif isinstance(what, events.FileRead) and (path := relative(what.path, seen.root)):
@@ -93,8 +97,8 @@ class Sessions(Tracker):
             del old["gauge"]["signals"][:-2]
         record = self._records[seen.event.session] = SessionRecord(
             agent=seen.event.agent, title=None, branch=None, started=seen.time,
-            last_active=seen.time, working=False, steps=[], edited=[], read=[], prompt=None,
-            gauge=new_gauge(), ended=None,
+            last_active=seen.time, steps=[], edited=[], read=[], prompt=None,
+            gauge=new_gauge(), ended=None, progress=Progress(), usage=Usage(),
         )  # fmt: skip
         return record
 
@@ -116,7 +120,9 @@ class Sessions(Tracker):
                 branch=record["branch"],
                 started=record["started"],
                 last_active=record["last_active"],
-                working=record["working"] and not record["ended"],
+                working=record["progress"].in_turn and not record["ended"],
+                state="ended" if record["ended"] else record["progress"].state,
+                since=record["ended"] or record["progress"].since or None,
                 ended=bool(record["ended"]),
                 steps=tuple(record["steps"]),
                 files_edited=tuple(sorted(record["edited"])),

@@ -21,6 +21,7 @@ from cockpit.hooks.skip_cache import (
 )
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
+from cockpit.sync.hook_notes import write_note
 from cockpit.sync.ui_lock import panes_are_open
 
 if TYPE_CHECKING:
@@ -34,13 +35,20 @@ _LOCK_TIMEOUT = 0.3
 _SECONDS_AT_START = 1.0
 _SECONDS_MID_SESSION = 0.2
 _MOST_FILES_LOGGED = 20
+_STATES = {"start": "finished", "prompt": "working", "after-tool": "working", "end": "ended"}
 _UNAVAILABLE = (CockpitError, OSError, sqlite3.Error)
 _FROM_THE_USER = "The user sends you this through cockpit. Deal with it, then carry on:"
 
 
 def answer(agent: str, call: HookCall) -> HookAnswer:
     hook = _Hook(agent, call)
-    return hook.with_messages(_answer(hook, call))
+    # A compaction comes in mid-turn as well as between turns.
+    if call.moment in _STATES and call.start != "compact":
+        hook.note(_STATES[call.moment])
+    given = hook.with_messages(_answer(hook, call))
+    if call.moment == "stop":
+        hook.note("working" if given.block and not call.sent_back else "finished")
+    return given
 
 
 def _answer(hook: "_Hook", call: HookCall) -> HookAnswer:
@@ -69,6 +77,11 @@ class _Hook:
         self._checkout = find_checkout(self._folder)
         self._paths = StorePaths.of(self._checkout)
         self._activity = Activity(self._paths.for_worktree(ACTIVITY_FILE), call.session)
+
+    def note(self, state: str) -> None:
+        if not self._call.subagent:
+            new = self._call.moment == "start"
+            write_note(self._paths.local, self._agent, self._session, state, new=new)
 
     def open(self, seconds: float = _SECONDS_MID_SESSION, *, ask_git: bool = False) -> "Workspace":
         """The workspace, caught up, and with what only the payload knows."""

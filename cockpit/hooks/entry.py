@@ -26,6 +26,10 @@ def main(arguments: list[str]) -> int:
 
 def _respond(agent: str, payload: Payload, folder: str | None) -> None:
     # Imported here, as most tool calls never get this far.
+    from cockpit.hooks.listening import listened
+
+    if listened(agent, payload, folder):
+        return
     from cockpit.agents import registry
 
     dialect = registry.hook_dialect(agent)

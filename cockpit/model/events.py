@@ -75,6 +75,10 @@ class Blocked(NamedTuple):
     need: Need
 
 
+class Resumed(NamedTuple):
+    """A dialog has closed, and the agent goes on."""
+
+
 class Limit(NamedTuple):
     """One of the account's usage limits."""
 
@@ -225,6 +229,7 @@ Happening = (
     | PlanApproved
     | PullRequestLinked
     | Blocked
+    | Resumed
     | UsageReported
 )
 

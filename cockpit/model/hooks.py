@@ -26,6 +26,17 @@ class ToolPayload(TypedDict):
     file: NotRequired[str]
 
 
+class Listening(TypedDict):
+    """An agent's hooks that only listen: its package's `LISTENING`. Paths are as above."""
+
+    states: Sequence[tuple[dict[str, str], str]]
+    """Top-level values of a payload, and the session's state. The first that fits counts."""
+    session: str
+    subagent: NotRequired[str]
+    launched_in: NotRequired[str]
+    """The environment variable that names the session's first folder."""
+
+
 class Triggers(TypedDict):
     """All that a hook needs in order to tell that no guard would speak."""
 

@@ -47,6 +47,8 @@ class Context(NamedTuple):
 
 
 State = Literal["working", "finished", "ended", "unknown"] | Need
+NEAR_LIMIT = 90
+"""Percent of a usage limit."""
 Concern = Literal["unbacked", "looping", "full"]
 
 
@@ -67,7 +69,7 @@ class Session(NamedTuple):
     started: float | None = None
     last_active: float | None = None
     working: bool = False
-    """Whether its last turn had not ended when the log was read."""
+    """Whether a turn is under way."""
     steps: tuple[Step, ...] = ()
     files_edited: tuple[str, ...] = ()
     files_read: tuple[str, ...] = ()

@@ -173,6 +173,11 @@ class _Connection:
             if changes and runnable.state == "ok":
                 names = ", ".join(self._store.paths.shown(one.path) for one in changes)
                 message = f"`init` would now write something else in {names}."
+                if added := sum(_hooks_added(one, self._agent) for one in changes):
+                    message = (
+                        f"`init` would add {plural(added, 'hook')} in {names}. Those there go on "
+                        "working, but cockpit may miss that the agent waits for you."
+                    )
                 yield Finding(self._agent, "note", message, self._init)
         except CockpitError as error:
             yield _failed(self._agent, error)
@@ -250,6 +255,11 @@ class _Connection:
         """The index knows more, but may have been deleted since."""
         entries = self._store.journal.entries(actor="observed")
         return any(one.session == session and one.action.startswith("brief") for one in entries)
+
+
+def _hooks_added(change: FileChange, agent: str) -> int:
+    call = f"|| cockpit hook {agent} ".encode()
+    return max(0, change.after.count(call) - (change.before or b"").count(call))
 
 
 def _holds(content: bytes, line: str) -> bool:

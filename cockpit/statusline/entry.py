@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import time
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import StatusCall
@@ -11,6 +12,7 @@ from cockpit.base.text import one_line, plural, thousands
 from cockpit.hooks.payloads import read_payload
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
+from cockpit.sync.usage import note_usage
 from cockpit.workspace.status_summary import ContextFigures, Summary, read_summary, update_summary
 
 _LONGEST_PROMPT = 80
@@ -32,6 +34,8 @@ def _line(folder: str | None) -> str:
     if not os.path.isdir(folder):
         return _status_line(call, None)
     paths = StorePaths.of(find_checkout(folder))
+    if call.usage and os.path.isdir(paths.local):
+        note_usage(paths, call.session, call.usage, time.time())
     summary = read_summary(paths)
     if window := _window_to_remember(call, summary):
         with contextlib.suppress(CockpitError):

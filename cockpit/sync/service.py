@@ -43,6 +43,7 @@ from cockpit.sync.observer import Observer
 if TYPE_CHECKING:
     from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
+    from cockpit.evidence.states import Usage
     from cockpit.evidence.weakening import ExaminedFile
     from cockpit.sync.tasks import TaskKeeper
 
@@ -75,7 +76,7 @@ class Sync:
     ) -> None:
         """Without `reads_logs`, events come only from `feed` and `record`."""
         self.settings = settings
-        self._reads_logs = reads_logs
+        self.reads_logs = reads_logs
         self.logs: dict[str, list[Log]] = {}
         """By session, as last found."""
         self.named_logs: dict[str, tuple[str, str]] = {}
@@ -119,7 +120,7 @@ class Sync:
         now = self._store.clock()
         with self._store.lock:
             with self.changing():
-                at_present = self._read_slice(now) if self._reads_logs else True
+                at_present = self._read_slice(now) if self.reads_logs else True
                 # Git shows the present, so it is asked only after the logs that led to it.
                 if ask_git and at_present and self._checkout.git_folder:
                     self._look_at_tree(now)
@@ -271,15 +272,23 @@ class Sync:
 
     @property
     def log_folders(self) -> list[str]:
-        return registry.log_folders() if self._reads_logs else []
+        return registry.log_folders() if self.reads_logs else []
 
     def sessions(self) -> list[Session]:
-        """A session that was killed mid-turn never says so, and stops working by falling silent."""
+        """As the logs leave them. `workspace/sessions.py` adds what hooks and clients say."""
         since = self._store.clock() - RUNNING_WITHIN
         return [
             session._replace(working=session.working and (session.last_active or 0) > since)
             for session in self.observer.ledger.sessions()
         ]
+
+    def usage(self) -> dict[str, "Usage"]:
+        """By session: what its log says of limits and cost, or else what its status line did."""
+        from cockpit.sync.usage import known_usage  # not needed at start-up
+
+        records = self.observer.ledger.state["sessions"]
+        logged = {session: record["usage"] for session, record in records.items()}
+        return known_usage(self._store.paths, logged, self._store.clock())
 
     def session(self, name: str | None) -> Session | None:
         return next((one for one in self.sessions() if one.id == name), None)

@@ -4,11 +4,12 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import TypeVar
 
 from cockpit.agents import registry
-from cockpit.base.clock import HOUR, MINUTE
+from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
@@ -17,17 +18,27 @@ from cockpit.brief.upkeep import orphans
 from cockpit.checkpoints.prompts import SESSION_OVER, lost_prompts
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Problem
-from cockpit.model.sessions import Prompt, Session
+from cockpit.model.sessions import Prompt, Session, by_need
 from cockpit.model.views import Overview
 from cockpit.repo.checkout import BRANCH_FILES, other_worktrees
 from cockpit.repo.git import git_is_installed
 from cockpit.store.item_files import stray_files
 from cockpit.store.outbox import OUTBOX_FILE
 from cockpit.store.paths import KIND_FOLDERS
+from cockpit.store.repos import repos_folder
 from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.sync.ui_lock import take_ui_lock
+from cockpit.workspace.sessions import (
+    Neighbour,
+    Standing,
+    once_each,
+    other_folders,
+    recent_logs,
+    standing,
+    state_paths,
+)
 from cockpit.workspace.workspace import Workspace
 
 # What the panes and `status` show, with the sessions in the other worktrees of the clone.
@@ -44,11 +55,16 @@ def _is_connected(workspace: Workspace) -> bool:
     return any(setup.connected(root) for root in roots for setup in registry.setups().values())
 
 
-def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overview:
-    """As of the workspace's last catch-up. `elsewhere` are the sessions in other worktrees."""
-    now, sync = workspace.clock(), workspace.sync
-    sessions = (*sync.sessions(), *elsewhere)
+def overview(
+    workspace: Workspace, around: Iterable[Neighbour] = (), here: Standing | None = None
+) -> Overview:
+    """As of the workspace's last catch-up, and the last reading of each of its neighbours."""
+    now, sync, here = workspace.clock(), workspace.sync, here or standing(workspace)
+    elsewhere = [(session, one.in_clone) for one in around for session in one.sessions]
+    sessions = (*here.sessions, *_running([one for one, near in elsewhere if near], now))
+    everywhere = by_need(once_each([*here.live, *(one for one, _ in elsewhere)]))
     names = {session.id for session in sessions}
+    ended = {session.id for session in sessions if session.ended}
     others = [
         *workspace.checkpoints.waiting(),
         *_collisions(sessions, now),
@@ -64,7 +80,11 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         branch=workspace.checkout.branch(),
         sessions=sessions,
         items=workspace.items_in_view,
-        prompts=tuple(workspace.attention.prompts(others)),
+        prompts=tuple(
+            one
+            for one in workspace.attention.prompts(others)
+            if one.session not in ended or one.reason == "proposal"
+        ),
         problems=tuple(problems(workspace, brief)),
         brief=brief,
         delivery=workspace.sync.deliveries.latest(),
@@ -75,6 +95,7 @@ def overview(workspace: Workspace, elsewhere: Sequence[Session] = ()) -> Overvie
         progress=sync.progress if sync.behind else None,
         messages=tuple(one for one in workspace.outbox.messages(now) if one["session"] in names),
         tasks={item.id: task for item in work[-_MOST_TASKS:] if (task := sync.task(item))},
+        everywhere=tuple(everywhere),
     )
 
 
@@ -115,15 +136,6 @@ def neighbours(workspace: Workspace) -> Iterator[Workspace]:
                 yield other
 
 
-def sessions_elsewhere(workspace: Workspace) -> tuple[Session, ...]:
-    """Only the running ones."""
-    return tuple(
-        session._replace(worktree=other.checkout.name)
-        for other in neighbours(workspace)
-        for session in _running(other.sync.sessions(), other.clock())
-    )
-
-
 def _collisions(sessions: Sequence[Session], now: float) -> list[Prompt]:
     """A prompt for each two running sessions that have edited one file, if one of them is here."""
     prompts = []
@@ -149,7 +161,8 @@ def _collisions(sessions: Sequence[Session], now: float) -> list[Prompt]:
 
 
 def _running(sessions: Sequence[Session], now: float) -> list[Session]:
-    return [session for session in sessions if now - (session.last_active or 0) < RUNNING_WITHIN]
+    recent = (one for one in sessions if one.needs or now - (one.last_active or 0) < RUNNING_WITHIN)
+    return [one for one in recent if not one.ended]
 
 
 def _label(session: Session) -> str:
@@ -162,8 +175,8 @@ def _label(session: Session) -> str:
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1
-_HOT_LOGS = 12
-_ALL_STAMPS_SECONDS = 0.7
+_NEIGHBOURS_SECONDS = 0.4
+_ALL_STAMPS_SECONDS = 0.5
 # Each throttled job may use this share of one core, so a large repo is scanned less often.
 _CPU_SHARE = 0.0007
 _LONGEST_WAIT = 20.0
@@ -201,8 +214,11 @@ class Poller:
         self._shown: Overview | None = None
         self.paused = False
         """Set it to stop reading a backlog of logs. Edits still show, through `look`."""
-        self._other_worktrees = _Throttle(5.0)
-        self._elsewhere: tuple[Session, ...] = ()
+        self._here = Standing()
+        self._neighbours: dict[str, Neighbour] = {}
+        self._neighbours_due = 0.0
+        self._lists_stamp: list[str] = []
+        self._next_in_turn = _Throttle(10.0)
         self._ui_lock: int | None = None
 
     def __del__(self) -> None:
@@ -214,19 +230,22 @@ class Poller:
         workspace = self.workspace
         if self.paused:
             return None
-        if self._shown and not workspace.sync.behind:
-            self._other_worktrees.run_if_due(self._read_other_worktrees)
+        # Busy logs here must not keep the other sessions waiting.
+        moved = self._shown and not workspace.sync.behind and self._sessions_moved()
         if (
             workspace.sync.behind
             or self._stamps_moved()
             or (self._shown and self._scan.run_if_due(workspace.store.has_changed))
         ):
             return self._catch_up(ask_git=False)
+        if moved:
+            return self.look()
         return self._full_catch_up.run_if_due(lambda: self._catch_up(ask_git=True))
 
     def look(self) -> Overview | None:
         """The same without catching up, for just after an edit."""
-        fresh = overview(self.workspace, self._elsewhere)
+        self._here = standing(self.workspace)
+        fresh = overview(self.workspace, self._neighbours.values(), self._here)
         shown = self._shown
         same_minute = shown and shown.now // MINUTE == fresh.now // MINUTE
         if shown and same_minute and fresh._replace(now=shown.now) == shown:
@@ -241,8 +260,46 @@ class Poller:
             paths, self._all_stamps_due = self._stamps, now + _ALL_STAMPS_SECONDS
         return any(stamp(path) != self._stamps[path] for path in paths)
 
-    def _read_other_worktrees(self) -> None:
-        self._elsewhere = sessions_elsewhere(self.workspace)
+    def _sessions_moved(self) -> bool:
+        """Whether a client here has died, or a session elsewhere has changed."""
+        if (now := time.monotonic()) < self._neighbours_due:
+            return False
+        self._neighbours_due = now + _NEIGHBOURS_SECONDS
+        before = [one.sessions for one in self._neighbours.values()]
+        if (lists := list(map(stamp, self._lists))) != self._lists_stamp:
+            self._lists_stamp = lists
+            self._find_neighbours()
+        # The longest unread come first, and what is left waits, so that keys stay quick.
+        for neighbour in sorted(self._neighbours.values(), key=lambda one: one.read_at):
+            due = not neighbour.read_at or neighbour.has_changed
+            if due and time.monotonic() - now < _SECONDS_PER_WORKTREE:
+                neighbour.read()
+        self._next_in_turn.run_if_due(self._read_next_in_turn)
+        after = [one.sessions for one in self._neighbours.values()]
+        return after != before or self._here.lost_a_client
+
+    @cached_property
+    def _lists(self) -> tuple[str, str]:
+        """The folders that change when a repo or a worktree comes into use."""
+        return repos_folder(), os.path.join(
+            self.workspace.checkout.common_folder or "", "worktrees"
+        )
+
+    def _find_neighbours(self) -> None:
+        known, workspace = self._neighbours, self.workspace
+        self._neighbours = {
+            root: known.pop(root) if root in known else Neighbour(root, workspace)
+            for root in other_folders(workspace, other_repos=True)
+        }
+        for gone in known.values():
+            gone.close()
+
+    def _read_next_in_turn(self) -> None:
+        """Finds what no stamp shows, such as the first session of an agent with no hooks."""
+        self._find_neighbours()
+        oldest = min(self._neighbours.values(), key=lambda one: one.read_at, default=None)
+        if oldest and time.monotonic() - oldest.read_at > _LONGEST_WAIT:
+            oldest.read()
 
     def _catch_up(self, *, ask_git: bool) -> Overview | None:
         if self._ui_lock is None:
@@ -251,21 +308,21 @@ class Poller:
         before = {path: stamp(path) for path in self._hot_paths()}
         self.workspace.catch_up(0, ask_git=ask_git)
         self._stamps = {path: before.get(path, "not yet stamped") for path in self._hot_paths()}
-        self._urgent_paths = [*self._recent_logs(), self.workspace.paths.in_local("journal.jsonl")]
+        journal = self.workspace.paths.in_local("journal.jsonl")
+        self._urgent_paths = [*recent_logs(self.workspace), journal, state_paths(self.workspace)[0]]
         return self.look()
-
-    def _recent_logs(self) -> list[str]:
-        logs = [log for logs in self.workspace.sync.logs.values() for log in logs]
-        logs.sort(key=lambda log: log.modified, reverse=True)
-        return [log.path for log in logs if log.modified > logs[0].modified - HOUR][:_HOT_LOGS]
 
     def _hot_paths(self) -> list[str]:
         """Folders show a file that comes or goes. One edited in place waits for the next scan."""
-        store_paths, logs = self.workspace.paths, self._recent_logs()
+        store_paths, logs = self.workspace.paths, recent_logs(self.workspace)
         paths = [*logs, *map(os.path.dirname, logs), *self.workspace.sync.log_folders]
         paths += [store_paths.config, store_paths.handoff, store_paths.in_local("journal.jsonl")]
         paths += [os.path.join(store_paths.shared, folder) for folder in KIND_FOLDERS.values()]
-        paths.append(store_paths.in_local(OUTBOX_FILE))
+        paths += [
+            store_paths.in_local(OUTBOX_FILE),
+            *state_paths(self.workspace),
+            *self._here.files,
+        ]
         if git_folder := self.workspace.checkout.git_folder:
             paths += [os.path.join(git_folder, name) for name in BRANCH_FILES]
         return paths

@@ -51,6 +51,7 @@ def update_summary(store: "Store", sync: "Sync") -> None:
     inputs = [
         sync.findings_stamp,
         stamp(paths.for_worktree("dismissed.json")),
+        stamp(paths.in_local("usage.json")),
         stamp(os.path.join(paths.shared, "checkpoints")),
     ]
     if not store.can_write_local or store.index.get(_SUMMARY_INPUTS) == inputs:

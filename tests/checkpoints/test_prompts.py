@@ -5,7 +5,8 @@ import pytest
 
 from cockpit.base.clock import HOUR, MINUTE, epoch, iso
 from cockpit.checkpoints.prompts import Attention
-from cockpit.workspace.overview import Poller, overview, sessions_elsewhere
+from cockpit.workspace.overview import Poller, overview
+from cockpit.workspace.sessions import read_once
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start
@@ -20,7 +21,7 @@ def log(home, shop, workspace):
 
 def prompts(workspace):
     workspace.catch_up()
-    return overview(workspace, sessions_elsewhere(workspace)).prompts
+    return overview(workspace, read_once(workspace, other_repos=False)).prompts
 
 
 def reasons(workspace):

@@ -4,6 +4,7 @@ PARTS = {
     "source": "source.ClaudeSource",
     "hooks": "client.ClaudeHooks",
     "peek": "client.ClaudePeek",
+    "presence": "client.ClaudePresence",
     "setup": "setup.ClaudeSetup",
 }
 HOOKED_AFTER_COMPACTION = True
@@ -17,4 +18,17 @@ TOOL_PAYLOAD = {
     "command": "tool_input.command",
     "edit_tools": ("Edit", "MultiEdit", "Write", "NotebookEdit"),
     "file": "tool_input.file_path|tool_input.notebook_path",
+}
+LISTENING = {
+    "states": (
+        ({"hook_event_name": "PermissionRequest", "tool_name": "AskUserQuestion"}, "answer"),
+        ({"hook_event_name": "PermissionRequest"}, "permission"),
+        ({"hook_event_name": "Notification", "notification_type": "elicitation_dialog"}, "answer"),
+        ({"hook_event_name": "StopFailure", "error": "rate_limit"}, "limit"),
+        ({"hook_event_name": "StopFailure", "error": "billing_error"}, "limit"),
+        ({"hook_event_name": "StopFailure"}, "error"),
+    ),
+    "session": "session_id",
+    "subagent": "agent_id",
+    "launched_in": "CLAUDE_PROJECT_DIR",
 }

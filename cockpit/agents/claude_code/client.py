@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import (
     BYTES_PER_TOKEN,
+    ClientStatus,
     FileChange,
     HookAnswer,
     HookCall,
@@ -14,9 +16,23 @@ from cockpit.agents.adapter import (
     Moment,
     StatusCall,
 )
-from cockpit.agents.conventions import MOMENTS, call_from, client_home, fitted, reply_to
-from cockpit.agents.fields import integer, mapping, mappings, path_in, text
+from cockpit.agents.conventions import (
+    MOMENTS,
+    call_from,
+    client_home,
+    file_object,
+    fitted,
+    names_in,
+    reply_to,
+    reset_time,
+)
+from cockpit.agents.fields import integer, mapping, mappings, number, path_in, text
+from cockpit.base import system
 from cockpit.base.text import lazy_pattern
+
+if TYPE_CHECKING:
+    from cockpit.model.events import UsageReported
+    from cockpit.model.sessions import State
 
 AGENT = "claude-code"
 LOCAL_SETTINGS = os.path.join(".claude", "settings.local.json")
@@ -218,6 +234,32 @@ class ClaudePeek:
         return None
 
 
+# The file that each running client keeps. Only it shows that a dialog was approved, or that a turn
+# was interrupted before any reply.
+
+_STATES: dict[tuple[str, str], "State"] = {
+    ("busy", ""): "working",
+    ("idle", ""): "finished",
+    ("waiting", "permission prompt"): "permission",
+    ("waiting", "input needed"): "answer",
+}
+
+
+class ClaudePresence:
+    def statuses(self) -> dict[str, ClientStatus]:
+        folder, found = os.path.join(config_folder(), "sessions"), []
+        for path in (os.path.join(folder, name) for name in names_in(folder)):
+            said = file_object(path) if path.endswith(".json") else {}
+            if changed := number(said.get("statusUpdatedAt")):
+                state = _STATES.get((text(said.get("status")), text(said.get("waitingFor"))))
+                space = text(said.get("pidDomain")).split(":", 2)[-1] or "unknown"
+                pid, started = integer(said.get("pid")) or 0, text(said.get("procStart"))
+                process = system.process_name(pid, started, space)
+                status = ClientStatus(path, state, changed / 1000, process)
+                found.append((text(said.get("sessionId")), status))
+        return dict(sorted(found, key=lambda pair: pair[1].time))
+
+
 # Claude Code's status line: its payload, and its one slot in the settings.
 
 _SLOT = "statusLine"
@@ -238,6 +280,7 @@ class ClaudeStatusLine:
             tokens=_positive(context.get("total_input_tokens")),
             window=_positive(context.get("context_window_size")),
             percent=_positive(context.get("used_percentage")),
+            usage=_usage(payload),
         )
 
     def foreign(self, root: str) -> str | None:
@@ -269,6 +312,18 @@ class ClaudeStatusLine:
         if settings.content() == before:
             return []
         return [FileChange(path, before, settings.content(), "status line", personal=True)]
+
+
+def _usage(payload: Json) -> "UsageReported":
+    from cockpit.model.events import Limit, UsageReported  # late, for hooks' start-up cost
+
+    names = {"five_hour": "5-hour", "seven_day": "weekly"}
+    limits = (
+        Limit(names.get(name, name[:40]), used, reset_time(limit.get("resets_at")))
+        for name, limit in mapping(payload.get("rate_limits")).items()
+        if (used := number(mapping(limit).get("used_percentage"))) is not None
+    )
+    return UsageReported(tuple(limits), number(mapping(payload.get("cost")).get("total_cost_usd")))
 
 
 def _positive(value: object) -> int | None:

@@ -20,14 +20,16 @@ from cockpit.agents.claude_code.client import (
     typed_words,
 )
 from cockpit.agents.claude_code.tools import ClaudeState, ClaudeTools
-from cockpit.agents.fields import mapping, text, text_parts
+from cockpit.agents.fields import mapping, number, text, text_parts
 from cockpit.agents.jsonl import Found, JsonlReader
 from cockpit.agents.tail import LogLine
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    Blocked,
     Compacted,
     ContextAdded,
+    Need,
     PlanApproved,
     PullRequestLinked,
     Recapped,
@@ -36,6 +38,7 @@ from cockpit.model.events import (
     Summarised,
     Titled,
     TurnEnded,
+    UsageReported,
     UserSaid,
 )
 
@@ -50,11 +53,13 @@ _TITLES = ("summary", "ai-title", "custom-title")
 _WANTED = frozenset(
     {"user", "assistant", "system", "attachment", "queue-operation", "pr-link", *_TITLES}
     | {"queued_command", "model", "instructions", "nested_memory"}
-    | {"hook_success", "hook_additional_context"}
+    | {"hook_success", "hook_additional_context", "cost-state"}
 )
 _HOOKS_THAT_ADD_CONTEXT = ("SessionStart", "UserPromptSubmit")
 # Earlier clients log a message that they took from the queue in mid-turn nowhere else.
 _FIRST_TO_ATTACH_QUEUED = (2, 1, 110)
+_DIALOGS: dict[str, Need] = {"AskUserQuestion": "answer", "ExitPlanMode": "permission"}
+_LIMITS = ("rate_limit", "billing_error")
 _MAX_QUEUED = 50
 _RECAP_ENDING = "(disable recaps in /config)"
 
@@ -102,6 +107,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             return self._queue(record)
         if kind == "pr-link":
             return self._pull_request(data)
+        if kind == "cost-state":
+            return [UsageReported(cost_usd=cost)] if (cost := number(data.cost_usd)) else ()
         # 1.x clients wrote subagents' records among the session's own.
         sidechain = data.is_sidechain
         if sidechain != state.setdefault("sidechain", sidechain) and sidechain:
@@ -122,12 +129,18 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
         message = data.message
         if message.model == "<synthetic>" or data.is_api_error_message:
             yield from self._end_turn()
+            if data.is_api_error_message:
+                # Older clients name no cause.
+                worded = data.error is None and "limit reached" in "".join(message.texts())
+                yield Blocked("limit" if worded or data.error in _LIMITS else "error")
             return
         stop, spoke = message.stop_reason, False
         if not self.subagent:
             yield from self._context(data)
         for block in message.blocks():
             if block.type == "tool_use":
+                if need := _DIALOGS.get(block.name):
+                    yield Blocked(need)
                 yield from self._tools.called(record, block.id)
                 spoke = False
             elif words := (block.text or "").strip():

@@ -91,6 +91,8 @@ class ClaudeRecord(Authored):
     content: str = ""
     requested_model: str = ""
     is_api_error_message: bool = False
+    error: Any = None
+    cost_usd: Any = field(default=None, name="totalCostUSD")
     is_compact_summary: bool = False
     compact_metadata: Compaction | None = None
     plan_content: str = ""

@@ -25,6 +25,9 @@ HOOKED_EVENTS: dict[str, str | None] = {
     "Stop": None,
     "PreCompact": None,
     "SessionEnd": None,
+    "PermissionRequest": None,
+    "Notification": "elicitation_dialog",
+    "StopFailure": None,
 }
 _TIMEOUT_SECONDS = 10
 _MANAGED_SETTINGS = (

@@ -16,3 +16,8 @@ TOOL_PAYLOAD = {
     "shell_tools": ("Bash",),
     "command": "tool_input.command",
 }
+LISTENING = {
+    "states": (({"hook_event_name": "PermissionRequest"}, "permission"),),
+    "session": "session_id",
+    "subagent": "agent_id",
+}

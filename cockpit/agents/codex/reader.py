@@ -15,11 +15,13 @@ from typing import TYPE_CHECKING
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
 from cockpit.agents.codex.tools import CodexState, CodexTools
+from cockpit.agents.conventions import reset_time
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import (
     integer,
     mapping,
     mappings,
+    number,
     parse_object,
     sequence,
     text,
@@ -31,14 +33,17 @@ from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    Blocked,
     Compacted,
     ContextAdded,
     ContextMeasured,
+    Limit,
     PlanApproved,
     PlanMade,
     Summarised,
     Titled,
     TurnEnded,
+    UsageReported,
     UserAnswered,
     UserSaid,
 )
@@ -65,6 +70,7 @@ _LOGGED_SHARE, _COMPACTION_SHARE = 95, 90
 _COPYING_SECONDS = 2
 # What the client sends as the user when they accept a plan: here, or in a fresh session.
 _ACCEPTED, _HANDED_OVER = "Implement the plan.", "A previous agent produced the plan below"
+_LIMIT_SIGNS = ("usage_limit", "rate_limit", "quota", "429")
 _LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
@@ -150,8 +156,10 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
 
     def _event(self, record: LogLine[CodexRecord], event: Payload) -> Iterator[Found]:
         state, kind = self.state, event.type
-        if kind == "token_count" and event.info:
-            yield from self._context(event.info)
+        if kind == "token_count":
+            yield from self._context(event.info) if event.info else ()
+            if event.rate_limits and (limits := _limits(mapping(event.rate_limits), state["time"])):
+                yield UsageReported(limits)
         elif kind == "item_completed" and event.item:
             yield from self._item(record, event, event.item)
         elif kind == "task_started":
@@ -160,6 +168,11 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             state["prompted"] = False
             self.state["calls"].clear()
             yield TurnEnded(kind == "turn_aborted")
+            if event.error:
+                cause = str(mapping(event.error).get("codex_error_info"))
+                yield Blocked("limit" if any(sign in cause for sign in _LIMIT_SIGNS) else "error")
+            elif kind == "task_complete" and "plan" in state:
+                yield Blocked("permission")  # the client asks whether to carry it out
         elif kind == "thread_rolled_back" and (count := event.num_turns or 0) > 0:
             yield from self.rewind(next(iter(list(state.get("prompts", ()))[-count:]), ""))
         elif kind == "thread_name_updated":
@@ -209,6 +222,8 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         kind = payload.type
         if kind in _CALLS:
             self.open_call(payload.call_id, record)
+            if payload.name == "request_user_input":
+                return [Blocked("answer")]
         elif kind in _OUTPUTS:
             return [*self._answers(payload), *self._tools.answered(record, payload)]
         elif kind == "message" and payload.role != "assistant":
@@ -264,6 +279,21 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
     @cached_property
     def _chosen_limit(self) -> int | None:
         return _configured_limit(self.log)
+
+
+def _limits(reported: Json, now: float) -> tuple[Limit, ...]:
+    # A model may have limits of its own, beside the account's.
+    scope, found = text(reported.get("limit_name"))[:40], []
+    for name in ("primary", "secondary"):
+        limit = mapping(reported.get(name))
+        if (used := number(limit.get("used_percent"))) is None:
+            continue
+        hours = round((number(limit.get("window_minutes")) or 0) / 60)
+        span = "weekly" if hours == 168 else f"{hours}-hour" if hours else name
+        wait = number(limit.get("resets_in_seconds"))
+        resets_at = reset_time(limit.get("resets_at") or (wait and now + wait))
+        found.append(Limit(f"{scope} {span}".strip(), used, resets_at))
+    return tuple(found)
 
 
 def _configured_limit(log: Log) -> int | None:

@@ -65,6 +65,8 @@ class Payload(TurnItem):
     item: TurnItem | None = None
     started_at_ms: Count | None = None
     info: TokenInfo | None = None
+    rate_limits: Any = None
+    error: Any = None
     message: str = ""
     success: bool = False
     num_turns: Count | None = None

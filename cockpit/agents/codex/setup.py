@@ -35,6 +35,7 @@ _EVENTS: dict[str, tuple[str | None, Json]] = {
     "Stop": (None, {"timeout": 10}),
     "PreCompact": (None, {"timeout": 10}),
     "SessionEnd": (None, {"timeout": 3}),  # the most that the client allows
+    "PermissionRequest": (None, {"timeout": 10}),
 }
 # The second is an older name, which the first outranks.
 _SWITCHES = ("hooks", "codex_hooks")

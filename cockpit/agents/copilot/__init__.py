@@ -16,3 +16,11 @@ TOOL_PAYLOAD = {
     "edit_tools": ("edit", "create"),
     "file": "toolArgs.path",
 }
+LISTENING = {
+    "states": (
+        ({"notification_type": "permission_prompt"}, "permission"),
+        ({"notification_type": "elicitation_dialog"}, "answer"),
+    ),
+    "session": "sessionId",
+    "launched_in": "COPILOT_PROJECT_DIR",
+}

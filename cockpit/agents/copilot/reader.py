@@ -18,6 +18,7 @@ from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, st
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    Blocked,
     CommandRan,
     Compacted,
     ContextAdded,
@@ -25,6 +26,7 @@ from cockpit.model.events import (
     FileEdited,
     FileRead,
     PlanApproved,
+    Resumed,
     Rewound,
     SessionEnded,
     StepsChanged,
@@ -56,7 +58,7 @@ _FEEDBACK = lazy_pattern(
 )
 
 
-_UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|permission\.|assistant\.turn_)')
+_UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|assistant\.turn_)')
 _REMINDER = lazy_pattern(r"(?s)<system_reminder>\n(.*?)\n</system_reminder>")
 _SIDE_CALLS = ("subagent", "sampling", "background", "compaction")
 # From here the client compacts in the background.
@@ -88,6 +90,8 @@ class CopilotReader(DictReader[_CopilotState]):
         self.subagent = text(record.data.get("agentId") or data.get("parentToolCallId")) or None
         if kind in ("tool.execution_start", "tool.user_requested"):
             self.open_call(text(data.get("toolCallId")), record)
+            if data.get("toolName") == "ask_user":
+                return [Blocked("answer")]
         elif kind == "tool.execution_complete":
             return _answered(self, data)
         elif kind == "assistant.message":
@@ -112,8 +116,15 @@ class CopilotReader(DictReader[_CopilotState]):
         elif kind == "abort":
             yield from _abandoned(self)
             yield TurnEnded(interrupted=True)
-        elif kind in ("session.error", "session.task_complete"):
+        elif kind == "permission.requested":
+            yield Blocked("permission")
+        elif kind == "permission.completed":
+            yield Resumed()
+        elif kind == "session.task_complete":
             yield TurnEnded()
+        elif kind == "session.error":
+            yield TurnEnded()
+            yield Blocked("limit" if data.get("errorType") in ("rate_limit", "quota") else "error")
         elif kind == "session.shutdown":
             yield SessionEnded()
         elif kind == "session.info" and data.get("infoType") == "rewind":

@@ -20,6 +20,7 @@ _EVENTS: dict[str, str | None] = {
     "agentStop": None,
     "preCompact": None,
     "sessionEnd": None,
+    "notification": "permission_prompt|elicitation_dialog",
 }
 _TIMEOUT_SECONDS = 10
 _OWN_INSTRUCTIONS = os.path.join(".github", "copilot-instructions.md")

@@ -17,3 +17,10 @@ TOOL_PAYLOAD = {
     "edit_tools": ("replace", "write_file"),
     "file": "tool_input.file_path",
 }
+LISTENING = {
+    "states": (
+        ({"hook_event_name": "Notification", "notification_type": "ToolPermission"}, "permission"),
+    ),
+    "session": "session_id",
+    "launched_in": "GEMINI_PROJECT_DIR",
+}

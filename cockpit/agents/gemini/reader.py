@@ -25,6 +25,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    Blocked,
     CommandRan,
     Compacted,
     ContextAdded,
@@ -106,6 +107,9 @@ class GeminiReader(DictReader[_GeminiState]):
             yield from self._reply(record)
         elif kind == "error" or (kind == "info" and data.get("content") == "Request cancelled."):
             yield TurnEnded(interrupted=kind == "info")
+            if kind == "error":
+                cause = _content(data).lower()
+                yield Blocked("limit" if "quota" in cause or "429" in cause else "error")
         elif "$rewindTo" in data:
             yield from self.rewind(text(data["$rewindTo"])[:100])
         elif changes := mapping(data.get("$set")):

@@ -97,7 +97,7 @@ def _settings_changes(installation: Installation) -> list[FileChange]:
     settings = JsonFile(path, installing.planned_content(installation, path), comments=True)
     command = installing.shared_command(installation)
     hook = {"type": "command", "name": _NAME, "command": command, "timeout": _TIMEOUT_MILLISECONDS}
-    for event in MOMENTS:
+    for event in (*MOMENTS, "Notification"):
         add_hook(settings, AGENT, event, hook, _GUARDED if event == "BeforeTool" else None)
     installing.add_server(settings, installation.mcp_command)
     purpose = "hooks, MCP server" if installation.mcp_command else "hooks"

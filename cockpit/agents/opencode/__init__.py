@@ -19,3 +19,13 @@ TOOL_PAYLOAD = {
     "edit_tools": ("edit", "multiedit", "write"),
     "file": "args.filePath",
 }
+LISTENING = {
+    "states": (
+        ({"moment": "permission.asked"}, "permission"),
+        ({"moment": "question.asked"}, "answer"),
+        ({"moment": "permission.replied"}, "working"),
+        ({"moment": "question.replied"}, "working"),
+    ),
+    "session": "session",
+    "subagent": "subagent",
+}

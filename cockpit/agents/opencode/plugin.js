@@ -4,6 +4,7 @@ import { spawn } from "node:child_process"
 
 const SETTINGS = {}
 const GUARDED = new Set(["bash", "edit", "multiedit", "write", "apply_patch", "patch"])
+const DIALOGS = /^(permission|question)\.(asked|replied)$/
 const PATIENCE_MS = 10_000
 
 // Resolves to cockpit's answer, or to {} if anything goes wrong.
@@ -145,6 +146,10 @@ export const Cockpit = async ({ client, directory }) => {
 
     event: safely(async ({ event }) => {
       if (event.type === "session.idle") await checkAnswer(event.properties.sessionID)
+      // A refusal ends the turn, and the log shows that.
+      if (DIALOGS.test(event.type) && event.properties.reply !== "reject") {
+        await ask(await sessionOf(event.properties.sessionID), event.type)
+      }
     }),
 
     dispose: safely(async () => {

@@ -36,6 +36,7 @@ from cockpit.agents.tool_events import clipped, pull_request_opened, steps_from
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
+    Blocked,
     CommandRan,
     Compacted,
     ContextMeasured,
@@ -281,6 +282,11 @@ class _Messages:
         self._state["working"] = not (ended or by_user) and bool(_moment(message, "completed"))
         if ended:
             yield Timed(TurnEnded(interrupted), _moment(message, "completed"))
+        if ended and error and not interrupted:
+            status = mapping(mapping(message.get("error")).get("data")).get("statusCode")
+            yield Timed(
+                Blocked("limit" if status == 429 else "error"), _moment(message, "completed")
+            )
 
     def _context(self, message: Json) -> Iterator[Timed]:
         state, usage = self._state, mapping(message.get("tokens"))

@@ -1,0 +1,115 @@
+"""What a session is doing, and how much of the account it has used.
+
+The log, the hooks and the client's own word each miss something: an interrupt fires no hook, and a
+permission dialog writes no line. `advance` follows the log, and `combine` adds the rest.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cockpit.model import events
+from cockpit.model.events import Event, Limit, UsageReported
+from cockpit.model.sessions import NEAR_LIMIT, State
+
+_QUESTION_MARKS = ("?", "\uff1f", "\u061f")
+_CLOSING = " \t\n*_\"')\u201d\u300d\uff09"
+_DIALOGS = ("permission", "answer")
+_STEPS = (events.FileEdited, events.FileRead, events.StepsChanged, events.PlanApproved)
+
+
+class Progress(NamedTuple):
+    """Where the log leaves a session."""
+
+    state: State = "unknown"
+    since: float = 0.0
+    in_turn: bool = False
+    moved: float = 0.0
+    """When the session last did something that it could not do behind a dialog."""
+    subagent_moved: float = 0.0
+    prompted: float = 0.0
+    asks: bool = False
+    """Whether its last words were a question."""
+
+
+class Report(NamedTuple):
+    """A state that a hook or the client gave."""
+
+    state: State
+    time: float
+    subagent: bool = False
+    current: bool = False
+    """Whether its source would have withdrawn it by now, were it no longer true."""
+
+
+def advance(progress: Progress, event: Event) -> Progress:
+    what, time = event.what, event.time
+    if event.subagent:
+        return progress._replace(subagent_moved=time)
+
+    def now(state: State, *, in_turn: bool, asks: bool = False) -> Progress:
+        since = progress.since if state == progress.state else time
+        return progress._replace(state=state, since=since, in_turn=in_turn, moved=time, asks=asks)
+
+    if isinstance(what, events.ToolAnswered):
+        # A result may be logged after its turn has ended.
+        return now("working", in_turn=True) if progress.in_turn else progress
+    if isinstance(what, events.UserSaid):
+        return now("working", in_turn=True)._replace(prompted=time)
+    if isinstance(what, events.AgentSaid):
+        asks = what.text.rstrip(_CLOSING).endswith(_QUESTION_MARKS)
+        if what.final:
+            return now("answer" if asks else "finished", in_turn=False, asks=asks)
+        return now("working", in_turn=True, asks=asks)
+    if isinstance(what, events.TurnEnded):
+        if not (progress.in_turn or what.interrupted or progress.state == "unknown"):
+            return progress._replace(moved=time)
+        asks = progress.asks and not what.interrupted
+        return now("answer" if asks else "finished", in_turn=False)
+    if isinstance(what, events.Blocked):
+        return now(what.need, in_turn=progress.in_turn and what.need in _DIALOGS)
+    if isinstance(what, (events.Resumed, events.UserAnswered, *_STEPS)):
+        goes_on = progress.in_turn or isinstance(what, events.Resumed | events.PlanApproved)
+        return now("working", in_turn=True) if goes_on else progress
+    return progress
+
+
+def combine(progress: Progress, reports: Iterable[Report]) -> tuple[State, float]:
+    """The state and when it began. A report counts unless the log has moved on since."""
+    state, since, in_turn = progress.state, progress.since, progress.in_turn
+    for report in sorted(reports, key=lambda one: one.time):
+        if report.state == "ended":
+            # A client may write its last lines after the end, so only a prompt revives it.
+            outdated = progress.prompted > report.time
+        elif report.state in _DIALOGS and report.current:
+            outdated = False
+        else:
+            outdated = report.time < (
+                progress.subagent_moved if report.subagent else progress.moved
+            )
+        # The log knows more of how a turn ended: with a question, or with an error.
+        says_less = report.state == "finished" and not in_turn and state not in ("ended", "unknown")
+        if outdated or says_less:
+            continue
+        in_turn = report.state in ("working", *_DIALOGS)
+        if report.state != state:
+            state, since = report.state, report.time
+    return state, since
+
+
+class Usage(NamedTuple):
+    limits: tuple[Limit, ...] = ()
+    cost_usd: float | None = None
+    near_since: float | None = None
+    """When a limit came near, while one is."""
+
+
+def updated(usage: Usage, report: UsageReported, time: float) -> Usage:
+    limits = {one.name: one for one in (*usage.limits, *report.limits) if in_force(one, time)}
+    near = any(one.used_percent >= NEAR_LIMIT for one in limits.values())
+    cost = usage.cost_usd if report.cost_usd is None else report.cost_usd
+    return Usage(tuple(limits.values())[-6:], cost, (usage.near_since or time) if near else None)
+
+
+def in_force(limit: Limit, now: float) -> bool:
+    """After its reset, a figure says nothing."""
+    return limit.resets_at is None or limit.resets_at > now

@@ -1,0 +1,265 @@
+"""Sessions as they stand now: here, in the clone's other worktrees, and in other repos."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, cast, get_args
+
+from cockpit.agents import registry
+from cockpit.agents.adapter import ClientStatus
+from cockpit.base import system
+from cockpit.base.clock import HOUR
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import stamp
+from cockpit.checkpoints.prompts import SESSION_OVER
+from cockpit.evidence.claims import CLAIM
+from cockpit.evidence.states import Progress, Report, combine
+from cockpit.model.events import Need
+from cockpit.model.items import QUIET
+from cockpit.model.sessions import Concern, Session, State, Terminal
+from cockpit.repo.checkout import find_checkout, other_worktrees
+from cockpit.store.repos import repos_in_use
+from cockpit.sync import hook_notes
+from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.sync.usage import USAGE_FILE
+from cockpit.workspace.workspace import Workspace
+
+_NEEDS = get_args(Need)
+_HOT_LOGS = 12
+# A prompt reaches the log a little after its hook has run.
+_LOG_LAG = 5.0
+
+
+class Standing(NamedTuple):
+    """One worktree's sessions, newest first."""
+
+    sessions: tuple[Session, ...] = ()
+    live: tuple[Session, ...] = ()
+    """Those whose client runs or, where that cannot be told, that were active lately."""
+    processes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Where their clients say what they are doing."""
+
+    @property
+    def lost_a_client(self) -> bool:
+        return not all(map(system.is_running, self.processes))
+
+
+def standing(workspace: Workspace) -> Standing:
+    """As of the workspace's last catch-up, with what hooks and clients have said since."""
+    now, logged = workspace.clock(), workspace.sync.sessions()
+    statuses = {agent: registry.client_statuses(agent) for agent in {one.agent for one in logged}}
+    usage = workspace.sync.usage()
+    sessions, live, processes, files = [], set(), [], []
+    for session in logged:
+        note = hook_notes.read_note(workspace.paths.local, session.agent, session.id)
+        status = statuses[session.agent].get(session.id)
+        progress = workspace.sync.observer.ledger.state["sessions"][session.id]["progress"]
+        state, since, process = _state(session, progress, note, status, now)
+        if process:
+            processes.append(process)
+            files += [status.path] if status else []
+        recent = now - max(since, session.last_active or 0) < SESSION_OVER
+        if process or (recent and state != "ended"):
+            live.add(session.id)
+        elif state in _NEEDS:
+            state = "unknown"
+        in_tmux = note and note.socket and note.pane and process
+        sessions.append(
+            session._replace(
+                state=state,
+                limits=usage[session.id].limits,
+                cost_usd=usage[session.id].cost_usd,
+                since=since or None,
+                working=state == "working",
+                ended=state == "ended",
+                needs=cast(Need, state) if state in _NEEDS else None,
+                terminal=Terminal(note.socket, note.pane) if note and in_tmux else None,
+            )
+        )
+    whole = tuple(_with_findings(workspace, sessions, live))
+    running = tuple(one for one in whole if one.id in live)
+    return Standing(whole, running, tuple(processes), tuple(files))
+
+
+def _state(
+    session: Session,
+    progress: Progress,
+    note: hook_notes.Note | None,
+    status: ClientStatus | None,
+    now: float,
+) -> tuple[State, float, str]:
+    """The state, when it began, and the client's process if that is known to run."""
+    reports, processes = [], {}
+    if note:
+        if note.state in ("working", "finished", "ended", *_NEEDS):
+            reports.append(Report(cast(State, note.state), note.time, bool(note.subagent)))
+        processes[note.process] = note.time
+    if status:
+        if status.state and system.is_running(status.process) is not False:
+            reports.append(Report(status.state, status.time, current=True))
+        processes[status.process] = status.time
+    if session.ended:
+        reports.append(Report("ended", session.since or 0))
+    state, since = combine(progress, reports)
+    # A process from before the last prompt may not be the one that took it.
+    running = {
+        process: system.is_running(process)
+        for process, seen in processes.items()
+        if seen + _LOG_LAG > progress.prompted
+    }
+    last = max(since, session.last_active or 0)
+    if state == "ended":
+        return state, since, ""
+    if process := next((one for one in running if running[one]), ""):
+        return state, since, process
+    if False in running.values():
+        return "ended", last, ""
+    silent = state == "working" and now - last > RUNNING_WITHIN
+    return ("unknown", last, "") if silent else (state, since, "")
+
+
+def _with_findings(
+    workspace: Workspace, sessions: Sequence[Session], live: set[str]
+) -> Iterator[Session]:
+    checkout = workspace.checkout
+    repo = os.path.basename(checkout.main_root or checkout.root)
+    items = [item for item in workspace.items if item.live and QUIET not in item.tags]
+    signals = [one for one in workspace.sync.signals() if one.active and one.urgent]
+    work = sorted((one for one in items if one.kind == "work"), key=lambda one: one.seen or "")
+    tasks = {item.session: item.title for item in work}
+    for session in sessions:
+        own = [item for item in items if item.session == session.id or item.session not in live]
+        gaps = [item for item in own if item.kind == "gap"]
+        reasons = {one.reason for one in signals if one.session == session.id}
+        doubted = any(
+            one.session == session.id and (one.key or "").startswith(CLAIM) for one in gaps
+        )
+        concerns: Mapping[Concern, bool] = {
+            "unbacked": doubted and session.state != "working",
+            "looping": "loop" in reasons,
+            "full": "context" in reasons,
+        }
+        yield session._replace(
+            repo=repo,
+            folder=checkout.root,
+            branch=session.branch or (checkout.branch() if session.id in live else None),
+            task=tasks.get(session.id) or session.title,
+            failures=sum(item.failing for item in own),
+            gaps=len(gaps),
+            concern=next((name for name, holds in concerns.items() if holds), None),
+        )
+
+
+def recent_logs(workspace: Workspace) -> list[str]:
+    logs = [log for logs in workspace.sync.logs.values() for log in logs]
+    logs.sort(key=lambda log: log.modified, reverse=True)
+    return [log.path for log in logs if log.modified > logs[0].modified - HOUR][:_HOT_LOGS]
+
+
+def state_paths(workspace: Workspace) -> list[str]:
+    """Apart from the logs and the clients' own files, what changes with a session's state."""
+    return [workspace.paths.in_local(name) for name in (hook_notes.FOLDER, USAGE_FILE)]
+
+
+# Other worktrees and other repos.
+
+_SECONDS_PER_READ = 0.2
+
+
+def other_folders(workspace: Workspace, *, other_repos: bool) -> list[str]:
+    """The clone's worktrees come first."""
+    roots = other_worktrees(workspace.checkout)
+    for root in repos_in_use() if other_repos and workspace.sync.reads_logs else ():
+        with contextlib.suppress(CockpitError):
+            checkout = find_checkout(root)
+            roots += [checkout.root, *other_worktrees(checkout)]
+    return [root for root in dict.fromkeys(roots) if root != workspace.checkout.root]
+
+
+class Neighbour:
+    """Another worktree or repo. It stays open only while it has live sessions."""
+
+    def __init__(self, root: str, beside: Workspace) -> None:
+        self._root, self._beside = root, beside
+        self._workspace: Workspace | None = None
+        self._stamps: dict[str, str] = {}
+        self._behind = False
+        self._standing = Standing()
+        self.sessions: tuple[Session, ...] = ()
+        """The live ones."""
+        self.in_clone = False
+        self.read_at = 0.0
+
+    @property
+    def has_changed(self) -> bool:
+        moved = any(stamp(path) != was for path, was in self._stamps.items())
+        return moved or self._behind or self._standing.lost_a_client
+
+    def read(self, seconds: float | None = _SECONDS_PER_READ) -> None:
+        """One that has gone, or cannot be read, has no sessions."""
+        self.read_at = time.monotonic()
+        try:
+            self._read(seconds)
+        except (CockpitError, OSError):
+            # One that is only busy keeps its sessions, and is tried again.
+            if not (self._workspace and self._is_there(self._workspace)):
+                self._standing, self.sessions, self._stamps = Standing(), (), {}
+                self._behind = False
+        if not (self.sessions or self._behind):
+            self.close()
+
+    @staticmethod
+    def _is_there(workspace: Workspace) -> bool:
+        try:
+            workspace.follow_checkout()
+        except CockpitError:
+            return False
+        return True
+
+    def _read(self, seconds: float | None) -> None:
+        beside = self._beside
+        if self._workspace is None:
+            self._workspace = Workspace(
+                self._root, actor=beside.actor, clock=beside.clock, lock_timeout=0.3
+            )
+            # Its own panes or hooks settle a doubtful edit to its HANDOFF.md.
+            self._workspace.polled = True
+        workspace = self._workspace
+        # Stamped first, so that what lands during the reading is not missed.
+        before = {path: stamp(path) for path in (*self._stamps, *state_paths(workspace))}
+        workspace.catch_up(seconds, ask_git=False)
+        with workspace.index_errors():
+            self._standing, self._behind = standing(workspace), workspace.sync.behind
+        checkout, logs = workspace.checkout, recent_logs(workspace)
+        self.in_clone = workspace.paths.local == beside.paths.local
+        name = checkout.name if self.in_clone or checkout.worktree else None
+        self.sessions = tuple(one._replace(worktree=name) for one in self._standing.live)
+        paths = [*state_paths(workspace), *logs[:1], *map(os.path.dirname, logs[:1])]
+        if self.sessions:
+            paths += [*logs, *self._standing.files, workspace.paths.in_local("journal.jsonl")]
+        self._stamps = {path: before.get(path, "not yet stamped") for path in paths}
+
+    def close(self) -> None:
+        if self._workspace:
+            self._workspace.close()
+        self._workspace = None
+
+
+def read_once(workspace: Workspace, *, other_repos: bool) -> list[Neighbour]:
+    found = [
+        Neighbour(root, workspace) for root in other_folders(workspace, other_repos=other_repos)
+    ]
+    for neighbour in found:
+        with contextlib.closing(neighbour):
+            neighbour.read()
+    return found
+
+
+def once_each(sessions: Iterable[Session]) -> list[Session]:
+    """A session that has worked in two worktrees is listed where its prompts are."""
+    found: dict[tuple[str, str], Session] = {}
+    for session in sorted(sessions, key=lambda one: one.last_prompt is None):
+        found.setdefault((session.agent, session.id), session)
+    return list(found.values())
