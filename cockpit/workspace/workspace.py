@@ -29,6 +29,7 @@ from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import discard_index, index_error, is_damage
 from cockpit.store.paths import StorePaths
 from cockpit.store.settings import load_settings
+from cockpit.store.state import Key
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 from cockpit.workspace.status_summary import update_summary
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from cockpit.importers.service import Imports
     from cockpit.store.editor import Author, Editor
     from cockpit.store.outbox import Outbox
+
+_LISTED = Key[list[str]]("listed as in use")
 
 
 class Workspace:
@@ -107,6 +110,7 @@ class Workspace:
             self.close()
             self._open()
         if self.store.can_write_local:
+            self._note_in_use()
             self.sync.step(ask_git=ask_git)
             while self.sync.behind and (deadline is None or time.monotonic() < deadline):
                 self.sync.step(ask_git=ask_git)
@@ -119,6 +123,16 @@ class Workspace:
         else:
             self.store.refresh()
         self.publish()
+
+    def _note_in_use(self) -> None:
+        """Once for each place and home, since a container shares the index but not the list."""
+        root = self.checkout.main_root or self.checkout.root
+        place, listed = f"{root} {os.path.expanduser('~')}", self.store.index.get(_LISTED) or []
+        if self.sync.reads_logs and place not in listed:
+            from cockpit.store.repos import note_in_use
+
+            if note_in_use(root):
+                self.store.index.put(_LISTED, [*listed[-3:], place])
 
     @contextlib.contextmanager
     def index_errors(self) -> Iterator[None]:
