@@ -141,7 +141,7 @@ def _still_untested(
     checkout: Checkout, store: Store, sync: Sync, paths: Sequence[str], branch: str
 ) -> tuple[str, ...]:
     """Without those that a check here has covered as they now are, or that have a gap already."""
-    gaps = (item for item in store.items if item.kind == "gap" and item.live and item.key)
+    gaps = (item for item in store.items if item.live and _is_untested(item))
     listed = {path for item in gaps if item.branch == branch for path in item.files}
     inside = [path for path in paths if not os.path.isabs(path) and ".." not in path.split("/")]
     states = file_states(checkout.root, set(inside) - listed, TreeState()) or {}

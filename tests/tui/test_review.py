@@ -77,3 +77,37 @@ async def test_the_reviews_keys_say_where_they_work(shop):
     async with panes(shop) as user:
         await user.press("F")
         assert "Press V" in user.toasts
+
+
+async def test_d_shows_the_diff_after_a_rebase_with_later_commits_apart(team):
+    lead, ann = team.clone("Lee Lead"), team.clone("Ann Author", "discounts")
+    ann.write("shop/fee.py", "FEE = 1\n")
+    ann.commit()
+    ann.do("checkpoint", "-m", "A fee", "--commit")
+    ann.write("shop/fee.py", "FEE = 2\n")
+    ann.commit("Raise the fee")
+    lead.write("shop/other.py", "OTHER = 1\n")
+    lead.commit()
+    lead.push()
+    ann.git("pull", "-q", "--rebase", "origin", "main")
+    async with panes(ann, (100, 36)) as user:
+        await user.press("V")
+        await user.sees("A fee")
+        await user.press("2", "d")
+        await user.sees("Up to the checkpoint")
+        before, after = user.text.split("Up to the checkpoint")[1].split("Raise the fee", 1)
+        assert ("+FEE = 1" in before, "+FEE = 2" in after, "OTHER" in user.text) == (1, 1, 0)
+
+
+async def test_a_handoff_can_take_the_uncommitted_work_and_a_later_message(team):
+    ann = team.clone("Ann Author", "discounts")
+    ann.work_on_discount().prompt("the cart discount is for members").edit("shop/tax.py")
+    async with panes(ann, (100, 36)) as user:
+        await user.press("H")
+        await user.sees("You said: the cart discount is for members")
+        await user.press("tab", "tab", "down", "space", "down", "space")
+        await user.sees("Work in progress, committed too")
+        await user.press("enter")
+        await user.sees("Handoff written")
+    assert ann.git("status", "--porcelain") == ""
+    assert "is for members" in files(ann, "checkpoints")[0]
