@@ -126,7 +126,18 @@ class CheckpointDraft(NamedTuple):
         if not text.strip():
             raise CockpitError("The checkpoint is empty, so nothing was written.")
         body = scrub(unix_lines(text), self.root)
-        return self._replace(checkpoint=with_body(self.checkpoint, body))
+        checkpoint = with_body(self.checkpoint, body)
+
+        def kept(*names: str) -> bool:
+            return all(name in body or name not in self.text for name in names)
+
+        return self._replace(
+            checkpoint=checkpoint._replace(
+                covered=tuple(one for one in checkpoint.covered if kept(one.path, one.command)),
+                accepted=tuple(one for one in checkpoint.accepted if kept(one.path)),
+                rules_given=tuple(one for one in checkpoint.rules_given if kept(one.id)),
+            )
+        )
 
     def _composed(self, **fields: Any) -> "CheckpointDraft":
         return self._replace(checkpoint=composed(self.checkpoint._replace(**fields)))
@@ -355,7 +366,7 @@ def _done(inputs: DraftInputs, summary: str | None) -> Iterator[Entry]:
 def _checks(inputs: DraftInputs) -> Iterator[Entry]:
     branch, session = inputs.focus.situation.branch, inputs.session
     for note in inputs.notes.checks(branch, (session and session.branch) or branch):
-        details = [("result", note.outcome), ("at", iso(note.time))]
+        details = [("result", note.outcome), ("at", iso(note.time)), ("by", note.source)]
         if note.time < inputs.notes.code_edited:
             details[0] = "result", f"{note.outcome}, before the last edit"
         details += [("output", note.output)] if note.output else []

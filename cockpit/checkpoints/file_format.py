@@ -6,13 +6,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any, cast, get_args
 
-from cockpit.base.clock import epoch
+from cockpit.base.clock import epoch, iso
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.files import UnreadableError
 from cockpit.base.redaction import is_redacted
 from cockpit.base.text import code_span, escaped, inert, lazy_pattern, one_line, plural, unescaped
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import SECTIONS, Basis, Checkpoint, Entry, Judgement, Type
+from cockpit.model.checkpoints import (
+    SECTIONS,
+    AcceptedWeakening,
+    Basis,
+    Checkpoint,
+    Entry,
+    Judgement,
+    RuleGiven,
+    Type,
+)
 from cockpit.model.items import (
     CLAIMED_NEXT,
     DEAD_END,
@@ -23,9 +32,10 @@ from cockpit.model.items import (
     Source,
     Status,
 )
+from cockpit.model.tree import Covered
 from cockpit.store.markdown.layout import find_layout
 from cockpit.store.markdown.reader import READERS
-from cockpit.store.markdown.writer import yaml_value
+from cockpit.store.markdown.writer import yaml_scalar, yaml_value
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, VALID_ID, id_from_path, random_id
 
 # A checkpoint's file: its name, its front matter and its markdown body.
@@ -94,7 +104,7 @@ def file_text(checkpoint: Checkpoint) -> str:
     values = [(name, getattr(checkpoint, name)) for name in _FRONT_MATTER]
     values.append(("keys", tuple(f"{item}={key}" for item, key in checkpoint.keys.items())))
     front = "".join(f"{name}:{yaml_value(value)}\n" for name, value in values if value)
-    return f"---\n{front}---\n{checkpoint.body}"
+    return f"---\n{front}{_audit_text(checkpoint)}---\n{checkpoint.body}"
 
 
 def read_checkpoint(content: bytes, path: str) -> Checkpoint:
@@ -116,6 +126,7 @@ def read_checkpoint(content: bytes, path: str) -> Checkpoint:
     listed = entries["keys"].value if "keys" in entries else None
     pairs = (one_line(str(one)).partition("=") for one in listed) if type(listed) is list else ()
     keys = {item: key for item, _, key in pairs if key}
+    fields |= _audit_fields({name: entry.value for name, entry in entries.items()})
     return with_body(Checkpoint(**fields, path=path), text[layout.content :], keys)
 
 
@@ -128,6 +139,69 @@ def _field(name: str, value: Any) -> Any:
     if name in _CHOICES and text not in _CHOICES[name]:
         raise ValueError(f"{text!r} is not one of {', '.join(_CHOICES[name])}")
     return text
+
+
+# What the front matter records for receipts and audits. A row that cannot be read vouches for
+# nothing, and costs only itself.
+
+_DELETED = "deleted"
+
+
+def _audit_text(checkpoint: Checkpoint) -> str:
+    runs: dict[tuple[float, str, str], list[str]] = {}
+    for one in checkpoint.covered:
+        files = runs.setdefault((one.time, one.command, one.source), [])
+        files.append(f"{one.blob or _DELETED} {one.path}")
+    tables: dict[str, list[dict[str, Any]]] = {
+        "covered": [
+            {"command": command, "at": iso(time, precise=True), "by": by, "files": tuple(files)}
+            for (time, command, by), files in sorted(runs.items())
+        ],
+        "accepted": [one._asdict() for one in checkpoint.accepted],
+        "rules_given": [one._asdict() for one in checkpoint.rules_given],
+    }
+    lines = []
+    for name, rows in tables.items():
+        lines += [f"{name}:"] * bool(rows)
+        for row in rows:
+            for place, (key, value) in enumerate(row.items()):
+                start = f"  {' ' if place else '-'} {key}:"
+                if isinstance(value, tuple):
+                    lines += [start, *(f"      - {yaml_scalar(one)}" for one in value)]
+                else:
+                    lines.append(start + yaml_value(value))
+    if checkpoint.rules_raised:
+        lines.append(f"rules_raised:{yaml_value(checkpoint.rules_raised)}")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _audit_fields(front: Mapping[str, Any]) -> dict[str, Any]:
+    def listed(value: Any, kind: type) -> list[Any]:
+        return [one for one in value if type(one) is kind] if type(value) is list else []
+
+    def rows(name: str, *keys: str) -> list[dict[str, Any]]:
+        tables = listed(front.get(name), dict)
+        return [row for row in tables if all(type(row.get(key)) is str for key in keys)]
+
+    return {
+        "covered": tuple(
+            Covered(path, blob.replace(_DELETED, ""), row["command"], time, row["by"])
+            for row in rows("covered", "command", "at", "by")
+            if (time := epoch(row["at"])) is not None
+            for blob, _, path in (one.partition(" ") for one in listed(row.get("files"), str))
+        ),
+        "accepted": tuple(
+            AcceptedWeakening(
+                row["path"], row["what"], row["by"], tuple(listed(row.get("changes"), str))
+            )
+            for row in rows("accepted", "path", "what", "by")
+        ),
+        "rules_given": tuple(
+            RuleGiven(row["id"], row["blob"], row["title"])
+            for row in rows("rules_given", *RuleGiven._fields)
+        ),
+        "rules_raised": tuple(listed(front.get("rules_raised"), str)),
+    }
 
 
 # The body, which people read and edit, and from which the entries are read.

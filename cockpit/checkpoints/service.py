@@ -12,6 +12,7 @@ from cockpit.base.files import cannot_write, write_atomically
 from cockpit.brief.select import Focus
 from cockpit.brief.service import Briefs
 from cockpit.checkpoints.accept import Accepted, accept, inbox
+from cockpit.checkpoints.audit import with_audit
 from cockpit.checkpoints.draft import CheckpointDraft, DraftInputs, new_draft
 from cockpit.checkpoints.file_format import file_name, file_text, names_in
 from cockpit.checkpoints.privacy import scrub
@@ -38,6 +39,7 @@ from cockpit.checkpoints.share import (
 from cockpit.evidence.wording import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session
+from cockpit.repo.branch_diff import BranchDiff
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
 from cockpit.repo.porcelain import GitStatus, changed_since_leaving, read_status
@@ -79,7 +81,15 @@ class Checkpoints:
         git_status = read_status(self._checkout)
         about = self._session_named(session) or self._latest_session(git_status)
         header = self._writer.new("handoff" if handoff else "checkpoint")
-        return self._draft(header, about, git_status)
+        draft = self._draft(header, about, git_status)
+        return with_audit(draft, self._checkout, self._store, self._sync)
+
+    def as_it_stands(self, diff: BranchDiff) -> Checkpoint:
+        """What a checkpoint would record now, with none of the user's words."""
+        git_status = read_status(self._checkout)
+        header = self._writer.new("checkpoint")._replace(source="agent")
+        draft = self._draft(header, self._latest_session(git_status), git_status)
+        return with_audit(draft, self._checkout, self._store, self._sync, diff).checkpoint
 
     def with_wip(self, draft: CheckpointDraft) -> CheckpointDraft:
         """Sharing it will commit the uncommitted work too."""

@@ -27,6 +27,8 @@ class CheckNote(NamedTuple):
     output: str | None
     time: float
     branch: str | None
+    source: str
+    """Who ran it: an agent's name, or `user`."""
 
 
 class Said(NamedTuple):
@@ -118,13 +120,15 @@ class SessionNotes:
 
     def _checked(self, event: Event, verdict: Verdict) -> None:
         checks = self.state["checks"]
-        for result in results(Observation(event, "", verdict)):
+        seen = Observation(event, "", verdict)
+        for result in results(seen):
             command, output = quote(result.check.command, 300), result.summary or result.error
             known = checks.get(command)
             if not known or known.time <= event.time:
                 output = output and quote(output, 160)
+                source = event.agent if event.session and not seen.ran.by_user else "user"
                 checks[command] = CheckNote(
-                    command, result.outcome, output, event.time, event.branch
+                    command, result.outcome, output, event.time, event.branch, source
                 )
         keep_best(checks, _CHECKS, lambda note: note.time)
 

@@ -1,7 +1,7 @@
 """What the guards have said to each listener, and what a person has acknowledged."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.errors import CockpitError
@@ -65,6 +65,15 @@ class GuardMemory:
 
     def of(self, listener: str | None) -> Memory:
         return self._file.load().get(listener or "", Memory())
+
+    def given_in(self, sessions: Collection[str]) -> set[str]:
+        """The keys of the advice that those sessions and their subagents were given."""
+        return {
+            key
+            for listener, memory in self._file.load().items()
+            if listener.partition(" ")[0] in sessions
+            for key in memory.get("given", ())
+        }
 
     def judge_later(self, session: str, reply: str | None, now: float) -> None:
         with self.try_changing(session) as memory:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from cockpit.model.items import Item
+from cockpit.model.tree import Covered
 
 Type = Literal["checkpoint", "handoff", "automatic", "acceptance", "review"]
 Basis = Literal["observed", "claimed", "stated"]
@@ -64,6 +65,25 @@ class Entry(NamedTuple):
         return next((value for name, value in self.details if name == label), None)
 
 
+class AcceptedWeakening(NamedTuple):
+    """A person's word that a file's checks were weakened on purpose."""
+
+    path: str
+    what: str
+    by: str
+    changes: tuple[str, ...] = ()
+    """The identities of the weakenings that they saw."""
+
+
+class RuleGiven(NamedTuple):
+    """A rule as an agent was sent it."""
+
+    id: str
+    blob: str
+    """Git's id for the rule's file as it then was."""
+    title: str
+
+
 class Checkpoint(NamedTuple):
     id: str
     type: Type
@@ -85,6 +105,12 @@ class Checkpoint(NamedTuple):
     body: str = ""
     """The markdown that `message` and `entries` were read from."""
     path: str = ""
+    covered: tuple[Covered, ...] = ()
+    """The content of the branch's files that passing checks ran over."""
+    accepted: tuple[AcceptedWeakening, ...] = ()
+    rules_given: tuple[RuleGiven, ...] = ()
+    rules_raised: tuple[str, ...] = ()
+    """The ids of the rules that a guard warned of or enforced."""
 
     @property
     def person(self) -> Person:

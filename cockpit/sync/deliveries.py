@@ -1,13 +1,16 @@
 """What each session has been told, whether that arrived, and whether it was of use."""
 
+import contextlib
+import os
 import zlib
 from collections.abc import Iterable
 from typing import NamedTuple, TypedDict
 
 from cockpit.agents.registry import blind_to
-from cockpit.base.files import relative
+from cockpit.base.files import UnreadableError, read_bytes, relative
 from cockpit.model import events
 from cockpit.model.briefs import Brief, Use
+from cockpit.model.checkpoints import RuleGiven
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.views import Delivery
@@ -18,6 +21,8 @@ from cockpit.sync.agent_writes import WriteSpan, write_span
 _SESSIONS = 12
 _USED_ITEMS = 500
 _SPANS = 30
+_RULE_VERSIONS = 200
+_LARGEST_RULE = 1024 * 1024
 
 
 class Sent(TypedDict):
@@ -42,6 +47,8 @@ class Sent(TypedDict):
     updated: list[str]
     used: dict[str, bool]
     """The items that it went on to use, and whether a check passed after that."""
+    rules: list[RuleGiven]
+    """Every version of a rule that it has been sent."""
 
 
 def subjects(item: Item) -> list[str]:
@@ -97,12 +104,27 @@ class Deliveries:
             journal=journal,
             updated=[],
             used=earlier["used"] if earlier else {},
+            rules=earlier["rules"] if earlier else [],
         )
         for old in list(self.sessions)[:-_SESSIONS]:
             del self.sessions[old]
 
     def items_sent(self, session: str, items: Iterable[Item]) -> None:
-        self.sessions[session]["items"].update((item.id, subjects(item)) for item in items)
+        sent = self.sessions[session]
+        for item in items:
+            sent["items"][item.id] = subjects(item)
+            if item.kind == "rule" and item.status == "open" and not item.private:
+                with contextlib.suppress(UnreadableError):
+                    version = RuleGiven(item.id, self._blob_of(item), item.title)
+                    sent["rules"] = [*dict.fromkeys([*sent["rules"], version])][-_RULE_VERSIONS:]
+
+    def _blob_of(self, item: Item) -> str:
+        """As `git hash-object` gives it, which would cost a hook a process."""
+        from hashlib import sha1  # start-up cost
+
+        saved = read_bytes(os.path.join(self._root, item.path), _LARGEST_RULE) or b""
+        content = saved.replace(b"\r\n", b"\n")
+        return sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
     def latest(self) -> Delivery | None:
         for session, sent in reversed(self.sessions.items()):
