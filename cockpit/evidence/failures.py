@@ -268,7 +268,7 @@ def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
         record["edited"] = True
     if _was_scratch(record, seen):
         _close(record, seen.time, seen.cite("The file that failed was thrown away"))
-    elif gone := {edit.path for edit in seen.edits if edit.change == "discard"}:
+    elif gone := {edit.path for edit in seen.edits if edit.change in ("discard", "delete")}:
         # No later run can name a file that was thrown away or renamed.
         record["checks"] = [
             check._replace(targets=tuple(each for each in check.targets if each not in gone))
