@@ -160,7 +160,7 @@ class Claims(Tracker):
         if claim.vague and last is not next(self._runs.newest(), None):
             return None
         passes = [run for run in runs[:_RECENT_RUNS] if run.outcome == "passed"]
-        if claim.particular and passes:
+        if claim.particular and (passes or claim.vague):
             return None
         for run in self._runs.unsettled(kind, "failed"):
             if run in runs and run.is_on(branch) and self._belies(run, claim, runs, own, time):

@@ -213,7 +213,9 @@ class Failures(Tracker):
             if item.live and not record["lasting"]:
                 if known_items.has_outlived(key, record["seen"], lifetime):
                     item = item._replace(status="closed", closed=iso(record["seen"] + lifetime))
-            elif not record["checks"] and _was_left(record):
+            elif _was_left(record) and (
+                not record["checks"] or record["doubt"] == "rerun's result unknown"
+            ):
                 lifetime = -1
             items.append(known_items.aged(item, lifetime))
         return items
@@ -446,12 +448,12 @@ def _strikes_off(record: Failure, passed: Check) -> bool:
 
 
 def _stands_for_hook(record: Failure, result: CheckResult) -> bool:
-    """Whether the step at which a hook stopped has passed whole, after a fix."""
+    """Whether the step at which a hook stopped has now passed whole."""
     check = result.check
     runners = (each.removeprefix("task:").split()[-1] for each in (check.runner, *check.includes))
     named = any(runner in record["hook"] for runner in runners)
     whole = not is_narrow(check) or any(t in (record["error"] or "") for t in check.targets)
-    return named and whole and record["edited"] and result.outcome == "passed"
+    return named and whole and result.outcome == "passed"
 
 
 def _is_silent_rerun(failed: Check, seen: Observation) -> bool:

@@ -36,6 +36,7 @@ _WRAPPED_STDERR = lazy_pattern(
 _FETCHERS = names("curl wget http xh")
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
+_OF_CODE = lazy_pattern(r"\.\w{1,5}[:(]\d|\d:\d++ |(?i:lint|offense|problem|\bfiles?\b|:[()])")
 _FILES_READ = lazy_pattern(r"\b\d++ (?:source )?files?\b")
 _TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|\bpass|\bok\b")
 _PASSED = Verdict("passed")
@@ -153,7 +154,11 @@ def _checks_by_output(
             continue
         if any(replays(run, each) for each in range(index)):
             continue
-        if kind := kind_shown(signs_in(_end_of(text))):
+        kind = kind_shown(signs_in(_end_of(text)))
+        # A tracker counts issues too. A linter that finds some says where, or fails.
+        if kind == "lint" and run.status != "failed" and not _OF_CODE.search(text):
+            continue
+        if kind:
             for earlier in run.commands[:index]:
                 stashed = is_stashed_after(earlier, stashed)
             check = check_by_output(command, paths, kind)

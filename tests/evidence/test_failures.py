@@ -338,3 +338,7 @@ def test_a_script_that_declines_leaves_as_the_work_moves_on():
     for _ in range(6):
         story.run("ls")
     assert story.open("failure") == []
+
+
+def test_a_list_of_issues_is_no_linter():
+    assert Story().run("tracker list", "Total: 1 issues (1 open, 0 in progress)").items() == []
