@@ -180,8 +180,8 @@ class Ledger:
         return sorted(signals, key=lambda signal: (signal.time, signal.key))
 
     def unchanged_failures(self, most_commands: int) -> set[str]:
-        files = self.tree.files.values() if self.tree else ()
-        changed = max((file.modified for file in files), default=0.0)
+        tree = self.tree or TreeState()
+        changed = max((tree.files[path].modified for path in tree.dirty), default=0.0)
         return self._failures.unchanged(changed, most_commands)
 
     def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
