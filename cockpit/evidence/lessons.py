@@ -198,7 +198,8 @@ def got_through(verdict: Verdict) -> bool:
 def may_have_edited(seen: Observation) -> bool:
     """A script or a formatter can change code without the log naming any file."""
     what = seen.event.what
-    return bool(seen.edits or (isinstance(what, CommandRan) and _UNSEEN_EDIT.search(what.command)))
+    ran = what.command if isinstance(what, CommandRan) and what.state != "refused" else ""
+    return bool(seen.edits or _UNSEEN_EDIT.search(ran))
 
 
 def is_set_up_differently(failed: Check, passed: Check) -> bool:
