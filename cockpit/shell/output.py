@@ -333,6 +333,7 @@ _TEST_ERRORS = (
      r"((?:[\w.:]*\w(?:Error|Exception)|Error)(?: \[\w+\])?(?::\n +|: | at ).+)"),
     ("xpected|ssert", r"[ #]*+((?:Expected|expected|Assertion|assert|Failed asserting)\b.+)"),
 )  # fmt: skip
+_UNDER_A_HEADING = r"\w+ failed:\n[ \t]+(\S.*)"
 _ANY_ERROR = (
     r"CONFLICT \(.+| ! \[(?:remote )?rejected\] .+",
     r"\S+(?::\d+(?::\d+)?|\(\d+,\d+\)): (?:fatal )?error\b.+|\S+:\d+:in .+ \([\w:]+Error\)$",
@@ -368,7 +369,8 @@ def error_in(text: str, failures: Sequence[Sign], particular: Sequence[str] = ()
         # The tests ran, so any other error in the text may be one that they logged.
         return summary_of(told)
     if told or items:
-        return first_line(text, *_ANY_ERROR[:4]) or summary_of(items[:1] or told)
+        found = first_line(text, *_ANY_ERROR[:4], _UNDER_A_HEADING)
+        return found or summary_of(items[:1] or told)
     return any_error_in(text)
 
 

@@ -342,3 +342,9 @@ def test_a_script_that_declines_leaves_as_the_work_moves_on():
 
 def test_a_list_of_issues_is_no_linter():
     assert Story().run("tracker list", "Total: 1 issues (1 open, 0 in progress)").items() == []
+
+
+def test_the_reason_under_a_heading_is_the_error():
+    output = "Testing failed:\n\tCall can throw but is not marked\n\n** TEST FAILED **"
+    (item,) = Story().run("xcodebuild test | tail", output).open("failure")
+    assert item.error == "Call can throw but is not marked"
