@@ -1,11 +1,17 @@
 """What in a checkpoint calls for a lead's attention, and whether it has been dealt with since."""
 
+import posixpath
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cockpit.checkpoints.repository import CheckpointRepository, same_person, time_of
+from cockpit.base.clock import DAY
+from cockpit.base.text import plural
+from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, same_person, time_of
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry
+from cockpit.model.tree import is_code
+from cockpit.repo.history import History, changes_between
 from cockpit.repo.porcelain import any_holds
 
 ConcernKind = Literal[
@@ -36,9 +42,13 @@ class Concern(NamedTuple):
     """Its id."""
 
 
+def by_urgency(concern: Concern) -> int:
+    return list(CONCERN_LABELS).index(concern.worry)
+
+
 class Concerns:
-    def __init__(self, root: str, repository: CheckpointRepository) -> None:
-        self._root = root
+    def __init__(self, root: str, repository: CheckpointRepository, now: float) -> None:
+        self._root, self._now = root, now
         self._repository = repository
         self._waiting = {one.id for one in repository.open_handoffs()}
         self._requests = {
@@ -50,7 +60,9 @@ class Concerns:
 
     def of(self, checkpoint: Checkpoint) -> Iterator[tuple[Concern, bool]]:
         """Each with whether it still stands."""
-        for kind, entry in _raised_in(checkpoint):
+        raised = list(_raised_in(checkpoint))
+        raised += [("gap", entry) for entry in self._merged_unchecked.get(checkpoint.id, ())]
+        for kind, entry in raised:
             yield Concern(kind, entry.text, checkpoint.id), self._stands(kind, entry, checkpoint)
         for one in self._repository.reviews(checkpoint):
             if one.id in self._requests:
@@ -62,8 +74,43 @@ class Concerns:
 
     def untested_code(self, checkpoint: Checkpoint) -> list[Entry]:
         """Its gaps of that kind that no later checkpoint has settled."""
-        entries = filter(is_untested_code, checkpoint.entries)
-        return [entry for entry in entries if self._stands("gap", entry, checkpoint)]
+        entries = (*checkpoint.entries, *self._merged_unchecked.get(checkpoint.id, ()))
+        untested = filter(is_untested_code, entries)
+        return [entry for entry in untested if self._stands("gap", entry, checkpoint)]
+
+    @cached_property
+    def _merged_unchecked(self) -> dict[str, list[Entry]]:
+        """By a merged branch's last checkpoint: code that changed after its checks had passed."""
+        repository, oldest = self._repository, self._now - LIFETIME_DAYS * DAY
+        last = [
+            one
+            for one in self._work
+            if one.covered and time_of(one) > oldest
+            if repository.is_merged(one) and not repository.after(one)
+        ]
+        if not last:
+            return {}
+        history = History(self._root, min(map(time_of, last)) - DAY, repository.main_lines)
+        spans = {
+            one: (span.base, span.tip)
+            for one in last
+            if (span := history.span(one.path, one.branch, one.commit)) and span.base
+        }
+        changes = changes_between(self._root, list(spans.values()))
+        covered = {(file.path, file.blob) for one in self._work for file in one.covered}
+        found = {}
+        for one, (_, tip) in spans.items():
+            known = {
+                path for gap in filter(is_untested_code, one.entries) for path in files_of(gap)
+            }
+            if paths := [
+                change.path
+                for change in changes.get(tip, ())
+                if is_code(change.path) and change.status != "D" and change.path not in known
+                if (change.path, change.new) not in covered
+            ]:
+                found[one.id] = [_unchecked_gap(paths, one.covered[0].command)]
+        return found
 
     def _unsent(self, answer: Checkpoint) -> str:
         return "" if self._repository.reach(answer) == "pushed" else ", not sent yet"
@@ -107,8 +154,22 @@ def is_untested_code(entry: Entry) -> bool:
     return entry.section == sections.GAPS and (entry.detail("key") or "").startswith("changed:")
 
 
+def files_of(entry: Entry) -> list[str]:
+    return [value for label, value in entry.details if label == "files"]
+
+
+def _unchecked_gap(paths: list[str], check: str) -> Entry:
+    what = posixpath.basename(paths[0]) if len(paths) == 1 else plural(len(paths), "file")
+    details = (*(("files", path) for path in paths), ("check", check), ("key", "changed:"))
+    text = f"{what} changed after the checkpoint's checks, and merged"
+    return Entry(sections.GAPS, text, "observed", details=details)
+
+
 def _passes(later: Checkpoint, entry: Entry) -> bool:
     """Whether it records a pass, after the last edit, of the check that would settle the entry."""
+    covered = {one.path for one in later.covered}
+    if is_untested_code(entry) and files_of(entry) and covered.issuperset(files_of(entry)):
+        return True
     passed = [one.text for one in later.under(sections.CHECKS) if one.detail("result") == "passed"]
     wanted = entry.detail("check")
     if wanted is None:
@@ -138,4 +199,4 @@ def _raised_in(checkpoint: Checkpoint) -> Iterator[tuple[ConcernKind, Entry]]:
     claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
     passed = any(one.detail("result") == "passed" for one in checkpoint.under(sections.CHECKS))
     if claims and not (passed or any(map(_is_claim, checkpoint.under(sections.GAPS)))):
-        yield "claim", claims[-1]
+        yield "claim", claims[0]

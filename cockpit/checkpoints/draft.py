@@ -36,6 +36,9 @@ _MOST = {sections.FAILURES: 100, sections.GAPS: 100, sections.CONSTRAINTS: 60,
          sections.OBJECTIVE: 40, sections.DECISIONS: 12}  # fmt: skip
 _MOST_OTHERWISE = 8
 _MOST_FILES = 10
+_MOST_OUTDATED_AMONG = 4
+_LONGEST_REQUEST = 1000
+_LONGEST_PLAN = 700
 _MOST_UNCOMMITTED = 30
 _MOST_MESSAGES = 12
 _LONGEST_MESSAGE = 400
@@ -182,17 +185,20 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
         chosen[sections.OBJECTIVE] = list(map(_unquoted, chosen.get(sections.OBJECTIVE, ())))
     if any(entry.section == sections.HYPOTHESIS for entry in account):
         chosen.pop(sections.HYPOTHESIS, None)
+    work = chosen.pop(sections.OBJECTIVE, [])
+    if task and work:
+        work[0] = _in_full(work[0], task)
     entries = [
-        *_objective([_trimmed(one, inputs, said) for one in chosen.pop(sections.OBJECTIVE, ())]),
+        *_objective([_trimmed(one, inputs, said) for one in work]),
         *(
-            entry_for(item, section)
+            entry_for(_without_stock_notes(item), section)
             for section, items in chosen.items()
             for item in items
             if not _is_in_repo(item)
         ),
         *(entry for entry in typed if entry not in later),
-        *_done(inputs, said.summary),
-        *_checks(inputs),
+        *_done(inputs, said.summary, {path for one in work for path in one.files}),
+        *_checks(inputs, left_out),
         *_warning_signs(inputs),
         *account,
         *_code(inputs.git_status, inputs.focus.situation.branch),
@@ -319,6 +325,32 @@ def _unlabelled(title: str) -> str:
     return title.partition(": ")[2]
 
 
+def _in_full(work: Item, task: Task) -> Item:
+    """An item's notes only begin the request and the plan. Whoever takes over needs the rest."""
+    if work.source != "observed" or not work.local or work.corrected:
+        return work
+    parts = work.body.split("\n\n")
+    for place, part in enumerate(parts):
+        if part.startswith(_ASKED) and task.request:
+            parts[place] = _ASKED + _excerpt(task.request.text, _LONGEST_REQUEST)
+        elif part.startswith("Plan:") and task.plan:
+            title = f" {task.plan.title}." * (task.plan.title != work.title)
+            gist = _excerpt(task.plan.gist.replace("**", ""), _LONGEST_PLAN)
+            parts[place] = f"Plan:{title} {gist}".strip()
+    return work._replace(body="\n\n".join(parts))
+
+
+def _excerpt(text: str, most: int) -> str:
+    """As one paragraph, with its lists."""
+    whole = "\n".join(line for line in text.splitlines() if line.strip())
+    return whole if len(whole) <= most else whole[:most].rsplit(" ", 1)[0] + "…"
+
+
+def _without_stock_notes(item: Item) -> Item:
+    """This one says no more than the gap's title."""
+    return item._replace(body="") if item.body == "No test has run since the last change." else item
+
+
 def _trimmed(work: Item, inputs: DraftInputs, said: Said) -> Item:
     """Without its finished to-dos, which Done lists, or decisions, which wait for a tick."""
     if work.source != "observed" or not work.local:
@@ -340,11 +372,14 @@ def _objective(work: list[Item]) -> Iterator[Entry]:
         yield Entry(sections.NEXT_STEP, step, "claimed" if claimed else "stated")
 
 
-def _done(inputs: DraftInputs, summary: str | None) -> Iterator[Entry]:
+def _done(inputs: DraftInputs, summary: str | None, listed_above: set[str]) -> Iterator[Entry]:
     session, since = inputs.session, inputs.since
     if session and session.files_edited:
         edited = f"Edited {plural(len(session.files_edited), 'file')}"
-        yield Entry(sections.DONE, edited, "observed", details=_files(session.files_edited))
+        others = [path for path in session.files_edited if path not in listed_above]
+        if len(others) < len(session.files_edited):
+            edited += f", listed under {OBJECTIVE}" + " and here" * bool(others)
+        yield Entry(sections.DONE, edited, "observed", details=_files(others))
     if notes := paragraphs(summary or ""):
         first, _, listed = notes[0].partition("\n")
         rest = [("notes", note) for note in (listed and f"\n{listed}", *notes[1:]) if note]
@@ -358,14 +393,21 @@ def _done(inputs: DraftInputs, summary: str | None) -> Iterator[Entry]:
             yield Entry(sections.DONE, f"Closed: {item.title}", basis_of(item))
         elif item.kind == "failure" and item.check:
             yield Entry(sections.DONE, f"No longer open: {item.title}", basis_of(item))
-    for step in session.steps if session else ():
-        if step.status == "completed":
-            yield Entry(sections.DONE, step.text, "claimed")
+    steps = session.steps if session else ()
+    if done := [one_line(step.text, 100) for step in steps if step.status == "completed"]:
+        recent = "; ".join(done[-_MOST_OTHERWISE:])
+        more = f"; and {len(done) - _MOST_OTHERWISE} earlier" * (len(done) > _MOST_OTHERWISE)
+        yield Entry(sections.DONE, f"Finished to-dos: {recent}{more}", "claimed")
 
 
-def _checks(inputs: DraftInputs) -> Iterator[Entry]:
+def _checks(inputs: DraftInputs, left_out: Counter[str]) -> Iterator[Entry]:
+    """A run from before the last edit is shown only if it is among the latest few."""
     branch, session = inputs.focus.situation.branch, inputs.session
-    for note in inputs.notes.checks(branch, (session and session.branch) or branch):
+    notes = inputs.notes.checks(branch, (session and session.branch) or branch)
+    for note in notes:
+        if note.time < inputs.notes.code_edited and note not in notes[-_MOST_OUTDATED_AMONG:]:
+            left_out[sections.CHECKS] += 1
+            continue
         details = [("result", note.outcome), ("at", iso(note.time)), ("by", note.source)]
         if note.time < inputs.notes.code_edited:
             details[0] = "result", f"{note.outcome}, before the last edit"

@@ -58,6 +58,7 @@ _LEGEND = (
 _CODE_LABELS = frozenset(
     ("files", "check", "command", "error", "output", "link", "deny files", "deny commands", "key")
 )
+_RESULT_LABELS = frozenset(("at", "by", "output"))
 _LONGEST_LINE = 4000
 _MOST_ENTRIES = 500
 _MOST_DETAILS = 150
@@ -288,6 +289,7 @@ def _bullet(entry: Entry) -> str:
     lines = [
         f"- {escaped(entry.text)} ({entry.basis})" + (f" [{entry.item}]" if entry.item else "")
     ]
+    labels = [label for label, _ in entry.details]
     for label, pairs in groupby(entry.details, key=lambda pair: pair[0]):
         values = [value for _, value in pairs]
         if label == "key":
@@ -300,6 +302,8 @@ def _bullet(entry: Entry) -> str:
         for first, *listed in (value.split("\n") for value in values):
             lines.append(f"  - {label}: {escaped(first)}".rstrip())
             lines += [_NESTED + _escaped_line(line) for line in listed]
+    if labels[:1] == ["result"] and _RESULT_LABELS.issuperset(labels[1:]):
+        lines[1:] = ["  - " + " · ".join(line.removeprefix("  - ") for line in lines[1:])]
     return "\n".join(lines)
 
 
@@ -370,6 +374,12 @@ def _entry(section: str, line: str, unmarked: Basis) -> Entry | None:
 
 
 def _details(label: str, text: str) -> list[tuple[str, str]]:
+    if label == "result" and " · " in text:  # a check's details share a line, with its output last
+        text, quoted, output = text.partition(" · output: ")
+        result, *rest = text.split(" · ")
+        pairs = [("result", result), *(part.partition(": ")[::2] for part in rest)]
+        plain = [(name, unescaped(value)) for name, value in pairs]
+        return plain + (_details("output", output) if quoted else [])
     spans = _CODE_SPAN.findall(text) if label in _CODE_LABELS else []
     return [(label, value.strip()) for _, value in spans] or [(label, unescaped(text))]
 

@@ -1,13 +1,13 @@
 """What a merge does to this clone's items: its work ends, and its untested code keeps a gap."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.checkpoints.accept import recent_headers
-from cockpit.checkpoints.concerns import Concerns
-from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, items_in
+from cockpit.checkpoints.concerns import Concerns, files_of
+from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
 from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, read_repository
 from cockpit.model.checkpoints import STAND_IN, Checkpoint
 from cockpit.model.items import Item
@@ -105,7 +105,7 @@ def _keep_gaps(
     if not (new := set(merged).difference(seen.load())):
         return
     repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10])
-    concerns = Concerns(checkout.root, repository)
+    concerns = Concerns(checkout.root, repository, store.clock())
     arrived = [
         one
         for one in repository.checkpoints.values()
@@ -120,21 +120,18 @@ def _keep_gaps(
             for item in own_items(store, store.items)
             if is_own and item.live and item.branch == checkpoint.branch and _is_branch_gap(item)
         ]
-        gaps = [*_gaps_of(checkpoint, concerns), *(one for one in replaced if _is_untested(one))]
-        paths = [path for gap in gaps for path in gap.files]
+        listed, own = concerns.untested_code(checkpoint), list(filter(_is_untested, replaced))
+        paths = [path for one in listed for path in files_of(one)]
+        paths += [path for one in own for path in one.files]
+        checks = [*(one.detail("check") for one in listed), *(one.check for one in own)]
         files = _still_untested(checkout, store, sync, paths, branch) if paths else ()
         with store.action("observed", "merge") as writer:
             if files:
-                writer.create(_on_main_line(gaps[0], checkpoint, files, branch, store.clock()))
+                writer.create(_on_main_line(checks[0], checkpoint, files, branch, store.clock()))
             for item in replaced:
                 writer.update(item, {"status": "closed", "closed": iso(store.clock())})
     seen.value = sorted(set(merged) - new | {one.id for one in arrived})
     seen.save()
-
-
-def _gaps_of(checkpoint: Checkpoint, concerns: Concerns) -> Iterator[Item]:
-    standing = concerns.untested_code(checkpoint)
-    return (item for entry, item in items_in(checkpoint) if entry in standing)
 
 
 def _still_untested(
@@ -152,14 +149,14 @@ def _still_untested(
 
 
 def _on_main_line(
-    gap: Item, source: Checkpoint, files: tuple[str, ...], branch: str, now: float
+    check: str | None, source: Checkpoint, files: tuple[str, ...], branch: str, now: float
 ) -> Item:
     what = os.path.basename(files[0]) if len(files) == 1 else plural(len(files), "file")
     return Item(
         id="",
         kind="gap",
         source="observed",
-        check=gap.check,
+        check=check,
         title=f"{what} merged untested, from {source.branch or source.id}",
         body=f"No passing check is on record for it. See {source.path}.",
         files=files,

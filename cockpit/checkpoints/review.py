@@ -12,7 +12,7 @@ from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import UnreadableError
 from cockpit.base.text import escaped, one_line, plural
-from cockpit.checkpoints.concerns import CONCERN_LABELS, EVENT_KINDS, Concern, Concerns
+from cockpit.checkpoints.concerns import CONCERN_LABELS, EVENT_KINDS, Concern, Concerns, by_urgency
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, RULES_FOLDER, is_checkpoint_name
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
@@ -132,12 +132,13 @@ class Review(NamedTuple):
             for one in (*self.older, *self.checkpoints)
             for concern in one.standing
         }
-        return sorted(found.values(), key=lambda pair: list(CONCERN_LABELS).index(pair[0].worry))
+        return sorted(found.values(), key=lambda pair: by_urgency(pair[0]))
 
 
-def _reviewed(root: str, repository: CheckpointRepository, repo: str) -> Iterator[Reviewed]:
+def _reviewed(
+    repository: CheckpointRepository, concerns: Concerns, repo: str
+) -> Iterator[Reviewed]:
     """Every checkpoint and handoff, oldest first."""
-    concerns = Concerns(root, repository)
     earlier: dict[str | None, list[Checkpoint]] = {}
     for one in repository.checkpoints.values():
         if not one.tells_of_work:
@@ -321,7 +322,7 @@ def _look_at(
     problems += repository.problems
     state = RepoState(name, root, has_remote, porcelain.last_fetch(checkout), (), tuple(problems))
     recent, older = [], []
-    for one in _reviewed(root, repository, name):
+    for one in _reviewed(repository, Concerns(root, repository, now), name):
         if time_of(one.checkpoint) >= start:
             recent.append(one)
         elif standing := tuple(_outlasting(one, now)):

@@ -298,7 +298,7 @@ def preview(files: CheckpointWriter, draft: CheckpointDraft, *, commit: bool) ->
         (SharedFile(checkpoint.path, file_text(checkpoint)), *shared),
         tuple(_as_it_stands(draft.root, path) for path in sorted(others)) if commit else (),
         (
-            *filter(None, [commit and default_branch_warning(files.checkout)]),
+            *filter(None, [default_branch_warning(files.checkout) if commit else None]),
             *_warnings(files, draft, git_status),
             *_held_back(files, draft, git_status),
         ),

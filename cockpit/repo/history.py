@@ -110,7 +110,9 @@ class History:
 
     def _on_main_line(self, commit: str, branch: str | None) -> Span:
         if commit not in self._trunk:  # a merge commit brought it
-            return Span(self._edge(self._reach([commit], self._trunk)), commit, commit, ())
+            before, tip = self._reach([commit], self._trunk), self._merged_tip(commit)
+            later = self._reach([tip], self._trunk) - before
+            return Span(self._edge(before), commit, tip, self._work(later))
         own, base = self.commits[commit], None
         is_squash = own.is_work and branch not in self._main_lines
         # With no branch to go by, the work is its author's run of commits since their last file.
@@ -124,6 +126,15 @@ class History:
         newer = (name for name in self._merged if self._place[name] < self._place[commit])
         since = self._work(name for name in newer if self.commits[name].person == own.person)
         return Span(base, commit, since[-1].id if since else commit, since)
+
+    def _merged_tip(self, commit: str) -> str:
+        """Where its branch stood at the first merge that brought it to the main line."""
+        newer = [name for name in self._trunk if self._place[name] < self._place[commit]]
+        for name in sorted(newer, key=self._place.__getitem__, reverse=True):
+            for parent in self.commits[name].parents[1:]:
+                if commit in self._reach([parent], self._trunk):
+                    return parent
+        return commit
 
     def _work(self, names: Iterable[str]) -> tuple[Commit, ...]:
         ordered = sorted(names, key=self._place.__getitem__, reverse=True)
@@ -176,6 +187,13 @@ def _by_commit(raw: bytes | None) -> dict[str, list[FileChange]]:
         else:
             changes = found.setdefault(word.strip(), [])
     return found
+
+
+def changes_between(root: str, pairs: Sequence[tuple[str, str]]) -> dict[str, list[FileChange]]:
+    """For each old and new commit, by the new one. Takes one git process."""
+    request = "".join(f"{new} {old}\n" for old, new in pairs).encode()
+    options = ("--stdin", "-r", "-z", "--raw", "--no-abbrev")
+    return _by_commit(request and run_git(root, "diff-tree", *options, stdin=request))
 
 
 def diffstats(root: str, pairs: Sequence[tuple[str, str]]) -> list[tuple[FileStat, ...]]:

@@ -227,3 +227,22 @@ def test_changes_to_rules_are_listed_once_with_their_author(ann, lee):
         (how, "Money is cents") for how in ("added", "retired", "deleted")
     ]
     assert 'Lee Lead deleted "Money is cents" on main' in lee.run("review", "--since", "1d").out
+
+
+@pytest.mark.parametrize("how", ["--squash", "--no-ff"])
+@pytest.mark.parametrize("changed_again", [False, True])
+def test_a_merge_is_tested_only_in_the_content_that_a_check_covered(
+    team, ann, lee, how, changed_again
+):
+    ann.write("shop/fee.py", "FEE = 1\n")
+    ann.commit()
+    run_tests(ann)
+    send(ann)
+    if changed_again:
+        ann.write("shop/fee.py", "FEE = 2\n")
+        ann.commit()
+        ann.push()
+    merge(lee, how)
+    assert queue(lee) == ["gap"] * changed_again
+    gaps = titles(team.clone("Bo Partner"), "gap")
+    assert gaps == ["fee.py merged untested, from discounts"] * changed_again

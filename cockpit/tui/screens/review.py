@@ -10,7 +10,7 @@ from textual.content import Content
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints import review as reviewing
-from cockpit.checkpoints.concerns import CONCERN_LABELS
+from cockpit.checkpoints.concerns import CONCERN_LABELS, by_urgency
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.review import (
@@ -293,11 +293,11 @@ def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
     lines = byline(one.checkpoint, now, one.repo, one.reach)
     for other in (*one.acceptances, *one.reviews):
         asks = other.verdict == "changes-requested"
-        sign = styled("✗ ", WARN) if asks else styled("✓ ", GOOD)
-        lines.append(Paragraph(styled(answer_line(one, other)), sign))
+        mark = styled("✗ ", WARN) if asks else styled("✓ ", GOOD)
+        lines.append(Paragraph(styled(answer_line(one, other)), mark))
     if one.standing:
         lines += heading("Needs attention")
-    for worry, text, _ in one.standing:
+    for worry, text, _ in sorted(one.standing, key=by_urgency):
         glyph, style = _SIGNS.get(worry, ("›", WARN))
         label = styled(f"{CONCERN_LABELS[worry]}: ", style)
         lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
