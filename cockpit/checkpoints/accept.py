@@ -251,6 +251,8 @@ def _take(
                 item = item._replace(reopened=now if merged and item.kind not in BINDING else None)
                 baselines.put(writer.create(_as_local(item, now, by_person=by_person)), time)
         baselines.save()
+    if merged:
+        _reopen_work(files, list(wanted), now)
     _adopt_orphans(files, list(wanted))
     return tuple(wanted), dropped
 
@@ -261,6 +263,15 @@ def _as_local(item: Item, now: str, *, by_person: bool) -> Item:
     return item._replace(
         local=True, status=status, created=now, seen=item.seen and min(item.seen, now)
     )
+
+
+def _reopen_work(files: CheckpointWriter, ids: list[str], now: str) -> None:
+    """Undoes what the merge closed. Work that someone closed in its file stays closed."""
+    with files.store.action("observed", "accept") as writer:
+        for item in map(writer.view.find, ids):
+            in_file = files.store.files[writer.view.files[item.id][0]].item
+            if item.kind == "work" and not item.local and in_file and in_file.live:
+                writer.update(item, {"status": in_file.status, "closed": None, "reopened": now})
 
 
 def _adopt_orphans(files: CheckpointWriter, ids: list[str]) -> None:

@@ -42,6 +42,7 @@ def test_what_accepting_will_bring_is_shown_with_the_branchs_rules(bo, handoff):
 
 def test_the_partners_own_pass_closes_the_failure(bo):
     bo.do("accept")
+    bo.git("switch", "-q", "discounts")
     log = bo.log()
     log.now += 400
     log.prompt("Mend the discount test.").bash("pytest -q", PASSING)
