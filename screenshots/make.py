@@ -16,10 +16,11 @@ from cockpit.tui.app import Cockpit
 from cockpit.tui.playback import PlaybackApp
 from screenshots.render import render, save_animation, save_still
 from tests.tui.driving import Driver, shut_out_the_real_home
+from tests.tui.story import afternoon, neighbours
 
 HERE = Path(__file__).parent
 WIDE, NARROW, ANIMATED = (120, 30), (44, 24), (100, 28)
-LOOPING, COMPACTED, EDITED, HANDED_OVER = 4, 5, 6, 7
+LOOPING, COMPACTED, EDITED, RESTARTED, HANDED_OVER = 4, 5, 6, 7, 8
 
 
 class Shot(NamedTuple):
@@ -33,7 +34,8 @@ class Shot(NamedTuple):
 
 SCREENS = {
     "context": Shot(LOOPING, ("4", "enter"), (120, 38)),
-    "brief": Shot(COMPACTED, ("b",)),
+    "brief": Shot(RESTARTED, ("b",)),
+    "say": Shot(EDITED, ("3", "d", "m", *"Give the odd cent to the largest card")),
     "rules": Shot(COMPACTED, ("R",)),
     "timeline": Shot(EDITED, ("L",)),
     "checkpoint": Shot(EDITED, ("c",)),
@@ -50,9 +52,12 @@ SHOTS = {
     **SCREENS,
     **{f"narrow-{name}": shot._replace(size=NARROW) for name, shot in SCREENS.items()},
 }
+# The demo has one session at a time, so these come from the tests' made-up afternoon.
+OF_SEVERAL = {"sessions": Shot(0, ("0",), (120, 24)), "narrow-sessions": Shot(0, ("0",), NARROW)}
+NAMES = (*SHOTS, *OF_SEVERAL, "demo")
 # After a step: the keys of each further frame, and the seconds for which it stays.
 EXTRA_FRAMES = {
-    COMPACTED: [(["b"], 4), (["escape"], 0)],
+    RESTARTED: [(["b"], 4), (["escape"], 0)],
     len(STEPS): [(["v"], 2), (["y"], 2.5), (["escape"], 4)],
 }
 
@@ -63,12 +68,13 @@ async def press(screen, keys):
         await screen.until(lambda: "running" not in screen.text.partition("Verify: ")[2][:10])
 
 
-async def screenshot(demo, shot):
-    app = Cockpit(demo.workspace)
+async def screenshot(workspace, shot, awaited=""):
+    app = Cockpit(workspace)
     app.ui.set_theme(shot.theme)
     async with app.run_test(size=shot.size) as pilot:
         screen = Driver(pilot)
         await screen.settle()
+        await screen.sees(awaited)
         await press(screen, shot.keys)
         if shot.row:
             await screen.click(shot.row)
@@ -99,7 +105,16 @@ def main(names):
         with open_demo() as demo:
             for name in sorted(set(names) & SHOTS.keys(), key=lambda name: SHOTS[name].steps):
                 demo.play_to(SHOTS[name].steps)
-                save_still(asyncio.run(screenshot(demo, SHOTS[name])), HERE / f"{name}.png")
+                save_still(
+                    asyncio.run(screenshot(demo.workspace, SHOTS[name])), HERE / f"{name}.png"
+                )
+                print(f"{name}.png")
+        if wanted := set(names) & OF_SEVERAL.keys():
+            workspace = afternoon(Path(home), home)
+            neighbours(Path(home), workspace)
+            for name in wanted:
+                image = asyncio.run(screenshot(workspace, OF_SEVERAL[name], "4 sessions"))
+                save_still(image, HERE / f"{name}.png")
                 print(f"{name}.png")
         if "demo" in names:
             with open_demo() as demo:
@@ -108,6 +123,6 @@ def main(names):
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - {*SHOTS, "demo"}:
-        sys.exit(f"No picture is called {unknown.pop()}. Choose from demo, {', '.join(SHOTS)}.")
-    main(sys.argv[1:] or [*SHOTS, "demo"])
+    if unknown := set(sys.argv[1:]) - set(NAMES):
+        sys.exit(f"No picture is called {unknown.pop()}. Choose from {', '.join(NAMES)}.")
+    main(sys.argv[1:] or NAMES)

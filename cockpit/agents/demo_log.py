@@ -27,12 +27,18 @@ class Scribe:
     def prompt(self, text: str) -> None:
         self._user(text, origin={"kind": "human"})
 
+    def leave(self) -> None:
+        self._user("<command-name>/exit</command-name>")
+
     def title(self, text: str) -> None:
         self._write("ai-title", aiTitle=text)
 
     def reply(self, text: str) -> None:
         self._assistant({"type": "text", "text": text}, "end_turn")
         self._write("system", subtype="turn_duration")
+
+    def ask(self, question: str) -> None:
+        self._call("AskUserQuestion", questions=[{"question": question, "options": []}])
 
     def plan(self, steps: Sequence[Step]) -> None:
         todos = [{"content": step.text, "status": step.status} for step in steps]

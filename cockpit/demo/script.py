@@ -162,6 +162,13 @@ class ScriptedAgent:
         self.sync_log()
         self.log.hear(self.workspace.delivery.at_start(self.log.session, occasion))
 
+    def restart(self) -> None:
+        self.log.leave()
+        self.sync_log()
+        self.log = Scribe(str(self.root.parent / "next-session.jsonl"), str(self.root), BRANCH)
+        self._cursor = None
+        self.start("startup")
+
     def sync_log(self) -> None:
         """Has the agent's own adapter read what is new in the log."""
         source = registry.log_source(self.log.agent)
@@ -275,6 +282,13 @@ def _fix(agent: ScriptedAgent) -> None:
     agent.log.reply("The odd cents now go to the first cards.")
 
 
+def _restart(agent: ScriptedAgent) -> None:
+    agent.restart()
+    agent.log.prompt("Continue.")
+    agent.read("shop/refund.py")
+    agent.log.ask("Should the odd cent go to the first card, or to the largest?")
+
+
 STEPS = (
     DemoStep(_ask, 3.5, Caption(
         "You give your agent a bug, and one rule.",
@@ -289,7 +303,7 @@ STEPS = (
     DemoStep(_claim, 4.5, Caption(
         'The agent says "all tests pass".',
         "Cockpit saw the last run fail.",
-        (("verify", "run them yourself"),), "gap",
+        (("verify", "run them"), ("say", "tell the agent")), "gap",
     )),
     DemoStep(_loop, 4.5, Caption(
         "Two more tries fail. Its context fills.",
@@ -305,6 +319,11 @@ STEPS = (
         "It edits again, and runs no test.",
         "The failure stays until a check passes.",
         (("diff", "see the diff"), ("verify", "check it")), "gap",
+    )),
+    DemoStep(_restart, 5, Caption(
+        'You restart it, and say only "Continue".',
+        "It has the task, and asks a question.",
+        (("brief", "read the brief"), ("sessions", "sessions")), "work",
     )),
     DemoStep(partner_hands_over, 4, Caption(
         "Your partner pushes a handoff.",

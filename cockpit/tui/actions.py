@@ -13,15 +13,18 @@ from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item, Kind
-from cockpit.model.sessions import Prompt
+from cockpit.model.sessions import Prompt, Session, by_need
 from cockpit.model.tasks import Words
 from cockpit.store.undo import REDO, SKIP, UNDO
+from cockpit.tui import terminal
+from cockpit.tui.backend import in_thread
 from cockpit.tui.present.help import help_page
 from cockpit.tui.present.panes import remedy_action
 from cockpit.tui.present.rows import Row, Subject
+from cockpit.tui.present.sessions import place, sessions_in_view
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Help, Picker, command_palette, pick_theme
-from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard
+from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard, SessionsBoard
 from cockpit.workspace.workspace import Workspace
 
 Handler = Callable[[Board], Awaitable[None] | None]
@@ -100,7 +103,7 @@ def _on_done(board: Board) -> None:
 
 def _on_snooze(board: Board) -> None:
     if not (prompts := _prompts(board)):
-        raise CockpitError("Only a prompt can be snoozed.", "They are in the Checkpoint pane.")
+        raise CockpitError("Only an alert can be snoozed.", "They are in the Alerts pane.")
     _hide(board, prompts, f"Snoozed for {_SNOOZE // MINUTE} minutes", _SNOOZE)
 
 
@@ -264,6 +267,32 @@ def _on_diff(board: Board) -> None:
     board.ui.spawn(show_diff(board.ui, _selected_item(board)))
 
 
+def _on_say(board: Board) -> None:
+    from cockpit.tui.screens.say import item_place, say
+
+    item = _selected_item(board)
+
+    async def tell() -> None:
+        board.key_bar.flash(await say(board.ui, item, item_place(item)))
+
+    board.ui.spawn(tell())
+
+
+def _on_jump(board: Board) -> None:
+    """In the list of sessions, to the selected one."""
+    live = by_need(one for one in sessions_in_view(board.ui.state) if not one.ended)
+    if isinstance(board, SessionsBoard) and isinstance(board.subject, Session):
+        live = [board.subject]
+    if not live:
+        raise CockpitError("No session is running, so there is nowhere to jump to.")
+    if not (target := live[0].terminal):
+        raise CockpitError(
+            f"No tmux pane is known for {live[0].agent} in {place(live[0])}.",
+            "Its hooks report one when it runs in tmux.",
+        )
+    board.ui.spawn(in_thread(partial(terminal.jump, target)))
+
+
 def _on_file(board: Board) -> None:
     from cockpit.tui.screens.external import open_file
 
@@ -312,7 +341,7 @@ async def _visit(board: Board, target: Board) -> None:
 
 
 async def _on_help(board: Board) -> None:
-    page = help_page(board.specs[board.index], board.ui.keymap)
+    page = help_page(board.specs[board.index], board.ui.keymap, team=board.ui.state.team)
     await board.app.push_screen(Help(page))
 
 
@@ -361,6 +390,9 @@ HANDLERS: dict[str, Handler] = {
     "import": _on_import,
     "verify": _on_verify,
     "diff": _on_diff,
+    "say": _on_say,
+    "jump": _on_jump,
+    "sessions": lambda board: _visit(board, SessionsBoard(board.ui)),
     "file": _on_file,
     "editor": _on_editor,
     "copy": _on_copy,

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from textual.app import App
@@ -14,10 +15,11 @@ from textual.screen import Screen
 from cockpit.base.errors import CockpitError
 from cockpit.base.settings import ScreenSettings
 from cockpit.base.text import inert
-from cockpit.tui import themes
+from cockpit.tui import terminal, themes
 from cockpit.tui.actions import handler_for
-from cockpit.tui.backend import Backend, Controller, Playback
+from cockpit.tui.backend import Backend, Controller, Playback, in_thread
 from cockpit.tui.keys import Keymap
+from cockpit.tui.present.header import calls_for_attention, window_title
 from cockpit.tui.present.state import ReviewOptions, ScreenState
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Dialog
@@ -44,7 +46,9 @@ class Cockpit(App[None]):
         backend = Backend(workspace, self.call_later, self.show)
         self.ui = Controller(self, backend, playback, review or ReviewOptions())
         self._opens_review = review is not None
-        self._alerted: set[str] = set()
+        self._calls: dict[str, str] = {}
+        self._window_title = ""
+        self._passthrough_before: str | None = None
         self._configure_theme(self.ui.state.settings.screen)
 
     def get_default_screen(self) -> Screen[None]:
@@ -52,6 +56,7 @@ class Cockpit(App[None]):
 
     def on_mount(self) -> None:
         self._configure_keys(self.ui.state.settings.screen)
+        self.send(terminal.SAVE_TITLE)
         self.call_after_refresh(self.ui.backend.start)
         if self._opens_review:
             self.call_after_refresh(self.run_action, "review", self.screen)
@@ -59,6 +64,9 @@ class Cockpit(App[None]):
             self.call_after_refresh(self.ui.playback.start)
 
     async def on_unmount(self) -> None:
+        self.send(terminal.RESTORE_TITLE)
+        if self._passthrough_before is not None and (own := terminal.own_terminal()):
+            terminal.restore_notifications(own, self._passthrough_before)
         if self.ui.playback:
             self.ui.playback.stop()
         await asyncio.to_thread(self.ui.backend.stop)
@@ -78,14 +86,29 @@ class Cockpit(App[None]):
         for screen in self.screen_stack:
             if isinstance(screen, Board | Dialog):
                 screen.show()
-        self._alert(state)
+        if (title := window_title(state)) != self._window_title:
+            self._window_title = title
+            self.send(terminal.title_sequence(title))
+        if not state.loading:
+            before_now, self._calls = self._calls, calls_for_attention(state)
+            fresh = [text for key, text in self._calls.items() if key not in before_now]
+            if fresh and settings.alerts and not self.ui.playback:
+                self.ui.spawn(self._call_person(" · ".join(fresh)))
 
-    def _alert(self, state: ScreenState) -> None:
-        urgent = {prompt.key for prompt in state.overview.prompts if prompt.urgent}
-        urgent |= {f"{hold.session} {hold.why}" for hold in state.holds if hold.restatement}
-        if urgent - self._alerted and state.settings.screen.alerts and not self.app_focus:
-            self.bell()
-        self._alerted |= urgent
+    async def _call_person(self, text: str) -> None:
+        own = terminal.own_terminal()
+        if self.app_focus and (not own or await in_thread(partial(terminal.has_focus, own))):
+            return
+        if own and self._passthrough_before is None:
+            self._passthrough_before = ""
+            self._passthrough_before = await in_thread(partial(terminal.allow_notifications, own))
+        self.bell()
+        self.send(terminal.notification_sequence(text))
+
+    def send(self, sequence: str) -> None:
+        """Straight to the terminal, between two frames."""
+        if self._driver:
+            self._driver.write(sequence)
 
     async def run_action(
         self,

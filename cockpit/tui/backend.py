@@ -31,10 +31,11 @@ if TYPE_CHECKING:
 # The one thread that touches the workspace. The screen only ever sees immutable states.
 
 Result = TypeVar("Result")
-_Request = tuple[Callable[[Workspace], Any], "asyncio.Future[Any]"]
+_Request = tuple[Callable[[Workspace], Any], "asyncio.Future[Any]", bool]
 
+_FROM_A_PARTNER = ("handoff-waiting", "review-waiting", "approved")
 _RETRY_SECONDS = 2.0
-_EXTRAS_SECONDS = 10.0
+_EXTRAS_SECONDS, _TEAM_SECONDS = 10.0, 600.0
 # Waking up is most of what the panes cost while nothing happens. The longer wait still leaves
 # 100 ms to read and draw a line, which is due on screen within 300.
 _IDLE_AFTER_SECONDS, _IDLE_POLL_SECONDS = 3.0, 0.2
@@ -50,12 +51,12 @@ class Backend:
         show: Callable[[ScreenState], None],
     ) -> None:
         self.state = _initial_state(workspace)
-        self._workspace = workspace
+        self._workspace = self._home = workspace
         self._call_on_ui = call_on_ui
         self._show = show
         self._poller = Poller(workspace)
         self._overview = self.state.overview
-        self._extras_due = self._last_change = 0.0
+        self._extras_due = self._team_due = self._last_change = 0.0
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="workspace", daemon=True)
 
@@ -67,12 +68,32 @@ class Backend:
         self._requests.put(None)
         if self._thread.is_alive():
             self._thread.join()
+        if self._workspace is not self._home:
+            self._workspace.close()
 
-    def ask(self, job: Callable[[Workspace], Result]) -> "asyncio.Future[Result]":
+    def ask(
+        self, job: Callable[[Workspace], Result], *, needs_checkout: bool = True
+    ) -> "asyncio.Future[Result]":
         """The answer comes after whatever the job changed has been shown."""
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._requests.put((job, answer))
+        self._requests.put((job, answer, needs_checkout))
         return answer
+
+    def visit(self, folder: str | None) -> "asyncio.Future[None]":
+        """Shows another worktree from now on, or with None the first one again."""
+        return self.ask(lambda _: self._open(folder), needs_checkout=False)
+
+    def _open(self, folder: str | None) -> None:
+        home, left = self._home, self._workspace
+        at_home = folder in (None, home.checkout.root)
+        opened = home if at_home else Workspace(folder or "", actor=home.actor, clock=home.clock)
+        if left is not home:
+            left.close()
+        self._workspace, self._poller, self._team_due = opened, Poller(opened), 0.0
+        state = _initial_state(opened)
+        self._overview = state.overview._replace(everywhere=self._overview.everywhere)
+        self.state = state._replace(overview=self._overview, visiting=not at_home)
+        self._call_on_ui(partial(self._show, self.state))
 
     def toggle_backfill(self) -> None:
         self.ask(lambda _: setattr(self._poller, "paused", not self._poller.paused))
@@ -92,10 +113,13 @@ class Backend:
         except Exception as crash:
             self._call_on_ui(partial(_raise, crash))
 
-    def _answer(self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]") -> None:
+    def _answer(
+        self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]", needs_checkout: bool
+    ) -> None:
         try:
             with self._workspace.index_errors():
-                self._workspace.follow_checkout()
+                if needs_checkout:
+                    self._workspace.follow_checkout()
                 settle = partial(answer.set_result, job(self._workspace))
         except CockpitError as error:
             settle = partial(answer.set_exception, error)
@@ -132,8 +156,12 @@ class Backend:
         if overview is self.state.overview and time.monotonic() < self._extras_due:
             return self.state
         self._extras_due = time.monotonic() + _EXTRAS_SECONDS
+        team = self.state.team or any(one.reason in _FROM_A_PARTNER for one in overview.prompts)
+        if not team and time.monotonic() >= self._team_due:
+            team, self._team_due = workspace.checkout.has_team(), time.monotonic() + _TEAM_SECONDS
         state = self.state._replace(
             overview=overview,
+            team=team,
             settings=workspace.settings,
             holds=tuple(workspace.guards.holds.current()),
             unpushed=workspace.checkpoints.not_pushed(),
@@ -221,9 +249,13 @@ class Controller:
         self.keymap = Keymap({}, replaying=playback is not None)
         self.drafts: dict[str, dict[str, str]] = {}
         """What was typed into a form and not saved, by item id or by the kind of a new item."""
-        self.checkpoint_edits: dict[str, DraftEdits] = {}
-        """The same for a checkpoint and a handoff, with their ticks and edits."""
+        self._checkpoint_edits: dict[str, dict[str, DraftEdits]] = {}
         self._showing_error = False
+
+    @property
+    def checkpoint_edits(self) -> "dict[str, DraftEdits]":
+        """The unsaved ticks and edits of this worktree's checkpoint and handoff."""
+        return self._checkpoint_edits.setdefault(self.state.root, {})
 
     def spawn(self, work: Awaitable[object]) -> None:
         """Runs it in the background. A CockpitError becomes a toast, and any other ends the app."""

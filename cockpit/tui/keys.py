@@ -20,31 +20,43 @@ class KeySpec(NamedTuple):
 
 
 GROUPS = {
+    "Every day": (
+        KeySpec("open", "enter", "detail", "Open the detail"),
+        KeySpec("say", "m", "tell agent", "Tell the agent something about it"),
+        KeySpec("verify", "v", "verify", "Run its check, or every gap's"),
+        KeySpec("diff", "d", "diff", "See an item's or checkpoint's diff"),
+        KeySpec("done", "space", "done", "Close, reopen or dismiss"),
+        KeySpec("rule", "r", "rule", "Add a rule, or make a prompt one"),
+        KeySpec("checkpoint", "c", "checkpoint", "Write a checkpoint"),
+        KeySpec("brief", "b", "brief", "The brief, as the agent gets it"),
+        KeySpec("sessions", "0", "sessions", "Every session, in order of need"),
+        KeySpec("jump", "!", "jump", "In tmux: go to who needs you most"),
+        KeySpec("undo", "z", "undo", "Undo your last change"),
+    ),
     "Change": (
         KeySpec("new", "n", "new", "Add an item of any kind"),
-        KeySpec("rule", "r", "rule", "Add a rule, or make a message one"),
         KeySpec("edit", "e", "edit", "Edit in a form"),
         KeySpec("editor", "E", "$EDITOR", "Edit the markdown in $EDITOR"),
-        KeySpec("done", "space", "done", "Close, reopen or dismiss"),
         KeySpec("confirm", "a", "confirm", "Confirm, approve, or take advice"),
         KeySpec("pick", "t", "task", "Make this work the brief's task"),
         KeySpec("regroup", "J", "join/split", "Join the marked tasks, or split one"),
         KeySpec("pin", "p", "pin", "Pin to the brief, or unpin"),
         KeySpec("drop", "P", "drop", "Drop from the brief, or restore"),
         KeySpec("private", "i", "private", "Keep out of git, or share"),
-        KeySpec("snooze", "s", "snooze", "Snooze a prompt for 30 minutes"),
+        KeySpec("snooze", "s", "snooze", "Snooze an alert for 30 minutes"),
         KeySpec("delete", "D", "delete", "Delete the item's file"),
         KeySpec("mark", "x", "mark", "Mark rows, to change them as one"),
         KeySpec("mark_all", "*", "mark all", "Mark every listed row, or none"),
-        KeySpec("undo", "z", "undo", "Undo your last change"),
         KeySpec("redo", "Z", "redo", "Redo what you undid"),
     ),
-    "Hand over": (
-        KeySpec("checkpoint", "c", "checkpoint", "Write a checkpoint"),
+    "Checkpoints": (
         KeySpec("ask", "ctrl+g", "ask agent", "Ask for hypothesis and dead ends"),
-        KeySpec("handoff", "H", "handoff", "Hand the work to a partner"),
         KeySpec("accept", "A", "accept", "Accept what waits for you"),
         KeySpec("checkpoints", "C", "checkpoints", "This branch's checkpoints"),
+    ),
+    # These always work, and are offered once the repo has a second person.
+    "Team": (
+        KeySpec("handoff", "H", "handoff", "Hand the work to a partner"),
         KeySpec("review", "V", "review", "Review the team's checkpoints"),
         KeySpec("request_changes", "X", "changes", "In the review: request changes"),
         KeySpec("fetch", "F", "fetch", "In the review: fetch each repo"),
@@ -56,21 +68,15 @@ GROUPS = {
         KeySpec("skip_undo", "U", "skip undo", "Skip a change that undo refuses"),
         KeySpec("stop", "ctrl+x", "stop reading", "Stop reading old logs, or read on"),
     ),
-    "Check": (
-        KeySpec("verify", "v", "verify", "Run its check, or every gap's"),
-        KeySpec("diff", "d", "diff", "See an item's or checkpoint's diff"),
+    "Look": (
+        KeySpec("back", "escape", "back", "Go back, or clear filter and marks"),
         KeySpec("file", "o", "open file", "Open the item's file at its line"),
         KeySpec("copy", "y", "copy", "Copy the detail"),
-    ),
-    "Look": (
-        KeySpec("open", "enter", "detail", "Open the detail"),
-        KeySpec("back", "escape", "back", "Go back, or clear filter and marks"),
         KeySpec("filter", "/", "filter", "Filter the focused pane"),
         KeySpec("search", "f", "find", "Search everything, closed or not"),
         KeySpec("closed", ".", "closed", "Show or hide closed items"),
         KeySpec("zoom", "+", "zoom", "Give the pane the whole screen"),
-        KeySpec("brief", "b", "brief", "The brief, as the agent gets it"),
-        KeySpec("rules", "R", "rules", "Rules, notes and your messages"),
+        KeySpec("rules", "R", "rules", "Rules, notes and your prompts"),
         KeySpec("timeline", "L", "timeline", "The session's timeline"),
         KeySpec("scope", "S", "choose", "Choose the session or the period"),
         KeySpec("theme", "T", "theme", "Switch theme"),
@@ -98,10 +104,13 @@ GROUPS = {
 }
 REPLAY = tuple(key.action for key in GROUPS["Replay"])
 """These work, and are offered, only while a session is played back."""
+EVERY_DAY = tuple(key.action for key in GROUPS["Every day"])
 KEYS = {key.action: key for group in GROUPS.values() for key in group}
 
 _PANE_KEYS = "123456789"
 _RESERVED = {**dict.fromkeys(_PANE_KEYS, "a pane"), "ctrl+c": "quit"}
+_ESSENTIAL = {"open", "back", "palette", "help", "quit", *(key.action for key in GROUPS["Move"])}
+"""Any other action gives its key up to the user's choice, and stays in the palette."""
 _MODIFIERS = re.compile(r"^(?:(?:ctrl|shift|alt|super)\+)+(?=.)")
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "comma": ","}
 _SHORT |= {"up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -139,10 +148,14 @@ class Keymap:
             self.errors.append(f"{action}: {key} is the key for {owner}.")
 
     def keys(self, action: str) -> list[str]:
-        return _split(self.changed.get(action, KEYS[action].keys))
+        if action in self.changed:
+            return _split(self.changed[action])
+        taken = () if action in _ESSENTIAL else _split(",".join(self.changed.values()))
+        return [key for key in _split(KEYS[action].keys) if key not in taken]
 
     def shown(self, action: str) -> list[str]:
-        return [_SHORT.get(key, key).replace("ctrl+", "^") for key in self.keys(action)]
+        keys = self.keys(action) or self.keys("palette")
+        return [_SHORT.get(key, key).replace("ctrl+", "^") for key in keys]
 
     def _clash(self) -> tuple[str, str, str] | None:
         for action in self.changed:

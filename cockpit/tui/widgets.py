@@ -129,6 +129,8 @@ class Page(LineView):
         super().__init__(title, id=id)
         self.paragraphs = paragraphs
         self.lay_out: Callable[[Sequence[Paragraph], int], list[Content]] = wrapped
+        self.decorate: Callable[[int, Content], Content] = lambda _, line: line
+        """Called with a line's number each time that it is drawn."""
         self._lines: list[Content] = []
 
     @property
@@ -136,7 +138,7 @@ class Page(LineView):
         return len(self._lines)
 
     def line(self, number: int) -> Content:
-        return self._lines[number]
+        return self.decorate(number, self._lines[number])
 
     def show(self, paragraphs: Sequence[Paragraph], top: int | None = None) -> None:
         top = self.top if top is None else top

@@ -35,6 +35,7 @@ def test_each_caption_is_borne_out_by_what_cockpit_observes():
             demo.play_to(steps)
             states.append(overview(demo.workspace))
         records = Path(demo.workspace.checkout.root, "../session.jsonl").read_text().splitlines()
+        told = Path(demo.workspace.checkout.root, "../next-session.jsonl").read_text()
 
     def titles(state, kind):
         return [item.title for item in state.items if item.kind == kind and item.live]
@@ -42,7 +43,7 @@ def test_each_caption_is_borne_out_by_what_cockpit_observes():
     def reasons(state):
         return {prompt.reason for prompt in state.prompts}
 
-    asked, piped, claimed, looped, compacted, edited, handed, _ = states
+    asked, piped, claimed, looped, compacted, edited, restarted, handed, _ = states
     assert titles(asked, "work") == ["Split refunds lose a cent"]
     assert not titles(asked, "failure") + titles(asked, "gap")
     assert titles(piped, "failure") == ["tests.Refund.test_odd_cent fails"]
@@ -55,6 +56,10 @@ def test_each_caption_is_borne_out_by_what_cockpit_observes():
     assert RULE in second and RULE not in first
     assert compacted.delivery.arrived
     assert titles(edited, "failure") == titles(piped, "failure")
+    assert titles(restarted, "work") == titles(asked, "work")
+    assert all(words in told for words in ("Split refunds lose a cent", RULE, "Run the tests"))
+    assert [one.state for one in restarted.sessions] == ["answer", "ended"]
+    assert "compaction" in reasons(edited) - reasons(restarted)
     assert reasons(handed) - reasons(edited) == {"handoff-waiting"}
     assert not any(state.problems for state in states)
 
@@ -83,7 +88,7 @@ def test_it_stays_out_of_the_users_logs_repos_and_git_settings(home, shop, tmp_p
     assert done.returncode == 0, done.stderr
     assert [path for path in done.stderr.split() if ".config/cockpit" not in path] == []
     status = json.loads(done.stdout)
-    assert [session["context"]["compactions"] for session in status["sessions"]] == [1]
+    assert [session["context"]["compactions"] for session in status["sessions"]] == [0, 1]
     assert "handoff-waiting" in {prompt["reason"] for prompt in status["prompts"]}
     assert sorted([*home.rglob("*"), *shop.root.rglob("*")]) == before
 
@@ -93,7 +98,7 @@ def test_without_a_terminal_it_prints_status_and_restores_the_environment(cli):
     done = cli("demo")
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("shop · refunds")
-    assert "The conversation was compacted" in done.stdout
+    assert "Split refunds lose a cent" in done.stdout
     assert dict(os.environ) == before
 
 

@@ -106,6 +106,31 @@ def _play(log, shop, workspace):
     log.reply("The rounding is fixed, and all tests pass.", 128_000)
 
 
+def neighbours(home, workspace):
+    """Three more sessions at that moment: in a worktree of the shop, and in two other repos."""
+    shop, folder = Sandbox(Path(workspace.checkout.root)), Path(workspace.checkout.root).parent
+    shop.git("worktree", "add", "-q", "-b", "gift-cards", str(folder / "gifts"))
+    numbers = itertools.count(1)
+
+    def session(root, branch, task, tokens, minutes_ago):
+        name = f"{next(numbers) * 0x1A2B3C4D:08x}{SESSION[8:]}"
+        log = ClaudeLog(home, root, name, branch, NOW - 60 * minutes_ago - 30)
+        return log.prompt(f"{task}.").title(task).reply("Reading.", tokens * 1000, final=False)
+
+    api, site = (Sandbox.shop(folder / name) for name in ("api", "site"))
+    for repo in (api, site):
+        assert repo.cockpit("init", "--agent", "claude-code", "--yes").returncode == 0
+    gifts = session(folder / "gifts", "gift-cards", "Redeem gift cards in the cart", 155, 6)
+    gifts.bash("uv run pytest -q", FAILED.replace("refund_rounding", "redeem"), 1)
+    gifts.call("AskUserQuestion", questions=[{"question": "Refund shipping too?", "options": []}])
+    limits = session(api.root, "main", "Rate-limit the search endpoint", 61, 12)
+    limits.bash("uv run pytest -q", PASSED).reply("Searches are limited to 30 a minute.")
+    logs = [gifts, limits, session(site.root, "main", "Translate the checkout page", 38, 1)]
+    for log in logs:
+        os.utime(log.path, (log.now, log.now))
+    return logs
+
+
 def later(workspace):
     """Two checkpoints of that afternoon, the second of them a handoff."""
     numbers = itertools.count(1)

@@ -17,7 +17,7 @@ async def test_a_failure_appears_marked_as_new_and_leaves_when_it_passes(shop, l
         await user.sees("•✗ test_refund_rounding")
         await user.press("2", "enter")
         assert "$ pytest -q | tail" in user.text
-        assert "observed in a log (+60)" in user.text
+        assert "Trust" not in user.text
         await user.press("escape")
         assert "•" not in user.text
         log.bash("pytest -q", PASSED)
@@ -45,7 +45,7 @@ async def test_the_panes_are_painted_before_any_log_is_read(shop, log, monkeypat
     )
     async with Cockpit(Workspace(str(shop.root))).run_test() as pilot:
         try:
-            await Driver(pilot).sees("5 Checkpoint")
+            await Driver(pilot).sees("5 Alerts")
             assert "reading logs" in Driver(pilot).text
         finally:
             release.set()
@@ -154,6 +154,6 @@ async def test_the_title_of_every_pane_shows_at_any_size_and_the_selection_survi
         for size in ((44, 24), (80, 24), (90, 14), (24, 8), (3, 2), (160, 45)):
             await user.pilot.resize_terminal(*size)
             await user.settle()
-            titles = ("1 Work", "2 Failures (1)", "3 Unverified", "4 Context", "5 Checkpoint (1)")
+            titles = ("1 Work", "2 Failures (1)", "3 Gaps", "4 Context", "5 Alerts (1)")
             assert size == (3, 2) or all(title in user.text for title in titles), user.text
         assert "▸✗ test_refund_rounding" in user.text

@@ -63,7 +63,7 @@ async def test_a_filter_narrows_one_pane_until_escape(shop):
 async def test_help_starts_with_the_focused_pane(shop):
     async with panes(shop, (44, 24)) as user:
         await user.press("3", "?")
-        assert re.search(r"Help.*\n. In Unverified.*\n. v ", user.text)
+        assert re.search(r"Help.*\n. Every day.*\n. enter ", user.text)
 
 
 async def test_a_check_runs_only_after_a_yes_and_then_closes_its_gap(shop, monkeypatch):

@@ -26,7 +26,7 @@ async def test_the_top_left_corner_says_whether_to_step_in(shop, log, size):
         await corner_says("✗ 1 failing")
         log.bash("pytest -q", PASSED).edit("shop/tax.py", "0.2", "0.3")
         shop.write("shop/tax.py", "RATE = 0.3\n")
-        await corner_says("? 1 unverified")
+        await corner_says("? 1 gap")
         log.reply(tokens=130_000)
         await corner_says("› Take a look")
         log.reply(tokens=160_000)

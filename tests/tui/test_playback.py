@@ -68,7 +68,7 @@ async def test_the_keys_that_the_demo_invites_do_real_things():
         await screen.press("d")
         await screen.sees("+    share, odd = divmod(total, parts)")
         await screen.press("escape")
-        await screen.press("]")
+        await screen.press("]", "]")
         await screen.press("V")
         await screen.sees("The guide is half done")
         await screen.press("escape")

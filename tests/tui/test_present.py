@@ -7,6 +7,7 @@ from textual.geometry import Region
 
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.model.briefs import Brief
+from cockpit.model.events import Limit
 from cockpit.model.items import Item
 from cockpit.model.sessions import Context, Session
 from cockpit.model.views import Delivery, Overview
@@ -69,13 +70,33 @@ def test_a_long_history_keeps_its_compaction_mark():
     assert gauge(context, ContextSettings(), 42)[1].plain.count("┊") == 1
 
 
-def test_other_live_sessions_are_listed_and_old_ones_are_not():
-    ages = {"new": 0, "live": 300, "old": 9000}
-    sessions = tuple(Session("codex", name, last_active=NOW - age) for name, age in ages.items())
-    assert [row.subject.id for row in CONTEXT.rows(screen_state(sessions=sessions), False)] == [
-        "new",
-        "live",
-    ]
+def test_two_sessions_that_take_turns_to_write_keep_their_rows():
+    first, second = (Session("codex", name, started=at) for name, at in (("a", 1), ("b", 2)))
+    for newest, other in ((first, second), (second, first)):
+        both = (newest._replace(last_active=NOW), other._replace(last_active=NOW - 5))
+        rows = CONTEXT.rows(screen_state(sessions=both, everywhere=both), False)
+        assert [row.subject.id for row in rows] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "left", "said"), [(30_000, 40, False), (30_000, 4, True), (140_000, 20, True)]
+)
+def test_replies_to_go_show_only_near_compaction(tokens, left, said):
+    context = Context(tokens, 200_000, 167_000, replies_left=left)
+    assert ("replies to go" in gauge(context, ContextSettings(), 60)[1].plain) == said
+
+
+def test_the_nearest_limit_and_the_cost_show_and_a_limit_that_has_reset_does_not():
+    limits = (Limit("5-hour", 99, NOW - 1), Limit("weekly", 41.6, NOW + 3600))
+    session = Session("codex", "s", limits=limits, cost_usd=1.5)
+    _, usage = CONTEXT.rows(screen_state(sessions=(session,)), False)
+    assert usage.title == "weekly limit 42%, resets 11:00 · $1.50"
+    assert len(CONTEXT.rows(screen_state(sessions=(Session("codex", "s"),)), False)) == 1
+
+
+def test_a_closed_failure_has_no_tick():
+    row = item_row(Item("f", "failure", "Tests fail", status="closed"), screen_state())
+    assert row_lines(row, screen_state(), 40)[0].plain.strip() == "· Closed: Tests fail"
 
 
 @pytest.mark.parametrize(
@@ -84,8 +105,8 @@ def test_other_live_sessions_are_listed_and_old_ones_are_not():
 )
 def test_the_header_says_what_became_of_the_brief(arrived, said):
     for width in (42, 78):
-        lines = header(screen_state(delivery=Delivery("s", NOW, arrived)), width, 24)
-        assert f"brief: ~840 tokens, {said}" in lines[-1].plain
+        lines = header(screen_state(delivery=Delivery("s", NOW, arrived, 512)), width, 24)
+        assert f"brief: ~512 tokens, {said}" in lines[-1].plain
 
 
 @given(st.text() | st.text("返金🎉 a\t[/", max_size=80), st.integers(1, 100), st.sampled_from(Fold))
@@ -109,3 +130,8 @@ def test_a_remapping_that_cannot_work_is_refused_and_a_swap_is_not():
     keymap = Keymap({"new": "q", "edit": "contrl+e", "pin": "1", "drop": "f2, ctrl+y"})
     assert keymap.changed == {"drop": "f2,ctrl+y"}
     assert len(keymap.errors) == 3
+
+
+def test_a_users_key_wins_over_a_default():
+    keymap = Keymap({"done": "m"})
+    assert (keymap.errors, keymap.keys("done"), keymap.keys("say")) == ([], ["m"], [])

@@ -6,13 +6,13 @@ import pytest
 
 from cockpit.tui.app import Cockpit
 from tests.tui.driving import Driver, settle
-from tests.tui.story import afternoon, later
+from tests.tui.story import afternoon, later, neighbours
 
 SIZES = {"narrow": (44, 24), "wide": (120, 28)}
 SCREENS = {
     "panes": "", "form": "r", "rules": "R2", "brief": "b", "search": "fcent", "help": "?",
     "palette": ":", "context": ["4", "enter"], "checkpoint": "c", "handoff": "H", "timeline": "L",
-    "review": "V", "answer": "VX", "checkpoints": "C",
+    "review": "V", "answer": "VX", "checkpoints": "C", "sessions": "0", "say": "2m",
 }  # fmt: skip
 AFTER_TWO_CHECKPOINTS = ("review", "answer", "checkpoints")
 
@@ -30,6 +30,8 @@ def test_the_screen_looks_as_it_did(screen, size, snap_compare, report_folder, h
 
     async def go_there(pilot):
         await settle(pilot)
+        if screen == "sessions":
+            await Driver(pilot).sees("4 sessions")
         for key in SCREENS[screen]:
             await pilot.press(key)
             await settle(pilot)
@@ -38,5 +40,7 @@ def test_the_screen_looks_as_it_did(screen, size, snap_compare, report_folder, h
     workspace = afternoon(home, home)
     if screen in AFTER_TWO_CHECKPOINTS:
         later(workspace)
+    if screen == "sessions":
+        neighbours(home, workspace)
     assert snap_compare(Cockpit(workspace), terminal_size=SIZES[size], run_before=go_there)
     workspace.close()

@@ -24,6 +24,7 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 _SHADES = (("█", WARN), ("▓", ACCENT), ("▒", GOOD), ("░", QUIET))
 _COMPACTION = "┊"
 _MIN_UNCOUNTED = 1000
+_FEW_REPLIES, _MOST_REPLIES = 5, 99
 _NARROWEST_CHART = 6
 _WIDEST_CHART = 40
 _WIDEST_FILL = 48
@@ -38,25 +39,28 @@ def figure(context: Context) -> str:
     if context.compacts_at is None:
         return f"{tokens}, limit unknown"
     if context.assumed:
-        return f"{tokens} of {thousands(context.compacts_at)} (assumed)"
+        return f"{tokens} of {thousands(context.compacts_at)}"
     return f"{tokens}, compacts at {thousands(context.compacts_at)}"
 
 
-def pace(context: Context) -> str:
+def pace(context: Context, limits: ContextSettings) -> str:
+    """Nothing until compaction is near, since a pace says little about a distant point."""
     if context.tokens is None:
         return "until the next reply" if context.percent is None else "as the client says"
-    if context.replies_left is None:
-        return "pace unknown"
-    if context.replies_left > 99:
-        return "over 99 replies to go"
-    if context.replies_left < 2:
+    left, likely = context.replies_left, context.tokens + context.uncounted
+    if left is None or left > _MOST_REPLIES:
+        return ""
+    if left < 2:
         return "compaction is near"
-    return f"about {context.replies_left} replies to go"
+    near = left <= _FEW_REPLIES or _style(likely, context, limits) in (WARN, BAD)
+    return f"about {left} replies to go" * near
 
 
 def gauge(context: Context, limits: ContextSettings, width: int) -> list[Content]:
     """Two lines: the bar with its figure, and the history with the pace."""
-    words = [styled(figure(context), STRONG), styled(pace(context), QUIET)]
+    assumed = " (assumed)" * bool(context.assumed and context.tokens and context.compacts_at)
+    size = styled(figure(context), STRONG) + styled(assumed, QUIET)
+    words = [size, styled(pace(context, limits), QUIET)]
     room = min(width - max(line.cell_length for line in words) - 2, _WIDEST_CHART)
     if room < _NARROWEST_CHART:
         return words

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.base.clock import epoch
 from cockpit.base.text import plural, thousands
-from cockpit.brief.select import trust
+from cockpit.brief.select import shows_trust, trust
 from cockpit.brief.task_record import TO_DOS, in_full
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Step
@@ -12,7 +12,9 @@ from cockpit.model.guards import Hold
 from cockpit.model.items import CLAIMED_NEXT, Evidence, Item, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
+from cockpit.store.writer import without_home
 from cockpit.tui.present import context as gauge
+from cockpit.tui.present import sessions
 from cockpit.tui.present.context import fill_page
 from cockpit.tui.present.panes import hold_page, key_line, prompt_page, words_page
 from cockpit.tui.present.rows import STEP_GLYPHS, Explanation, Subject
@@ -97,8 +99,14 @@ def _item(item: Item, state: ScreenState) -> list[Paragraph]:
     if item.evidence:
         lines += heading("Evidence")
         lines += [line for one in reversed(item.evidence) for line in _evidence(one, overview.now)]
-    score, reasons = trust(item, state.use.get(item.id))
-    lines += [*heading(f"Trust {score} of 100"), *map(paragraph, reasons)]
+    if said := [one for one in overview.messages if one["about"] == item.id]:
+        lines += heading("You told the agent")
+        for one in said:
+            fate = moment(one["delivered"], overview.now) if one["delivered"] else "pending"
+            lines += field(fate, one["title"])
+    if shows_trust(item):
+        score, reasons = trust(item, state.use.get(item.id))
+        lines += [*heading(f"Trust {score} of 100"), *map(paragraph, reasons)]
     left_out = next((one.why for one in overview.brief.left_out if one.id == item.id), None)
     told = (
         "included" if item.id in overview.brief.included else left_out and f"left out ({left_out})"
@@ -158,10 +166,19 @@ def _evidence(evidence: Evidence, now: float) -> list[Paragraph]:
 def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph]:
     context, now = session.context, state.overview.now
     lines = [
-        paragraph(session.title or "Untitled session", STRONG),
+        paragraph(session.task or session.title or "Untitled session", STRONG),
         paragraph(" · ".join(filter(None, (session.agent, session.model, session.id[:8]))), QUIET),
         BLANK,
     ]
+    need = (sessions.need_words(session), sessions.waited(session, now))
+    lines += field("state", " for ".join(filter(None, need)), sessions.sign(session)[1])
+    if sessions.is_elsewhere(session, state):
+        lines += field("folder", without_home(session.folder))
+    counts = ((session.failures, "failure"), (session.gaps, "gap"))
+    lines += field("open", ", ".join(plural(count, noun) for count, noun in counts if count))
+    for limit in sessions.current_limits(session, now):
+        lines += field("usage", *sessions.limit_words(limit, now))
+    lines += [*field("cost", sessions.cost_words(session)), BLANK]
     if context.history:
         chart = gauge.history(context, state.limits(session), width, _CHART_HEIGHT)
         lines += [*map(Paragraph, chart), BLANK]
@@ -170,7 +187,7 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         *field("context", gauge.figure(context)),
         *field("unmeasured", unmeasured if context.uncounted else None),
         *field("window", thousands(context.window) if context.window else "unknown"),
-        *field("pace", gauge.pace(context)),
+        *field("pace", gauge.pace(context, state.limits(session))),
         *field("compacted", _TIMES.get(context.compactions, f"{context.compactions} times")),
         *fill_page(context, width),
         BLANK,
@@ -180,6 +197,6 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         *field("edited", _files(session.files_edited)),
     ]
     if context.assumed and context.compacts_at:
-        caveat = "The log does not give the limits. Set `window` or `compacts_at` under [context]."
+        caveat = "The log does not give the window. Set `window` or `compacts_at` under [context]."
         lines += [BLANK, paragraph(caveat, QUIET)]
     return lines + _steps(session.steps)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from cockpit.base.clock import age
-from cockpit.base.text import one_line
+from cockpit.base.text import one_line, plural
+from cockpit.model.sessions import Session, need_rank
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
-from cockpit.tui.present.state import ScreenState, sessions_to_show
+from cockpit.tui.present import sessions
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, spread, styled
 
 _GAP = Content("  ")
@@ -59,22 +61,63 @@ def header(
 def _verdicts(state: ScreenState) -> list[Content]:
     """Whether to step in, in ever fewer words. What waits for a person is in reverse video."""
     overview = state.overview
-    kinds = [item.kind for item in overview.items if item.live]
+    failing = sum(item.failing for item in overview.items)
+    gaps = sum(item.live and item.kind == "gap" for item in overview.items)
     counts = (
-        ("✗", sum(item.failing for item in overview.items), "failing", f"bold {BAD}"),
-        ("?", kinds.count("gap"), "unverified", WARN),
+        ("✗", failing, f"{failing:,} failing", f"bold {BAD}"),
+        ("?", gaps, plural(gaps, "gap"), WARN),
     )
-    full = [styled(f"{sign} {n:,} {word}", style) for sign, n, word, style in counts if n]
+    full = [styled(f"{sign} {words}", style) for sign, n, words, style in counts if n]
     short = [styled(f"{sign} {n:,}", style) for sign, n, _, style in counts if n]
-    if state.holds or any(prompt.urgent for prompt in overview.prompts):
+    away = [one for one in sessions.other_sessions(state) if sessions.is_elsewhere(one, state)]
+    if _blocked(state) or state.holds or any(prompt.urgent for prompt in overview.prompts):
         lead = styled(" ! Step in ", f"bold reverse {BAD}")
-    elif overview.prompts or overview.problems:
+    elif overview.prompts or overview.problems or _others_in_need(state):
         lead = styled(" › Take a look ", f"bold reverse {WARN}")
+    elif not failing and any(one.failures for one in away):
+        lead = styled("✗ Failing elsewhere", f"bold {BAD}")
     elif full:
         lead, full, short = full[0], full[1:], short[1:]
+    elif any(one.gaps for one in away):
+        lead = styled("? Gaps elsewhere", WARN)
     else:
-        return [styled("✓ All clear" if state.informed else "", GOOD)]
+        known = state.informed or (away and not overview.catching_up)
+        return [styled("✓ All clear" if known else "", GOOD)]
     return [_GAP.join((lead, *full)), _GAP.join((lead, *short)), lead]
+
+
+def _blocked(state: ScreenState) -> list[Session]:
+    return [one for one in sessions.sessions_in_view(state) if one.needs]
+
+
+def _others_in_need(state: ScreenState) -> list[Session]:
+    return list(filter(sessions.wants_a_look, sessions.other_sessions(state)))
+
+
+def window_title(state: ScreenState) -> str:
+    """The verdict first, since a tab shows only the start."""
+    blocked = sorted(_blocked(state), key=lambda one: one.since or 0)
+    verdict = _verdicts(state)[-1].plain.strip()
+    if blocked:
+        verdict = f"! {sessions.place(blocked[0])} {sessions.state_words(blocked[0])}"
+    return " · ".join(filter(None, (verdict, state.overview.project, "cockpit")))
+
+
+def calls_for_attention(state: ScreenState) -> dict[str, str]:
+    """What deserves a notification, by a key that lasts as long as its cause."""
+    overview, calls = state.overview, {}
+    for one in sessions.sessions_in_view(state):
+        unbacked = need_rank(one) == 1 and one.concern == "unbacked"
+        # In this worktree, a loop or a full context is an urgent alert.
+        if one.needs or unbacked or (need_rank(one) == 2 and sessions.is_elsewhere(one, state)):
+            words = sessions.need_words(one)
+            calls[f"{one.id} {words}"] = f"{sessions.place(one)}, {one.agent}: {words}"
+    for hold in state.holds:
+        if hold.restatement:
+            calls[f"{hold.session} {hold.why}"] = f"{overview.project}: edits are paused"
+    # An alert's message may quote a prompt or a log, and the desktop keeps its notifications.
+    urgent = (one for one in overview.prompts if one.urgent)
+    return calls | {one.key: f"{overview.project}: {one.reason} alert" for one in urgent}
 
 
 def _longest(wordings: Sequence[Content], room: int) -> Content:
@@ -86,22 +129,32 @@ def _agent(state: ScreenState) -> Content:
     if overview.catching_up:
         share = "…" if overview.progress is None else f" {overview.progress:.0%}"
         return styled(f"{'stopped reading at' if state.stopped else 'reading logs'}{share}", WARN)
-    sessions = sessions_to_show(overview)
-    if not sessions:
+    lead, others = sessions.leading_session(state), sessions.other_sessions(state)
+    if others:
+        return _all_sessions([lead, *others] if lead and not lead.ended else others)
+    if not lead:
         return styled("no session yet", QUIET)
-    working = [session for session in sessions if session.working]
-    if working:
-        who = working[0].agent if len(working) == 1 else f"{len(working)} sessions"
-        return styled(f"{who}, ") + styled("working", f"bold {GOOD}")
-    silence = overview.now - (sessions[0].last_active or overview.now)
-    if silence < RUNNING_WITHIN:
-        return styled(f"{sessions[0].agent}, ") + styled("waiting", f"bold {WARN}")
-    return styled(f"{sessions[0].agent}, {age(silence)}", QUIET)
+    silence = overview.now - (lead.last_active or overview.now)
+    if silence >= RUNNING_WITHIN and not lead.needs and lead.state != "working":
+        return styled(f"{lead.agent}, {age(silence)}", QUIET)
+    styles = {"working": f"bold {GOOD}", "finished": f"bold {WARN}"}
+    style = f"bold {BAD}" if lead.needs else styles.get(lead.state, QUIET)
+    return styled(f"{lead.agent}, ") + styled(sessions.state_words(lead), style)
+
+
+def _all_sessions(live: Sequence[Session]) -> Content:
+    count = styled(plural(len(live), "session"))
+    if blocked := sum(bool(one.needs) for one in live):
+        return count + ", " + styled(f"{blocked} need{'s' * (blocked == 1)} you", f"bold {BAD}")
+    if working := sum(one.state == "working" for one in live):
+        return count + ", " + styled(f"{working} working", f"bold {GOOD}")
+    return count
 
 
 def _briefs(overview: Overview, exact_tokens: int | None) -> list[Content]:
     brief, delivery = overview.brief, overview.delivery
-    figure = f"~{brief.tokens:,}" if exact_tokens is None else f"{exact_tokens:,}"
+    tokens = delivery.tokens if delivery else brief.tokens
+    figure = f"~{tokens:,}" if exact_tokens is None or delivery else f"{exact_tokens:,}"
     when = ""
     if delivery is None:
         state, style = ("not sent yet", QUIET) if overview.connected else ("not connected", WARN)
@@ -112,7 +165,9 @@ def _briefs(overview: Overview, exact_tokens: int | None) -> list[Content]:
         when = f" {moment(delivery.time, overview.now)}"
     return [
         styled("brief: ", QUIET)
-        + styled(figure + unit, f"bold {BAD}" if brief.over_budget else QUIET)
+        + styled(
+            figure + unit, f"bold {BAD}" if brief.over_budget and tokens == brief.tokens else QUIET
+        )
         + styled(", ", QUIET)
         + styled(state + time, style)
         for unit, time in ((" tokens", when), (" tokens", ""), ("", ""))

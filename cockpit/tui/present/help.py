@@ -9,8 +9,9 @@ from textual.content import Content
 from cockpit.model.checkpoints import Checkpoint
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item
-from cockpit.model.sessions import Prompt
-from cockpit.tui.keys import KEYS, REPLAY, Keymap, KeySpec
+from cockpit.model.sessions import Prompt, Session
+from cockpit.tui.keys import EVERY_DAY, KEYS, REPLAY, Keymap, KeySpec
+from cockpit.tui.present import sessions
 from cockpit.tui.present.panes import PaneSpec, remedy_action
 from cockpit.tui.present.rows import GLYPHS, Subject
 from cockpit.tui.present.state import ScreenState
@@ -32,25 +33,28 @@ _SIGNS = (
     *((glyph, style, kind.capitalize()) for kind, (glyph, style) in GLYPHS.items()),
     ("●", ACCENT, "The task, which leads the brief"),
     ("+", WARN, "Proposed, until you confirm it"),
-    ("✓", QUIET, "Closed"),
+    ("✓ ·", QUIET, "Closed"),
     ("→", QUIET, "Superseded"),
-    ("!", BAD, "An urgent prompt"),
-    ("›", WARN, "A prompt that can wait"),
+    ("!", BAD, "An urgent alert, or a blocked session"),
+    ("›", WARN, "An alert that can wait"),
     ("•", ACCENT, "New since you last looked"),
-    ("[c]", ACCENT, "The key that answers a prompt"),
+    ("[c]", ACCENT, "The key that answers an alert"),
     ("↑", WARN, "Not pushed"),
     ("┊", "", "A compaction"),
     ("~", "", "An estimate"),
 )
 
 
-def help_page(focused: PaneSpec, keymap: Keymap) -> list[Paragraph]:
+def help_page(focused: PaneSpec, keymap: Keymap, *, team: bool) -> list[Paragraph]:
     def section(title: str, keys: Iterable[KeySpec]) -> list[Paragraph]:
         lines = [_entry(_short_key_names(keymap, key), f"bold {ACCENT}", key.help) for key in keys]
         return [*heading(title), *lines]
 
-    page = section(f"In {focused.title}", map(KEYS.__getitem__, focused.actions))[1:]
-    for title, keys in keymap.groups.items():
+    groups = {name: keys for name, keys in keymap.groups.items() if team or name != "Team"}
+    page = section("Every day", groups.pop("Every day"))[1:]
+    if own := [KEYS[action] for action in focused.actions if action not in EVERY_DAY]:
+        page += section(f"In {focused.title}", own)
+    for title, keys in groups.items():
         page += section(title, keys)
         if title == "Move":
             page.append(_entry("1-5", f"bold {ACCENT}", "The pane with that number"))
@@ -92,10 +96,8 @@ def _entry(key: str, style: str, meaning: str) -> Paragraph:
 
 # The footer
 
-_EVERYWHERE = (
-    "open", "new", "rule", "checkpoint", "brief", "timeline", "rules", "review", "undo", "filter",
-    "search", "closed",
-)  # fmt: skip
+_EVERYWHERE = ("open", "rule", "checkpoint", "brief")
+_MOST_HINTS = 10
 
 
 class Hint(NamedTuple):
@@ -126,15 +128,26 @@ def hints(
 ) -> list[Hint]:
     """The most useful first, since a narrow footer drops from the end, all but the help."""
     replay = REPLAY * keymap.replaying
-    ahead = [*["back"] * nested, *replay[:1], *["stop"] * bool(state.overview.progress)]
+    ahead = [
+        *["back"] * (nested or state.visiting),
+        *replay[:1],
+        *["stop"] * bool(state.overview.progress),
+    ]
     if isinstance(subject, Prompt | Hold):
         ahead.append("accept" if isinstance(subject, Hold) else remedy_action(subject))
     if isinstance(subject, Prompt) and subject.reason == "proposal":
         ahead.append("done")
-    offered = [action for action in (*first, *_EVERYWHERE, *replay) if _applies(action, subject)]
+    others = sessions.other_sessions(state)
+    if any(one.terminal and sessions.wants_a_look(one) for one in sessions.sessions_in_view(state)):
+        ahead += ["jump"] * bool(others and not nested)
+    ahead += ["sessions"] * bool(others and not nested)
+    team = ("handoff", "review") * state.team
+    usual = () if "jump" in first else (*_EVERYWHERE, *team)
+    offered = [action for action in (*first, *usual, *replay) if _applies(action, subject)]
+    actions = [action for action in dict.fromkeys((*ahead, *offered)) if keymap.keys(action)]
     return [
         Hint(keymap.shown(action)[0], _label(action, subject, state, first), action)
-        for action in dict.fromkeys((*ahead, *offered, "help"))
+        for action in (*actions[: _MOST_HINTS + len(replay)], "palette", "help")
     ]
 
 
@@ -143,6 +156,10 @@ def _applies(action: str, subject: Subject | None) -> bool:
     match action:
         case "open":
             return subject is not None
+        case "say":
+            return item is not None and item.live
+        case "jump":
+            return isinstance(subject, Session) and subject.terminal is not None
         case "snooze":
             return isinstance(subject, Prompt)
         case "done":
@@ -166,6 +183,8 @@ def _applies(action: str, subject: Subject | None) -> bool:
 
 
 def _label(action: str, subject: Subject | None, state: ScreenState, first: Sequence[str]) -> str:
+    if action == "open" and isinstance(subject, Session):
+        return "its panes" if "jump" in first or sessions.is_elsewhere(subject, state) else "detail"
     if action == "scope":
         return "since" if "fetch" in first else "session"
     if action == "stop" and state.stopped:

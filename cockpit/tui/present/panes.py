@@ -6,15 +6,24 @@ from functools import partial
 from typing import NamedTuple
 
 from cockpit.base.text import one_line, plural
-from cockpit.brief.select import trust
-from cockpit.checkpoints.prompts import remedy
+from cockpit.brief.select import shows_trust, trust
+from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.hooks import Message
 from cockpit.model.items import LESSON, Item, Kind
 from cockpit.model.sessions import Prompt
 from cockpit.model.tasks import Words
-from cockpit.tui.present.rows import Explanation, Row, item_row, problem_row, session_row
-from cockpit.tui.present.state import ScreenState, sessions_to_show
+from cockpit.tui.present import sessions
+from cockpit.tui.present.rows import (
+    Explanation,
+    Row,
+    full_session_row,
+    gauge_row,
+    item_row,
+    problem_row,
+    session_row,
+)
+from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     ACCENT,
     BAD,
@@ -175,29 +184,56 @@ def _standing_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
     for item in _items(kind, state, closed):
         row, score = item_row(item, state), trust(item, state.use.get(item.id)).score
         replaced = "; ".join(titles.get(old, old) for old in item.supersedes)
-        flags = row.flags or ((f"trust {score}", QUIET),)
+        flags = row.flags or ((f"trust {score}", QUIET),) * shows_trust(item)
         rows.append(row._replace(flags=flags, note=f"supersedes: {replaced}" if replaced else ""))
     return rows
 
 
 def _context_rows(state: ScreenState, _: bool) -> list[Row]:
-    sessions = sessions_to_show(state.overview)
-    return [session_row(session, leading=session is sessions[0]) for session in sessions]
+    rows = []
+    if lead := sessions.leading_session(state):
+        rows.append(gauge_row(lead))
+        if usage := sessions.usage(lead, state.overview.now):
+            title = " · ".join(text for text, _ in usage)
+            rows.append(Row("usage", lead, title, style=usage[0][1], quiet=True, shape="prose"))
+    return rows + [session_row(one, state) for one in sessions.other_sessions(state)]
 
 
-def _checkpoint_rows(state: ScreenState, _: bool) -> list[Row]:
+def _blocked_rows(state: ScreenState) -> list[Row]:
+    """For the leading session, whose own row is a gauge, unless an alert says the same."""
+    lead = sessions.leading_session(state)
+    said = {(prompt.session, prompt.reason) for prompt in state.overview.prompts}
+    if not (lead and lead.needs) or (lead.id, lead.needs) in said:
+        return []
+    title = f"{lead.agent} {sessions.state_words(lead)}"
+    flags = _key_flag("jump", state) * bool(lead.terminal)
+    return [Row(f"needs:{lead.id}", lead, title, "!", f"bold {BAD}", flags, lead.since)]
+
+
+def _is_about(prompt: Prompt, rule: Item) -> bool:
+    if prompt.reason == "rule-dropped":
+        return rule.title.rstrip(".") in prompt.message
+    return prompt.reason == "proposal" and item_of(prompt) == rule.id
+
+
+def _alert_rows(state: ScreenState, _: bool) -> list[Row]:
     overview = state.overview
-    rows = [hold_row(hold, state) for hold in state.holds]
+    rows = _blocked_rows(state) + [hold_row(hold, state) for hold in state.holds]
     rows += [prompt_row(prompt, state) for prompt in overview.prompts]
     rows += map(problem_row, overview.problems)
     rules = [item for item in reversed(overview.items) if item.kind == "rule"]
-    rows += [item_row(rule, state) for rule in rules if rule.status == "proposed"]
+    rows += [
+        item_row(rule, state)
+        for rule in rules
+        if rule.status == "proposed" and not any(_is_about(one, rule) for one in overview.prompts)
+    ]
     # A rule added here has no other row on this board to show its way to the agent.
     sent = [rule for rule in rules if rule.status == "open" and rule.id in overview.updates]
     rows += [item_row(rule, state)._replace(quiet=True) for rule in sent[:_QUIET_ROWS]]
-    shown = {session.id for session in sessions_to_show(overview)}
-    messages = [one for one in reversed(overview.messages) if one["session"] in shown]
-    rows += [_message_row(message, state) for message in messages[:_QUIET_ROWS]]
+    live = {session.id for session in sessions.sessions_in_view(state) if not session.ended}
+    # A message about an item shows on that item's row.
+    messages = [one for one in overview.messages if one["session"] in live and not one["about"]]
+    rows += [_message_row(message, state) for message in messages[::-1][:_QUIET_ROWS]]
     rows += _unpushed_rows(state)
     if not (overview.connected or state.loading):
         advice = Explanation("Run `cockpit init` to connect the agent", _how_to_connect(state))
@@ -219,7 +255,18 @@ def _looked_in(state: ScreenState) -> str:
 def _no_work(state: ScreenState) -> str:
     if state.overview.sessions:
         return "The agent's task will appear here."
+    if others := sessions.other_sessions(state):
+        count = plural(len(others), "session")
+        return (
+            f"No session here, and {count} elsewhere. Press {state.key('sessions')} for the list."
+        )
     return f"No agent has worked here yet. Start one, and its task appears.\n{_looked_in(state)}"
+
+
+def _no_alerts(state: ScreenState) -> str:
+    if any(map(sessions.wants_a_look, sessions.other_sessions(state))):
+        return f"None here. Press {state.key('sessions')} for the other sessions."
+    return "Nothing waits for you." if state.informed else "Moments to step in will appear here."
 
 
 def _none(found: str, purpose: str) -> Callable[[ScreenState], str]:
@@ -237,32 +284,34 @@ def _standing(title: str, kind: Kind, empty: str) -> PaneSpec:
     return PaneSpec(title, partial(_standing_rows, kind), lambda _: empty, kind, actions)
 
 
-WORK = _findings("Work", "work", _no_work, "new", "rule", "edit", "done", "pick")
+WORK = _findings("Work", "work", _no_work, "say", "done", "new", "edit")
 FAILURES = _findings(
     "Failures",
     "failure",
     _none("No known failure.", "Failing checks stay here until they pass."),
-    *("verify", "rule", "done", "file", "edit", "confirm"),
+    *("say", "verify", "done", "file"),
 )
 GAPS = _findings(
-    "Unverified",
+    "Gaps",
     "gap",
     _none("No untested change or claim.", "Untested changes and claims appear here."),
-    *("verify", "diff", "done", "rule", "file", "edit"),
+    *("say", "verify", "diff", "done"),
 )
 CONTEXT = PaneSpec(
     "Context",
     _context_rows,
     lambda _: "A running session's size appears here.",
-    actions=("open", "checkpoint", "ask", "timeline", "rule"),
+    actions=("open", "checkpoint", "timeline"),
     counted=False,
 )
-CHECKPOINT = PaneSpec(
-    "Checkpoint",
-    _checkpoint_rows,
-    _none("Nothing waits for you.", "Moments to step in will appear here."),
-    "rule",
-    ("checkpoint", "done", "snooze", "confirm", "handoff", "accept", "rule", "ask"),
+ALERTS = PaneSpec(
+    "Alerts", _alert_rows, _no_alerts, "rule", ("checkpoint", "done", "snooze", "confirm")
+)
+SESSIONS = PaneSpec(
+    "Sessions",
+    lambda state, _: [full_session_row(one, state) for one in state.overview.everywhere],
+    lambda _: "No session is running, here or in another repo where cockpit is in use.",
+    actions=("open", "jump"),
 )
 RULES = _standing("Rules", "rule", "A rule is in every brief until you close it.")
 DECISIONS = _standing("Decisions", "decision", "What was chosen, why, and what was rejected.")

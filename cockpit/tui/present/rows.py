@@ -14,7 +14,8 @@ from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
 from cockpit.model.views import Moment, Stretch
-from cockpit.tui.present.context import figure, gauge
+from cockpit.tui.present import sessions
+from cockpit.tui.present.context import gauge
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     ACCENT,
@@ -25,6 +26,7 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     joined,
+    moment,
     spread,
     styled,
     wrapped,
@@ -67,8 +69,8 @@ class Row(NamedTuple):
     """A second line."""
     quiet: bool = False
     """Neither counted nor announced."""
-    shape: Literal["line", "gauge", "prose"] = "line"
-    """A gauge shows a session's context. Prose wraps, and is never cut."""
+    shape: Literal["line", "gauge", "session", "prose"] = "line"
+    """A gauge shows a session's context, and `session` all of its figures. Prose is never cut."""
     extras: tuple[tuple[str, str], ...] = ()
     """Lines with their styles, for a pane with room to spare. The filter reads them too."""
     terms: str = ""
@@ -85,6 +87,9 @@ def item_row(item: Item, state: ScreenState) -> Row:
     title, note = item.title, ""
     if not item.live:
         glyph, style = ("✓" if item.status == "closed" else "→"), QUIET
+        # Its title says what was wrong, which a tick would seem to confirm.
+        if item.status == "closed" and item.kind in ("failure", "gap"):
+            glyph, title = "·", f"Closed: {title}"
     elif item.status == "proposed":
         glyph, style = "+", WARN
     elif item.picked:
@@ -130,7 +135,12 @@ def _flags(item: Item, state: ScreenState) -> tuple[tuple[str, str], ...]:
         flags.append(("private", QUIET))
     if update := state.overview.updates.get(item.id):
         flags.append((update, GOOD if update == "delivered" else WARN))
-    return tuple(flags)
+    if said := [one for one in state.overview.messages if one["about"] == item.id]:
+        when = said[-1]["delivered"]
+        flags.append(
+            (f"delivered {moment(when, state.overview.now)}", GOOD) if when else ("pending", WARN)
+        )
+    return tuple(dict.fromkeys(flags))
 
 
 def problem_row(problem: Problem) -> Row:
@@ -142,14 +152,35 @@ def session_name(session: Session) -> str:
     return f"{session.agent}: {session.title or session.id[:8]}"
 
 
-def session_row(session: Session, *, leading: bool) -> Row:
-    row = Row(f"{session.agent} {session.id}", session, session_name(session), quiet=True)
-    if leading:
-        return row._replace(shape="gauge")
-    state = "working" if session.working else "waiting"
-    return row._replace(
-        glyph="●" if session.working else "○", note=f"{state} · {figure(session.context)}"
+def gauge_row(session: Session) -> Row:
+    return Row(_session_key(session), session, session_name(session), quiet=True, shape="gauge")
+
+
+def session_row(session: Session, state: ScreenState) -> Row:
+    """One line: where it works, and what it needs."""
+    glyph, style = sessions.sign(session)
+    now = state.overview.now
+    need = " ".join(filter(None, (sessions.need_words(session), sessions.waited(session, now))))
+    where = sessions.place(session) if sessions.is_elsewhere(session, state) else session.agent
+    return Row(
+        _session_key(session),
+        session,
+        f"{where}: {session.task or session.title or session.id[:8]}",
+        glyph,
+        style,
+        ((need, style),),
+        terms=f"{session.agent} {need}",
     )
+
+
+def full_session_row(session: Session, state: ScreenState) -> Row:
+    task = session.task or session.title or "No task yet"
+    row = session_row(session, state)
+    return row._replace(title=sessions.place(session), note=task, shape="session")
+
+
+def _session_key(session: Session) -> str:
+    return f"{session.agent} {session.id}"
 
 
 # A row as lines: cut to fit a full pane, and unfolded in one with room to spare.
@@ -157,6 +188,7 @@ def session_row(session: Session, *, leading: bool) -> Row:
 _AGES_FROM_WIDTH = 50
 _MOST_TITLE_LINES, _MOST_NOTE_LINES, _MOST_EXTRAS = 3, 2, 8
 _NARROWEST_WRAP = 12
+_SESSION_IN_TWO_LINES_FROM = 80
 
 
 class Fold(IntEnum):
@@ -181,6 +213,8 @@ def folds(rows: Sequence[Row], width: int, spare: int) -> list[Fold]:
 def row_height(row: Row, width: int, fold: Fold = Fold.CUT) -> int:
     if row.shape == "prose":
         return len(_prose(row, width))
+    if row.shape == "session":
+        return 2 if width >= _SESSION_IN_TWO_LINES_FROM else 3
     if row.shape == "gauge" or not fold:
         return 2 if row.note or row.shape == "gauge" else 1
     return len(_title(row, width, fold)) + len(_below(row, width, fold))
@@ -189,6 +223,8 @@ def row_height(row: Row, width: int, fold: Fold = Fold.CUT) -> int:
 def row_lines(row: Row, state: ScreenState, width: int, fold: Fold = Fold.CUT) -> list[Content]:
     if row.shape == "gauge" and isinstance(row.subject, Session):
         return gauge(row.subject.context, state.limits(row.subject), width)
+    if row.shape == "session" and isinstance(row.subject, Session):
+        return _session_lines(row, row.subject, width)
     if row.shape == "prose":
         return _prose(row, width)
     (title, *rest), aside = _title(row, width, fold), _flag_text(row)
@@ -199,6 +235,15 @@ def row_lines(row: Row, state: ScreenState, width: int, fold: Fold = Fold.CUT) -
         if width >= max(_AGES_FROM_WIDTH, title.cell_length + longer.cell_length + 2):
             aside = longer
     return [spread(title, aside, width), *rest, *_below(row, width, fold)]
+
+
+def _session_lines(row: Row, session: Session, width: int) -> list[Content]:
+    first = spread(_title(row, width, Fold.CUT)[0], _flag_text(row), width)
+    task = styled(f"  {one_line(row.note, 300)}")
+    facts = sessions.in_a_line([(session.agent, QUIET), *sessions.figures(session)])
+    if width >= _SESSION_IN_TWO_LINES_FROM:
+        return [first, spread(task, facts, width)]
+    return [first, task, "  " + facts]
 
 
 def shown_extras(row: Row, fold: Fold) -> list[tuple[str, str]]:

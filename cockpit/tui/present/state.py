@@ -8,7 +8,6 @@ from cockpit.model.briefs import Brief, Use
 from cockpit.model.guards import Hold
 from cockpit.model.sessions import Session
 from cockpit.model.views import Overview
-from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.keys import Keymap
 
 NO_BRIEF = Brief("", 0, 0)
@@ -23,6 +22,10 @@ class ScreenState(NamedTuple):
     unpushed: Mapping[str, str] = {}
     stopped: bool = False
     """Whether the person has stopped the reading of old logs."""
+    team: bool = False
+    """Whether anyone else works in the repo."""
+    visiting: bool = False
+    """Whether this is another worktree than the one that the panes were opened in."""
 
     @property
     def loading(self) -> bool:
@@ -47,10 +50,3 @@ class ReviewOptions(NamedTuple):
     folders: tuple[str, ...] = ()
     since: str = "today"
     fetch: bool = False
-
-
-def sessions_to_show(overview: Overview) -> list[Session]:
-    """The newest, then the others that are live."""
-    since = overview.now - RUNNING_WITHIN
-    others = [one for one in overview.sessions[1:] if one.working or (one.last_active or 0) > since]
-    return [*overview.sessions[:1], *others]

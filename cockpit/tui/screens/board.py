@@ -21,6 +21,7 @@ from cockpit.tui.present.help import hints
 from cockpit.tui.present.layout import Zoom, arrange
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Subject
+from cockpit.tui.present.sessions import is_elsewhere
 from cockpit.tui.present.text import Paragraph
 from cockpit.tui.widgets import Banner, KeyBar, Page, Pane
 
@@ -70,6 +71,8 @@ class Board(Screen[None]):
     def session_in_view(self) -> str | None:
         """That of the selected session, prompt or hold."""
         match self.subject:
+            case Session() if is_elsewhere(self.subject, self.ui.state):
+                return None
             case Session(id=session) | Prompt(session=session) | Hold(session=session):
                 return session
         return None
@@ -216,9 +219,22 @@ class Board(Screen[None]):
             self.redraw()
 
     def action_open(self) -> None:
-        if not self._leave_entry():
+        if self._leave_entry():
+            return
+        if isinstance(self.subject, Session) and self.leads_away(self.subject):
+            self.ui.spawn(self._show_panes_of(self.subject.folder))
+        else:
             self.reading = not self.reading and self.subject is not None
             self.redraw()
+
+    def leads_away(self, session: Session) -> bool:
+        return is_elsewhere(session, self.ui.state)
+
+    async def _show_panes_of(self, folder: str | None) -> None:
+        if folder != self.ui.state.root:
+            await self.ui.backend.visit(folder)
+        if self.is_active and not self.is_main:
+            self.dismiss()
 
     def action_back(self) -> None:
         self._leave_entry()
@@ -232,6 +248,8 @@ class Board(Screen[None]):
         elif not self.is_main:
             self.dismiss()
             return
+        elif self.ui.state.visiting:
+            self.ui.spawn(self._show_panes_of(None))
         self.redraw()
 
     def action_zoom(self) -> None:

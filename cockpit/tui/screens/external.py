@@ -40,6 +40,7 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import PageDialog, Picker, Question
+from cockpit.tui.screens.say import DiffDialog
 from cockpit.workspace.workspace import Workspace
 
 # What the panes hand to other programs: the user's editor, and git.
@@ -120,7 +121,7 @@ async def show_diff(ui: Controller, item: Item) -> None:
     if not item.files:
         raise CockpitError(f"{item.id} names no file, so it has no diff.")
     title, page = await asyncio.to_thread(_diff, ui.state.root, item)
-    await ui.app.push_screen(PageDialog(title, page, wide=True))
+    await ui.app.push_screen(DiffDialog(ui, item, title, page))
 
 
 def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
@@ -191,7 +192,7 @@ async def verify(board: Board, item_id: str | None) -> None:
         lambda ws: checks.pending_checks(ws.store, ws.items_in_view, item_id)
     )
     if not pending:
-        raise CockpitError("Nothing is unverified, so there is no check to run.")
+        raise CockpitError("No gap is open, so there is no check to run.")
     # If the person has moved on meanwhile, a `y` in what they are typing must not be a yes.
     if not board.can_open_dialog:
         return

@@ -1,4 +1,4 @@
-"""The boards that list items: the main one, the rules, the search and the brief."""
+"""The boards that list items: the main one, the sessions, the rules, the search and the brief."""
 
 import asyncio
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from textual.content import Content
 from cockpit.base.text import plural
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
+from cockpit.model.sessions import Session
 from cockpit.model.tasks import Words
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
@@ -15,18 +16,20 @@ from cockpit.tui.backend import Controller
 from cockpit.tui.present.details import rulings
 from cockpit.tui.present.header import header
 from cockpit.tui.present.panes import (
-    CHECKPOINT,
+    ALERTS,
     CONTEXT,
     DECISIONS,
     FAILURES,
     GAPS,
     NOTES,
     RULES,
+    SESSIONS,
     WORK,
     PaneSpec,
     words_row,
 )
 from cockpit.tui.present.rows import Row, Subject, item_row
+from cockpit.tui.present.sessions import other_sessions
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     ACCENT,
@@ -45,7 +48,23 @@ from cockpit.tui.screens.board import Board
 
 class MainBoard(Board):
     def __init__(self, ui: Controller) -> None:
-        super().__init__(ui, (WORK, FAILURES, GAPS, CONTEXT, CHECKPOINT))
+        super().__init__(ui, (WORK, FAILURES, GAPS, CONTEXT, ALERTS))
+
+    def show(self) -> None:
+        self.panes[3].title = "4 Context" + " and sessions" * bool(other_sessions(self.ui.state))
+        super().show()
+
+
+class SessionsBoard(Board):
+    LEFT_COLUMN_PANES = 1
+    OPENED_BY = "sessions"
+
+    def __init__(self, ui: Controller) -> None:
+        super().__init__(ui, [SESSIONS])
+        self.pane.title = SESSIONS.title
+
+    def leads_away(self, session: Session) -> bool:
+        return True
 
 
 class RulesBoard(Board):
@@ -55,7 +74,7 @@ class RulesBoard(Board):
         said = PaneSpec(
             "You said",
             lambda *_: list(map(words_row, self._said)),
-            lambda _: "Your recent messages appear here, to keep as rules or decisions.",
+            lambda _: "Your recent prompts appear here, to keep as rules or decisions.",
             "decision",
             ("rule", "new", "open", "copy"),
             counted=False,

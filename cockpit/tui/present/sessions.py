@@ -1,0 +1,126 @@
+"""How a session's state, limits and cost read, and which sessions the screen speaks of."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from cockpit.base.clock import MINUTE, age
+from cockpit.base.text import one_line
+from cockpit.model.events import Limit
+from cockpit.model.sessions import Concern, Session, State, need_rank
+from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.tui.present.state import ScreenState
+from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, joined, moment, styled
+
+_STATES: dict[State, str] = {
+    "permission": "needs permission",
+    "answer": "asked a question",
+    "limit": "hit a limit",
+    "error": "hit an error",
+    "working": "working",
+    "finished": "finished",
+    "ended": "ended",
+    "unknown": "state unknown",
+}
+_CONCERNS: dict[Concern, str] = {
+    "unbacked": "claim not backed",
+    "looping": "looping",
+    "full": "nearly full",
+}
+_SIGNS = (("!", f"bold {BAD}"), ("›", WARN), ("›", WARN), ("✓", GOOD), ("●", ACCENT))
+"""By `need_rank`."""
+_NEARLY_USED, _USED = 80, 95
+
+
+def leading_session(state: ScreenState) -> Session | None:
+    """This worktree's. Of two that take turns to write, it stays the one that began later."""
+    since = state.overview.now - RUNNING_WITHIN
+    own = [one for one in state.overview.sessions if not is_elsewhere(one, state)]
+    running = [one for one in own if not one.ended and (one.last_active or 0) > since]
+    return max(running, key=lambda one: one.started or 0, default=own[0] if own else None)
+
+
+def other_sessions(state: ScreenState) -> list[Session]:
+    """The live ones beside the leading one, wherever they work, in order of need."""
+    lead = leading_session(state)
+    return [one for one in state.overview.everywhere if not lead or one.id != lead.id]
+
+
+def sessions_in_view(state: ScreenState) -> list[Session]:
+    return [*filter(None, [leading_session(state)]), *other_sessions(state)]
+
+
+def is_elsewhere(session: Session, state: ScreenState) -> bool:
+    return session.folder not in ("", state.root)
+
+
+def wants_a_look(session: Session) -> bool:
+    return need_rank(session) < 3
+
+
+def sign(session: Session) -> tuple[str, str]:
+    rank = need_rank(session)
+    return _SIGNS[rank] if rank < len(_SIGNS) else ("○", QUIET)
+
+
+def place(session: Session) -> str:
+    return one_line("/".join(filter(None, (session.repo, session.branch))) or session.agent, 60)
+
+
+def state_words(session: Session) -> str:
+    return _STATES[session.state]
+
+
+def need_words(session: Session) -> str:
+    """Its state, or else what is wrong with it."""
+    if session.needs or need_rank(session) > 2:
+        return state_words(session)
+    if session.concern:
+        return _CONCERNS[session.concern]
+    return "finished, failing" if session.failures else "finished, with gaps"
+
+
+def waited(session: Session, now: float) -> str:
+    """Nothing while it works, or in the first minute."""
+    if session.state == "working" or not session.since or now - session.since < MINUTE:
+        return ""
+    return age(now - session.since).removesuffix(" ago")
+
+
+def figures(session: Session) -> list[tuple[str, str]]:
+    """Its failures, gaps and context, with their styles."""
+    counts = (("✗", session.failures, BAD), ("?", session.gaps, WARN))
+    parts = [(f"{glyph} {count}", style) for glyph, count, style in counts if count]
+    context = session.context
+    top = context.compacts_at or context.window
+    percent = 100 * context.tokens // top if context.tokens and top else context.percent
+    if percent is not None:
+        parts.append((f"{min(percent, 100)}% full", BAD if session.concern == "full" else QUIET))
+    return parts
+
+
+def current_limits(session: Session, now: float) -> list[Limit]:
+    """The most used first. A share from before the reset says nothing of the present."""
+    standing = (one for one in session.limits if not one.resets_at or one.resets_at > now)
+    return sorted(standing, key=lambda one: -one.used_percent)
+
+
+def limit_words(limit: Limit, now: float) -> tuple[str, str]:
+    used = limit.used_percent
+    resets = f", resets {moment(limit.resets_at, now)}" if limit.resets_at else ""
+    style = BAD if used >= _USED else WARN if used >= _NEARLY_USED else QUIET
+    return f"{one_line(limit.name.replace('_', ' '), 30)} limit {used:.0f}%{resets}", style
+
+
+def cost_words(session: Session) -> str:
+    return "" if session.cost_usd is None else f"${session.cost_usd:,.2f}"
+
+
+def usage(session: Session, now: float) -> list[tuple[str, str]]:
+    """The nearest limit and the cost, as far as the client reports them."""
+    parts = [limit_words(one, now) for one in current_limits(session, now)[:1]]
+    return parts + [(cost, QUIET) for cost in [cost_words(session)] if cost]
+
+
+def in_a_line(parts: Sequence[tuple[str, str]]) -> Content:
+    return joined(styled(*part) for part in parts)

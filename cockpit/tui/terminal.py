@@ -1,0 +1,83 @@
+"""What the panes tell the terminal around them: a title, a notification, and tmux's jump."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.text import inert, one_line
+from cockpit.model.sessions import Terminal
+
+SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+_PATIENCE = 2
+# These terminals know OSC 777, and the others that can notify know OSC 9.
+_SIGNS_OF_777 = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
+_PASSTHROUGH = "allow-passthrough"
+
+
+def title_sequence(title: str) -> str:
+    return f"\x1b]2;{_safe(title)}\x07"
+
+
+def notification_sequence(text: str, environment: Mapping[str, str] = os.environ) -> str:
+    """The fixed first word matters: OSC 9 takes a leading number for a command."""
+    opening = "9;cockpit: "
+    if any(name in environment for name in _SIGNS_OF_777):
+        opening = "777;notify;cockpit;"
+    sequence = f"\x1b]{opening}{_safe(text).replace(';', ',')}\x07"
+    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if environment.get("TMUX") else sequence
+
+
+def _safe(text: str) -> str:
+    return one_line(inert(text), 200)
+
+
+def own_terminal() -> Terminal | None:
+    socket, pane = os.environ.get("TMUX", "").rsplit(",", 2)[0], os.environ.get("TMUX_PANE")
+    return Terminal(socket, pane) if socket and pane else None
+
+
+def has_focus(own: Terminal) -> bool:
+    """Tmux reports a change of focus only with `focus-events`, which is off by default."""
+    flags = "#{pane_active} #{window_active} #{session_attached}"
+    return "0" not in (_tmux(own, "display-message", "-p", "-t", own.pane, flags) or "").split()
+
+
+def allow_notifications(own: Terminal) -> str:
+    """For this pane alone, shown or not. Returns the pane's earlier setting, to put back."""
+    before = _tmux(own, "show-options", "-pqv", "-t", own.pane, _PASSTHROUGH) or ""
+    if _tmux(own, "set-option", "-p", "-t", own.pane, _PASSTHROUGH, "all") is None:
+        _tmux(own, "set-option", "-p", "-t", own.pane, _PASSTHROUGH, "on")  # tmux 3.3
+    return before
+
+
+def restore_notifications(own: Terminal, before: str) -> None:
+    change = (_PASSTHROUGH, before) if before else ("-u", _PASSTHROUGH)
+    _tmux(own, "set-option", "-p", "-t", own.pane, *change)
+
+
+def jump(target: Terminal) -> None:
+    own, pane = own_terminal(), target.pane
+    if _tmux(target, "select-window", "-t", pane, ";", "select-pane", "-t", pane) is None:
+        raise CockpitError(f"Tmux has no pane {pane} any more.")
+    if own is None or own.socket != target.socket:
+        raise CockpitError(
+            "Its pane is selected, in a tmux that these panes are not in.",
+            f"Go there with `tmux -S {target.socket} attach -t {pane}`.",
+        )
+    _tmux(target, "switch-client", "-t", pane)
+
+
+def _tmux(server: Terminal, *arguments: str) -> str | None:
+    try:
+        return subprocess.run(
+            ["tmux", "-S", server.socket, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_PATIENCE,
+            check=True,
+        ).stdout.strip()
+    except (OSError, subprocess.SubprocessError):
+        return None
