@@ -1,4 +1,4 @@
-"""The prompts of the Checkpoint pane: their words, their remedies, and which of them stand."""
+"""A `Prompt` is an alert on the screen: their words, their remedies, and which of them stand."""
 
 import time
 import zlib
@@ -238,7 +238,9 @@ class Attention:
         raised += [*self._present_signals(items, now), *self._limit_signals(sessions)]
         written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0
         active = [signal for signal in raised if not _answered(signal, everything, written)]
-        active.sort(key=lambda signal: (not signal.urgent, -signal.time))
+        # The day's end is dated by the last edit, and would rise to the top with each.
+        active.sort(key=lambda one: (not one.urgent, one.reason == "end-of-day", -one.time))
+        active = _one_for_each_event(active)
         task = task_in_hand(items) if active else None
         prompts = [
             *_proposal_prompts(self._store),
@@ -287,6 +289,17 @@ class Attention:
         late = time.localtime(now).tm_hour >= self._sync.settings.prompts.day_ends_at
         if late and last_edit and worked >= _WORK_BEFORE_END_OF_DAY:
             yield Signal(f"end-of-day:{local_date(now)}", "end-of-day", "", last_edit)
+
+
+def _one_for_each_event(signals: Sequence[Signal]) -> list[Signal]:
+    """The first of each sort in a session. What a compaction dropped also tells of it."""
+    dropped = {one.session for one in signals if one.reason == "rule-dropped"}
+    first: dict[tuple[str, str, str], Signal] = {}
+    for one in signals:
+        if one.reason != "compaction" or one.urgent or one.session not in dropped:
+            about = one.detail if one.reason in ("loop", "rule-dropped", "reopened") else ""
+            first.setdefault((one.session, one.reason, about), one)
+    return list(first.values())
 
 
 def _answered(signal: Signal, items: Collection[Item], last_checkpoint: float) -> bool:

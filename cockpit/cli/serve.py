@@ -85,7 +85,7 @@ COMMANDS = {
         takes_json=False,
     ),
     "statusline": Subcommand(
-        "Print context, failures, gaps and the top prompt in one line.",
+        "Print context, failures, gaps and the top alert in one line.",
         _statusline,
         details="An agent calls it with its payload on stdin. It reads no log, and always exits 0.",
         takes_json=False,

@@ -18,7 +18,7 @@ _SESSIONS_SHOWN = 3
 _PANES = (
     ("work", "Work"),
     ("failure", "Failures"),
-    ("gap", "Unverified"),
+    ("gap", "Gaps"),
     ("rule", "Rules"),
     ("decision", "Decisions"),
     ("note", "Notes"),
@@ -101,7 +101,7 @@ def _usage(session: Session) -> Iterator[str]:
 
 
 def prompt_rows(prompts: Sequence[Prompt]) -> Iterator[str]:
-    yield f"\nCheckpoint ({len(prompts)})"
+    yield f"\nAlerts ({len(prompts)})"
     for prompt in prompts:
         yield f"  {'!' if prompt.urgent else '·'} {prompt.message}"
         yield f"    {prompt.advice} ({remedy(prompt).command})"
@@ -111,8 +111,7 @@ def _context(context: Context) -> str:
     share = "unknown" if context.percent is None else f"{context.percent}% full"
     parts = [share if context.tokens is None else f"{thousands(context.tokens)} tokens"]
     if context.compacts_at:
-        assumed = " (assumed)" if context.assumed else ""
-        parts.append(f"compacts at {thousands(context.compacts_at)}{assumed}")
+        parts.append(f"compacts at {'~' * context.assumed}{thousands(context.compacts_at)}")
     if context.compactions:
         parts.append(plural(context.compactions, "compaction"))
     return ", ".join(parts)
@@ -169,7 +168,7 @@ def show_status(state: Overview, *, as_json: bool) -> None:
 
 
 def _status_lines(state: Overview) -> Iterator[str]:
-    brief = f"brief: about {state.brief.tokens} tokens"
+    brief = f"brief: about {(state.delivery or state.brief).tokens} tokens"
     if delivery := state.delivery:
         fate = {True: "delivered", None: "sent", False: "did not arrive"}[delivery.arrived]
         brief += f", {fate} {age(state.now - delivery.time)}"
@@ -179,6 +178,8 @@ def _status_lines(state: Overview) -> Iterator[str]:
     for index, session in enumerate(state.sessions):
         if index < _SESSIONS_SHOWN or session.worktree:
             yield session_row(session)
+    if any(one.context.assumed and one.context.compacts_at for one in state.sessions):
+        yield "  ~ is assumed: the log does not give the window."
     if not state.sessions:
         yield f"  No session yet. Looked in {', '.join(state.log_folders)}."
     yield from prompt_rows(state.prompts)
@@ -238,7 +239,7 @@ def _show_items(items: Sequence[Item], options: Namespace, if_none: str) -> None
 
 
 def _show(options: Namespace) -> None:
-    from cockpit.brief.select import trust
+    from cockpit.brief.select import shows_trust, trust
     from cockpit.brief.task_record import in_full
 
     workspace = open_workspace(options)
@@ -254,7 +255,8 @@ def _show(options: Namespace) -> None:
         show("\n".join(_item_details(item._replace(body="") if repeats else item)))
         for name, texts in record.items():
             show("\n  ".join((f"\n{name}:", *(text.replace("\n", "\n    ") for text in texts))))
-        show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
+        if shows_trust(item):
+            show(f"\ntrust {standing.score} of 100: {', '.join(standing.reasons)}")
 
 
 def _brief_options(parser: ArgumentParser) -> None:

@@ -49,12 +49,13 @@ class Standing(NamedTuple):
 def standing(workspace: Workspace) -> Standing:
     """As of the workspace's last catch-up, with what hooks and clients have said since."""
     now, logged = workspace.clock(), workspace.sync.sessions()
-    statuses = {agent: registry.client_statuses(agent) for agent in {one.agent for one in logged}}
+    agents = {one.agent for one in logged if workspace.sync.reads_logs}
+    statuses = {agent: registry.client_statuses(agent) for agent in agents}
     usage = workspace.sync.usage()
     sessions, live, processes, files = [], set(), [], []
     for session in logged:
         note = hook_notes.read_note(workspace.paths.local, session.agent, session.id)
-        status = statuses[session.agent].get(session.id)
+        status = statuses.get(session.agent, {}).get(session.id)
         progress = workspace.sync.observer.ledger.state["sessions"][session.id]["progress"]
         state, since, process = _state(session, progress, note, status, now)
         if process:
