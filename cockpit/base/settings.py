@@ -17,7 +17,7 @@ class ContextSettings(NamedTuple):
     compacts_at: int | None = None
     """The token count at which the agent compacts, likewise."""
     warn_at: int = 70
-    """Percent of the way to compaction at which the first context prompt comes."""
+    """Percent of the way to compaction at which the first context alert comes."""
     urgent_at: int = 90
     """Percent of the way to compaction at which the urgent one comes."""
 
@@ -26,7 +26,7 @@ class PromptSettings(NamedTuple):
     long_session_minutes: int = 120
     """Minutes of work, breaks left out, after which a session has run long."""
     day_ends_at: int = 17
-    """The local hour from which a day's work with no checkpoint raises a prompt. 24 is never."""
+    """The local hour from which a day's work with no checkpoint raises an alert. 24 is never."""
 
 
 class Thresholds(NamedTuple):
@@ -54,7 +54,7 @@ class ScreenSettings(NamedTuple):
     theme: str = "dark"
     """The name of a theme."""
     alerts: bool = True
-    """Ring once for an urgent prompt while the terminal is unfocused."""
+    """Ring and notify once when a session needs you and the panes are not focused."""
     keys: Mapping[str, str] = {}
     """Keys to use in place of the defaults, by action."""
 

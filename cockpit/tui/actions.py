@@ -267,15 +267,11 @@ def _on_diff(board: Board) -> None:
     board.ui.spawn(show_diff(board.ui, _selected_item(board)))
 
 
-def _on_say(board: Board) -> None:
+async def _on_say(board: Board) -> None:
     from cockpit.tui.screens.say import item_place, say
 
     item = _selected_item(board)
-
-    async def tell() -> None:
-        board.key_bar.flash(await say(board.ui, item, item_place(item)))
-
-    board.ui.spawn(tell())
+    await say(board.ui, item, item_place(item), board.key_bar)
 
 
 def _on_jump(board: Board) -> None:

@@ -24,7 +24,7 @@ GROUPS = {
         KeySpec("open", "enter", "detail", "Open the detail"),
         KeySpec("say", "m", "tell agent", "Tell the agent something about it"),
         KeySpec("verify", "v", "verify", "Run its check, or every gap's"),
-        KeySpec("diff", "d", "diff", "See an item's or checkpoint's diff"),
+        KeySpec("diff", "d", "diff", "See its diff"),
         KeySpec("done", "space", "done", "Close, reopen or dismiss"),
         KeySpec("rule", "r", "rule", "Add a rule, or make a prompt one"),
         KeySpec("checkpoint", "c", "checkpoint", "Write a checkpoint"),
@@ -32,6 +32,7 @@ GROUPS = {
         KeySpec("sessions", "0", "sessions", "Every session, in order of need"),
         KeySpec("jump", "!", "jump", "In tmux: go to who needs you most"),
         KeySpec("undo", "z", "undo", "Undo your last change"),
+        KeySpec("quit", "q", "quit", "Quit"),
     ),
     "Change": (
         KeySpec("new", "n", "new", "Add an item of any kind"),
@@ -82,7 +83,6 @@ GROUPS = {
         KeySpec("theme", "T", "theme", "Switch theme"),
         KeySpec("palette", ":,ctrl+p", "commands", "Find a command by name"),
         KeySpec("help", "?", "help", "Help"),
-        KeySpec("quit", "q", "quit", "Quit"),
     ),
     "Move": (
         KeySpec("down", "j,down", "down", "Next row"),

@@ -169,3 +169,14 @@ async def test_with_no_session_it_says_that_nobody_can_be_told(shop):
     async with panes(shop) as user:
         await user.press("m")
         assert "no agent can be told" in user.toasts
+
+
+async def test_with_two_sessions_and_no_owner_it_asks_which(shop, home, log, cli):
+    cli("init", "--agent", "claude-code", "--yes")
+    other = ClaudeLog(home, shop.root).prompt("Translate the checkout.").title("Translate")
+    note(shop, "gaps", "g-1", "Untested")
+    async with panes(shop) as user:
+        await user.press("3", "m", *"Transl", "enter")
+        await user.press(*"Hi", "enter")
+        await user.until(lambda: sent(shop))
+    assert [one["session"] for one in sent(shop)] == [other.session]

@@ -171,7 +171,7 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         BLANK,
     ]
     need = (sessions.need_words(session), sessions.waited(session, now))
-    lines += field("state", " for ".join(filter(None, need)), sessions.sign(session)[1])
+    lines += field("state", ", ".join(filter(None, need)), sessions.sign(session)[1])
     if sessions.is_elsewhere(session, state):
         lines += field("folder", without_home(session.folder))
     counts = ((session.failures, "failure"), (session.gaps, "gap"))

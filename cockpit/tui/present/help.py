@@ -35,7 +35,7 @@ _SIGNS = (
     ("+", WARN, "Proposed, until you confirm it"),
     ("✓ ·", QUIET, "Closed"),
     ("→", QUIET, "Superseded"),
-    ("!", BAD, "An urgent alert, or a blocked session"),
+    ("!", BAD, "Urgent, or blocked on you"),
     ("›", WARN, "An alert that can wait"),
     ("•", ACCENT, "New since you last looked"),
     ("[c]", ACCENT, "The key that answers an alert"),

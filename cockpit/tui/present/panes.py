@@ -253,7 +253,7 @@ def _looked_in(state: ScreenState) -> str:
 
 
 def _no_work(state: ScreenState) -> str:
-    if state.overview.sessions:
+    if sessions.leading_session(state):
         return "The agent's task will appear here."
     if others := sessions.other_sessions(state):
         count = plural(len(others), "session")

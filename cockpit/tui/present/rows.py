@@ -160,7 +160,7 @@ def session_row(session: Session, state: ScreenState) -> Row:
     """One line: where it works, and what it needs."""
     glyph, style = sessions.sign(session)
     now = state.overview.now
-    need = " ".join(filter(None, (sessions.need_words(session), sessions.waited(session, now))))
+    need = ", ".join(filter(None, (sessions.need_words(session), sessions.waited(session, now))))
     where = sessions.place(session) if sessions.is_elsewhere(session, state) else session.agent
     return Row(
         _session_key(session),
@@ -188,7 +188,7 @@ def _session_key(session: Session) -> str:
 _AGES_FROM_WIDTH = 50
 _MOST_TITLE_LINES, _MOST_NOTE_LINES, _MOST_EXTRAS = 3, 2, 8
 _NARROWEST_WRAP = 12
-_SESSION_IN_TWO_LINES_FROM = 80
+_SESSION_IN_TWO_LINES_FROM = 64
 
 
 class Fold(IntEnum):
@@ -240,7 +240,10 @@ def row_lines(row: Row, state: ScreenState, width: int, fold: Fold = Fold.CUT) -
 def _session_lines(row: Row, session: Session, width: int) -> list[Content]:
     first = spread(_title(row, width, Fold.CUT)[0], _flag_text(row), width)
     task = styled(f"  {one_line(row.note, 300)}")
-    facts = sessions.in_a_line([(session.agent, QUIET), *sessions.figures(session)])
+    # A concern takes the state's place in the first line.
+    doing = sessions.state_words(session)
+    who = session.agent if doing in row.flags[0][0] else f"{session.agent}, {doing}"
+    facts = joined(styled(*part) for part in ((who, QUIET), *sessions.figures(session)))
     if width >= _SESSION_IN_TWO_LINES_FROM:
         return [first, spread(task, facts, width)]
     return [first, task, "  " + facts]
@@ -263,7 +266,8 @@ def _title(row: Row, width: int, fold: Fold) -> list[Content]:
         styled(one_line(row.title, 300), emphasis), styled(f"{row.glyph} ", row.style)
     )
     room = width - (_flag_text(row).cell_length + 2 if row.flags else 0)
-    return _at_most(_MOST_TITLE_LINES if fold else 1, title, room)
+    wraps = fold and not isinstance(row.subject, Session)
+    return _at_most(_MOST_TITLE_LINES if wraps else 1, title, room)
 
 
 def _below(row: Row, width: int, fold: Fold) -> list[Content]:

@@ -1,16 +1,12 @@
 """How a session's state, limits and cost read, and which sessions the screen speaks of."""
 
-from collections.abc import Sequence
-
-from textual.content import Content
-
 from cockpit.base.clock import MINUTE, age
 from cockpit.base.text import one_line
 from cockpit.model.events import Limit
 from cockpit.model.sessions import Concern, Session, State, need_rank
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, joined, moment, styled
+from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, moment
 
 _STATES: dict[State, str] = {
     "permission": "needs permission",
@@ -120,7 +116,3 @@ def usage(session: Session, now: float) -> list[tuple[str, str]]:
     """The nearest limit and the cost, as far as the client reports them."""
     parts = [limit_words(one, now) for one in current_limits(session, now)[:1]]
     return parts + [(cost, QUIET) for cost in [cost_words(session)] if cost]
-
-
-def in_a_line(parts: Sequence[tuple[str, str]]) -> Content:
-    return joined(styled(*part) for part in parts)

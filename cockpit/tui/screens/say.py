@@ -21,7 +21,7 @@ from cockpit.tui.present.rows import Row, session_name
 from cockpit.tui.present.sessions import is_elsewhere, sessions_in_view
 from cockpit.tui.present.text import ACCENT, QUIET, Paragraph, paragraph, styled, wrapped
 from cockpit.tui.screens.dialogs import Dialog, PageDialog, Picker
-from cockpit.tui.widgets import Page
+from cockpit.tui.widgets import KeyBar, Page
 
 # With these, the longest message in four-byte characters still fits the outbox.
 _LONGEST_LINE, _PLACE_BYTES = 500, 1800
@@ -47,46 +47,48 @@ def item_place(item: Item) -> Place:
     return Place(f'the {item.kind} "{one_line(item.title, 200)}" [{item.id}]', lines)
 
 
-async def say(ui: Controller, item: Item, place: Place) -> str:
-    """Returns what happened, or nothing if the person thought better of it."""
-    session = await _listener(ui, item)
-    if session is None:
-        return ""
-    draft = f"message about {item.id}"
-    line = await SayDialog(ui, draft, session, place).outcome()
-    if not line:
-        return ""
-    text = f"About {place.text}\nThe user says: {line}"
-    if ui.state.overview.connected:
-        await ui.backend.ask(
-            lambda ws: ws.outbox.send(session.id, text, ws.clock(), title=line, about=item.id)
-        )
-        when = "at its next step" if session.working else "with your next prompt"
-        done = f"Goes {when}"
-    else:
-        ui.app.copy_to_clipboard(text)
-        done = "Copied, to paste: only `cockpit init` lets cockpit send it"
-    ui.drafts.pop(draft, None)
-    return done
+async def say(ui: Controller, item: Item, place: Place, key_bar: KeyBar) -> None:
+    """To the item's own session, or else the only one in this worktree, or else one to choose.
 
-
-async def _listener(ui: Controller, item: Item) -> Session | None:
-    """The item's own session, or else the only one in this worktree, or else one to choose."""
-    state = ui.state
-    here = {
-        one.id: one
-        for one in sessions_in_view(state)
-        if not (one.ended or is_elsewhere(one, state))
-    }
+    It returns once a dialog is open, so that no letter typed ahead acts as a key.
+    """
+    state, draft = ui.state, f"message about {item.id}"
+    live = (one for one in sessions_in_view(state) if not (one.ended or is_elsewhere(one, state)))
+    here = {one.id: one for one in live}
     if not here:
         raise CockpitError(
             "No session is running here, so no agent can be told.",
-            f"Press {state.key('edit')} to put it in the item, which the next one is given.",
+            f"Press {state.key('edit')} to put it in the item, for the next one.",
         )
+
+    async def send(session: Session, line: str) -> None:
+        key_bar.flash(await _send(ui, session, item, place, line))
+        ui.drafts.pop(draft, None)
+
+    async def write_to(name: str | None) -> None:
+        if session := here.get(name or ""):
+            await ui.app.push_screen(
+                SayDialog(ui, draft, session, place),
+                lambda line: ui.spawn(send(session, line)) if line else None,
+            )
+
     if item.session in here or len(here) == 1:
-        return here.get(item.session or "") or next(iter(here.values()))
-    rows = [Row(one.id, None, session_name(one)) for one in here.values()]
-    return here.get(await Picker("Tell which session?", rows, state).outcome() or "")
+        await write_to(item.session if item.session in here else next(iter(here)))
+    else:
+        rows = [Row(one.id, None, session_name(one)) for one in here.values()]
+        await ui.app.push_screen(Picker("Tell which session?", rows, state), write_to)
+
+
+async def _send(ui: Controller, session: Session, item: Item, place: Place, line: str) -> str:
+    """Returns what happened."""
+    text = f"About {place.text}\nThe user says: {line}"
+    if not ui.state.overview.connected:
+        ui.app.copy_to_clipboard(text)
+        return "Copied, to paste: only `cockpit init` lets cockpit send it"
+    await ui.backend.ask(
+        lambda ws: ws.outbox.send(session.id, text, ws.clock(), title=line, about=item.id)
+    )
+    return "Goes at the agent's next step" if session.working else "Goes with your next prompt"
 
 
 class SayDialog(Dialog[str]):
@@ -201,10 +203,6 @@ class DiffDialog(PageDialog):
             self._index = (self._marked() + step) % len(self._hunks)
             self.page.scroll_to_line(self._span(self._index).start - 1)
 
-    def action_say(self) -> None:
+    async def action_say(self) -> None:
         place = self._hunks[self._index].place if self._hunks else item_place(self._item)
-
-        async def tell() -> None:
-            self.key_bar.flash(await say(self._ui, self._item, place))
-
-        self._ui.spawn(tell())
+        await say(self._ui, self._item, place, self.key_bar)
