@@ -1,0 +1,366 @@
+"""Judges what a branch changes by the evidence on record: the receipt for a pull request.
+
+The evidence is the checkpoints that the branch adds, and then the one that this clone would write
+now. So a clone with no logs reaches the author's verdict by the same rules.
+"""
+
+import contextlib
+import os
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from cockpit.base.clock import epoch
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import UnreadableError, relative
+from cockpit.base.globs import covering
+from cockpit.base.settings import Settings
+from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
+from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
+from cockpit.checkpoints.privacy import scrub
+from cockpit.checkpoints.records import shared_folder, written_here
+from cockpit.checkpoints.repository import read_file, same_person, time_of
+from cockpit.evidence.claims import CLAIM
+from cockpit.evidence.weakening import WEAKENED
+from cockpit.evidence.weakening_rules import Weakening, describe, weakenings
+from cockpit.model import checkpoints as sections
+from cockpit.model.checkpoints import AcceptedWeakening, Checkpoint, Entry
+from cockpit.model.commands import Check, Outcome
+from cockpit.model.items import Item
+from cockpit.model.tree import is_code, is_settings
+from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff, names_at
+from cockpit.repo.changes import blob_texts, read_texts
+from cockpit.repo.checkout import Checkout
+from cockpit.shell.checks import placed_checks
+from cockpit.shell.coverage import covers
+from cockpit.store.editor import Editor
+from cockpit.store.markdown.reader import read_item
+from cockpit.store.paths import SHARED_FOLDER
+from cockpit.store.store import Store
+
+ReceiptVerdict = Literal["verified", "failing", "unverified", "no-evidence"]
+Coverage = Literal["verified", "unverified", "changed-since", "uncommitted", "no-check-needed"]
+"""`uncommitted` is a file whose present content is covered, while its committed content is not."""
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    state: Coverage
+
+
+class CheckRun(NamedTuple):
+    command: str
+    outcome: Outcome
+    time: float
+    source: str
+    """An agent's name, `user`, `ci`, or `unknown` in a checkpoint that does not say."""
+    by: str | None
+    """Whose clone recorded it."""
+    summary: str | None = None
+    superseded: bool = False
+    """Whether it did not pass, and a later run that covers it did."""
+
+
+class Failing(NamedTuple):
+    title: str
+    command: str
+    error: str | None
+
+
+class Weakened(NamedTuple):
+    path: str
+    what: str
+    line: str | None = None
+    accepted_by: str | None = None
+
+
+class TouchedRule(NamedTuple):
+    id: str
+    title: str
+    why: str
+
+
+class Receipt(NamedTuple):
+    diff: BranchDiff
+    files: list[ChangedFile]
+    checks: list[CheckRun]
+    """The latest result of each, newest first."""
+    failures: list[Failing]
+    weakened: list[Weakened]
+    claims: list[str]
+    rules: list[TouchedRule]
+    checkpoints: list[str]
+    """The ids of those that it rests on."""
+    unreadable: list[str]
+
+    @property
+    def untested(self) -> list[ChangedFile]:
+        return [one for one in self.files if one.state not in ("verified", "no-check-needed")]
+
+    @property
+    def unaccepted(self) -> list[Weakened]:
+        return [one for one in self.weakened if not one.accepted_by]
+
+    @property
+    def uncommitted(self) -> list[str]:
+        return [path for path, one in self.diff.files.items() if one.present != one.committed]
+
+    @property
+    def verdict(self) -> ReceiptVerdict:
+        if self.failures:
+            return "failing"
+        if not (self.untested or self.unaccepted):
+            return "verified"
+        return "unverified" if self.checks else "no-evidence"
+
+
+class Receipts:
+    """`as_it_stands` gives the checkpoint that this clone would write now."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        store: Store,
+        settings: Settings,
+        as_it_stands: Callable[[BranchDiff], Checkpoint],
+    ) -> None:
+        self._checkout = checkout
+        self._store = store
+        self._settings = settings
+        self._as_it_stands = as_it_stands
+
+    def make(self, base: str | None = None) -> Receipt:
+        diff = branch_diff(self._checkout, base)
+        written, unreadable = self._added_checkpoints(diff)
+        records = [*written, self._as_it_stands(diff)]
+        checks = self._checks(records)
+        standing = list(self._standing(records, checks))
+        return Receipt(
+            diff,
+            _files(diff, records),
+            checks,
+            _failures(standing),
+            self._weakened(diff, records, standing),
+            list(dict.fromkeys(one.text for one in standing if _is_keyed(one, CLAIM))),
+            self._rules(diff, records),
+            [one.id for one in written],
+            unreadable,
+        )
+
+    def accept(self, path: str, base: str | None, editor: Editor) -> None:
+        """Takes a person's word that the checks in a file were weakened on purpose."""
+        name = relative(os.path.abspath(path), self._checkout.root)
+        receipt = self.make(base)
+        weakened = next((one for one in receipt.weakened if one.path in (path, name)), None)
+        if weakened is None:
+            paths = ", ".join(one.path for one in receipt.unaccepted)
+            hint = f"It has: {paths}." if paths else "Nothing waits to be accepted."
+            raise CockpitError(f"The receipt has no weakened check in {path}.", hint)
+        seen = tuple(one.identity for one in self._in_diff(receipt.diff).get(weakened.path, ()))
+        by = self._checkout.author() or "someone"
+        remember_accepted(self._store, [AcceptedWeakening(weakened.path, weakened.what, by, seen)])
+        self._store.record("person", "accept a weakening", author=by, detail=weakened.path)
+        gaps = (item for item in self._store.items if is_weakening(item) and item.live)
+        if ids := [item.id for item in gaps if item.files == (weakened.path,)]:
+            editor.close(*ids)
+
+    def _added_checkpoints(self, diff: BranchDiff) -> tuple[list[Checkpoint], list[str]]:
+        """By file and not by branch name, which a rename loses and a CI clone never has."""
+        folder, earlier = shared_folder(self._store), names_at(self._checkout.root, diff.base, FOLDER)
+        read = {name: read_file(folder, name) for name in names_in(folder) if name not in earlier}
+        written = sorted((one for one in read.values() if one and one.tells_of_work), key=time_of)
+        return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
+
+    def _checks(self, records: Sequence[Checkpoint]) -> list[CheckRun]:
+        runs = sorted((run for one in records for run in _runs_in(one)), key=lambda run: run.time)
+        latest: dict[str, CheckRun] = {}
+        for run in runs:
+            known = latest.get(run.command)
+            # A run is on record more than once, and only its line under Checks has the output.
+            if not (known and known.summary and run.time - known.time < 1):
+                latest[run.command] = run
+        found = sorted(latest.values(), key=lambda run: -run.time)
+        return [
+            run._replace(superseded=self._passed_since(run.command, run.time, found))
+            if run.outcome != "passed"
+            else run
+            for run in found
+        ]
+
+    def _passed_since(self, command: str, time: float, checks: Sequence[CheckRun]) -> bool:
+        later = [run.command for run in checks if run.outcome == "passed" and run.time > time]
+        passed = [check for line in later for check in self._parsed(line)]
+        wanted = self._parsed(command) if later else []
+        covered = (any(covers(one, check) for one in passed) for check in wanted)
+        return command in later or (bool(wanted) and all(covered))
+
+    def _parsed(self, line: str) -> list[Check]:
+        root = self._checkout.root
+        return [check for _, check in placed_checks(line, root, root, self._settings.checks)]
+
+    def _standing(self, records: Sequence[Checkpoint], checks: list[CheckRun]) -> Iterator[Entry]:
+        """The failures and gaps of which nobody who knew of them has a newer word."""
+        own = written_here(self._store)
+        for place, record in enumerate(records, 1):
+            later = records[place:]
+            if record.id in own or any(_carries_on(one, record) for one in later[:-1]):
+                continue
+            for entry in (*record.under(sections.FAILURES), *record.under(sections.GAPS)):
+                check = entry.detail("check")
+                if any(_has_word_on(one, entry) for one in later):
+                    continue
+                if not (later and check and self._passed_since(check, time_of(record), checks)):
+                    yield entry
+
+    def _in_diff(self, diff: BranchDiff) -> dict[str, list[Weakening]]:
+        """In the commits, and in the working tree where that differs."""
+        root = self._checkout.root
+        files = {path: one for path, one in diff.files.items() if is_code(path) or is_settings(path)}
+        blobs = {blob for one in files.values() for blob in one[:2] if blob}
+        texts: dict[str, str | None] = {"": None, **blob_texts(root, blobs)}
+        committed = {
+            path: (texts[one.base], texts[one.committed])
+            for path, one in files.items()
+            if one.base in texts and one.committed in texts
+        }
+        dirty = [(path, one.base) for path, one in files.items() if one.present != one.committed]
+        present = {path: (old, new) for path, _, old, new in read_texts(root, dirty)}
+        found = [*weakenings(committed), *(weakenings(committed | present) if present else ())]
+        # Only a log can tell a stub in finished work from one that is meant.
+        distinct = {(one.path, one.identity): one for one in found if one.needs != "done"}
+        in_order = sorted(distinct.values(), key=lambda one: one.path)
+        return {path: list(some) for path, some in groupby(in_order, lambda one: one.path)}
+
+    def _weakened(
+        self, diff: BranchDiff, records: Sequence[Checkpoint], standing: Sequence[Entry]
+    ) -> list[Weakened]:
+        """Those that the diff shows, and those that only a log could."""
+        accepted = [one for record in records for one in record.accepted if one.path in diff.files]
+        rows = {one.path: Weakened(one.path, one.what, None, one.by) for one in accepted}
+        still_open = {
+            path: what_of(entry.text)
+            for entry in standing
+            if _is_keyed(entry, WEAKENED)
+            for path in _files_of(entry)
+            if path in diff.files
+        }
+        rows |= {path: Weakened(path, what) for path, what in still_open.items()}
+        for path, found in self._in_diff(diff).items():
+            by = {name: one.by for one in accepted if one.path == path for name in one.changes}
+            new = [one for one in found if one.identity not in by]
+            names = [] if new or path in still_open else [by[one.identity] for one in found]
+            line = scrub((new or found)[0].line, self._checkout.root)
+            rows[path] = Weakened(path, describe(found), line, ", ".join(dict.fromkeys(names)) or None)
+        return sorted(rows.values(), key=lambda one: (bool(one.accepted_by), one.path))
+
+    def _rules(self, diff: BranchDiff, records: Sequence[Checkpoint]) -> list[TouchedRule]:
+        raised = {name for record in records for name in record.rules_raised}
+        paths = [path for path in diff.files if not path.startswith(f"{SHARED_FOLDER}/")]
+        changed = {
+            path: blobs
+            for path, blobs in diff.files.items()
+            if posixpath.dirname(path) == RULES_FOLDER
+        }
+        rules = {rule.id: rule for rule in self._earlier_rules(changed)}
+        rules |= {item.id: item for item in self._store.items if item.kind == "rule"}
+        found = []
+        for rule in rules.values():
+            # A rule that git does not carry is this person's own, and may quote a prompt.
+            if rule.private or rule.local or not (rule.status == "open" or rule.path in changed):
+                continue
+            reasons = list(_reasons(rule, paths, changed.get(rule.path), rule.id in raised))
+            found += [TouchedRule(rule.id, rule.title, "; ".join(reasons))] * bool(reasons)
+        return sorted(found, key=lambda one: (one.why.startswith("applies"), one.title))
+
+    def _earlier_rules(self, changed: dict[str, Blobs]) -> Iterator[Item]:
+        """As the base has them, so that a branch cannot hide a rule by deleting it."""
+        texts = blob_texts(self._checkout.root, {one.base for one in changed.values() if one.base})
+        for path, blobs in changed.items():
+            with contextlib.suppress(UnreadableError):
+                text = texts.get(blobs.base, "").replace("\r\n", "\n")
+                if text and (rule := read_item(text, "rule", posixpath.basename(path)).item):
+                    yield rule._replace(path=path)
+
+
+def _files(diff: BranchDiff, records: Sequence[Checkpoint]) -> list[ChangedFile]:
+    covered: dict[str, set[str]] = {}
+    for record in records:
+        for one in record.covered:
+            covered.setdefault(one.path, set()).add(one.blob)
+    return [
+        ChangedFile(path, _coverage(path, blobs, covered.get(path, set())))
+        for path, blobs in diff.files.items()
+        if not path.startswith(f"{SHARED_FOLDER}/")
+    ]
+
+
+def _coverage(path: str, blobs: Blobs, covered: set[str]) -> Coverage:
+    if not is_code(path):
+        return "no-check-needed"
+    if blobs.present not in (blobs.base, *covered):
+        return "changed-since" if covered else "unverified"
+    return "verified" if blobs.committed in (blobs.base, *covered) else "uncommitted"
+
+
+def _runs_in(record: Checkpoint) -> Iterator[CheckRun]:
+    outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
+    for entry in record.under(sections.CHECKS):
+        if entry.basis == "observed":
+            outcome = outcomes.get((entry.detail("result") or "").partition(",")[0], "unknown")
+            time, source = epoch(entry.detail("at")), entry.detail("by") or "unknown"
+            yield CheckRun(
+                entry.text, outcome, time or time_of(record), source, record.author,
+                entry.detail("output"),
+            )  # fmt: skip
+    for command, time, source in {one[2:] for one in record.covered}:
+        yield CheckRun(command, "passed", time, source, record.author)
+
+
+def _failures(standing: Sequence[Entry]) -> list[Failing]:
+    """Of checks. A push that was refused, say, is no fault of the change."""
+    found = (
+        Failing(entry.text, check, entry.detail("error"))
+        for entry in standing
+        if entry.section == sections.FAILURES and (check := entry.detail("check"))
+    )
+    return list(dict.fromkeys(found))
+
+
+def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
+    """One written in a clone that has seen no check knows nothing of the earlier one's failures."""
+    return same_person(later.person, record.person) and bool(later.under(sections.CHECKS))
+
+
+def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
+    accepted = {one.path for one in later.accepted}
+    return (
+        _is_keyed(entry, WEAKENED) and accepted.issuperset(_files_of(entry))
+    ) or any(
+        (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
+        for one in later.entries
+    )
+
+
+def _is_keyed(entry: Entry, prefix: str) -> bool:
+    return (entry.detail("key") or "").startswith(prefix)
+
+
+def _files_of(entry: Entry) -> list[str]:
+    return [value for label, value in entry.details if label == "files"]
+
+
+def _reasons(rule: Item, paths: list[str], own_file: Blobs | None, raised: bool) -> Iterator[str]:
+    def reached(globs: Sequence[str]) -> str:
+        found = [path for path in paths if covering(globs, path)] if globs else []
+        return "".join(found[:1]) + f" and {len(found) - 1} more" * (len(found) > 1)
+
+    if denied := reached(rule.deny_files):
+        yield f"forbids changing {denied}"
+    if raised:
+        yield "a guard raised it"
+    if own_file:
+        verb = "added" if not own_file.base else "changed" if own_file.present else "deleted"
+        yield f"{verb} by this branch"
+    if not denied and (named := reached(rule.files)):
+        yield f"applies to {named}"
