@@ -133,6 +133,7 @@ class BriefDelivery:
             )
             sent = sync.deliveries.sessions[session]
             sent["items"].update(subjects)
+            sync.deliveries.rules_sent(session, prepared.rules)
             sent["updated"] = sorted(subjects.keys() & changed.keys())
             if occasion == "startup" and prepared.held:
                 sent["said"].append(_TASK_HELD_BACK)

@@ -13,6 +13,7 @@ from cockpit.base.redaction import redact
 from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.brief.repo_docs import pointers
 from cockpit.model.briefs import Brief, Recap, Situation
+from cockpit.model.checkpoints import RuleGiven
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.tasks import Task
 from cockpit.repo.changes import possibly_stale
@@ -20,7 +21,7 @@ from cockpit.repo.checkout import Checkout
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
-from cockpit.sync.deliveries import subjects
+from cockpit.sync.deliveries import rule_versions, subjects
 from cockpit.sync.service import Sync
 
 MAX_BRIEF_BYTES = 8 * 1024 * 1024
@@ -41,6 +42,7 @@ class PreparedBrief(NamedTuple):
     open_tasks: int = 0
     held: bool = False
     """Whether a live session holds a task, so that the brief depends on who reads it."""
+    rules: tuple[RuleGiven, ...] = ()
 
 
 class _CachedBrief(NamedTuple):
@@ -131,6 +133,7 @@ class Briefs:
                 item.id in situation.tasks and item.session in situation.live_sessions
                 for item in items
             ),
+            tuple(rule_versions(self._checkout.root, (one for one in items if one.id in included))),
         )
 
     def current(self, subfolder: str = "") -> PreparedBrief:

@@ -167,7 +167,10 @@ class Receipts:
 
     def _added_checkpoints(self, diff: BranchDiff) -> tuple[list[Checkpoint], list[str]]:
         """By file and not by branch name, which a rename loses and a CI clone never has."""
-        folder, earlier = shared_folder(self._store), names_at(self._checkout.root, diff.base, FOLDER)
+        folder, earlier = (
+            shared_folder(self._store),
+            names_at(self._checkout.root, diff.base, FOLDER),
+        )
         read = {name: read_file(folder, name) for name in names_in(folder) if name not in earlier}
         written = sorted((one for one in read.values() if one and one.tells_of_work), key=time_of)
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
@@ -216,7 +219,9 @@ class Receipts:
     def _in_diff(self, diff: BranchDiff) -> dict[str, list[Weakening]]:
         """In the commits, and in the working tree where that differs."""
         root = self._checkout.root
-        files = {path: one for path, one in diff.files.items() if is_code(path) or is_settings(path)}
+        files = {
+            path: one for path, one in diff.files.items() if is_code(path) or is_settings(path)
+        }
         blobs = {blob for one in files.values() for blob in one[:2] if blob}
         texts: dict[str, str | None] = {"": None, **blob_texts(root, blobs)}
         committed = {
@@ -251,7 +256,9 @@ class Receipts:
             new = [one for one in found if one.identity not in by]
             names = [] if new or path in still_open else [by[one.identity] for one in found]
             line = scrub((new or found)[0].line, self._checkout.root)
-            rows[path] = Weakened(path, describe(found), line, ", ".join(dict.fromkeys(names)) or None)
+            rows[path] = Weakened(
+                path, describe(found), line, ", ".join(dict.fromkeys(names)) or None
+            )
         return sorted(rows.values(), key=lambda one: (bool(one.accepted_by), one.path))
 
     def _rules(self, diff: BranchDiff, records: Sequence[Checkpoint]) -> list[TouchedRule]:
@@ -334,9 +341,7 @@ def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
 
 def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
     accepted = {one.path for one in later.accepted}
-    return (
-        _is_keyed(entry, WEAKENED) and accepted.issuperset(_files_of(entry))
-    ) or any(
+    return (_is_keyed(entry, WEAKENED) and accepted.issuperset(_files_of(entry))) or any(
         (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
         for one in later.entries
     )

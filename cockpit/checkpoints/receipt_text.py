@@ -174,4 +174,8 @@ def _check(run: CheckRun) -> Line:
     if run.superseded:
         outcome = f"{outcome[2:]}, then covered by a pass"
     said = f" · {one_line(run.summary.strip('=- '), 45)}" if run.summary else ""
-    return [f"{outcome}: ", _code(run.command, 70), f"{said * (not run.superseded)} · {who}, {when}"]
+    return [
+        f"{outcome}: ",
+        _code(run.command, 70),
+        f"{said * (not run.superseded)} · {who}, {when}",
+    ]

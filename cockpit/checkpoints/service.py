@@ -4,7 +4,7 @@ import contextlib
 import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
@@ -48,6 +48,9 @@ from cockpit.store.state import Key
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
+if TYPE_CHECKING:
+    from cockpit.checkpoints.receipt import Receipts
+
 
 class _LastAutomatic(NamedTuple):
     session: str
@@ -84,7 +87,13 @@ class Checkpoints:
         draft = self._draft(header, about, git_status)
         return with_audit(draft, self._checkout, self._store, self._sync)
 
-    def as_it_stands(self, diff: BranchDiff) -> Checkpoint:
+    @property
+    def receipts(self) -> "Receipts":
+        from cockpit.checkpoints.receipt import Receipts  # loads the tables of runners
+
+        return Receipts(self._checkout, self._store, self._sync.settings, self._as_it_stands)
+
+    def _as_it_stands(self, diff: BranchDiff) -> Checkpoint:
         """What a checkpoint would record now, with none of the user's words."""
         git_status = read_status(self._checkout)
         header = self._writer.new("checkpoint")._replace(source="agent")

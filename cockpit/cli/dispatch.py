@@ -27,6 +27,7 @@ MODULES = {
     "shell": "shell",
     "log": "history",
     **dict.fromkeys(("checkpoint", "handoff", "accept", "review"), "checkpoint"),
+    "receipt": "receipt",
     **dict.fromkeys(("inspect", "demo", "replay"), "logs"),
     "import": "items",
     **dict.fromkeys(("hook", "statusline", "mcp", "schema", "completions"), "serve"),

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
+from cockpit.checkpoints.receipt import Coverage, ReceiptVerdict
 from cockpit.model.commands import Outcome
 from cockpit.model.events import Need
 from cockpit.model.guards import Decision
@@ -144,6 +145,33 @@ class ReviewJson(_Shape):
     checkpoints: list[CheckpointJson]
 
 
+class ChangedFileJson(_Shape):
+    path: str
+    state: Coverage
+
+
+class CheckRunJson(_Shape):
+    command: str
+    outcome: Outcome
+    time: str
+    source: str
+
+
+class WeakenedJson(_Shape):
+    path: str
+    what: str
+    accepted_by: str | None
+
+
+class ReceiptJson(_Shape):
+    verdict: ReceiptVerdict
+    base: str
+    head: str
+    files: list[ChangedFileJson]
+    checks: list[CheckRunJson]
+    weakened: list[WeakenedJson]
+
+
 SHAPES: dict[str, Any] = {
     **dict.fromkeys(
         ("add", "show", "edit", "close", "reopen", "confirm", "decline", "pick"), ItemJson
@@ -155,6 +183,7 @@ SHAPES: dict[str, Any] = {
     "guard": AnswerJson,
     **dict.fromkeys(("checkpoint", "handoff", "accept"), CheckpointJson),
     "review": ReviewJson,
+    "receipt": ReceiptJson,
 }
 
 

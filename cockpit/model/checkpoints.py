@@ -35,6 +35,9 @@ SECTIONS = (
 ANSWERS = "In answer to"
 """The one section of an acceptance or a review. It leads a reader to the work itself."""
 
+SETTLED = "No longer open: "
+"""Starts the line, under Done, of a failure that has been closed."""
+
 STAND_IN = "checkpoint "
 """Starts the `origin` of a local item that `accept` took from a checkpoint's text."""
 

@@ -105,7 +105,7 @@ and this branch's newest file in `.cockpit/checkpoints/`, where they exist.
 SKILL = """\
 ---
 name: cockpit
-description: Use after choosing between approaches, on abandoning one, or when asked to hand off.
+description: Use after choosing between approaches, on abandoning one, or for a handoff or a PR.
 ---
 # Write down what the log cannot show
 
@@ -125,6 +125,10 @@ Run `cockpit search WORDS` first, and skip what is there or is plain from the co
 1. Set the next action: `cockpit list work`, then `cockpit edit ID --next "ACTION"`.
 2. Run `cockpit checkpoint --yes -m "Where this stands"`, or for a person
    `cockpit handoff --yes --to NAME -m "What they need to know"`.
+
+## Open a pull request
+
+Put the output of `cockpit receipt` in its description, unchanged. It says what was tested.
 
 Only a passing check closes an observed failure or gap. Without the `cockpit` command, write a
 markdown file with one heading in `.cockpit/decisions/` or `.cockpit/failures/`.

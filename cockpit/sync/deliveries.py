@@ -56,6 +56,25 @@ def subjects(item: Item) -> list[str]:
     return [*item.files[:10], *filter(None, (item.check, item.workaround))]
 
 
+def rule_versions(root: str, items: Iterable[Item]) -> list[RuleGiven]:
+    found = []
+    for item in items:
+        if item.kind == "rule" and item.status == "open" and not item.private:
+            with contextlib.suppress(UnreadableError):
+                saved = read_bytes(os.path.join(root, item.path), _LARGEST_RULE) or b""
+                found.append(
+                    RuleGiven(item.id, _blob_id(saved.replace(b"\r\n", b"\n")), item.title)
+                )
+    return found
+
+
+def _blob_id(content: bytes) -> str:
+    """As `git hash-object` gives it, which would cost a hook a process."""
+    from hashlib import sha1  # start-up cost
+
+    return sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
 class _State(NamedTuple):
     sessions: dict[str, Sent]
     use: dict[str, Use]
@@ -110,21 +129,13 @@ class Deliveries:
             del self.sessions[old]
 
     def items_sent(self, session: str, items: Iterable[Item]) -> None:
+        items = list(items)
+        self.sessions[session]["items"].update((item.id, subjects(item)) for item in items)
+        self.rules_sent(session, rule_versions(self._root, items))
+
+    def rules_sent(self, session: str, rules: Iterable[RuleGiven]) -> None:
         sent = self.sessions[session]
-        for item in items:
-            sent["items"][item.id] = subjects(item)
-            if item.kind == "rule" and item.status == "open" and not item.private:
-                with contextlib.suppress(UnreadableError):
-                    version = RuleGiven(item.id, self._blob_of(item), item.title)
-                    sent["rules"] = [*dict.fromkeys([*sent["rules"], version])][-_RULE_VERSIONS:]
-
-    def _blob_of(self, item: Item) -> str:
-        """As `git hash-object` gives it, which would cost a hook a process."""
-        from hashlib import sha1  # start-up cost
-
-        saved = read_bytes(os.path.join(self._root, item.path), _LARGEST_RULE) or b""
-        content = saved.replace(b"\r\n", b"\n")
-        return sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
+        sent["rules"] = [*dict.fromkeys([*sent["rules"], *rules])][-_RULE_VERSIONS:]
 
     def latest(self) -> Delivery | None:
         for session, sent in reversed(self.sessions.items()):
