@@ -392,7 +392,7 @@ def _done(inputs: DraftInputs, summary: str | None, listed_above: set[str]) -> I
         if item.kind == "work" and item.source != "observed":
             yield Entry(sections.DONE, f"Closed: {item.title}", basis_of(item))
         elif item.kind == "failure" and item.check:
-            yield Entry(sections.DONE, f"No longer open: {item.title}", basis_of(item))
+            yield Entry(sections.DONE, sections.SETTLED + item.title, basis_of(item))
     steps = session.steps if session else ()
     if done := [one_line(step.text, 100) for step in steps if step.status == "completed"]:
         recent = "; ".join(done[-_MOST_OTHERWISE:])
