@@ -45,7 +45,8 @@ def test_a_fresh_repo_gets_hooks_and_a_pointer_once(root):
     others = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
     assert hooks(root) == {
         "PreToolUse": [{"matcher": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", **group}],
-        **{name: [group] for name in others},
+        "Notification": [{"matcher": "elicitation_dialog", **group}],
+        **{name: [group] for name in (*others, "PermissionRequest", "StopFailure")},
     }
     assert SETUP.connected(str(root))
     assert install(root) == {}

@@ -12,7 +12,7 @@ def test_settings_keep_their_comments_and_timeouts_are_in_milliseconds(shop):
     install(shop, "gemini")
     settings = shop.read(SETTINGS)
     assert settings.startswith('{\r\n\t// The team\'s\r\n\t"ui": {}, // quiet\r\n\t"hooks": {\r\n')
-    assert settings.count('"timeout": 10000') == 5
+    assert settings.count('"timeout": 10000') == 6
 
 
 def test_its_own_pointer_says_how_to_read_an_ignored_file(shop):

@@ -18,6 +18,8 @@ class Reply(NamedTuple):
     arguments: dict | None = None
     tokens: int = 15_000
     """The size of the context, as the model reports it."""
+    status: int = 200
+    """Any other makes the request fail."""
 
 
 SUMMARY = Reply("Work on the shop is under way.", tokens=300)
@@ -92,7 +94,8 @@ class Rig:
                 self.side_requests.append(text_in(body))
                 return self.encode(SUMMARY, path, body)
             self.requests.append(text_in(body))
-            return self.encode(self.replies.pop(0) if self.replies else DONE, path, body)
+            reply = self.replies.pop(0) if self.replies else DONE
+            return self.encode(reply, path, body) if reply.status == 200 else reply.status
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -105,10 +108,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = self.server.rig.answer(self.path, body)
-        kind, content = "application/json", json.dumps(reply)
+        status = reply if isinstance(reply, int) else 200
+        refusal = {"type": "error", "error": {"type": "api_error", "message": "Refused"}}
+        kind, content = "application/json", json.dumps(reply if status == 200 else refusal)
         if isinstance(reply, list):
             kind, content = "text/event-stream", "".join(map(_streamed, reply))
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
