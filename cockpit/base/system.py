@@ -128,6 +128,24 @@ def is_running(name: str) -> bool | None:
     return True
 
 
+def child_started(name: str, after: float, before: float) -> float | None:
+    """When a running child of the process started, if one did between these times. Linux only."""
+    if sys.platform != "linux" or not is_running(name):
+        return None
+    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    threads = f"/proc/{name.partition(' ')[0]}/task"
+    try:
+        for thread in os.listdir(threads):
+            with open(f"{threads}/{thread}/children", "rb") as file:
+                children = [facts for pid in file.read().split() if (facts := _process(int(pid)))]
+            for _, _, ticks in children:
+                if after < (started := booted + int(ticks) / os.sysconf("SC_CLK_TCK")) < before:
+                    return started
+    except OSError:
+        pass
+    return None
+
+
 def process_space() -> str:
     try:
         return os.readlink("/proc/self/ns/pid")

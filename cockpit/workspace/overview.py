@@ -261,7 +261,7 @@ class Poller:
         return any(stamp(path) != self._stamps[path] for path in paths)
 
     def _sessions_moved(self) -> bool:
-        """Whether a client here has died, or a session elsewhere has changed."""
+        """Whether a client here has died or gone on, or a session elsewhere has changed."""
         if (now := time.monotonic()) < self._neighbours_due:
             return False
         self._neighbours_due = now + _NEIGHBOURS_SECONDS
@@ -276,7 +276,7 @@ class Poller:
                 neighbour.read()
         self._next_in_turn.run_if_due(self._read_next_in_turn)
         after = [one.sessions for one in self._neighbours.values()]
-        return after != before or self._here.lost_a_client
+        return after != before or self._here.is_outdated
 
     @cached_property
     def _lists(self) -> tuple[str, str]:

@@ -72,10 +72,11 @@ def as_database(parts, folder):
         messages[-1].append(part)
     for message in messages:
         first, last = message[0], message[-1]
-        fields = {"time": {"created": first["_ts"], "completed": last["_ts"]}}
+        database.now = first["_ts"]
+        fields = {"role": first["_role"], "time": {"completed": last["_ts"]}}
         fields |= {"finish": part["reason"] for part in message if part["type"] == "step-finish"}
         fields |= {"error": first["_error"]} if first.get("_error") else {}
-        database.message(first["_role"], *message, **fields)
+        database.message(fields, message)
     database.db.close()
     return database.path
 

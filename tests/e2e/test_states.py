@@ -15,7 +15,7 @@ from tests.support.setting_up import init
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="dialogs need a terminal")
 
-PATIENCE = 40
+PATIENCE = 25
 OPTIONS = [{"label": "Cents", "description": "a"}, {"label": "Floats", "description": "b"}]
 
 
@@ -44,7 +44,10 @@ class Watched:
 
     def type(self, text):
         self.press(text)
-        time.sleep(0.5)  # an Enter straight after the text is taken for part of a paste
+        self.enter()
+
+    def enter(self):
+        time.sleep(1)  # any sooner, it is ignored in a dialog, or taken for part of a paste
         self.press("Enter")
 
     def reaches(self, state, once_shown=None):
@@ -84,19 +87,19 @@ def watch(client, shop):
 def test_claude_code_through_dialogs_an_interrupt_errors_and_an_exit(watch):
     seen, rig = watch("claude-code")
     asked = {"question": "Which unit?", "header": "Unit", "multiSelect": False, "options": OPTIONS}
-    rig.allowed, rig.env["CLAUDE_CODE_MAX_RETRIES"] = (), "0"
+    rig.allowed = ()  
     seen.tmux("set-environment", "-g", "CLAUDE_CODE_MAX_RETRIES", "0")
     rig.replies[:] = rig.run("touch made; sleep 60"), use("AskUserQuestion", questions=[asked])
     seen.start("Make the file.", *rig.permissions())
     seen.reaches("permission", "Do you want to proceed")
     assert seen.session.terminal == (seen.socket, seen.pane)
-    seen.press("Enter")
+    seen.enter()
     seen.reaches("working")
     seen.press("Escape")
     seen.reaches("finished", "Interrupted")
     seen.type("Ask me.")
     seen.reaches("answer", "Which unit?")
-    seen.press("Enter")
+    seen.enter()
     seen.reaches("finished", "Done.")
     for status, state in ((429, "limit"), (500, "error")):
         rig.replies[:] = [Reply(status=status)] * 5
@@ -113,7 +116,7 @@ def test_codex_through_a_dialog_an_interrupt_a_question_errors_and_an_exit(watch
     seen.start("-a", "on-request", "Make the file.")
     seen.reaches("permission", "Would you like to run")
     assert seen.session.terminal == (seen.socket, seen.pane)
-    seen.press("Enter")
+    seen.enter()
     seen.reaches("working")
     seen.press("Escape")
     seen.reaches("finished", "nterrupted")
