@@ -76,7 +76,7 @@ class Blocked(NamedTuple):
 
 
 class Resumed(NamedTuple):
-    """A dialog has closed, and the agent goes on."""
+    """The agent is at work again: a dialog has closed, or a turn has begun."""
 
 
 class Limit(NamedTuple):

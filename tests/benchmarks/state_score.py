@@ -6,6 +6,7 @@ A recording's log and its permission hooks are replayed through the readers and 
 Its expected phases (working, waiting, ready) must then come in order, each as the very next change
 of state. Not scored, for want of evidence in the log or the hooks: the time before the first prompt,
 process events, other sessions than the recorded one's, and a dialog that only the screen showed.
+A scenario's phases describe its newest recording: older ones may follow another script.
 """
 
 import argparse
@@ -66,14 +67,15 @@ def logs_in(agent, transcript, folder):
 def as_database(parts, folder):
     """OpenCode's recordings hold its messages' parts, each marked with its message's role."""
     database, messages = Database(folder, folder), []
+    shift = database.now - parts[0]["_ts"]
     for part in parts:
         if not messages or part["_role"] == "user" or part["type"] == "step-start":
             messages.append([])
         messages[-1].append(part)
     for message in messages:
         first, last = message[0], message[-1]
-        database.now = first["_ts"]
-        fields = {"role": first["_role"], "time": {"completed": last["_ts"]}}
+        database.now = first["_ts"] + shift
+        fields = {"role": first["_role"], "time": {"completed": last["_ts"] + shift}}
         fields |= {"finish": part["reason"] for part in message if part["type"] == "step-finish"}
         fields |= {"error": first["_error"]} if first.get("_error") else {}
         database.message(fields, message)
@@ -100,7 +102,8 @@ def expected_phases(scenario, has_dialog):
     begun, children = False, set()
     for phase in records(scenario / "expected.jsonl")[1:]:
         name, state = phase["phase"], phase.get("expected_state")
-        if phase.get("kind") == "transcript_new" or phase.get("same_session_as") in children:
+        other = phase.get("kind") == "transcript_new" or name.startswith("agentB")
+        if other or phase.get("same_session_as") in children:
             children.add(name)
         begun = begun or state == "working"
         unseen = state == "waiting" and "permission" in scenario.name and not has_dialog
@@ -135,10 +138,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("path", type=Path, help="Irrlicht's replaydata/agents")
     parser.add_argument("--misses", action="store_true", help="list the phases that disagree")
+    parser.add_argument("--every", action="store_true", help="score older recordings too")
     options, total = parser.parse_args(), Counter()
     for name, agent in AGENTS.items():
         counts = Counter()
-        for log in sorted((options.path / name).glob("*/*/recordings/*/transcript.jsonl")):
+        logs = sorted((options.path / name).glob("*/*/recordings/*/transcript.jsonl"))
+        newest = {log.parents[2]: log for log in logs}
+        for log in logs if options.every else newest.values():
             results = list(score(agent, log.parent))
             counts.update(agrees for _, agrees, _ in results)
             if options.misses and (missed := [one for one, agrees, _ in results if agrees is False]):

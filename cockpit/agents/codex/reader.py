@@ -40,6 +40,7 @@ from cockpit.model.events import (
     Limit,
     PlanApproved,
     PlanMade,
+    Resumed,
     Summarised,
     Titled,
     TurnEnded,
@@ -164,6 +165,7 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             yield from self._item(record, event, event.item)
         elif kind == "task_started":
             state["marks_turns"], state["prompted"] = True, False
+            yield Resumed()
         elif kind in ("task_complete", "turn_aborted"):
             state["prompted"] = False
             self.state["calls"].clear()
