@@ -29,6 +29,8 @@ _NEEDS = get_args(Need)
 _HOT_LOGS = 12
 # A prompt reaches the log a little after its hook has run.
 _LOG_LAG = 5.0
+# A program that starts this soon after a dialog is another hook, and one this young may be too.
+_HOOK_SECONDS = 0.3
 
 
 class Standing(NamedTuple):
@@ -40,10 +42,21 @@ class Standing(NamedTuple):
     processes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """Where their clients say what they are doing."""
+    dialogs: tuple[hook_notes.Note, ...] = ()
+    """The open ones whose approval only their client's process will show."""
 
     @property
-    def lost_a_client(self) -> bool:
-        return not all(map(system.is_running, self.processes))
+    def is_outdated(self) -> bool:
+        """By what no file shows."""
+        return not all(map(system.is_running, self.processes)) or any(map(_approved, self.dialogs))
+
+
+def _approved(note: hook_notes.Note) -> float | None:
+    """Most clients tell no one of an approval, but they do start the command."""
+    if note.state != "permission":
+        return None
+    after, before = note.time + _HOOK_SECONDS, time.time() - _HOOK_SECONDS
+    return system.child_started(note.process, after, before)
 
 
 def standing(workspace: Workspace) -> Standing:
@@ -52,7 +65,7 @@ def standing(workspace: Workspace) -> Standing:
     agents = {one.agent for one in logged if workspace.sync.reads_logs}
     statuses = {agent: registry.client_statuses(agent) for agent in agents}
     usage = workspace.sync.usage()
-    sessions, live, processes, files = [], set(), [], []
+    sessions, live, processes, files, dialogs = [], set(), [], [], []
     for session in logged:
         note = hook_notes.read_note(workspace.paths.local, session.agent, session.id)
         status = statuses.get(session.agent, {}).get(session.id)
@@ -61,6 +74,8 @@ def standing(workspace: Workspace) -> Standing:
         if process:
             processes.append(process)
             files += [status.path] if status else []
+            if note and not status and state == note.state == "permission":
+                dialogs.append(note)
         recent = now - max(since, session.last_active or 0) < SESSION_OVER
         if process or (recent and state != "ended"):
             live.add(session.id)
@@ -81,7 +96,7 @@ def standing(workspace: Workspace) -> Standing:
         )
     whole = tuple(_with_findings(workspace, sessions, live))
     running = tuple(one for one in whole if one.id in live)
-    return Standing(whole, running, tuple(processes), tuple(files))
+    return Standing(whole, running, tuple(processes), tuple(files), tuple(dialogs))
 
 
 def _state(
@@ -96,6 +111,8 @@ def _state(
     if note:
         if note.state in ("working", "finished", "ended", *_NEEDS):
             reports.append(Report(cast(State, note.state), note.time, bool(note.subagent)))
+        if not status and (approved := _approved(note)):
+            reports.append(Report("working", approved, bool(note.subagent)))
         processes[note.process] = note.time
     if status:
         if status.state and system.is_running(status.process) is not False:
@@ -196,7 +213,7 @@ class Neighbour:
     @property
     def has_changed(self) -> bool:
         moved = any(stamp(path) != was for path, was in self._stamps.items())
-        return moved or self._behind or self._standing.lost_a_client
+        return moved or self._behind or self._standing.is_outdated
 
     def read(self, seconds: float | None = _SECONDS_PER_READ) -> None:
         """One that has gone, or cannot be read, has no sessions."""

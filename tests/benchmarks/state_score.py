@@ -147,7 +147,9 @@ def main():
         for log in logs if options.every else newest.values():
             results = list(score(agent, log.parent))
             counts.update(agrees for _, agrees, _ in results)
-            if options.misses and (missed := [one for one, agrees, _ in results if agrees is False]):
+            if options.misses and (
+                missed := [one for one, agrees, _ in results if agrees is False]
+            ):
                 print(f"  {log.parents[2].name}: {' '.join(missed)}; saw {' '.join(results[0][2])}")
         total += counts
         print(summary(agent, counts))

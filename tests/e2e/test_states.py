@@ -87,7 +87,7 @@ def watch(client, shop):
 def test_claude_code_through_dialogs_an_interrupt_errors_and_an_exit(watch):
     seen, rig = watch("claude-code")
     asked = {"question": "Which unit?", "header": "Unit", "multiSelect": False, "options": OPTIONS}
-    rig.allowed = ()  
+    rig.allowed = ()
     seen.tmux("set-environment", "-g", "CLAUDE_CODE_MAX_RETRIES", "0")
     rig.replies[:] = rig.run("touch made; sleep 60"), use("AskUserQuestion", questions=[asked])
     seen.start("Make the file.", *rig.permissions())

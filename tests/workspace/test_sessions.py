@@ -48,7 +48,10 @@ def fail(log, error):
         (lambda log: log.call("AskUserQuestion"), "answer"),
         (lambda log: log.result(log.call("AskUserQuestion"), "Cents"), "working"),
         (lambda log: log.call("ExitPlanMode", plan="Do it"), "permission"),
-        (lambda log: log.reply("Why?", final=False).user("[Request interrupted by user]"), "finished"),
+        (
+            lambda log: log.reply("Why?", final=False).user("[Request interrupted by user]"),
+            "finished",
+        ),
         (lambda log: fail(log, "rate_limit"), "limit"),
         (lambda log: fail(log, "server_error"), "error"),
         (lambda log: (fail(log, "rate_limit"), log.prompt("Go on.")), "working"),
@@ -105,7 +108,13 @@ subprocess.run(["cat"])
 
 @linux_only
 def test_a_clients_process_shows_an_approval_and_a_kill(shop, log, cli):
-    line = [sys.executable, "-c", CLIENT, installed_command(shop), payload(shop, "PermissionRequest")]
+    line = [
+        sys.executable,
+        "-c",
+        CLIENT,
+        installed_command(shop),
+        payload(shop, "PermissionRequest"),
+    ]
     with subprocess.Popen(line, cwd=shop.root, stdin=-1, stdout=-1, text=True) as client:
         client.stdout.readline()
         time.sleep(0.4)
@@ -203,7 +212,9 @@ def test_codexs_limits_come_from_its_log_and_go_at_their_reset(shop, home, cli):
     moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 60))
     path = home / time.strftime(".codex/sessions/%Y/%m/%d/rollout-c1.jsonl")
     path.parent.mkdir(parents=True)
-    lines = (json.dumps({"timestamp": moment, "type": kind, "payload": one}) for kind, one in records)
+    lines = (
+        json.dumps({"timestamp": moment, "type": kind, "payload": one}) for kind, one in records
+    )
     path.write_text("\n".join(lines) + "\n")
     found = session(cli)
     assert (found["needs"], found["cost_usd"]) == ("limit", None)

@@ -111,7 +111,7 @@ def test_a_legacy_forks_copied_history_is_left_to_its_parents_log(tmp_path):
 
     events = read_on(alone._replace(alone=False))[0]
 
-    assert [event.what for event in events] == [("parent",), model.UserSaid("New")]
+    assert [event.what for event in events] == [("parent",), model.Resumed(), model.UserSaid("New")]
     assert len(only(model.UserSaid, read_on(alone)[0])) == 2
 
 

@@ -12,7 +12,9 @@ from tests.agents.suite import payload_of
 
 HOOKS, CONFIG = ".codex/hooks.json", ".codex/config.toml"
 FOREIGN = {"matcher": "compact", "hooks": [{"type": "command", "command": "other"}]}
-SNAKE_NAMES = "session_start user_prompt_submit pre_tool_use stop pre_compact session_end permission_request"
+SNAKE_NAMES = (
+    "session_start user_prompt_submit pre_tool_use stop pre_compact session_end permission_request"
+)
 
 
 def trust(shop, home, hooks=True):
