@@ -40,6 +40,7 @@ SCREENS = {
     "timeline": Shot(EDITED, ("L",)),
     "checkpoint": Shot(EDITED, ("c",)),
     "handoff": Shot(EDITED, ("H",)),
+    "receipt": Shot(LOOPING, ("W",), (100, 24)),
     "accept": Shot(HANDED_OVER, ("A",)),
     "review": Shot(HANDED_OVER, ("V",)),
 }

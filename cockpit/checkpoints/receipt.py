@@ -60,6 +60,7 @@ class CheckRun(NamedTuple):
     summary: str | None = None
     superseded: bool = False
     """Whether it did not pass, and a later run that covers it did."""
+    before_last_edit: bool = False
 
 
 class Failing(NamedTuple):
@@ -89,6 +90,7 @@ class Receipt(NamedTuple):
     failures: list[Failing]
     weakened: list[Weakened]
     claims: list[str]
+    skipped_hooks: list[str]
     rules: list[TouchedRule]
     checkpoints: list[str]
     """The ids of those that it rests on."""
@@ -142,7 +144,8 @@ class Receipts:
             checks,
             _failures(standing),
             self._weakened(diff, records, standing),
-            list(dict.fromkeys(one.text for one in standing if _is_keyed(one, CLAIM))),
+            _titles(standing, CLAIM),
+            _titles(standing, "bypass:"),
             self._rules(diff, records),
             [one.id for one in written],
             unreadable,
@@ -176,13 +179,13 @@ class Receipts:
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
 
     def _checks(self, records: Sequence[Checkpoint]) -> list[CheckRun]:
-        runs = sorted((run for one in records for run in _runs_in(one)), key=lambda run: run.time)
-        latest: dict[str, CheckRun] = {}
-        for run in runs:
-            known = latest.get(run.command)
-            # A run is on record more than once, and only its line under Checks has the output.
-            if not (known and known.summary and run.time - known.time < 1):
-                latest[run.command] = run
+        listed = [run for one in records for run in _listed_runs(one)]
+        latest = {run.command: run for run in sorted(listed, key=lambda run: run.time)}
+        # A pass that covered a file may be newer than those that are listed, or crowded out.
+        for record in records:
+            for _, _, command, time, source in record.covered:
+                if command not in latest or time >= latest[command].time + 1:
+                    latest[command] = CheckRun(command, "passed", time, source, record.author)
         found = sorted(latest.values(), key=lambda run: -run.time)
         return [
             run._replace(superseded=self._passed_since(run.command, run.time, found))
@@ -310,18 +313,17 @@ def _coverage(path: str, blobs: Blobs, covered: set[str]) -> Coverage:
     return "verified" if blobs.committed in (blobs.base, *covered) else "uncommitted"
 
 
-def _runs_in(record: Checkpoint) -> Iterator[CheckRun]:
+def _listed_runs(record: Checkpoint) -> Iterator[CheckRun]:
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
     for entry in record.under(sections.CHECKS):
         if entry.basis == "observed":
-            outcome = outcomes.get((entry.detail("result") or "").partition(",")[0], "unknown")
+            result, _, earlier = (entry.detail("result") or "").partition(",")
+            outcome = outcomes.get(result, "unknown")
             time, source = epoch(entry.detail("at")), entry.detail("by") or "unknown"
             yield CheckRun(
                 entry.text, outcome, time or time_of(record), source, record.author,
-                entry.detail("output"),
+                entry.detail("output"), before_last_edit=bool(earlier),
             )  # fmt: skip
-    for command, time, source in {one[2:] for one in record.covered}:
-        yield CheckRun(command, "passed", time, source, record.author)
 
 
 def _failures(standing: Sequence[Entry]) -> list[Failing]:
@@ -349,6 +351,10 @@ def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
 
 def _is_keyed(entry: Entry, prefix: str) -> bool:
     return (entry.detail("key") or "").startswith(prefix)
+
+
+def _titles(entries: Sequence[Entry], prefix: str) -> list[str]:
+    return list(dict.fromkeys(one.text for one in entries if _is_keyed(one, prefix)))
 
 
 def _files_of(entry: Entry) -> list[str]:

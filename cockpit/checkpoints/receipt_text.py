@@ -18,9 +18,9 @@ VERDICTS: dict[ReceiptVerdict, tuple[str, Tone]] = {
     "no-evidence": ("? No evidence", "warn"),
 }
 _UNTESTED: dict[Coverage, str] = {
-    "changed-since": "Changed since a check passed",
+    "changed-since": "Changed since tests passed",
     "uncommitted": "Passed only with uncommitted changes",
-    "unverified": "No passing check",
+    "unverified": "No passing test run covers",
 }
 _OUTCOMES = {"passed": "✓ passed", "failed": "✗ failed", "unknown": "? result unknown"}
 _MOST_ROWS, _MOST_CHECKS, _PATHS_WIDTH = 3, 5, 160
@@ -50,10 +50,11 @@ def summary(receipt: Receipt) -> str:
             return "Nothing that it changes needs a check." if receipt.files else "Nothing changed."
         which = f"all {needed:,} changed code files" if needed > 1 else "the changed code file"
         return f"Tests passed over {which}, as {'they now are' if needed > 1 else 'it now is'}."
+    share = f"{untested:,} of " * (untested < needed) + plural(needed, "changed code file")
     parts = [
         "no check is on record" * (not (receipt.checks or receipt.failures)),
         plural(len(receipt.failures), "open failure") * bool(receipt.failures),
-        f"{untested:,} of {plural(needed, 'changed code file')} not covered" * bool(untested),
+        f"{share} not covered by a passing test run" * bool(untested),
         f"checks weakened in {plural(weakened, 'file')}" * bool(weakened),
     ]
     text = ", ".join(filter(None, parts))
@@ -83,6 +84,7 @@ def notes(receipt: Receipt) -> list[Line]:
     found: list[Line] = []
     if paths := receipt.uncommitted:
         found.append(["Not committed yet: ", *_paths(paths), "."])
+    found += [[f"{title}."] for title in receipt.skipped_hooks]
     if receipt.unreadable:
         found.append(["Could not be read: ", *_paths(receipt.unreadable), "."])
     if diff.shallow:
@@ -118,6 +120,7 @@ def receipt_json(receipt: Receipt) -> dict[str, Any]:
         "failures": [one._asdict() for one in receipt.failures],
         "weakened": [one._asdict() for one in receipt.weakened],
         "claims": receipt.claims,
+        "skipped_hooks": receipt.skipped_hooks,
         "rules": [one._asdict() for one in receipt.rules],
         "uncommitted": receipt.uncommitted,
         "checkpoints": receipt.checkpoints,
@@ -173,9 +176,11 @@ def _check(run: CheckRun) -> Line:
     outcome = _OUTCOMES[run.outcome]
     if run.superseded:
         outcome = f"{outcome[2:]}, then covered by a pass"
-    said = f" · {one_line(run.summary.strip('=- '), 45)}" if run.summary else ""
+    elif run.before_last_edit:
+        outcome += ", before the last edit"
+    said = f" · {one_line(run.summary.strip('=- '), 60)}" if run.summary else ""
     return [
         f"{outcome}: ",
-        _code(run.command, 70),
+        _code(run.command, 90),
         f"{said * (not run.superseded)} · {who}, {when}",
     ]

@@ -232,6 +232,12 @@ def _only_in(where: str, action: str, board: Board) -> None:
     raise CockpitError(f"That key works in {where}.", f"Press {key} for the {action}.")
 
 
+def _on_receipt(board: Board) -> None:
+    from cockpit.tui.screens.receipt import show_receipt
+
+    board.ui.spawn(show_receipt(board))
+
+
 def _on_prune(board: Board) -> None:
     from cockpit.tui.screens.upkeep import prune
 
@@ -381,6 +387,7 @@ HANDLERS: dict[str, Handler] = {
     "request_changes": partial(_only_in, "the review", "review"),
     "fetch": partial(_only_in, "the review", "review"),
     "scope": partial(_only_in, "the timeline or the review", "timeline"),
+    "receipt": _on_receipt,
     "prune": _on_prune,
     "restore": _on_restore,
     "import": _on_import,

@@ -54,6 +54,7 @@ GROUPS = {
         KeySpec("ask", "ctrl+g", "ask agent", "Ask for hypothesis and dead ends"),
         KeySpec("accept", "A", "accept", "Accept what waits for you"),
         KeySpec("checkpoints", "C", "checkpoints", "This branch's checkpoints"),
+        KeySpec("receipt", "W", "receipt", "What was tested, for a pull request"),
     ),
     # These always work, and are offered once the repo has a second person.
     "Team": (

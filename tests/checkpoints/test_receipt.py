@@ -150,6 +150,17 @@ def test_a_fix_that_is_not_committed_does_not_verify_the_commit(ann):
     assert ann.do("receipt")["verdict"] == "verified"
 
 
+def test_a_pass_before_the_last_edit_and_skipped_hooks_are_marked(ann):
+    log = verified_work(ann)
+    edit(ann, log, CART, f"{FIXED_CART}LIMIT = 1\n")
+    ann.commit()
+    check(log, "[discounts 1a2b3c4] More", "git commit --no-verify -am More")
+    text = ann.run("receipt").out
+    assert text.startswith("### ! Unverified")
+    assert "passed, before the last edit: `pytest -q`" in text
+    assert "Committed without hooks" in text
+
+
 def test_deleted_and_oddly_named_files_are_covered_in_ci(ann, ci):
     odd = "shop/prix #1: é `x`.py"
     ann.write(odd, "X = 1\n")
