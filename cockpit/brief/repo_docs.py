@@ -9,7 +9,7 @@ from itertools import islice
 from cockpit.base import system
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.brief.select import LIBRARY, SKILL
-from cockpit.model.items import Item
+from cockpit.model.items import HANDOFF_TAG, Item, handoff_title
 
 MOST_DOCS = 200
 MOST_SKILLS = 50
@@ -29,6 +29,7 @@ _RETIRED = lazy_pattern(
     r"|^[ *_>-]{0,8}super[sc]eded[ _-]by[\W_]{0,8}(?:adr|\d)"
 )
 _REPLACES = lazy_pattern(r"(?im)^[ *_>-]{0,8}super[sc]edes[\W_]{1,8}(?:adr[ -]?)?(\d{1,6})\b")
+_HANDOFF = lazy_pattern(r"(?i)(?:session[-_])?hand-?(?:off|over)\.md")
 _NUMBER = lazy_pattern(r"(?i)(?:adr[-_]?)?(\d{1,6})[-_.]")
 
 
@@ -54,6 +55,7 @@ def pointers(root: str, subfolder: str = "") -> list[Item]:
         for path, head in heads.items()
         if head and not _RETIRED.search(head) and _record_number(path) not in replaced
     ]
+    found += _handoffs(root)
     by_name = {path.split("/")[-2]: path for path in skills}
     return found + [_skill(name, path, _head(root, path)) for name, path in by_name.items()]
 
@@ -61,6 +63,14 @@ def pointers(root: str, subfolder: str = "") -> list[Item]:
 def _pointer(path: str, title: str) -> Item:
     title = one_line(title, 160)
     return Item(f"doc-{digest(path)}", "note", title, source="imported", link=path, tags=(LIBRARY,))
+
+
+def _handoffs(root: str) -> Iterator[Item]:
+    """Those at the top of the repo, where agents write them."""
+    for name in filter(_HANDOFF.fullmatch, _listing(root, "")[1]):
+        if (head := _head(root, name).strip()) and not head.startswith("# Cockpit brief"):
+            pointer = _pointer(name, handoff_title(name))
+            yield pointer._replace(link=None, files=(name,), tags=(LIBRARY, HANDOFF_TAG))
 
 
 def _skill(name: str, path: str, head: str) -> Item:

@@ -10,7 +10,7 @@ from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.brief.scope import PathSet, paths_in, touches
 from cockpit.model.briefs import RELEVANT, Ruling, Situation, Use
-from cockpit.model.items import KINDS, LESSON, QUIET, WORKTREE_KINDS, Item, Source
+from cockpit.model.items import HANDOFF_TAG, KINDS, LESSON, QUIET, WORKTREE_KINDS, Item, Source
 from cockpit.model.tasks import Task
 from cockpit.store.view import Succession
 
@@ -306,6 +306,8 @@ def why_gathered(item: Item, focus: Focus) -> str:
         return "pinned"
     if item.kind == "rule" and not item.files:
         return "a rule for the whole repo, always loaded"
+    if item.kind == "note" and HANDOFF_TAG in item.tags:
+        return "points to handoff notes"
     if item.kind == "rule" or is_pointer(item):
         return "the task or the files in play call for it"
     return "belongs to this part of the repo"
@@ -314,7 +316,7 @@ def why_gathered(item: Item, focus: Focus) -> str:
 def _why_waiting(item: Item, focus: Focus) -> str | None:
     if item.kind == "rule":
         why = "a rule for files that are not in play" if item.files else None
-    elif item.kind == "note":
+    elif item.kind == "note" and HANDOFF_TAG not in item.tags:
         why = "a pointer that the task does not call for" if is_pointer(item) else None
     else:
         return None

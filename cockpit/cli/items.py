@@ -270,7 +270,8 @@ def _import_options(parser: ArgumentParser) -> None:
 
 def _import(options: Namespace) -> int:
     paths = [os.path.normpath(os.path.join(options.folder, path)) for path in options.paths]
-    plan, problems = open_workspace(options).imports.import_notes(paths, dry_run=options.dry_run)
+    imports = open_workspace(options).imports
+    plan, problems, passed = imports.import_notes(paths, dry_run=options.dry_run)
     if options.json:
         show_json([item_json(step.after) | {"change": step.change} for step in plan.steps])
     else:
@@ -280,9 +281,12 @@ def _import(options: Namespace) -> int:
         tell(f"cockpit: Cannot import {problem.path}: {problem.message}")
     if len(problems) > _MOST_PROBLEMS:
         tell(f"cockpit: And {len(problems) - _MOST_PROBLEMS:,} more could not be imported.")
+    for one in passed:
+        amount = plural(one.blocks, "passage") + "; the rest came in" * one.partly
+        tell(f"Passed over {one.path}:{one.line}: {one.heading or 'the opening'} ({amount})")
     if plan.steps:
         _sum_up(plan, options.dry_run)
-    elif not problems:
+    elif not (problems or passed):
         tell(f"Found nothing to import in {', '.join(options.paths)}.")
     return 1 if problems else 0
 

@@ -1,7 +1,7 @@
 """Makes an entry of a bullet, a heading, a row or a sentence, or finds that it is none."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.base.text import one_line
@@ -23,7 +23,9 @@ from cockpit.model.items import Kind, Status
 LONGEST_TITLE = 140
 
 _SENTENCE = re.compile(
-    r"(?:`[^`]{0,300}`|\b(?:e\.g|i\.e|vs|etc|incl)\.|\.{3}|[^.!?。！]|[.!?](?=\S))++.?"
+    r"(?:`[^`]{0,300}`|\b(?:e\.g|i\.e|vs|etc|incl|excl|approx|cf|esp|resp)\.|\.{3}"
+    r"|(?<![^\s/])\.+|\b(?:[A-Za-z]\.){2,}|\b(?:[Nn]o|[Ff]ig|[Vv]er)\.(?= \d)"
+    r"|[^.!?。！]|[.!?](?=\S))++.?"
 )
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
 _LABEL = r"(?:[^:：]{1,40}[:：] *)?\W*+"
@@ -83,6 +85,8 @@ _NOTHING = re.compile(
 )
 _DECLARES = re.compile(
     r"(?i)\W*(next(?: steps?| action| up| task)?|current (?:focus|task)|action item|blocker"
+    r"|(?:still |work |action )?(?:needed|required)|remaining(?: work)?|left to do|to.?do"
+    r"|follow.?up|(?:stopped|left off|paused) at|resume (?:at|with|from)|working on|in progress"
     r"|known (?:issue|bug|limitation)|open question|decision)[:：] +(.+)"
 )
 _FIXED = re.compile(
@@ -178,6 +182,8 @@ def prose_entry(
     said = _NUMBER.sub("", marked.text)
     # A rule is delivered by its title, so it must be whole.
     title = said.rstrip(":： ") if kind == "rule" else title_of(said)
+    if kind == "rule" and said.endswith((":", "：")) and details:
+        title += ": " + "; ".join((one.text or one.linked).rstrip(".") for one in details)
     whole = marks_of(node.linked).text if text is None or node.type == "row" else said
     is_more = bool(node.links and text is None) or len(title) > 300
     is_more = is_more or words(_NUMBER.sub("", whole)) != words(title)
@@ -223,6 +229,10 @@ _NAMING_COLUMN = re.compile(
     r"(?i)task|feature|item|work|issue|bug|problem|decision|question|rule|title|what|description"
 )
 _FAILED = re.compile(r"\d.{0,80}\bFAIL(?:ED)?\b")
+_HEADS_RULES = re.compile(
+    r"(?i)\b(?:rules|guidelines|conventions|principles|standards|practices|constraints)\b"
+    r"|^\W*(?:\S+ ){0,2}\S+$"
+)
 _STAND_IN = re.compile(r"\S{1,12} \d")
 
 
@@ -239,7 +249,33 @@ def is_label(node: Node) -> bool:
     return bool(text) and node.bold == text and len(text.split()) <= 6 and text[-1] != "."
 
 
-def gathered(nodes: Sequence[Node], topic: Topic | None) -> Iterator[Node]:
+def with_lists_joined(nodes: Sequence[Node], is_rule: Callable[[str], bool]) -> Iterator[Node]:
+    """A paragraph whose rule leads into a list or a command gets that as its children."""
+    held: Node | None = None
+    for node in nodes:
+        if held and (node.type == "bullet" or (node.type == "code" and not held.children)):
+            held.children.append(node)
+            continue
+        if held:
+            yield held
+        held = None
+        if node.type == "paragraph" and node.text.endswith((":", "：")):
+            said = sentences(node.text[:-1])
+            start = next((n for n, one in enumerate(said) if is_rule(one)), None)
+            # After a bare "Never do these:", each bullet is a rule by itself.
+            if start is not None and (len(said) > 1 or not _heads_bans(node.text)):
+                held = replace(node, text=" ".join(said[start:]) + ":", children=[])
+        if not held:
+            yield node
+    if held:
+        yield held
+
+
+def _heads_bans(label: str) -> bool:
+    return bool(_BAN.fullmatch(label[:60]) or _HEADS_RULES.search(label))
+
+
+def gathered(nodes: Iterable[Node], topic: Topic | None) -> Iterator[Node]:
     """A bold line that names one bug, or bears a status, becomes a bullet over the list below."""
     held: Node | None = None
     for node in nodes:

@@ -8,11 +8,8 @@ from urllib.parse import unquote
 
 from cockpit.importers import bullets
 from cockpit.importers.bullets import (
-    as_ban,
     field_in,
-    forbids,
     gathered,
-    gives_an_order,
     is_failed_run,
     is_filler,
     is_label,
@@ -22,8 +19,8 @@ from cockpit.importers.bullets import (
     row_text,
     says_nothing,
     section_status,
-    sentences,
     title_of,
+    with_lists_joined,
     without_repeats,
     words,
 )
@@ -110,7 +107,7 @@ class Finder:
     def declared(self, node: Node, position: _Position) -> list[ImportEntry]:
         """A line that is its own heading: `Next step: add refunds`."""
         found = bullets.declaration(node.text)
-        kind = KINDS.get(topic_of(found[0])) if found else None
+        kind = KINDS.get(topic_of(found[0]), "work") if found else None
         if not found or not kind or position.topic == "reference":
             return []
         return [self.entry(node, kind, marks_of(found[1]).status, _Position(), (), found[1])]
@@ -195,12 +192,14 @@ class _Notes(Finder):
             for node in nodes
             if node.type == "heading" and marks_of(node.text).status == "closed"
         }
-        for node in gathered(nodes, position.topic):
+        for node in gathered(with_lists_joined(nodes, bullets.forbids), position.topic):
             if node.type == "heading":
                 overcome = passed.get(node.text.partition(" ")[0], 0) > node.line
                 # Beside a step's checklist, its other sections describe it.
                 is_aside = has_checklist and not any(map(_is_boxed, node.walk()))
                 yield from self._section(node, _Position() if is_aside else position, overcome)
+            elif node.type == "paragraph" and node.children:
+                yield self.entry(node, "rule", None, _Position(under=here.under), node.children)
             elif node.type == "paragraph" and has_list and is_label(node):
                 here = _within(position, node.text, is_label=True)
             elif is_filler(node, is_template):
@@ -292,42 +291,6 @@ class _Notes(Finder):
             yield self.entry(node, KINDS[position.topic], marked.status, position, ())
         else:
             yield from self.declared(node, position) or self.remarks(node, position)
-
-
-# The rules in AGENTS.md, CLAUDE.md and their kin. What only describes the project is left.
-
-
-def read_instructions(source: Source, root: Node) -> Iterator[ImportEntry]:
-    return without_repeats(_rules(source, root, among_rules=False))
-
-
-def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[ImportEntry]:
-    label = holder.text
-    for node in holder.children:
-        if node.type == "heading":
-            topic = topic_of(node.text) if node.level > 1 or not node.children else None
-            inherited = among_rules and topic is None
-            yield from _rules(source, node, among_rules=topic == "rule" or inherited)
-        elif node.type == "paragraph" and is_label(node):
-            label = node.text
-        elif node.type == "bullet" and node.children and is_label(node):
-            yield from _rules(source, node, among_rules=among_rules)
-        elif node.type == "bullet" and not says_nothing(text := marks_of(node.text).text):
-            ban = as_ban(node.text, label)
-            is_rule = among_rules and len(text.split()) + (not text.isascii()) * 3 > 2
-            if ban or is_rule or gives_an_order(text):
-                yield _rule(source, node, holder, ban)
-        elif node.type == "paragraph":
-            test = gives_an_order if among_rules else forbids
-            for sentence in filter(test, sentences(node.text)):
-                if not sentence.endswith(":") and len(sentence) > 15:
-                    yield _rule(source, node, holder, sentence)
-
-
-def _rule(source: Source, node: Node, holder: Node, text: str | None) -> ImportEntry:
-    return prose_entry(
-        source, node, "rule", "proposed", under=holder.text, text=text, details=node.children
-    )
 
 
 # A spec's task list, as Kiro writes it: each checkbox is a task, and the rest is its detail.

@@ -26,6 +26,7 @@ _DUNDER = re.compile(r"(`[^`]*`)|\b__[a-z]+__\b")
 # Lines that open with `TODO:` are a list, and the bullets right below one are its detail.
 _TAGGED_LINE = re.compile(r"(?m)^(?:TODO|FIXME): *\S.*+(?:\n[-*] (?!\[).*+)*+")
 _BOLD_LINE = re.compile(r"\n(?=\*\*\w)")
+_LABELLED_LINE = re.compile(r"\n(?=(?:\*\*)?[A-Z][a-z]+(?: \w+){0,2}(?:\*\*)?:(?:\*\*)?(?:\s|$))")
 _TIGHT_HEADING = re.compile(r"(?m)^(#{2,6})(?=[^\s#])")
 
 
@@ -98,8 +99,9 @@ def as_markdown(nodes: Iterable[Node]) -> str:
 
 
 def _paragraphs(content: str, line: int) -> Iterator[Node]:
-    """Lines that each open in bold are meant apart, though markdown runs them together."""
-    for part in _BOLD_LINE.split(content) if content.startswith("**") else [content]:
+    """Lines that each open with a label are meant apart, though markdown runs them together."""
+    breaks = _BOLD_LINE if content.startswith("**") else _LABELLED_LINE
+    for part in breaks.split(content):
         yield _fill(Node("paragraph", line), part)
         line += part.count("\n") + 1
 
@@ -368,6 +370,7 @@ _TOPICS: tuple[tuple[Topic, str, str], ...] = (
         rf"|{_NOT} (?:yet )?(?:done|started|built|implemented|completed?|finished)|tech\w* debt"
         r"|(?:current|active) (?:work |task )?(?:focus|work|tasks?)"
         r"|^active(?! context)|^now$|later|ideas"
+        r"|^(?:still |work |what(?:['’]s| is) (?:still )?)?(?:needed|missing)$|to fix"
         r"|needs? (?:you|attention|action|a human)|actions? (?:required|needed)"
         r"|^(?:after|before) (?:the )?(?:merg|deploy|releas|launch|ship)\w*"
         r"|action items?|open (?:items|work|tasks|threads|loops)|first (?:moves|steps)|wishlist"

@@ -1,30 +1,35 @@
 """Reads other tools' notes, each with the reader of its format, and brings them into the store."""
 
+import collections
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cockpit.base.clock import iso
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes, relative
-from cockpit.base.text import inert
+from cockpit.base.text import inert, one_line
+from cockpit.importers.bullets import is_label, says_nothing
+from cockpit.importers.instructions import read_instructions, read_memory, read_rule_file
 from cockpit.importers.merge import ImportPlan, plan_import
-from cockpit.importers.notes import is_adr, read_adr, read_instructions, read_notes, read_tasks
-from cockpit.importers.outline import outline
+from cockpit.importers.notes import is_adr, read_adr, read_notes, read_tasks
+from cockpit.importers.outline import Node, outline
 from cockpit.importers.sources import (
     Found,
     ImportEntry,
+    PassedOver,
     Source,
     file_of,
     format_of,
     is_json,
     is_plain_file,
+    item_at,
 )
-from cockpit.importers.trackers import read_aictx, read_backlog, read_beads
-from cockpit.model.items import Item, Problem, differences
+from cockpit.importers.trackers import read_aictx, read_backlog, read_beads, read_taskmaster
+from cockpit.model.items import HANDOFF_TAG, Item, Problem, differences, handoff_title
 from cockpit.repo.checkout import Checkout
 from cockpit.store.editor import Author
 from cockpit.store.markdown.front_matter import parse_front_matter
@@ -37,7 +42,10 @@ MAX_NOTE_BYTES = 2 * MIB
 MAX_IMPORT_BYTES = 64 * MIB
 MAX_ITEMS = 20_000
 
-_HIDDEN_STORES = (".aictx", ".backlog", ".beads", ".github", ".kiro")
+_HIDDEN_STORES = (
+    ".aictx", ".backlog", ".beads", ".claude", ".cursor", ".github", ".kiro", ".planning",
+    ".taskmaster",
+)  # fmt: skip
 _OTHERS_CODE = ("node_modules", "vendor", "venv", "site-packages", "third_party")
 _IN_PARTS = "Import it in parts."
 
@@ -46,6 +54,7 @@ class Imported(NamedTuple):
     plan: ImportPlan
     problems: list[Problem]
     """The files and rows that could not be read. The rest came in."""
+    passed_over: list[PassedOver]
 
 
 class Imports:
@@ -62,7 +71,7 @@ class Imports:
     def import_notes(self, given: Sequence[str], *, dry_run: bool = False) -> Imported:
         """One action, however many files and folders. Nothing is written if a limit is passed."""
         store, root = self._store, self._store.paths.root
-        entries, problems = _read(self._store.paths, given)
+        entries, problems, passed = _read(self._store.paths, given)
 
         def planned() -> ImportPlan:
             files = {file_of(item) for item in store.view.items.values() if item.origin}
@@ -71,7 +80,7 @@ class Imports:
 
         if dry_run:
             store.refresh()
-            return Imported(planned(), problems)
+            return Imported(planned(), problems, passed)
         with store.action(self._actor, "import", author=self._checkout.author()) as writer:
             plan = planned()
             for index, step in enumerate(plan.steps):
@@ -83,7 +92,7 @@ class Imports:
                     item = writer.create(step.after)
                 plan.steps[index] = step._replace(after=item)
         self._publish()
-        return Imported(plan, problems)
+        return Imported(plan, problems, passed)
 
     def items_from(self, given: str, subfolder: str) -> list[Item]:
         """The items from that file or folder, named from `subfolder` or from the top."""
@@ -97,12 +106,15 @@ class Imports:
         return []
 
 
-def _read(paths: StorePaths, given: Sequence[str]) -> tuple[list[ImportEntry], list[Problem]]:
+def _read(
+    paths: StorePaths, given: Sequence[str]
+) -> tuple[list[ImportEntry], list[Problem], list[PassedOver]]:
     files = list(dict.fromkeys(file for path in given for file in _files(paths, path)))
     if sum(map(os.path.getsize, files)) > MAX_IMPORT_BYTES:
         raise CockpitError(f"One import reads at most {MAX_IMPORT_BYTES // MIB} MiB.", _IN_PARTS)
     entries: list[ImportEntry] = []
     problems: list[Problem] = []
+    passed: list[PassedOver] = []
     listed = functools.cache(os.listdir)
     for file in files:
         shown = paths.shown(file)
@@ -112,15 +124,17 @@ def _read(paths: StorePaths, given: Sequence[str]) -> tuple[list[ImportEntry], l
         except UnreadableError as error:
             problems.append(Problem(shown, str(error)))
             continue
-        for found in read_source(source):
+        for found in account_for(source):
             if isinstance(found, Problem):
                 problems.append(found)
+            elif isinstance(found, PassedOver):
+                passed.append(found)
             elif len(entries) < MAX_ITEMS:
                 entries.append(found)
             else:
                 limit = f"{shown} takes this import past the limit of {MAX_ITEMS:,} items."
                 raise CockpitError(limit, _IN_PARTS)
-    return entries, problems
+    return entries, problems, passed
 
 
 def _files(paths: StorePaths, given: str) -> Iterator[str]:
@@ -133,7 +147,9 @@ def _files(paths: StorePaths, given: str) -> Iterator[str]:
         yield path
         return
     for folder, folders, names in os.walk(path):
-        folders[:] = sorted(filter(_may_hold_notes, folders))
+        # An agent keeps whole copies of the repo in its own folder.
+        copies = {"worktrees"} if os.path.basename(folder) in _HIDDEN_STORES else set()
+        folders[:] = sorted(filter(_may_hold_notes, set(folders) - copies))
         for file in sorted(os.path.join(folder, name) for name in names):
             # To name a folder below the top is to say that the markdown in it is notes.
             is_named = folder == path != paths.root and file.lower().endswith(".md")
@@ -152,16 +168,24 @@ def _may_hold_notes(folder: str) -> bool:
 
 _FRONT_MATTER = re.compile(r"(?ms)\A\s*+^---[ \t]*\n((?=[\w #-]+[:\n]).*?)^(?:---|\.\.\.)[ \t]*$")
 _OUR_POINTER = re.compile(r"(?s)<!-- cockpit -->(?:(?!<!-- cockpit).)*?<!-- /cockpit -->")
+_MEMORY_TYPE = re.compile(r"(?m)^ *type: *\W?(\w+)")
 _OUR_BRIEF = re.compile(r"(?m)^# Cockpit brief\b")
 
 
 def read_source(source: Source) -> Iterator[Found]:
     """Its entries, and a problem for each part that cannot be read."""
+    return (one for one in account_for(source) if not isinstance(one, PassedOver))
+
+
+def account_for(source: Source) -> Iterator[Found | PassedOver]:
+    """The same, and the text that no entry holds."""
     source = source._replace(text=unix_lines(source.text))
     form = format_of(source.path)
     try:
         if form == "aictx":
             yield from read_aictx(source)
+        elif form == "taskmaster" or os.path.basename(source.path) == "tasks.json":
+            yield from read_taskmaster(source)
         elif is_json(source.path):
             yield from read_beads(source)
         elif not _OUR_BRIEF.search(source.text[:500]):
@@ -170,7 +194,7 @@ def read_source(source: Source) -> Iterator[Found]:
         yield Problem(source.path, str(error))
 
 
-def _read_markdown(source: Source) -> Iterator[Found]:
+def _read_markdown(source: Source) -> Iterable[Found | PassedOver]:
     form, text = format_of(source.path), inert(source.text)
     if conflict := find_conflict(text):
         raise UnreadableError("it holds a merge conflict. Resolve that first.", conflict.line)
@@ -189,13 +213,61 @@ def _read_markdown(source: Source) -> Iterator[Found]:
     if form == "backlog" or front.keys() >= {"id", "title", "created_date"}:
         return read_backlog(source, front)
     root = outline(source.text)
-    if form == "instructions":
-        return read_instructions(source, root)
-    if form == "tasks":
-        return read_tasks(source, root)
+    # An older memory has its type at the top of the front matter, and a newer one further in.
+    memory = _MEMORY_TYPE.search(matter[1]) if matter and form == "memory" else None
+    if memory:
+        return read_memory(source, root, front | {"type": memory[1]})
     if form == "adr" or (form is None and is_adr(root)):
         return read_adr(source, root, front)
-    return read_notes(source, root)
+    if form == "instructions":
+        entries = list(read_instructions(source, root))
+    elif form == "rules":
+        entries = list(read_rule_file(source, root, matter[1] if matter else ""))
+    else:
+        entries = list((read_tasks if form == "tasks" else read_notes)(source, root))
+    held: dict[int, int] = collections.Counter()
+    for entry in entries:
+        held[int(str(entry.item.origin).rpartition(":")[2])] += len(
+            entry.item.title + entry.item.body
+        )
+    passed = list(_passed_over(source.path, root, held))
+    is_handoff = "hand" in os.path.basename(source.path).lower()
+    understood = any(entry.item.live or not is_handoff for entry in entries)
+    if passed and not understood and form not in ("instructions", "rules"):
+        entries.append(_pointer(source))
+    return [*entries, *passed]
+
+
+def _passed_over(path: str, section: Node, held: Mapping[int, int]) -> Iterator[PassedOver]:
+    """`held` has the length of the text that came in from each line."""
+    blocks = [node for node in section.children if node.type != "heading"]
+    left, in_a_rule = 0, False
+    for node in blocks:
+        if node.type == "paragraph":
+            in_a_rule = node.line in held and is_label(node)
+        left += 0 if in_a_rule else _blocks_left(node, held)
+    if left:
+        partly = any(one.line in held for node in blocks for one in (node, *node.walk()))
+        yield PassedOver(path, section.line, one_line(section.text, 100), left, partly)
+    for node in section.children:
+        if node.type == "heading" and node.line not in held:
+            yield from _passed_over(path, node, held)
+
+
+def _blocks_left(node: Node, held: Mapping[int, int]) -> int:
+    if node.line in held:
+        # One sentence may have been taken from a longer text.
+        return int(node.type != "row" and held[node.line] < len(node.text) // 2)
+    is_heading = is_label(node) and len(node.text.split()) <= 4
+    own = node.type == "code" or not (is_heading or says_nothing(node.text))
+    return own + sum(_blocks_left(child, held) for child in node.children)
+
+
+def _pointer(source: Source) -> ImportEntry:
+    """For notes in a language or layout that gave nothing. The agent can still read them."""
+    title = handoff_title(source.path)
+    item = item_at(source, 1, "note", title, "open", files=[source.path], tags=[HANDOFF_TAG])
+    return ImportEntry(item, f"{source.path}\npointer")
 
 
 def _blank(found: re.Match[str]) -> str:

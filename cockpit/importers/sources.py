@@ -13,15 +13,23 @@ from cockpit.model.items import Item, Kind, Problem, Status
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.markdown.reader import READERS
 
-Format = Literal["notes", "instructions", "tasks", "adr", "backlog", "beads", "aictx"]
+Format = Literal[
+    "notes", "instructions", "rules", "memory", "tasks", "adr", "backlog", "beads", "aictx",
+    "taskmaster",
+]  # fmt: skip
 
 # The first match wins. None marks files that lie among the others and hold no items.
 _BY_PATH: tuple[tuple[Format | None, str], ...] = (
-    (None, r"\.cockpit/.*"),
+    (None, r"\.cockpit/.*|rules/cockpit\.mdc?"),
+    ("taskmaster", r"(?:\.taskmaster/(?:tasks/)?|tasks/)tasks\.json"),
     ("aictx", r"\.aictx/(?:tasks/threads/[^/]+\.json|failure_memory/failure_patterns\.jsonl)"),
     ("aictx", r"\.aictx/continuity/(?:decisions\.jsonl|handoffs\.jsonl|handoff\.json)"),
     ("beads", r"\.beads/(?:issues|beads)\.jsonl"),
     (None, r"\.(?:aictx|beads)/.*|(?:readme|index|[^/]*template[^/]*)\.md"),
+    ("rules", r"\.(?:cursor|claude)/rules/.+\.mdc?|[^/]+\.(?:mdc|instructions\.md)"),
+    ("memory", r"\.claude/(?:memory|agent-memory/[^/]+|projects/[^/]+/memory)/[^/]+\.md"),
+    ("notes", r"\.planning/state\.md"),
+    (None, r"\.(?:cursor|claude)/(?:commands|skills|agents)/.*|\.(?:planning|taskmaster)/[^/]+/.*"),
     (None, r"memory[-_]bank/(?:projectbrief|productcontext)\.md"),
     ("instructions", r"(?:agents?|claude|gemini|copilot-instructions)(?:\.local|\.override)?\.md"),
     ("instructions", r"\.(?:cursor|cline|windsurf)rules"),
@@ -39,7 +47,9 @@ _USUAL_PATHS = (
     "*", ".cursorrules", ".clinerules", ".github/*", "doc*/*", "memory-bank/*", "adr/*",
     "doc*/adr*/*", "doc*/decisions/*", "doc*/architecture/decisions/*", ".kiro/specs/*/tasks.md",
     "specs/*/tasks.md", "backlog/*/*", "backlog/archive/*/*", ".beads/*", ".aictx/*/*",
-    ".aictx/tasks/threads/*",
+    ".aictx/tasks/threads/*", ".cursor/rules/*", ".cursor/rules/*/*", ".claude/rules/*",
+    ".claude/memory/*", ".claude/agent-memory/*/*", ".github/instructions/*", ".planning/STATE.md",
+    ".taskmaster/tasks/*", "tasks/tasks.json",
 )  # fmt: skip
 
 
@@ -92,6 +102,18 @@ class ImportEntry(NamedTuple):
 
 
 Found = ImportEntry | Problem
+
+
+class PassedOver(NamedTuple):
+    """The text under one heading that no item holds."""
+
+    path: str
+    line: int
+    heading: str
+    blocks: int
+    """Paragraphs, bullets, rows and code blocks."""
+    partly: bool
+    """Whether other text under that heading came in."""
 
 
 def item_at(

@@ -1,4 +1,4 @@
-"""Reads the structured stores of other tools: beads, Backlog.md and aictx."""
+"""Reads the structured stores of other tools: beads, Taskmaster, Backlog.md and aictx."""
 
 import json
 import posixpath
@@ -150,6 +150,85 @@ def _entry(source: Source, line: int, issue: _Issue, titles: Mapping[str, str]) 
         brief="drop" if issue.ephemeral else None,
     )
     return ImportEntry(item, name(issue.id), replaced_by=tuple(newer))
+
+
+# Taskmaster's `tasks.json`: one list of tasks, or one for each tag.
+
+
+class _MasterTask(_Record):
+    id: str
+    title: str
+    status: str = ""
+    priority: str = ""
+    description: str = ""
+    details: str = ""
+    test_strategy: str = Field("", alias="testStrategy")
+    dependencies: list[str] = Field([])
+    subtasks: list[Any] = Field([])
+
+
+class _TaskLists(_Record):
+    model_config = ConfigDict(extra="allow")
+
+    def by_tag(self) -> dict[str, list[Any]]:
+        fields = self.model_extra or {}
+        tags = {"master": fields} if isinstance(fields.get("tasks"), list) else fields
+        return {
+            tag: one["tasks"]
+            for tag, one in tags.items()
+            if isinstance(one, dict) and isinstance(one.get("tasks"), list)
+        }
+
+
+def read_taskmaster(source: Source) -> Iterator[Found]:
+    for _, lists in _records(_TaskLists, source):
+        if isinstance(lists, Problem):
+            yield lists
+        elif not lists.by_tag():
+            yield Problem(source.path, "it holds no `tasks` list, as Taskmaster writes one.")
+        else:
+            lines = _title_lines(source.text)
+            for tag, tasks in lists.by_tag().items():
+                yield from _master_tasks(source, tag, tasks, None, lines)
+
+
+def _title_lines(text: str) -> Iterator[int]:
+    """The line of each task in turn, which the JSON parser does not give."""
+    for number, line in enumerate(text.split("\n"), 1):
+        yield from [number] * len(re.findall(r'(?<!\\)"title"\s*:', line))
+
+
+def _master_tasks(
+    source: Source, tag: str, tasks: list[Any], parent: _MasterTask | None, lines: Iterator[int]
+) -> Iterator[Found]:
+    for fields in tasks:
+        line = next(lines, 1) if isinstance(fields, dict) and "title" in fields else 1
+        task = _validated(_MasterTask, fields, source, line)
+        if isinstance(task, Problem):
+            yield task
+            continue
+        if parent:
+            task.id = f"{parent.id}.{task.id}"
+            # Finishing or cancelling a task does not always mark its subtasks.
+            task.status = parent.status if status_in(parent.status) == "closed" else task.status
+        body = paragraphs(
+            task.description,
+            task.details,
+            parent and f"Part of: {parent.title}",
+            labelled("Depends on", task.dependencies),
+        )
+        item = item_at(
+            source,
+            line,
+            "work",
+            task.title,
+            status_in(task.status) or "open",
+            body,
+            done_when=[task.test_strategy],
+            tags=[f"task-{task.id}", task.priority, tag if tag != "master" else ""],
+        )
+        yield ImportEntry(item, f"{source.path}\ntaskmaster\n{tag}\n{task.id}")
+        yield from _master_tasks(source, tag, task.subtasks, task, lines)
 
 
 # Backlog.md's tasks, drafts and decisions: a markdown file each, with front matter.

@@ -153,3 +153,12 @@ def fields_of(item: Item, names: Iterable[str]) -> dict[str, Any]:
 
 def differences(item: Item, wanted: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in wanted.items() if getattr(item, name) != value}
+
+
+HANDOFF_TAG = "handoff"
+"""On a note that points to a file of handoff notes. The brief has it whatever the task."""
+
+
+def handoff_title(path: str) -> str:
+    """The same for an imported file and one that was found, so that the brief says it once."""
+    return f"Notes from earlier work are in {path}"

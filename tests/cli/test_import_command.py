@@ -63,3 +63,34 @@ def test_a_wrong_path_is_refused(run, path, cause):
     run("add", "work", "Mine")
     status, _, err = run("import", path)
     assert status == 1 and cause in err
+
+
+def test_what_no_item_holds_is_named_by_its_heading(run, shop):
+    text = (
+        "# Shop\n## Next\n- Add refunds\n## Weetjes\n- Thee is duur\n- Koffie ook\n## Bugs\nNone.\n"
+    )
+    shop.write("HANDOFF.md", text)
+    listed = [line for line in run("import", ".")[2].splitlines() if "Passed over" in line]
+    assert listed == ["Passed over HANDOFF.md:4: Weetjes (2 passages)"]
+
+
+def test_a_handoff_that_gives_no_item_is_pointed_to_from_the_brief(run, shop):
+    shop.write("notes/overdracht.md", "# Winkel\n\nDe korting wordt twee keer afgetrokken.\n")
+    assert "nothing to import" not in run("import", "notes/overdracht.md")[2]
+    assert "notes/overdracht.md" in run("brief")[1]
+
+
+def test_a_handoff_at_the_top_is_pointed_to_once_with_or_without_an_import(run, shop):
+    shop.write("HANDOFF.md", "# Winkel\n\nDe korting wordt twee keer afgetrokken.\n")
+    assert run("brief")[1].count("work are in HANDOFF.md") == 1
+    run("import", ".")
+    assert run("brief")[1].count("work are in HANDOFF.md") == 1
+
+
+def test_a_search_finds_rule_files_memories_and_plans_but_no_copy_or_command(run, shop):
+    wanted = [".claude/memory/money.md", ".cursor/rules/money.mdc", ".planning/STATE.md"]
+    others = [".claude/worktrees/a/TODO.md", ".claude/commands/handoff.md"]
+    for number, name in enumerate(wanted + others):
+        shop.write(name, f"- Never store {number} euros as floats\n")
+    found = json.loads(run("import", ".", "--json")[1])
+    assert [item["origin"] for item in found] == [f"{name}:1" for name in wanted]

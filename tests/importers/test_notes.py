@@ -4,12 +4,14 @@ from cockpit.importers.notes import MOST_OPEN
 from cockpit.importers.outline import topic_of
 from cockpit.importers.service import read_source
 from cockpit.importers.sources import Source
+from cockpit.model.items import HANDOFF_TAG
 from tests.benchmarks.import_score import score
 from tests.support.shared import PUBLIC, needs_public
 
 
 def items(text, path="HANDOFF.md"):
-    return [entry.item for entry in read_source(Source(path, text))]
+    found = (entry.item for entry in read_source(Source(path, text)))
+    return [item for item in found if HANDOFF_TAG not in item.tags]
 
 
 def read(text, path="HANDOFF.md"):

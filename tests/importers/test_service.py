@@ -24,7 +24,7 @@ def bring(shop, workspace):
 def test_one_undo_reverses_a_whole_import_and_the_sources_are_untouched(shop, workspace):
     shutil.copytree(PEERS, shop.root, dirs_exist_ok=True)
     shop.commit()
-    plan, problems = workspace.imports.import_notes([str(shop.root)])
+    plan, problems, _ = workspace.imports.import_notes([str(shop.root)])
     assert (len(plan.steps), problems) == (19, [])
     assert {item.source for item in workspace.items} == {"imported"}
     assert shop.git("status", "--porcelain") == ""
@@ -144,6 +144,6 @@ def test_a_search_passes_over_links_dependencies_and_cockpits_own_files(shop, wo
     for name in ("TODO.md", "node_modules/a/TODO.md", "README.md", "docs/adr/template.md"):
         shop.write(name, "- [ ] Add refunds\n")
     (shop.root / "PLAN.md").symlink_to("TODO.md")
-    plan, _ = workspace.imports.import_notes([str(shop.root)])
+    plan, *_ = workspace.imports.import_notes([str(shop.root)])
     assert [step.after.origin for step in plan.steps] == ["TODO.md:1"]
     assert importable_files(str(shop.root)) == ["TODO.md"]

@@ -47,11 +47,15 @@ async def import_files(board: Board) -> None:
 
     def bring_in(workspace: Workspace, chosen: list[str]) -> str:
         paths = [os.path.join(workspace.checkout.root, name) for name in chosen]
-        plan, problems = workspace.imports.import_notes(paths)
+        plan, problems, passed = workspace.imports.import_notes(paths)
         done = f"Imported {plural(len(plan.steps), 'item')}"
         if problems:
             more = f" And {len(problems) - 1:,} more." * (len(problems) > 1)
             raise CockpitError(f"{done}, but not {problems[0].path}: {problems[0].message}{more}")
+        if passed:
+            some = ", ".join(one.heading or one.path for one in passed[:3])
+            more = f" and {len(passed) - 3:,} more" * (len(passed) > 3)
+            return f"{done}. Passed over text under {some}{more}: see `cockpit import --dry-run`"
         return done
 
     nothing = "No notes in the usual places. Try `cockpit import PATH`"
