@@ -48,7 +48,6 @@ class Cockpit(App[None]):
         self._opens_review = review is not None
         self._calls: dict[str, str] = {}
         self._window_title = ""
-        self._passthrough_before: str | None = None
         self._configure_theme(self.ui.state.settings.screen)
 
     def get_default_screen(self) -> Screen[None]:
@@ -65,8 +64,6 @@ class Cockpit(App[None]):
 
     async def on_unmount(self) -> None:
         self.send(terminal.RESTORE_TITLE)
-        if self._passthrough_before is not None and (own := terminal.own_terminal()):
-            terminal.restore_notifications(own, self._passthrough_before)
         if self.ui.playback:
             self.ui.playback.stop()
         await asyncio.to_thread(self.ui.backend.stop)
@@ -99,11 +96,12 @@ class Cockpit(App[None]):
         own = terminal.own_terminal()
         if self.app_focus and (not own or await in_thread(partial(terminal.has_focus, own))):
             return
-        if own and self._passthrough_before is None:
-            self._passthrough_before = ""
-            self._passthrough_before = await in_thread(partial(terminal.allow_notifications, own))
         self.bell()
-        self.send(terminal.notification_sequence(text))
+        sequence = terminal.notification_sequence(text)
+        if own:
+            await in_thread(partial(terminal.send_to_clients, own, sequence))
+        else:
+            self.send(sequence)
 
     def send(self, sequence: str) -> None:
         """Straight to the terminal, between two frames."""

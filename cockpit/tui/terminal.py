@@ -1,5 +1,6 @@
 """What the panes tell the terminal around them: a title, a notification, and tmux's jump."""
 
+import contextlib
 import os
 import subprocess
 from collections.abc import Mapping
@@ -13,7 +14,6 @@ SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 _PATIENCE = 2
 # These terminals know OSC 777, and the others that can notify know OSC 9.
 _SIGNS_OF_777 = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
-_PASSTHROUGH = "allow-passthrough"
 
 
 def title_sequence(title: str) -> str:
@@ -25,8 +25,7 @@ def notification_sequence(text: str, environment: Mapping[str, str] = os.environ
     opening = "9;cockpit: "
     if any(name in environment for name in _SIGNS_OF_777):
         opening = "777;notify;cockpit;"
-    sequence = f"\x1b]{opening}{_safe(text).replace(';', ',')}\x07"
-    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if environment.get("TMUX") else sequence
+    return f"\x1b]{opening}{_safe(text).replace(';', ',')}\x07"
 
 
 def _safe(text: str) -> str:
@@ -44,17 +43,13 @@ def has_focus(own: Terminal) -> bool:
     return "0" not in (_tmux(own, "display-message", "-p", "-t", own.pane, flags) or "").split()
 
 
-def allow_notifications(own: Terminal) -> str:
-    """For this pane alone, shown or not. Returns the pane's earlier setting, to put back."""
-    before = _tmux(own, "show-options", "-pqv", "-t", own.pane, _PASSTHROUGH) or ""
-    if _tmux(own, "set-option", "-p", "-t", own.pane, _PASSTHROUGH, "all") is None:
-        _tmux(own, "set-option", "-p", "-t", own.pane, _PASSTHROUGH, "on")  # tmux 3.3
-    return before
-
-
-def restore_notifications(own: Terminal, before: str) -> None:
-    change = (_PASSTHROUGH, before) if before else ("-u", _PASSTHROUGH)
-    _tmux(own, "set-option", "-p", "-t", own.pane, *change)
+def send_to_clients(own: Terminal, sequence: str) -> None:
+    """To each terminal attached to tmux. By default it passes on no notification from a pane."""
+    for device in (_tmux(own, "list-clients", "-F", "#{client_tty}") or "").splitlines():
+        with contextlib.suppress(OSError):
+            descriptor = os.open(device, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            with open(descriptor, "wb", buffering=0) as screen:
+                screen.write(sequence.encode(errors="replace"))
 
 
 def jump(target: Terminal) -> None:

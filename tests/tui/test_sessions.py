@@ -1,6 +1,7 @@
 """Several sessions on one screen, calling the person, and saying something back."""
 
 import os
+import select
 import shutil
 import subprocess
 import tempfile
@@ -92,18 +93,17 @@ async def test_a_question_calls_once_and_only_when_unfocused(shop, log):
         assert sum("shop/main, claude-code: asked a question" in one for one in written) == 1
 
 
-def test_a_notification_holds_only_text_and_is_wrapped_for_tmux():
+def test_a_notification_holds_only_text():
     text = "a;b\x07\x1b]52;c;eA==\x07\nc"
     plain = terminal.notification_sequence(text, {})
     assert (
         plain.startswith("\x1b]9;cockpit: a,b") and plain.count("\x1b") == plain.count("\x07") == 1
     )
-    assert terminal.notification_sequence(text, {"TMUX": "s"}) == f"\x1bPtmux;\x1b{plain}\x1b\\"
     assert terminal.notification_sequence("x", {"VTE_VERSION": "1"}).startswith("\x1b]777;notify;")
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
-def test_the_jump_selects_the_pane_in_another_window(monkeypatch):
+def test_in_tmux_the_jump_lands_and_a_notification_gets_out(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         socket = os.path.join(folder, "s")
 
@@ -122,6 +122,20 @@ def test_the_jump_selects_the_pane_in_another_window(monkeypatch):
             assert not terminal.has_focus(Terminal(socket, own))
             with pytest.raises(CockpitError, match="no pane %99"):
                 terminal.jump(Terminal(socket, "%99"))
+            outside, inside = os.openpty()
+            client = subprocess.Popen(
+                ["tmux", "-S", socket, "attach"],
+                **dict.fromkeys(("stdin", "stdout"), inside),
+                env={"PATH": os.environ["PATH"], "TERM": "xterm"},
+            )
+            shown = os.read(outside, 4096)
+            terminal.send_to_clients(Terminal(socket, own), "\x1b]9;hello\x07")
+            while b"\x1b]9;hello\x07" not in shown:
+                assert select.select([outside], [], [], 20)[0]
+                shown += os.read(outside, 4096)
+            client.terminate()
+            os.close(outside), os.close(inside)
+            client.wait()
         finally:
             tmux("kill-server")
 

@@ -177,6 +177,8 @@ def _applies(action: str, subject: Subject | None) -> bool:
             return not vouched or (item is not None and item.status == "proposed")
         case "verify":
             return bool(item and item.check)
+        case "diff" if isinstance(subject, Checkpoint):
+            return True
         case "diff" | "file":
             return bool(item and item.files)
     return True
