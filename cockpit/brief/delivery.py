@@ -80,7 +80,7 @@ class BriefDelivery:
         return summariser_note(*self._briefs.inputs(session=session))
 
     def urgent_notice(self, session: str) -> str:
-        """For the person, through the agent's client: the next urgent prompt, each only once."""
+        """For the person, through the agent's client: the next urgent alert, each only once."""
         sync, store = self._sync, self._store
         if session not in sync.deliveries.sessions or not (
             any(one.session == session and not one.ended for one in store.proposals)
