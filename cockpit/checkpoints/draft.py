@@ -1,6 +1,7 @@
 """Drafts a checkpoint from the evidence, for a person to look over and change."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -329,7 +330,7 @@ def _in_full(work: Item, task: Task) -> Item:
     """An item's notes only begin the request and the plan. Whoever takes over needs the rest."""
     if work.source != "observed" or not work.local or work.corrected:
         return work
-    parts = work.body.split("\n\n")
+    parts = _parts(work)
     for place, part in enumerate(parts):
         if part.startswith(_ASKED) and task.request:
             parts[place] = _ASKED + _excerpt(task.request.text, _LONGEST_REQUEST)
@@ -338,6 +339,11 @@ def _in_full(work: Item, task: Task) -> Item:
             gist = _excerpt(task.plan.gist.replace("**", ""), _LONGEST_PLAN)
             parts[place] = f"Plan:{title} {gist}".strip()
     return work._replace(body="\n\n".join(parts))
+
+
+def _parts(work: Item) -> list[str]:
+    """Of observed work's notes: the request, blank lines and all, the to-dos and the plan."""
+    return re.split(r"\n\n(?=- \[[ ~x]\] |Plan:\n)", work.body)
 
 
 def _excerpt(text: str, most: int) -> str:
@@ -455,7 +461,7 @@ def _users_words(inputs: DraftInputs, said: Said) -> Iterator[str]:
         yield inputs.session.last_prompt or ""
     for item in inputs.items:
         if item.kind == "work" and item.source == "observed":
-            yield item.body.split("\n\n")[0][len(_ASKED) :] * item.body.startswith(_ASKED)
+            yield _parts(item)[0][len(_ASKED) :] * item.body.startswith(_ASKED)
             yield item.title if item.local else ""
 
 
@@ -463,7 +469,7 @@ def _unquoted(work: Item) -> Item:
     """Observed work is named after a prompt, until a person confirms it."""
     if work.source != "observed" or not work.local:
         return work
-    body = "\n\n".join(part for part in work.body.split("\n\n") if not part.startswith(_ASKED))
+    body = "\n\n".join(part for part in _parts(work) if not part.startswith(_ASKED))
     return work._replace(title=_named_for_files(work), body=body)
 
 

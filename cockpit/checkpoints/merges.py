@@ -14,7 +14,7 @@ from cockpit.model.items import Item
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import file_states
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import branch_fates, branch_of
+from cockpit.repo.merged import branch_fates
 from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.findings import own_items
 from cockpit.store.markdown.reader import read_item
@@ -48,7 +48,7 @@ def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository
         if item.kind == "work" and item.branch and item.branch not in repository.main_lines
         if item not in over and not (item.local and item.source == "observed")
     ]
-    over += _merged_work(checkout, written, repository.main_lines) if written else ()
+    over += _merged_work(checkout, written, repository.main_refs) if written else ()
     if over:
         with store.action("observed", "merge") as writer:
             for item in over:
@@ -81,7 +81,7 @@ def _merged_work(checkout: Checkout, work: Sequence[Item], mains: frozenset[str]
     arrived = {
         (name, item.branch)
         for name, content, refs in files
-        if content and not mains.isdisjoint(map(branch_of, refs))
+        if content and not mains.isdisjoint(refs)
         if (item := read_item(content.decode(errors="replace"), "work", name).item)
     }
     return [

@@ -24,7 +24,7 @@ from cockpit.checkpoints.file_format import (
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import MAIN_LINES, branch_of, main_lines
+from cockpit.repo.merged import MAIN_LINES, branch_of, main_refs
 from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.markdown.reader import read_item
 
@@ -44,7 +44,11 @@ class CheckpointRepository(NamedTuple):
     """By id, the full names of the branches that hold it."""
     answers: dict[str, list[Checkpoint]]
     problems: list[Problem]
-    main_lines: frozenset[str] = frozenset(MAIN_LINES)
+    main_refs: frozenset[str] = frozenset()
+
+    @property
+    def main_lines(self) -> frozenset[str]:
+        return frozenset((*MAIN_LINES, *map(branch_of, self.main_refs)))
 
     def find(self, prefix: str) -> Checkpoint:
         if prefix in self.checkpoints:
@@ -74,8 +78,8 @@ class CheckpointRepository(NamedTuple):
 
     def is_merged(self, checkpoint: Checkpoint) -> bool:
         """Whether its file has reached a main line from its branch, as any kind of merge does."""
-        holders = map(branch_of, self.refs.get(checkpoint.id, ()))
-        return checkpoint.branch not in self.main_lines and not self.main_lines.isdisjoint(holders)
+        arrived = not self.main_refs.isdisjoint(self.refs.get(checkpoint.id, ()))
+        return arrived and checkpoint.branch not in self.main_lines
 
     def after(self, checkpoint: Checkpoint) -> list[Checkpoint]:
         """The checkpoints and handoffs that followed it on its branch, oldest first."""
@@ -164,7 +168,7 @@ def read_repository(
             repository.answers.setdefault(checkpoint.answers, []).append(checkpoint)
     return repository._replace(
         problems=list({one.path: one for one in repository.problems}.values()),
-        main_lines=main_lines(checkout) if found else repository.main_lines,
+        main_refs=main_refs(checkout) if checkout.git_folder else frozenset(),
     )
 
 

@@ -24,19 +24,20 @@ class Fates(NamedTuple):
 
 def default_branch(checkout: Checkout) -> str | None:
     """The remote's, or else the first of the usual names that exists."""
-    if name := _remote_default(checkout):
-        return name
+    if target := git_text(checkout.root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD"):
+        return branch_of(target)
     branches = checkout.branches() or frozenset()
     return next((name for name in MAIN_LINES if name in branches), None)
 
 
-def main_lines(checkout: Checkout) -> frozenset[str]:
-    return frozenset(filter(None, (*MAIN_LINES, _remote_default(checkout))))
-
-
-def _remote_default(checkout: Checkout) -> str | None:
-    target = git_text(checkout.root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
-    return target and branch_of(target)
+def main_refs(checkout: Checkout) -> frozenset[str]:
+    """The main lines that the team shares: the remotes', or with none of those, this clone's."""
+    listing = ("--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    listed = git_text(checkout.root, "for-each-ref", *listing) or ""
+    rows = [line.split() for line in listed.splitlines()]
+    names = {*MAIN_LINES, *(branch_of(row[1]) for row in rows if row[1:])}
+    refs = frozenset(row[0] for row in rows if branch_of(row[0]) in names)
+    return frozenset(ref for ref in refs if ref.startswith("refs/remotes/")) or refs
 
 
 def branch_of(ref: str) -> str:

@@ -246,3 +246,23 @@ def test_a_merge_is_tested_only_in_the_content_that_a_check_covered(
     assert queue(lee) == ["gap"] * changed_again
     gaps = titles(team.clone("Bo Partner"), "gap")
     assert gaps == ["fee.py merged untested, from discounts"] * changed_again
+
+
+def test_merging_a_handoff_into_ones_own_copy_of_main_does_not_end_it(team, ann):
+    ann.do("add", "work", "Number the invoices")
+    send(ann, "handoff")
+    bo = team.clone("Bo Partner")
+    bo.do("accept")
+    bo.git("merge", "-q", "origin/discounts")
+    assert titles(bo, "work") == ["Number the invoices"]
+    bo.push()
+    assert titles(bo, "work") == []
+
+
+def test_a_request_of_several_paragraphs_travels_whole_and_never_from_an_agent(ann, monkeypatch):
+    request = "Add gift cards to the cart.\n\nZorblat wants them.\n\n" + "Keep it small. " * 30
+    ann.log().prompt(request + "Finish with docs.").edit("shop/cart.py")
+    shown = ann.run("handoff", "--dry-run").out
+    assert (shown.count("Zorblat"), "Finish with docs." in shown) == (1, True)
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    assert "Zorblat" not in ann.do("checkpoint")["body"]
