@@ -274,6 +274,8 @@ class Poller:
             due = not neighbour.read_at or neighbour.has_changed
             if due and time.monotonic() - now < _SECONDS_PER_WORKTREE:
                 neighbour.read()
+        if any(one.read_at > now for one in self._neighbours.values()):
+            self._lists_stamp = []  # what changed may be a hook in a new worktree of that repo
         self._next_in_turn.run_if_due(self._read_next_in_turn)
         after = [one.sessions for one in self._neighbours.values()]
         return after != before or self._here.is_outdated

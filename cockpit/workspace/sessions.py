@@ -1,6 +1,7 @@
 """Sessions as they stand now: here, in the clone's other worktrees, and in other repos."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -184,6 +185,8 @@ def state_paths(workspace: Workspace) -> list[str]:
 # Other worktrees and other repos.
 
 _SECONDS_PER_READ = 0.2
+# A new session's log appears a moment after its first hooks have run.
+_SECOND_LOOK = 1.5
 
 
 def other_folders(workspace: Workspace, *, other_repos: bool) -> list[str]:
@@ -204,6 +207,7 @@ class Neighbour:
         self._workspace: Workspace | None = None
         self._stamps: dict[str, str] = {}
         self._behind = False
+        self._again_at = math.inf
         self._standing = Standing()
         self.sessions: tuple[Session, ...] = ()
         """The live ones."""
@@ -213,11 +217,13 @@ class Neighbour:
     @property
     def has_changed(self) -> bool:
         moved = any(stamp(path) != was for path, was in self._stamps.items())
-        return moved or self._behind or self._standing.is_outdated
+        return (
+            moved or self._behind or time.monotonic() > self._again_at or self._standing.is_outdated
+        )
 
     def read(self, seconds: float | None = _SECONDS_PER_READ) -> None:
         """One that has gone, or cannot be read, has no sessions."""
-        self.read_at = time.monotonic()
+        self.read_at, self._again_at = time.monotonic(), math.inf
         try:
             self._read(seconds)
         except (CockpitError, OSError):
@@ -254,9 +260,17 @@ class Neighbour:
         self.in_clone = workspace.paths.local == beside.paths.local
         name = checkout.name if self.in_clone or checkout.worktree else None
         self.sessions = tuple(one._replace(worktree=name) for one in self._standing.live)
-        paths = [*state_paths(workspace), *logs[:1], *map(os.path.dirname, logs[:1])]
+        notes, usage = state_paths(workspace)
+        if self._stamps.get(notes, before[notes]) != before[notes]:
+            self._again_at = time.monotonic() + _SECOND_LOOK
+        paths = [notes, *map(os.path.dirname, logs[:1])]
         if self.sessions:
-            paths += [*logs, *self._standing.files, workspace.paths.in_local("journal.jsonl")]
+            paths += [
+                *logs,
+                *self._standing.files,
+                usage,
+                workspace.paths.in_local("journal.jsonl"),
+            ]
         self._stamps = {path: before.get(path, "not yet stamped") for path in paths}
 
     def close(self) -> None:

@@ -4,8 +4,8 @@ Run `python -m tests.benchmarks.state_score PATH/replaydata/agents [--misses]`.
 
 A recording's log and its permission hooks are replayed through the readers and `evidence.states`.
 Its expected phases (working, waiting, ready) must then come in order, each as the very next change
-of state. Not scored, for want of evidence in the log or the hooks: the time before the first prompt,
-process events, other sessions than the recorded one's, and a dialog that only the screen showed.
+of state. Not scored, for want of evidence in the log or the hooks: the time before the first
+prompt, process events, subagents and other agents, and a dialog that only the screen showed.
 A scenario's phases describe its newest recording: older ones may follow another script.
 """
 
@@ -67,6 +67,7 @@ def logs_in(agent, transcript, folder):
 def as_database(parts, folder):
     """OpenCode's recordings hold its messages' parts, each marked with its message's role."""
     database, messages = Database(folder, folder), []
+    database.db.execute("DELETE FROM session WHERE id != 'main'")  # it starts from a sample
     shift = database.now - parts[0]["_ts"]
     for part in parts:
         if not messages or part["_role"] == "user" or part["type"] == "step-start":
@@ -76,7 +77,7 @@ def as_database(parts, folder):
         first, last = message[0], message[-1]
         database.now = first["_ts"] + shift
         fields = {"role": first["_role"], "time": {"completed": last["_ts"] + shift}}
-        fields |= {"finish": part["reason"] for part in message if part["type"] == "step-finish"}
+        fields["finish"] = next((part["reason"] for part in message if "reason" in part), None)
         fields |= {"error": first["_error"]} if first.get("_error") else {}
         database.message(fields, message)
     database.db.close()

@@ -112,7 +112,7 @@ def test_claude_code_through_dialogs_an_interrupt_errors_and_an_exit(watch):
 def test_codex_through_a_dialog_an_interrupt_a_question_errors_and_an_exit(watch):
     seen, rig = watch("codex")
     wider = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
-    rig.replies[:] = use("exec_command", cmd="sleep 60", **wider), Reply("Cents or floats?")
+    rig.replies[:] = [use("exec_command", cmd="sleep 60", **wider)]
     seen.start("-a", "on-request", "Make the file.")
     seen.reaches("permission", "Would you like to run")
     assert seen.session.terminal == (seen.socket, seen.pane)
@@ -120,10 +120,11 @@ def test_codex_through_a_dialog_an_interrupt_a_question_errors_and_an_exit(watch
     seen.reaches("working")
     seen.press("Escape")
     seen.reaches("finished", "nterrupted")
+    rig.replies[:] = [Reply("Cents or floats?")] * 3  # a request for a title may take one
     seen.type("Ask me.")
     seen.reaches("answer", "Cents or floats?")
     for status, state in ((429, "limit"), (400, "error")):
-        rig.replies[:] = [Reply(status=status)]
+        rig.replies[:] = [Reply(status=status)] * 3
         seen.type("Go on.")
         seen.reaches(state, "429" if status == 429 else "Refused")
     seen.type("/exit")
