@@ -35,5 +35,8 @@ def repos_in_use() -> list[str]:
             with open(os.path.join(folder, name), "rb") as file:
                 root = os.fsdecode(file.read())
             if os.path.isdir(root) and (checkout := find_checkout(root)).root == root:
-                roots += [root] if os.path.isdir(StorePaths.of(checkout).local) else []
+                paths = StorePaths.of(checkout)
+                # A plain folder that was only looked at, such as a home, would take in every repo.
+                if os.path.isdir(paths.local) and (checkout.git_folder or paths.has_shared_folder):
+                    roots.append(root)
     return roots

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -62,6 +63,21 @@ class Watched:
             self._poll()
         print(f"{self.rig.agent}: {state} after {time.monotonic() - started:.2f} s")
 
+    def jump(self):
+        """Opens the real panes in another window, and presses their key."""
+        panes = self.tmux("new-window", "-PF", "#D", sys.executable, "-m", "cockpit").strip()
+        self._until(lambda: "Step in" in self.tmux("capture-pane", "-p", "-t", panes))
+        assert self.tmux("display", "-p", "#D").strip() == panes
+        self.tmux("send-keys", "-t", panes, "!")
+        self._until(lambda: self.tmux("display", "-p", "#D").strip() == self.pane)
+        self.tmux("kill-pane", "-t", panes)
+
+    def _until(self, holds):
+        started = time.monotonic()
+        while not holds():
+            assert time.monotonic() - started < PATIENCE, self.tmux("capture-pane", "-p")
+            self._poll()
+
     def _poll(self):
         time.sleep(POLL_SECONDS)
         if (shown := self.poller.poll()) and shown.sessions:
@@ -92,7 +108,7 @@ def test_claude_code_through_dialogs_an_interrupt_errors_and_an_exit(watch):
     rig.replies[:] = rig.run("touch made; sleep 60"), use("AskUserQuestion", questions=[asked])
     seen.start("Make the file.", *rig.permissions())
     seen.reaches("permission", "Do you want to proceed")
-    assert seen.session.terminal == (seen.socket, seen.pane)
+    seen.jump()
     seen.enter()
     seen.reaches("working")
     seen.press("Escape")
@@ -115,7 +131,7 @@ def test_codex_through_a_dialog_an_interrupt_a_question_errors_and_an_exit(watch
     rig.replies[:] = [use("exec_command", cmd="sleep 60", **wider)]
     seen.start("-a", "on-request", "Make the file.")
     seen.reaches("permission", "Would you like to run")
-    assert seen.session.terminal == (seen.socket, seen.pane)
+    seen.jump()
     seen.enter()
     seen.reaches("working")
     seen.press("Escape")
