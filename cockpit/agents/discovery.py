@@ -3,10 +3,11 @@
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from typing import Any, TypedDict
 
 from cockpit.agents.adapter import Log
+from cockpit.base.paths import relative
 
 # A folder changed this recently could change again without its timestamp moving.
 _SETTLED_NS = 2_000_000_000
@@ -67,7 +68,9 @@ class Survey:
             return []
         try:
             listing = self._after[folder] = self._listing(folder)
-        except OSError:
+        except OSError as error:
+            if isinstance(error, PermissionError):
+                self._after[folder] = _empty_listing(None)
             return []
         logs = []
         for name, known in list(listing["files"].items()):
@@ -135,6 +138,17 @@ def survey_of(
     )
 
 
+def undecided(agent: str, root: str, memo: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The folders that the last survey for `root` came to, and the files that gave no log."""
+    listings: dict[str, _Listing] = memo.get(f"{agent}:{os.path.realpath(root)}") or {}
+    return list(listings), [
+        folder + os.sep + name
+        for folder, listing in listings.items()
+        for name, known in listing["files"].items()
+        if "log" not in known
+    ]
+
+
 def _empty_listing(stamp: int | None) -> _Listing:
     return _Listing(stamp=stamp, files={}, folders=[], foreign=[])
 
@@ -142,8 +156,7 @@ def _empty_listing(stamp: int | None) -> _Listing:
 def lies_under(cwd: str, real_root: str) -> bool:
     if "\0" in cwd or not os.path.isabs(cwd):
         return False
-    inside = os.path.normcase(os.path.join(os.path.realpath(cwd), ""))
-    return inside.startswith(os.path.normcase(os.path.join(real_root, "")))
+    return relative(os.path.realpath(cwd), real_root) is not None
 
 
 def _digest(name: str) -> int:

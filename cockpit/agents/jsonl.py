@@ -162,6 +162,10 @@ class JsonlReader(Generic[RecordT, StateT]):
     def skipped_lines(self) -> int:
         return self._tail.skipped
 
+    @property
+    def lines_read(self) -> int:
+        return self._tail.position.lines
+
     def open_call(self, call: str, record: LogLine[RecordT]) -> None:
         opened = Opened(call, record.offset, record.line, self.state["cwd"], self.state["time"])
         remember(self.state["calls"], call, opened, _MAX_OPEN_CALLS)

@@ -8,6 +8,9 @@ import time
 from cockpit.base import system
 from cockpit.base.errors import BusyError, CockpitError
 
+# For a holder on another machine, which cannot be asked whether it still runs.
+_ABANDONED_SECONDS = 120
+
 
 class UnreadableError(Exception):
     """Why a file's content cannot be used. The caller adds the path."""
@@ -103,22 +106,19 @@ def stamp(path: str) -> str:
         return ""
 
 
-def relative(path: str, root: str) -> str | None:
-    """`path` from `root`, with forward slashes; None if it lies outside."""
-    if path == root:
-        return ""
-    prefix = root.rstrip(os.sep) + os.sep
-    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
-
-
 class Lock:
-    """One writer at a time. Re-entrant, and held by the kernel, so it dies with its process."""
+    """One writer at a time. Re-entrant, and held by the kernel, so it dies with its process.
+
+    Where the file system has no locks, a file beside it that names the holder does the same job.
+    """
 
     def __init__(self, path: str, timeout: float) -> None:
         self.path = path
         self.timeout = timeout
         self._descriptor = -1
         self._depth = 0
+        self._holder_file = f"{path}.holder"
+        self._by_file = False
 
     def __enter__(self) -> None:
         if not self._depth:
@@ -129,6 +129,10 @@ class Lock:
         self._depth -= 1
         if not self._depth:
             os.close(self._descriptor)
+            if self._by_file:
+                self._by_file = False
+                with contextlib.suppress(OSError):
+                    os.unlink(self._holder_file)
 
     def _acquire(self) -> int:
         try:
@@ -140,9 +144,45 @@ class Lock:
                 readable = os.path.dirname(readable)
             descriptor = os.open(readable, os.O_RDONLY)
         deadline = time.monotonic() + self.timeout
-        while not system.try_lock(descriptor):
+        while not self._take(descriptor):
             if time.monotonic() > deadline:
                 os.close(descriptor)
                 raise BusyError(f"Another cockpit process holds {self.path}.", "Try again shortly.")
             time.sleep(0.004)
         return descriptor
+
+    def _take(self, descriptor: int) -> bool:
+        if (taken := system.try_lock(descriptor)) is not None:
+            return taken
+        try:
+            with open(self._holder_file, "x", encoding="utf-8") as file:
+                file.write(f"{_host()}\n{system.own_name()}")
+        except FileExistsError:
+            self._clear_if_abandoned()
+            return False
+        except OSError:  # a folder that cannot be written has nothing to protect
+            return True
+        self._by_file = True
+        return True
+
+    def _clear_if_abandoned(self) -> None:
+        with contextlib.suppress(OSError):
+            before = stamp(self._holder_file)
+            with open(self._holder_file, encoding="utf-8", errors="replace") as file:
+                host, _, holder = file.read().partition("\n")
+            running = system.is_running(holder) if host == _host() else None
+            is_old = time.time() - os.path.getmtime(self._holder_file) > _ABANDONED_SECONDS
+            if (is_old if running is None else not running) and stamp(self._holder_file) == before:
+                os.unlink(self._holder_file)
+
+
+def _host() -> str:
+    import platform  # start-up cost
+
+    return platform.node()
+
+
+def has_locks(path: str) -> bool:
+    """Whether the file system that holds this file has them."""
+    with open(path, "rb") as file:
+        return system.try_lock(file.fileno()) is not None

@@ -21,8 +21,11 @@ def changed_at(info: os.stat_result) -> float:
     return info.st_ctime
 
 
-def try_lock(descriptor: int) -> bool:
-    """Takes an exclusive lock that lasts until the descriptor closes or the process dies."""
+def try_lock(descriptor: int) -> bool | None:
+    """Takes an exclusive lock that lasts until the descriptor closes or the process dies.
+
+    None where the file system has no locks, as on some network mounts.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -34,6 +37,12 @@ def try_lock(descriptor: int) -> bool:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
+    except OSError as error:
+        import errno
+
+        if error.errno in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP):
+            return None
+        raise
     return True
 
 
@@ -99,6 +108,11 @@ _WRAPPERS = ("sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "env", "timeout"
 
 def process_name(pid: int, started: str, space: str) -> str:
     return f"{pid} {started} {space}"
+
+
+def own_name() -> str:
+    facts = _process(os.getpid()) if sys.platform == "linux" else None
+    return process_name(os.getpid(), facts[2] if facts else "", process_space())
 
 
 def caller() -> str:

@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError, relative
+from cockpit.base.files import UnreadableError
 from cockpit.base.globs import covering
+from cockpit.base.paths import relative
 from cockpit.base.settings import Settings
 from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in

@@ -39,7 +39,7 @@ def _mcp(options: Namespace) -> None:
         if (error.name or "").startswith("cockpit"):
             raise
         raise CockpitError(f"The MCP server needs the MCP SDK ({error}).", INSTALL_MCP) from error
-    serve(options.folder)
+    serve(None if options.folder == "." else options.folder)
 
 
 def _schema(options: Namespace) -> None:

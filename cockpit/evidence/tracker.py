@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from cockpit.base import paths
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.redaction import quote, redact
 from cockpit.base.text import digest, lazy_pattern, one_line
@@ -124,12 +125,8 @@ def _shell_edits(verdict: Verdict, changed: Mapping[str, bool]) -> Iterator[Edit
 @lru_cache(maxsize=512)
 def relative(path: str, root: str) -> str | None:
     """None for a path outside the repo."""
-    prefix = root.replace("\\", "/").rstrip("/") + "/"
-    path = posixpath.normpath(path.replace("\\", "/"))
-    start = path[: len(prefix)]
-    # Windows ignores case, and its clients spell the drive both ways.
-    inside = start.lower() == prefix.lower() if prefix[1:2] == ":" else start == prefix
-    return redact(path[len(prefix) :]) if inside else None
+    inside = paths.relative(posixpath.normpath(path.replace("\\", "/")), root)
+    return redact(inside) if inside else None
 
 
 def error_signature(error: str | None) -> str:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cockpit.base.files import relative
+from cockpit.base.paths import relative
 from cockpit.base.settings import GuardSettings
 from cockpit.guards import edits, holds, repeats, risky, rules
 from cockpit.guards.context import GuardContext

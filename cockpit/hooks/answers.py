@@ -36,6 +36,8 @@ _SECONDS_AT_START = 1.0
 _SECONDS_MID_SESSION = 0.2
 _MOST_FILES_LOGGED = 20
 _STATES = {"start": "finished", "prompt": "working", "after-tool": "working", "end": "ended"}
+# Seconds until a log must exist. A client may write its first line after the first prompt.
+_LOG_DUE = {"prompt": 60.0, "after-tool": 60.0, "stop": 0.0}
 _UNAVAILABLE = (CockpitError, OSError, sqlite3.Error)
 _FROM_THE_USER = "The user sends you this through cockpit. Deal with it, then carry on:"
 
@@ -90,6 +92,8 @@ class _Hook:
         call, workspace = self._call, Workspace(self._folder, lock_timeout=_LOCK_TIMEOUT)
         log_path = "" if call.subagent else call.log_path or ""
         workspace.sync.named_logs[call.session] = self._agent, log_path
+        if call.moment in _LOG_DUE and not call.subagent:
+            workspace.sync.expect_log(self._agent, call.session, log_path, _LOG_DUE[call.moment])
         if call.events:
             workspace.catch_up(_SECONDS_MID_SESSION, ask_git=False)
             for event in call.events:

@@ -11,6 +11,7 @@ import stat
 import time
 import zlib
 
+from cockpit.base.paths import relative
 from cockpit.guards.prefilter import command_may_trigger, edit_may_trigger
 from cockpit.hooks.payloads import Payload, read_object, value_at
 from cockpit.repo.locate import find_repo
@@ -101,7 +102,7 @@ def _is_call_of(record: "Record", fields: "ToolPayload", payload: Payload) -> bo
 def _passes(payload: Payload, rules: "ToolRules", root: str, activity: "Activity") -> bool:
     cwd, command, file = tool_call_in(payload, rules["fields"])
     start, triggers = os.path.realpath(cwd or root), rules["triggers"]
-    if not (command or file) or _relative(start, root) is None:
+    if not (command or file) or relative(start, root) is None:
         return False
     if triggers is None:
         return True
@@ -113,7 +114,7 @@ def _passes(payload: Payload, rules: "ToolRules", root: str, activity: "Activity
     if not (cwd or os.path.isabs(file)):
         return False
     path = os.path.join(start, file)
-    forms = (_relative(form(path), root) for form in (os.path.normpath, os.path.realpath))
+    forms = (relative(form(path), root) for form in (os.path.normpath, os.path.realpath))
     names = set(filter(None, forms))
     unreported = activity.other_editors(rules["saved_ns"]).difference(rules["reported"])
     if unreported or any(edit_may_trigger(name, triggers) for name in names):
@@ -135,11 +136,6 @@ def tool_call_in(payload: Payload, fields: "ToolPayload") -> tuple[str, str, str
         )
     is_edit = tool in fields.get("edit_tools", ())
     return cwd, "", value_at(payload, fields["file"]) if is_edit else ""
-
-
-def _relative(path: str, root: str) -> str | None:
-    prefix = root.rstrip(os.sep) + os.sep
-    return path[len(prefix) :].replace(os.sep, "/") if (path + os.sep).startswith(prefix) else None
 
 
 # At a prompt and at a stop. These import inside functions to keep the above quick.

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from cockpit.base.clock import iso
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError, read_bytes, relative
+from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.paths import relative
 from cockpit.base.text import inert, one_line
 from cockpit.importers.bullets import is_label, says_nothing
 from cockpit.importers.instructions import read_instructions, read_memory, read_rule_file

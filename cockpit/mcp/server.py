@@ -2,13 +2,17 @@
 
 import contextlib
 import json
+import os
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal
+from urllib.request import url2pathname
 
 import anyio
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -19,6 +23,7 @@ from cockpit.brief.task_record import in_full
 from cockpit.guards.tool_calls import tool_call_of
 from cockpit.model.items import Item, Kind
 from cockpit.model.views import item_json
+from cockpit.repo.checkout import find_checkout
 from cockpit.store.editor import from_top
 from cockpit.workspace.workspace import Workspace
 
@@ -178,10 +183,11 @@ def _row(item: Item) -> str:
 
 _INSTRUCTIONS = "Project memory. Record decisions and dead ends; commands are seen already."
 _SECONDS_FOR_LOGS = 2.0
+_SECONDS_FOR_ROOTS = 10.0
 _KEPT = ("type", "enum", "items", "description")
 
 
-def serve(folder: str) -> None:
+def serve(folder: str | None) -> None:
     async def run() -> None:
         server = build_server(folder)
         async with stdio_server() as (incoming, outgoing):
@@ -190,13 +196,18 @@ def serve(folder: str) -> None:
     anyio.run(run)
 
 
-def build_server(folder: str) -> Server[Any]:
+def build_server(folder: str | None) -> Server[Any]:
+    """With no `folder`, it serves the project that it started in, or else the client's."""
+
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(name) for name in TOOLS])
 
-    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
-            text = await anyio.to_thread.run_sync(_answer, folder, call.name, call.arguments or {})
+            project = folder or await _project(context.session)
+            text = await anyio.to_thread.run_sync(_answer, project, call.name, call.arguments or {})
             refused = False
         except CockpitError as error:
             text, refused = str(error), True
@@ -209,6 +220,39 @@ def build_server(folder: str) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+async def _project(session: ServerSession) -> str:
+    """A server that is registered for the user, and not for one repo, may start anywhere."""
+    if _project_around("."):
+        return "."
+    projects = sorted(set(filter(None, map(_project_around, await _roots(session)))))
+    if len(projects) == 1:
+        return projects[0]
+    named = f"several: {', '.join(projects)}" if projects else "none"
+    raise CockpitError(
+        f"The server started in {os.getcwd()}, outside any project, and the client names {named}.",
+        "Nothing was read or saved. Register it as `cockpit mcp -C DIR`.",
+    )
+
+
+def _project_around(folder: str) -> str | None:
+    """The home folder is none, though it may hold a repo of settings or a stray `.cockpit/`."""
+    if not os.path.isdir(folder):
+        return None
+    checkout = find_checkout(folder)
+    is_prepared = checkout.git_folder or os.path.isdir(os.path.join(checkout.root, ".cockpit"))
+    is_home = checkout.root == os.path.realpath(os.path.expanduser("~"))
+    return checkout.root if is_prepared and not is_home else None
+
+
+async def _roots(session: ServerSession) -> list[str]:
+    offers = session.client_capabilities
+    if offers and offers.roots is not None and session.can_send_request:
+        with anyio.move_on_after(_SECONDS_FOR_ROOTS), contextlib.suppress(MCPError, ValueError):
+            listed = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
+            return [url2pathname(root.uri.path or "") for root in listed.roots]
+    return []
 
 
 def _described(name: str) -> types.Tool:

@@ -14,7 +14,8 @@ from cockpit.agents.adapter import FileChange
 from cockpit.agents.installing import current_content
 from cockpit.agents.json_file import JsonFile, Key
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import relative, write_atomically
+from cockpit.base.files import write_atomically
+from cockpit.base.paths import relative
 from cockpit.repo.checkout import Checkout
 from cockpit.setup import plan
 from cockpit.setup.plan import InitOptions, agents_in_use

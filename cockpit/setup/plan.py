@@ -10,7 +10,7 @@ from cockpit.agents.adapter import FileChange, Installation
 from cockpit.agents.installing import current_content, is_tracked, pointer_changes
 from cockpit.base import system
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.files import relative
+from cockpit.base.paths import relative
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_refuses
 from cockpit.repo.porcelain import is_ignored

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from cockpit.base.paths import relative
 from cockpit.base.text import lazy_pattern
 from cockpit.shell.syntax import Redirection
 
@@ -176,8 +177,5 @@ class LogPaths:
 
     def in_repo(self, folder: str, path: str = ".") -> str | None:
         """None outside the repo, or where the line does not say."""
-        # On macOS, /tmp and /var are links into /private.
-        full = self.absolute(folder, path).removeprefix("/private")
-        root = self.root.removeprefix("/private").rstrip("/")
-        inside = within(full.lower(), root.lower()) if self._windows else within(full, root)
-        return full[len(root) + 1 :] if inside and full != UNKNOWN else None
+        full = self.absolute(folder, path)
+        return None if full == UNKNOWN else relative(full, self.root)

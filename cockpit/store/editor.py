@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.files import relative
+from cockpit.base.paths import relative
 from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import inert, one_line
 from cockpit.model.items import CLAIMED_NEXT, WORKTREE_KINDS, Item, Kind, differences

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base import system
 from cockpit.base.errors import BusyError, CockpitError
-from cockpit.base.files import Lock, make_durable, relative, write_atomically
+from cockpit.base.files import Lock, make_durable, write_atomically
+from cockpit.base.paths import relative
 from cockpit.base.text import lazy_pattern
 from cockpit.base.version import FORMAT_VERSION
 from cockpit.repo.checkout import Checkout

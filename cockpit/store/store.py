@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from cockpit.base.clock import iso
-from cockpit.base.files import Lock
+from cockpit.base.files import Lock, has_locks
 from cockpit.model.items import Item, Kind, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index
@@ -50,10 +51,16 @@ class Store:
         path, scope = self.paths.in_local("index.db"), self.paths.worktree or ""
         if not (self._cached and self.can_write_local):
             return Index(None, scope, timeout)
-        if os.path.exists(path) and os.path.getsize(path):
-            return Index(path, scope, timeout)
-        with self.lock:
-            return Index(path, scope, timeout)
+        try:
+            if os.path.exists(path) and os.path.getsize(path):
+                return Index(path, scope, timeout)
+            with self.lock:
+                return Index(path, scope, timeout)
+        except sqlite3.OperationalError:
+            # SQLite cannot share a file without locks. The index is a cache, so memory will do.
+            if not os.path.exists(path) or has_locks(path):
+                raise
+            return Index(None, scope, timeout)
 
     @property
     def view(self) -> View:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from cockpit.base.files import relative
+from cockpit.base.paths import relative
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item, differences, fields_of, item_record

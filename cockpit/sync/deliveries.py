@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypedDict
 
 from cockpit.agents.registry import blind_to
-from cockpit.base.files import UnreadableError, read_bytes, relative
+from cockpit.base.files import UnreadableError, read_bytes
+from cockpit.base.paths import relative
 from cockpit.model import events
 from cockpit.model.briefs import Brief, Use
 from cockpit.model.checkpoints import RuleGiven

@@ -6,6 +6,7 @@ copy of its parent, or a log that was rewritten, stops here, and no tracker chec
 
 import contextlib
 import heapq
+import itertools
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from cockpit.agents import registry
 from cockpit.agents.adapter import Json, Log
 from cockpit.base.clock import DAY
 from cockpit.model.events import Event, SessionStarted, Titled, UserSaid
+from cockpit.model.items import Problem
 from cockpit.repo.checkout import Checkout
 from cockpit.store.index import Index
 from cockpit.store.state import Key
@@ -24,6 +26,8 @@ SLICE_BYTES = 4 * 1024 * 1024
 """How much is read in one transaction. The other sizes here are fractions of it."""
 # Longer than agents keep their logs, so a fork or a rewritten log never repeats an event.
 _REMEMBER_DAYS = 45
+RECENT = 7 * DAY
+"""How long work that cannot be seen is reported for."""
 _STRAYS = 3
 _NEWEST_LOGS = 3
 _MOST_HOOKED = 200
@@ -42,6 +46,9 @@ class _Position(NamedTuple):
     """That of the last event read."""
     modified: float | None = None
     """The file's own time, once it has been read to its end."""
+    heard: int = 0
+    """The last line that gave an event."""
+    lines: int = 0
 
 
 class _Tail(NamedTuple):
@@ -71,6 +78,7 @@ class Logs:
         self.environment = f"{zlib.crc32(os.fsencode(str([root, registry.log_folders()]))):08x}"
         """A container, or a shell with other settings, sees other logs and has its own cursors."""
         self.room = SLICE_BYTES
+        self._root = root
         self._index = index
         self._memo = index.get(_MEMO.of(self.environment)) or {}
         self._positions = index.get(_POSITIONS.of(self.environment)) or {}
@@ -123,6 +131,25 @@ class Logs:
         if log.session in self.visitors:
             return self._worktrees.done_here(events)
         return self._worktrees.not_done_elsewhere(events)
+
+    def blind_spots(self, now: float) -> Iterator[Problem]:
+        """Where an agent's latest work cannot be seen. A newer log that reads well ends each."""
+        from cockpit.agents.unreadable import unopened, without_events  # not needed at start-up
+
+        mains = [log for logs in self.by_session.values() for log in logs if not log.subagent]
+        for agent, source in registry.sources().items():
+            own = [log for log in mains if log.agent == agent and log.modified > now - RECENT]
+            newest = max(own, key=lambda log: log.modified, default=None)
+            since = newest.modified if newest else now - RECENT
+            unread = unopened(agent, self._root, source.log_folders(), self._memo, since)
+            yield from itertools.islice(unread, 1)
+            # A fork opens with a copy of its parent, which gives no events.
+            if newest and (at := self._position(newest)).lines > at.heard:
+                silent, heard = at.lines - at.heard, bool(at.heard)
+                if (heard or not newest.parent) and (
+                    problem := without_events(newest, silent, ever_heard=heard)
+                ):
+                    yield problem
 
     def modified(self, session: str) -> float:
         return max(log.modified for log in self.by_session[session])
@@ -217,16 +244,22 @@ class Logs:
             reader = registry.log_source(log.agent).reader(log, self._index.get(self._cursor(name)))
             # Time runs backwards only if the log was rewritten, which may change its events' ids.
             read_to = time if name in self._positions else 0.0
-            new = [event for event in until_gone(reader.read(piece)) if event.time >= read_to]
+            given = list(until_gone(reader.read(piece)))
+            new = [event for event in given if event.time >= read_to]
+            spoken = (one.line or 0 for one in given if not isinstance(one.what, SessionStarted))
+            heard = max(spoken, default=self._position(log).heard)
+            lines = getattr(reader, "lines_read", 0)
             events += self._belonging_here(log, new)
             time = new[-1].time if new else read_to
             self._index.put(self._cursor(name), reader.cursor())
             if reader.finished:
                 self.room -= min(piece, self._backlog([log]))
-                self._positions[name] = _Position(log.size, time, log.modified)
+                self._positions[name] = _Position(log.size, time, log.modified, heard, lines)
             else:
                 self.room -= piece
-                self._positions[name] = _Position(self._position(log).size + piece, time)
+                self._positions[name] = _Position(
+                    self._position(log).size + piece, time, None, heard
+                )
                 heapq.heappush(waiting, (time, number))
         return streams
 

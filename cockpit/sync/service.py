@@ -18,7 +18,7 @@ from cockpit.base.clock import DAY, HOUR
 from cockpit.base.settings import Settings
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
-from cockpit.model.items import WORKTREE_KINDS, Item
+from cockpit.model.items import WORKTREE_KINDS, Item, Problem
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tasks import Task, Words
 from cockpit.model.tree import Covered, TreeState
@@ -37,7 +37,7 @@ from cockpit.sync.backfill import (
     withdraw_provisional,
 )
 from cockpit.sync.deliveries import DELIVERIES, Deliveries
-from cockpit.sync.logs import Logs
+from cockpit.sync.logs import RECENT, Logs
 from cockpit.sync.observer import Observer
 
 if TYPE_CHECKING:
@@ -64,6 +64,16 @@ class _Written(NamedTuple):
     generation: str
 
 
+class _Expected(NamedTuple):
+    """A session that has called a hook in the course of its work."""
+
+    session: str
+    path: str
+    due: float
+    """When its log must be there."""
+
+
+_EXPECTED = Key[dict[str, _Expected]]("expected logs")
 _REVISION = Key[int]("evidence revision")
 _LAST_LOOK = Key[_Look]("last look")
 _VOUCHED = Key[float]("pass vouched for")
@@ -87,6 +97,8 @@ class Sync:
         """Every task of this clone, as of the last `write_findings`."""
         self._checkout = checkout
         self._store = store
+        self._last_logs: Logs | None = None
+        self._expected: dict[str, _Expected] = {}
         self._version: int | None = None
         self._load()
 
@@ -137,9 +149,43 @@ class Sync:
         backfill.step(self._checkout.branch(), self.deliveries.observe)
         self.observer, self.logs = backfill.observer, logs.by_session
         self.behind, self.progress = backfill.behind, logs.progress()
+        self._last_logs = logs
+        if self._expected:
+            index = self._store.index
+            index.put(_EXPECTED, (index.get(_EXPECTED) or {}) | self._expected)
         if backfill.changed:
             self._bump_revision()
         return not backfill.behind_on_present
+
+    def expect_log(self, agent: str, session: str, path: str, within: float) -> None:
+        """Notes that an agent is at work, so that a log that never turns up can be reported."""
+        self._expected[agent] = _Expected(session, path, self._store.clock() + within)
+
+    def blind_spots(self) -> list[Problem]:
+        """Work that an agent has done here, and that cannot be seen. As of the last `step`."""
+        if self._last_logs is None:
+            return []
+        now = self._store.clock()
+        found = list(self._last_logs.blind_spots(now))
+        for agent, (session, path, due) in (self._store.index.get(_EXPECTED) or {}).items():
+            # Hooks in a container read a log that cannot be seen from here.
+            seen = session in self.logs or any(
+                one.id == session and one.last_prompt for one in self.sessions()
+            )
+            source = None if seen else registry.sources().get(agent)
+            later = (
+                log.modified > due
+                for logs in self.logs.values()
+                for log in logs
+                if log.agent == agent
+            )
+            if source and due <= now < due + RECENT and not any(later):
+                where = path or " and ".join(source.log_folders()) or agent
+                cause = f"{agent} has worked here, but cockpit cannot find or read its log."
+                remedy = "Check that it saves its sessions, and upgrade cockpit."
+                if all(problem.path != where for problem in found):
+                    found.append(Problem(where, f"{cause} {remedy}"))
+        return found
 
     def _file_turns(self, observer: Observer, past: bool) -> None:
         self._task_keeper().file(observer.ledger, past=past)

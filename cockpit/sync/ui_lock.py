@@ -45,7 +45,7 @@ def _lock(paths: StorePaths) -> int | None:
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(path), exist_ok=True)
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
-        if system.try_lock(descriptor):
+        if system.try_lock(descriptor) is not False:
             return descriptor
         os.close(descriptor)
     return None

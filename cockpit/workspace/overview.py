@@ -101,6 +101,7 @@ def overview(
 
 def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
     found = [*workspace.config_problems, *workspace.store.view.problems]
+    found += workspace.sync.blind_spots()
     found += stray_files(workspace.paths)
     found += supersession_problems(workspace.items)
     found += [Problem(".cockpit/rules", text) for text in brief_warnings(workspace.items, brief)]

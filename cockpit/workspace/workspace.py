@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import relative
+from cockpit.base.paths import relative
 from cockpit.brief.delivery import BriefDelivery
 from cockpit.brief.handoff_file import HandoffFile
 from cockpit.brief.scope import touches

@@ -3,7 +3,7 @@ import os
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.mcp.server import build_server
@@ -112,3 +112,22 @@ def test_without_the_sdk_it_says_what_to_install(shop, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     done = run(shop, "mcp")
     assert done.status == 1 and "session-cockpit[mcp]" in done.err
+
+
+@pytest.mark.parametrize("repos", [0, 1, 2])
+async def test_started_at_home_it_uses_the_clients_one_repo_or_refuses(
+    shop, home, tmp_path_factory, monkeypatch, repos
+):
+    other = tmp_path_factory.mktemp("other")
+    (other / ".cockpit").mkdir()
+    monkeypatch.chdir(home)
+
+    async def roots(_):
+        named = [home, shop.root, other][: repos + 1]
+        return types.ListRootsResult(roots=[types.Root(uri=one.as_uri()) for one in named])
+
+    async with Client(build_server(None), list_roots_callback=roots, mode="legacy") as client:
+        result = await client.call_tool("record", {"kind": "decision", "title": "Use cents"})
+    assert result.is_error == (repos != 1)
+    assert len(run(shop, "list", "--json").json) == (repos == 1)
+    assert not (home / ".cockpit").exists()

@@ -11,6 +11,7 @@ from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import text
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
+from cockpit.base.paths import spellings
 
 _SUBAGENT = "agent-"
 _NO_LOGS_IN = ("tool-results", "memory", "session-memory")
@@ -33,8 +34,8 @@ class ClaudeSource:
             return bool(log.subagent) or lies_under(log.cwd, real_root)
 
         key = f"{AGENT}:{real_root}"
-        names = tuple({project_name(os.path.abspath(root)) + "-", project_name(real_root) + "-"})
-        folders = [path for name, path in _projects() if (name + "-").startswith(names)]
+        names = tuple(project_name(folder).lower() + "-" for folder in spellings(root))
+        folders = [path for name, path in _projects() if (name.lower() + "-").startswith(names)]
         # Entering a worktree moves the live log, perhaps to a folder that `root` does not name.
         homes: dict[str, str] = memo.get(f"{key}:homes") or {}
         folders += sorted(set(homes.values()))

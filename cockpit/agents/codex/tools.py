@@ -192,6 +192,7 @@ _STATUS = lazy_pattern(
     r"|Process running with session ID (\w{1,40}))$"
 )
 _EXIT_LABEL = lazy_pattern(r"(?im)\bexit(?:[ _]?code)?[=: ] ?(-?\d{1,10})[\])]?$")
+_SESSION_LABEL = lazy_pattern(r"(?im)\bsession(?:[ _]?id)?[=: ] ?(\d{1,10})[\])]?$")
 _KILLED, _TIMED_OUT = -1, 124
 
 
@@ -307,15 +308,15 @@ def _unanswered(printed: str) -> Result:
 
 
 def _script_results(
-    calls: int, prints: list[str], completed: bool, has_codes: bool
+    sites: list[Site], prints: list[str], completed: bool, source: str
 ) -> list[Result]:
-    """Pairs what a script printed with its calls. Where that is a guess, each stays unknown.
-
-    `has_codes` says that the script reads exit codes, so a line like `exit=1` is its own.
-    """
+    """Pairs what a script printed with its calls. Where that is a guess, each stays unknown."""
+    calls = len(sites)
     if not completed:
         refused = calls == 1 and any("Rejected" in printed for printed in prints)
         return [Result(state="refused" if refused else "interrupted")] * calls
+    if _follows_one_process(sites):
+        return [_in_sequence(prints, source), *[Result()] * (calls - 1)]
     if len(prints) != calls:
         stated = list(filter(None, map(_printed_result, prints)))
         if len(stated) == calls:
@@ -323,11 +324,36 @@ def _script_results(
         if calls != 1:
             return [Result()] * calls
         prints = ["\n".join(prints)]
-    return [_printed_result(printed) or _labelled(printed, has_codes) for printed in prints]
+    return [_printed_result(printed) or _labelled(printed, source) for printed in prints]
 
 
-def _labelled(printed: str, has_codes: bool) -> Result:
-    codes = _EXIT_LABEL.findall(printed) if has_codes else []
+def _follows_one_process(sites: list[Site]) -> bool:
+    """Whether it starts or polls one command, and then only polls that, perhaps in a loop."""
+    if not sites or sites[-1].tool != "write_stdin":
+        return False
+    first, *polled = (mapping(site.argument).get("session_id") for site in sites)
+    only_polls = all(site.tool == "write_stdin" for site in sites[1:])
+    return (
+        sites[0].tool in (*_SHELLS, "write_stdin")
+        and only_polls
+        and all(process in (None, first) for process in polled)
+    )
+
+
+def _in_sequence(prints: list[str], source: str) -> Result:
+    """All the output, and how the command stood when that was last said."""
+    results = [_printed_result(printed) or _labelled(printed, source) for printed in prints]
+    stated = [one for one in results if one.process or one.exit_code is not None]
+    output = "".join(one.output.removesuffix("\n") + "\n" for one in results if one.output)
+    return (stated[-1] if stated else Result())._replace(output=output)
+
+
+def _labelled(printed: str, source: str) -> Result:
+    """A line like `exit=1` is the script's own only if the script reads that field."""
+    codes = _EXIT_LABEL.findall(printed) if "exit_code" in source else []
+    processes = _SESSION_LABEL.findall(printed) if ".session_id" in source else []
+    if processes and not codes:
+        return Result(printed, None, "running", processes[-1])
     return Result(printed, int(codes[0]) if len(codes) == 1 else None)
 
 
@@ -410,7 +436,7 @@ class LegacyTools:
         self, call: Opened, sites: list[Site], prints: list[str], completed: bool
     ) -> Iterator[Found]:
         source = text(_request_of(self._reader, call).argument)
-        results = _script_results(len(sites), prints, completed, "exit_code" in source)
+        results = _script_results(sites, prints, completed, source)
         for index, (site, result) in enumerate(zip(sites, results, strict=True)):
             if site.tool in _SHELLS:
                 yield from self._ran(call, index, site, result)

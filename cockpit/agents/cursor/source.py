@@ -21,6 +21,7 @@ from cockpit.agents.cursor.client import (
 from cockpit.agents.discovery import Survey, survey_of
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import Tail
+from cockpit.base.paths import spellings
 
 _HEAD_BYTES, _HEAD_RECORDS = 1024 * 1024, 40
 
@@ -30,7 +31,7 @@ class CursorSource:
         return [projects_folder()]
 
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        bases = (os.path.realpath(root), os.path.abspath(root))
+        bases = tuple(spellings(root))
         openings = tuple(slug(base) + "-" for base in bases)
         projects = names_in(projects_folder())
         names = [name for name in projects if (slug(name) + "-").startswith(openings)]

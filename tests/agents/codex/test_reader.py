@@ -146,3 +146,32 @@ def test_settings_can_bring_compaction_forward(log, shop, home, users, projects,
 
     limits = [only(model.ContextMeasured, read_on(one)[0])[0].compacts_at for one in (own, copied)]
     assert limits == [compacts_at, 244_800]
+
+
+@pytest.mark.parametrize(
+    "prints",
+    [
+        ['{"exit_code":1,"output":"one\\ntwo\\n"}'],
+        [
+            '{"session_id":7,"output":"one\\n"}',
+            '{"session_id":7,"output":""}',
+            '{"exit_code":1,"output":"two\\n"}',
+        ],
+    ],
+)
+def test_a_script_that_polls_in_a_loop_gives_its_commands_end(log, prints):
+    source = "let r = await tools.exec_command({cmd: 'pytest'}); while (r.session_id) "
+    log.script(source + "{ r = await tools.write_stdin({session_id: r.session_id}) }", *prints)
+    assert results(log) == [("pytest", "one\ntwo\n", 1, "finished")]
+
+
+def test_a_command_is_followed_by_the_session_that_its_script_printed(log):
+    shown = (
+        "text(r.output); text(r.session_id ? `SESSION_ID=${r.session_id}` : `exit=${r.exit_code}`)"
+    )
+    log.script("const r = await tools.exec_command({cmd: 'make'});" + shown, "one", "SESSION_ID=7")
+    poll = "const r = await tools.write_stdin({session_id: 7});" + shown
+    log.script(poll, status="Script running with cell ID 3")
+    log.tool("wait", printed("Script completed", "two", "exit=2"), cell_id="3")
+    [(_, output, code, state)] = results(log)
+    assert ("one" in output, "two" in output, code, state) == (True, True, 2, "finished")

@@ -1,0 +1,87 @@
+"""Finds signs that an agent has worked in a repo and that its log is not understood."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from cockpit.agents.adapter import Log
+from cockpit.agents.discovery import undecided
+from cockpit.agents.tail import OPENING, parse_line
+from cockpit.base.text import lazy_pattern
+from cockpit.model.items import Problem
+
+_WINDOW = 256 * 1024
+_REPLY = lazy_pattern(r'(?i)"(?:assistant|model|agent_?message)[\w.]*"')
+_BOOKKEEPING = lazy_pattern(
+    r'"type": ?"[\w.-]*(?:progress|snapshot|delta|queue|hook|title|token_count)|"\$set"'
+)
+# Real logs have up to 14 records in a row that give no event.
+_MOST_SILENT, _MOST_BROKEN = 25, 4
+_REMEDY = "Upgrade cockpit, and report it if that does not help."
+
+
+def unopened(
+    agent: str, root: str, folders: Sequence[str], memo: Mapping[str, Any], since: float
+) -> Iterator[Problem]:
+    """Folders of logs that cannot be listed, and files written after `since` that gave no log."""
+    walked, files = undecided(agent, root, memo)
+    for folder in dict.fromkeys((*folders, *walked)):
+        if os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK):
+            yield _denied(agent, folder)
+    for path in files:
+        try:
+            if os.path.getmtime(path) <= since:
+                continue
+            with open(path, "rb") as file:
+                head = file.read(_WINDOW)
+        except PermissionError:
+            yield _denied(agent, path)
+        except OSError:
+            continue
+        else:
+            text = head.decode(errors="replace")
+            is_ours = _letters(root) in _letters(path) or _names(text, root)
+            if is_ours and (_REPLY.search(text) or _is_more_than_bookkeeping(head.splitlines())):
+                cause = f"{agent} has worked here, but cockpit cannot read this log's format."
+                yield Problem(path, f"{cause} {_REMEDY}")
+
+
+def without_events(log: Log, silent: int, *, ever_heard: bool) -> Problem | None:
+    """`silent` is how many lines at the log's end gave no event."""
+    try:
+        with open(log.path, "rb") as file:
+            start = file.seek(max(0, log.size - _WINDOW))
+            lines = file.read(_WINDOW).splitlines()[bool(start) :][-silent:]
+    except OSError:
+        return None
+    replied = not ever_heard and sum(bool(_REPLY.search(_opening(line))) for line in lines) > 1
+    if not (replied or _is_more_than_bookkeeping(lines)):
+        return None
+    cause = f"{log.agent} has written {silent:,} lines from which cockpit can read no event."
+    return Problem(log.path, f"{cause} {_REMEDY}")
+
+
+def _is_more_than_bookkeeping(lines: list[bytes]) -> bool:
+    records = [line for line in lines if line.strip() and not _BOOKKEEPING.search(_opening(line))]
+    broken = (line for line in records if parse_line(line) is None)
+    return len(records) > _MOST_SILENT or any(itertools.islice(broken, _MOST_BROKEN, None))
+
+
+def _denied(agent: str, path: str) -> Problem:
+    cause = f"cockpit may not read it, so it cannot see what {agent} did."
+    return Problem(path, f"{cause} Check its owner and permissions.")
+
+
+def _names(text: str, root: str) -> bool:
+    return bool(re.search(re.escape(root.replace("\\", "\\\\")) + r'["/\\]', text))
+
+
+def _opening(line: bytes) -> str:
+    return line[:OPENING].decode("latin-1")
+
+
+def _letters(path: str) -> str:
+    """Clients name a project's folder after its path, each with other punctuation."""
+    return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-") + "-"
