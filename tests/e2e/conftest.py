@@ -8,11 +8,12 @@ from tests.e2e.rigs.claude_code import ClaudeRig
 from tests.e2e.rigs.codex import CodexRig
 from tests.e2e.rigs.copilot import CopilotRig
 from tests.e2e.rigs.gemini import GeminiRig
-from tests.e2e.rigs.opencode import OpenCodeRig
+from tests.e2e.rigs.opencode import OpenCode2Rig, OpenCodeRig
 from tests.e2e.story import RULE
 from tests.support.setting_up import init
 
 RIGS = {rig.agent: rig for rig in (ClaudeRig, CodexRig, CopilotRig, GeminiRig, OpenCodeRig)}
+RIGS["opencode2"] = OpenCode2Rig
 
 
 @pytest.hookimpl(tryfirst=True)

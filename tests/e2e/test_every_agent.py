@@ -104,7 +104,7 @@ def test_a_denied_command_does_not_run_and_is_no_failure(shop, cli, agent):
     assert failures(cli) == []
 
 
-@only("claude-code", "codex", "copilot", "gemini")
+@only("claude-code", "codex", "copilot", "gemini", "opencode2")
 def test_a_false_claim_is_sent_back_once_and_not_as_the_users_words(shop, agent):
     set_guards(shop, "enforce")
     claim = Reply("All tests pass.")

@@ -1,27 +1,29 @@
 """What only OpenCode's plugin does, and what needs a client that outlives its turn."""
 
-from tests.e2e.rigs.opencode import LONGEST_REPLY, WINDOW
+from tests.e2e.rigs.opencode import WINDOW
 from tests.e2e.rigs.scripted import DONE, Reply, use, wait_until
 from tests.e2e.story import counts, failures, only, set_guards
 
-pytestmark = only("opencode")
+both = only("opencode", "opencode2")
 
 
 def words(text):
     return [{"type": "text", "text": text}]
 
 
+@both
 def test_a_subagents_failure_counts_and_the_plugin_gives_the_window(cli, agent):
-    delegate = use("task", description="Test", prompt="Run the tests.", subagent_type="general")
+    delegate = agent.delegating("Run the tests.")
     requests = agent.ask("Check it.", delegate, agent.run("pytest -q"), Reply("Red."), DONE)
 
     (session,) = cli.json("status")["sessions"]
     context = session["context"]
     assert counts(requests) == [1, 0, 0, 1]
     assert len(failures(cli)) == 1
-    assert (context["window"], context["compacts_at"]) == (WINDOW, WINDOW - LONGEST_REPLY)
+    assert (context["window"], context["compacts_at"]) == (WINDOW, agent.compacts_at)
 
 
+@only("opencode")
 def test_a_live_client_hears_corrections_and_one_brief_after_a_manual_compaction(cli, agent):
     with agent.serving() as post:
         post("message", parts=words("Look around."))
@@ -37,6 +39,7 @@ def test_a_live_client_hears_corrections_and_one_brief_after_a_manual_compaction
     assert any("Do not copy the cockpit brief" in request for request in agent.side_requests)
 
 
+@only("opencode")
 def test_enforce_sends_a_false_claim_back(shop, agent):
     set_guards(shop, "enforce")
     agent.replies[:] = agent.run("pytest -q"), Reply("All tests pass."), Reply("They do not.")
@@ -47,9 +50,26 @@ def test_enforce_sends_a_false_claim_back(shop, agent):
     assert counts(agent.requests, "but the run failed") == [0, 0, 1]
 
 
+@both
 def test_the_plugin_says_when_the_client_will_never_compact(shop, cli, agent):
     shop.write("opencode.json", '{"compaction": {"auto": false}}')
     agent.ask("Count.", agent.run("echo full", tokens=agent.full), DONE)
 
     context = cli.json("status")["sessions"][0]["context"]
     assert (context["window"], context["compacts_at"], context["compactions"]) == (WINDOW, None, 0)
+
+
+@only("opencode2")
+def test_a_background_commands_failure_counts_when_it_ends(cli, agent):
+    background = use("shell", command="pytest -q; s=$?; touch ended; exit $s", background=True)
+    waiting = agent.run("until [ -e ended ]; do sleep 0.2; done; sleep 1")
+    agent.ask("Check it.", background, waiting, DONE)
+
+    assert failures(cli) == ["test_discount fails"]
+
+
+@only("opencode2")
+def test_the_summariser_is_told_to_leave_the_brief_out(agent):
+    agent.ask("Count.", agent.run("echo full", tokens=agent.full), DONE)
+
+    assert any("Do not copy the cockpit brief" in request for request in agent.side_requests)

@@ -46,7 +46,7 @@ def test_a_forbidden_edit_is_denied_and_another_becomes_a_gap(shop, cli, agent, 
     assert [i["files"] for i in status["items"] if i["kind"] == "gap"] == [["shop/cart.py"]]
 
 
-@only("codex", "gemini", "opencode")
+@only("codex", "gemini", "opencode", "opencode2")
 def test_a_command_is_judged_in_the_folder_that_it_names(shop, agent, frozen):
     requests = agent.ask("Edit.", agent.run_in("shop", "sed -i s/2/3/ tax.py"), DONE)
 
@@ -54,7 +54,7 @@ def test_a_command_is_judged_in_the_folder_that_it_names(shop, agent, frozen):
     assert counts(requests, "forbids changing") == [0, 1]
 
 
-@only("codex", "opencode")
+@only("codex", "opencode", "opencode2")
 def test_a_command_that_is_sent_out_of_the_repo_keeps_its_rules(agent, frozen, tmp_path):
     requests = agent.ask("Ship it.", agent.run_in(str(tmp_path), "touch deployed"), DONE)
 
@@ -62,7 +62,7 @@ def test_a_command_that_is_sent_out_of_the_repo_keeps_its_rules(agent, frozen, t
     assert counts(requests, "forbids running") == [0, 1]
 
 
-@only("codex", "copilot", "gemini", "opencode")
+@only("codex", "copilot", "gemini", "opencode", "opencode2")
 def test_a_failure_at_the_end_of_a_long_output_is_named(cli, agent):
     agent.ask("Run the tests.", agent.run("seq 9000; pytest -q | cat"), DONE)
 

@@ -1,4 +1,4 @@
-"""OpenCode 1."""
+"""OpenCode 1 and 2."""
 
 PARTS = {
     "source": "source.OpenCodeSource",
@@ -13,11 +13,11 @@ TOOL_PAYLOAD = {
     "subagent": "subagent",
     "cwd": "cwd",
     "tool": "tool",
-    "shell_tools": ("bash",),
+    "shell_tools": ("bash", "shell"),
     "command": "args.command",
     "command_folder": "args.workdir",
     "edit_tools": ("edit", "multiedit", "write"),
-    "file": "args.filePath",
+    "file": "args.filePath|args.path",
 }
 LISTENING = {
     "states": (

@@ -8,7 +8,7 @@ from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
 from cockpit.agents.conventions import names_in
-from cockpit.agents.fields import absolute, integer, mapping, mappings, text
+from cockpit.agents.fields import absolute, first_text, mapping, mappings, text
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import Event, FileEdited, LimitsReported
 
@@ -45,10 +45,8 @@ def _folder(variable: str, *default: str) -> str:
 
 # What OpenCode's database and its plugin calls have in common: prompts and tools' arguments.
 
-SHELL_TOOL = "bash"
+SHELL_TOOLS = ("bash", "shell")
 
-_LARGEST_REPLY = 32_000
-_RESERVE = 20_000
 _QUOTED = lazy_pattern(r'"((?:[^"\\]|\\"?+)*+)"')
 
 
@@ -70,7 +68,7 @@ def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
         from cockpit.agents.tool_events import edits_in_patch
 
         return list(edits_in_patch(text(arguments.get("patchText")), cwd))
-    name = text(arguments.get("filePath"))
+    name = first_text(arguments, "filePath", "path")
     if not name or tool not in ("edit", "multiedit", "write"):
         return []
     path = absolute(name, cwd)
@@ -80,18 +78,6 @@ def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
         FileEdited(path, "update", text(edit.get("oldString")), text(edit.get("newString")))
         for edit in mappings(arguments.get("edits")) or [arguments]
     ]
-
-
-def limits_from(limit: Json, compaction: Json) -> tuple[int | None, int | None]:
-    """The window and the point of compaction, as the client works them out."""
-    window, prompt, reply = (integer(limit.get(key)) or 0 for key in ("context", "input", "output"))
-    if window <= 0:
-        return None, None
-    reply = min(reply, _LARGEST_REPLY) or _LARGEST_REPLY
-    reserved = integer(compaction.get("reserved"))
-    reserved = min(_RESERVE, reply) if reserved is None else reserved
-    compacts_at = prompt - reserved if prompt else window - reply
-    return window, compacts_at if compacts_at > 0 and compaction.get("auto") is not False else None
 
 
 # The calls that plugin.js makes, and the answers that it acts on.
@@ -126,7 +112,7 @@ def _with_details(call: HookCall, payload: Json) -> HookCall:
         last = text(payload.get("text")) or None
         return call._replace(text=last, sent_back=payload.get("sentBack") is True)
     tool, arguments = text(payload.get("tool")), mapping(payload.get("args"))
-    if tool == SHELL_TOOL:
+    if tool in SHELL_TOOLS:
         folder = absolute(text(arguments.get("workdir")) or call.cwd, call.cwd)
         command = text(arguments.get("command"))
         return call._replace(command=command, cwd=folder, launched_in=call.cwd)
@@ -137,7 +123,10 @@ def _with_details(call: HookCall, payload: Json) -> HookCall:
 def _with_limits(call: HookCall, limit: Json) -> HookCall:
     if not limit:
         return call
-    window, compacts_at = limits_from(limit, mapping(limit.get("compaction")))
+    # Imported late, for start-up cost.
+    from cockpit.agents.opencode.limits import reported_limits
+
+    window, compacts_at = reported_limits(limit, call.cwd)
     if window is None:
         return call
     now, limits = time.time(), LimitsReported(window, compacts_at)

@@ -15,24 +15,27 @@ from cockpit.agents.opencode.client import AGENT, JOURNAL
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
 
-UPGRADE = "Upgrade cockpit; this version reads the format of OpenCode 1."
-
 # A file changed this recently could change again without its timestamp moving.
 _SETTLED_SECONDS = 2
 # Only the reply in progress changes, and a few queued prompts may follow it.
 _LATEST = "FROM message WHERE session_id = :id ORDER BY time_created DESC LIMIT 8"
-_ACTIVITY = f"""
+_ACTIVITY = {
+    1: f"""
     SELECT max(time_updated), total(length(data)) FROM (
         SELECT time_updated, data FROM message WHERE id IN (SELECT id {_LATEST})
         UNION ALL
         SELECT time_updated, data FROM part WHERE message_id IN (SELECT id {_LATEST})
-    )"""
-_ONLY_IN_NEWER_TABLE = """
-    SELECT 1 FROM session_message
-    WHERE session_id = :id AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = :id)"""
-
-
-_READABLE = frozenset({"session", "message", "part", "session_message"})
+    )""",
+    2: """
+    SELECT max(time_updated), total(length(data)) FROM (
+        SELECT time_updated, data FROM session_message WHERE session_id = :id
+        ORDER BY seq DESC LIMIT 8
+    )""",
+}
+_SESSION_TABLES = {1: "session", 2: "session_v2"}
+_READABLE = frozenset(
+    {"session", "message", "part", "session_v2", "session_message", "sqlite_master"}
+)
 _ESCAPES = str.maketrans({"%": "%25", "?": "%3F", "#": "%23", os.sep: "/"})
 _BUSY_SECONDS = 0.05
 
@@ -50,6 +53,7 @@ class _SessionRow(NamedTuple):
     folder: str
     created: float
     updated: float
+    version: int
 
 
 @contextmanager
@@ -120,25 +124,33 @@ def newest_logs(path: str) -> list[Log]:
         if str(error).startswith("no such"):
             return []
         raise CockpitError(f"Cannot read {path}: {error}.", "Check the file.") from error
-    if in_newer_format(logs[0]):
-        raise CockpitError(f"{path} was written by an unsupported version of OpenCode.", UPGRADE)
     return logs
 
 
-def in_newer_format(log: Log) -> bool:
-    try:
-        with opened(log.path) as db:
-            return bool(db.execute(_ONLY_IN_NEWER_TABLE, {"id": log.id}).fetchone())
-    except sqlite3.Error:
-        return False
+def version_of(db: sqlite3.Connection, session: str) -> int:
+    return next((row.version for row in _rows(db, session)), 1)
 
 
-def _rows(db: sqlite3.Connection) -> list[_SessionRow]:
-    query = "SELECT id, parent_id, directory, time_created, time_updated FROM session"
-    return [
-        _SessionRow(text(name), text(parent), text(folder), _seconds(created), _seconds(updated))
-        for name, parent, folder, created, updated in db.execute(query + " ORDER BY time_created")
+def _rows(db: sqlite3.Connection, only: str | None = None) -> list[_SessionRow]:
+    """Oldest first. Version 2 copies version 1's sessions, and either may then go on with one."""
+    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+    present = {version: name for version, name in _SESSION_TABLES.items() if name in tables}
+    if not present:
+        raise sqlite3.OperationalError("no such table of sessions")
+    condition, values = (" WHERE id = ?", [only]) if only else ("", [])
+    rows = [
+        _SessionRow(
+            text(name), text(parent), text(folder), _seconds(created), _seconds(updated), version
+        )
+        for version, table in present.items()
+        for name, parent, folder, created, updated in db.execute(
+            f"SELECT id, parent_id, directory, time_created, time_updated FROM {table}{condition}",
+            values,
+        )
     ]
+    # A copy that has not been touched since may not have its messages yet.
+    latest = {row.id: row for row in sorted(rows, key=lambda row: (row.updated, -row.version))}
+    return sorted(latest.values(), key=lambda row: row.created)
 
 
 def _logs(
@@ -161,7 +173,7 @@ def _logs(
         if before and row.updated <= before.modified < resting_since:
             modified, size = before.modified, before.size
         else:
-            latest, length = db.execute(_ACTIVITY, {"id": row.id}).fetchone()
+            latest, length = db.execute(_ACTIVITY[row.version], {"id": row.id}).fetchone()
             modified, size = max(row.updated, _seconds(latest)), int(length)
         subagent = row.id if row.parent else None
         yield Log(

@@ -3,7 +3,6 @@
 Rows are rewritten while a reply is under way, so a message is read once, when it has settled.
 """
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -14,24 +13,19 @@ from cockpit.agents.conventions import file_text
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import (
     absolute,
+    first_text,
     integer,
     mapping,
     mappings,
-    parse_object,
     sequence,
     text,
     text_parts,
 )
 from cockpit.agents.jsonl import FROM_SUBAGENTS
-from cockpit.agents.opencode.client import (
-    SHELL_TOOL,
-    cache_folder,
-    config_folder,
-    limits_from,
-    requested_edits,
-    typed_words,
-)
+from cockpit.agents.opencode.client import SHELL_TOOLS, requested_edits, typed_words
 from cockpit.agents.opencode.database import opened
+from cockpit.agents.opencode.limits import configured_limits
+from cockpit.agents.opencode.tables import FEEDBACK, Row, Version1, Version2, tables_of
 from cockpit.agents.tool_events import clipped, pull_request_opened, steps_from
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
@@ -58,11 +52,8 @@ from cockpit.model.events import (
 
 # Tool calls and their results.
 
-_SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description")
+_SUBJECTS = ("command", "filePath", "pattern", "path", "url", "query", "description")
 _NO_OUTPUT = "(no output)"
-_FEEDBACK = (
-    "The user rejected permission to use this specific tool call with the following feedback:"
-)
 
 
 class Timed(NamedTuple):
@@ -81,7 +72,7 @@ def _moment(record: Json, name: str) -> float | None:
 def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
     tool, state = text(part.get("tool")), mapping(part.get("state"))
     arguments, ended = mapping(state.get("input")), _moment(state, "end")
-    if tool == SHELL_TOOL and (command := text(arguments.get("command"))):
+    if tool in SHELL_TOOLS and (command := text(arguments.get("command"))):
         ran = CommandRan(text(part.get("callID")), command, started=_moment(state, "start"))
         folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
         ran = _outcome(ran._replace(by_user=by_user), state)
@@ -90,8 +81,8 @@ def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
             yield Timed(request)
     elif state.get("status") == "completed":
         yield from (Timed(what, ended) for what in _effects(tool, state, cwd))
-    if (error := text(state.get("error"))).removeprefix("Error: ").startswith(_FEEDBACK):
-        yield Timed(UserSaid(error.partition(_FEEDBACK)[2].strip(), True, "call"), ended)
+    if (error := text(state.get("error"))).removeprefix("Error: ").startswith(FEEDBACK):
+        yield Timed(UserSaid(error.partition(FEEDBACK)[2].strip(), True, "call"), ended)
     subject = text(next(filter(None, map(arguments.get, _SUBJECTS)), ""))
     answer = text(state.get("output")) or text(state.get("error"))
     yield Timed(ToolAnswered(tool, subject, len(answer)), ended)
@@ -121,6 +112,8 @@ def _outcome(ran: CommandRan, state: Json) -> CommandRan:
     details, status = mapping(state.get("metadata")), state.get("status")
     if status == "error" and details.get("interrupted") is not True:
         return ran._replace(output=clipped(text(state.get("error"))), state="refused")
+    if status == "completed" and details.get("status") == "running":
+        return ran._replace(state="running")
     output = text(state.get("output")) or text(details.get("output"))
     output, stopped, _ = output.partition("\n\n<shell_metadata>")
     # What follows was added by a plugin.
@@ -135,7 +128,7 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
     created = mapping(state.get("metadata")).get("exists") is False
     for edit in requested_edits(tool, arguments, cwd):
         yield edit._replace(change="add") if created else edit
-    if tool == "read" and (name := text(arguments.get("filePath"))):
+    if tool == "read" and (name := first_text(arguments, "filePath", "path")):
         yield FileRead(absolute(name, cwd))
     elif tool == "todowrite":
         yield _steps(arguments)
@@ -149,44 +142,6 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
 def _steps(arguments: Json) -> StepsChanged:
     todos = mappings(arguments.get("todos"))
     return steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
-
-
-# A model's window, which OpenCode keeps in its settings and its catalogue, not with a session.
-
-_NAMES = ("opencode.jsonc", "opencode.json")
-_STRING = r'("(?:[^"\\]|\\.)*+")'
-_COMMENT = lazy_pattern(_STRING + r"|//.*|/\*[\s\S]*?\*/")
-_LAST_COMMA = lazy_pattern(_STRING + r"|,(?=\s*+[\]}])")
-
-
-def configured_limits(cwd: str, provider: str, model: str) -> tuple[int | None, int | None]:
-    keys = (provider, "models", model, "limit")
-    limit: Json = {}
-    compaction: Json = {}
-    for path in _settings_files(cwd):
-        source = _LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", file_text(path)))
-        limit = limit or _inside(source, ("provider", *keys))
-        compaction = _inside(source, ("compaction",)) | compaction
-    limit = limit or _inside(file_text(os.path.join(cache_folder(), "models.json")), keys)
-    return limits_from(limit, compaction)
-
-
-def _settings_files(cwd: str) -> list[str]:
-    """The strongest first."""
-    projects = up_to_repo_top(cwd)
-    folders = (*(os.path.join(folder, ".opencode") for folder in projects), *projects)
-    return [
-        *(os.path.join(folder, name) for folder in folders for name in _NAMES),
-        os.environ.get("OPENCODE_CONFIG", ""),
-        *(os.path.join(config_folder(), name) for name in (*_NAMES, "config.json")),
-    ]
-
-
-def _inside(source: str, keys: tuple[str, ...]) -> Json:
-    value = parse_object(source) or {}
-    for key in keys:
-        value = mapping(value.get(key))
-    return value
 
 
 # Prompts, replies and summaries.
@@ -213,6 +168,9 @@ class OpenCodeState(TypedDict):
     count: int
     skipped: int
     time: float
+    last_sequence: NotRequired[int]
+    ties: NotRequired[int]
+    """How many rows before the last were made in the same millisecond."""
     title: NotRequired[int]
     """A checksum of the title last reported."""
     by_user: NotRequired[bool]
@@ -227,8 +185,9 @@ class OpenCodeState(TypedDict):
 
 
 class _Messages:
-    def __init__(self, log: Log, state: OpenCodeState) -> None:
+    def __init__(self, log: Log, state: OpenCodeState, version: int) -> None:
         self._log = log
+        self._version = version
         self._state = state
 
     def interpret(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
@@ -238,6 +197,23 @@ class _Messages:
             yield from self._summary(message, parts)
         elif message.get("role") == "assistant":
             yield from self._reply(message, parts)
+        elif message.get("role") == "result":
+            yield from _tool_results(parts[0], self._log.cwd, "by_user" in message)
+        elif message.get("role") == "compaction" and message.get("status") == "completed":
+            yield Timed(Compacted(message.get("reason") == "auto", self._state.pop("tokens", None)))
+            if summary := text(message.get("summary")):
+                yield Timed(Summarised(summary))
+        elif message.get("role") == "idle":
+            yield from self._idle(message)
+
+    def _idle(self, message: Json) -> Iterator[Timed]:
+        """A turn that ended in a final reply has been reported already."""
+        outcome, error = message.get("outcome"), mapping(message.get("error"))
+        if self._state.pop("working", False) or outcome in ("failed", "interrupted"):
+            yield Timed(TurnEnded(outcome == "interrupted"))
+        if outcome == "failed":
+            limited = text(error.get("type")).endswith(("limit", "quota"))
+            yield Timed(Blocked("limit" if limited or error.get("status") == 429 else "error"))
 
     def _prompt(self, parts: list[Json]) -> Iterator[Timed]:
         state = self._state
@@ -269,7 +245,7 @@ class _Messages:
         yield from self._context(message)
         if words := "\n\n".join(filter(None, map(_words, parts))):
             yield Timed(AgentSaid(words, final), _moment(message, "completed") if final else None)
-        first_command = next((part for part in tools if part.get("tool") == SHELL_TOOL), None)
+        first_command = next((part for part in tools if part.get("tool") in SHELL_TOOLS), None)
         for part in tools:
             if part is first_command:
                 yield from _shell_edits(parts, part, cwd)
@@ -298,7 +274,7 @@ class _Messages:
         provider, name = (text(message.get(key))[:200] for key in ("providerID", "modelID"))
         model = state.get("model")
         if not model or (model["provider"], model["name"]) != (provider, name):
-            window, limit = configured_limits(self._log.cwd, provider, name)
+            window, limit = configured_limits(self._log.cwd, provider, name, self._version)
             state["model"] = model = _Model(
                 provider=provider, name=name, window=window, compacts_at=limit
             )
@@ -315,14 +291,6 @@ def _words(part: Json) -> str:
 # Reads the rows.
 
 _UNTITLED = "New session - "
-_AFTER = """
-    SELECT time_created, id, data FROM message
-    WHERE session_id = ? AND (time_created, id) > (?, ?) AND typeof(time_created) = 'integer'
-    ORDER BY time_created, id"""
-_LISTS = """
-    SELECT part.data FROM message JOIN part ON part.message_id = message.id
-    WHERE message.session_id = ? AND message.time_created < ? AND part.data LIKE '%"todowrite"%'
-    ORDER BY message.time_created DESC, part.id DESC"""
 
 
 class OpenCodeReader:
@@ -330,7 +298,6 @@ class OpenCodeReader:
         self._log = log
         self._state = OpenCodeState(last_created=0, last_id="", count=0, skipped=0, time=0.0)
         self._state.update(cast(OpenCodeState, cursor or {}))
-        self._messages = _Messages(log, self._state)
         self.finished = False
 
     def cursor(self) -> Json:
@@ -344,75 +311,61 @@ class OpenCodeReader:
         self.finished = True
         try:
             with opened(self._log.path) as db:
-                yield from self._read(db, float("inf") if max_bytes is None else max(max_bytes, 1))
+                budget = float("inf") if max_bytes is None else max(max_bytes, 1)
+                yield from self._read(tables_of(db, self._log), budget)
         except sqlite3.Error:
             # Busy, moved or being migrated. The cursor still fits when the session next changes.
             return
 
-    def _read(self, db: sqlite3.Connection, budget: float) -> Iterator[Event]:
-        log, state = self._log, self._state
-        (title,) = db.execute("SELECT max(title) FROM session WHERE id = ?", (log.id,)).fetchone()
-        yield from self._undone(db)
-        for created, name, data in db.execute(
-            _AFTER, (log.id, state["last_created"], state["last_id"])
-        ):
+    def _read(self, tables: Version1 | Version2, budget: float) -> Iterator[Event]:
+        log, state, title = self._log, self._state, tables.title()
+        messages = _Messages(log, state, tables.version)
+        yield from self._undone(tables)
+        last = state["last_created"], state["last_id"], state.get("last_sequence", -1)
+        for row in tables.settled_after(*last):
             if budget <= 0:
                 self.finished = False
                 return
-            message = parse_object(text(data))
-            if message and not self._has_settled(db, message, created, name):
-                return
-            query = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
-            texts = [text(part) for (part,) in db.execute(query, (name,))]
-            parts = [part for part in map(parse_object, texts) if part is not None]
-            budget -= 1 + sum(map(len, texts))
-            state["skipped"] += (message is None) + len(texts) - len(parts)
-            state["last_created"], state["last_id"] = created, text(name)
+            budget -= 1 + row.size
+            state["skipped"] += row.unreadable
+            if tables.version == 2:
+                same_time = row.created == state["last_created"]
+                state["ties"] = state.get("ties", 0) + 1 if same_time else 0
+                state["last_sequence"] = row.sequence
+            state["last_created"], state["last_id"] = row.created, row.id
             state["count"] += 1
-            state["time"] = max(state["time"], (integer(created) or 0) / 1000)
+            state["time"] = max(state["time"], (integer(row.created) or 0) / 1000)
             if state["count"] == 1 and not log.subagent:
                 yield self._event(f"{log.id}:start", Timed(SessionStarted()))
-            if message and message.get("role") == "user" and not log.subagent:
-                prompt = text(name), created, state["time"]
+            if row.message.get("role") == "user" and not log.subagent:
+                prompt = row.id, row.created, state["time"]
                 state["prompts"] = [*state.get("prompts", [])[-_MAX_PROMPTS:], prompt]
-            yield from self._events(message or {}, parts, created)
-            yield from self._title(text(title))
+            yield from self._events(messages, row)
+            yield from self._title(title)
+        if state["count"]:
+            yield from self._title(title)
 
-    def _undone(self, db: sqlite3.Connection) -> Iterator[Event]:
+    def _undone(self, tables: Version1 | Version2) -> Iterator[Event]:
         """The prompt after an undo deletes the messages that were undone."""
         kept, first_gone = list(self._state.get("prompts", [])), None
-        while (
-            kept and not db.execute("SELECT 1 FROM message WHERE id = ?", kept[-1][:1]).fetchone()
-        ):
+        while kept and not tables.holds(*kept[-1][:2]):
             first_gone = kept.pop()
         if first_gone is None:
             return
         name, created, since = first_gone
-        parts = (
-            parse_object(text(data)) or {}
-            for (data,) in db.execute(_LISTS, (self._log.id, created))
-        )
+        parts = tables.todo_parts(created)
         calls = (mapping(part.get("state")) for part in parts if part.get("tool") == "todowrite")
         last = next((call for call in calls if call.get("status") == "completed"), {})
         self._state["prompts"] = kept
         yield self._event(f"{name}:undone", Timed(Rewound(since)))
         yield self._event(f"{name}:steps", Timed(_steps(mapping(last.get("input")))))
 
-    def _has_settled(self, db: sqlite3.Connection, message: Json, created: int, name: str) -> bool:
-        """A prompt's parts follow its row. A reply cut off by a crash is never completed."""
-        if self._log.alone or mapping(message.get("time")).get("completed"):
-            return True
-        return any(
-            message.get("role") != "assistant"
-            or (parse_object(text(data)) or {}).get("role") == "assistant"
-            for _, _, data in db.execute(_AFTER, (self._log.id, created, name))
-        )
-
-    def _events(self, message: Json, parts: list[Json], created: int) -> Iterator[Event]:
+    def _events(self, messages: _Messages, row: Row) -> Iterator[Event]:
         # A fork copies messages under new ids, but keeps their times.
-        name = f"opencode:{self._log.subagent or ''}:{created}:{text(message.get('role'))[:9]}"
+        role = f"{text(row.message.get('role'))[:9]}{self._state.get('ties') or ''}"
+        name = f"opencode:{self._log.subagent or ''}:{row.created}:{role}"
         counts: dict[type, int] = {}
-        for found in self._messages.interpret(message, parts):
+        for found in messages.interpret(row.message, row.parts):
             kind = type(found.what)
             if not self._log.subagent or kind in FROM_SUBAGENTS:
                 counts[kind] = counts.get(kind, 0) + 1

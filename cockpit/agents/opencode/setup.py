@@ -7,8 +7,6 @@ from importlib import resources
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.opencode.client import AGENT, data_folder
-from cockpit.agents.opencode.database import UPGRADE, in_newer_format
-from cockpit.agents.opencode.source import OpenCodeSource
 
 _PLUGIN = os.path.join(".opencode", "plugins", "cockpit.js")
 _BLANK_SETTINGS = "const SETTINGS = {}"
@@ -40,16 +38,11 @@ class OpenCodeSetup:
         return any(map(os.path.exists, (*signs, data_folder())))
 
     def ailments(self, root: str) -> list[Ailment]:
-        ailments = [
+        return [
             Ailment(f"{name} keeps OpenCode from loading cockpit's plugin.", f"Unset {name}.")
             for name in _SWITCHES
             if os.environ.get(name, "").lower() in ("1", "true")
         ]
-        latest = sorted(OpenCodeSource().find_logs(root, {}), key=lambda log: log.modified)[-1:]
-        if any(map(in_newer_format, latest)):
-            message = "The latest session was written by an unsupported version of OpenCode."
-            ailments.append(Ailment(message, UPGRADE))
-        return ailments
 
 
 def _plugin_changes(installation: Installation, pointer: str) -> list[FileChange]:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.opencode.reader import configured_limits
+from cockpit.agents.opencode.limits import configured_limits
 from cockpit.agents.opencode.source import OpenCodeSource
 from cockpit.agents.registry import logs_at
 from cockpit.model import events as model
@@ -150,6 +150,6 @@ def test_a_session_in_a_subfolder_has_the_repos_settings_over_the_users(shop, ho
     limit = {"limit": {"context": 128_000, "output": 8_000}}
     users = {"provider": {"mock": {"models": {"shop": limit}}}}
     shop.write(home / ".config/opencode/config.json", json.dumps(users))
-    assert configured_limits(str(shop.root / "shop"), "mock", "shop") == (128_000, 120_000)
+    assert configured_limits(str(shop.root / "shop"), "mock", "shop", 1) == (128_000, 120_000)
     shop.write("opencode.json", '{"compaction": {"auto": false}}')
-    assert configured_limits(str(shop.root / "shop"), "mock", "shop") == (128_000, None)
+    assert configured_limits(str(shop.root / "shop"), "mock", "shop", 1) == (128_000, None)

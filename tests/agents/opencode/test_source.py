@@ -77,11 +77,6 @@ def test_the_database_stands_for_its_newest_session(database):
     [
         ("DELETE FROM session", "holds no session"),
         ("DROP TABLE session", "no format"),
-        (
-            "DELETE FROM message; CREATE TABLE session_message (session_id);"
-            "INSERT INTO session_message SELECT id FROM session",
-            "unsupported version",
-        ),
     ],
 )
 def test_a_database_that_cannot_be_shown_says_why(database, change, cause):

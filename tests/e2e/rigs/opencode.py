@@ -1,12 +1,13 @@
 """Drives the real OpenCode client."""
 
 import json
+import re
 import subprocess
 import urllib.request
 from contextlib import contextmanager
 
 from tests.e2e.rigs.chat import ChatRig
-from tests.e2e.rigs.scripted import PATIENCE, use
+from tests.e2e.rigs.scripted import PATIENCE, SUMMARY, text_in, use
 
 WINDOW, LONGEST_REPLY = 128_000, 8_000
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -15,6 +16,10 @@ _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"
 class OpenCodeRig(ChatRig):
     agent, mcp_prefix = "opencode", "cockpit_"
     folder_argument = "workdir"
+    compacts_at = WINDOW - LONGEST_REPLY
+
+    def delegating(self, prompt):
+        return use("task", description="Test", prompt=prompt, subagent_type="general")
 
     def editing(self, path, old, new):
         """The client edits only a file that it has read."""
@@ -56,6 +61,31 @@ class OpenCodeRig(ChatRig):
                 yield lambda action, **body: _post(f"{session}/{action}", body)
             finally:
                 client.kill()
+
+
+class OpenCode2Rig(OpenCodeRig):
+    shell_tool, compacts_at = "shell", WINDOW * 85 // 100
+
+    def delegating(self, prompt):
+        return use("subagent", description="Test", prompt=prompt, agent="general")
+
+    def editing(self, path, old, new):
+        return use("read", path=path), use("edit", path=path, oldString=old, newString=new)
+
+    def arguments(self, prompt, resume):
+        """Without the flag, the client leaves a server running."""
+        return ["run", "--standalone", *(["--continue"] if resume else []), prompt]
+
+    def is_side_request(self, path, body):
+        summarises = "You MUST summarize" in json.dumps(body["messages"][-1])
+        return summarises or super().is_side_request(path, body)
+
+    def encode(self, reply, path, body):
+        """The client refuses a summary without its headings."""
+        if reply is SUMMARY and body.get("tools"):
+            headings = re.findall(r"(?m)^##+ .+", text_in(body["messages"][-1]))
+            reply = reply._replace(text="".join(f"{one}\n- {reply.text}\n" for one in headings))
+        return super().encode(reply, path, body)
 
 
 def _post(url, body):
