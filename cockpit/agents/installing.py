@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -84,6 +85,19 @@ def without_posix_shell(client: str) -> list[Ailment]:
         return []
     message = f"On Windows, {client} does not run hooks through `sh`, which cockpit's need."
     return [Ailment(message, f"Run {client} in WSL, or rely on the pointer.", broken=False)]
+
+
+def powershell_command(agent: str) -> str:
+    """A hook for Windows. It exits 0 whatever happens, and has no `$` for a shell to expand."""
+    return f"try {{ cockpit hook {agent} }} catch {{}}; exit 0"
+
+
+def not_on_windows_path(client: str) -> list[Ailment]:
+    """For a client that runs `powershell_command`."""
+    if sys.platform != "win32" or shutil.which("cockpit"):
+        return []
+    message = f"On Windows, {client}'s hooks run `cockpit`, which is not on PATH."
+    return [Ailment(message, "Install it with pipx or `uv tool`.")]
 
 
 def switched_off_in(*paths: str) -> list[Ailment]:

@@ -31,7 +31,16 @@ if TYPE_CHECKING:
     from cockpit.model.hooks import ToolPayload
 
 # Each is a package here, whose PARTS names its `source`, `hooks` and `setup` as `module.Class`.
-AGENT_NAMES = ("claude-code", "codex", "copilot", "gemini", "opencode", "kiro", "cursor")
+AGENT_NAMES = (
+    "claude-code",
+    "codex",
+    "copilot",
+    "gemini",
+    "opencode",
+    "kiro",
+    "cursor",
+    "copilot-vscode",
+)
 
 # Set for the commands that an agent runs, and not in a person's terminal inside its editor.
 _SHELL_VARIABLES = (
@@ -83,6 +92,17 @@ def log_source(name: str) -> LogSource:
 
 def hook_dialect(name: str) -> HookDialect | None:
     return cast(HookDialect | None, _load(name, "hooks"))
+
+
+def sharing_hooks_of(name: str) -> str | None:
+    """Another agent that runs this one's hooks, and so has no set-up of its own."""
+    return getattr(_package(name), "HOOKS_ALSO_RUN_BY", None)
+
+
+def caller_of(name: str, payload: Mapping[str, Any]) -> str:
+    """Which agent made a call to this one's hook."""
+    other = sharing_hooks_of(name)
+    return other if other and payload.keys() & set(_package(other).PAYLOAD_MARKS) else name
 
 
 def most_tokens(name: str, path: str) -> int | None:

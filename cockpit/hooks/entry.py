@@ -32,6 +32,10 @@ def _respond(agent: str, payload: Payload, folder: str | None) -> None:
         return
     from cockpit.agents import registry
 
+    if (caller := registry.caller_of(agent, payload)) != agent:
+        agent = caller
+        if can_skip_tool(agent, payload, folder or "."):
+            return
     dialect = registry.hook_dialect(agent)
     call = dialect.parse(payload, os.environ) if dialect else None
     if dialect is None or call is None:

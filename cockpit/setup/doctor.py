@@ -181,7 +181,7 @@ class _Connection:
                 yield Finding(self._agent, "note", message, self._init)
         except CockpitError as error:
             yield _failed(self._agent, error)
-        yield self._delivered()
+        yield self.delivered()
 
     def _installed_line(self, changes: list[FileChange]) -> str | None:
         """None if it is no line that `init` writes. One from the working tree is never run."""
@@ -225,7 +225,7 @@ class _Connection:
             raise CockpitError(f"Cannot try the hook: {error}.", hint) from error
         return done.stdout.decode(errors="replace").strip()
 
-    def _delivered(self) -> Finding:
+    def delivered(self) -> Finding:
         agent, sync = self._agent, self._sync
         session = next((one for one in sync.sessions() if one.agent == agent), None)
         told = sync.deliveries.sessions.get(session.id) if session else None
@@ -309,7 +309,17 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
     connected = tuple(still_connected(checkout.root))
     wanted = tuple(dict.fromkeys(receipt.choices.agents + connected))
     logged = tuple(logs[0].agent for logs in repo.sync.logs.values())
-    for agent in agents_in_use(checkout.root, wanted + logged):
+    guests = {
+        agent: guest
+        for agent in registry.setups()
+        if (guest := registry.sharing_hooks_of(agent)) in logged
+    }
+    for agent in agents_in_use(checkout.root, (*wanted, *logged, *guests)):
+        if guest := guests.get(agent):
+            sharing = _Connection(checkout, repo, guest, receipt)
+            yield sharing.logs()
+            if agent in connected:
+                yield sharing.delivered()
         connection = _Connection(checkout, repo, agent, receipt)
         yield connection.logs()
         if agent in connected:

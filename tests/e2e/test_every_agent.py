@@ -121,9 +121,10 @@ def test_the_agent_calls_a_tool_of_the_server_that_init_registered(shop, cli, ag
     decision = cli.json("add", "decision", "Round per line")
     cli.json("close", decision["id"])
     search = use(f"{agent.mcp_prefix}search", text="round")
-    requests = agent.ask("What did we decide?", search, DONE)
+    waiting = getattr(agent, "waiting_for_servers", ())
+    requests = agent.ask("What did we decide?", *waiting, search, DONE)
 
-    assert counts(requests, f"{decision['id']} decision, closed") == [0, 1]
+    assert counts(requests[-2:], f"{decision['id']} decision, closed") == [0, 1]
 
 
 @only("codex")

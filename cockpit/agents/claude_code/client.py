@@ -194,6 +194,9 @@ class ClaudeHooks:
     def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
         if "cursor_version" in payload or any(environ.get(name) for name in _OTHER_CLIENTS):
             return None
+        # So does VS Code, which sets no variable.
+        if "github.copilot-chat" in text(payload.get("transcript_path")).lower():
+            return None
         call = call_from(payload, _MOMENTS, environ.get("CLAUDE_PROJECT_DIR"))
         if call is None:
             return None

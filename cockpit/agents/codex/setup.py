@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
 
@@ -67,7 +68,7 @@ class CodexSetup:
         if os.path.isfile(os.path.join(root, ".git")) and _lacks_hooks(main):
             message = "In a linked worktree, Codex runs only the main checkout's hooks."
             return [Ailment(message, f"Run `cockpit init --agent {AGENT}` in {main} too.")]
-        return [*installing.without_posix_shell("Codex"), *_switched_off(root), *_untrusted(root)]
+        return [*installing.not_on_windows_path("Codex"), *_switched_off(root), *_untrusted(root)]
 
 
 def _lacks_hooks(main: str) -> bool:
@@ -80,6 +81,10 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
     path = os.path.join(installation.root, _HOOKS)
     settings = JsonFile(path, installing.planned_content(installation, path))
     hook = {"type": "command", "command": installing.shared_command(installation)}
+    # Either PowerShell or cmd may be given this line.
+    hook["commandWindows"] = (
+        f'powershell -NoProfile -Command "{installing.powershell_command(AGENT)}"'
+    )
     for event, (matcher, options) in _EVENTS.items():
         add_hook(settings, AGENT, event, hook | options, matcher)
     return installing.file_change(installation, path, settings.content(), "hooks")
@@ -175,6 +180,9 @@ def _hook_state(config: Json, files: list[str], event: str, group: object, index
 
 def hook_hash(event: str, matcher: str | None, hook: Json) -> str:
     """The client's fingerprint of an entry. Trust lapses when it changes."""
+    hook = dict(hook)
+    if (windows := hook.pop("commandWindows", None)) and sys.platform == "win32":
+        hook["command"] = windows
     identity: Json = {"event_name": _snake(event), "hooks": [{"async": False, **hook}]}
     if matcher:
         identity["matcher"] = matcher

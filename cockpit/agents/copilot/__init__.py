@@ -5,6 +5,7 @@ PARTS = {
     "hooks": "client.CopilotHooks",
     "setup": "setup.CopilotSetup",
 }
+HOOKS_ALSO_RUN_BY = "copilot-vscode"
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": None, "toolResult": None, "error": None},
     "session": "parentAgentId|sessionId",

@@ -45,7 +45,7 @@ _MOMENTS: dict[str, Moment] = {
 
 class CopilotHooks:
     def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
-        # VS Code runs the same file's hooks, with payloads that do name their event.
+        # A payload that names its event is VS Code's, or in the format of Claude Code's hooks.
         if "hook_event_name" in payload or "hookEventName" in payload or "error" in payload:
             return None
         moment = next((_MOMENTS[key] for key in _MOMENTS if key in payload), None)

@@ -6,6 +6,7 @@ from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.copilot import client
 from cockpit.agents.copilot.source import AGENT, copilot_home
+from cockpit.agents.copilot_vscode.source import VSCodeSource
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
 from cockpit.agents.json_file import JsonFile
@@ -54,13 +55,14 @@ class CopilotSetup:
 
     def detected(self, root: str) -> bool:
         signs = (_OWN_INSTRUCTIONS, os.path.dirname(_HOOKS), os.path.join(".github", "copilot"))
-        return any(map(os.path.exists, (copilot_home(), *(os.path.join(root, n) for n in signs))))
+        paths = (copilot_home(), *(os.path.join(root, name) for name in signs))
+        return any(map(os.path.exists, paths)) or _used_in_vscode()
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):
             return installing.left_alone(root, os.path.join(root, _HOOKS))
         config = os.path.join(copilot_home(), "config.json")
-        found = installing.without_posix_shell("Copilot")
+        found = installing.not_on_windows_path("Copilot")
         found += installing.switched_off_in(os.path.join(root, _HOOKS))
         found += installing.switched_off_by_strongest(
             os.path.join(root, ".github", "copilot", "settings.local.json"),
@@ -69,10 +71,20 @@ class CopilotSetup:
             config,
         )
         trusted = text_parts(installing.settings_in(config).get("trustedFolders"))
-        if not any(lies_under(root, os.path.realpath(name)) for name in trusted if name):
+        only_vscode = _used_in_vscode() and not os.path.exists(config)
+        if not only_vscode and not any(
+            lies_under(root, os.path.realpath(name)) for name in trusted if name
+        ):
             message = "Copilot runs no hook here until you trust this folder."
             found.append(Ailment(message, "Start `copilot` here, and have it remember the folder."))
         return found
+
+
+def _used_in_vscode() -> bool:
+    users = map(os.path.dirname, VSCodeSource().log_folders())
+    return any(
+        os.path.isdir(os.path.join(user, "globalStorage", "github.copilot-chat")) for user in users
+    )
 
 
 def _hook_changes(installation: Installation) -> list[FileChange]:
@@ -80,12 +92,13 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
     settings = JsonFile(path, installing.planned_content(installation, path))
     settings.put(("version",), 1)
     command = installing.shared_command(installation)
+    windows = installing.powershell_command(AGENT)
     for event, matcher in _EVENTS.items():
         if (index := _position(settings, event, command)) is not None:
             settings.put(("hooks", event, index, "bash"), command)
+            settings.put(("hooks", event, index, "powershell"), windows)
             continue
-        # A hook that cannot run denies the tool, so Windows gets one that does nothing.
-        hook = {"type": "command", "bash": command, "powershell": "exit 0"}
+        hook = {"type": "command", "bash": command, "powershell": windows}
         options = {"timeoutSec": _TIMEOUT_SECONDS, **({"matcher": matcher} if matcher else {})}
         settings.put(("hooks", event, len(settings.get(("hooks", event), list))), hook | options)
     return installing.file_change(installation, path, settings.content(), "hooks")

@@ -25,7 +25,7 @@ def test_it_uses_its_own_instructions_where_the_common_ones_cannot_change(shop):
 def test_no_hook_can_fail_and_so_deny_a_tool(shop):
     install(shop, "copilot")
     (hook,) = json.loads(shop.read(".github/hooks/cockpit.json"))["hooks"]["preToolUse"]
-    assert hook["bash"].endswith("|| true") and hook["powershell"] == "exit 0"
+    assert hook["bash"].endswith("|| true") and hook["powershell"].endswith("; exit 0")
 
 
 def test_claude_codes_hooks_stay_silent_when_copilot_runs_them():

@@ -66,6 +66,14 @@ class OpenCodeRig(ChatRig):
 class OpenCode2Rig(OpenCodeRig):
     shell_tool, compacts_at = "shell", WINDOW * 85 // 100
 
+    @property
+    def waiting_for_servers(self):
+        """The client starts a turn while its MCP servers are still connecting."""
+        log = "~/.local/share/opencode/log/opencode.log"
+        return [
+            self.run(f"until grep -q 'message=.mcp connected' {log}; do sleep 0.2; done; sleep 1")
+        ]
+
     def delegating(self, prompt):
         return use("subagent", description="Test", prompt=prompt, agent="general")
 

@@ -1,0 +1,51 @@
+"""VS Code's hook payloads and the answers that it takes, which are close to Claude Code's."""
+
+import json
+from collections.abc import Mapping
+
+from cockpit.agents.adapter import HookAnswer, HookCall, Json
+from cockpit.agents.conventions import MOMENTS, call_from, reply_to
+from cockpit.agents.fields import mapping, mappings, path_in, text
+
+# As with Copilot CLI, whose hooks these are, the brief comes with the first prompt.
+_MOMENTS = {event: moment for event, moment in MOMENTS.items() if moment != "start"}
+_FIRST_NAMES = {"hookEventName": "hook_event_name", "sessionId": "session_id"}
+_EDIT_TOOLS = (
+    "create_file",
+    "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "insert_edit_into_file",
+    "edit_notebook_file",
+)
+
+
+class VSCodeHooks:
+    def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
+        call = call_from({_FIRST_NAMES.get(k, k): v for k, v in payload.items()}, _MOMENTS)
+        if call is None:
+            return None
+        # The transcript that it names has no results. The chat's own file is found by its folder.
+        call = call._replace(log_path=None)
+        if call.moment == "stop":
+            # The chat is saved about once a minute, so a claim could meet results that are stale.
+            return call._replace(text="")
+        tool, arguments = payload.get("tool_name"), mapping(payload.get("tool_input"))
+        if tool == "run_in_terminal":
+            return call._replace(command=text(arguments.get("command")))
+        if tool == "apply_patch":
+            # Imported late, for start-up cost.
+            from cockpit.agents.tool_events import files_in_patch
+
+            return call._replace(files=files_in_patch(text(arguments.get("input")), call.cwd))
+        if tool in _EDIT_TOOLS:
+            edits = mappings(arguments.get("replacements")) or [arguments]
+            paths = (path_in(edit, call.cwd, "filePath") for edit in edits)
+            return call._replace(files=tuple(dict.fromkeys(filter(None, paths))))
+        return call
+
+    def render(self, call: HookCall, answer: HookAnswer) -> str:
+        if call.moment != "stop" or not answer.block or call.sent_back:
+            return reply_to(call, answer)
+        verdict = {"hookEventName": "Stop", "decision": "block", "reason": answer.block}
+        notice = {"systemMessage": answer.notice} if answer.notice else {}
+        return json.dumps({**notice, "hookSpecificOutput": verdict})
