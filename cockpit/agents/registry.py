@@ -124,6 +124,11 @@ def hooked_after_compaction(name: str) -> bool:
     return getattr(_package(name), "HOOKED_AFTER_COMPACTION", False)
 
 
+def runs_without_sh(name: str) -> bool:
+    """Whether its hooks have a form that needs only `cockpit` on PATH."""
+    return getattr(_package(name), "RUNS_WITHOUT_SH", False)
+
+
 def tool_payload(name: str) -> "ToolPayload | None":
     """None for an adapter that does not say, whose every tool call then gets a full pass."""
     return getattr(_package(name), "TOOL_PAYLOAD", None)

@@ -200,6 +200,9 @@ class _Connection:
         if line is None:
             message = "The hook's command is not the one that `init` writes, and was not tried."
             return Finding(agent, "broken", message, self._init)
+        if registry.runs_without_sh(agent) and not shutil.which("sh") and shutil.which("cockpit"):
+            message = "The hook is installed. With no `sh` here, it runs the `cockpit` on PATH."
+            return Finding(agent, "ok", message)
         if (answer := self._probe(line)) == f"cockpit {__version__}":
             return Finding(agent, "ok", "The hook is installed, and it runs.")
         if answer:

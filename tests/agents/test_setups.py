@@ -64,8 +64,11 @@ def test_all_agents_together_write_one_pointer_to_a_file_and_settle_at_once(shop
     assert install(shop, *agents, mcp_command=MCP) == {}
 
 
-@pytest.mark.parametrize("agent", ["codex", "copilot", "gemini", "cursor"])
-def test_on_windows_a_client_without_a_posix_shell_is_named(shop, monkeypatch, agent):
+@pytest.mark.parametrize(
+    ("agent", "fix"), [("codex", "pipx"), ("copilot", "pipx"), ("gemini", "WSL"), ("cursor", "WSL")]
+)
+def test_on_windows_what_a_clients_hooks_lack_is_named(shop, monkeypatch, agent, fix):
     install(shop, agent)
     monkeypatch.setattr("cockpit.agents.installing.sys", SimpleNamespace(platform="win32"))
-    assert "WSL" in ailments(shop, agent)[0].fix
+    monkeypatch.setattr("cockpit.agents.installing.shutil", SimpleNamespace(which=lambda _: None))
+    assert fix in ailments(shop, agent)[0].fix

@@ -71,3 +71,10 @@ def test_opencodes_plugin_gets_the_brief(shop, run):
         console.log(system.join())"""
     )
     assert RULE in run("node", "--input-type=module", "-e", script)
+
+
+def test_doctor_does_not_ask_for_sh(cli, run, tmp_path, monkeypatch):
+    folder = tmp_path / "bin"
+    (folder / "cockpit").symlink_to(shutil.which("cockpit", path=os.path.dirname(sys.executable)))
+    monkeypatch.setenv("PATH", str(folder))
+    assert " ".join(cli("doctor").stdout.split()).count("With no `sh` here") == 3

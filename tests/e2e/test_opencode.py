@@ -1,8 +1,18 @@
 """What only OpenCode's plugin does, and what needs a client that outlives its turn."""
 
+import shutil
+import time
+
+import pytest
+
+from cockpit.agents.registry import log_source
+from cockpit.model.events import UserAnswered
+from tests.agents.reading import found_in
 from tests.e2e.rigs.opencode import WINDOW
 from tests.e2e.rigs.scripted import DONE, Reply, use, wait_until
 from tests.e2e.story import counts, failures, only, set_guards
+from tests.e2e.test_states import OPTIONS, Watched
+from tests.support.setting_up import init
 
 both = only("opencode", "opencode2")
 
@@ -73,3 +83,35 @@ def test_the_summariser_is_told_to_leave_the_brief_out(agent):
     agent.ask("Count.", agent.run("echo full", tokens=agent.full), DONE)
 
     assert any("Do not copy the cockpit brief" in request for request in agent.side_requests)
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="dialogs need a terminal")
+def test_version_2_through_dialogs_a_correction_and_an_error(shop, cli, client, request):
+    rig = client("opencode2")
+    init(shop, "--agent", "opencode")
+    rig.trust()
+    shop.write("opencode.json", '{"permission": {"bash": "ask"}}')
+    asked = {"question": "Which unit?", "header": "Unit", "options": OPTIONS}
+    rig.replies[:] = rig.run("touch made; sleep 60"), use("question", questions=[asked])
+    seen = Watched(rig)
+    request.addfinalizer(lambda: seen.tmux("kill-server"))
+
+    seen.start("--standalone", "--prompt", "Make the file.")
+    seen.reaches("permission", "Allow once")
+    seen.enter()
+    seen.reaches("working")
+    seen.press("Escape")
+    time.sleep(0.5)
+    seen.press("Escape")
+    seen.reaches("finished", "nterrupted")
+    cli.json("add", "rule", "Never use Redis")
+    seen.type("Ask me.")
+    seen.reaches("answer", "Which unit?")
+    seen.enter()
+    seen.reaches("finished", "Done.")
+    assert counts(rig.requests, "Never use Redis") == [0, 1, 1]
+    (log,) = log_source("opencode").find_logs(str(shop.root), {})
+    assert found_in(log.path, UserAnswered) == [("Which unit?", "Cents")]
+    rig.replies[:] = [Reply(status=400)]
+    seen.type("Go on.")
+    seen.reaches("error")

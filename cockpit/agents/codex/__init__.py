@@ -7,6 +7,7 @@ PARTS = {
     "setup": "setup.CodexSetup",
 }
 HOOKED_AFTER_COMPACTION = True
+RUNS_WITHOUT_SH = True
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": "PreToolUse"},
     "session": "session_id",

@@ -6,6 +6,7 @@ PARTS = {
     "setup": "setup.CopilotSetup",
 }
 HOOKS_ALSO_RUN_BY = "copilot-vscode"
+RUNS_WITHOUT_SH = True
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": None, "toolResult": None, "error": None},
     "session": "parentAgentId|sessionId",

@@ -7,6 +7,7 @@ PARTS = {
 }
 BLIND_TO = ("delivery",)
 HOOKED_AFTER_COMPACTION = True
+RUNS_WITHOUT_SH = True
 TOOL_PAYLOAD = {
     "when": {"moment": "before-tool", "limit": None},
     "session": "session",

@@ -176,7 +176,7 @@ class Version2:
         details = mapping(notice.get("metadata"))
         shell = text(details.get("shellID"))
         calls = map(_tool, self._calls_mentioning(shell, created + 1))
-        call = next((one["state"] for one in calls if one["callID"] == shell), {})
+        call: Json = next((one["state"] for one in calls if one["callID"] == shell), {})
         body = _BACKGROUND_RESULT.match(text(notice.get("text")))
         output = body[1] if body else ""
         times = {"start": mapping(call.get("time")).get("start"), "end": created}
