@@ -1,13 +1,12 @@
 """The handoffs and reviews that wait for this person, and accepting one of them."""
 
 import os
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, iso
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError, stamp
+from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.checkpoints.accepted_items import BINDING, Baselines, deleted_ids, refresh_copy
 from cockpit.checkpoints.draft import is_uncommitted_list
@@ -15,7 +14,6 @@ from cockpit.checkpoints.file_format import (
     NOT_SHOWN,
     is_typed_constraint,
     items_in,
-    read_checkpoint,
     title_of,
 )
 from cockpit.checkpoints.records import record_path, shared_folder, written_here
@@ -25,6 +23,7 @@ from cockpit.checkpoints.repository import (
     Reach,
     is_addressed,
     read_repository,
+    recent_headers,
     same_person,
     time_of,
     with_rules,
@@ -56,8 +55,6 @@ class Inbox(NamedTuple):
 
 
 _INBOX = Key[Inbox]("checkpoint inbox")
-_HEADERS = Key[dict[str, Checkpoint | None]]("checkpoint headers")
-"""By content, with None for an unreadable file. After a commit, only new files cost a parse."""
 
 
 def inbox(checkout: Checkout, store: Store) -> Inbox:
@@ -76,27 +73,6 @@ def inbox(checkout: Checkout, store: Store) -> Inbox:
     )
     store.index.put(_INBOX, current)
     return current
-
-
-def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
-    known = store.index.get(_HEADERS) or {}
-    used: dict[str, Checkpoint | None] = {}
-
-    def read(content: bytes, path: str) -> Checkpoint:
-        name = f"{zlib.crc32(content):08x}{len(content)}"
-        header = used[name] = known.get(name)
-        if name not in known:
-            whole = read_checkpoint(content, path)
-            header = used[name] = whole._replace(
-                message=whole.headline[:200], items=(), entries=(), body="", path=""
-            )
-        if header is None:
-            raise UnreadableError("it could not be read before.")
-        return header
-
-    repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10], read)
-    store.index.put(_HEADERS, used)
-    return repository
 
 
 def _addressed_to_me(

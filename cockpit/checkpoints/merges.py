@@ -5,10 +5,14 @@ from collections.abc import Sequence
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
-from cockpit.checkpoints.accept import recent_headers
 from cockpit.checkpoints.concerns import Concerns, files_of
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
-from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, read_repository
+from cockpit.checkpoints.repository import (
+    LIFETIME_DAYS,
+    CheckpointRepository,
+    read_repository,
+    recent_headers,
+)
 from cockpit.model.checkpoints import STAND_IN, Checkpoint
 from cockpit.model.items import Item
 from cockpit.model.tree import TreeState

@@ -3,10 +3,11 @@
 import contextlib
 import os
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from cockpit.base.clock import DAY, epoch
+from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.encoding import decode, unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
@@ -27,12 +28,16 @@ from cockpit.repo.checkout import Checkout
 from cockpit.repo.merged import MAIN_LINES, branch_of, main_refs
 from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.markdown.reader import read_item
+from cockpit.store.state import Key
+from cockpit.store.store import Store
 
 LIFETIME_DAYS = 30
 """A handoff or a review waits this long, so pruning its answer cannot make it wait again."""
 _NEWEST_AUTOMATIC = 5
 _AUTOMATIC_DAYS = 14
 _NAME_AND_ADDRESS = lazy_pattern(r"([^<>]*)<([^<>]*)>")
+_HEADERS = Key[dict[str, Checkpoint | None]]("checkpoint headers")
+"""By content, with None for an unreadable file. After a commit, only new files cost a parse."""
 
 Reach = Literal["local", "not committed", "not pushed", "pushed"]
 
@@ -170,6 +175,27 @@ def read_repository(
         problems=list({one.path: one for one in repository.problems}.values()),
         main_refs=main_refs(checkout) if checkout.git_folder else frozenset(),
     )
+
+
+def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
+    known = store.index.get(_HEADERS) or {}
+    used: dict[str, Checkpoint | None] = {}
+
+    def read(content: bytes, path: str) -> Checkpoint:
+        name = f"{zlib.crc32(content):08x}{len(content)}"
+        header = used[name] = known.get(name)
+        if name not in known:
+            whole = read_checkpoint(content, path)
+            header = used[name] = whole._replace(
+                message=whole.headline[:200], items=(), entries=(), body="", path=""
+            )
+        if header is None:
+            raise UnreadableError("it could not be read before.")
+        return header
+
+    repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10], read)
+    store.index.put(_HEADERS, used)
+    return repository
 
 
 def with_rules(
