@@ -13,12 +13,16 @@ from typing import NamedTuple
 from cockpit.base.text import inert, lazy_pattern, one_line
 
 REDACTED = "[redacted]"
+_SHORT = 400
+_LINE_END = lazy_pattern(r"\n(?<![\\\r]\n)")
 
 
 def redact(text: str) -> str:
     """Inert text with its secrets replaced. Redact before cutting, never after."""
-    if not text:
-        return text
+    return _redacted_short(text) if len(text) <= _SHORT else _redacted(text)
+
+
+def _redacted(text: str) -> str:
     text = inert(text)
     lowered = text.lower()
     for rule in _RULES:
@@ -29,10 +33,20 @@ def redact(text: str) -> str:
     return _LONG_RUN.sub(_without_random, text) if len(text) >= _RANDOM_LENGTH else text
 
 
+# A log repeats its words, paths and commands.
+_redacted_short = lru_cache(maxsize=8192)(_redacted)
+
+
 def quote(text: str, limit: int = 200) -> str:
     """A short, redacted, one-line quotation of text from a log."""
     # The margin lets a secret that straddles the limit be seen whole.
-    return one_line(redact(text.lstrip()[: limit + 4000]), limit)
+    text = text.lstrip()[: limit + 4000]
+    # No line makes a secret of an earlier one, so the first few are enough if they fill the limit.
+    if len(text) > 2 * limit and (end := _LINE_END.search(text, 2 * limit)):
+        opening = one_line(redact(text[: end.end()]))
+        if len(opening) > limit:
+            return one_line(opening, limit)
+    return one_line(redact(text), limit)
 
 
 def redact_words(words: Sequence[str]) -> list[str]:

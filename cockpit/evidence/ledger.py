@@ -75,7 +75,7 @@ class Ledger:
     def __init__(self, root: str, settings: Settings, saved: LedgerState | None = None) -> None:
         self._root = root
         self._settings = settings
-        self.state = state = saved or _empty()
+        self._state = state = saved or _empty()
         self._runs = runs = Runs(state["runs"])
         self.changes = changes = Changes(state["changes"], runs)
         self._failures = Failures(state["failures"], runs, changes)
@@ -102,36 +102,42 @@ class Ledger:
             Bypasses(state["bypasses"], runs),
             self._auto_close,
         )
-        self._by_event_type: dict[type, list[Tracker]] = {}
+        self._lasting = runs, changes, self.turns, self._failures, self._slips
+        """Those behind what an old session leaves: its tasks, and what `learn_from` takes."""
+        self._subscribers: dict[tuple[type, bool, bool], list[Tracker]] = {}
 
-    def feed(self, event: Event) -> Verdict | None:
+    @property
+    def state(self) -> LedgerState:
+        self.turns.take_in_replies()
+        return self._state
+
+    def feed(self, event: Event, *, lasting_only: bool = False) -> Verdict | None:
         """Returns the verdict on a command."""
-        verdict = None
-        stashed = self.state["stashed_by"] == event.session
+        verdict, state = None, self._state
+        stashed = state["stashed_by"] == event.session
         if isinstance(event.what, CommandRan):
             # The tables of runners are costly to import, and most prompts bring no command.
             from cockpit.shell.verdict import judge, leaves_stash
 
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
-        seen = observe(event, self._root, verdict, lambda: self.turns.files(event.session))
-        for tracker in (
-            self._trackers if verdict or seen.edits else self._subscribed(type(event.what))
-        ):
+        seen = observe(event, self._root, verdict, self.turns.files)
+        for tracker in self._subscribed(type(event.what), bool(verdict or seen.edits), lasting_only):
             tracker.observe(seen)
         # A stash may never be popped, or be popped unseen: new work ends it too.
         if stashed and event.session and not (seen.edits or isinstance(event.what, UserSaid)):
-            self.state["stashed_by"] = event.session
-        elif self.state["stashed_by"] == event.session:
-            self.state["stashed_by"] = None
+            state["stashed_by"] = event.session
+        elif state["stashed_by"] == event.session:
+            state["stashed_by"] = None
         return verdict
 
-    def _subscribed(self, kind: type) -> list[Tracker]:
-        if kind not in self._by_event_type:
-            self._by_event_type[kind] = [
-                one for one in self._trackers if issubclass(kind, one.event_types)
-            ]
-        return self._by_event_type[kind]
+    def _subscribed(self, kind: type, is_work: bool, lasting_only: bool) -> list[Tracker]:
+        key = kind, is_work, lasting_only
+        if (found := self._subscribers.get(key)) is None:
+            trackers = self._lasting if lasting_only else self._trackers
+            found = [one for one in trackers if is_work or issubclass(kind, one.event_types)]
+            self._subscribers[key] = found
+        return found
 
     @property
     def tree(self) -> TreeState | None:

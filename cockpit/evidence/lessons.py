@@ -7,7 +7,8 @@ second session makes the same one: then `Slips` reports it with its correction.
 
 import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from functools import cached_property, lru_cache
+from typing import TypedDict
 
 from cockpit.base.clock import iso
 from cockpit.base.redaction import is_redacted, redact_words
@@ -19,12 +20,13 @@ from cockpit.evidence.tracker import (
     error_signature,
     finding,
     keep_best,
+    quoted,
     relative,
 )
 from cockpit.model.commands import Check, Verdict
 from cockpit.model.events import CommandRan, FileRead
 from cockpit.model.items import LESSON, Evidence, Item
-from cockpit.shell.command import LOOK_UPS, LogPaths
+from cockpit.shell.command import LOOK_UPS, Command, LogPaths
 
 _MOST_STEPS = 30
 _WORDS_COMPARED = 10
@@ -62,41 +64,55 @@ _PATIENCE = 5
 """How many commands and reads after a slip may still be its correction."""
 
 
-class RecoveryStep(NamedTuple):
-    """One simple command within a shell line, redacted."""
+class RecoveryStep:
+    """One simple command within a shell line, redacted. Most are only asked what they are."""
 
-    bare: str
-    spelled: str
-    """With the variables, wrappers and `source` commands that it ran under."""
-    aim: list[str]
-    """The words that say what it is for."""
-    in_repo: bool
-    runs_project_code: bool
-    """Whether it starts a script or a task of the repo, and not a tool of the machine."""
+    def __init__(self, command: Command, cwd: str, root: str) -> None:
+        self._command, self._root, self._paths = command, root, LogPaths(cwd, root)
+
+    @cached_property
+    def bare(self) -> str:
+        return quoted(" ".join(redact_words(self._command.words)), 200, self._root)
+
+    @cached_property
+    def spelled(self) -> str:
+        """With the variables, wrappers and `source` commands that it ran under."""
+        command = self._command
+        launch = [*command.env, *(word for wrapper in command.wrappers for word in wrapper)]
+        lines = [*(each.words for each in command.prepared_by), (*launch, *command.words)]
+        line = " && ".join(" ".join(map(_shell_word, redact_words(words[:40]))) for words in lines)
+        return quoted(line, LONGEST_ADVICE, self._root)
+
+    @cached_property
+    def aim(self) -> list[str]:
+        """The words that say what it is for."""
+        return aim(self.bare)
+
+    @property
+    def in_repo(self) -> bool:
+        return self._paths.in_repo(self._command.folder) is not None
+
+    @property
+    def runs_project_code(self) -> bool:
+        """Whether it starts a script or a task of the repo, and not a tool of the machine."""
+        folder, (first, second) = self._command.folder, (*self._command.words, "")[:2]
+        scripts = [first] * ("/" in first) + [second] * bool(_SCRIPT.search(second))
+        own = any(self._paths.in_repo(folder, each) and "/bin/" not in each for each in scripts)
+        return own or first in ("make", "just") or (first in _MANAGERS[0] and second == "run")
 
 
-def steps_of(seen: Observation) -> list[RecoveryStep]:
+def steps_of(seen: Observation) -> Sequence[RecoveryStep]:
+    what = seen.event.what
+    return _steps(what.command, seen.event.cwd, seen.root) if isinstance(what, CommandRan) else ()
+
+
+@lru_cache(maxsize=256)
+def _steps(line: str, cwd: str, root: str) -> Sequence[RecoveryStep]:
+    """Each open failure asks about the same line."""
     # Most commands bear on no failure, and a hook should not load the parser for them.
     from cockpit.shell.parser import parse
 
-    what = seen.event.what
-    paths = LogPaths(seen.event.cwd, seen.root)
-    steps = []
-    for command in parse(what.command)[:_MOST_STEPS] if isinstance(what, CommandRan) else ():
-        launch = [*command.env, *(word for wrapper in command.wrappers for word in wrapper)]
-        lines = [*(each.words for each in command.prepared_by), (*launch, *command.words)]
-        spelled = " && ".join(
-            " ".join(map(_shell_word, redact_words(words[:40]))) for words in lines
-        )
-        bare = seen.quote(" ".join(redact_words(command.words)), 200)
-        in_repo = paths.in_repo(command.folder) is not None
-        first, second = (*command.words, "")[:2]
-        scripts = [first] * ("/" in first) + [second] * bool(_SCRIPT.search(second))
-        own = any(paths.in_repo(command.folder, each) and "/bin/" not in each for each in scripts)
-        own = own or first in ("make", "just") or (first in _MANAGERS[0] and second == "run")
-        spelled = seen.quote(spelled, LONGEST_ADVICE)
-        steps.append(RecoveryStep(bare, spelled, aim(bare), in_repo, own))
-    return steps
+    return [RecoveryStep(command, cwd, root) for command in parse(line)[:_MOST_STEPS]]
 
 
 def _shell_word(word: str) -> str:

@@ -51,7 +51,7 @@ class Observation(NamedTuple):
     @property
     def time(self) -> float:
         """To the millisecond, which is all that an item's `seen` keeps."""
-        return round(self.event.time, 3)
+        return (self.event.time * 1000 + 0.5) // 1 / 1000  # a fifth of the cost of `round`
 
     @property
     def command(self) -> str | None:
@@ -73,8 +73,7 @@ class Observation(NamedTuple):
         return bool(self.verdict and self.verdict.commits and self.verdict.outcome != "failed")
 
     def quote(self, text: str, limit: int = 160) -> str:
-        """Redacted and short, without this machine's paths."""
-        return _quoted(text[: limit + 4000], limit, self.root)
+        return quoted(text, limit, self.root)
 
     def cite(self, text: str | None = None) -> Evidence:
         event = self.event
@@ -83,6 +82,11 @@ class Observation(NamedTuple):
         return Evidence(
             event.session or None, iso(self.time), self.command, said, event.agent, line
         )
+
+
+def quoted(text: str, limit: int, root: str) -> str:
+    """Redacted and short, without this machine's paths."""
+    return _quoted(text[: limit + 4000], limit, root)
 
 
 @lru_cache(maxsize=512)
@@ -94,17 +98,17 @@ def _quoted(text: str, limit: int, root: str) -> str:
 
 
 def observe(
-    event: Event, root: str, verdict: Verdict | None, changed: Callable[[], Mapping[str, bool]]
+    event: Event, root: str, verdict: Verdict | None, changed: Callable[[str], Mapping[str, bool]]
 ) -> Observation:
-    """`changed` gives the files edited so far, and whether this session created each."""
+    """`changed` gives the files edited so far, and whether that session created each."""
     what = event.what
-    edits: list[Edit] = []
+    edits: tuple[Edit, ...] = ()
     if isinstance(what, FileEdited) and (path := relative(what.path, root)):
-        discards = what.change == "delete" and changed().get(path)
-        edits.append(Edit(path, "discard" if discards else what.change, what.removed, what.added))
+        discards = what.change == "delete" and changed(event.session).get(path)
+        edits = (Edit(path, "discard" if discards else what.change, what.removed, what.added),)
     elif verdict and (verdict.writes or verdict.restored):
-        edits.extend(_shell_edits(verdict, changed()))
-    return Observation(event, root, verdict, tuple(edits))
+        edits = tuple(_shell_edits(verdict, changed(event.session)))
+    return Observation(event, root, verdict, edits)
 
 
 def _shell_edits(verdict: Verdict, changed: Mapping[str, bool]) -> Iterator[Edit]:

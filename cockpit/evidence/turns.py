@@ -22,6 +22,7 @@ _SESSIONS = 8
 _WORDS = 1500
 _REPLY = 1200
 _GIST = 600
+_PLAN_LINES = 12
 _MOST_SAID = 30
 _LONGEST_PROMPT = 60_000
 
@@ -56,14 +57,30 @@ class Turns(Tracker):
     event_types = (*_TAKEN_IN, events.SessionStarted, events.Rewound)
 
     def __init__(self, sessions: dict[str, SessionTurns]) -> None:
-        self.sessions = sessions
+        self._sessions = sessions
+        self._replies: dict[str, Observation] = {}
+        """By session. Most are replaced by the next, so one is read only when it is needed."""
+
+    @property
+    def sessions(self) -> dict[str, SessionTurns]:
+        self.take_in_replies()
+        return self._sessions
+
+    def take_in_replies(self) -> None:
+        for session in list(self._replies):
+            self._take_in_reply(session)
+
+    def _take_in_reply(self, session: str) -> None:
+        if seen := self._replies.pop(session, None):
+            record = self._sessions[session]
+            record["turns"][-1] = _after_words(record["turns"][-1], seen, record)
 
     def files(self, session: str) -> dict[str, bool]:
         """Every file that some session has changed, and whether this one created it."""
         return {
             path: name == session and trail.origin == "added"
-            for name in sorted(self.sessions, key=lambda name: name == session)
-            for path, trail in self.sessions[name]["files"].items()
+            for name in sorted(self._sessions, key=lambda name: name == session)
+            for path, trail in self._sessions[name]["files"].items()
         }
 
     def mark_filed(self) -> None:
@@ -75,15 +92,19 @@ class Turns(Tracker):
         event, what = seen.event, seen.event.what
         if not event.session or (event.subagent and not (seen.edits or seen.verdict)):
             return
-        record = self.sessions.get(event.session)
+        record = self._sessions.get(event.session)
         if record is None:
-            record = self.sessions[event.session] = SessionTurns(
+            record = self._sessions[event.session] = SessionTurns(
                 turns=[], filed=True, parent=None, rewinds=[], files={}, title=None, asked=False
             )
         if isinstance(what, events.SessionStarted):
             record["parent"] = what.parent or record["parent"]
             return
         turns, record["filed"] = record["turns"], False
+        is_work = bool(seen.edits or seen.verdict)
+        can_wait = _is_plain_reply(what) and not record["asked"]
+        if not (is_work or can_wait or isinstance(what, events.FileRead | events.StepsChanged)):
+            self._take_in_reply(event.session)
         if isinstance(what, events.Rewound):
             span = round(what.since, 3), seen.time
             record["rewinds"].append(span)
@@ -94,8 +115,10 @@ class Turns(Tracker):
         if not turns or (_opens_turn(what, record) and not _is_empty(turns[-1])):
             turns.append(Turn(event.id, event.session, event.agent, seen.time, seen.time))
             del turns[1:-MOST_TURNS]
-        if seen.edits or seen.verdict:
+        if is_work:
             turn = _after_work(turns[-1], seen, record)
+        elif can_wait:
+            turn, self._replies[event.session] = turns[-1], seen
         else:
             turn = _after_words(turns[-1], seen, record)
         # A client writes titles and recaps while nobody is working.
@@ -105,6 +128,13 @@ class Turns(Tracker):
             last_active=turn.last_active if idle else max(turn.last_active, seen.time),
             branch=turn.branch if event.subagent else event.branch or turn.branch,
         )
+
+
+def _is_plain_reply(what: object) -> bool:
+    """One that replaces the turn's last word and next step, and nothing else."""
+    if not isinstance(what, events.AgentSaid):
+        return False
+    return bool(what.text.strip()) and not session_notes.is_account(what.text)
 
 
 def _opens_turn(what: object, record: SessionTurns) -> bool:
@@ -273,8 +303,9 @@ def _words(text: str, seen: Observation) -> Words:
 
 
 def _plan(text: str, path: str | None, seen: Observation) -> Plan:
-    lines = [line.strip() for line in redact(text[:8000]).splitlines() if line.strip()]
-    prose = "\n".join(line for line in lines[1:12] if not line.startswith(("#", "```", "|")))
+    opening = [line for line in text[:8000].splitlines() if line.strip()][: _PLAN_LINES + 2]
+    lines = [line.strip() for line in redact("\n".join(opening)).splitlines() if line.strip()]
+    prose = "\n".join(line for line in lines[1:_PLAN_LINES] if not line.startswith(("#", "```", "|")))
     gist = _excerpt(prose, len(prose), seen)
     gist = gist if len(gist) <= _GIST else gist[: _GIST - 1].rstrip() + "…"
     title = seen.quote(headline(lines[0]), 100) if lines else ""

@@ -7,8 +7,8 @@ observer, which is saved between them:
 - A skipped stretch is read in order, from the state before the skip. The result replaces the live
   observer, so nothing that the skip got wrong lasts.
 - An old session, from before cockpit's first run, is read from an empty state, and gives only its
-  lessons and its tasks, as finished ones. The exception is this branch's latest, whose result also
-  replaces the live observer.
+  lessons and its tasks, as finished ones, so no other rule is run on it. The exception is this
+  branch's latest, whose result also replaces the live observer.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -175,6 +175,8 @@ class Backfill:
 
     def _read_history(self, session: str, branch: str | None) -> None:
         scratch = self.observer.take(self._index, self._scratch_name(session))
+        if not (scratch.lasting_only or self._may_be_sought(session, branch)):
+            scratch.lasting_only = True
         for event, repeated in self._logs.read(self._logs.unread(session), self._now):
             if not repeated:
                 scratch.feed(event)
@@ -184,7 +186,7 @@ class Backfill:
             return
         summary = next(iter(scratch.ledger.sessions()), None)
         if (
-            self._seeking
+            not scratch.lasting_only
             and summary
             and _is_on(summary, branch)
             and (summary.title or summary.files_edited or summary.context.history)
@@ -202,6 +204,9 @@ class Backfill:
             self._file_turns(scratch, True)
             self._logs.drop_cursors(session)
             self._set_phase(session, "past")
+
+    def _may_be_sought(self, session: str, branch: str | None) -> bool:
+        return self._seeking and (not branch or self._logs.last_branch(session) in (branch, None))
 
     def _save(self) -> None:
         self._logs.save(self._now)

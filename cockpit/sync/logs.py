@@ -31,6 +31,8 @@ RECENT = 7 * DAY
 _STRAYS = 3
 _NEWEST_LOGS = 3
 _MOST_HOOKED = 200
+_LAST_LINES = 32 * 1024
+_IDS_IN_A_QUERY = 500
 
 
 class Read(NamedTuple):
@@ -184,14 +186,14 @@ class Logs:
     def read(self, logs: list[Log], now: float) -> Iterator[Read]:
         """Their next events by time. A fork's copy of its parent only shows whose fork it is."""
         forks: set[str] = set()
-        for event in heapq.merge(*self._fill_slice(logs), key=lambda event: event.time):
-            owner = self._claim(event, now)
-            if owner in (None, event.session):
+        events = list(heapq.merge(*self._fill_slice(logs), key=lambda event: event.time))
+        for event, owner in zip(events, self._claim(events, now), strict=True):
+            if owner is None or owner == event.session:
                 yield Read(event, owner is not None)
             elif event.session not in forks:
                 forks.add(event.session)
                 start = event._replace(id=f"fork:{event.session}", what=SessionStarted(owner))
-                yield Read(start, self._claim(start, now) is not None)
+                yield Read(start, self._claim([start], now) != [None])
 
     def read_ends(self, logs: list[Log], *, afresh: bool) -> list[Read]:
         """The ends of the newest few, by cursors of their own. `read` will still give all of it."""
@@ -202,14 +204,30 @@ class Logs:
         main = [log for log in newest if not log.subagent][:1]
         chosen = dict.fromkeys(main + newest[:_NEWEST_LOGS])
         streams = [self._belonging_here(log, until_gone(self._end(log, tails))) for log in chosen]
+        events = list(heapq.merge(*streams, key=lambda event: event.time))
+        owners = self._owners(events)
         found = [
             # Lines that were skipped were not counted.
             Read(event._replace(line=event.line and 0), owner is not None)
-            for event in heapq.merge(*streams, key=lambda event: event.time)
-            if (owner := self._owner(event)) in (None, event.session)
+            for event in events
+            if (owner := owners.get(event.id)) in (None, event.session)
         ]
         self._index.put(key, tails)
         return found
+
+    def last_branch(self, session: str) -> str | None:
+        """None unless the last lines of its own log name one."""
+        from cockpit.agents.jsonl import JsonlReader  # not needed at start-up
+
+        log = max(self.by_session[session], key=lambda log: (not log.subagent, log.modified))
+        reader = registry.log_source(log.agent).reader(log._replace(branch=None), None)
+        if not (isinstance(reader, JsonlReader) and reader.can_skip):
+            return None
+        with contextlib.suppress(OSError):
+            reader.skip_to(log.size - _LAST_LINES)
+        events = self._belonging_here(log, until_gone(reader.read(2 * _LAST_LINES)))
+        branches = [event.branch for event in events if event.branch and not event.subagent]
+        return branches[-1] if branches else None
 
     def _end(self, log: Log, tails: dict[str, _Tail]) -> Iterator[Event]:
         from cockpit.agents.jsonl import JsonlReader  # not needed at start-up
@@ -289,19 +307,27 @@ class Logs:
         self._positions.pop(name, None)
         self._index.drop(self._cursor(name))
 
-    def _claim(self, event: Event, now: float) -> str | None:
-        """The session that first gave this event; None if this is the first time."""
-        inserted = self._index.db.execute(
-            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)",
-            (self._index.scope, event.id, event.session, now // DAY),
-        )
-        return None if inserted.rowcount else self._owner(event)
+    def _claim(self, events: list[Event], now: float) -> list[str | None]:
+        """For each, the session that first gave it; None if this is the first time."""
+        owners, scope, today = self._owners(events), self._index.scope, int(now // DAY)
+        found, rows = [], []
+        for event in events:
+            found.append(owner := owners.get(event.id))
+            if owner is None:
+                owners[event.id] = event.session
+                rows.append((scope, event.id, event.session, today))
+        self._index.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+        return found
 
-    def _owner(self, event: Event) -> str | None:
-        row = self._index.db.execute(
-            "SELECT session FROM events WHERE scope = ? AND id = ?", (self._index.scope, event.id)
-        ).fetchone()
-        return row[0] if row else None
+    def _owners(self, events: list[Event]) -> dict[str, str]:
+        """By id, for those that have been read before."""
+        owners: dict[str, str] = {}
+        for start in range(0, len(events), _IDS_IN_A_QUERY):
+            ids = [event.id for event in events[start : start + _IDS_IN_A_QUERY]]
+            marks = ",".join("?" * len(ids))
+            query = f"SELECT id, session FROM events WHERE scope = ? AND id IN ({marks})"
+            owners.update(self._index.db.execute(query, (self._index.scope, *ids)))
+        return owners
 
 
 def _name(log: Log) -> str:

@@ -31,6 +31,7 @@ class _Summary(NamedTuple):
     tree: TreeState | None
     skipped: bool
     ended: frozenset[str]
+    lasting_only: bool
 
 
 _SUMMARY = Key[_Summary]("observer")
@@ -53,6 +54,8 @@ class Observer:
         self._muted = set(self._summary.muted if self._summary else ())
         self.skipped = bool(self._summary and self._summary.skipped)
         """Whether it has skipped part of a log, so that its findings are provisional."""
+        self.lasting_only = bool(self._summary and self._summary.lasting_only)
+        """Whether it reads an old session, and so looks only for tasks, lessons and rules."""
 
     @cached_property
     def ledger(self) -> "Ledger":
@@ -100,9 +103,10 @@ class Observer:
 
     def feed(self, event: Event) -> Verdict | None:
         self.corrections.feed(event)
-        verdict = self.ledger.feed(event)
-        self.turning_points.feed(event, verdict)
-        self.notes.feed(event, verdict)
+        verdict = self.ledger.feed(event, lasting_only=self.lasting_only)
+        if not self.lasting_only:
+            self.turning_points.feed(event, verdict)
+            self.notes.feed(event, verdict)
         return verdict
 
     def findings(
@@ -141,7 +145,7 @@ class Observer:
         index.put(TURNING_POINTS.of(name), self.turning_points.state)
         index.put(NOTES.of(name), self.notes.state)
         muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
-        summary = _Summary(muted, self.last_active, self.tree, self.skipped, self.ended)
+        summary = _Summary(muted, self.last_active, self.tree, self.skipped, self.ended, self.lasting_only)
         index.put(_SUMMARY.of(name), summary)
 
     def take(self, index: Index, name: str) -> "Observer":
