@@ -3,6 +3,8 @@ import sys
 
 
 def main() -> int:
+    # Reading logs makes many small objects and few cycles, so searching for those can wait.
+    gc.set_threshold(50_000)
     status = _run(sys.argv[1:])
     # Spares Python a last search for garbage on its way out: a tenth of a command's time.
     gc.freeze()

@@ -24,12 +24,10 @@ def redact(text: str) -> str:
 
 def _redacted(text: str) -> str:
     text = inert(text)
-    lowered = text.lower()
-    for rule in _RULES:
-        for word in rule.triggers:  # a plain loop, as this runs on every string of a log
-            if word in lowered:
-                text = _apply(rule, text)
-                break
+    present = set(filter(text.lower().__contains__, _TRIGGERS))
+    for rule in _RULES if present else ():
+        if not present.isdisjoint(rule.triggers):
+            text = _apply(rule, text)
     return _LONG_RUN.sub(_without_random, text) if len(text) >= _RANDOM_LENGTH else text
 
 
@@ -445,9 +443,12 @@ _RULES = (
         _in_variable,
     ),
     # Flags and arguments.
-    _rule(_NAME_TRIGGERS, r"(?<![\w-])--?(?P<name>[A-Za-z][\w.-]{1,60}+)(?:=| (?!-))", _in_flag),
+    _rule(_NAME_TRIGGERS, r"-(?<![\w-]-)-?(?P<name>[A-Za-z][\w.-]{1,60}+)(?:=| (?!-))", _in_flag),
     *(
-        _rule(programs.split(), rf"{_program(programs)}{_ARGUMENTS}(?<!\S){flag}")
+        _rule(
+            [".exe ", *(f"{name} " for name in programs.split())],
+            rf"{_program(programs)}{_ARGUMENTS}(?<!\S){flag}",
+        )
         for programs, flag in _PASSWORD_FLAGS.items()
     ),
     _rule(
@@ -528,7 +529,7 @@ _RULES = (
         r"(?:密码|密碼|パスワード|비밀번호)(?:是|为|為|は|는|[:：]) ?(?P<value>[!-~]{4,}+)",
     ),
     _rule(
-        ["token", "key", "secret", "pin "],
+        ["token ", "key ", "secret ", "pin "],
         r"(?i)\b(?P<name>\w{0,40}?token|(?:api|access|secret|license)[ _]?key"
         r"|key(?= is)|secret|pin)"
         r"(?:(?: (?:for|of)(?: [\w.-]{1,40}+){1,3}?)? (?:is|was):?)? ",
@@ -546,6 +547,7 @@ _RULES = (
         _PROSE_VALUE,
     ),
 )
+_TRIGGERS = tuple({word for rule in _RULES for word in rule.triggers})
 _QUOTED_ARGUMENT = lazy_pattern(r"(?:-e|--env|--build-arg|set|export|env)[ =]([\"'])\Z")
 
 

@@ -122,7 +122,9 @@ class Ledger:
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
         seen = observe(event, self._root, verdict, self.turns.files)
-        for tracker in self._subscribed(type(event.what), bool(verdict or seen.edits), lasting_only):
+        for tracker in self._subscribed(
+            type(event.what), bool(verdict or seen.edits), lasting_only
+        ):
             tracker.observe(seen)
         # A stash may never be popped, or be popped unseen: new work ends it too.
         if stashed and event.session and not (seen.edits or isinstance(event.what, UserSaid)):

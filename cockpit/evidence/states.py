@@ -48,7 +48,9 @@ def advance(progress: Progress, event: Event) -> Progress:
 
     def now(state: State, *, in_turn: bool, asks: bool = False) -> Progress:
         since = progress.since if state == progress.state else time
-        return progress._replace(state=state, since=since, in_turn=in_turn, moved=time, asks=asks)
+        return Progress(
+            state, since, in_turn, time, progress.subagent_moved, progress.prompted, asks
+        )
 
     if isinstance(what, events.ToolAnswered):
         # A result may be logged after its turn has ended.

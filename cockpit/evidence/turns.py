@@ -305,7 +305,9 @@ def _words(text: str, seen: Observation) -> Words:
 def _plan(text: str, path: str | None, seen: Observation) -> Plan:
     opening = [line for line in text[:8000].splitlines() if line.strip()][: _PLAN_LINES + 2]
     lines = [line.strip() for line in redact("\n".join(opening)).splitlines() if line.strip()]
-    prose = "\n".join(line for line in lines[1:_PLAN_LINES] if not line.startswith(("#", "```", "|")))
+    prose = "\n".join(
+        line for line in lines[1:_PLAN_LINES] if not line.startswith(("#", "```", "|"))
+    )
     gist = _excerpt(prose, len(prose), seen)
     gist = gist if len(gist) <= _GIST else gist[: _GIST - 1].rstrip() + "…"
     title = seen.quote(headline(lines[0]), 100) if lines else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from cockpit.base.redaction import quote, redact
@@ -10,6 +10,7 @@ from cockpit.base.text import inert, lazy_pattern
 from cockpit.shell.counts import Counts, count_cue, counts_in
 
 _HEAD, _TAIL, _LONGEST_LINE, _LONGEST_COUNTS, MAX_NAMES = 24_000, 40_000, 400, 220, 200
+_REDACTED = _LONGEST_LINE + 4000  # so that a secret that straddles the cut is seen whole
 # What mise, turbo, pnpm, bun and compose put before each line of a task's output.
 _LABEL = lazy_pattern(
     r"\n(?:\[(?!warn\]|error\]|info\])[a-z][\w:.-]{0,40}\]|[\w.-]{1,40}[-_]\d +\|"
@@ -60,7 +61,7 @@ def examined(output: str) -> str:
     if max(map(len, lines)) <= _LONGEST_LINE:
         return "\n" + "\n".join(map(str.rstrip, lines))
     return "\n" + "\n".join(
-        line.rstrip() if len(line) <= _LONGEST_LINE else redact(line)[:_LONGEST_LINE]
+        line.rstrip() if len(line) <= _LONGEST_LINE else redact(line[:_REDACTED])[:_LONGEST_LINE]
         for line in lines
     )
 
@@ -75,7 +76,12 @@ def line_pattern(source: str) -> "re.Pattern[str]":
 
 
 def holds(text: str, cues: str) -> bool:
-    return any(map(text.__contains__, cues.split("|")))
+    return any(map(text.__contains__, _split(cues)))
+
+
+@cache
+def _split(cues: str) -> list[str]:
+    return cues.split("|")
 
 
 def first_line(text: str, *sources: str) -> str | None:
@@ -272,15 +278,23 @@ def _matches(text: str, shapes: Iterable[Shape]) -> Iterator[Sign]:
 
 
 def _counted(text: str) -> Iterator[Sign]:
-    cue, at = count_cue(), 0
+    at = 0
     for line in text.split("\n")[1:]:
-        if len(line) <= _LONGEST_COUNTS and _HAS_COUNT.search(low := line.lower()):
-            counts = counts_in(low) if cue.search(low) else None
-            if counts and (says := _meaning(counts, low)):
-                about: About = "tests" if counts.of_tests else "code"
-                weight: Weight = "name" if says == "skipped" else "verdict"
-                yield Sign(at, says, about, weight, line, shape="counts", counts=counts)
+        if len(line) <= _LONGEST_COUNTS and (sign := _count_in(line)):
+            yield sign._replace(at=at)
         at += len(line) + 1
+
+
+@lru_cache(maxsize=8192)
+def _count_in(line: str) -> Sign | None:
+    """A check prints much the same lines at every run."""
+    low = line.lower()
+    counts = counts_in(low) if _HAS_COUNT.search(low) and count_cue().search(low) else None
+    if not (counts and (says := _meaning(counts, low))):
+        return None
+    about: About = "tests" if counts.of_tests else "code"
+    weight: Weight = "name" if says == "skipped" else "verdict"
+    return Sign(0, says, about, weight, line, shape="counts", counts=counts)
 
 
 def _meaning(counts: Counts, line: str) -> Says | None:

@@ -145,7 +145,9 @@ class Observer:
         index.put(TURNING_POINTS.of(name), self.turning_points.state)
         index.put(NOTES.of(name), self.notes.state)
         muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
-        summary = _Summary(muted, self.last_active, self.tree, self.skipped, self.ended, self.lasting_only)
+        summary = _Summary(
+            muted, self.last_active, self.tree, self.skipped, self.ended, self.lasting_only
+        )
         index.put(_SUMMARY.of(name), summary)
 
     def take(self, index: Index, name: str) -> "Observer":
