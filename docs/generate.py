@@ -47,7 +47,7 @@ warn_at = 50
 
 | variable | does |
 |---|---|
-| `COCKPIT_HOME` | moves your config folder, and the state kept for folders that are not repos |
+| `COCKPIT_HOME` | moves your config folder, the list of repos in use, and the state kept for folders that are not repos |
 | `COCKPIT_ACTOR` | `person` or `agent`, where the guess from the shell's variables is wrong |
 | `COCKPIT_DEBUG` | makes a hook show its errors |
 """
