@@ -94,7 +94,7 @@ def build_parser(names: Iterable[str] = MODULES) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"cockpit {__version__}")
     _add_common_options(parser)
     parser.set_defaults(
-        run=_open_panes, build_parser=build_parser, folder=".", yes=False, json=False
+        run=_open_panes, build_parser=build_parser, folder=".", yes=False, json=False, all=False
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in names:

@@ -31,8 +31,10 @@ def assert_ends_as_inspect_does(path, stride):
             state = overview(replay.workspace)
             raised |= {prompt.key for prompt in state.prompts}
         signals = {signal.key for signal in replay.workspace.sync.observer.signals()}
+        logged = replay.workspace.sync.observer.ledger.sessions()
     assert findings(state.items) == findings(inspected.items)
-    assert state.sessions == (inspected.session,)
+    assert list(logged) == [inspected.session]
+    assert [one.context for one in state.sessions] == [inspected.session.context]
     assert signals == {prompt.key for prompt in inspected.prompts}
     assert not state.problems
     return raised, signals
@@ -41,6 +43,9 @@ def assert_ends_as_inspect_does(path, stride):
 @pytest.mark.parametrize("name", LOGS)
 def test_step_by_step_it_ends_as_inspect_does_and_raises_each_prompt_on_the_way(name):
     raised, expected = assert_ends_as_inspect_does(SAMPLES / name, stride=1)
+    # A compaction that drops a rule has that one row.
+    if any(key.startswith("rule-dropped:") for key in raised):
+        expected = {key for key in expected if not key.startswith("compaction:")}
     assert raised >= expected
 
 
