@@ -65,7 +65,7 @@ def with_audit(
             covered=tuple(covered[:MOST_COVERED]),
             accepted=tuple(accepted),
             rules_given=tuple(one for one in given if one.id in shared),
-            rules_raised=tuple(sorted(shared.intersection(_rules_raised(store, ids)), key=str)),
+            rules_raised=tuple(sorted(one for one in _rules_raised(store, ids) if one in shared)),
         )
     )
 

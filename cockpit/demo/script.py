@@ -192,10 +192,14 @@ def set_up(workspace: ReplayWorkspace, agent: str) -> None:
     root, choices = Path(workspace.checkout.root), InitOptions((agent,))
     _write_project(root)
     apply_changes(workspace.checkout, choices, plan_setup(workspace.checkout, choices))
+    # On the main line, so that the branch has a base and does not look merged.
+    git(root, "symbolic-ref", "HEAD", "refs/heads/main")
     commit_all(root, "Split a refund between cards", days_ago=10)
+    git(root, "checkout", "-b", BRANCH)
     git(root.parent, "clone", "--bare", "--template=", root.name, _ORIGIN)
     git(root, "remote", "add", "origin", f"../{_ORIGIN}")
     git(root, "fetch")
+    git(root, "remote", "set-head", "origin", "main")
 
 
 def partner_hands_over(agent: ScriptedAgent) -> None:

@@ -161,6 +161,14 @@ def test_a_pass_before_the_last_edit_and_skipped_hooks_are_marked(ann):
     assert "Committed without hooks" in text
 
 
+def test_a_failure_that_is_dropped_from_the_brief_still_fails(ann, ci):
+    check(verified_work(ann), FAILING)
+    (failure,) = ann.do("list", "failure")
+    ann.open().editor.edit(failure["id"], brief="drop")
+    ann.do("checkpoint", "--commit")
+    assert ann.do("receipt")["verdict"] == ci(ann).do("receipt")["verdict"] == "failing"
+
+
 def test_deleted_and_oddly_named_files_are_covered_in_ci(ann, ci):
     odd = "shop/prix #1: é `x`.py"
     ann.write(odd, "X = 1\n")
