@@ -138,12 +138,13 @@ class Receipts:
         written, unreadable = self._added_checkpoints(diff)
         records = [*written, self._as_it_stands(diff)]
         checks = self._checks(records)
-        standing = list(self._standing(records, checks))
+        current = self._current(records)
+        standing = list(self._standing(current, records, checks))
         return Receipt(
             diff,
             _files(diff, records),
             checks,
-            _failures(standing),
+            _failures(standing) or _left_out_failures(current, checks),
             self._weakened(diff, records, standing),
             _titles(standing, CLAIM),
             _titles(standing, "bypass:"),
@@ -206,13 +207,22 @@ class Receipts:
         root = self._checkout.root
         return [check for _, check in placed_checks(line, root, root, self._settings.checks)]
 
-    def _standing(self, records: Sequence[Checkpoint], checks: list[CheckRun]) -> Iterator[Entry]:
-        """The failures and gaps of which nobody who knew of them has a newer word."""
+    def _current(self, records: Sequence[Checkpoint]) -> list[Checkpoint]:
+        """Without those whose writer has a newer one. The last is this clone's, as it stands."""
         own = written_here(self._store)
-        for place, record in enumerate(records, 1):
-            later = records[place:]
-            if record.id in own or any(_carries_on(one, record) for one in later[:-1]):
-                continue
+        return [
+            record
+            for place, record in enumerate(records, 1)
+            if record.id not in own
+            and not any(_carries_on(one, record) for one in records[place:-1])
+        ]
+
+    def _standing(
+        self, current: list[Checkpoint], records: list[Checkpoint], checks: list[CheckRun]
+    ) -> Iterator[Entry]:
+        """The failures and gaps of which nobody who knew of them has a newer word."""
+        for record in current:
+            later = records[records.index(record) + 1 :]
             for entry in (*record.under(sections.FAILURES), *record.under(sections.GAPS)):
                 check = entry.detail("check")
                 if any(_has_word_on(one, entry) for one in later):
@@ -335,6 +345,15 @@ def _failures(standing: Sequence[Entry]) -> list[Failing]:
         if entry.section == sections.FAILURES and (check := entry.detail("check"))
     )
     return list(dict.fromkeys(found))
+
+
+def _left_out_failures(records: Sequence[Checkpoint], checks: Sequence[CheckRun]) -> list[Failing]:
+    """A failure that is old, or was dropped from the brief, is only counted. It still fails."""
+    counts = (entry.text for record in records for entry in record.under(sections.LEFT_OUT))
+    if not any(text.endswith(f"under {sections.FAILURES}") for text in counts):
+        return []
+    failed = (run for run in checks if run.outcome == "failed" and not run.superseded)
+    return [Failing("Its last run failed", run.command, run.summary) for run in failed]
 
 
 def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
