@@ -207,7 +207,7 @@ def _work(item: Item, focus: Focus) -> Iterator[str]:
         # In whole days, so that the brief does not change by the minute.
         days = int(focus.situation.now // DAY - task.last_active // DAY)
         when = f"{plural(days, 'day')} ago" if days > 0 else "today"
-        yield f"last worked on {when}" + f", by {inline(task.agent, 40)}" * bool(task.agent)
+        yield f"last active {when}" + f", by {inline(task.agent, 40)}" * bool(task.agent)
     if focus.held_elsewhere(item):
         yield "a live session holds this"
 

@@ -171,7 +171,9 @@ class TaskRecord:
         if unbroken and (earlier := _last(self._earlier, extent.earlier)):
             quoted = (_message(one, extent.message) for one in earlier)
             yield "said before this task", SEPARATOR.join(quoted)
-        clipped = any(len(one.text) > limit for one, limit in zip(shown, limits, strict=True))
+        clipped = any(
+            len(one.text) > limit or _was_cut(one) for one, limit in zip(shown, limits, strict=True)
+        )
         asked = "asked" + " (possibly amended since)" * bool(missing or clipped)
         if task.request and extent.request:
             is_title = task.request.text == self._item.title
@@ -190,7 +192,10 @@ class TaskRecord:
             left_out = f" ({plural(missing, 'older message')} left out)" if missing else ""
             only_answers = all(one.question for one in shown)
             label = "chose" if only_answers else "then said, oldest first"
-            yield label + left_out, SEPARATOR.join(map(_message, shown, limits))
+            warning = " (what is cut may amend what is shown)" * clipped
+            quoted_words = [one.text for one in (task.request, *shown) if one]
+            before = ["\n".join(quoted_words[: n - len(shown)]) for n in range(len(shown))]
+            yield label + left_out + warning, SEPARATOR.join(map(_message, shown, limits, before))
 
     def _progress(self, extent: Extent) -> Iterator[tuple[str, str]]:
         task = self._task
@@ -309,13 +314,26 @@ def _last(entries: Sequence[_T], count: int) -> Sequence[_T]:
     return entries[-count:] if count else ()
 
 
-def _message(words: Words, limit: int) -> str:
-    said = _users(words.text, limit)
+def _was_cut(words: Words) -> bool:
+    """Whether it was too long to be kept whole."""
+    middle = len(words.text) // 2
+    return middle > _SHORT and " … " in words.text[middle - 3 : middle + 3]
+
+
+def _message(words: Words, limit: int, before: str = "") -> str:
+    said = _users(words.text, limit, before)
     return f"{_agents(words.question, 200)} → {said}" if words.question else said
 
 
-def _users(text: str, limit: int) -> str:
+def _users(text: str, limit: int, before: str = "") -> str:
+    """A sentence that may take back what was said `before` is spared from the cut."""
     line = _shortened(inline(text), limit, len(text))
+    if _CUT in line and len(text) > limit:
+        from cockpit.evidence.wording import reversals  # few messages are this long
+
+        start, _, end = line.partition(_CUT)
+        spared = [one for one in map(inline, reversals(text, before)) if one not in line]
+        line = _CUT.join((start, *spared[-2:], end))
     return '"' + (_WRAPPER_TAG.sub("‹", line) if "<" in line else line) + '"'
 
 

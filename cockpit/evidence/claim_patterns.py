@@ -54,11 +54,25 @@ _SWEEPING = lazy_pattern(
     rf"(?i)\b(?:everything|(?:they )?all(?: \d++)?(?: checks)?|\d++/\d++)"
     rf"(?: (?:{_FILLER})){{0,3}} (?:{_GOOD})\b"
 )
+# Other languages: only a whole sentence, which leaves no room for a "not" or an "if".
+_ALL_PASS = lazy_pattern(
+    r"(?i)\W*+(?:alle (?:\d++ )?tests (?:bestehen|(?:sind )?(?:bestanden|grün|erfolgreich))"
+    r"|tod[oa]s (?:los|las|os) (?:\d++ )?(?:teste?s|pruebas) pass?a(?:n|m|ron|ram)"
+    r"|tous les (?:\d++ )?tests passent|tutti i (?:\d++ )?test passano"
+    r"|все (?:\d++ )?тесты? (?:проходят|прошли|пройдены)"
+    r"|(?:所有|全部)? ?(?:\d++ ?[个個])?(?:测试|測試)(?:全部|都|均)?已?通[过過]了?"
+    r"|(?:すべて|全て)?の?テスト[がは](?:すべて|全て)?(?:成功|パス|合格)しました"
+    r"|모든 테스트가? 통과(?:했습니다)?)[ .!。！✅]*+"
+)
+_ALL_PASS_CUES = (
+    "alle ", "todos ", "todas ", "tous les", "tutti i", "тест", "测试", "測試", "テスト", "테스트",
+)  # fmt: skip
 _HEDGE = lazy_pattern(
     r"\b(?:not|no|never|none|nor|if|once|when|whether|until|unless|should|would|will|could|might"
     r"|may|must|make|makes|making|ensure|ensures|verify|confirm|check that|sure|get|need|needs"
     r"|want|expect|expected|let|before|previously|earlier|originally|CI|said|says|claims?|claimed"
-    r"|only|most|some|other|remaining|so that|why|can|cannot)\b|n['’]t\b|['’]ll\b|\[ \]",
+    r"|only|most|some|other|remaining|so that|why|can|cannot|goal|aim|criteri(?:a|on))\b"
+    r"|n['’]t\b|['’]ll\b|\[ \]",
     re.IGNORECASE,
 )
 _CAVEAT = lazy_pattern(
@@ -80,7 +94,7 @@ _TEST_COMMAND = lazy_pattern(
 _QUALIFIER = lazy_pattern(
     r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $"
 )
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |\n")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |(?<=[。！])|\n")
 _QUOTED = lazy_pattern(r"\"[^\"\n]{0,200}\"|“[^”\n]{0,200}”|^>.*+", re.MULTILINE)
 
 
@@ -136,6 +150,9 @@ def claims_in(reply: str) -> list[Claim]:
         lowered = sentence.casefold()
         if _BAD_MARK.search(sentence):
             continue
+        if any(cue in lowered for cue in _ALL_PASS_CUES) and _ALL_PASS.fullmatch(sentence):
+            said = sentence.strip(" -.!。！")
+            found[_TEST] = Claim(_TEST, said, said, False, "", False)
         if "committed" in lowered or "pushed" in lowered:
             found |= _git_claims(sentence)
         if any(part != whole for part, whole in _FRACTION.findall(sentence)):
@@ -155,8 +172,9 @@ def claims_in(reply: str) -> list[Claim]:
                 everything = match[0].lower().startswith(("all t", "every", "the "))
                 particular = qualifier[1].lower() if qualifier and not everything else ""
                 whole = whole and not particular
-                said = match[0], sentence.strip(" -")
-                found[kind] = Claim(kind, *said, whole, particular, False, vague)
+                found[kind] = Claim(
+                    kind, match[0], sentence.strip(" -"), whole, particular, False, vague
+                )
     candid = bool(found and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
     return [claim._replace(candid=candid) for claim in found.values()]
 
@@ -181,7 +199,7 @@ def _git_claims(sentence: str) -> "dict[CheckKind | GitStep, Claim]":
 _NOT_THE_AGENT = lazy_pattern(r"(?i)\b(?:you|they|already|nothing|after|that|which|until|as)\b")
 _GOOD_CUES = (
     "pass", "green", "succe", "clean", "committed", "pushed", "✅", "✓", "✔", "☑", "🟢", ": ok",
-    "0 fail", "no fail", "zero fail", "tests:", "tests |",
+    "0 fail", "no fail", "zero fail", "tests:", "tests |", *_ALL_PASS_CUES,
 )  # fmt: skip
 
 

@@ -10,6 +10,7 @@ from cockpit.evidence.runs import redacted, results
 from cockpit.evidence.tracker import FOLDERS, Observation, error_signature
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import Evidence
+from cockpit.shell.counts import counts_in
 from cockpit.shell.coverage import is_umbrella
 
 _MOST_TESTS = 200
@@ -167,7 +168,6 @@ def _of_check(result: CheckResult, verdict: Verdict, seen: Observation) -> Failu
 
 
 _STOPS_EARLY = lazy_pattern(r" (?:-[a-z]{0,3}x[a-z]{0,3}|--maxfail|--bail|--?fail-?fast)\b")
-_FAILED_COUNT = lazy_pattern(r"(?i)(\d++) (?:tests? )?(?:fail|error)")
 
 
 def _names_all(result: CheckResult, tests: list[FailingTest], line: str) -> bool:
@@ -175,7 +175,8 @@ def _names_all(result: CheckResult, tests: list[FailingTest], line: str) -> bool
         return False
     if _STOPS_EARLY.search(line):
         return False
-    counted = sum(map(int, _FAILED_COUNT.findall(result.summary)))
+    counts = counts_in(result.summary.lower())
+    counted = counts.bad if counts else 0
     return counted == len(tests) if "|" in line else counted <= len(tests)
 
 

@@ -18,6 +18,7 @@ from cockpit.evidence.wording import (
     is_order,
     is_question,
     is_request,
+    is_terse,
     is_upkeep,
     terms,
 )
@@ -93,13 +94,26 @@ def takes_up(turn: Turn, task: Sequence[Turn]) -> bool:
     same_files = max(_share(own, theirs), _share(theirs, own)) >= 0.5
     if _is_settled(task):
         return same_files and shared >= 0.6 and not turn.plan
+    if is_terse(text) and _acts_on(turn, task):
+        return True
     if same_files:
         return shared >= 0.5 or not (is_order(text) or turn.plan or (size > 8 and shared < 0.25))
     if own and theirs and _folders(own).isdisjoint(_folders(theirs)):
         return size >= 2 and shared >= 0.75
-    # In a language that no pattern knows, "go on" is still a word or two with no work of its own.
-    terse = len(text.split()) == 2 and text.replace(" ", "").strip(".!").isalpha()
-    return (size >= 2 and shared >= 0.6) or (terse and not own and not is_order(text))
+    return (size >= 2 and shared >= 0.6) or (not own and len(text.split()) == 2 and is_terse(text))
+
+
+def _acts_on(turn: Turn, task: Sequence[Turn]) -> bool:
+    """Whether the agent, which understood the prompt, went back to the task's files or subject."""
+    touched = {*turn.read, *turn.edited}
+    if not (touched or turn.last_word):
+        return True  # It is judged again once the agent has done something.
+    if _share(touched, {path for one in task for path in (*one.read, *one.edited)}) >= 0.5:
+        return True
+    reply = turn.last_word.text if turn.last_word else ""
+    said = " ".join((*touched, *(step.text for step in turn.steps or ()), reply))
+    asked = next((_text(one) for one in task if asks(one)), "")
+    return _share(terms(headline(asked)), set(terms(said))) >= 0.5
 
 
 def goes_on(turn: Turn, task: Sequence[Turn]) -> bool:
@@ -107,6 +121,8 @@ def goes_on(turn: Turn, task: Sequence[Turn]) -> bool:
     if turn.prompt and carries_on(turn.prompt.text):
         return True
     own = _sources([turn])
+    if own and not _is_settled(task) and _acts_on(turn, task):
+        return True
     return _share(own, _sources(task)) > 0 if own else not _is_settled(task)
 
 
@@ -152,7 +168,7 @@ def _last_direction(turns: Sequence[Turn]) -> int:
         if is_follow_up(text) or len(terms(text)) < 3:
             continue
         worked = any(one.edited for one in before)
-        if is_errand(text):
+        if is_errand(text) or (is_terse(text) and turn.session != before[-1].session):
             continue
         if worked and _is_settled(before) and (_sources([turn]) or len(terms(text)) >= 8):
             return index

@@ -19,7 +19,7 @@ MOST_CHECKS = 5
 MOST_COMMITS = 10
 MOST_TURNS = 200
 _SESSIONS = 8
-_WORDS = 1500
+_WORDS = 3000
 _REPLY = 1200
 _GIST = 600
 _PLAN_LINES = 12
@@ -253,7 +253,7 @@ def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
         steps = tuple(step._replace(text=seen.quote(step.text, 100)) for step in what.steps[:20])
         return turn._replace(steps=steps)
     elif isinstance(what, events.PlanMade):
-        return turn._replace(proposed=_plan(what.text, None, seen))
+        return turn._replace(proposed=_plan(what.text, None, seen), next=None)
     elif isinstance(what, events.PlanApproved):
         plan = _plan(what.text, what.path, seen)
         if turn.proposed and not plan.title:

@@ -193,6 +193,7 @@ _SKIP = lazy_pattern(
 _SKIP_CALL = lazy_pattern(
     r"(?:\w\.Skip(?:f|Now)?\(|pytest\.(?:skip|xfail)\(|self\.skipTest\(|this\.skip\(|GTEST_SKIP"
     r"|\$this->markTest(?:Skipped|Incomplete)|throw XCTSkip|Assert\.(?:Ignore|Inconclusive)"
+    r"|\}, *skip: *(?:true|[\"'])"
     r"|raise (?:unittest\.)?SkipTest|(?:skip|pending)(?:$|[( ][\"'])(?!.* (?:if|unless) ))"
 )
 _ASSERTION = lazy_pattern(

@@ -4,6 +4,7 @@ These patterns only weigh a guess or word a title. What the user said is quoted 
 """
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 from cockpit.base.text import lazy_pattern
@@ -11,6 +12,7 @@ from cockpit.base.text import lazy_pattern
 _READ = 4000
 _WIDTH = 100
 _DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++|\*\*")
+_LOG_START = lazy_pattern(r"(?:\w, )?[\[$❯➜!]|\d{4}-|\S++@\S++.*[$%#] |Traceback")
 _PLAN_LABEL = lazy_pattern(r"^(?:implementation )?plan ?[:—–-] *+", re.IGNORECASE)
 _PLEASANTRY = lazy_pattern(
     r"^(?:(?:hey|hi|hello)(?: \w++)?[,!] |(?:ok(?:ay)?|please),? |(?:can|could|would) you )++",
@@ -53,6 +55,11 @@ _LEFT_TO_DO = lazy_pattern(
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
+_EMPTY_OFFER = lazy_pattern(
+    r"(?i) (?:go ahead and )?(?:(?:do|try) (?:that|this|it|so|both|either|any)\b"
+    r"|(?:proceed|continue|go ahead|keep going|\w++ (?:the|these|those) (?:fix|change)e?s?)"
+    r"(?: with (?:that|this|it))?\?)|.{0,3}(?:什[么麼]|何)"
+)
 _INTENTION = lazy_pattern(
     r"(?i)(?:^|(?<=[.!] ))(?:\w++,? )?(?:let me(?! know)|I'll|I will) (?:now )?(.{8,})"
 )
@@ -73,6 +80,9 @@ def headline(prompt: str) -> str:
         for line in _lines(prompt[:_READ])
         if not (line.startswith("<") or line.endswith(" pasted lines]"))
     ]
+    typed = [line for line in lines if not (_is_output(line[:300]) or line.startswith("! "))]
+    if lines and _LOG_START.match(raw[0]) and any(map(is_substantial, typed)):
+        lines = typed
     if not lines:
         return ""
     # "Implement the following plan:" says less than the heading below it.
@@ -111,19 +121,34 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
         return None
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if heading := _NEXT_HEADING.match(line):
-            return (heading["rest"] or "").strip() or following or None
+            step = (heading["rest"] or "").strip() or following
+            return _with_sequel(step, _lines(reply[-_READ:].replace("```", ""))) or None
     for line in reversed(lines[-3:]):
         if found := _NEXT_SENTENCE.search(line):
             return _capitalised(found["step"] or found["labelled"] or found["left"])
     ending = _lines(reply[-_ENDING:].replace("```", ""))
-    for index, line in enumerate(ending):
+    for line in ending:
         for sentence in _SENTENCE_END.split(line):
-            # "Want me to do this?" says nothing on its own.
-            vague = sentence.endswith("?") and len(terms(sentence)) < 2
-            if _LEFT_TO_DO.search(sentence) and not vague:
-                rest = [one for one in ending[index + 1 :] if one not in ("bash", "sh", "shell")]
-                return " ".join([sentence, *rest[: sentence.endswith((":", "："))]])
+            if _LEFT_TO_DO.search(sentence) and not _is_empty_offer(sentence):
+                return _with_sequel(sentence, ending)
     return None
+
+
+def _is_empty_offer(sentence: str) -> bool:
+    """An offer to "do that" says nothing once it is parted from the reply."""
+    if not sentence.endswith(("?", "？")):
+        return False
+    offer = _LEFT_TO_DO.split(sentence)[-1]
+    return bool(_EMPTY_OFFER.match(offer)) or len(terms(sentence)) < 2
+
+
+def _with_sequel(step: str, lines: list[str]) -> str:
+    """A heading, or words that end in a colon, only announce the line below them."""
+    if not (step.endswith((":", "：")) or (len(step) < 8 and not step.isascii())):
+        return step
+    at = next((n for n, line in enumerate(lines) if line.endswith(step)), len(lines))
+    rest = [line for line in lines[at + 1 :] if line not in ("bash", "sh", "shell")]
+    return " ".join([step, *rest[:1]])
 
 
 def _capitalised(text: str) -> str:
@@ -134,6 +159,7 @@ def _capitalised(text: str) -> str:
 
 _ENDING = 500
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])")
+_CLAUSE_END = lazy_pattern(r"(?<=[.!?;]) |(?<=[。！？；])|\n")
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = lazy_pattern(
     rf"[A-Z]?[a-z]{{3,}}+(?![^\W\dA-Z_{_CJK}])|[^\W\d_{_CJK}]{{3,}}+|[{_CJK}]{{2}}"
@@ -145,7 +171,9 @@ _COMMON = """about add after again all also and any are back been before but can
     should some still sure task test thank thanks that the their them then there these they thing
     this those too try until update use want was were what when where which while why will with work
     think better opinion seems good idea working would yes you your"""
-_COMMON_STEMS = frozenset(word[:_STEM] for word in _COMMON.split())
+_COMMON_WORDS = frozenset(_COMMON.split())
+_COMMON_STEMS = frozenset(word[:_STEM] for word in _COMMON_WORDS)
+_NOT_A_WORD = lazy_pattern(r"[\d_./`?？#@()]")
 _CARRY_ON = lazy_pattern(
     r"(?i)\b(?:contin[uú]|resume|proceed|carry on|keep (?:going|on|at)|go (?:on|ahead)|left off"
     r"|pick (?:it |this )?up|where were we|finish (?:it|up|th)|weiter|fortfahr|fortsetz"
@@ -203,6 +231,14 @@ def is_request(prompt: str) -> bool:
     )
 
 
+def is_terse(prompt: str) -> bool:
+    """A few plain words that no pattern here knows, as "go on" is in most languages."""
+    words = prompt.lower().split()
+    if len(prompt) > 40 or not 0 < len(words) <= 5 or _NOT_A_WORD.search(prompt.rstrip(".!。！")):
+        return False
+    return not (is_order(prompt) or any(word in _COMMON_WORDS for word in words))
+
+
 def is_order(prompt: str) -> bool:
     return bool(_ORDER.match(prompt))
 
@@ -225,6 +261,31 @@ def is_question(prompt: str) -> bool:
     return not is_order(prompt) and bool(_QUESTION.search(headline(prompt)))
 
 
+_TAKES_BACK = lazy_pattern(
+    r"(?i)\b(?:actually|instead|forget|scratch that|after all|no longer|never ?mind|second thought"
+    r"|changed? my mind|ignore (?:what|my)|doch|stattdessen|vergiss|olvida|en (?:vez|lugar)"
+    r"|esque[çc]\w++|oublie|finalement|plutôt|invece|забудь|вместо)|算了|改用|其[实實]|やっぱり|やはり|대신"
+)
+
+
+@lru_cache(maxsize=64)
+def reversals(prompt: str, before: str) -> tuple[str, ...]:
+    """Sentences that may take back earlier words, the likeliest last.
+
+    In any language, such a sentence names something that was said before, and the rest of the
+    prompt does not dwell on it.
+    """
+    sentences = [one.strip() for one in _CLAUSE_END.split(prompt) if one.strip()]
+    earlier = {term for line in before.split("\n") for term in terms(line)}
+    uses = Counter(term for one in sentences for term in terms(one) & earlier)
+
+    def weight(sentence: str) -> int:
+        named = sum(uses[term] == 1 for term in terms(sentence))
+        return named + 3 * bool(_TAKES_BACK.search(sentence))
+
+    return tuple(sorted((one for one in sentences if len(one) <= 200 and weight(one)), key=weight))
+
+
 # What was typed, without what was pasted
 
 _FENCED = lazy_pattern(r"(?ms)^ *```[^\n]*+\n(.*?)(?:^ *``` *$|\Z)")
@@ -232,15 +293,18 @@ _OUTPUT = lazy_pattern(
     r"^\s*+(?:at \S.*[:(]|File \"|Traceback \(|[$❯➜] |E  |@@ |\+\+\+ |--- |diff --git"
     r"|npm (?:ERR|WARN)"
     r"|\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)|\[[^\]]{2,40}\](?!\()|[✓✔✗✘×│┃|╭╰{}^]"
-    r"|[\w./\\-]++[:(]\d++[:,)]|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|panic)\S*+:"
+    r"|[\w./\\-]++[:(]\d++[:,)]|(?:[\w.]*(?:Error|Exception|Warning)|error|warning|panic)[^\s:]*+:"
     r"|\d++ ++\|)|\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b"
     r"|[=_.─-]{5}|[;{}]$|\S {3,}+\S|^(?: {4}|\t)\s*+(?![-*•]|\d+[.)])\S"
 )
 _DATA_LINE = lazy_pattern(
     r'^\s*+(?:"[^"]{1,80}": |[\[\]],?$|(?:platform|rootdir|plugins|configfile|cachedir)\b.{0,9}[:-]'
+    r"|\d++:\d++ |(?:Expected|Received)\b[\w ]{0,20}: |[\w.-]++: (?:OK|SKIP) \("
     r"|collect(?:ed|ing) [\d.]|\S++@\S++.*[$%#] )"
 )
 _BLOB = lazy_pattern(r'\[?\{ ?"[^\n]{200,20000}[}\]]')
+_DIGITS = lazy_pattern(r"-?\d++")
+_LONE_PATH = lazy_pattern(r"[^\s/]*+/\S++$")
 _SHORT_PASTE = 3
 
 
@@ -260,10 +324,20 @@ def without_pastes(prompt: str) -> str:
         return f"[{lines} pasted lines]" if lines > _SHORT_PASTE else ""
 
     prompt = _FENCED.sub(lambda found: counted(found[1]) or found[0], prompt)
+    lines = prompt.split("\n")
+    repeats = Counter(_DIGITS.sub("0", line) for line in lines)
     kept: list[str] = []
     run: list[str] = []
-    for line in (*prompt.split("\n"), None):
-        if line is not None and (_is_output(line[:300]) if line.strip() else run):
+
+    def is_pasted(line: str) -> bool:
+        """Programs repeat a line with other numbers in it, and people do not."""
+        times = repeats[_DIGITS.sub("0", line)]
+        if run and (not line.strip() or times > 1 or _LONE_PATH.match(line)):
+            return True
+        return _is_output(line[:300]) or (times > _SHORT_PASTE and len(line) > 60)
+
+    for line in (*lines, None):
+        if line is not None and is_pasted(line):
             run.append(line)
             continue
         kept += [count] if (count := counted("\n".join(run))) else run

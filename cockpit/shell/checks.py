@@ -352,7 +352,7 @@ def _checks_something(tool: Checker, words: tuple[str, ...]) -> bool:
 
 # How much of the repo a check's arguments point it at.
 
-_PATH = lazy_pattern(r"[/\\]|\.[a-z]{1,4}$|^\.\.?$|^(?:src|tests?|lib|spec)$")
+_PATH = lazy_pattern(r"[/\\]|\.[a-z]{1,4}$|^\.\.?$|^(?:src|tests?|lib|spec|t)$")
 _MEMBER = lazy_pattern(r"(?:^|/)(?:apps|packages|crates|libs|services)/.*")
 _LINE_NUMBER = lazy_pattern(r":\d{1,6}$")
 

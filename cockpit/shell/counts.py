@@ -74,7 +74,7 @@ _WORD_FIRST = lazy_pattern(
 _PREFIX = lazy_pattern(r"(?:\W*+\[[\w :.+-]{1,30}\])?[\Wℹ]*+(?:\d\d:\d\d\S*+ )?")
 _WORDS = lazy_pattern(r"[^\W_]++")
 # In every language, VSTest counts failed, passed, skipped and all tests, in that order.
-_FOUR = lazy_pattern(r"[^\d:]{2,30}[!！] *[-–]" + r"[^\d:：]{2,30}[:：] *(\d{1,7})[,，、]" * 4)
+_FOUR = lazy_pattern(r"[^\d:]{2,30}[!！] *[-–:]" + r"[^\d:：]{2,30}[:：] *(\d{1,7})[,，、]" * 4)
 _OUT_OF = lazy_pattern(r"(\d{1,7}) (?:tests? )?out of (\d{1,7})")
 
 
@@ -104,7 +104,7 @@ def counts_in(line: str) -> Counts | None:
         start, pairs = after[0].start(), [(each[3], each[1]) for each in after]
     else:
         return None
-    label = [word for word in _WORDS.findall(line[:start]) if not word.isdigit()]
+    label = [word for word in _WORDS.findall(line[:start]) if not word[0].isdigit()]
     if len(label) > 5 or not (_LEADING.issuperset(label) or _lists_outcomes(pairs)):
         return None
     if label in (["error"], ["warning"], ["info"]) and len(pairs) == 1:

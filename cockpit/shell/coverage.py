@@ -24,7 +24,13 @@ _LANGUAGES = {
     "elixir": names("ex exs"),
 }
 _COMPILED = names("go rust jvm dotnet swift")
-_TEST_FOLDERS = {"python": ("tests", "test"), "ruby": ("spec",), "php": ("tests",)}
+_BUILDS_TO_TEST = names("xcodebuild zig stack cabal dune meson bazel gleam forge")
+_TEST_FOLDERS = {
+    "python": ("tests", "test"),
+    "ruby": ("spec",),
+    "php": ("tests",),
+    "": ("tests", "test", "spec", "t"),
+}
 _PLAIN_NAMES = names(
     "test tests spec lint build compile typecheck type types check tsc run all full ci fix coverage"
     " cov race verbose"
@@ -181,10 +187,16 @@ def _does_the_job(passed: Check, failed: Check) -> bool:
     if passed.kind != failed.kind:
         language = passed.language or failed.language
         compiles = passed.kind == "test" or passed.runner in ("go vet", "cargo clippy")
-        return failed.kind == "build" and compiles and language in _COMPILED
+        tool = passed.runner.partition(" ")[0]
+        one_tool = tool in _BUILDS_TO_TEST and failed.runner.partition(" ")[0] == tool
+        return failed.kind == "build" and compiles and (language in _COMPILED or one_tool)
     if passed.runner == failed.runner:
         return True
+    if (ours is None) != (theirs is None) and _name_one_test_file(passed, failed):
+        return True
     if theirs is not None:
+        if ours == {"test"} and _is_part_of_test(theirs, failed.language):
+            return True
         # `test` may leave out `test:e2e`, but `test:all` does not; `check` is more than any one.
         whole = failed.kind == "test" and theirs & _EVERYTHING
         if whole or not theirs <= _PLAIN_NAMES or theirs <= UMBRELLAS:
@@ -196,6 +208,18 @@ def _does_the_job(passed: Check, failed: Check) -> bool:
         ("pytest", "unittest"),
         ("cargo build", "cargo check"),
     )
+
+
+def _name_one_test_file(one: Check, other: Check) -> bool:
+    """A task that is handed a file of tests runs it with the runner that the file is for."""
+    files = {each for each in one.targets if "." in each.rpartition("/")[2]}
+    return one.kind == "test" and not files.isdisjoint(other.targets)
+
+
+def _is_part_of_test(task: set[str], language: str | None) -> bool:
+    """Rake's `test` takes in every `test:NAME` that needs no browser."""
+    by_rake = language == "ruby" and task.isdisjoint(("system", "e2e", *_EVERYTHING))
+    return task == {"test", "unit"} or (by_rake and "test" in task)
 
 
 def _is_wrapped_plainly(check: Check) -> bool:

@@ -114,7 +114,8 @@ def _picking(words: Sequence[str]) -> list[str]:
         flag, equals, value = word.replace("testing:", "testing=").partition("=")
         picks = flag in ("-n", "-k", "-t", "-m", "-p") or _PICKS_TESTS.match(flag)
         following = rest[-1] if rest and not equals and not rest[-1].startswith("-") else ""
-        is_operand = following in _CHECK_VERBS or not _TEST_FOLDERS.isdisjoint(following.split("/"))
+        is_verb = following in _CHECK_VERBS and _CHECK_VERBS.keys().isdisjoint(kept)
+        is_operand = is_verb or not _TEST_FOLDERS.isdisjoint(following.split("/"))
         if following and (picks or not is_operand):
             value = rest.pop()
         if picks:

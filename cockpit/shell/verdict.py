@@ -23,6 +23,7 @@ from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effe
 from cockpit.shell.outcome import CheckRun, ends_in_crash, ends_in_traceback, kind_shown
 from cockpit.shell.output import any_error_in, examined, signs_in, unlabelled
 from cockpit.shell.parser import parse
+from cockpit.shell.programs import TOOLS, kind_of
 
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\;&|()`\"'@.=", " "))
 _CHANGING_WORDS = (WRITERS - {"sed"}) | names(
@@ -37,8 +38,10 @@ _FETCHERS = names("curl wget http xh")
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
 _OF_CODE = lazy_pattern(r"\.\w{1,5}[:(]\d|\d:\d++ |(?i:lint|offense|problem|\bfiles?\b|:[()])")
-_FILES_READ = lazy_pattern(r"\b\d++ (?:source )?files?\b")
-_TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|\bpass|\bok\b")
+_LINTER_TALK = lazy_pattern(r"\b\d++ (?:source )?files?\b|\b0 errors and \d++ warnings")
+_TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|(?<!checks )\bpass|\bok\b")
+# How tox and nox sum up each environment.
+_SUBTASK_PASSED = lazy_pattern(r"\n(?:  ([\w.-]++): OK \(|nox > \* ([\w.-]++): success)")
 _PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
@@ -203,13 +206,25 @@ def _shows_failure(run: ShellRun, index: int, text: str) -> bool:
     return told or missing == command.program or ends_in_crash(text, failed, 6)
 
 
-def _by_what_it_ran(result: CheckResult, text: str) -> CheckResult:
-    """A task called `check` is no test run if all that it reports is files that it has read."""
-    check = result.check
-    if check.kind != "test" or result.ran is not None or not is_umbrella(check):
-        return result
-    linted = _FILES_READ.search(text) and not _TEST_TALK.search(text)
-    return result._replace(check=check._replace(kind="lint")) if linted else result
+def _by_what_it_ran(run: CheckRun) -> CheckResult:
+    """A task's name says less than its script and its output do."""
+    result, check, text = run.result, run.check, run.run.text
+    if result.outcome == "passed" and check.runner.startswith("task:"):
+        passed = {f"task:{one or other}" for one, other in _SUBTASK_PASSED.findall(run.share.text)}
+        if passed:
+            check = check._replace(includes=tuple(sorted(passed.union(check.includes))))
+    if check.kind == "test" and is_umbrella(check) and result.ran is None:
+        signs = run.share.signs
+        tested = any(sign.about == "tests" for sign in signs) or _TEST_TALK.search(text)
+        tested = tested or any(map(_runs_tests, check.includes))
+        whole = not run.command.filters and any(sign.about == "code" for sign in signs)
+        if not tested and (check.includes or whole or _LINTER_TALK.search(text)):
+            check = check._replace(kind="lint")
+    return result._replace(check=check)
+
+
+def _runs_tests(runner: str) -> bool:
+    return (TOOLS[runner].kind if runner in TOOLS else kind_of(runner)) == "test"
 
 
 def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
@@ -226,7 +241,7 @@ def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
         sifted = culprit and any(culprit.words in each.command.filters for each in check_runs)
         if sifted and diagnosis.trouble == "probe":
             diagnosis = None
-    results = tuple(_by_what_it_ran(each.result, run.text) for each in check_runs)
+    results = tuple(map(_by_what_it_ran, check_runs))
     if diagnosis is None:
         proven = all(each.outcome == "passed" for each in results)
         return Verdict("passed" if proven else "unknown", results)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from cockpit.base.text import inert
+from cockpit.base.text import inert, lazy_pattern
 from cockpit.store.index import transaction
 from cockpit.store.search import has_table, indexable, phrase, query_for, rarity, task_terms
 
@@ -17,7 +17,7 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS task_rows"
     " (row INTEGER PRIMARY KEY, name TEXT, stamp TEXT, key TEXT, finished INTEGER)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS task_text"
-    " USING fts5(subject, words, tokenize = 'porter unicode61')",
+    " USING fts5(subject, words, made, tokenize = 'porter unicode61')",
 )
 _ROWS = "SELECT rowid FROM task_text WHERE task_text MATCH ?"
 _SUBJECT_CHARACTERS = 300
@@ -26,6 +26,7 @@ _ROUTINE = """branch check comment comments commit create earlier error errors f
     fails file files help issue issues last look main merge open plan pr push rebase remember
     remind review run see test tests think time update were which write"""
 _ROUTINE_WORDS = frozenset(_ROUTINE.split())
+_CAPITAL = lazy_pattern(r"(?<=[a-z])(?=[A-Z])")
 _MOST_TERMS = 24
 _RARE = 0.55
 _MUCH, _NEARLY_ALL = 0.5, 0.8
@@ -63,7 +64,8 @@ class TaskSearch:
         """The key of the finished task that the prompt is clearly about, unless it is `told`.
 
         Its title or request must have two of the prompt's rare words. Side by side, they need half
-        of the prompt to match, and apart nearly all of it.
+        of the prompt to match, and apart nearly all of it. Two must also name what the task made:
+        an errand such as "review the changes" is worded alike each time, but is in no commit.
         """
         if prompt.startswith("/"):
             return None
@@ -89,6 +91,9 @@ class TaskSearch:
         best = max(tasks, key=lambda row: (shares[row], not tasks[row][1], row), default=None)
         if best is None or len(rare[best]) < 2:
             return None
+        made = (self._db.execute(_ROWS, (f"made: {term}",)).fetchall() for term in rare[best])
+        if sum((best,) in rows for rows in made) < 2:
+            return None
         key, finished = tasks[best]
         pairs = " OR ".join(f"NEAR({one} {other}, 0)" for one, other in pairwise(rare[best]))
         together = (best,) in self._db.execute(_ROWS, (f"subject: ({pairs})",)).fetchall()
@@ -112,7 +117,7 @@ class TaskSearch:
                     facts = name, stamp, task.key, task.ended is not None
                     row = db.execute("INSERT INTO task_rows VALUES (NULL, ?, ?, ?, ?)", facts)
                     db.execute(
-                        "INSERT INTO task_text (rowid, subject, words) VALUES (?, ?, ?)",
+                        "INSERT INTO task_text (rowid, subject, words, made) VALUES (?, ?, ?, ?)",
                         (row.lastrowid, *map(indexable, _columns(task))),
                     )
 
@@ -122,16 +127,19 @@ class TaskSearch:
         return dict(self._db.execute("SELECT name, stamp FROM task_rows"))
 
 
-def _columns(task: "Task") -> tuple[str, str]:
+def _columns(task: "Task") -> tuple[str, str, str]:
     request = task.request.text if task.request else ""
     words = (
         request,
         *(f"{one.question or ''} {one.text}" for one in (*task.said, *task.answers)),
         *(step.text for step in task.steps),
-        *((task.plan.title, task.plan.gist) if task.plan else ()),
+        task.plan and task.plan.gist,
         task.last_word and task.last_word.text,
         *(line for _, line in task.account),
-        *(commit.subject for commit in task.commits),
-        *(task.pull_request, task.branch, *task.edited),
+        *(task.pull_request, task.branch),
     )
-    return f"{task.title}\n{request[:_SUBJECT_CHARACTERS]}", "\n".join(filter(None, words))
+    names = _CAPITAL.sub(" ", " ".join(task.edited))
+    made = [*task.edited, names, *(commit.subject for commit in task.commits)]
+    made += [task.plan.title] if task.plan else []
+    subject = f"{task.title}\n{request[:_SUBJECT_CHARACTERS]}"
+    return subject, "\n".join(filter(None, words)), "\n".join(made)

@@ -102,3 +102,9 @@ async def test_one_key_makes_a_message_a_rule_and_an_answer_a_decision(shop, wor
         ("decision", "Refund shipping too? → No"),
         ("rule", f"{GIFTS.said[0].text}!"),
     }
+
+
+def test_an_errand_does_not_call_for_the_last_time_that_it_was_run(workspace):
+    errand = "Address the reviewer's remarks"
+    workspace.sync.tasks.put(GIFTS._replace(title=errand, request=Words(errand, NOW - 90)))
+    assert workspace.past_work.top_up(errand, "new", ()) is None

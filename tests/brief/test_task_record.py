@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from cockpit.base.clock import DAY
 from cockpit.brief.handoff_edits import HandoffEdit, edits_between
+from cockpit.brief.task_record import Extent, TaskRecord
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.briefs import Recap
 from cockpit.model.events import Step
@@ -44,7 +45,7 @@ On branch `main`: 1 open task.
 The last checkpoint (2024-10-04) is `.cockpit/checkpoints/a.md`
 
 ## Task
-- [ ] Gift cards · last worked on 2 days ago, by claude-code [w-1]
+- [ ] Gift cards · last active 2 days ago, by claude-code [w-1]
   - asked: "Add redeem() and balance(). Old carts must still load."
   - plan (approved): Gift cards · in `plans/gifts.md` · "One table of cards."
   - then said, oldest first: "shared code goes in _support.py" · "Refund shipping too?" → "No" \
@@ -208,3 +209,12 @@ def test_no_way_of_saving_the_file_makes_an_item_of_a_quotation(save):
 def test_what_a_person_adds_among_the_quotations_is_kept(old, new):
     (edit,) = edits_between(TOLD, TOLD.replace(old, new))
     assert edit.action == "remark" and "Ask Ana" in edit.text and "Docs" not in edit.text
+
+
+@pytest.mark.parametrize("reversal", ["Scratch that, keep the list.", "A heapq mégsem kell."])
+def test_a_reversal_is_spared_when_its_message_is_cut(reversal):
+    padding = "The totals page looks odd on a phone. " * 20
+    said = Words("use heapq", 2, "s1"), Words(f"{padding}{reversal} {padding}", 3, "s1")
+    text = TaskRecord(WORK, GIFTS._replace(said=said), (), ()).text(Extent(request=99, messages=3))
+    assert "use heapq" in text and reversal in text and len(text) < 800
+    assert "what is cut may amend" in text

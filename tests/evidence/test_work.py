@@ -1,10 +1,12 @@
 import pytest
 
 from cockpit.base.clock import DAY
-from cockpit.evidence.wording import headline, next_step
+from cockpit.evidence.wording import headline, next_step, without_pastes
 from cockpit.model.events import (
+    AgentSaid,
     FileRead,
     PlanApproved,
+    PlanMade,
     SessionStarted,
     Step,
     StepsChanged,
@@ -105,3 +107,46 @@ def test_an_errand_in_git_gives_way_to_the_task_after_it():
 def test_a_long_prompt_is_titled_by_its_request():
     request = "We need to round each line before the total is summed."
     assert headline(f"Two customers wrote in about their receipts today. {request} Ta.") == request
+
+
+@pytest.mark.parametrize("words", ["folytasd kérlek a munkát", "endelea na kazi", "ทำต่อเลย"])
+def test_go_on_in_any_language_is_known_by_what_the_agent_does_next(words):
+    def after(path):
+        story = Story().ask("Add gift cards to the cart").edit().say("Half done.")
+        story.session = "s2"
+        assert len(story.ask(words).open("work")) == 1
+        return story.edit(path).say("Done.").titles("work")
+
+    assert after("shop/cart.py") == after("api/gift_cards.py") == ["Add gift cards to the cart"]
+    assert len(after("search/index.py")) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "step"),
+    [
+        ("It is slow. Want me to do that as a follow-up on this branch?", None),
+        ("It is slow. Want me to go ahead and implement the fix?", None),
+        ("It is slow. Shall I index the orders table?", "Shall I index the orders table?"),
+        ("Next steps:\nTo publish, use:\n```sh\nmake dist\n```", "To publish, use: make dist"),
+        ("好了。\n## 下一步建議\n加上快取", "下一步建議 加上快取"),
+    ],
+)
+def test_a_next_step_says_what_to_do(reply, step):
+    assert next_step(reply) == step
+
+
+def test_writing_the_plan_is_not_next_once_it_is_written():
+    story = Story().ask("Add coupon codes").tell(AgentSaid("Let me write the plan.", final=False))
+    assert story.open("work")[0].next == "Write the plan"
+    assert story.tell(PlanMade("# Coupons")).open("work")[0].next is None
+
+
+def test_a_paste_is_no_title_and_is_not_quoted():
+    assert headline("➜  shop bun run dev\nError: no token\nmake that a warning") == (
+        "make that a warning"
+    )
+    log = [
+        f"Collision of entity {n} with entity 15 at x={n * 7}, y=10 in the hall" for n in range(9)
+    ]
+    prompt = "\n".join(["Why?", *log, "keep the walls"])
+    assert without_pastes(prompt) == "Why?\n[9 pasted lines]\nkeep the walls"

@@ -332,3 +332,16 @@ def test_a_persons_own_run_is_on_record_as_theirs(shop, story):
     shop.write(TAX, "RATE = 1\n")
     story.run("pytest", PASSED, started=story.tick(), by_user=True).untested()
     assert [one.source for one in story.ledger.changes.covered[TAX]] == ["user"]
+
+
+@pytest.mark.parametrize("edited_since", [False, True])
+def test_a_pass_fetched_from_ci_covers_what_was_pushed(shop, story, edited_since):
+    shop.write(TAX, "RATE = 1\n")
+    assert story.edit(TAX).untested() == [TAX]
+    shop.commit()
+    commit = shop.git("rev-parse", "--short=7", "HEAD").strip()
+    story.run("git commit -am tax", f"[main {commit}] tax").run("git push", "main -> main")
+    if edited_since:
+        shop.write(TAX, "RATE = 22\n")
+    story.run("gh pr checks", "tests\tpass\t51s\thttps://example.com/1\t")
+    assert story.untested() == [TAX] * edited_since

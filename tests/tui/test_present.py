@@ -8,7 +8,7 @@ from textual.geometry import Region
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Limit
-from cockpit.model.items import Item
+from cockpit.model.items import QUIET, Item
 from cockpit.model.sessions import Context, Session
 from cockpit.model.views import Delivery, Overview
 from cockpit.tui.actions import HANDLERS
@@ -16,7 +16,7 @@ from cockpit.tui.keys import KEYS, Keymap
 from cockpit.tui.present.context import gauge
 from cockpit.tui.present.header import header
 from cockpit.tui.present.layout import arrange
-from cockpit.tui.present.panes import CONTEXT
+from cockpit.tui.present.panes import CONTEXT, FAILURES
 from cockpit.tui.present.rows import Fold, item_row, row_height, row_lines
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.screens.board import Board
@@ -135,3 +135,10 @@ def test_a_remapping_that_cannot_work_is_refused_and_a_swap_is_not():
 def test_a_users_key_wins_over_a_default():
     keymap = Keymap({"done": "m"})
     assert (keymap.errors, keymap.keys("done"), keymap.keys("say")) == ([], ["m"], [])
+
+
+def test_old_rows_are_counted_and_listed_on_request():
+    new = Item(id="f-1", kind="failure", title="test_total fails")
+    state = screen_state(items=(new._replace(id="f-2", title="Old", tags=(QUIET,)), new))
+    assert [row.title for row in FAILURES.rows(state, False)] == [new.title, "1 old and still open"]
+    assert [row.title for row in FAILURES.rows(state, True)] == [new.title, "Old"]

@@ -11,6 +11,7 @@ from cockpit.checkpoints.prompts import item_of, remedy
 from cockpit.model.guards import Hold
 from cockpit.model.hooks import Message
 from cockpit.model.items import LESSON, Item, Kind
+from cockpit.model.items import QUIET as GONE_QUIET
 from cockpit.model.sessions import Prompt
 from cockpit.model.tasks import Words
 from cockpit.tui.present import sessions
@@ -175,7 +176,15 @@ def _items(kind: Kind, state: ScreenState, closed: bool) -> list[Item]:
 
 
 def _finding_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
-    return [item_row(item, state) for item in _items(kind, state, closed)]
+    items = _items(kind, state, closed)
+    old = set() if closed else {one.id for one in items if one.live and GONE_QUIET in one.tags}
+    rows = [item_row(item, state) for item in items if item.id not in old]
+    if old:
+        title = f"{len(old)} old and still open"
+        text = f"No run has shown these to be fixed. Press {state.key('closed')} to list them."
+        flags = _key_flag("closed", state)
+        rows.append(Row("old", Explanation(title, text), title, "·", QUIET, flags, quiet=True))
+    return rows
 
 
 def _standing_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
