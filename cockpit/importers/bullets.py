@@ -64,16 +64,29 @@ _ORDERS = re.compile(
     r"|only|no|run|write|put|treat"
     r"|preserve|ask|match|usa|utiliza|evita|используй\w*) (?!cases?\b)"
     r"|.*(?:\b(?:must|do not|don['’]t)\b|(?<! is )\b(?:never|always) (?!\w+(?:[^su\W]s|ed)\b)"
-    r"|必须|禁止|不要|必ず|こと。?$|ください)"
+    r"|必须|必須|禁止|不要|必ず|こと。?$|しない$|ください)"
 )
 _BAN = re.compile(
     r"(?i)\W*(?:(?:you )?(?:must |should )?(?:never|do not|don['’]?ts?)(?: do)?(?: this| these)?"
-    r"|(?:\w+ to )?avoid|what not to do|(?:forbidden|prohibited|banned"
+    r"|(?:\w+ to )?avoid|what not to do|(?:\w+ )?not to (?:touch|modify|edit|change)[\w ]*"
+    r"|(?:forbidden|prohibited|banned"
     r"|anti.?patterns?)(?: \w+)?)\W*"
 )
 _REPORTS = re.compile(
     r"(?i)(?:added|built|changed|completed|created|finished|fixed|implemented|merged|migrated|moved"
     r"|refactored|removed|renamed|replaced|rewrote|shipped|updated|upgraded|wrote) \S+ \S"
+)
+_IS_OVER = re.compile(
+    r"(?i)(?:[\w`'-]+ ){0,5}?(?:(?:was|were|ha(?:s|ve) been) (?:already |successfully )?"
+    r"(?:built|done|added|implemented|completed|finished|fixed|merged|shipped)\b"
+    r"|(?:is|are) (?:(?:fully|already) \w+ed|(?:now |all )?(?:complete|done|finished))\b)"
+)
+_CONDITION = re.compile(
+    r"(?i)\b(?:once|when|after|until|if|that|whether|ensure|verify|check|confirm|but)\b"
+)
+_ASKS_FOR_A_CHANGE = re.compile(
+    r"(?:Add|Build|Create|Delete|Deploy|Finish|Fix|Implement|Investigate|Merge|Migrate|Move|Publish"
+    r"|Refactor|Register|Remove|Rename|Replace|Rewrite|Rotate|Set up|Update|Upgrade|Wire|Write) \S"
 )
 _NOTHING = re.compile(
     r"(?i)\W*(?:(?:none|nothing|n/?a|tbd|tba|todo|ningun[oa]|nenhuma?|aucune?|keine|нет|yok)"
@@ -84,7 +97,8 @@ _NOTHING = re.compile(
     r"|(?-i:(?:\S{1,10} ){1,2}[ABCXYZ]$)"
 )
 _DECLARES = re.compile(
-    r"(?i)\W*(next(?: steps?| action| up| task)?|current (?:focus|task)|action item|blocker"
+    r"(?i)\W*(next(?: steps?| action| up| task| session)?|current (?:focus|task)|action item"
+    r"|blocker"
     r"|(?:still |work |action )?(?:needed|required)|remaining(?: work)?|left to do|to.?do"
     r"|follow.?up|(?:stopped|left off|paused) at|resume (?:at|with|from)|working on|in progress"
     r"|known (?:issue|bug|limitation)|open question|decision)[:：] +(.+)"
@@ -144,6 +158,19 @@ def as_ban(text: str, label: str) -> str | None:
 
 def reports_work(text: str) -> bool:
     return bool(_REPORTS.match(text))
+
+
+def says_it_is_over(text: str) -> bool:
+    """`The export was built`, as a remark in a list of what is left."""
+    first = next(iter(sentences(text[:600])), "")
+    return bool(_IS_OVER.match(first)) and not _CONDITION.search(first)
+
+
+def lists_changes(section: Node) -> bool:
+    """Whether most of its bullets ask for one. A dated list is a log of what was done."""
+    listed = [node for node in section.children if node.type == "bullet"]
+    asking = sum(bool(_ASKS_FOR_A_CHANGE.match(node.text)) for node in listed)
+    return asking > max(1, len(listed) / 2) and not re.search(r"\d\d|\d\.\d", section.text)
 
 
 def says_nothing(text: str) -> bool:

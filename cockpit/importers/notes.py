@@ -89,7 +89,8 @@ def _kind_of(marked: Marked, position: _Position) -> Kind | None:
     if kind is None or "closed" in (marked.status, marked.status or position.status):
         return kind
     first = next(iter(bullets.sentences(marked.text[:600])), "")
-    if kind in ("work", "note") and bullets.forbids(first):
+    test = bullets.gives_an_order if kind == "note" else bullets.forbids
+    if kind in ("work", "note") and test(first):
         return "rule"
     if kind in ("work", "failure") and position.topic != "dead end":
         is_check = kind == "work" and position.topic != "plan" and bullets.asks_for_a_check(first)
@@ -147,7 +148,8 @@ class Finder:
 
 # Past this many in a file, even checkboxes wait to be confirmed: a backlog would fill the brief.
 MOST_OPEN = 10
-_IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end")
+_IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end", "rule")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def read_notes(source: Source, root: Node) -> Iterator[ImportEntry]:
@@ -173,11 +175,31 @@ def _is_checklist(node: Node) -> bool:
     return is_list and any(map(_is_boxed, node.children))
 
 
+def _overtaken(root: Node) -> set[int]:
+    """In a dated log, the lines that say what is next, except in the latest such entry."""
+    steps = [
+        (day[0], section.line, node.line)
+        for section in root.walk()
+        if section.type == "heading" and (day := _DAY.search(section.text))
+        for node in section.children
+        if (found := bullets.declaration(node.text)) and topic_of(found[0]) in (None, "todo")
+    ]
+    if not steps:
+        return set()
+    way = -1 if steps[0][0] > steps[-1][0] else 1  # newest first, or last
+    latest = max(steps, key=lambda step: (step[0], way * step[1]))[1]
+    return {line for _, section, line in steps if section != latest}
+
+
 class _Notes(Finder):
     def __init__(self, source: Source, root: Node) -> None:
         super().__init__(source)
         sections = (node for node in root.walk() if node.type == "heading")
         self._has_headings = any(node is not root.children[0] for node in sections)
+        self._overtaken = _overtaken(root)
+
+    def declared(self, node: Node, position: _Position) -> list[ImportEntry]:
+        return [] if node.line in self._overtaken else super().declared(node, position)
 
     def contents(self, nodes: Sequence[Node], position: _Position) -> Iterator[ImportEntry]:
         here = position
@@ -236,6 +258,9 @@ class _Notes(Finder):
             position = _within(above, node.text)
             if node.level == 1 and position.topic == "todo":
                 position = position._replace(by_name=True)
+            is_unknown = position.topic is None and topic_of(node.text) is None
+            if is_unknown and not status and bullets.lists_changes(node):
+                position = position._replace(topic="todo")
             if status and position.topic in (None, "plan"):
                 position = position._replace(topic="plan", status=status)
             yield from self.contents(node.children, position)
@@ -250,10 +275,15 @@ class _Notes(Finder):
             and bullets.reports_work(marked.text)
         ):
             marked = marked._replace(status="closed")
+        is_left = position.topic == "todo" and not marked.status
+        if is_left and not node.children and bullets.says_it_is_over(marked.text):
+            return
         kind = _kind_of(marked, position)
         if node.children and not marked.boxed and is_label(node):
             groups = len(own) > len(details) or any(map(_is_boxed, own)) or only_groups(node.text)
             is_named = topic_of(node.text) not in (None, "background", "subject")
+            if position.topic == "lesson":
+                groups = groups or any(bullets.gives_an_order(one.text) for one in details)
             if groups or is_named or position.topic in (None, "rule"):
                 yield from self.contents(node.children, _within(position, node.text, is_label=True))
                 return
@@ -285,8 +315,9 @@ class _Notes(Finder):
     def _paragraph(self, node: Node, position: _Position, *, alone: bool) -> Iterator[ImportEntry]:
         is_lead = bool(node.bold) and not field_in(node) and position.topic in _IN_PARAGRAPHS
         tells = alone and position.topic in ("todo", "bug", "gap", "dead end", "question")
-        is_rule = bullets.forbids(node.text)
-        if (is_lead or tells) and not is_rule and not node.text.endswith((":", "：")):
+        is_rule = position.topic != "rule" and bullets.forbids(node.text)
+        is_over = position.topic == "todo" and bullets.says_it_is_over(node.text)
+        if (is_lead or tells) and not (is_rule or is_over) and not node.text.endswith((":", "：")):
             marked = marks_of(node.text)
             yield self.entry(node, KINDS[position.topic], marked.status, position, ())
         else:

@@ -294,6 +294,7 @@ _NOT = r"(?:not|n['’]t|never)"
 
 # The first match wins. Each topic has whole words, then stems and scripts that have no spaces.
 _TOPICS: tuple[tuple[Topic, str, str], ...] = (
+    ("rule", rf"{_NOT} (?:to )?(?:touch|modify|edit|change|break)|off.limits", r"触らない"),
     ("background", r"^notes? (?:for|on|from|about) (?!(?:the )?next)\w+", r"^備考"),
     (
         "plan",
@@ -358,6 +359,7 @@ _TOPICS: tuple[tuple[Topic, str, str], ...] = (
         "rule",
         r"rules?|constraints?|conventions?|guidelines?|guardrails?|invariants?|polic(?:y|ies)"
         r"|non.negotiables?|do not|don['’]?ts?|never|must|(?:code|coding) (?:style|standards?)"
+        r"|standing \w+|ground rules|working agreements?|house style|keep in mind"
         r"|not to do|forbidden|prohibited|style guide|principles|preferences"
         r"|reglas?|regras?|restric\w+|règles?|contraintes?"
         r"|regeln|convenciones|convenções|kural\w*",
@@ -371,6 +373,7 @@ _TOPICS: tuple[tuple[Topic, str, str], ...] = (
         r"|(?:current|active) (?:work |task )?(?:focus|work|tasks?)"
         r"|^active(?! context)|^now$|later|ideas"
         r"|^(?:still |work |what(?:['’]s| is) (?:still )?)?(?:needed|missing)$|to fix"
+        r"|(?:human|manual|user|owner|operator|required|recommended) (?:actions?|tasks)"
         r"|needs? (?:you|attention|action|a human)|actions? (?:required|needed)"
         r"|^(?:after|before) (?:the )?(?:merg|deploy|releas|launch|ship)\w*"
         r"|action items?|open (?:items|work|tasks|threads|loops)|first (?:moves|steps)|wishlist"

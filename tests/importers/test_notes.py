@@ -198,3 +198,38 @@ def test_a_secret_split_by_markup_or_past_the_cut_is_redacted():
 def test_other_peoples_notes_come_in_with_the_right_kind_and_status():
     result = score(PUBLIC / "handoffs")
     assert result.is_good, result
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Owner actions\n- The DNS record", ["work proposed: The DNS record"]),
+        (
+            "## Mail\n- Add a footer\n- Fix the logo",
+            ["work proposed: Add a footer", "work proposed: Fix the logo"],
+        ),
+        ("## 2026-05-01\nNext: carts\n## 2026-05-02\nNext: tax", ["work proposed: tax"]),
+        ("## 2026-05-02\nNext: tax\n## 2026-05-01\nNext: carts", ["work proposed: tax"]),
+        (
+            "## Conventions\n**Prices are in cents.**  So is tax.",
+            ["rule proposed: Prices are in cents. So is tax."],
+        ),
+        (
+            "## Files not to touch\n- The old schema",
+            ["rule proposed: Files not to touch: The old schema"],
+        ),
+        ("## May 12\n- Add a footer\n- Fix the logo", []),
+        ("## Next\n- The cart page was built", []),
+        ("## Next\nThe shop is fully migrated.", []),
+        (
+            "## Next\n- Check that the export is done",
+            ["work proposed: Check that the export is done"],
+        ),
+        (
+            "## Gotchas\n- **Mail**:\n  - Use the queue for mail",
+            ["rule proposed: Use the queue for mail"],
+        ),
+    ],
+)
+def test_wording_tells_what_is_left_from_what_is_over(text, expected):
+    assert read(text) == expected
