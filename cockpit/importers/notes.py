@@ -194,7 +194,8 @@ def _overtaken(root: Node) -> set[int]:
 class _Notes(Finder):
     def __init__(self, source: Source, root: Node) -> None:
         super().__init__(source)
-        sections = (node for node in root.walk() if node.type == "heading")
+        sections = [node for node in root.walk() if node.type == "heading"]
+        self._lists_what_is_left = any(topic_of(node.text) == "todo" for node in sections)
         self._has_headings = any(node is not root.children[0] for node in sections)
         self._overtaken = _overtaken(root)
 
@@ -224,6 +225,13 @@ class _Notes(Finder):
                 yield self.entry(node, "rule", None, _Position(under=here.under), node.children)
             elif node.type == "paragraph" and has_list and is_label(node):
                 here = _within(position, node.text, is_label=True)
+                # What came next after a finished step gives way to the file's own list.
+                if (
+                    here.topic == "todo"
+                    and position.status == "closed"
+                    and self._lists_what_is_left
+                ):
+                    here = _Position("reference", under=node.text)
             elif is_filler(node, is_template):
                 continue
             elif node.type == "row":
@@ -261,7 +269,10 @@ class _Notes(Finder):
             is_unknown = position.topic is None and topic_of(node.text) is None
             if is_unknown and not status and bullets.lists_changes(node):
                 position = position._replace(topic="todo")
-            if status and position.topic in (None, "plan"):
+            is_over = status == "closed" and topic_of(node.text) in (None, "plan")
+            if status and (
+                position.topic in (None, "plan") or (is_over and position.topic == "todo")
+            ):
                 position = position._replace(topic="plan", status=status)
             yield from self.contents(node.children, position)
 

@@ -182,7 +182,8 @@ _WORDS: dict[Status, str] = {
     "closed": r"done|completed?|finished|fixed|resolved|closed|shipped|merged|pass(?:ed)?|wont ?fix"
     r"|implemented|cancell?ed|dropped|rejected|deprecated|obsolete|retired|withdrawn|abandoned"
     r"|hech[oa]|completad[oa]|resuelto|conclu[ií]d[oa]|feito|terminée?|fait|erledigt|fertig"
-    r"|tamamlandı|готово|выполнено|сделано|完了|済み?|已?完成|已修复|已解决|廃止|却下|완료",
+    r"|tamamlandı|заверш[её]н[аоы]?"
+    r"|готово|выполнено|сделано|完了|済み?|已?完成|已修复|已解决|廃止|却下|완료",
     "blocked": r"blocked|on hold|waiting|paused|parked|stuck|deferred|postponed|bloquead[oa]"
     r"|bloqué|blockiert|保留|阻塞|暂停|보류",
     "proposed": r"proposed|draft|suggested|undecided|propuest[oa]|提案中?|草案",

@@ -214,7 +214,7 @@ def _master_tasks(
         body = paragraphs(
             task.description,
             task.details,
-            parent and f"Part of: {parent.title}",
+            f"Part of: {parent.title}" if parent else None,
             labelled("Depends on", task.dependencies),
         )
         item = item_at(

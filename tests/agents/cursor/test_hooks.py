@@ -95,7 +95,7 @@ def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ra
         reply(shop, "sessionStart", transcript_path=None)
     place(home, shop.root)
     workspace = Workspace(str(shop.root))
-    logs = Logs(str(shop.root), workspace.store.index, {})
+    logs = Logs(workspace.checkout, workspace.store.index, {})
     events = [read.event for read in logs.read(logs.by_session["cart"], 0)]
     workspace.close()
     assert bool(only(CommandRan, events)) != hook_ran
