@@ -13,6 +13,7 @@ from cockpit.checkpoints.repository import (
     read_repository,
     recent_headers,
 )
+from cockpit.evidence.gaps import MERGED
 from cockpit.model.checkpoints import STAND_IN, Checkpoint
 from cockpit.model.items import Item
 from cockpit.model.tree import TreeState
@@ -165,7 +166,7 @@ def _on_main_line(
         body=f"No passing check is on record for it. See {source.path}.",
         files=files,
         branch=branch,
-        key=f"changed:merged {source.id}",
+        key=MERGED + source.id,
         origin=f"{STAND_IN}{source.id} merged",
         local=True,
         created=iso(now),

@@ -14,6 +14,7 @@ from cockpit.model.items import Evidence, Item
 from cockpit.shell.coverage import covers, is_narrow, reaches
 
 CHANGED = "changed:"
+MERGED = f"{CHANGED}merged "
 _UNREAD = "unread:"
 _LISTED = 1000
 
@@ -31,7 +32,11 @@ class Gaps(Tracker):
             rows.setdefault(branch or "", {})[path] = change["time"]
         for key, item in known_items.by_key.items():
             if key.startswith(CHANGED) and item.live:
-                carried = [p for p in item.files if p not in untested and self._stands(p, item)]
+                carried = [
+                    p
+                    for p in item.files
+                    if p not in untested and self._stands(p, item, known_items)
+                ]
                 times = dict.fromkeys(carried, last_seen(item))
                 rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
         found = [self._row(branch, times, known_items) for branch, times in sorted(rows.items())]
@@ -50,8 +55,13 @@ class Gaps(Tracker):
         """A run that plainly failed leaves nothing unknown: the failure has a row of its own."""
         return any(run.time > last_seen(item) for run in self._runs.unsettled("test", "failed"))
 
-    def _stands(self, path: str, item: Item) -> bool:
+    def _stands(self, path: str, item: Item, known_items: KnownItems) -> bool:
         """Whether a file in a stored gap, which this ledger may never have seen, is untested."""
+        if (item.key or "").startswith(MERGED):
+            return not self._runs.pass_since(
+                last_seen(item) - 0.001,
+                lambda run: exercises(run.check, path) and _had_the_merge(run, item, known_items),
+            )
         change = self._changes.files.get(path)
         if change and ("tested" in change or change.get("undone")):
             return False
@@ -134,6 +144,14 @@ class Gaps(Tracker):
                 evidence=(last.citation,),
             )
         ]
+
+
+def _had_the_merge(run: Run, gap: Item, known_items: KnownItems) -> bool:
+    """A branch that left the main line earlier does not hold the merged code."""
+    if run.is_on(gap.branch):
+        return True
+    here = known_items.lineage
+    return bool(here and run.branch == here.branch and here.continues(gap.branch or ""))
 
 
 def _listed(paths: list[str]) -> tuple[str, ...]:

@@ -164,7 +164,7 @@ class Ledger:
         self, known: Sequence[Item], now: float, lineage: "Lineage | None" = None
     ) -> list[Item]:
         """The observed items as they stand, and the `known` ones that the evidence has closed."""
-        known_items = KnownItems({item.key or item.id: item for item in known}, now)
+        known_items = KnownItems({item.key or item.id: item for item in known}, now, lineage)
         found = {
             item.key or item.id: item
             for tracker in self._trackers

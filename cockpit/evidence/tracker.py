@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 from cockpit.base import paths
 from cockpit.base.clock import DAY, epoch, iso
@@ -15,6 +15,9 @@ from cockpit.model.items import QUIET, Evidence, Item, Kind
 from cockpit.model.sessions import Signal
 from cockpit.model.tree import is_source
 from cockpit.shell.command import within
+
+if TYPE_CHECKING:
+    from cockpit.repo.lineage import Lineage
 
 STALE_AFTER = 14 * DAY
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -143,6 +146,7 @@ class KnownItems(NamedTuple):
 
     by_key: Mapping[str, Item]
     now: float
+    lineage: "Lineage | None" = None
 
     def has_outlived(self, key: str, seen: float, lifetime: float = STALE_AFTER) -> bool:
         """Whether a finding is old enough to go. One that a person has adopted never is."""

@@ -266,3 +266,21 @@ def test_a_request_of_several_paragraphs_travels_whole_and_never_from_an_agent(a
     assert (shown.count("Zorblat"), "Finish with docs." in shown) == (1, True)
     monkeypatch.setenv("COCKPIT_ACTOR", "agent")
     assert "Zorblat" not in ann.do("checkpoint")["body"]
+
+
+def test_a_merged_gap_outlasts_a_pass_on_a_branch_that_lacks_the_merge(ann, lee):
+    ann.work_on_discount()
+    send(ann)
+    lee.git("branch", "earlier")
+    merge(lee)
+    (gap,) = titles(lee, "gap")
+    lee.git("switch", "-q", "earlier")
+    run_tests(lee)
+    lee.do("status")
+    lee.git("switch", "-q", "main")
+    assert len(titles(lee, "gap")) == 1, gap
+    lee.git("switch", "-qc", "later")
+    run_tests(lee)
+    lee.do("status")
+    lee.git("switch", "-q", "main")
+    assert titles(lee, "gap") == []
