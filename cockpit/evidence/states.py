@@ -5,7 +5,7 @@ permission dialog writes no line. `advance` follows the log, and `combine` adds 
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast, get_args
 
 from cockpit.model import events
 from cockpit.model.events import Event, Limit, UsageReported
@@ -96,6 +96,10 @@ def combine(progress: Progress, reports: Iterable[Report]) -> tuple[State, float
         if report.state != state:
             state, since = report.state, report.time
     return state, since
+
+
+def need_in(state: State) -> events.Need | None:
+    return cast(events.Need, state) if state in get_args(events.Need) else None
 
 
 class Usage(NamedTuple):

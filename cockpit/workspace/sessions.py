@@ -15,7 +15,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.checkpoints.prompts import SESSION_OVER
 from cockpit.evidence.claims import CLAIM
-from cockpit.evidence.states import Progress, Report, combine
+from cockpit.evidence.states import Progress, Report, combine, need_in
 from cockpit.model.events import Need
 from cockpit.model.items import QUIET
 from cockpit.model.sessions import Concern, Session, State, Terminal
@@ -91,7 +91,7 @@ def standing(workspace: Workspace) -> Standing:
                 since=since or None,
                 working=state == "working",
                 ended=state == "ended",
-                needs=cast(Need, state) if state in _NEEDS else None,
+                needs=need_in(state),
                 terminal=Terminal(note.socket, note.pane) if note and in_tmux else None,
             )
         )
