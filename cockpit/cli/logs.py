@@ -27,7 +27,7 @@ def _inspect(options: Namespace) -> None:
         show("\n".join(_lines(found)))
         return
     show_json(
-        session_json(found.session)
+        session_json(found.whole_session)
         | {
             "commands": [command._asdict() for command in found.commands],
             "user_commands": [command._asdict() for command in found.user_commands],

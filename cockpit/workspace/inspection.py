@@ -1,11 +1,13 @@
 """What one log shows, with no repo and nothing written."""
 
+import os
 from typing import NamedTuple
 
 from cockpit.agents import registry
 from cockpit.base.redaction import redact
 from cockpit.base.settings import Settings
 from cockpit.checkpoints.prompts import prompts_for
+from cockpit.evidence.states import Usage, need_in
 from cockpit.model.commands import Outcome
 from cockpit.model.events import CommandRan, CommandState
 from cockpit.model.items import Item
@@ -32,6 +34,21 @@ class Inspection(NamedTuple):
     items: list[Item]
     prompts: list[Prompt]
     skipped_lines: int
+    usage: Usage
+    folder: str
+
+    @property
+    def whole_session(self) -> Session:
+        """With the figures that `status` gives too."""
+        return self.session._replace(
+            needs=need_in(self.session.state),
+            repo=os.path.basename(self.folder),
+            folder=self.folder,
+            failures=sum(item.failing for item in self.items),
+            gaps=sum(item.kind == "gap" and item.live for item in self.items),
+            cost_usd=self.usage.cost_usd,
+            limits=self.usage.limits,
+        )
 
 
 def inspect_log(path: str) -> Inspection:
@@ -58,4 +75,6 @@ def inspect_log(path: str) -> Inspection:
         items=observer.findings((), now),
         prompts=prompts_for(sorted(observer.signals(), key=lambda signal: signal.time)),
         skipped_lines=events.skipped_lines,
+        usage=next((one["usage"] for one in observer.ledger.state["sessions"].values()), Usage()),
+        folder=main.cwd,
     )
