@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +15,8 @@ from cockpit.model.items import KINDS, Kind
 if TYPE_CHECKING:
     from cockpit.store.editor import Author
     from cockpit.workspace.workspace import Workspace
+
+QUIET_SECONDS = 0.7  # the slice that follows takes the rest of the second
 
 
 # Data goes to stdout and messages to stderr, with nothing in either that a terminal would obey.
@@ -30,6 +33,23 @@ def show_json(value: object) -> None:
 
 def tell(message: str) -> None:
     print(one_line(message), file=sys.stderr)
+
+
+class _ProgressLine:
+    """Drawn over itself once a command has taken a second, and wiped at the end."""
+
+    def __init__(self) -> None:
+        self._from = time.monotonic() + QUIET_SECONDS
+        self._width = 0
+
+    def draw(self, share: float | None) -> None:
+        if share is not None and time.monotonic() >= self._from:
+            line = f"Reading the agents' logs… {int(share * 100)}%"
+            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+            self._width = max(self._width, len(line))
+        elif self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+            self._width = 0
 
 
 class Subcommand(NamedTuple):
@@ -56,9 +76,12 @@ def _who_is_acting() -> "Author":
 
 
 def open_workspace(
-    options: Namespace, *, catch_up: bool = True, ask_git: bool = True, warn: bool = True
+    options: Namespace, *, catch_up: bool = True, observe: bool = True, warn: bool = True
 ) -> "Workspace":
-    """With `warn`, it says which settings and which edits to HANDOFF.md are not in use."""
+    """With `warn`, it says which settings and which edits to HANDOFF.md are not in use.
+
+    A command that changes the items it is given need not `observe`, and so waits for no log.
+    """
     # Imported late, as `hook`, `statusline` and `--version` need none of it.
     from cockpit.workspace.workspace import Workspace
 
@@ -68,12 +91,10 @@ def open_workspace(
             f"{workspace.checkout.root} is not in a git repo, so cockpit treats this folder alone "
             "as the project. If you meant another, pass `-C DIR`."
         )
+    if sys.stderr.isatty():
+        workspace.on_progress = _ProgressLine().draw
     if catch_up:
-        workspace.catch_up(0, ask_git=ask_git)
-        if workspace.sync.behind and sys.stderr.isatty():
-            tell("Reading the agents' logs…")
-        if workspace.sync.behind:
-            workspace.catch_up(ask_git=ask_git)
+        workspace.catch_up(observe=observe)
         if warn:
             _warn(workspace)
     return workspace

@@ -35,7 +35,7 @@ def _restore(options: Namespace) -> None:
 
 
 def _reverse(options: Namespace, how: str) -> None:
-    entry = open_workspace(options).editor.reverse(how)
+    entry = open_workspace(options, observe=False).editor.reverse(how)
     ids = [change.id for change in entry.changes]
     if options.json:
         show_json({"action": entry.action, "time": entry.time, "ids": ids})

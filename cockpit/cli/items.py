@@ -85,7 +85,7 @@ def _edit_options(parser: ArgumentParser) -> None:
 
 
 def _add(options: Namespace) -> None:
-    workspace = open_workspace(options, ask_git=False)
+    workspace = open_workspace(options, observe=False)
     singles, lists = _given(options, workspace)
     fields: dict[str, Any] = singles | lists
     item = workspace.editor.add(options.kind, **fields)
@@ -113,7 +113,7 @@ def _offer_to_supersede(workspace: Workspace, item: Item, options: Namespace) ->
 
 
 def _edit(options: Namespace) -> None:
-    workspace = open_workspace(options)
+    workspace = open_workspace(options, observe=False)
     singles, lists = _given(options, workspace)
     if singles or lists:
         item = workspace.editor.extend(options.id, lists, **singles)
@@ -166,11 +166,13 @@ def _report(items: Sequence[Item], done: str, options: Namespace) -> None:
 
 
 def _close(options: Namespace) -> None:
-    _report(open_workspace(options).editor.close(*options.ids), "Closed", options)
+    editor = open_workspace(options, observe=False).editor
+    _report(editor.close(*options.ids), "Closed", options)
 
 
 def _reopen(options: Namespace) -> None:
-    _report(open_workspace(options).editor.reopen(*options.ids), "Reopened", options)
+    editor = open_workspace(options, observe=False).editor
+    _report(editor.reopen(*options.ids), "Reopened", options)
 
 
 def _confirm(options: Namespace) -> None:
@@ -178,7 +180,7 @@ def _confirm(options: Namespace) -> None:
         raise UsageError("Give either ids or --proposed.", "See `cockpit confirm --help`.")
     if options.source and not options.proposed:
         raise UsageError("--from goes with --proposed.", "See `cockpit confirm --help`.")
-    workspace = open_workspace(options)
+    workspace = open_workspace(options, observe=bool(options.proposed))
     ids = options.ids or _agreed_proposals(workspace, options)
     editor, view = workspace.editor, workspace.store.view
     changed = {view.find(name).id for name in options.ids} & view.proposals.keys()
@@ -189,7 +191,7 @@ def _confirm(options: Namespace) -> None:
 
 
 def _decline(options: Namespace) -> None:
-    editor = open_workspace(options).editor
+    editor = open_workspace(options, observe=False).editor
     with editor.together("decline"):
         items = [editor.decline(name) for name in options.ids]
     _report(items, "Declined the proposal for", options)
@@ -231,7 +233,7 @@ def _confirm_options(parser: ArgumentParser) -> None:
 
 
 def _pick(options: Namespace) -> None:
-    item = open_workspace(options).editor.pick(options.ids[0])
+    item = open_workspace(options, observe=False).editor.pick(options.ids[0])
     _report([item], "The brief leads with" if item.picked else "No longer the task:", options)
 
 

@@ -9,6 +9,8 @@ from cockpit.model.tasks import Task, Turn
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import StateFile
 
+_MOST_IN_MEMORY = 400
+
 
 class TaskFiles:
     """For the whole clone. Change them holding the store's lock."""
@@ -23,7 +25,8 @@ class TaskFiles:
 
     def set_provisional(self, provisional: bool) -> None:
         """While it is set, changes last only in this process, until the next call."""
-        if provisional or self._provisional:
+        crowded = len(self._tasks) + len(self._turns) > _MOST_IN_MEMORY
+        if provisional or self._provisional or (crowded and self._writable):
             self._provisional, self._tasks, self._turns = provisional, {}, {}
 
     def get(self, key: str) -> Task | None:

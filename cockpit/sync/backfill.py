@@ -28,6 +28,7 @@ from cockpit.sync.observer import Observer
 
 RUNNING_WITHIN = 15 * MINUTE
 _MOST_FOLLOWED = 50
+_SESSIONS_FOR_A_SLICE = 250
 _BEFORE_SKIP = "before skip"
 # What a resumed session needs from its past. Its old commands and edits stay history.
 _CONVERSATION = (
@@ -105,13 +106,18 @@ class Backfill:
         """Whether more is left to read than old sessions' lessons."""
         return self._seeking or bool(self._unread_now())
 
-    def step(self, branch: str | None, listener: _Listener) -> None:
+    def step(self, branch: str | None, listener: _Listener, *, long: bool) -> None:
         had_work = self.behind or self.observer.skipped
         self._rewind_resumed()
         if not self._skip_ahead(branch):
             if not self._seeking:
                 self._follow(listener)
-            while self._history and self._logs.room > 0:
+            # Each step lists every log, so a fixed slice would make a full read quadratic.
+            more = len(self._phases) // _SESSIONS_FOR_A_SLICE if long and self._logs.room > 0 else 0
+            while self._history and (self._logs.room > 0 or more):
+                if self._logs.room <= 0:
+                    more -= 1
+                    self._logs.next_slice()
                 if self._seeking and not self.observer.skipped and self._skip_ahead(branch):
                     break
                 self._read_history(self._history[-1], branch)

@@ -170,6 +170,9 @@ class Logs:
         logs = [log for logs in self.by_session.values() for log in logs]
         return 1 - self._backlog(logs) / max(1, sum(log.size for log in logs))
 
+    def next_slice(self) -> None:
+        self.room = SLICE_BYTES
+
     def charge_for_session(self) -> None:
         """Even a tiny session takes time to set up, so a slice holds only so many."""
         self.room -= SLICE_BYTES // 128

@@ -127,12 +127,12 @@ class Sync:
             self._version = None
             raise
 
-    def step(self, *, ask_git: bool) -> None:
-        """Reads one slice of the logs, and writes down what has been found."""
+    def step(self, *, ask_git: bool, long: bool = False) -> None:
+        """Reads one slice of the logs, or if `long` a few, and writes down what has been found."""
         now = self._store.clock()
         with self._store.lock:
             with self.changing():
-                at_present = self._read_slice(now) if self.reads_logs else True
+                at_present = self._read_slice(now, long) if self.reads_logs else True
                 # Git shows the present, so it is asked only after the logs that led to it.
                 if ask_git and at_present and self._checkout.git_folder:
                     self._look_at_tree(now)
@@ -142,11 +142,11 @@ class Sync:
                 written.clear()
             self.write_findings()
 
-    def _read_slice(self, now: float) -> bool:
+    def _read_slice(self, now: float, long: bool) -> bool:
         """Whether the followed sessions have now been read to their ends."""
         logs = Logs(self._checkout, self._store.index, self.named_logs)
         backfill = Backfill(logs, self._store.index, self.observer, now, self._file_turns)
-        backfill.step(self._checkout.branch(), self.deliveries.observe)
+        backfill.step(self._checkout.branch(), self.deliveries.observe, long=long)
         self.observer, self.logs = backfill.observer, logs.by_session
         self.behind, self.progress = backfill.behind, logs.progress()
         self._last_logs = logs

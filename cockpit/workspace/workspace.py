@@ -67,6 +67,8 @@ class Workspace:
         self.polled = False
         """Whether it will catch up again in a moment, so that a doubtful edit can wait."""
         self.handoff_problem: str | None = None
+        self.on_progress: Callable[[float | None], None] = lambda share: None
+        """Told between slices what share of the logs has been read, and None at the end."""
         self._lock_timeout = lock_timeout
         self._rebuilding_index(self._open)
 
@@ -95,12 +97,17 @@ class Workspace:
             self.checkout, self.paths = checkout, StorePaths.of(checkout)
             self._rebuilding_index(self._open)
 
-    def catch_up(self, seconds: float | None = None, *, ask_git: bool = True) -> None:
-        """Takes in new log lines, changed files and settings, for about `seconds` at most."""
-        self.follow_checkout()
-        self._rebuilding_index(lambda: self._catch_up(seconds, ask_git))
+    def catch_up(
+        self, seconds: float | None = None, *, ask_git: bool = True, observe: bool = True
+    ) -> None:
+        """Takes in new log lines, changed files and settings, for about `seconds` at most.
 
-    def _catch_up(self, seconds: float | None, ask_git: bool) -> None:
+        Without `observe`, the logs and the working tree are left for later.
+        """
+        self.follow_checkout()
+        self._rebuilding_index(lambda: self._catch_up(seconds, ask_git, observe))
+
+    def _catch_up(self, seconds: float | None, ask_git: bool, observe: bool) -> None:
         deadline = None if seconds is None else time.monotonic() + seconds
         if self.store.index.replaced:
             self.close()
@@ -111,18 +118,28 @@ class Workspace:
             self._open()
         if self.store.can_write_local:
             self._note_in_use()
-            self.sync.step(ask_git=ask_git)
-            while self.sync.behind and (deadline is None or time.monotonic() < deadline):
-                self.sync.step(ask_git=ask_git)
+            if observe:
+                self._observe(deadline, ask_git)
+            else:
+                self.store.refresh()
             if any(one.items for one in written_here(self.store).values()):
                 from cockpit.checkpoints.accepted_items import reconcile
 
                 reconcile(self.checkout, self.store)
-            if ask_git and not self.sync.behind:
+            if observe and ask_git and not self.sync.behind:
                 follow_merges(self.checkout, self.store, self.sync)
         else:
             self.store.refresh()
         self.publish()
+
+    def _observe(self, deadline: float | None, ask_git: bool) -> None:
+        self.sync.step(ask_git=ask_git)
+        try:
+            while self.sync.behind and (deadline is None or time.monotonic() < deadline):
+                self.on_progress(self.sync.progress)
+                self.sync.step(ask_git=ask_git, long=deadline is None)
+        finally:
+            self.on_progress(None)
 
     def _note_in_use(self) -> None:
         """Once for each place and home, since a container shares the index but not the list."""

@@ -145,14 +145,14 @@ class LogMaker:
         return make(self.random, self.size(kind))
 
 
-def make_log(home, cwd, megabytes, *, synthetic=False, seed=1):
-    """A session in `cwd` that ends shortly before now, where the client would keep it."""
+def make_log(home, cwd, megabytes, *, synthetic=False, seed=1, age=0):
+    """A session in `cwd` that ends about `age` seconds ago, where the client would keep it."""
     session = str(uuid.UUID(int=seed))
     folder = Path(home, ".claude", "projects", re.sub(r"[^A-Za-z0-9]", "-", str(cwd)))
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{session}.jsonl"
     with path.open("wb") as file:
-        maker = LogMaker(file, cwd, session, time.time() - 100 - megabytes * 400)
+        maker = LogMaker(file, cwd, session, time.time() - age - 100 - megabytes * 400)
         while file.tell() < megabytes * 1e6:
             maker.synthetic_turn() if synthetic else maker.real_turn()
     return path
