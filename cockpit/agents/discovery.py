@@ -4,6 +4,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from functools import cache
 from typing import Any, TypedDict
 
 from cockpit.agents.adapter import Log
@@ -133,9 +134,13 @@ def survey_of(
 ) -> Survey:
     """One that keeps the sessions launched in or under `root`."""
     real = os.path.realpath(root)
-    return Survey(
-        head, wanted, lambda log: lies_under(log.cwd, real), memo, f"{agent}:{real}", inner
-    )
+    is_here = under(real)
+    return Survey(head, wanted, lambda log: is_here(log.cwd), memo, f"{agent}:{real}", inner)
+
+
+def under(real_root: str) -> Callable[[str], bool]:
+    """`lies_under` for one walk, in which thousands of logs name the same few folders."""
+    return cache(lambda cwd: lies_under(cwd, real_root))
 
 
 def undecided(agent: str, root: str, memo: Mapping[str, Any]) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ MAX_LINE = 16 * 1024 * 1024
 OPENING = 600
 """How much of a line is looked at to decide whether to parse it."""
 
-_BUFFER = 256 * 1024
+_BUFFER, _SMALL_BUFFER = 256 * 1024, 8 * 1024
 _FINGERPRINTED = 2048
 _BOM = b"\xef\xbb\xbf"
 
@@ -55,7 +55,8 @@ class Tail:
             return _fingerprint(file, self._offset) == self._fingerprint
 
     def records(self, max_bytes: int | None = None) -> Iterator[LogLine[Json]]:
-        return self.parsed(parse_line, max_bytes)
+        """For a look at a few lines."""
+        return self.parsed(parse_line, max_bytes, peek=True)
 
     def parsed(
         self,
@@ -63,12 +64,14 @@ class Tail:
         max_bytes: int | None = None,
         wanted: Callable[[str], bool] = lambda opening: True,
         salvage: Callable[[str], RecordT | None] = lambda opening: None,
+        *,
+        peek: bool = False,
     ) -> Iterator[LogLine[RecordT]]:
         """`wanted` judges a line by its opening; `salvage` stands in for one over the limit."""
         start = self._offset
         stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
         self.finished = True
-        with _open(self._path) as file:
+        with _open(self._path, _SMALL_BUFFER if peek else _BUFFER) as file:
             file.seek(start)
             while line := file.readline(MAX_LINE):
                 if self._offset >= stop:
@@ -171,10 +174,10 @@ class _Decompressed(io.RawIOBase):
         super().close()
 
 
-def _open(path: str) -> BinaryIO:
+def _open(path: str, buffer: int = _SMALL_BUFFER) -> BinaryIO:
     if path.endswith(".zst"):
-        return io.BufferedReader(_Decompressed(path), _BUFFER)
-    return open(path, "rb", buffering=_BUFFER)
+        return io.BufferedReader(_Decompressed(path), buffer)
+    return open(path, "rb", buffering=buffer)
 
 
 def parse_line(line: bytes) -> Json | None:

@@ -69,6 +69,8 @@ class DraftInputs(NamedTuple):
     """The instructions that the user typed to the session."""
     tasks: Mapping[str, Task] = {}
     """By the id of their work item."""
+    account: Sequence[tuple[str, str]] = ()
+    """The session's latest reply to a request for one, as sections and lines."""
 
 
 class CheckpointDraft(NamedTuple):
@@ -166,7 +168,7 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     chosen, left_out = _chosen_items(inputs)
     rules = [one for one in chosen.get(sections.CONSTRAINTS, ()) if _is_in_repo(one)]
     said = inputs.notes.said(inputs.session.id if inputs.session else "")
-    account = [Entry(section, text, "claimed") for section, text in said.account]
+    account = [Entry(section, text, "claimed") for section, text in inputs.account]
     decided = [Entry(sections.DECISIONS, text) for text in said.decisions]
     typed = [
         Entry(sections.CONSTRAINTS, text)

@@ -267,6 +267,7 @@ class Checkpoints:
     ) -> CheckpointDraft:
         items, situation = self._briefs.inputs(session=session and session.id)
         previous = last_checkpoint_time(self._store)
+        turns = self._sync.tasks.turns(session.id) if session else []
         inputs = DraftInputs(
             self._store.items,
             Focus(items, situation),
@@ -279,6 +280,7 @@ class Checkpoints:
             by_agent=header.source == "agent",
             constraints=self._sync.typed_constraints(session.id) if session else (),
             tasks=situation.tasks,
+            account=next((turn.account for turn in reversed(turns) if turn.account), ()),
         )
         checkpoint = header._replace(
             commit=git_status.commit,

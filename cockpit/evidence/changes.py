@@ -388,6 +388,7 @@ _EVERYDAY = ((), ("-short",))
 _TEST_MARK = lazy_pattern(r"^test_|[_-](?:test|spec)$|Tests?$")
 
 
+@lru_cache(maxsize=4096)
 def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path[-200:]))
 

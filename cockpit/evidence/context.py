@@ -161,7 +161,7 @@ def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> 
         percent >= min(settings.warn_at, settings.urgent_at),
     )
     gauge["signals"] = [
-        signal._replace(active=False) if signal.reason == "context" else signal
+        signal._replace(active=False) if signal.active and signal.reason == "context" else signal
         for signal in gauge["signals"]
     ]
     if due:

@@ -1,4 +1,4 @@
-"""What a checkpoint's draft needs from the logs, beyond the ledger's items and sessions."""
+"""What a checkpoint's draft needs from the logs, beyond the items, sessions and tasks."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,8 +36,6 @@ class Said(NamedTuple):
     """As the user typed them, or chose them in a dialog."""
     summary: str | None = None
     """How the agent summed up its last turn that changed a file."""
-    account: tuple[tuple[str, str], ...] = ()
-    """The agent's reply to the request, as sections and lines."""
 
 
 class _Notes(TypedDict):
@@ -50,7 +48,6 @@ class _Notes(TypedDict):
     """Whether a file has changed since the last summary."""
     decisions: list[str]
     summary: str | None
-    account: list[tuple[str, str]]
 
 
 class NotesState(TypedDict):
@@ -100,7 +97,7 @@ class SessionNotes:
         notes = self.state["sessions"].get(session)
         if notes is None:
             return Said()
-        return Said(tuple(notes["decisions"]), notes["summary"], tuple(notes["account"]))
+        return Said(tuple(notes["decisions"]), notes["summary"])
 
     def _session(self, event: Event) -> _Notes:
         sessions = self.state["sessions"]
@@ -108,7 +105,7 @@ class SessionNotes:
             keep_best(sessions, _SESSIONS - 1, lambda notes: notes["time"])
             sessions[event.session] = {
                 "time": event.time, "asked": False, "edited": False,
-                "decisions": [], "summary": None, "account": [],
+                "decisions": [], "summary": None,
             }  # fmt: skip
         return sessions[event.session]
 
@@ -144,8 +141,8 @@ def _note_decisions(session: _Notes, new: Iterable[str]) -> None:
 
 def _note_reply(session: _Notes, reply: AgentSaid) -> None:
     if session["asked"] or is_account(reply.text):
-        session["account"] = account_in(reply.text) or session["account"]
-    elif session["edited"] and reply.final is not False and reply.text.strip():
+        return
+    if session["edited"] and reply.final is not False and reply.text.strip():
         paragraphs = [part for part in reply.text[:4000].split("\n\n") if part.strip()]
         prose = [part for part in paragraphs if not part.startswith(("#", "```"))]
         opening = prose[: 2 if prose and len(prose[0].split()) < 3 else 1]

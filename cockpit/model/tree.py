@@ -1,6 +1,7 @@
 """The working tree's code, as git sees it at one moment."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -31,6 +32,7 @@ _SETTINGS_NAMES = _words("makefile gnumakefile justfile rakefile conftest.py nox
 _SETTINGS_DOT_FILES = (".eslintrc", ".flake8", ".pylintrc", ".rspec", ".editorconfig", ".mocharc")
 
 
+@lru_cache(maxsize=4096)
 def is_code(path: str) -> bool:
     """Whether a change to this file calls for a test run. Docs and tools' dot files do not."""
     *folders, name = path.lower().split("/")

@@ -7,7 +7,7 @@ from typing import Any
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
 from cockpit.agents.conventions import names_in
-from cockpit.agents.discovery import Survey, lies_under
+from cockpit.agents.discovery import Survey, under
 from cockpit.agents.fields import text
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
@@ -28,10 +28,11 @@ class ClaudeSource:
 
     def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
         real_root = os.path.realpath(root)
+        is_here = under(real_root)
 
         def ours(log: Log) -> bool:
             # A subagent may work anywhere, so it is kept or dropped with its session.
-            return bool(log.subagent) or lies_under(log.cwd, real_root)
+            return bool(log.subagent) or is_here(log.cwd)
 
         key = f"{AGENT}:{real_root}"
         names = tuple(project_name(folder).lower() + "-" for folder in spellings(root))
