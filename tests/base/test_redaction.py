@@ -312,3 +312,10 @@ def test_inert_text_holds_no_escape_and_can_be_stored(text):
 @pytest.mark.parametrize(("count", "words"), [(840, "840"), (142_400, "142k"), (999_600, "1M")])
 def test_token_counts_read_as_people_say_them(count, words):
     assert thousands(count) == words
+
+
+def test_a_short_quotation_still_reads_the_lines_that_bear_on_it():
+    continued = f"echo hunter2 | sudo -u {'a' * 30} \\\n  passwd dev\nls"
+    assert quote(continued, 20) == "echo [redacted] | s…"
+    key = "-----BEGIN PRIVATE KEY-----\n" + "abcd\n" * 40 + "-----END PRIVATE KEY-----\nand more"
+    assert quote(key, 60) == "[redacted]-----END PRIVATE KEY----- and more"

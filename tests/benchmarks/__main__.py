@@ -11,7 +11,7 @@ from tests.benchmarks.measuring import BARE_PYTHON, run_once
 from tests.benchmarks.table import markdown
 
 USUAL = ("hooks", "commands", "big_repo", "tokens", "logs", "large")
-ON_REQUEST = ("panes", "growth", "stress")
+ON_REQUEST = ("backlog", "panes", "growth", "stress")
 NAMES = (*USUAL, *ON_REQUEST)
 
 

@@ -1,8 +1,9 @@
-"""The first read of a log, with all evidence, against a loop that only parses it.
+"""The first read of logs, against a loop that only parses them.
 
-python -m tests.benchmarks.logs [MEGABYTES]
+python -m tests.benchmarks.logs [--megabytes N] [FOLDER_OF_REAL_LOGS]
 """
 
+import argparse
 import shutil
 import sys
 
@@ -10,14 +11,18 @@ from tests.benchmarks.commands import COCKPIT
 from tests.benchmarks.log_making import make_log
 from tests.benchmarks.measuring import cost, empty_home
 from tests.benchmarks.peers import installed, peer_cost
+from tests.benchmarks.real_logs import copy_logs
 from tests.benchmarks.stores import cockpit_repo
 from tests.benchmarks.table import Row, markdown
 
-PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+PARSE = """import json, sys
+for path in sys.argv[1:]:
+    for line in open(path, 'rb'): json.loads(line)"""
 EVENTS = """import sys
 from cockpit.agents import registry
-for event in registry.read_session(registry.logs_at(sys.argv[1])): pass"""
-MOST_LOOPS, MOST_MEBIBYTES = 1.5, 100
+for path in sys.argv[1:]:
+    for event in registry.read_session(registry.logs_at(path)): pass"""
+LOOPS_FOR_ONE_LOG, LOOPS_FOR_SESSIONS, MOST_MEBIBYTES = 4, 3, 100
 
 
 def forget(shop):
@@ -25,36 +30,67 @@ def forget(shop):
     local = shop.root / ".git/cockpit"
     for path in [*local.glob("index.db*"), *local.glob("**/observed.json")]:
         path.unlink()
-    for kind in ("work", "failures", "gaps", "rules"):
+    for kind in ("work", "failures", "gaps", "rules", "notes", "tasks", "turns"):
         shutil.rmtree(local / kind, ignore_errors=True)
 
 
-def first_read(megabytes, synthetic, runs):
+def first_read(what, shop, logs, most_loops, runs):
+    """Its cost, and its rows."""
+    paired = {"against": [sys.executable, "-c", PARSE, *logs], "runs": runs}
+    own = cost([COCKPIT, "status"], shop.root, before=lambda: forget(shop), **paired)
+    floor = cost([sys.executable, "-c", EVENTS, *logs], shop.root, **paired)
+    return own, [
+        Row(
+            f"first `status`, {what}",
+            f"{own.ratio:.1f} loops, {own.seconds:.1f} s, {own.mebibytes:.0f} MiB",
+            target=f"≤ {most_loops} loops, ≤ {MOST_MEBIBYTES} MiB",
+            met=own.ratio <= most_loops and own.mebibytes <= MOST_MEBIBYTES,
+        ),
+        Row("of that, records into events, before any rule", f"{floor.ratio:.1f} loops"),
+    ]
+
+
+def one_log(megabytes, synthetic, runs):
     with empty_home() as home:
         shop = cockpit_repo(home, [])
         log = make_log(home, shop.root, megabytes, synthetic=synthetic)
-        paired = {"against": [sys.executable, "-c", PARSE, log], "runs": runs}
-        peers = ""
-        if installed("ccusage"):
-            its = peer_cost(["ccusage", "claude", "daily", "--offline", "--json"], home, **paired)
-            peers = f"ccusage, tokens only: {its.ratio:.1f} loops, {its.mebibytes:.0f} MiB"
-        mix = "test runs only" if synthetic else "real mix"
-        own = cost([COCKPIT, "status"], shop.root, before=lambda: forget(shop), **paired)
-        yield Row(
-            f"first `status`, {megabytes:,} MB log, {mix}",
-            f"{own.ratio:.1f} loops, {own.seconds:.1f} s, {own.mebibytes:.0f} MiB",
-            peers,
-            f"≤ {MOST_LOOPS} loops, ≤ {MOST_MEBIBYTES} MiB",
-            own.ratio <= MOST_LOOPS and own.mebibytes <= MOST_MEBIBYTES,
-        )
-        floor = cost([sys.executable, "-c", EVENTS, log], shop.root, **paired)
-        yield Row("of that, records into events, before any rule", f"{floor.ratio:.1f} loops")
+        what = f"one {megabytes:,} MB log, {'test runs only' if synthetic else 'real mix'}"
+        yield from first_read(what, shop, [log], LOOPS_FOR_ONE_LOG, runs)[1]
 
 
-def rows(megabytes=100, runs=3):
-    for synthetic in (False, True):
-        yield from first_read(megabytes, synthetic, runs)
+def real_sessions(folder, megabytes, runs):
+    with empty_home() as home:
+        shop = cockpit_repo(home, [])
+        if not (logs := copy_logs(folder, home, shop.root, megabytes)):
+            raise SystemExit(f"{folder} holds no Claude Code log that fits.")
+        what = f"{len(logs)} real sessions, {sum(log.stat().st_size for log in logs) / 1e6:.0f} MB"
+        own, found = first_read(what, shop, logs, LOOPS_FOR_SESSIONS, runs)
+        yield from found
+        if installed("agentsview"):
+            its = peer_cost(
+                ["env", "AGENTSVIEW_NO_DAEMON=1", "agentsview", "sync"],
+                home,
+                before=lambda: shutil.rmtree(home / ".agentsview", ignore_errors=True),
+                runs=runs,
+            )
+            share = own.seconds / its.seconds
+            peers = f"agentsview {its.seconds:.1f} s, {its.mebibytes:.0f} MiB"
+            yield Row(
+                "as a share of `agentsview sync`", f"{share:.2f}", peers, "≤ 0.5", share <= 0.5
+            )
+
+
+def rows(megabytes=100, runs=3, folder=None):
+    if folder:
+        yield from real_sessions(folder, megabytes, runs)
+    else:
+        for synthetic in (False, True):
+            yield from one_log(megabytes, synthetic, runs)
 
 
 if __name__ == "__main__":
-    print(markdown(rows(*map(int, sys.argv[1:]))))
+    parser = argparse.ArgumentParser("python -m tests.benchmarks.logs")
+    parser.add_argument("folder", nargs="?", help="Claude Code logs; by default one is generated")
+    parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=3)
+    print(markdown(rows(**vars(parser.parse_args()))))

@@ -158,3 +158,13 @@ def test_the_work_done_for_a_line_grows_no_faster_than_the_line():
 
     calls(1)
     assert calls(800) < 2.2 * calls(400)
+
+
+@given(logs())
+def test_the_lasting_rules_alone_give_the_same_turns_lessons_and_passes(log):
+    full, old = ledger_of(ROOT, log), Ledger(ROOT, Settings())
+    for event in log:
+        old.feed(event, lasting_only=True)
+    for part in ("turns", "failures", "slips", "runs"):
+        assert old.state[part] == full.state[part]
+    assert not old.sessions()

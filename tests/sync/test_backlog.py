@@ -1,10 +1,12 @@
 import os
+import sys
 import time
 
 import pytest
 
 from cockpit.agents.claude_code import records
-from cockpit.sync import logs
+from cockpit.cli import command
+from cockpit.sync import backfill, logs
 from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -138,3 +140,41 @@ def test_the_index_forgets_sessions_whose_logs_are_gone(home, shop):
         query = "SELECT sum(length(value)), count(*), (SELECT count(*) FROM events) FROM state"
         sizes.append(workspace.store.index.db.execute(query).fetchone())
     assert all(late <= early * 1.02 for early, late in zip(sizes[60], sizes[-1], strict=True))
+
+
+def old_sessions(home, shop, count):
+    for number in range(count):
+        old = ClaudeLog(home, shop.root, start=time.time() - 9000 * (number + 1))
+        pad(old.prompt(f"Add the report called {'abcdefgh'[number] * 5}"), 30).reply()
+        os.utime(old.path, (old.now, old.now))
+
+
+def test_a_command_that_changes_an_item_reads_no_log_and_loses_none(cli, log, parsed):
+    pad(log, 100).bash("pytest -q", FAILING, 1)
+    name = cli.json("add", "work", "Round the totals")["id"]
+    for words in (("edit", name, "--pin"), ("close", name), ("reopen", name), ("undo",)):
+        assert cli.json(*words)
+    assert parsed == []
+    assert len(cli.json("list", "failure")) == 1
+
+
+def test_a_long_read_shows_its_progress_on_a_terminal(cli, log, monkeypatch):
+    pad(log, 200)
+    monkeypatch.setattr(command, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True)
+    *drawn, wiped, rest = cli("list").stderr.split("\r")[1:]
+    shares = [int(line.removeprefix("Reading the agents' logs… ").rstrip("% ")) for line in drawn]
+    assert shares == sorted(shares) and shares[0] < 50 < shares[-1]
+    assert wiped.isspace() and "Reading" not in rest
+
+
+def test_a_full_read_takes_longer_steps_among_more_sessions(
+    home, shop, workspace, log, monkeypatch
+):
+    old_sessions(home, shop, 8)
+    monkeypatch.setattr(backfill, "_SESSIONS_FOR_A_SLICE", 1)
+    shares = []
+    workspace.on_progress = shares.append
+    workspace.catch_up()
+    assert len(shares) == 2 and not workspace.sync.behind
+    assert len({one for task in workspace.sync.tasks.all() for one in task.sessions}) == 9
