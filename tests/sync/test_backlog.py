@@ -168,12 +168,10 @@ def test_a_long_read_shows_its_progress_on_a_terminal(cli, log, monkeypatch):
     assert wiped.isspace() and "Reading" not in rest
 
 
-def test_a_full_read_takes_longer_steps_among_more_sessions(
-    home, shop, workspace, log, monkeypatch
-):
+def test_a_full_read_takes_longer_steps_among_more_sessions(home, shop, log, monkeypatch):
     old_sessions(home, shop, 8)
     monkeypatch.setattr(backfill, "_SESSIONS_FOR_A_SLICE", 1)
-    shares = []
+    shares, workspace = [], Workspace(str(shop.root))
     workspace.on_progress = shares.append
     workspace.catch_up()
     assert len(shares) == 2 and not workspace.sync.behind
