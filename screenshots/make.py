@@ -35,7 +35,7 @@ class Shot(NamedTuple):
 SCREENS = {
     "context": Shot(LOOPING, ("4", "enter"), (120, 38)),
     "brief": Shot(RESTARTED, ("b",)),
-    "say": Shot(EDITED, ("3", "d", "m", *"Give the odd cent to the largest card")),
+    "say": Shot(EDITED, ("d", "m", *"Use the largest card"), row="refund.py changed"),
     "rules": Shot(COMPACTED, ("R",)),
     "timeline": Shot(EDITED, ("L",)),
     "checkpoint": Shot(EDITED, ("c",)),
@@ -76,9 +76,9 @@ async def screenshot(workspace, shot, awaited=""):
         screen = Driver(pilot)
         await screen.settle()
         await screen.sees(awaited)
-        await press(screen, shot.keys)
         if shot.row:
             await screen.click(shot.row)
+        await press(screen, shot.keys)
         return render(app, zoom=1)
 
 

@@ -243,6 +243,7 @@ class DemoStep(NamedTuple):
 
 def _ask(agent: ScriptedAgent) -> None:
     set_up(agent.workspace, agent.log.agent)
+    agent.workspace.catch_up()
     agent.start("startup")
     agent.log.prompt(f"Split refunds lose a cent. Fix that. {RULE}.")
     agent.log.title("Split refunds lose a cent")

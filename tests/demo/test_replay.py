@@ -43,8 +43,8 @@ def assert_ends_as_inspect_does(path, stride):
 @pytest.mark.parametrize("name", LOGS)
 def test_step_by_step_it_ends_as_inspect_does_and_raises_each_prompt_on_the_way(name):
     raised, expected = assert_ends_as_inspect_does(SAMPLES / name, stride=1)
-    # A compaction that drops a rule has that one row.
-    if any(key.startswith("rule-dropped:") for key in raised):
+    # A session has one row for its compactions, or else for the rule that one dropped.
+    if any(key.startswith(("rule-dropped:", "compaction:")) for key in raised):
         expected = {key for key in expected if not key.startswith("compaction:")}
     assert raised >= expected
 

@@ -1,5 +1,6 @@
 """Checkpoints, handoffs and what waits to be accepted, through to the files."""
 
+import time
 import typing
 
 import pytest
@@ -177,9 +178,11 @@ async def test_one_key_asks_through_the_hook_and_the_reply_joins_the_draft(shop,
         await user.sees("pending")
         assert REQUEST in told_at_prompt(shop, "ok", log.session)
         await user.sees("delivered")
-        log.prompt("ok").reply(ACCOUNT)
         await user.press("c")
         await user.sees("Checkpoint · claude-code: Fix the discount")
+        # A turn that ended before the hook ran would leave the session working.
+        log.now = time.time()
+        log.prompt("ok").reply(ACCOUNT)
         await user.sees("the total is rounded twice")
 
 
