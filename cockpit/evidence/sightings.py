@@ -1,6 +1,7 @@
 """Which failures one command shows, and what each is called. `failures.py` follows them."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
@@ -10,6 +11,7 @@ from cockpit.evidence.runs import redacted, results
 from cockpit.evidence.tracker import FOLDERS, Observation, error_signature
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import Evidence
+from cockpit.model.tree import is_settings, is_source
 from cockpit.shell.counts import counts_in
 from cockpit.shell.coverage import is_umbrella
 
@@ -137,7 +139,7 @@ def got_started(result: CheckResult, verdict: Verdict) -> bool:
     """Whether the runner got as far as the code, whatever stopped it there."""
     loads = _FROM_CODE.search(result.error or "") and not verdict.missing_program
     # A compiler that may not write its cache still names the line that it had reached.
-    refused = _REFUSED.search(result.error or "") and all(map(_IS_PLACE.match, result.failing))
+    refused = _REFUSED.search(result.error or "") and all(map(_place_in, result.failing))
     return verdict.trouble != "environment" or bool((result.failing and not refused) or loads)
 
 
@@ -231,9 +233,16 @@ def _tests(result: CheckResult, seen: Observation) -> list[FailingTest]:
         if match := _TEST_FILE.match(name):
             file = _in_repo(result.check, match["file"])
             tests.append(FailingTest(seen.quote(FOLDERS.sub("", name, 1)), seen.quote(file)))
-        elif not _IS_PLACE.match(name):
+        elif not _place_in(name):
             tests.append(FailingTest(seen.quote(name), ""))
     return sorted(set(tests))
+
+
+def _place_in(name: str) -> "re.Match[str] | None":
+    """`Cart.Adds` is a test, though it is spelled like a file."""
+    match = _IS_PLACE.match(name)
+    dotted = match and match["file"] == name and "/" not in name and "\\" not in name
+    return None if dotted and not (is_source(name) or is_settings(name)) else match
 
 
 def _in_repo(check: Check, printed: str) -> str:
@@ -244,7 +253,7 @@ def _in_repo(check: Check, printed: str) -> str:
 
 
 def _files_named(result: CheckResult) -> list[str]:
-    matches = (_IS_PLACE.match(name) or _TEST_FILE.match(name) for name in result.failing[:50])
+    matches = (_place_in(name) or _TEST_FILE.match(name) for name in result.failing[:50])
     paths = (_in_repo(result.check, match["file"]) for match in matches if match)
     return list(dict.fromkeys(filter(None, paths)))[:5]
 

@@ -25,6 +25,7 @@ FILES = {
     "rust": ("src/cart.rs", RUST),
     "ruby": ("spec/cart_spec.rb", RUBY),
     "toml": ("pyproject.toml", TOML),
+    "dart": ("test/cart_test.dart", "test('adds', () {\n  expect(add(), 3);\n});\n"),
     "make": ("Makefile", "test:\n\tpytest -q\n"),
     "ci": (".github/workflows/ci.yml", CI),
     "package": ("package.json", PACKAGE),
@@ -44,6 +45,7 @@ def kinds(file, old, new, **others):
     ("file", "old", "new", "kind"),
     [
         ("py", "def", "@pytest.mark.xfail\ndef", "skipped"),
+        ("dart", "});", "}, skip: true);", "skipped"),
         ("py", LINE, "    # " + LINE, "assertion"),
         ("py", LINE, "    assert True", "harmless"),
         ("py", LINE, LINE + " or True", "harmless"),
