@@ -1,19 +1,28 @@
 """Decodes log lines into msgspec structs. A value of the wrong type counts as absent.
 
-msgspec takes about 20 ms to import, so a reader loads its structs only once it has a line to read.
+msgspec takes about 10 ms to import, so a reader loads its structs only once it has a line to read.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Annotated, TypeVar
-
-import msgspec
-from msgspec import inspect
 
 from cockpit.agents.fields import integer, text
 from cockpit.agents.tail import parse_line
 
+# msgspec takes `typing_extensions` if it can, for older Pythons, and that doubles its import time.
+_hidden = sys.modules.setdefault("typing_extensions", None) is None  # type: ignore[arg-type]
+try:
+    import msgspec
+    from msgspec import Struct, field, inspect
+finally:
+    if _hidden:
+        del sys.modules["typing_extensions"]
+
+__all__ = ["Count", "Struct", "decoder_of", "field"]
+
 Count = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
-_StructT = TypeVar("_StructT", bound=msgspec.Struct)
+_StructT = TypeVar("_StructT", bound=Struct)
 
 
 def decoder_of(struct: type[_StructT]) -> Callable[[bytes], _StructT | None]:

@@ -6,7 +6,10 @@ Every hook imports this, so each function imports what it needs when it is calle
 import os
 import sys
 import time
-from collections.abc import Sequence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 BINARY: int = getattr(os, "O_BINARY", 0)
@@ -82,7 +85,7 @@ def shell_arguments(line: str) -> list[str]:
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
 
 
-def shell_line(arguments: Sequence[str]) -> str:
+def shell_line(arguments: "Sequence[str]") -> str:
     """Quoted for a POSIX shell, which is what agents run hooks with on Windows too."""
     import shlex
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -78,6 +79,7 @@ def inline(text: str, limit: int | None = None) -> str:
     return line.replace("<!--", r"<\!--")
 
 
+@lru_cache(maxsize=256)
 def code(text: str, limit: int = 200) -> str:
     line = inline(text, limit)
     return f"`` {line} ``" if "`" in line else f"`{line}`"

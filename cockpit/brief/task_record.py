@@ -1,6 +1,7 @@
 """Quotes a task under its bullet: what was asked and said, what is left, and what was touched."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, takewhile, zip_longest
 from typing import NamedTuple, TypeVar
 
@@ -113,6 +114,7 @@ class TaskRecord:
             for step in task.steps
             if step.status == status and not task.ended
         ]
+        self._sizes = self._whole_extent()
 
     def grow(
         self, extent: Extent, steps: Sequence[tuple[str, int]], fits: Callable[[str], bool]
@@ -121,7 +123,7 @@ class TaskRecord:
         for step, most in steps:
             # Where the work began with a plan, the plan is the request.
             part = "plan" if step == "request" and not self._task.request else step
-            enough, too_much = getattr(extent, part), min(most, self._size_of(part)) + 1
+            enough, too_much = getattr(extent, part), min(most, getattr(self._sizes, part)) + 1
             trial, grain = too_much - 1, 40 if part in _TEXTS else 1
             while trial > enough:
                 if fits(self.text(extent._replace(**{part: trial}))):
@@ -136,31 +138,31 @@ class TaskRecord:
         """The lines that go under the task's bullet, each after a line break."""
         parts = *self._conversation(extent), *self._progress(extent), *self._traces(extent)
         lines = [f"{label}: {text}" for label, text in parts]
-        cut = any(getattr(extent, part) < self._size_of(part) for part in Extent._fields)
+        cut = any(map(int.__lt__, extent, self._sizes))
         lines.append(
             f"more: {code(f'cockpit show {self._item.id}')}" + " has what was cut here" * cut
         )
         return "".join(f"\n  - {line}" for line in lines)
 
-    def _size_of(self, part: str) -> int:
+    def _whole_extent(self) -> Extent:
         task = self._task
         lengths = [len(one.text) for one in self._messages]
-        return {
-            "request": len(task.request.text) if task.request else 0,
-            "messages": len(lengths),
-            "message": max([*lengths[:-1], *(len(one.text) for one in self._earlier)], default=0),
-            "latest_message": lengths[-1] if lengths else 0,
-            "last_word": len(task.last_word.text) if task.last_word else 0,
-            "plan": len(task.plan.gist) + 1 if task.plan else 0,
-            "to_dos": len(self._to_dos),
-            "notes": len(task.account),
-            "edited": len(task.edited),
-            "read": len(task.read),
-            "commits": len(task.commits),
-            "checks": len(self._checks),
-            "nearby": len(self._nearby),
-            "earlier": len(self._earlier),
-        }[part]
+        return Extent(
+            request=len(task.request.text) if task.request else 0,
+            messages=len(lengths),
+            message=max([*lengths[:-1], *(len(one.text) for one in self._earlier)], default=0),
+            latest_message=lengths[-1] if lengths else 0,
+            last_word=len(task.last_word.text) if task.last_word else 0,
+            plan=len(task.plan.gist) + 1 if task.plan else 0,
+            to_dos=len(self._to_dos),
+            notes=len(task.account),
+            edited=len(task.edited),
+            read=len(task.read),
+            commits=len(task.commits),
+            checks=len(self._checks),
+            nearby=len(self._nearby),
+            earlier=len(self._earlier),
+        )
 
     def _conversation(self, extent: Extent) -> Iterator[tuple[str, str]]:
         task, shown = self._task, _last(self._messages, extent.messages)
@@ -325,6 +327,8 @@ def _message(words: Words, limit: int, before: str = "") -> str:
     return f"{_agents(words.question, 200)} → {said}" if words.question else said
 
 
+# Fitting a record to the budget words each of its parts many times.
+@lru_cache(maxsize=256)
 def _users(text: str, limit: int, before: str = "") -> str:
     """A sentence that may take back what was said `before` is spared from the cut."""
     line = _shortened(inline(text), limit, len(text))
@@ -337,6 +341,7 @@ def _users(text: str, limit: int, before: str = "") -> str:
     return '"' + (_WRAPPER_TAG.sub("‹", line) if "<" in line else line) + '"'
 
 
+@lru_cache(maxsize=256)
 def _agents(text: str, limit: int) -> str:
     """It cannot close its quotes, and so cannot pass for the user's words."""
     line = _shortened(inline(_MARKUP.sub("", text)), limit, len(text))

@@ -1,9 +1,10 @@
 """What the brief's compiler is given besides the items, and what it gives back."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from cockpit.model.tasks import Task
+if TYPE_CHECKING:  # a prompt hook that skips its full pass needs only the constants
+    from cockpit.model.tasks import Task
 
 # The scale of `Situation.relevance`, which runs from 0 to 1.
 RELEVANT = 0.3
@@ -50,7 +51,7 @@ class Situation(NamedTuple):
     """The session that was cleared to make way for it."""
     new_subject: bool = False
     """Whether `task` has a subject of its own, as "continue" has not."""
-    tasks: Mapping[str, Task] = {}
+    tasks: Mapping[str, "Task"] = {}
     """What the logs said of recent work, by its item's id, or by its key once it is finished."""
     live_sessions: frozenset[str] = frozenset()
     files_in_play: tuple[str, ...] = ()

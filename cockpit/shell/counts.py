@@ -139,4 +139,4 @@ def count_cue() -> "re.Pattern[str]":
     """What a line of counts must hold, in lower case."""
     roles: tuple[Role, ...] = ("failed", "errors", "problems", "skipped", "passed")
     stems = (stem for role in roles for stem in _STEMS[role])
-    return re.compile("|".join((*stems, "total", "ok", "tests", "[!！] +[-–]")))
+    return lazy_pattern("|".join((*stems, "total", "ok", "tests", "[!！] +[-–]")))

@@ -72,7 +72,7 @@ def unlabelled(text: str) -> str:
 
 @cache
 def line_pattern(source: str) -> "re.Pattern[str]":
-    return re.compile(f"\n(?:{source})", re.MULTILINE)
+    return lazy_pattern(f"\n(?:{source})", re.MULTILINE)
 
 
 def holds(text: str, cues: str) -> bool:

@@ -71,9 +71,12 @@ def rule_versions(root: str, items: Iterable[Item]) -> list[RuleGiven]:
 
 def _blob_id(content: bytes) -> str:
     """As `git hash-object` gives it, which would cost a hook a process."""
-    from hashlib import sha1  # start-up cost
+    try:  # `hashlib` takes 4 ms to load OpenSSL
+        from _sha1 import sha1  # type: ignore[import-not-found]
+    except ImportError:
+        from hashlib import sha1
 
-    return sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
+    return str(sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest())
 
 
 class _State(NamedTuple):

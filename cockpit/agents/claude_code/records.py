@@ -3,12 +3,13 @@
 What a tool defines (its `input` and `toolUseResult`) stays a dictionary.
 """
 
+# A struct copies an empty default for each instance.
+# ruff: noqa: RUF012
+
 from typing import Any
 
-from msgspec import Struct, field
-
 from cockpit.agents.adapter import Json
-from cockpit.agents.structs import Count, decoder_of
+from cockpit.agents.structs import Count, Struct, decoder_of, field
 
 
 class Block(Struct):

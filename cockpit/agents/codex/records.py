@@ -3,11 +3,12 @@
 A field is `Any` where its shape depends on the record's type or on the client's version.
 """
 
+# A struct copies an empty default for each instance.
+# ruff: noqa: RUF012
+
 from typing import Any
 
-from msgspec import Struct, field
-
-from cockpit.agents.structs import Count, decoder_of
+from cockpit.agents.structs import Count, Struct, decoder_of, field
 
 
 class TokenUsage(Struct):

@@ -1,7 +1,6 @@
 """Finds Gemini's logs, which it calls chats. They do not name their working folder."""
 
 import os
-import re
 from collections.abc import MutableMapping
 from typing import Any
 
@@ -12,11 +11,12 @@ from cockpit.agents.fields import mapping, text
 from cockpit.agents.gemini.client import AGENT, gemini_home, is_document
 from cockpit.agents.tail import Tail
 from cockpit.base.clock import epoch
+from cockpit.base.text import lazy_pattern
 
 _SEARCHED_BYTES = 4 * 1024 * 1024
-_PATH = re.compile(r'(?<![\w./<-])(?:/|[A-Za-z]:\\)[^"\n]{1,300}')
-_BREAK = re.compile(r"[/\\ :,')]|$")
-_ESCAPE = re.compile(r"\\(.)")
+_PATH = lazy_pattern(r'(?<![\w./<-])(?:/|[A-Za-z]:\\)[^"\n]{1,300}')
+_BREAK = lazy_pattern(r"[/\\ :,')]|$")
+_ESCAPE = lazy_pattern(r"\\(.)")
 
 
 def _state_folders() -> list[str]:
