@@ -110,3 +110,9 @@ def fitted(content: str, max_bytes: int, encoding: str = "utf-8") -> str:
         return content
     kept = encoded[:max_bytes].decode(encoding, "ignore")
     return (kept.rpartition("\n")[0] or kept) + _CUT
+
+
+def xdg_folder(program: str, variable: str, *default: str) -> str:
+    """`default` is where the variable points when it is unset, from the home folder."""
+    base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
+    return os.path.abspath(os.path.join(base, program))

@@ -49,3 +49,15 @@ class VSCodeHooks:
         verdict = {"hookEventName": "Stop", "decision": "block", "reason": answer.block}
         notice = {"systemMessage": answer.notice} if answer.notice else {}
         return json.dumps({**notice, "hookSpecificOutput": verdict})
+
+
+def local_path(uri: object) -> str:
+    """From a URI, as text or as VS Code's object. Empty if it names no file on this machine."""
+    if type(uri) is str:
+        from urllib.parse import unquote
+
+        path = unquote(text(uri)[7:]) if uri.startswith("file:///") else ""
+    else:
+        parts = mapping(uri)
+        path = text(parts.get("path")) if parts.get("scheme", "file") == "file" else ""
+    return path[1:] if path[2:3] == ":" else path

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict, cast
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.copilot_vscode.chat_file import load_chat
-from cockpit.agents.copilot_vscode.source import local_path
+from cockpit.agents.copilot_vscode.client import local_path
 from cockpit.agents.fields import (
     first_text,
     integer,

@@ -7,6 +7,7 @@ from typing import Any
 
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.conventions import file_object, file_text, names_in
+from cockpit.agents.copilot_vscode.client import local_path
 from cockpit.agents.discovery import Survey, lies_under
 from cockpit.agents.fields import absolute, integer, mapping, mappings, text
 
@@ -97,18 +98,6 @@ def _folders_of(record: Json) -> list[str]:
         return []
     names = (text(one.get("path")) or local_path(one.get("uri")) for one in mappings(listed))
     return [absolute(name, os.path.dirname(path)) for name in names if name]
-
-
-def local_path(uri: object) -> str:
-    """From a URI, as text or as VS Code's object. Empty if it names no file on this machine."""
-    if type(uri) is str:
-        from urllib.parse import unquote
-
-        path = unquote(text(uri)[7:]) if uri.startswith("file:///") else ""
-    else:
-        parts = mapping(uri)
-        path = text(parts.get("path")) if parts.get("scheme", "file") == "file" else ""
-    return path[1:] if path[2:3] == ":" else path
 
 
 def _head(path: str) -> Log | None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
-from cockpit.agents.conventions import names_in
+from cockpit.agents.conventions import names_in, xdg_folder
 from cockpit.agents.fields import absolute, first_text, mapping, mappings, text
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import Event, FileEdited, LimitsReported
@@ -17,15 +17,8 @@ JOURNAL = "-wal"
 
 
 def data_folder() -> str:
-    return _folder("XDG_DATA_HOME", ".local", "share")
-
-
-def config_folder() -> str:
-    return _folder("XDG_CONFIG_HOME", ".config")
-
-
-def cache_folder() -> str:
-    return _folder("XDG_CACHE_HOME", ".cache")
+    """OpenCode follows XDG on every system."""
+    return xdg_folder(AGENT, "XDG_DATA_HOME", ".local", "share")
 
 
 def databases() -> list[str]:
@@ -35,12 +28,6 @@ def databases() -> list[str]:
         return [os.path.join(folder, chosen)]
     ours = (name for name in names_in(folder) if name.startswith(AGENT) and name.endswith(".db"))
     return [os.path.join(folder, name) for name in ours]
-
-
-def _folder(variable: str, *default: str) -> str:
-    """OpenCode follows XDG on every system."""
-    base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
-    return os.path.abspath(os.path.join(base, AGENT))
 
 
 # What OpenCode's database and its plugin calls have in common: prompts and tools' arguments.

@@ -3,10 +3,9 @@
 import os
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.conventions import file_text
+from cockpit.agents.conventions import file_text, xdg_folder
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import integer, mapping, parse_object, text
-from cockpit.agents.opencode.client import cache_folder, config_folder
 from cockpit.base.text import lazy_pattern
 
 Limits = tuple[int | None, int | None]
@@ -31,8 +30,9 @@ def reported_limits(limit: Json, cwd: str) -> Limits:
 def configured_limits(cwd: str, provider: str, model: str, version: int) -> Limits:
     settings, keys = _settings(cwd), (provider, "models", model, "limit")
     found = (_inside(one, table, *keys) for one in settings for table in ("providers", "provider"))
+    catalogue = os.path.join(xdg_folder("opencode", "XDG_CACHE_HOME", ".cache"), "models.json")
     limit = next(filter(None, found), None) or _inside(
-        parse_object(file_text(os.path.join(cache_folder(), "models.json"))) or {}, *keys
+        parse_object(file_text(catalogue)) or {}, *keys
     )
     return _limits(limit, _compaction(settings), version)
 
@@ -69,10 +69,11 @@ def _settings(cwd: str) -> list[Json]:
     """The strongest first."""
     projects = up_to_repo_top(cwd)
     folders = (*(os.path.join(folder, ".opencode") for folder in projects), *projects)
+    own = xdg_folder("opencode", "XDG_CONFIG_HOME", ".config")
     paths = [
         *(os.path.join(folder, name) for folder in folders for name in _NAMES),
         os.environ.get("OPENCODE_CONFIG", ""),
-        *(os.path.join(config_folder(), name) for name in (*_NAMES, "config.json")),
+        *(os.path.join(own, name) for name in (*_NAMES, "config.json")),
     ]
     return [
         parse_object(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", source))) or {}

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from cockpit.agents.copilot_vscode.source import VSCodeSource, local_path
+from cockpit.agents.copilot_vscode.client import local_path
+from cockpit.agents.copilot_vscode.source import VSCodeSource
 from cockpit.agents.registry import hook_dialect
 from cockpit.model import events as model
 from tests.agents.installing import ailments, install
