@@ -90,6 +90,7 @@ class Backfill:
             is_new = saved is not None and logs.modified(session) >= self._since
             follow = is_new or session in self._followed or session in logs.visitors
             self._phases[session] = known.get(session, "followed" if follow else "unread")
+        self._newly_found = len(self._phases.keys() - known.keys())
         for session in known.keys() - self._phases.keys():
             observer.take(index, self._scratch_name(session))
         # The next to be read comes last.
@@ -112,21 +113,29 @@ class Backfill:
         if not self._skip_ahead(branch):
             if not self._seeking:
                 self._follow(listener)
-            # Each step lists every log, so a fixed slice would make a full read quadratic.
-            more = len(self._phases) // _SESSIONS_FOR_A_SLICE if long and self._logs.room > 0 else 0
-            while self._history and (self._logs.room > 0 or more):
-                if self._logs.room <= 0:
-                    more -= 1
-                    self._logs.next_slice()
-                if self._seeking and not self.observer.skipped and self._skip_ahead(branch):
-                    break
-                self._read_history(self._history[-1], branch)
+            self._read_old_sessions(branch, long)
         if self.observer.skipped and self.behind_on_present:
             self._file_turns(self._in_order, False)
             self._in_order.save(self._index, _BEFORE_SKIP)
         else:
             self.observer, self.changed = self._in_order, had_work
         self._save()
+
+    def _read_old_sessions(self, branch: str | None, long: bool) -> None:
+        logs = self._logs
+        # Each step lists every log, so steps of a fixed length would make a full read quadratic.
+        more = len(self._phases) // _SESSIONS_FOR_A_SLICE if long and logs.room > 0 else 0
+        while self._history and (logs.room > 0 or more):
+            if logs.room <= 0:
+                more -= 1
+                logs.next_slice()
+            if self._seeking and not self.observer.skipped and self._skip_ahead(branch):
+                break
+            self._read_history(self._history[-1], branch)
+            if not self._seeking:
+                # Once the present is known, the first screen waits no longer for a longer history.
+                logs.charge_for_finding(self._newly_found)
+                self._newly_found = 0
 
     def _skip_ahead(self, branch: str | None) -> bool:
         """Feeds the logs' ends to the live observer. True the first time: that is shown at once."""

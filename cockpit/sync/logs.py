@@ -177,6 +177,9 @@ class Logs:
         """Even a tiny session takes time to set up, so a slice holds only so many."""
         self.room -= SLICE_BYTES // 128
 
+    def charge_for_finding(self, sessions: int) -> None:
+        self.room -= sessions * SLICE_BYTES // 2048
+
     def rewind(self, session: str) -> None:
         for log in self.by_session[session]:
             self._forget(_name(log))

@@ -176,3 +176,13 @@ def test_a_full_read_takes_longer_steps_among_more_sessions(home, shop, log, mon
     workspace.catch_up()
     assert len(shares) == 2 and not workspace.sync.behind
     assert len({one for task in workspace.sync.tasks.all() for one in task.sessions}) == 9
+
+
+def test_the_first_look_reads_less_of_the_past_the_more_logs_it_had_to_find(home, shop, log):
+    log.bash("pytest -q", FAILING, 1)
+    for number in range(2100):
+        old = ClaudeLog(home, shop.root, start=time.time() - 9000 - number).prompt()
+        os.utime(old.path, (old.now, old.now))
+    workspace = first_look(shop)
+    assert live(workspace, "failure") and workspace.sync.behind
+    assert [task.sessions for task in workspace.sync.tasks.all()] == [(log.session,)]
