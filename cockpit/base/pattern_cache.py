@@ -7,6 +7,7 @@ A Python whose halves have changed gets `re.compile`.
 
 import contextlib
 import marshal
+import os
 import re
 import sys
 import zlib
@@ -23,14 +24,20 @@ _Program = tuple[int, list[int], int, dict[str, int], tuple[str | None, ...]]
 _MOST_BYTES = 4 * 1024 * 1024
 _re: Any = re
 _programs: dict[tuple[str, int], _Program] = {}
+_unread: list[str] = []
+"""The file, until a pattern is first needed. Most hooks need none."""
+_unsaved: set[tuple[str, int]] = set()
 
 
 def compiled(source: str, flags: int) -> "re.Pattern[str]":
     """As `re.compile`. The source may be saved, so it must hold nothing from a user or a log."""
     key = source, int(flags)
+    while _unread:
+        _programs.update(_load(_unread.pop()))
     try:
         if key not in _programs:
             _programs[key] = _program(*key)
+            _unsaved.add(key)
         pattern: re.Pattern[str] = _re._compiler._sre.compile(source, *_programs[key])
     except (AttributeError, TypeError):
         return re.compile(source, flags)
@@ -46,12 +53,14 @@ def _program(source: str, flags: int) -> _Program:
 
 
 @contextlib.contextmanager
-def patterns_kept_in(path: str) -> Iterator[None]:
-    """Takes in what the file holds, and at the end saves any pattern that it lacked."""
-    saved = _load(path)
-    _programs.update(saved)
+def patterns_kept_in(folder: str) -> Iterator[None]:
+    """Takes patterns from a file there, and at the end adds any that had to be compiled."""
+    path = os.path.join(folder, "patterns")
+    _unread[:] = [path]
+    _unsaved.clear()
     yield
-    if _programs.keys() - saved.keys():
+    # The folder is not made here: the repo may not use cockpit, or may just have stopped.
+    if _unsaved and os.path.isdir(folder):
         content = marshal.dumps(_programs)
         with contextlib.suppress(CockpitError):
             write_atomically(path, _checksum(content) + content, durable=False)

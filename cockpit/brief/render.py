@@ -69,6 +69,7 @@ def bullet(item: Item, title: str, details: Iterable[str]) -> str:
     return f"- {box}{SEPARATOR.join((title or 'Untitled', *details))} [{inline(item.id)}]"
 
 
+@lru_cache(maxsize=256)
 def inline(text: str, limit: int | None = None) -> str:
     """Text that stays on its line, and can neither import a file nor hide what follows it."""
     line = one_line(text[: limit * 8] if limit else text, limit)

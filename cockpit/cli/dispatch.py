@@ -1,6 +1,7 @@
 """Finds the command, parses its arguments, and turns errors into one line and an exit status."""
 
 import argparse
+import contextlib
 import gc
 import io
 import os
@@ -59,7 +60,8 @@ def main(arguments: list[str]) -> int:
         if name not in _LONG_LIVED:
             gc.disable()  # collecting takes a fifth of the time with a large store
         options = build_parser(_wanted(name)).parse_args(arguments)
-        status: int | None = options.run(options)
+        with contextlib.ExitStack() as options.until_done:
+            status: int | None = options.run(options)
         sys.stdout.flush()
     except CockpitError as error:
         tell(f"cockpit: {error}")

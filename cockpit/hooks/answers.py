@@ -48,7 +48,7 @@ def answer(agent: str, call: HookCall) -> HookAnswer:
     # A compaction comes in mid-turn as well as between turns.
     if call.moment in _STATES and call.start != "compact":
         hook.note(_STATES[call.moment])
-    with patterns_kept_in(hook.patterns_file):
+    with patterns_kept_in(hook.local):
         given = hook.with_messages(_answer(hook, call))
     if call.moment == "stop":
         hook.note("working" if given.block and not call.sent_back else "finished")
@@ -80,7 +80,7 @@ class _Hook:
         self._folder = call.launched_in or call.cwd
         self._checkout = find_checkout(self._folder)
         self._paths = StorePaths.of(self._checkout)
-        self.patterns_file = self._paths.in_local("patterns")
+        self.local = self._paths.local
         self._activity = Activity(self._paths.for_worktree(ACTIVITY_FILE), call.session)
 
     def note(self, state: str) -> None:

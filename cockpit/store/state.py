@@ -103,10 +103,14 @@ def _as_is(data: Any) -> Any:
 def _decoder(kind: Any) -> _Decoder:
     """What turns parsed JSON into a `kind`. Parts that JSON gives back unchanged are not walked."""
     origin, args = typing.get_origin(kind), typing.get_args(kind)
+    if isinstance(kind, str | typing.ForwardRef):
+        raise NotImplementedError(f"a saved type cannot name {kind} in quotes")
     if origin is None:
         return _class_decoder(kind) if isinstance(kind, type) else _as_is
     if origin is typing.Literal:
         return _as_is
+    if origin is typing.NotRequired or origin is typing.Required:
+        return _decoder(args[0])
     parts = [_decoder(arg) for arg in args if arg not in (..., types.NoneType)]
     if origin is tuple and ... not in args:
         return lambda data: tuple(part(each) for part, each in zip(parts, data, strict=True))
@@ -128,7 +132,8 @@ def _class_decoder(kind: type) -> _Decoder:
         return kind
     if not (typing.is_typeddict(kind) or hasattr(kind, "_fields")):
         return _as_is
-    fields = {name: _decoder(hint) for name, hint in typing.get_type_hints(kind).items()}
+    # `get_type_hints` would take four times as long, and a hook decodes some eighty types.
+    fields = {name: _decoder(hint) for name, hint in kind.__annotations__.items()}
     if issubclass(kind, tuple):
         parts = list(fields.values())
         return lambda data: kind(*[part(each) for part, each in zip(parts, data, strict=False)])

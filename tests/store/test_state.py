@@ -61,3 +61,8 @@ def test_a_cached_value_of_the_wrong_shape_counts_as_damage():
     with pytest.raises(sqlite3.Error) as raised:
         index.get(Key[Cursor]("cursor"))
     assert is_damage(raised.value)
+
+
+def test_a_type_named_in_quotes_is_refused_rather_than_left_undecoded():
+    with pytest.raises(NotImplementedError, match="in quotes"):
+        Key[list["int"]]("later").decode([1])
