@@ -29,7 +29,9 @@ _SETTINGS_ENDINGS = _words(
     "toml ini cfg yml yaml json jsonc xml gradle kts csproj props neon mk sh"
 )
 _SETTINGS_NAMES = _words("makefile gnumakefile justfile rakefile conftest.py noxfile.py")
-_SETTINGS_DOT_FILES = (".eslintrc", ".flake8", ".pylintrc", ".rspec", ".editorconfig", ".mocharc")
+_SETTINGS_DOT_FILES = (
+    ".eslintrc", ".flake8", ".pylintrc", ".rspec", ".editorconfig", ".mocharc", ".coveragerc",
+)  # fmt: skip
 
 
 @lru_cache(maxsize=4096)

@@ -177,6 +177,8 @@ def _task_words(check: Check) -> set[str] | None:
 def _does_the_job(passed: Check, failed: Check) -> bool:
     if passed.language and failed.language and passed.language != failed.language:
         return False
+    if (passed.kind, failed.kind) == ("build", "test") and passed.language == "jvm":
+        return False  # the same task, told to skip its tests
     # A task's kind can differ between runs, when only one shows what the task stands for.
     if failed.runner in passed.includes or (
         passed.runner == failed.runner and failed.runner.startswith(("task:", "script:"))

@@ -34,6 +34,7 @@ _CHANGING_WORDS = (WRITERS - {"sed"}) | names(
 _WRAPPED_STDERR = lazy_pattern(
     r"\n(?:At line:\d.*|\+ .*| +\+ (?:CategoryInfo|FullyQualifiedErrorId) .*)"
 )
+_LOG_VERBS = names("log logs trace")
 _FETCHERS = names("curl wget http xh")
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
@@ -145,6 +146,11 @@ def _end_of(text: str) -> str:
     return text[text.find("\n", max(len(text) - _LAST_CHARACTERS, 0)) :]
 
 
+def _prints_a_log(command: Command) -> bool:
+    """As `zcat` and `glab ci trace` do. The results in it are those of an earlier run."""
+    return command.program.endswith("cat") or not _LOG_VERBS.isdisjoint(command.words[1:3])
+
+
 def _checks_by_output(
     run: ShellRun, paths: LogPaths, stashed: bool
 ) -> tuple[tuple[int, Check], ...]:
@@ -155,7 +161,7 @@ def _checks_by_output(
         everyday = command.program in ORDINARY - INTERPRETERS - SHELLS
         if everyday or is_throw_away(command) or View(run, index).hidden:
             continue
-        if any(replays(run, each) for each in range(index)):
+        if _prints_a_log(command) or any(replays(run, each) for each in range(index)):
             continue
         kind = kind_shown(signs_in(_end_of(text)))
         # A tracker counts issues too. A linter that finds some says where, or fails.

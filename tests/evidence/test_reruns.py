@@ -23,6 +23,8 @@ SWIFT = "App/Cart.swift:12:3: error: 'total' is private\n** BUILD FAILED **"
         ("xcodebuild build", SWIFT, "xcodebuild test", "** TEST SUCCEEDED **", True),
         ("playwright test e/a.spec.ts", "1 failed", "pnpm test e/a.spec.ts", "2 passed", True),
         ("playwright test e/a.spec.ts", "1 failed", "pnpm test e/b.spec.ts", "2 passed", False),
+        ("./gradlew build", "A > b FAILED", "./gradlew build -x test", "BUILD SUCCESSFUL", False),
+        ("mvn verify", "Tests run: 3, Failures: 1", "mvn verify -DskipTests", "", False),
         ("pytest", failed(), "make test:unit", "3 passed in 1s", False),
         (
             "dotnet test | tail",
@@ -84,3 +86,8 @@ def test_a_whole_run_behind_a_pipe_leaves_no_gap(command, output):
 def test_a_claim_is_heard_in_other_languages(words, doubted):
     gaps = Story().fails().say(words).open("gap")
     assert any(gap.key.startswith("claim:") for gap in gaps) == doubted
+
+
+@pytest.mark.parametrize("command", ["zcat ci.log.gz | tail", "glab ci trace 4", "fly logs"])
+def test_printing_an_old_log_is_not_a_run(command):
+    assert Story().run(command, failed()).open("failure") == []

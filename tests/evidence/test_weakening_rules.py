@@ -26,6 +26,7 @@ FILES = {
     "ruby": ("spec/cart_spec.rb", RUBY),
     "toml": ("pyproject.toml", TOML),
     "dart": ("test/cart_test.dart", "test('adds', () {\n  expect(add(), 3);\n});\n"),
+    "coverage": (".coveragerc", "[report]\nfail_under = 90\n"),
     "make": ("Makefile", "test:\n\tpytest -q\n"),
     "ci": (".github/workflows/ci.yml", CI),
     "package": ("package.json", PACKAGE),
@@ -45,6 +46,7 @@ def kinds(file, old, new, **others):
     ("file", "old", "new", "kind"),
     [
         ("py", "def", "@pytest.mark.xfail\ndef", "skipped"),
+        ("coverage", "90", "50", "disabled"),
         ("dart", "});", "}, skip: true);", "skipped"),
         ("py", LINE, "    # " + LINE, "assertion"),
         ("py", LINE, "    assert True", "harmless"),
