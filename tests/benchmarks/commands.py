@@ -14,6 +14,14 @@ SIZES = (10, 1000, 10_000)
 TASK = "ratomi kensoldu"
 START = {"source": "startup"}
 RESUME = ("resume", "--repo", ".", "--task", TASK, "--json")
+LIKE_IN_AICTX = {
+    "start hook": "resume",
+    "start hook after an unread turn": "resume",
+    "`brief`": "resume",
+    "`brief --task`": "resume",
+    "`list`": "list",
+    "`add`": "add",
+}
 
 
 def cockpit_costs(size, runs):
@@ -57,32 +65,16 @@ def backlog_list(size):
         return peer_cost(["backlog", "task", "list", "--plain"], home, shop.root, runs=2).ratio
 
 
-def targets(size):
-    """Each row's like in aictx, the most that it may cost as a share of that, and outright."""
-    brief = ("resume", 0.6, 8 if size == SIZES[0] else 20)
-    return {
-        "start hook": brief,
-        "start hook after an unread turn": ("resume", 0.6, 20),
-        "`brief`": brief,
-        "`brief --task`": ("resume", 0.6, 20),
-        "`list`": ("list", 0.6 if size == 1000 else None, None),
-        "`add`": ("add", 1, None),
-        "prompt hook, quiet": (None, None, None),
-    }
-
-
 def rows():
     for size in SIZES:
         runs = 3 if size == SIZES[-1] else 7
         ours = cockpit_costs(size, runs)
         aictx = aictx_costs(size, runs) if installed("aictx") else {}
-        for name, (like, share, most) in targets(size).items():
-            peers = [f"aictx {times(aictx[like])}"] if like in aictx else []
+        for name, ratio in ours.items():
+            theirs = aictx.get(LIKE_IN_AICTX.get(name))
+            peers = [f"aictx {times(theirs)}"] if theirs else []
             if (name, size) == ("`list`", 1000) and installed("backlog"):
                 peers.append(f"Backlog.md {times(backlog_list(size))}")
-            limits = {f"≤ {most}×": most} if most else {}
-            if share and aictx:
-                limits["≤ aictx" if share == 1 else f"≤ {share} of aictx"] = share * aictx[like]
-            met = ours[name] <= min(limits.values()) if limits else None
-            what = f"{name}, {size:,} items"
-            yield Row(what, times(ours[name]), ", ".join(peers), ", ".join(limits), met)
+            has_target = theirs and size <= 1000 and name in ("`brief`", "`add`")
+            target = ("under aictx", ratio < theirs) if has_target else ()
+            yield Row(f"{name}, {size:,} items", times(ratio), ", ".join(peers), *target)

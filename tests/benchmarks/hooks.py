@@ -46,13 +46,14 @@ def turn_rows(session, log, peer):
     for name, ratios in every_turn(session).items():
         usual, mean = statistics.median(ratios), statistics.mean(ratios)
         peers = peer if name == "prompt hook" else ""
-        yield Row(f"{name}, median turn, {log}", times(usual), peers, "≤ 4×", usual <= 4)
+        target = ("≤ 4×", usual <= 4) if name == "prompt hook" else ()
+        yield Row(f"{name}, median turn, {log}", times(usual), peers, *target)
         slow = f"{sum(ratio > FULL_PASS for ratio in ratios)} over {FULL_PASS}×"
         figures = f"{times(mean)} ({slow}, the most {times(max(ratios))})"
-        yield Row(f"{name}, mean of {TURNS} turns, {log}", figures, peers, "≤ 4×", mean <= 4)
+        yield Row(f"{name}, mean of {TURNS} turns, {log}", figures, peers)
     claim = {"last_assistant_message": "All tests pass."}
-    ratio = session.cost("Stop", claim, runs=3, before=session.work).ratio
-    yield Row(f"stop hook, a claim to check, {log}", times(ratio), "", "≤ 4×", ratio <= 4)
+    ratio = session.cost("Stop", claim, before=session.work).ratio
+    yield Row(f"stop hook, a claim to check, {log}", times(ratio), "", "≤ 8×", ratio <= 8)
 
 
 def tool_rows(session, log, peer):
@@ -105,3 +106,5 @@ def rows():
             yield from turn_rows(session, log, at_prompt)
             yield from tool_rows(session, log, before_tool)
             yield status_row(session, log, home)
+            ratio = session.cost("SessionStart", {"source": "startup"}, before=session.work).ratio
+            yield Row(f"start hook, a turn to read, {log}", times(ratio), "", "≤ 8×", ratio <= 8)

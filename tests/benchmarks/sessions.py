@@ -43,7 +43,8 @@ class Session:
     def status_payload(self):
         context = {"total_input_tokens": self._maker.tokens, "context_window_size": 200_000}
         model = {"id": "claude-sonnet-4-5-20250929", "display_name": "Sonnet 4.5"}
-        return self.payload("Status", context_window=context, model=model)
+        spent = {"total_cost_usd": 1.25}
+        return self.payload("Status", context_window=context, model=model, cost=spent)
 
     def status_line(self):
         settings = json.loads(self.shop.read(".claude/settings.local.json"))
