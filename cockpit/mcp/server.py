@@ -14,6 +14,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cockpit.base.errors import CockpitError, UsageError
@@ -204,9 +205,15 @@ def build_server(folder: str | None) -> Server[Any]:
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            project = folder or await _project(context.session)
+            # A server that is registered for the user, and not for one repo, may start anywhere.
+            project = folder or (_project_around(".") and ".")
+            if not project:
+                roots = await _roots(context.session, call)
+                if isinstance(roots, types.InputRequiredResult):
+                    return roots
+                project = _project_among(roots)
             text = await anyio.to_thread.run_sync(_answer, project, call.name, call.arguments or {})
             refused = False
         except CockpitError as error:
@@ -222,11 +229,9 @@ def build_server(folder: str | None) -> Server[Any]:
     )
 
 
-async def _project(session: ServerSession) -> str:
-    """A server that is registered for the user, and not for one repo, may start anywhere."""
-    if _project_around("."):
-        return "."
-    projects = sorted(set(filter(None, map(_project_around, await _roots(session)))))
+def _project_among(roots: list[types.Root]) -> str:
+    folders = (url2pathname(root.uri.path or "") for root in roots)
+    projects = sorted(set(filter(None, map(_project_around, folders))))
     if len(projects) == 1:
         return projects[0]
     named = f"several: {', '.join(projects)}" if projects else "none"
@@ -246,12 +251,22 @@ def _project_around(folder: str) -> str | None:
     return checkout.root if is_prepared and not is_home else None
 
 
-async def _roots(session: ServerSession) -> list[str]:
+async def _roots(
+    session: ServerSession, call: types.CallToolRequestParams
+) -> list[types.Root] | types.InputRequiredResult:
+    """In the newer protocol a server sends no request: it asks for the call again, with roots."""
     offers = session.client_capabilities
-    if offers and offers.roots is not None and session.can_send_request:
+    if not offers or offers.roots is None:
+        return []
+    if session.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        if call.input_responses is None:
+            return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+        given = call.input_responses.get("roots")
+        return given.roots if isinstance(given, types.ListRootsResult) else []
+    if session.can_send_request:
         with anyio.move_on_after(_SECONDS_FOR_ROOTS), contextlib.suppress(MCPError, ValueError):
             listed = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-            return [url2pathname(root.uri.path or "") for root in listed.roots]
+            return listed.roots
     return []
 
 

@@ -114,9 +114,10 @@ def test_without_the_sdk_it_says_what_to_install(shop, monkeypatch):
     assert done.status == 1 and "session-cockpit[mcp]" in done.err
 
 
+@pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 @pytest.mark.parametrize("repos", [0, 1, 2])
 async def test_started_at_home_it_uses_the_clients_one_repo_or_refuses(
-    shop, home, tmp_path_factory, monkeypatch, repos
+    shop, home, tmp_path_factory, monkeypatch, repos, mode
 ):
     other = tmp_path_factory.mktemp("other")
     (other / ".cockpit").mkdir()
@@ -126,7 +127,7 @@ async def test_started_at_home_it_uses_the_clients_one_repo_or_refuses(
         named = [home, shop.root, other][: repos + 1]
         return types.ListRootsResult(roots=[types.Root(uri=one.as_uri()) for one in named])
 
-    async with Client(build_server(None), list_roots_callback=roots, mode="legacy") as client:
+    async with Client(build_server(None), list_roots_callback=roots, mode=mode) as client:
         result = await client.call_tool("record", {"kind": "decision", "title": "Use cents"})
     assert result.is_error == (repos != 1)
     assert len(run(shop, "list", "--json").json) == (repos == 1)
