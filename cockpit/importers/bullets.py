@@ -73,13 +73,32 @@ _BAN = re.compile(
     r"|anti.?patterns?)(?: \w+)?)\W*"
 )
 _REPORTS = re.compile(
-    r"(?i)(?:added|built|changed|completed|created|finished|fixed|implemented|merged|migrated|moved"
-    r"|refactored|removed|renamed|replaced|rewrote|shipped|updated|upgraded|wrote) \S+ \S"
+    r"(?i)(?:(?:we|i|have|just|already|recently|successfully) )*+"
+    r"(?:added|built|changed|completed|created|finished|fixed|implemented|merged|migrated"
+    r"|moved|refactored|removed|renamed|replaced|rewrote|shipped|updated|upgraded|wrote) \S+ \S"
 )
 _IS_OVER = re.compile(
     r"(?i)(?:[\w`'-]+ ){0,5}?(?:(?:was|were|ha(?:s|ve) been) (?:already |successfully )?"
     r"(?:built|done|added|implemented|completed|finished|fixed|merged|shipped)\b"
     r"|(?:is|are) (?:(?:fully|already) \w+ed|(?:now |all )?(?:complete|done|finished))\b)"
+)
+# A tick anywhere, a status in capitals, or one that punctuation sets apart from the sentence.
+_CALLED_DONE = re.compile(
+    r"[✅✔✓☑]|(?:^|[^\w\s] ?)(?:DONE|COMPLETED?|FIXED|RESOLVED|SHIPPED|MERGED)\b(?![-_])"
+    r"|(?i:(?:[.:(—–→]| -+>?) ?(?:(?:all|already|now) )?"
+    r"(?:done|completed?|finished|fixed|resolved|shipped|merged|implemented)"
+    r"(?:\)|[.!]|$| (?:in|on|by|via) )|\bno longer (?:an issue|a problem|needed))"
+)
+_LEAVES_WORK = re.compile(
+    r"(?i)[☐⬜⏳🔄🚧🔲❌🟡⚠]|n['’]t\b|\b(?:not|but|except|still|yet|only|remain\w*|pending|needs?"
+    r"|missing|next|to.?do|partial\w*|should|must|once|when|until)\b"
+)
+_HEADS_FINISHED = re.compile(
+    r"(?i)(?:[(—–:]| -) ?(?:✅ ?)?(?:(?:all )?(?:done|completed?|finished)|100 ?%)[\W\d]*$"
+)
+_OUTDATED = re.compile(
+    r"(?i)\W*(?:archived?\W*$|(?:archived|previous|old|earlier|original|superseded|obsolete) "
+    r"(?:next|to.?do|tasks|plan|hand.?off))|.*\((?:archived|superseded|obsolete|outdated)\b"
 )
 _CONDITION = re.compile(
     r"(?i)\b(?:once|when|after|until|if|that|whether|ensure|verify|check|confirm|but)\b"
@@ -161,9 +180,32 @@ def reports_work(text: str) -> bool:
 
 
 def says_it_is_over(text: str) -> bool:
-    """`The export was built`, as a remark in a list of what is left."""
+    """`The export was built` or `Added the export`, as a remark in a list of what is left."""
     first = next(iter(sentences(text[:600])), "")
-    return bool(_IS_OVER.match(first)) and not _CONDITION.search(first)
+    is_report = reports_work(text) and not _LEAVES_WORK.search(text[:600])
+    return is_report or (bool(_IS_OVER.match(first)) and not _CONDITION.search(first))
+
+
+def is_called_done(text: str) -> bool:
+    """Whether it was marked as finished after it was written, and names nothing that is left."""
+    said = _unquoted(text)
+    return bool(_CALLED_DONE.search(said)) and not _LEAVES_WORK.search(said)
+
+
+def ends_in_done(node: Node) -> bool:
+    """Whether its last sub-bullet is an outcome, as `Done: merged in abc123` is."""
+    last = node.children[-1].text if node.children else ""
+    return last.lower().startswith("done:") and not any(
+        _LEAVES_WORK.search(child.text) for child in node.children
+    )
+
+
+def heads_finished_work(heading: str) -> bool:
+    return bool(_HEADS_FINISHED.search(heading[-80:]))
+
+
+def is_outdated(heading: str) -> bool:
+    return bool(_OUTDATED.match(heading[:200]))
 
 
 def lists_changes(section: Node) -> bool:
@@ -386,4 +428,6 @@ def row_text(row: Node) -> tuple[str, Status | None]:
             )
         elif re.search(r"[^\W\d]{2}", cell) and not says_nothing(cell):
             texts.append((bool(_SIDE_COLUMN.fullmatch(column)), len(texts), cell))
-    return min(texts)[2] if texts else "", status
+    # A table with no column for it is ticked off in any cell.
+    is_done = row.struck or (status is None and is_called_done(row.text))
+    return min(texts)[2] if texts else "", "closed" if is_done else status

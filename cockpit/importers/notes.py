@@ -149,7 +149,7 @@ class Finder:
 # Past this many in a file, even checkboxes wait to be confirmed: a backlog would fill the brief.
 MOST_OPEN = 10
 _IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end", "rule")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_LOG_ENTRY = re.compile(r"(?i)(\d{4}-\d\d-\d\d)|^\W*(?:session|day|iteration) #?(\d{1,4})\b")
 
 
 def read_notes(source: Source, root: Node) -> Iterator[ImportEntry]:
@@ -175,14 +175,23 @@ def _is_checklist(node: Node) -> bool:
     return is_list and any(map(_is_boxed, node.children))
 
 
+def _says_what_is_next(node: Node) -> bool:
+    if node.type == "heading":
+        # An empty box would have been ticked since.
+        is_plain = not (_LOG_ENTRY.search(node.text) or any(map(_is_boxed, node.walk())))
+        return is_plain and topic_of(node.text) == "todo" and "next" in node.text.lower()
+    found = bullets.declaration(node.text)
+    return found is not None and topic_of(found[0]) in (None, "todo")
+
+
 def _overtaken(root: Node) -> set[int]:
-    """In a dated log, the lines that say what is next, except in the latest such entry."""
+    """In a log, the lines and sections that say what is next, except in the latest such entry."""
     steps = [
-        (day[0], section.line, node.line)
+        (when[1] or when[2].zfill(4), section.line, node.line)
         for section in root.walk()
-        if section.type == "heading" and (day := _DAY.search(section.text))
+        if section.type == "heading" and (when := _LOG_ENTRY.search(section.text))
         for node in section.children
-        if (found := bullets.declaration(node.text)) and topic_of(found[0]) in (None, "todo")
+        if _says_what_is_next(node)
     ]
     if not steps:
         return set()
@@ -255,6 +264,11 @@ class _Notes(Finder):
     def _section(self, node: Node, above: _Position, overcome: bool) -> Iterator[ImportEntry]:
         status = marks_of(node.text).status or section_status(node)
         is_title = node.level == 1 and any(child.type == "heading" for child in node.children)
+        if node.line in self._overtaken or bullets.is_outdated(node.text):
+            return
+        # A sign that opens a heading may be an ornament. A status after its words is none.
+        is_closed = node.struck or bullets.heads_finished_work(node.text)
+        status = "closed" if is_closed else status
         if is_title and topic_of(node.text) != "todo":
             yield from self.contents(node.children, above)
         elif is_failed_run(node):
@@ -269,7 +283,7 @@ class _Notes(Finder):
             is_unknown = position.topic is None and topic_of(node.text) is None
             if is_unknown and not status and bullets.lists_changes(node):
                 position = position._replace(topic="todo")
-            is_over = status == "closed" and topic_of(node.text) in (None, "plan")
+            is_over = is_closed or (status == "closed" and topic_of(node.text) in (None, "plan"))
             if status and (
                 position.topic in (None, "plan") or (is_over and position.topic == "todo")
             ):
@@ -285,6 +299,9 @@ class _Notes(Finder):
             and not marked.status
             and bullets.reports_work(marked.text)
         ):
+            marked = marked._replace(status="closed")
+        may_be_open = position.topic in ("todo", "plan", "bug") and not marked.status
+        if may_be_open and (bullets.is_called_done(marked.text) or bullets.ends_in_done(node)):
             marked = marked._replace(status="closed")
         is_left = position.topic == "todo" and not marked.status
         if is_left and not node.children and bullets.says_it_is_over(marked.text):

@@ -126,6 +126,7 @@ def _rows(tokens: Iterator[Token]) -> Iterator[Node]:
                 line,
                 " ".join(cell.text for cell in cells).strip(),
                 redact("; ".join(f"{name}: {cell.linked}" for name, cell in pairs if cell.linked)),
+                struck=any(cell.struck for cell in cells[:2]),
                 links=tuple(link for cell in cells for link in cell.links),
                 cells=tuple((name, cell.text) for name, cell in pairs),
             )
@@ -273,7 +274,8 @@ def _closing_status(text: str) -> Status | None:
 
 
 def _whole_status(text: str) -> Status | None:
-    word = _WORD.fullmatch(text.replace("_", " ").replace("-", " ").strip())
+    """A date may follow the word."""
+    word = _WORD.fullmatch(text.replace("_", " ").replace("-", " ").strip("0123456789/ "))
     return status_in(text) if word else None
 
 

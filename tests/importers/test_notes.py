@@ -236,3 +236,47 @@ def test_other_peoples_notes_come_in_with_the_right_kind_and_status():
 )
 def test_wording_tells_what_is_left_from_what_is_over(text, expected):
     assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Next steps\n- Ship the export — done in #12, see the notes",
+        "## Next steps\n- Ship the export ✅ (2026-01-03)",
+        "## Next steps\n- The export: DONE. It took two hours.",
+        "## Next steps\n- Ship the export → done",
+        "## Next steps\n- The export (already implemented)",
+        "## Next steps\n- Ship the export\n  - Done: merged in abc123",
+        "## Current focus\n- Just finished the export page",
+        "## Known issues\n- [RESOLVED 2026-01-02] The export hangs",
+        "## Known issues\n- The export hangs. Fixed in 1.2.",
+        "## Next steps (completed)\n- Ship the export",
+        "## ~~Remaining work~~\n- Ship the export",
+        "## Previous next steps\n- Ship the export",
+        "## Archive\n### To do\n- Ship the export",
+        "## Roadmap\n### Phase 2 (100%)\n- Ship the export",
+        "## Remaining\n| Task | Notes |\n|-|-|\n| Ship the export | ✅ Friday |",
+        "## Remaining\n| Task | Notes |\n|-|-|\n| ~~Ship the export~~ | |",
+        "## 2026-01-01\n### Next\n- Ship the export\n## 2026-01-05\n### Next\n- Add paging",
+        "## Session 10\n### Next\n- Add paging\n## Session 9\n### Next\n- Ship the export",
+    ],
+)
+def test_work_that_was_finished_where_it_stands_is_not_open(text):
+    assert [item.title for item in items(text) if item.live and "export" in item.title] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Next steps\n- Ship the export once the index is done",
+        "## Next steps\n- Mark each export as DONE",
+        "## Next steps\n- Finish the export (50% done)",
+        "## Next steps\n- Ship the export ✅ backend, ❌ frontend",
+        "## Next steps\n- Completed orders need an export",
+        "## ✅ Next steps\n- Ship the export",
+        "## Known issues\n- The export hangs. Fixed in 1.2, but it is back.",
+        "## Session 10\n### Next\n- Ship the export\n## Session 9\n### Next\n- Add paging",
+    ],
+)
+def test_work_that_only_mentions_being_done_stays_open(text):
+    assert [item.live for item in items(text) if "export" in item.title] == [True]
