@@ -229,7 +229,7 @@ def apply_edits(
         edit._replace(**without_secrets(actor, {name: getattr(edit, name) for name in _TYPED}))
         for edit in edits_between(base["text"], edited)
     ]
-    editor = Editor(store, checkout, actor, lambda: None)
+    editor = Editor(store, checkout, actor, lambda _: None)
     with editor.together("edit HANDOFF.md"):
         _Applier(store, editor, base, edits).run()
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.base.clock import age, day_and_time
 from cockpit.base.text import one_line, plural, thousands
-from cockpit.checkpoints.prompts import remedy
 from cockpit.cli.command import Subcommand, kind_named, open_workspace, show, show_json, tell
 from cockpit.model.briefs import Brief, Ruling
 from cockpit.model.items import CLAIMED_NEXT, KINDS, QUIET, Item
@@ -101,6 +100,8 @@ def _usage(session: Session) -> Iterator[str]:
 
 
 def prompt_rows(prompts: Sequence[Prompt]) -> Iterator[str]:
+    from cockpit.checkpoints.prompts import remedy  # slow to import, and only `status` needs it
+
     yield f"\nAlerts ({len(prompts)})"
     for prompt in prompts:
         yield f"  {'!' if prompt.urgent else '·'} {prompt.message}"

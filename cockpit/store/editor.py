@@ -80,10 +80,13 @@ _CONTENT_FIELDS = frozenset(("title", "body", "next", "check", "files", "workaro
 
 
 class Editor:
-    """Ids may be any unique prefix. Fields are named as in `Item`."""
+    """Ids may be any unique prefix. Fields are named as in `Item`.
+
+    `after` follows each action, and is told whether that could bear on any finding.
+    """
 
     def __init__(
-        self, store: Store, checkout: Checkout, actor: Author, after: Callable[[], None]
+        self, store: Store, checkout: Checkout, actor: Author, after: Callable[[bool], None]
     ) -> None:
         self._store = store
         self._checkout = checkout
@@ -105,7 +108,9 @@ class Editor:
         )
         if kind == "rule" and self._actor == "agent":
             item = item._replace(status="proposed")
-        with self._action("add", author) as writer:
+        # Evidence can settle a new failure, gap or note at once. It says nothing yet of the rest.
+        bears = kind not in ("work", "rule", "decision") or bool(item.supersedes)
+        with self._action("add", author, bears_on_findings=bears) as writer:
             item = item._replace(supersedes=_full_ids(writer, item.supersedes), local=item.private)
             if self._displaces_persons(writer, item):
                 item = item._replace(status="proposed")
@@ -257,7 +262,7 @@ class Editor:
     def reverse(self, how: str) -> JournalEntry:
         """`how` is one of `store.undo`'s UNDO, REDO and SKIP. Returns the action concerned."""
         entry = reverse_last(self._store, self._actor, how, self._checkout.author())
-        self._after()
+        self._after(True)
         return entry
 
     def _each(
@@ -328,7 +333,9 @@ class Editor:
                 writer.update(old, {"status": "superseded"})
 
     @contextlib.contextmanager
-    def _action(self, name: str, author: str | None = None) -> Iterator[Writer]:
+    def _action(
+        self, name: str, author: str | None = None, *, bears_on_findings: bool = True
+    ) -> Iterator[Writer]:
         if self._writer:
             yield self._writer
             return
@@ -341,7 +348,7 @@ class Editor:
                 self._writer = None
             if writer.wrote:
                 self._store.paths.prepare_shared()
-        self._after()
+        self._after(bears_on_findings)
 
     def _now(self, *, precise: bool = False) -> str:
         return iso(self._store.clock(), precise=precise)

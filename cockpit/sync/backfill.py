@@ -16,7 +16,6 @@ from typing import Literal, NamedTuple
 
 from cockpit.agents.adapter import Log
 from cockpit.base.clock import MINUTE, iso
-from cockpit.evidence.tracker import is_adopted
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
@@ -282,6 +281,8 @@ def withdraw_provisional(
     provisional = index.get(_PROVISIONAL)
     if provisional is None:
         return []
+    from cockpit.evidence.tracker import is_adopted  # not needed at start-up
+
     index.drop(_PROVISIONAL)
     unfounded = provisional - {finding.key for finding in findings}
     return [

@@ -256,8 +256,8 @@ class Workspace:
 
         return [(one, remedy(one).command) for one in self.attention.prompts()]
 
-    def _after_edit(self) -> None:
-        if self.store.can_write_local:
+    def _after_edit(self, bears_on_findings: bool) -> None:
+        if bears_on_findings and self.store.can_write_local:
             self.sync.write_findings()
         self.publish()
 
