@@ -1,4 +1,4 @@
-"""Writes the reference pages from the code. Run `python -m docs.generate` after changing it."""
+"""Writes the reference page from the code. Run `python -m docs.generate` after changing it."""
 
 import argparse
 import ast
@@ -11,12 +11,12 @@ from cockpit.base import settings
 from cockpit.cli.dispatch import build_parser
 from cockpit.tui.keys import KEYS, Keymap
 
-DOCS = Path(__file__).parent
+PAGE = Path(__file__).with_name("reference.md")
 NOTICE = "<!-- Written by `python -m docs.generate`. Change the code, not this page. -->"
 EVERYWHERE = {"help", "folder", "yes", "json"}
 
 COMMANDS_OPENING = """\
-# Commands
+## Commands
 
 With no command, `cockpit` opens [the panes](panes.md), or prints `status` if there is no terminal.
 
@@ -28,7 +28,7 @@ With no command, `cockpit` opens [the panes](panes.md), or prints `status` if th
 """
 
 SETTINGS_OPENING = """\
-# Settings
+## Settings
 
 Cockpit works with none. The team's are in `.cockpit/config.toml`. Your own are in `config.toml` in
 your config folder, which `cockpit doctor` names. Where both give a value, the team's wins. A
@@ -47,13 +47,13 @@ warn_at = 50
 
 | variable | does |
 |---|---|
-| `COCKPIT_HOME` | moves your config folder, the list of repos in use, and the state kept for folders that are not repos |
+| `COCKPIT_HOME` | moves your config folder, the list of repos, and the state of non-repo folders |
 | `COCKPIT_ACTOR` | `person` or `agent`, where the guess from the shell's variables is wrong |
 | `COCKPIT_DEBUG` | makes a hook show its errors |
 """
 
 KEYS_OPENING = """\
-# Keys
+## Keys
 
 `1` to `5` focus a pane. With the mouse, click a row or a key in the footer, double-click for the
 detail, and right-click for every command. `y` needs a terminal that accepts OSC 52.
@@ -74,21 +74,18 @@ def table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
-def commands_page() -> str:
+def commands_section() -> str:
     actions = build_parser()._actions
     (commands,) = (one for one in actions if isinstance(one, argparse._SubParsersAction))
-    return "\n".join([COMMANDS_OPENING, *itertools.starmap(_command, commands.choices.items())])
-
-
-def _command(name: str, parser: argparse.ArgumentParser) -> str:
-    parts = [f"## {name}\n", f"{(parser.description or '').strip()}\n"]
-    own = [action for action in parser._actions if action.dest not in EVERYWHERE]
-    if own:
-        rows = [(f"`{_spelling(action)}`", action.help or "") for action in own]
-        parts.append(table(("argument", "meaning"), rows))
-    if parser.epilog:
-        parts.append(f"```sh\n{parser.epilog.removeprefix('example: ')}\n```\n")
-    return "\n".join(parts)
+    rows: list[tuple[str, str, str]] = []
+    for name, parser in commands.choices.items():
+        about = (parser.description or "").strip()
+        if parser.epilog:
+            about += f" Example: `{parser.epilog.removeprefix('example: ')}`"
+        rows.append((f"**`{name}`**", "", about))
+        own = [action for action in parser._actions if action.dest not in EVERYWHERE]
+        rows += [("", f"`{_spelling(action)}`", action.help or "") for action in own]
+    return "\n".join([COMMANDS_OPENING, table(("command", "argument", "meaning"), rows)])
 
 
 def _spelling(action: argparse.Action) -> str:
@@ -98,24 +95,25 @@ def _spelling(action: argparse.Action) -> str:
     return f"{', '.join(action.option_strings)} {value}".strip()
 
 
-def settings_page() -> str:
-    parts, meanings = [SETTINGS_OPENING], _meanings(settings.Settings)
+def settings_section() -> str:
+    meanings = _meanings(settings.Settings)
+    thresholds = ", ".join(f"`{field}`" for field in settings.Thresholds._fields)
+    rows: list[tuple[str, ...]] = []
     for name, default in settings.Settings._field_defaults.items():
         if hasattr(default, "_fields"):
-            parts += [f"## `[{name}]`\n", _settings_table(type(default))]
+            rows += _setting_rows(name, type(default))
         elif isinstance(default, dict):
-            names = ", ".join(f"`{field}`" for field in settings.Thresholds._fields)
-            parts += [f"## `[{name}.NAME]`\n", f"{meanings[name]}\n\nAny of {names}.\n"]
-    return "\n".join(parts)
+            rows.append((f"`[{name}.NAME]`", thresholds, "none", "", meanings[name]))
+    heads = ("table", "setting", "default", "allowed", "meaning")
+    return "\n".join([SETTINGS_OPENING, table(heads, rows)])
 
 
-def _settings_table(shape: type) -> str:
+def _setting_rows(group: str, shape: type) -> list[tuple[str, ...]]:
     meanings = _meanings(shape)
-    rows = [
-        (f"`{name}`", _default(default), _allowed(shape, name), meanings[name])
+    return [
+        (f"`[{group}]`", f"`{name}`", _default(default), _allowed(shape, name), meanings[name])
         for name, default in shape._field_defaults.items()
     ]
-    return table(("setting", "default", "allowed", "meaning"), rows)
 
 
 def _default(value: object) -> str:
@@ -139,7 +137,7 @@ def _meanings(shape: type) -> dict[str, str]:
     }
 
 
-def keys_page() -> str:
+def keys_section() -> str:
     keymap = Keymap({})
     rows = [
         (" ".join(f"`{name}`" for name in keymap.keys(action)), key.help, f"`{action}`")
@@ -148,11 +146,10 @@ def keys_page() -> str:
     return "\n".join([KEYS_OPENING, table(("key", "does", "action"), rows)])
 
 
-def pages() -> dict[Path, str]:
-    made = {"commands.md": commands_page(), "keys.md": keys_page(), "settings.md": settings_page()}
-    return {DOCS / name: f"{NOTICE}\n\n{text}" for name, text in made.items()}
+def reference() -> str:
+    sections = [commands_section(), settings_section(), keys_section()]
+    return "\n".join([f"{NOTICE}\n", "# Reference\n", *sections])
 
 
 if __name__ == "__main__":
-    for path, text in pages().items():
-        path.write_text(text, encoding="utf-8", newline="\n")
+    PAGE.write_text(reference(), encoding="utf-8", newline="\n")

@@ -13,7 +13,7 @@ from tests.support.outputs import FAILING
 from tests.support.repos import Sandbox
 from tests.support.setting_up import init, run, tree
 
-GUIDE = Path(__file__).parents[2] / "docs/adding-an-agent.md"
+GUIDE = Path(__file__).parents[2] / "docs/code-map.md"
 FAILS_TO = {
     "import": "raise SystemExit('no luck')",
     "name its parts": "PARTS = {'source': 'Missing', 'setup': 'missing.Setup'}",

@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from pathlib import Path
@@ -6,7 +7,8 @@ import pytest
 
 from cockpit.base.config import read_config
 from cockpit.cli.dispatch import build_parser
-from docs.generate import pages
+from cockpit.demo.script import STEPS, open_demo
+from docs.generate import PAGE, reference
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
@@ -27,9 +29,8 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_generated_references_are_current():
-    stale = [path.name for path, text in pages().items() if text_of(path) != text]
-    assert stale == [], "Run `python -m docs.generate`."
+def test_the_generated_reference_is_current():
+    assert text_of(PAGE) == reference(), "Run `python -m docs.generate`."
 
 
 @each_page
@@ -48,6 +49,9 @@ def test_the_source_files_that_it_names_exist(page):
 
 def test_every_example_command_parses():
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+    examples = re.findall(r"Example: `(.*)` \|", text_of(PAGE))
+    assert examples
+    lines += [example.replace("\\|", "|") for example in examples]
     commands = [re.split(r" [|>] ", line)[0] for line in lines if line.startswith("cockpit ")]
     parser = build_parser()
     assert commands
@@ -55,7 +59,7 @@ def test_every_example_command_parses():
 
 
 def test_the_example_settings_are_valid(tmp_path):
-    for name in ("settings.md", "guards.md", "checks.md"):
+    for name in ("reference.md", "findings.md"):
         (tmp_path / "config.toml").write_text(blocks(ROOT / "docs" / name, "toml")[0])
         values, complaints = read_config(str(tmp_path / "config.toml"))
         assert values and complaints == []
@@ -69,3 +73,17 @@ def test_ci_runs_the_readmes_test_command():
     (command,) = (block for block in blocks(README, "sh") if "pytest" in block)
     steps = text_of(ROOT / ".ci/run").splitlines()
     assert [step for step in command.strip().split(" && ") if step not in steps] == []
+
+
+def test_the_readmes_brief_is_the_one_that_the_demo_sends():
+    with open_demo() as demo:
+        demo.play_to(len(STEPS))
+        log = text_of(Path(demo.workspace.checkout.root, "../next-session.jsonl"))
+    (record,) = (line for line in log.splitlines() if "hook_additional_context" in line)
+    (sent,) = json.loads(record)["attachment"]["content"]
+
+    def comparable(brief):
+        """Ids are random, and the demo runs whichever Python runs it."""
+        return re.sub(r"\b[wfg]-\w{6}\b|python[\d.]*", "", brief).strip()
+
+    assert comparable(blocks(README, "markdown")[0]) == comparable(sent)

@@ -58,6 +58,6 @@ def test_a_hook_payload_past_the_limit_gets_silence(shop, cli):
 
 
 def test_the_docs_state_each_size_limit():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/files.md").read_text("utf-8")
     for limit in (*(file[1] for file in FILES), MAX_IMPORT_BYTES, MAX_LINE, MAX_PAYLOAD_BYTES):
         assert (f"| {limit >> 20} MiB" if limit >> 20 else f"| {limit >> 10} KiB") in page
