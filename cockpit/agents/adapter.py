@@ -123,6 +123,8 @@ class HookCall(NamedTuple):
     """Where the client compacts, if that follows from `window`."""
     cleared: bool = False
     """Whether the session ends because the user cleared it."""
+    may_be_subagent: bool = False
+    """Whether `session` could be a subagent's own id, for all that the payload says."""
 
 
 class HookAnswer(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cockpit.agents.adapter import Log
+from cockpit.agents.adapter import Log, LogSource
 from cockpit.agents.discovery import undecided
 from cockpit.agents.tail import OPENING, parse_line
 from cockpit.base.text import lazy_pattern
@@ -48,19 +48,29 @@ def unopened(
                 yield Problem(path, f"{cause} {_REMEDY}")
 
 
-def without_events(log: Log, silent: int, *, ever_heard: bool) -> Problem | None:
-    """`silent` is how many lines at the log's end gave no event."""
+def without_events(source: LogSource, log: Log, silent: int, *, ever_heard: bool) -> Problem | None:
+    """`silent` is how many lines, or rows of a database, gave no event at the log's end."""
+    if ever_heard and silent <= _MOST_BROKEN:
+        return None
+    from cockpit.agents.jsonl import JsonlReader  # most logs end above
+
+    if isinstance(source.reader(log, None), JsonlReader):
+        unit, is_work = "lines", _ends_in_work(log, silent, ever_heard)
+    else:
+        unit, is_work = "records", silent > (_MOST_SILENT if ever_heard else _MOST_BROKEN)
+    cause = f"{log.agent} has written {silent:,} {unit} from which cockpit can read no event."
+    return Problem(log.path, f"{cause} {_REMEDY}") if is_work else None
+
+
+def _ends_in_work(log: Log, silent: int, ever_heard: bool) -> bool:
     try:
         with open(log.path, "rb") as file:
             start = file.seek(max(0, log.size - _WINDOW))
             lines = file.read(_WINDOW).splitlines()[bool(start) :][-silent:]
     except OSError:
-        return None
+        return False
     replied = not ever_heard and sum(bool(_REPLY.search(_opening(line))) for line in lines) > 1
-    if not (replied or _is_more_than_bookkeeping(lines)):
-        return None
-    cause = f"{log.agent} has written {silent:,} lines from which cockpit can read no event."
-    return Problem(log.path, f"{cause} {_REMEDY}")
+    return replied or _is_more_than_bookkeeping(lines)
 
 
 def _is_more_than_bookkeeping(lines: list[bytes]) -> bool:

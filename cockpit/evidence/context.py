@@ -13,7 +13,7 @@ from cockpit.model.events import (
     LimitsReported,
     ToolAnswered,
 )
-from cockpit.model.sessions import Context, Reason, Signal
+from cockpit.model.sessions import CompactionPoint, CompactionPoints, Context, Reason, Signal
 
 CHARACTERS_PER_TOKEN = 4
 TOOL_OUTPUT, FILES, CONVERSATION, THE_REST = "tool output", "files", "conversation", "the rest"
@@ -103,29 +103,33 @@ def new_gauge() -> Gauge:
     )  # fmt: skip
 
 
-def learn_compaction(gauge: Gauge, seen: Observation, points: dict[str, int]) -> Observation:
+def learn_compaction(gauge: Gauge, seen: Observation, points: CompactionPoints) -> Observation:
     """Notes in `points` where a model was compacted, and gives its next session that point.
 
     A point holds only for the assumption that it corrected, so a change of settings drops it.
+    Logs are read in any order and more than once, so nothing older than a point uses or changes it.
     """
     what, agent = seen.event.what, seen.event.agent
     if isinstance(what, Compacted) and gauge["assumed"] and (expected := gauge["expected"]):
         before = what.tokens_before or 0
-        if what.automatic and before >= _LOWEST_CREDIBLE_POINT:
-            points[digest(agent, *expected)] = min(before, gauge["compacts_at"] or before)
+        name = digest(agent, *expected)
+        is_news = name not in points or points[name].time < seen.time
+        if what.automatic and before >= _LOWEST_CREDIBLE_POINT and is_news:
+            points[name] = CompactionPoint(seen.time, min(before, gauge["compacts_at"] or before))
     if not (isinstance(what, ContextMeasured) and what.assumed and what.model and what.compacts_at):
         return seen
     model = digest(what.model)
     if not gauge["expected"] or gauge["expected"][0] != model:
         gauge["expected"] = model, what.compacts_at
     name = digest(agent, model, what.compacts_at)
-    if name not in points:
+    point = points.get(name)
+    if not (point and point.tokens and point.time < seen.time):
         return seen
     survived = (gauge["history"][-1] or 0) if gauge["history"] else 0
-    if max(survived, what.tokens / _OVERSHOOT) > points[name]:
-        del points[name]
+    if max(survived, what.tokens / _OVERSHOOT) > point.tokens:
+        points[name] = CompactionPoint(seen.time, None)
         return seen
-    corrected = what._replace(compacts_at=min(points[name], what.window or points[name]))
+    corrected = what._replace(compacts_at=min(point.tokens, what.window or point.tokens))
     return seen._replace(event=seen.event._replace(what=corrected))
 
 

@@ -23,7 +23,7 @@ from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings,
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
 from cockpit.model.items import Item
-from cockpit.model.sessions import Session, Signal
+from cockpit.model.sessions import CompactionPoints, Session, Signal
 from cockpit.model.tree import TreeState
 from cockpit.store.state import Key, encode
 
@@ -35,7 +35,6 @@ class LedgerState(TypedDict):
     runs: RunsState
     changes: ChangesState
     sessions: dict[str, SessionRecord]
-    compaction_points: dict[str, int]
     turns: dict[str, SessionTurns]
     failures: dict[str, Failure]
     loops: LoopsState
@@ -56,7 +55,6 @@ def _empty() -> LedgerState:
         runs=RunsState(began=None, checks=[], commands={}, background={}),
         changes=ChangesState(files={}, citations={}, branch=None, look=None, covered={}),
         sessions={},
-        compaction_points={},
         turns={},
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
@@ -72,14 +70,21 @@ def _empty() -> LedgerState:
 class Ledger:
     """Runs the trackers. Feed it each event once, in the order of time."""
 
-    def __init__(self, root: str, settings: Settings, saved: LedgerState | None = None) -> None:
+    def __init__(
+        self,
+        root: str,
+        settings: Settings,
+        saved: LedgerState | None = None,
+        points: CompactionPoints | None = None,
+    ) -> None:
+        """It reads and updates `points`, which outlive it."""
         self._root = root
         self._settings = settings
         self._state = state = saved or _empty()
         self._runs = runs = Runs(state["runs"])
         self.changes = changes = Changes(state["changes"], runs)
         self._failures = Failures(state["failures"], runs, changes)
-        self._sessions = Sessions(state["sessions"], state["compaction_points"], settings)
+        self._sessions = Sessions(state["sessions"], {} if points is None else points, settings)
         self.turns = Turns(state["turns"])
         self.work = Work(self.turns, changes)
         self.weakenings = Weakenings(state["weakening"], changes)

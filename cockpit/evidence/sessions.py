@@ -19,7 +19,7 @@ from cockpit.evidence.tracker import (
 )
 from cockpit.model import events
 from cockpit.model.events import CommandRan
-from cockpit.model.sessions import Session, Signal
+from cockpit.model.sessions import CompactionPoints, Session, Signal
 
 _SESSIONS = 8
 _IN_FULL = 3
@@ -47,7 +47,7 @@ class Sessions(Tracker):
     event_types = (object,)
 
     def __init__(
-        self, records: dict[str, SessionRecord], points: dict[str, int], settings: Settings
+        self, records: dict[str, SessionRecord], points: CompactionPoints, settings: Settings
     ) -> None:
         self._records = records
         self._points = points

@@ -22,7 +22,7 @@ from cockpit.hooks.skip_cache import (
 )
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
-from cockpit.sync.hook_notes import write_note
+from cockpit.sync.hook_notes import read_note, session_at_work, write_note
 from cockpit.sync.ui_lock import panes_are_open
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ _FROM_THE_USER = "The user sends you this through cockpit. Deal with it, then ca
 
 
 def answer(agent: str, call: HookCall) -> HookAnswer:
+    if call.may_be_subagent:
+        call = _with_parent(agent, call)
     hook = _Hook(agent, call)
     # A compaction comes in mid-turn as well as between turns.
     if call.moment in _STATES and call.start != "compact":
@@ -53,6 +55,16 @@ def answer(agent: str, call: HookCall) -> HookAnswer:
     if call.moment == "stop":
         hook.note("working" if given.block and not call.sent_back else "finished")
     return given
+
+
+def _with_parent(agent: str, call: HookCall) -> HookCall:
+    """A conversation that never started nor had a prompt works for one that is in mid-turn."""
+    local = StorePaths.of(find_checkout(call.launched_in or call.cwd)).local
+    parent = None if read_note(local, agent, call.session) else session_at_work(local, agent)
+    if parent is None:
+        return call
+    events = tuple(one._replace(session=parent, subagent=call.session) for one in call.events)
+    return call._replace(session=parent, subagent=call.session, events=events)
 
 
 def _answer(hook: "_Hook", call: HookCall) -> HookAnswer:

@@ -149,3 +149,15 @@ class Prompt(NamedTuple):
     urgent: bool = False
     session: str | None = None
     time: float | None = None
+
+
+class CompactionPoint(NamedTuple):
+    """Where a model was really compacted."""
+
+    time: float
+    tokens: int | None
+    """None once a session has gone past it."""
+
+
+CompactionPoints = dict[str, CompactionPoint]
+"""By a digest of the agent, the model and the point that was assumed."""

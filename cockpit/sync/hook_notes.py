@@ -12,21 +12,39 @@ from cockpit.base import system
 
 FOLDER = "states"
 _KEPT_SECONDS = 14 * 24 * 3600
+_LONGEST_CALL = 3600
 
 
 class Note:
     """Its fields are text, as in the file. One that is empty is unknown."""
 
     def __init__(self, content: str) -> None:
-        self.state, moment, self.subagent, self.process, self.socket, self.pane = content.split(
-            "\0"
-        )
+        self.agent, self.session, self.state, moment, *rest = content.split("\0")
+        self.subagent, self.process, self.socket, self.pane = rest
         self.time = float(moment)
 
 
 def read_note(local: str, agent: str, session: str) -> Note | None:
+    return _read(_path(local, agent, session))
+
+
+def session_at_work(local: str, agent: str) -> str | None:
+    """The agent's session that was last seen in the middle of a turn."""
+    folder = os.path.join(local, FOLDER)
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    working = [
+        (note.time, note.session)
+        for name in names
+        if (note := _read(os.path.join(folder, name)))
+        and (note.agent, note.state) == (agent, "working")
+        and note.time > time.time() - _LONGEST_CALL
+    ]
+    return max(working)[1] if working else None
+
+
+def _read(path: str) -> Note | None:
     try:
-        with open(_path(local, agent, session), "rb") as file:
+        with open(path, "rb") as file:
             return Note(os.fsdecode(file.read(8192)))
     except (OSError, ValueError):
         return None
@@ -40,7 +58,8 @@ def write_note(
     known = earlier.process if earlier and system.is_running(earlier.process) else ""
     # TMUX holds the socket, the server's process and the session's number.
     socket, pane = os.environ.get("TMUX", "").rsplit(",", 2)[0], os.environ.get("TMUX_PANE", "")
-    fields = (state, repr(time.time()), "yes" * subagent, known or system.caller(), socket, pane)
+    process = known or system.caller()
+    fields = (agent, session, state, repr(time.time()), "yes" * subagent, process, socket, pane)
     draft = f"{path}.{os.getpid()}"
     try:
         if earlier is None:
@@ -50,7 +69,7 @@ def write_note(
         with open(draft, "wb") as file:
             file.write(os.fsencode("\0".join(fields)))
         os.replace(draft, path)
-    except OSError:  # as in a sandbox: the log alone will tell
+    except (OSError, UnicodeError):  # as in a sandbox: the log alone will tell
         return
 
 

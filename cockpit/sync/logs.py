@@ -149,7 +149,7 @@ class Logs:
             if newest and (at := self._position(newest)).lines > at.heard:
                 silent, heard = at.lines - at.heard, bool(at.heard)
                 if (heard or not newest.parent) and (
-                    problem := without_events(newest, silent, ever_heard=heard)
+                    problem := without_events(source, newest, silent, ever_heard=heard)
                 ):
                     yield problem
 
@@ -270,7 +270,9 @@ class Logs:
             read_to = time if name in self._positions else 0.0
             given = list(until_gone(reader.read(piece)))
             new = [event for event in given if event.time >= read_to]
-            spoken = (one.line or 0 for one in given if not isinstance(one.what, SessionStarted))
+            spoken = (
+                one.line or 0 for one in given if not isinstance(one.what, SessionStarted | Titled)
+            )
             heard = max(spoken, default=self._position(log).heard)
             lines = getattr(reader, "lines_read", 0)
             events += self._belonging_here(log, new)

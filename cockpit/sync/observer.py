@@ -8,7 +8,7 @@ from cockpit.base.settings import Settings
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import Item
-from cockpit.model.sessions import Signal
+from cockpit.model.sessions import CompactionPoints, Signal
 from cockpit.model.tree import TreeState
 from cockpit.store.index import Index
 from cockpit.store.state import Key, T
@@ -44,8 +44,14 @@ class Observer:
     """
 
     def __init__(
-        self, root: str, settings: Settings, index: Index | None = None, name: str = "live"
+        self,
+        root: str,
+        settings: Settings,
+        index: Index | None = None,
+        name: str = "live",
+        points: CompactionPoints | None = None,
     ) -> None:
+        self._points = points
         self._root = root
         self._settings = settings
         self._index = index
@@ -61,7 +67,7 @@ class Observer:
     def ledger(self) -> "Ledger":
         from cockpit.evidence.ledger import LEDGER, Ledger
 
-        return Ledger(self._root, self._settings, self._get(LEDGER))
+        return Ledger(self._root, self._settings, self._get(LEDGER), self._points)
 
     @cached_property
     def corrections(self) -> "Corrections":
@@ -157,7 +163,7 @@ class Observer:
         from cockpit.evidence.session_notes import NOTES
         from cockpit.evidence.turning_points import TURNING_POINTS
 
-        other = Observer(self._root, self._settings, index, name)
+        other = Observer(self._root, self._settings, index, name, self._points)
         for part in _PARTS:
             getattr(other, part)
         index.drop(_SUMMARY.of(name))

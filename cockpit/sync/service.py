@@ -36,6 +36,7 @@ from cockpit.sync.backfill import (
     note_provisional,
     withdraw_provisional,
 )
+from cockpit.sync.compaction_points import SharedPoints
 from cockpit.sync.deliveries import DELIVERIES, Deliveries
 from cockpit.sync.logs import RECENT, Logs
 from cockpit.sync.observer import Observer
@@ -100,13 +101,16 @@ class Sync:
         self._last_logs: Logs | None = None
         self._expected: dict[str, _Expected] = {}
         self._version: int | None = None
+        self._points = SharedPoints()
         self._load()
 
     def _load(self) -> None:
         index = self._store.index
         version = index.version()
         if version != self._version:
-            self.observer = Observer(self._checkout.root, self.settings, index)
+            self.observer = Observer(
+                self._checkout.root, self.settings, index, points=self._points.known
+            )
             self.deliveries = Deliveries(self._checkout.root, index.get(DELIVERIES))
             self._version = version
 
@@ -117,8 +121,12 @@ class Sync:
         try:
             with self._store.lock, index.transaction():
                 self._load()
+                if self.reads_logs:
+                    self._points.load()
                 yield
                 if self.observer.loaded:
+                    if self.reads_logs:
+                        self._points.save()
                     if not self.observer.skipped:
                         self._file_turns(self.observer, False)
                     self.observer.save(index)

@@ -83,7 +83,19 @@ def test_its_installed_hook_briefs_and_guards(shop):
     assert "r-3rv8gq" in hook_reply(shop, "PreToolUse", tool_name="Edit", tool_input=edit)
 
 
-def test_uninit_takes_out_what_it_installed(shop, cli):
+def test_doctor_asks_for_init_which_adds_each_new_hook_once(shop, cli):
+    assert "`init` would add 3 hooks" in cli("doctor").stdout
+    cli("init", "--yes")
+    hooks = json.loads(shop.read(".claude/settings.local.json"))["hooks"]
+    assert {"SessionStart", "PermissionRequest", "StopFailure"} <= hooks.keys()
+    assert {sum(len(group["hooks"]) for group in groups) for groups in hooks.values()} == {1}
+    assert "`init` would" not in cli("doctor").stdout
+
+
+@pytest.mark.parametrize("connected_again", [False, True])
+def test_uninit_takes_out_what_it_installed(shop, cli, connected_again):
+    if connected_again:
+        assert cli("init", "--yes").returncode == 0
     assert cli("uninit", "--yes").returncode == 0
     left = [path for path in (shop.root / ".claude").rglob("*") if path.is_file()]
     assert [path.name for path in left] == ["settings.json"]

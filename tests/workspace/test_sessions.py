@@ -241,6 +241,32 @@ def test_the_next_session_with_a_model_knows_where_it_was_compacted(shop, home, 
     assert point("d", 200, 150_000)[1] == point("e", 100)[1] == 167_000
 
 
+def test_a_compaction_point_serves_another_repo(shop, home, cli, tmp_path):
+    ClaudeLog(home, shop.root, "a", start=time.time() - 500).prompt().reply(
+        tokens=120_000
+    ).compact()
+    cli.json("status")
+    other = Sandbox(tmp_path / "other")
+    other.root.mkdir()
+    other.git("init", "-qb", "main")
+    # A longer session from before the compaction does not undo it.
+    ClaudeLog(home, other.root, "b", start=time.time() - 900).prompt().reply(tokens=150_000)
+    ClaudeLog(home, other.root, "c", start=time.time() - 100).prompt().reply(tokens=30_000)
+    assert other.json("status")["sessions"][0]["context"]["compacts_at"] == 120_000
+
+
+def test_the_end_hook_ends_the_session_and_saves_a_checkpoint_until_it_is_resumed(shop, log, cli):
+    log.edit("shop/cart.py").reply("Half done.")
+    assert hook_reply(shop, "SessionEnd", log.session, reason="prompt_input_exit") == ""
+    assert [session(cli)[name] for name in ("ended", "working", "needs")] == [True, False, None]
+    [saved] = (shop.root / ".git/cockpit/checkpoints").rglob("*.md")
+    assert "the session ended" in saved.read_text()
+    hook_reply(shop, "SessionStart", log.session, source="resume")
+    log.now = time.time()
+    log.prompt("Go on.")
+    assert not session(cli)["ended"]
+
+
 def test_doctor_asks_for_init_where_the_listening_hooks_are_missing(shop, log, cli):
     settings = json.loads(shop.read(".claude/settings.local.json"))
     for event in ("PermissionRequest", "Notification", "StopFailure"):

@@ -247,7 +247,8 @@ def _with_parent(call: HookCall, payload: Json, root: str) -> HookCall:
         parent = os.path.basename(os.path.dirname(folder))
     parent = parent or parent_of(call.session, root)
     if not parent or parent == call.session:
-        return call
+        in_turn = call.moment in ("before-tool", "after-tool", "before-compact")
+        return call._replace(may_be_subagent=in_turn and not (parent or call.log_path))
     return call._replace(session=parent, subagent=call.session, log_path=None)
 
 

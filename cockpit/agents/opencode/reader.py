@@ -304,6 +304,11 @@ class OpenCodeReader:
         return dict(self._state)
 
     @property
+    def lines_read(self) -> int:
+        """Messages stand for lines."""
+        return self._state["count"]
+
+    @property
     def skipped_lines(self) -> int:
         return self._state["skipped"]
 

@@ -99,3 +99,13 @@ def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ra
     events = [read.event for read in logs.read(logs.by_session["cart"], 0)]
     workspace.close()
     assert bool(only(CommandRan, events)) != hook_ran
+
+
+@pytest.mark.parametrize(("prompted", "sessions"), [("a", ["a"]), ("ab", ["b"]), ("", ["b"])])
+def test_a_conversation_with_no_prompt_or_transcript_works_for_the_one_in_mid_turn(
+    shop, prompted, sessions
+):
+    for name in prompted:
+        reply(shop, "beforeSubmitPrompt", conversation_id=name, transcript_path=None)
+    reply(shop, "postToolUseFailure", conversation_id="b", transcript_path=None)
+    assert [one["id"] for one in shop.json("status")["sessions"]] == sessions

@@ -1,13 +1,17 @@
 """OpenCode 2's tables, alone and beside version 1's."""
 
+import contextlib
 import json
+import time
 
 import pytest
 
 from cockpit.agents.opencode.limits import reported_limits
 from cockpit.agents.opencode.source import OpenCodeSource
 from cockpit.model import events as model
+from tests.agents.opencode.databases import Database
 from tests.agents.reading import only, read_on
+from tests.support.setting_up import run
 
 
 class Session:
@@ -118,3 +122,19 @@ def test_a_session_that_version_2_took_over_goes_on_where_it_was(database, sessi
 def test_it_compacts_where_its_buffer_begins(shop, buffer, limit):
     shop.write("opencode.json", json.dumps({"compaction": {"buffer": buffer}}))
     assert reported_limits({"context": 200_000, "version": 2}, str(shop.root)) == (200_000, limit)
+
+
+def test_rows_that_give_no_event_are_reported_until_one_does(home, shop):
+    def problems():
+        return [one["message"] for one in run(shop, "status", "--json").json["problems"]]
+
+    session = Session(Database(home, shop.root))
+    with contextlib.closing(session.database.db):
+        session.database.now = int(time.time() * 1000)
+        session.add("model-switched")
+        assert problems() == []
+        for _ in range(5):
+            session.add("turn.v9", text="Hello")
+        assert "6 records from which cockpit can read no event" in problems()[0]
+        session.add("user", text="Fix the cart")
+        assert problems() == []
