@@ -13,7 +13,7 @@ from docs.generate import PAGE, reference
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda p: p.name)
 
 
 def text_of(page):
@@ -67,6 +67,12 @@ def test_the_example_settings_are_valid(tmp_path):
 
 def test_the_readme_leads_to_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in text_of(README)] == []
+
+
+def test_the_readmes_figures_are_those_of_the_benchmarks():
+    figures = re.findall(r"\d+ of \d+|[\d.]+×", text_of(README))
+    assert figures
+    assert [one for one in figures if one not in text_of(ROOT / "docs/benchmarks.md")] == []
 
 
 def test_ci_runs_the_readmes_test_command():
