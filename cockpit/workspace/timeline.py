@@ -192,7 +192,7 @@ class LogTimeline:
         if isinstance(what, events.CommandRan):
             verdict = judge(what, event.cwd, self._root, self._settings.checks, self._stashed)
             self._stashed = leaves_stash(what, self._stashed)
-        seen = observe(event, self._root, verdict, dict)
+        seen = observe(event, self._root, verdict, lambda _: {})
         self._stashed &= not (seen.edits or isinstance(what, events.UserSaid))
         place = (("subagent", event.subagent or ""), ("log line", str(event.line or "")))
         for moment in self._moments_in(seen):
