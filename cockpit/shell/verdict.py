@@ -221,7 +221,7 @@ def _by_what_it_ran(run: CheckRun) -> CheckResult:
             check = check._replace(includes=tuple(sorted(passed.union(check.includes))))
     if check.kind == "test" and is_umbrella(check) and result.ran is None:
         signs = run.share.signs
-        tested = any(sign.about == "tests" for sign in signs) or _TEST_TALK.search(text)
+        tested = any(sign.about == "tests" for sign in signs) or bool(_TEST_TALK.search(text))
         tested = tested or any(map(_runs_tests, check.includes))
         whole = not run.command.filters and any(sign.about == "code" for sign in signs)
         if not tested and (check.includes or whole or _LINTER_TALK.search(text)):
