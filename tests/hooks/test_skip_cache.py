@@ -23,12 +23,14 @@ def log(home, shop):
     return log.prompt().reply()
 
 
+def imported(done):
+    return {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+
+
 def is_full_pass(shop, log, event, **fields):
     command = f"{sys.executable} -X importtime -m cockpit hook claude-code"
     done = run_hook(shop, payload(shop, event, log.session, **fields), command)
-    return Workspace.__module__ in {
-        row.rpartition("|")[2].strip() for row in done.stderr.splitlines()
-    }
+    return Workspace.__module__ in imported(done)
 
 
 def test_an_ordinary_turn_needs_no_full_pass(shop, log):
@@ -116,3 +118,19 @@ def test_a_damaged_skip_cache_is_replaced(shop, log):
         call["tool_input"]["command"] += " a"
         assert not is_full_pass(shop, log, "PreToolUse", **call)
         call["tool_input"]["command"] += " b"
+
+
+def test_a_full_pass_loads_no_library_that_it_can_do_without(shop, log):
+    command = f"{sys.executable} -X importtime -m cockpit hook claude-code"
+    claim = payload(shop, "Stop", log.session, last_assistant_message="All tests pass.")
+    loaded = imported(run_hook(shop, claim, command))
+    assert {"msgspec", "cockpit.evidence.ledger"} <= loaded
+    assert not {"inspect", "hashlib", "pydantic", "yaml"} & loaded
+
+
+def test_new_work_reaches_the_handoff_file_without_the_trackers(shop, log):
+    shop.cockpit("status")
+    command = f"{sys.executable} -X importtime -m cockpit add"
+    assert "cockpit.evidence.ledger" in imported(run_hook(shop, "", f"{command} gap Untested"))
+    assert "cockpit.evidence.ledger" not in imported(run_hook(shop, "", f"{command} work Refunds"))
+    assert "Refunds" in shop.read(".cockpit/HANDOFF.md")
