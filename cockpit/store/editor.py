@@ -82,7 +82,7 @@ _CONTENT_FIELDS = frozenset(("title", "body", "next", "check", "files", "workaro
 class Editor:
     """Ids may be any unique prefix. Fields are named as in `Item`.
 
-    `after` follows each action, and is told whether that could bear on any finding.
+    `after` follows each action, and is told whether that could bear on a finding or an alert.
     """
 
     def __init__(
@@ -108,8 +108,8 @@ class Editor:
         )
         if kind == "rule" and self._actor == "agent":
             item = item._replace(status="proposed")
-        # Evidence can settle a new failure, gap or note at once. It says nothing yet of the rest.
-        bears = kind not in ("work", "rule", "decision") or bool(item.supersedes)
+        # Evidence can settle a new failure, gap or note at once, and alerts use rules and criteria.
+        bears = kind not in ("work", "decision") or bool(item.supersedes or item.done_when)
         with self._action("add", author, bears_on_findings=bears) as writer:
             item = item._replace(supersedes=_full_ids(writer, item.supersedes), local=item.private)
             if self._displaces_persons(writer, item):

@@ -46,11 +46,10 @@ def read_summary(paths: StorePaths) -> Summary | None:
 
 
 def update_summary(store: "Store", sync: "Sync") -> None:
-    """Loads no item unless they, the findings, the dismissals or the checkpoints have changed."""
+    """Loads no item unless the findings, the dismissed prompts or the checkpoints have changed."""
     paths = store.paths
     inputs = [
         sync.findings_stamp,
-        store.generation,
         stamp(paths.for_worktree("dismissed.json")),
         stamp(paths.in_local("usage.json")),
         stamp(os.path.join(paths.shared, "checkpoints")),
