@@ -1,19 +1,23 @@
 """A `Prompt` is an alert on the screen: their words, their remedies, and which of them stand."""
 
+import os
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, HOUR, MINUTE, day_and_time, epoch
+from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.brief.select import task_in_hand
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
 from cockpit.model.sessions import NEAR_LIMIT, Prompt, Reason, Signal
-from cockpit.repo.git import run_git
-from cockpit.store.proposals import Proposal, is_persons
+from cockpit.repo.checkout import Checkout
+from cockpit.repo.git import git_text, run_git
+from cockpit.store.paths import SHARED_FOLDER
+from cockpit.store.proposals import Proposal, is_persons, same
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.undo import lost_items
@@ -43,6 +47,8 @@ def remedy(prompt: Prompt) -> Remedy:
     if prompt.reason == "proposal":
         item_id = item_of(prompt)
         return Remedy("decide", f"cockpit confirm {item_id}, or cockpit decline {item_id}")
+    if prompt.key.startswith("stashed:"):
+        return Remedy("rules", "git stash list")
     if prompt.reason == "rule-lost":
         return Remedy("restore", f"cockpit restore {item_of(prompt)}")
     return _REMEDIES.get(prompt.reason, _CHECKPOINT)
@@ -177,21 +183,51 @@ def _shown(value: object) -> str:
 
 class _LostPrompts(NamedTuple):
     shared_generation: int
-    proposals_stamp: str
+    stamps: str
     prompts: list[Prompt]
 
 
+_RECENT_STASHES = 5
 _LOST = Key[_LostPrompts]("lost rules")
 
 
-def lost_prompts(store: Store) -> list[Prompt]:
-    """For uncommitted rules and decisions whose files are gone. Each key is `lost:ID`."""
-    inputs = store.shared_generation(), store.proposals.stamp
+def lost_prompts(checkout: Checkout, store: Store) -> list[Prompt]:
+    """For uncommitted rules and decisions whose files are gone (`lost:ID`), and for edits to
+    committed ones that a stash holds (`stashed:ID:…`)."""
+    common = checkout.common_folder
+    names = ("logs/refs/stash", "reftable") if common else ()
+    stashes = "".join(stamp(os.path.join(common or "", name)) for name in names)
+    inputs = store.shared_generation(), f"{store.proposals.stamp} {stashes}"
     cached = store.index.get(_LOST)
-    if not cached or (cached.shared_generation, cached.proposals_stamp) != inputs:
-        cached = _LostPrompts(*inputs, list(_lost(store)))
+    if not cached or (cached.shared_generation, cached.stamps) != inputs:
+        cached = _LostPrompts(*inputs, [*_lost(store), *(_stashed(store) if stashes else ())])
         store.index.put(_LOST, cached)
     return cached.prompts
+
+
+def _stashed(store: Store) -> Iterator[Prompt]:
+    """Only while the file is as the stash left it."""
+    root, view = store.paths.root, store.view
+    items = {one.path: one for one in view.items.values() if one.id not in view.proposals}
+    stashes = git_text(root, "stash", "list", f"-{_RECENT_STASHES}", "--format=%H %gd") or ""
+    for commit, name in map(str.split, stashes.splitlines()):
+        paths = git_text(
+            root, "diff", "--name-only", "-z", f"{commit}^", commit, "--", SHARED_FOLDER
+        )
+        for path in (paths or "").split("\0"):
+            if not ((item := items.get(path)) and is_persons(item)):
+                continue
+            key = view.files[item.id][0]
+            texts = (git_text(root, "show", f"{one}:{path}") for one in (f"{commit}^", commit))
+            before, after = (store.item_in(key, text) if text else None for text in texts)
+            if after and same(before, store.files[key].item) and not same(before, after):
+                del items[path]
+                yield Prompt(
+                    f"stashed:{item.id}:{commit[:8]}",
+                    "rule-lost",
+                    f'A stash took an edit to the {item.kind} "{one_line(item.title, 160)}"',
+                    f"The earlier version is in force. `git stash pop {name}` brings it back.",
+                )
 
 
 def _lost(store: Store) -> Iterator[Prompt]:

@@ -1,10 +1,6 @@
 """Advice from the rules' files alone, for when the store's lock or the index is not to be had."""
 
-import contextlib
-import os
-import sqlite3
 import time
-from collections.abc import Container
 
 from cockpit.base.errors import BusyError
 from cockpit.base.files import Lock
@@ -14,7 +10,6 @@ from cockpit.guards.memory import GuardMemory, listener_of
 from cockpit.guards.service import give
 from cockpit.model.guards import Answer, Hold, ToolCall
 from cockpit.repo.git import run_git
-from cockpit.store.index import Index
 from cockpit.store.paths import StorePaths
 from cockpit.store.settings import load_settings
 from cockpit.store.store import Store
@@ -45,7 +40,7 @@ def guard_from_files(
         paths.root,
         [item for item in items if item.id not in retired],
         session,
-        delivered=() if subagent else _delivered(paths, session),
+        delivered=() if subagent else items_in_context(paths, session),
         given=memories.of(listener_of(session, subagent)).get("given", ()),
         ignores=lambda path: run_git(paths.root, "check-ignore", "--", path) is not None,
         unapproved=unapproved_files(store),
@@ -54,14 +49,3 @@ def guard_from_files(
     if tool_call.files and holds.applies(settings) and (why := memories.of(session).get("held")):
         advice.append(holds.advice(Hold(session, why)))
     return give(store, settings.mode, advice, session, subagent, tool_call)
-
-
-def _delivered(paths: StorePaths, session: str) -> Container[str]:
-    """The items that the session has been told, if the index can be read at once."""
-    path = paths.in_local("index.db")
-    with contextlib.suppress(sqlite3.Error, OSError):
-        if os.path.getsize(path):
-            index = Index(path, paths.worktree or "", 0)
-            with contextlib.closing(index.db):
-                return items_in_context(index, session)
-    return ()

@@ -1,5 +1,6 @@
 """The item files on disk: listing them, and parsing only those that have changed."""
 
+import contextlib
 import json
 import os
 import sqlite3
@@ -8,15 +9,18 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from cockpit.base.encoding import SavedText, decode
+from cockpit.base.encoding import SavedText, decode, unix_lines
 from cockpit.base.files import UnreadableError, read_bytes, stamp, stamp_of
 from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Item, Kind, Problem, item_from, item_record
+from cockpit.repo.git import git_text, run_git
 from cockpit.store.index import Index
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
+from cockpit.store.state import StateFile
 
 MAX_ITEM_BYTES = 1024 * 1024
 LOCAL = "local"
+_VERSIONS_TRIED = 5
 
 FileKey = tuple[str, str]
 """A place (the local folder, or one checkout's `.cockpit/`) and a path within it."""
@@ -104,7 +108,10 @@ class Difference(NamedTuple):
 
 
 class ItemFiles:
-    def __init__(self, paths: StorePaths, index: Index) -> None:
+    def __init__(self, paths: StorePaths, index: Index, *, writable: bool) -> None:
+        self._last_readable = StateFile[dict[str, str]](
+            paths.in_local("unreadable-rules.json"), dict, writable=writable
+        )
         self._paths = paths
         self._index = index
         self._folders = _folders_by_place(paths)
@@ -155,13 +162,35 @@ class ItemFiles:
             saved = self.load(key)
             found = saved and self.parse(key, saved.text)
         except UnreadableError as error:
-            saved, found = None, ItemFile("", None, (str(error),), True)
+            text = self._last_readable_rule(key, row and row[2]) if kind_of(key) == "rule" else None
+            rule = self.parse(key, text).item if text else None
+            cause = str(error) + " Its last readable version stays in force." * bool(rule)
+            saved, found = None, ItemFile("", rule, (cause,), True)
         if found:
             self.remember(key, found._replace(stamp=current), saved and saved.text)
         else:
             self.forget(key)
         before, after = known and known.item, self.files[key].item if found else None
         return Difference(key, before, after, row and row[2]) if before != after else None
+
+    def _last_readable_rule(self, key: FileKey, cached: str | None) -> str | None:
+        """From the cache, from the copy that outlives it, or from the file's last commits."""
+        kept, name = self._last_readable, " ".join(key)
+        if cached and kept.load().get(name) != cached:
+            kept.value[name] = cached
+            kept.save()
+        if text := kept.load().get(name):
+            return text
+        root, path = self._paths.root, self.shown_path(key)
+        commits = git_text(root, "log", f"-{_VERSIONS_TRIED}", "--format=%H", "--", path) or ""
+        for commit in commits.split():
+            if not (git_text(root, "ls-tree", commit, "--", path) or "").startswith("100"):
+                continue  # a link, or deleted
+            with contextlib.suppress(UnreadableError):
+                content = run_git(root, "show", f"{commit}:{path}") or b""
+                if len(content) <= MAX_ITEM_BYTES:
+                    return unix_lines(decode(content).text)
+        return None
 
     def load(self, key: FileKey) -> SavedText | None:
         content = read_bytes(self.path(key), MAX_ITEM_BYTES)

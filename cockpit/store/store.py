@@ -42,7 +42,7 @@ class Store:
         self._overrides = LocalOverrides(paths.for_worktree("marks.json"), writable=writable)
         self.proposals = Proposals(paths.in_local("proposals.json"), writable=writable)
         self.proposals.file.reload()
-        self._item_files = ItemFiles(paths, self.index)
+        self._item_files = ItemFiles(paths, self.index, writable=writable)
         self._view: View | None = None
         self._items: tuple[View, tuple[Item, ...]] | None = None
         self._listed: int | None = None

@@ -15,8 +15,9 @@ from cockpit.model.checkpoints import RuleGiven
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.views import Delivery
-from cockpit.store.index import Index
-from cockpit.store.state import Key
+from cockpit.store.paths import StorePaths
+from cockpit.store.state import Key, StateFile, encode
+from cockpit.store.store import Store
 from cockpit.sync.agent_writes import WriteSpan, write_span
 
 _SESSIONS = 12
@@ -79,22 +80,43 @@ def _blob_id(content: bytes) -> str:
     return str(sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest())
 
 
-class _State(NamedTuple):
+class _Kept(NamedTuple):
     sessions: dict[str, Sent]
     use: dict[str, Use]
-    spans: list[WriteSpan]
 
 
-DELIVERIES = Key[_State]("deliveries")
+_WRITE_SPANS = Key[list[WriteSpan]]("write spans")
+
+
+def _kept_file(paths: StorePaths, *, writable: bool) -> StateFile[_Kept]:
+    """Outside the cache, since no log says what a hook sent."""
+    path = paths.for_worktree("deliveries.json")
+    return StateFile[_Kept](path, lambda: _Kept({}, {}), writable=writable)
 
 
 class Deliveries:
-    def __init__(self, root: str, saved: _State | None) -> None:
-        self._root = root
-        self.state = saved or _State({}, {}, [])
-        self.sessions, self._use, self._spans = self.state
+    def __init__(self, store: Store) -> None:
+        self._root, self._index = store.paths.root, store.index
+        self._file = _kept_file(store.paths, writable=store.can_write_local)
+        self.sessions, self._use = self._file.value
+        self._saved = encode(self._file.value)
+        self.reload()
+        self._spans = store.index.get(_WRITE_SPANS) or []
         self.fresh_writes: list[WriteSpan] = []
         """The calls that may have written an item's file, until they are dealt with."""
+
+    def reload(self) -> None:
+        """Takes in what another process has saved."""
+        if self._file.reload():
+            self.sessions, self._use = self._file.value
+            self._saved = encode(self._file.value)
+
+    def save(self) -> None:
+        """Call it holding the store's lock."""
+        self._index.put(_WRITE_SPANS, self._spans)
+        if (text := encode(self._file.value)) != self._saved:
+            self._file.save(durable=False)
+            self._saved = text
 
     def agent_wrote(self, path: str, saved: float) -> bool:
         """Whether the logs show an agent writing that file at about that time."""
@@ -194,7 +216,7 @@ class Deliveries:
                 self._use[item_id] = use._replace(passed=use.passed + 1)
 
 
-def items_in_context(index: Index, session: str) -> set[str]:
+def items_in_context(paths: StorePaths, session: str) -> set[str]:
     """The ids of the items that a session still has, for a caller with no `Sync`."""
-    sent = Deliveries("", index.get(DELIVERIES)).sessions.get(session)
+    sent = _kept_file(paths, writable=False).load().sessions.get(session)
     return set(sent["items"]) if sent and not sent["lost"] else set()

@@ -37,7 +37,7 @@ from cockpit.sync.backfill import (
     withdraw_provisional,
 )
 from cockpit.sync.compaction_points import SharedPoints
-from cockpit.sync.deliveries import DELIVERIES, Deliveries
+from cockpit.sync.deliveries import Deliveries
 from cockpit.sync.logs import RECENT, Logs
 from cockpit.sync.observer import Observer
 
@@ -111,8 +111,9 @@ class Sync:
             self.observer = Observer(
                 self._checkout.root, self.settings, index, points=self._points.known
             )
-            self.deliveries = Deliveries(self._checkout.root, index.get(DELIVERIES))
+            self.deliveries = Deliveries(self._store)
             self._version = version
+        self.deliveries.reload()
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -130,7 +131,7 @@ class Sync:
                     if not self.observer.skipped:
                         self._file_turns(self.observer, False)
                     self.observer.save(index)
-                index.put(DELIVERIES, self.deliveries.state)
+                self.deliveries.save()
         except BaseException:
             self._version = None
             raise

@@ -69,7 +69,7 @@ def overview(
         *workspace.checkpoints.waiting(),
         *_collisions(sessions, now),
         *_orphan_prompts(workspace),
-        *lost_prompts(workspace.store),
+        *lost_prompts(workspace.checkout, workspace.store),
     ]
     root, brief = workspace.checkout.root, workspace.briefs.current(workspace.subfolder).brief
     work = [item for item in workspace.items if item.kind == "work" and item.key]

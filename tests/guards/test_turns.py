@@ -176,3 +176,18 @@ def test_no_checkpoint_is_forced_in_advise(agent, configure):
     configure("advise", "checkpoint_after_compactions = 1")
     work_past(agent, "compactions")
     assert agent.edit("shop/cart.py") == {}
+
+
+def test_guard_final_reads_a_backlog_of_logs_before_it_judges(agent, cockpit):
+    agent.log.prompt()
+    for number in range(150):
+        agent.log.bash(f"cat notes-{number}", "a line of notes\n" * 2000)
+    agent.log.edit("shop/cart.py").bash("pytest -q", FAILED, 1)
+    assert "the run failed" in cockpit("guard", "--final", CLAIM)["message"]
+
+
+def test_a_final_answer_is_not_judged_by_logs_that_are_half_read(failing, workspace):
+    failing.log.reply(CLAIM)
+    workspace.sync.behind = True
+    assert workspace.guards.at_final_answer(CLAIM, failing.session).advice == ()
+    assert "the run failed" in workspace.guards.late_doubt(failing.session, 0.0).message

@@ -1,10 +1,11 @@
 import json
+import os
 from itertools import product
 
 import pytest
 
 from cockpit.agents import registry
-from cockpit.hooks.payloads import parse_object, value_at
+from cockpit.hooks.payloads import parse_object, read_payload, value_at
 from cockpit.hooks.skip_cache import tool_call_in
 
 
@@ -57,3 +58,13 @@ def test_a_payload_is_one_whole_object():
     assert parse_object(b'\xef\xbb\xbf {"a": [1.5, "\\u00e9\xff"]}\n') == {"a": [1.5, "é\ufffd"]}
     for broken in (b"", b"[1]", b'{"a": {}', b"{} {}", b'{"a":' * 9999 + b"}"):
         assert parse_object(broken) is None
+
+
+@pytest.mark.parametrize(("sent", "read"), [(b'{"a": 1}', {"a": 1}), (b'{"a": ', None)])
+def test_a_hook_held_up_past_its_deadline_takes_what_is_waiting(monkeypatch, sent, read):
+    monkeypatch.setattr("cockpit.hooks.payloads._SECONDS_FOR_PAYLOAD", -1)
+    reading, writing = os.pipe()
+    with open(reading) as stdin, open(writing, "wb", buffering=0) as client:
+        client.write(sent)
+        monkeypatch.setattr("sys.stdin", stdin)
+        assert read_payload() == read

@@ -1,5 +1,6 @@
 """An agent's change to a person's rule or decision waits for a person."""
 
+import contextlib
 import subprocess
 import time
 
@@ -7,6 +8,7 @@ import pytest
 
 from cockpit.base.errors import CockpitError
 from cockpit.model.guards import ToolCall
+from cockpit.store.index import discard_index
 from cockpit.store.undo import UNDO
 from cockpit.workspace.overview import overview
 from cockpit.workspace.workspace import Workspace
@@ -80,7 +82,7 @@ def test_the_persons_rule_holds_and_declining_puts_its_file_back(
         workspace.guards.before_tool(ToolCall(str(shop.root), "git push --force")).advice[0].item
         == "r-push"
     )
-    assert tell_at_prompt(workspace, "other", "go on") == ""
+    assert "force-push" not in tell_at_prompt(workspace, "other", "go on")
     assert ["Never force-push" in one.message for one in waiting(workspace)] == [True]
     workspace.editor.decline("r-push")
     workspace.catch_up()
@@ -219,3 +221,44 @@ def test_an_agents_script_that_rewords_a_rule_in_the_handoff_file_only_proposes(
     agent(REWORD.replace(RULE, ".cockpit/HAND*"))
     assert in_force(workspace) == ["Never force-push"]
     assert workspace.editor.accept("r-push").title == "Do force-push"
+
+
+def test_a_stashed_edit_to_a_committed_rule_is_named_until_it_is_back(shop, workspace):
+    shop.write(RULE, TEXT.replace("force-push", "force-push or rebase main"))
+    workspace.catch_up()
+    shop.git("stash")
+    workspace.catch_up()
+    (prompt,) = waiting(workspace, "rule-lost")
+    assert "Never force-push" in prompt.message and "git stash pop stash@{0}" in prompt.advice
+    shop.git("stash", "apply")
+    workspace.catch_up()
+    assert waiting(workspace, "rule-lost") == []
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_rule_that_becomes_unreadable_stays_in_force(shop, cli, committed):
+    def advice():
+        return cli.json("guard", "--command", "git push --force")["message"]
+
+    if not committed:
+        shop.write(RULE, TEXT.replace("Never", "Do not ever"))
+        assert "Do not ever" in advice()
+    (shop.root / RULE).write_bytes(f"{TEXT}\n強制プッシュは禁止です。\n".encode("shift_jis"))
+    if committed:
+        shop.commit()
+    for _ in ("as first seen", "with the cache rebuilt"):
+        assert ("Never force-push" if committed else "Do not ever force-push") in advice()
+        assert "stays in force" in str(cli.json("status")["problems"])
+        discard_index(str(shop.root / ".git/cockpit/index.db"))
+
+
+def test_what_a_session_was_sent_outlives_the_cache(shop):
+    with contextlib.closing(Workspace(str(shop.root))) as first:
+        first.catch_up()
+        tell_at_start(first, "s1", "startup")
+        sent = first.sync.deliveries.sessions["s1"]
+    assert [rule.id for rule in sent["rules"]] == ["r-push"]
+    discard_index(str(shop.root / ".git/cockpit/index.db"))
+    with contextlib.closing(Workspace(str(shop.root))) as second:
+        second.catch_up()
+        assert second.sync.deliveries.sessions["s1"] == sent
