@@ -1,7 +1,7 @@
 """What in a checkpoint calls for a lead's attention, and whether it has been dealt with since."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,8 @@ from cockpit.base.clock import DAY
 from cockpit.base.text import plural
 from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, same_person, time_of
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import Checkpoint, Entry
+from cockpit.model.checkpoints import Checkpoint, Entry, is_stand_in
+from cockpit.model.items import Item
 from cockpit.model.tree import is_code
 from cockpit.repo.history import History, changes_between
 from cockpit.repo.porcelain import any_holds
@@ -46,9 +47,28 @@ def by_urgency(concern: Concern) -> int:
     return list(CONCERN_LABELS).index(concern.worry)
 
 
+class SeenHere(NamedTuple):
+    """What the reviewer's own clone knows, which no checkpoint may say yet."""
+
+    findings: Sequence[Item] = ()
+    merged: Collection[str] = ()
+    """The merged checkpoints whose untested code has had its gap here."""
+
+    def settles(self, entry: Entry, checkpoint: Checkpoint, *, merged: bool) -> bool:
+        if merged and is_untested_code(entry):
+            gaps = (one for one in self.findings if one.kind == "gap" and one.live)
+            untested = {path for one in gaps for path in one.files}
+            return checkpoint.id in self.merged and untested.isdisjoint(files_of(entry))
+        return any(
+            one.id == entry.item and is_stand_in(one) and not one.live for one in self.findings
+        )
+
+
 class Concerns:
-    def __init__(self, root: str, repository: CheckpointRepository, now: float) -> None:
-        self._root, self._now = root, now
+    def __init__(
+        self, root: str, repository: CheckpointRepository, now: float, here: SeenHere | None = None
+    ) -> None:
+        self._root, self._now, self._here = root, now, here
         self._repository = repository
         self._waiting = {one.id for one in repository.open_handoffs()}
         self._requests = {
@@ -121,6 +141,8 @@ class Concerns:
         if kind in EVENT_KINDS:
             return not merged
         if any(self._takes_over(one, checkpoint, entry) for one in repository.after(checkpoint)):
+            return False
+        if self._here and self._here.settles(entry, checkpoint, merged=merged):
             return False
         if not merged:
             return True

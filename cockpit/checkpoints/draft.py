@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -13,6 +14,7 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line, plural
 from cockpit.brief.select import Focus, is_lesson, last_touched, wording
 from cockpit.checkpoints.file_format import (
+    ROW_WIDTH,
     RULES_FOLDER,
     basis_of,
     composed,
@@ -36,10 +38,9 @@ from cockpit.repo.porcelain import GitStatus
 _MOST = {sections.FAILURES: 100, sections.GAPS: 100, sections.CONSTRAINTS: 60,
          sections.OBJECTIVE: 40, sections.DECISIONS: 12}  # fmt: skip
 _MOST_OTHERWISE = 8
-_MOST_FILES = 10
 _MOST_OUTDATED_AMONG = 4
 _LONGEST_REQUEST = 1000
-_LONGEST_PLAN = 700
+_LONGEST_PLAN = 420
 _MOST_UNCOMMITTED = 30
 _MOST_MESSAGES = 12
 _LONGEST_MESSAGE = 400
@@ -71,6 +72,8 @@ class DraftInputs(NamedTuple):
     """By the id of their work item."""
     account: Sequence[tuple[str, str]] = ()
     """The session's latest reply to a request for one, as sections and lines."""
+    messages: Sequence[str] = ()
+    """All that the user typed or chose in these sessions."""
 
 
 class CheckpointDraft(NamedTuple):
@@ -137,10 +140,14 @@ class CheckpointDraft(NamedTuple):
         def kept(*names: str) -> bool:
             return all(name in body or name not in self.text for name in names)
 
+        def file_kept(path: str) -> bool:
+            return kept(path, posixpath.basename(path))  # a list may name its folder once
+
+        covered = (one for one in checkpoint.covered if file_kept(one.path) and kept(one.command))
         return self._replace(
             checkpoint=checkpoint._replace(
-                covered=tuple(one for one in checkpoint.covered if kept(one.path, one.command)),
-                accepted=tuple(one for one in checkpoint.accepted if kept(one.path)),
+                covered=tuple(covered),
+                accepted=tuple(one for one in checkpoint.accepted if file_kept(one.path)),
                 rules_given=tuple(one for one in checkpoint.rules_given if kept(one.id)),
             )
         )
@@ -191,10 +198,11 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     work = chosen.pop(sections.OBJECTIVE, [])
     if task and work:
         work[0] = _in_full(work[0], task)
+    work = [_trimmed(one, inputs, said, leads=not place) for place, one in enumerate(work)]
     entries = [
-        *_objective([_trimmed(one, inputs, said) for one in work]),
+        *_objective(work),
         *(
-            entry_for(_without_stock_notes(item), section)
+            entry_for(_without_repeats(item), section)
             for section, items in chosen.items()
             for item in items
             if not _is_in_repo(item)
@@ -354,22 +362,48 @@ def _excerpt(text: str, most: int) -> str:
     return whole if len(whole) <= most else whole[:most].rsplit(" ", 1)[0] + "…"
 
 
-def _without_stock_notes(item: Item) -> Item:
-    """This one says no more than the gap's title."""
-    return item._replace(body="") if item.body == "No test has run since the last change." else item
+def _without_repeats(item: Item) -> Item:
+    """Of what was observed, without the parts that say no more than its title."""
+    if item.body == "No test has run since the last change.":
+        return item._replace(body="")
+    if is_lesson(item) and item.source == "observed":
+        error = None if (item.error or "").removeprefix("error: ") in item.title else item.error
+        return item._replace(error=error, attempts=1, check=None)
+    return item
 
 
-def _trimmed(work: Item, inputs: DraftInputs, said: Said) -> Item:
-    """Without its finished to-dos, which Done lists, or decisions, which wait for a tick."""
+def _trimmed(work: Item, inputs: DraftInputs, said: Said, *, leads: bool) -> Item:
+    """Without its finished to-dos, which Done lists, or later words, which wait for a tick."""
     if work.source != "observed" or not work.local:
         return work
     steps = inputs.session.steps if inputs.session else ()
     done = {f"- [x] {one_line(step.text, 100)}" for step in steps if step.status == "completed"}
-    title, body = work.title, "\n".join(one for one in work.body.split("\n") if one not in done)
+    parts = [part for part in _parts(work) if leads or not part.startswith("Plan:")]
+    lines = "\n\n".join(parts).split("\n")
+    title, body = work.title, "\n".join(one for one in lines if one not in done)
     body = body.replace("\n> - ", "\n- ").replace("\n> ", "\n- ")  # a plan's lines
     for decision in said.decisions:
         title, body = title.replace(decision, "…"), body.replace(decision, "…")
-    return work._replace(title=_named_for_files(work) if title == "…" else title, body=body.strip())
+    if title == "…" or _is_named_for_later_words(work, inputs.tasks.get(work.id)):
+        title = _named_for_files(work)
+    # Done or Code lists the session's other files.
+    elsewhere = set(inputs.session.files_edited if inputs.session else ())
+    elsewhere.difference_update(_first_that_fit(work.files))
+    files = tuple(path for path in work.files if path not in elsewhere)
+    return work._replace(title=title, body=body.strip(), files=files)
+
+
+def _is_named_for_later_words(work: Item, task: Task | None) -> bool:
+    if task is None or work.title != task.title or not (title := wording(work.title.rstrip("…"))):
+        return False
+    opening = wording(task.request.text) if task.request else ""
+    return title not in opening and any(title in wording(one.text) for one in task.said)
+
+
+def _first_that_fit(texts: Sequence[str], rows: int = 1) -> Sequence[str]:
+    """The first of them, and as many more as fit."""
+    widths = accumulate(len(text) + 2 for text in texts)
+    return texts[: max(1, sum(width <= rows * ROW_WIDTH for width in widths))]
 
 
 def _objective(work: list[Item]) -> Iterator[Entry]:
@@ -383,14 +417,17 @@ def _objective(work: list[Item]) -> Iterator[Entry]:
 def _done(inputs: DraftInputs, summary: str | None, listed_above: set[str]) -> Iterator[Entry]:
     session, since = inputs.session, inputs.since
     if session and session.files_edited:
+        # Code lists the uncommitted ones.
+        listed = {*listed_above, *inputs.git_status.uncommitted[:_MOST_UNCOMMITTED]}
+        others = [path for path in session.files_edited if path not in listed]
+        details = tuple(counted("files", others, len(_first_that_fit(others, 2))))
         edited = f"Edited {plural(len(session.files_edited), 'file')}"
-        others = [path for path in session.files_edited if path not in listed_above]
-        if len(others) < len(session.files_edited):
-            edited += f", listed under {OBJECTIVE}" + " and here" * bool(others)
-        yield Entry(sections.DONE, edited, "observed", details=_files(others))
+        edited += ", with those listed elsewhere" * (len(others) < len(session.files_edited))
+        if others:
+            yield Entry(sections.DONE, edited, "observed", details=details)
     if notes := paragraphs(summary or ""):
-        first, _, listed = notes[0].partition("\n")
-        rest = [("notes", note) for note in (listed and f"\n{listed}", *notes[1:]) if note]
+        first, _, bullets = notes[0].partition("\n")
+        rest = [("notes", note) for note in (bullets and f"\n{bullets}", *notes[1:]) if note]
         yield Entry(sections.DONE, first or "The agent's summary", "claimed", details=tuple(rest))
     since = since or iso((session and session.started) or inputs.focus.situation.now - DAY)
     for item in inputs.items:
@@ -403,23 +440,29 @@ def _done(inputs: DraftInputs, summary: str | None, listed_above: set[str]) -> I
             yield Entry(sections.DONE, sections.SETTLED + item.title, basis_of(item))
     steps = session.steps if session else ()
     if done := [one_line(step.text, 100) for step in steps if step.status == "completed"]:
-        recent = "; ".join(done[-_MOST_OTHERWISE:])
-        more = f"; and {len(done) - _MOST_OTHERWISE} earlier" * (len(done) > _MOST_OTHERWISE)
+        shown = _first_that_fit(done[::-1])[::-1]
+        recent = "; ".join(shown)
+        more = f"; and {len(done) - len(shown)} earlier" * (len(done) > len(shown))
         yield Entry(sections.DONE, f"Finished to-dos: {recent}{more}", "claimed")
 
 
 def _checks(inputs: DraftInputs, left_out: Counter[str]) -> Iterator[Entry]:
-    """A run from before the last edit is shown only if it is among the latest few."""
+    """A run from before the last edit is shown only if it is among the latest few, and is not a
+    pass of a tool that has run again."""
     branch, session = inputs.focus.situation.branch, inputs.session
     notes = inputs.notes.checks(branch, (session and session.branch) or branch)
+    current = [note.command.split()[:2] for note in notes if note.time >= inputs.notes.code_edited]
     for note in notes:
-        if note.time < inputs.notes.code_edited and note not in notes[-_MOST_OUTDATED_AMONG:]:
+        repeated = note.outcome == "passed" and note.command.split()[:2] in current
+        old = note not in notes[-_MOST_OUTDATED_AMONG:]
+        if note.time < inputs.notes.code_edited and (old or repeated):
             left_out[sections.CHECKS] += 1
             continue
         details = [("result", note.outcome), ("at", iso(note.time)), ("by", note.source)]
         if note.time < inputs.notes.code_edited:
             details[0] = "result", f"{note.outcome}, before the last edit"
-        details += [("output", note.output)] if note.output else []
+        elif note.output:
+            details.append(("output", note.output))
         yield Entry(sections.CHECKS, note.command, "observed", details=tuple(details))
 
 
@@ -452,13 +495,9 @@ def _uncommitted(files: Sequence[str]) -> Iterator[Entry]:
         yield Entry(sections.CODE, text, "observed", details=details)
 
 
-def _files(paths: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    return tuple(counted("files", paths, _MOST_FILES))
-
-
 def _users_words(inputs: DraftInputs, said: Said) -> Iterator[str]:
     """As much of the prompts as cockpit keeps."""
-    yield from (*said.decisions, *inputs.constraints)
+    yield from (*said.decisions, *inputs.constraints, *inputs.messages)
     if inputs.session:
         yield inputs.session.last_prompt or ""
     for item in inputs.items:

@@ -1,11 +1,12 @@
 """What a merge does to this clone's items: its work ends, and its untested code keeps a gap."""
 
 import os
+import time
 from collections.abc import Sequence
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
-from cockpit.checkpoints.concerns import Concerns, files_of
+from cockpit.checkpoints.concerns import Concerns, SeenHere, files_of
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
@@ -23,7 +24,7 @@ from cockpit.repo.merged import branch_fates
 from cockpit.repo.porcelain import files_on_branches
 from cockpit.store.findings import own_items
 from cockpit.store.markdown.reader import read_item
-from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
 from cockpit.store.state import StateFile
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
@@ -38,6 +39,19 @@ def settle_merges(checkout: Checkout, store: Store, sync: Sync) -> frozenset[str
     if (branch := checkout.branch()) and branch in headers.main_lines:
         _keep_gaps(checkout, store, sync, headers, branch)
     return headers.main_lines
+
+
+def seen_here(checkout: Checkout) -> SeenHere:
+    """Takes no lock, and writes nothing."""
+    paths = StorePaths.of(checkout)
+    if not os.path.isdir(paths.local):
+        return SeenHere()
+    store = Store(paths, time.time, 0, cached=False)
+    return SeenHere(store.read_kinds("gap", "failure"), _merges_file(paths).load())
+
+
+def _merges_file(paths: StorePaths) -> StateFile[list[str]]:
+    return StateFile[list[str]](paths.for_worktree("merges.json"), list)
 
 
 def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository) -> None:
@@ -105,7 +119,7 @@ def _keep_gaps(
     checkout: Checkout, store: Store, sync: Sync, headers: CheckpointRepository, branch: str
 ) -> None:
     """Each merged checkpoint is looked at once, so that a gap which was closed stays so."""
-    seen = StateFile[list[str]](store.paths.for_worktree("merges.json"), list, writable=True)
+    seen = _merges_file(store.paths)
     merged = [one.id for one in headers.checkpoints.values() if headers.is_merged(one)]
     if not (new := set(merged).difference(seen.load())):
         return

@@ -16,8 +16,10 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError
 from cockpit.base.globs import covering
 from cockpit.base.paths import relative
+from cockpit.base.redaction import is_redacted
 from cockpit.base.settings import Settings
 from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
+from cockpit.checkpoints.concerns import files_of
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import shared_folder, written_here
@@ -144,7 +146,7 @@ class Receipts:
             diff,
             _files(diff, records),
             checks,
-            _failures(standing) or _left_out_failures(current, checks),
+            _failures(standing) or _unlisted_failures(current, standing, checks),
             self._weakened(diff, records, standing),
             _titles(standing, CLAIM),
             _titles(standing, "bypass:"),
@@ -261,7 +263,7 @@ class Receipts:
             path: what_of(entry.text)
             for entry in standing
             if _is_keyed(entry, WEAKENED)
-            for path in _files_of(entry)
+            for path in files_of(entry)
             if path in diff.files
         }
         rows |= {path: Weakened(path, what) for path, what in still_open.items()}
@@ -347,10 +349,18 @@ def _failures(standing: Sequence[Entry]) -> list[Failing]:
     return list(dict.fromkeys(found))
 
 
-def _left_out_failures(records: Sequence[Checkpoint], checks: Sequence[CheckRun]) -> list[Failing]:
-    """A failure that is old, or was dropped from the brief, is only counted. It still fails."""
+def _unlisted_failures(
+    records: Sequence[Checkpoint], standing: Sequence[Entry], checks: Sequence[CheckRun]
+) -> list[Failing]:
+    """A failure that is old or dropped from the brief is only counted, and one whose command holds
+    a secret or private words names no check. They still fail."""
     counts = (entry.text for record in records for entry in record.under(sections.LEFT_OUT))
-    if not any(text.endswith(f"under {sections.FAILURES}") for text in counts):
+    seen = (one for one in standing if (one.section, one.basis) == (sections.FAILURES, "observed"))
+    commands = (entry.detail("command") for entry in seen)
+    if not (
+        any(text.endswith(f"under {sections.FAILURES}") for text in counts)
+        or any(command is None or is_redacted(command) for command in commands)
+    ):
         return []
     failed = (run for run in checks if run.outcome == "failed" and not run.superseded)
     return [Failing("Its last run failed", run.command, run.summary) for run in failed]
@@ -363,7 +373,7 @@ def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
 
 def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
     accepted = {one.path for one in later.accepted}
-    return (_is_keyed(entry, WEAKENED) and accepted.issuperset(_files_of(entry))) or any(
+    return (_is_keyed(entry, WEAKENED) and accepted.issuperset(files_of(entry))) or any(
         (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
         for one in later.entries
     )
@@ -375,10 +385,6 @@ def _is_keyed(entry: Entry, prefix: str) -> bool:
 
 def _titles(entries: Sequence[Entry], prefix: str) -> list[str]:
     return list(dict.fromkeys(one.text for one in entries if _is_keyed(one, prefix)))
-
-
-def _files_of(entry: Entry) -> list[str]:
-    return [value for label, value in entry.details if label == "files"]
 
 
 def _reasons(rule: Item, paths: list[str], own_file: Blobs | None, raised: bool) -> Iterator[str]:

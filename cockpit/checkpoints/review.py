@@ -14,6 +14,7 @@ from cockpit.base.files import UnreadableError
 from cockpit.base.text import escaped, one_line, plural
 from cockpit.checkpoints.concerns import CONCERN_LABELS, EVENT_KINDS, Concern, Concerns, by_urgency
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, RULES_FOLDER, is_checkpoint_name
+from cockpit.checkpoints.merges import seen_here
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
@@ -322,7 +323,7 @@ def _look_at(
     problems += repository.problems
     state = RepoState(name, root, has_remote, porcelain.last_fetch(checkout), (), tuple(problems))
     recent, older = [], []
-    for one in _reviewed(repository, Concerns(root, repository, now), name):
+    for one in _reviewed(repository, Concerns(root, repository, now, seen_here(checkout)), name):
         if time_of(one.checkpoint) >= start:
             recent.append(one)
         elif standing := tuple(_outlasting(one, now)):

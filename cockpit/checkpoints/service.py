@@ -268,6 +268,8 @@ class Checkpoints:
         items, situation = self._briefs.inputs(session=session and session.id)
         previous = last_checkpoint_time(self._store)
         turns = self._sync.tasks.turns(session.id) if session else []
+        by_agent = header.source == "agent"
+        sessions = {one for task in situation.tasks.values() for one in task.sessions}
         inputs = DraftInputs(
             self._store.items,
             Focus(items, situation),
@@ -277,10 +279,11 @@ class Checkpoints:
             git_status,
             iso(previous) if previous else "",
             self._tracked_private_files(),
-            by_agent=header.source == "agent",
+            by_agent=by_agent,
             constraints=self._sync.typed_constraints(session.id) if session else (),
             tasks=situation.tasks,
             account=next((turn.account for turn in reversed(turns) if turn.account), ()),
+            messages=self._messages(sessions) if by_agent else (),
         )
         checkpoint = header._replace(
             commit=git_status.commit,
@@ -288,6 +291,16 @@ class Checkpoints:
             session=session and session.id,
         )
         return new_draft(checkpoint, self._checkout.root, inputs)
+
+    def _messages(self, sessions: set[str]) -> list[str]:
+        """The user's, in those sessions and the recent ones. An agent may repeat any of them."""
+        return [
+            words.text
+            for session in sessions.union(one.id for one in self._sync.sessions())
+            for turn in self._sync.tasks.turns(session)
+            for words in (turn.prompt, *turn.said, *turn.answers)
+            if words
+        ]
 
     def _tracked_private_files(self) -> list[str]:
         """The paths, folders and globs in private items that match something in git."""

@@ -349,11 +349,15 @@ def _held_back(
     files: CheckpointWriter, draft: CheckpointDraft, git_status: GitStatus
 ) -> Iterator[str]:
     for item in files.store.items:
-        if item.path in git_status.own_changes and _repeats_private(item, draft):
+        if item.path not in git_status.own_changes:
+            continue
+        if _agent_repeats(draft.private, item):
             yield (
                 f"{item.id} repeats a private item, so it is left out. Before you commit "
                 f".cockpit/ yourself, run `cockpit edit {item.id} --private`."
             )
+        elif _agent_repeats(draft.prompts, item):
+            yield f"{item.id} quotes the user, so its file waits for a person to commit it."
 
 
 def _check(files: CheckpointWriter, checkpoint: Checkpoint, commit: bool) -> None:
@@ -490,15 +494,16 @@ def _apply(writer: Writer, step: _ItemChange, root: str) -> None:
 
 def _left_out(draft: CheckpointDraft, items: Iterable[Item]) -> set[str | None]:
     """The ids of the items that were taken out of the draft, or in which an agent repeats a
-    private one."""
+    private one or, with no person looking, the user's words."""
     deleted = {one.item for one in draft.drafted} - {one.item for one in draft.checkpoint.entries}
-    return deleted | {item.id for item in items if _repeats_private(item, draft)}
+    phrases = (draft.private, draft.prompts)
+    return deleted | {item.id for item in items for some in phrases if _agent_repeats(some, item)}
 
 
-def _repeats_private(item: Item, draft: CheckpointDraft) -> bool:
+def _agent_repeats(phrases: Phrases, item: Item) -> bool:
     texts = (item.title, item.body, item.next, item.link, item.workaround, *item.done_when)
-    unvouched = item.source == "agent" and not item.confirmed and not item.local
-    return unvouched and any(map(draft.private.found_in, filter(None, (*texts, *item.rejected))))
+    unvouched = item.source == "agent" and not item.confirmed
+    return unvouched and any(map(phrases.found_in, filter(None, (*texts, *item.rejected))))
 
 
 def _gets_a_file(item: Item) -> bool:

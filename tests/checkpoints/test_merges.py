@@ -1,6 +1,7 @@
 """What handoffs, merges and the lead's queue do over a pull request's life."""
 
 import io
+import sys
 
 import pytest
 
@@ -284,3 +285,16 @@ def test_a_merged_gap_outlasts_a_pass_on_a_branch_that_lacks_the_merge(ann, lee)
     lee.do("status")
     lee.git("switch", "-q", "main")
     assert titles(lee, "gap") == []
+
+
+def test_a_leads_own_run_over_merged_code_clears_their_queue(ann, lee):
+    ann.write("shop/fee.py", "FEE = 1\n")
+    ann.log().prompt("Add a fee to each order.").edit("shop/fee.py")
+    send(ann)
+    merge(lee)
+    (gap,) = lee.do("list", "gap")
+    assert queue(lee) == ["gap"]
+    lee.do("edit", gap["id"], "--check", f"{sys.executable} -m pytest -q -p no:cacheprovider")
+    lee.write("tests/test_cart.py", "def test_nothing_breaks():\n    assert 1 + 1 == 2\n")
+    lee.run("verify", gap["id"], "--yes")
+    assert queue(lee) == []

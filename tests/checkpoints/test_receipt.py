@@ -265,7 +265,9 @@ def test_a_damaged_row_costs_only_itself():
     covered = (Covered("a.py", "ab12", "make test", 1.5, "user"), Covered("b.py", "", "x", 9, "ci"))
     text = file_text(Checkpoint("c-1", "checkpoint", "2026-03-02T09:14:00Z", covered=covered))
     assert read_checkpoint(text.encode(), "").covered == covered
-    assert read_checkpoint(text.replace("by: ci", "by: []").encode(), "").covered == covered[:1]
+    assert (
+        read_checkpoint(text.replace('"by": "ci"', '"by": [').encode(), "").covered == covered[:1]
+    )
 
 
 def test_a_large_change_fits_one_screen(ann):
@@ -293,7 +295,7 @@ def test_a_shallow_clone_says_what_it_cannot_see(ann, ci):
 
 @pytest.mark.parametrize("options", [(), ("--depth=1",)])
 def test_the_job_in_the_leads_guide_works_as_written(team, ann, ci, tmp_path, options):
-    guide = (Path(__file__).parents[2] / "docs" / "guide-lead.md").read_text()
+    guide = (Path(__file__).parents[2] / "docs" / "guide.md").read_text()
     script = textwrap.dedent(re.search(r"run: \|\n(.*?)```", guide, re.S)[1])
     summary = tmp_path / "summary.md"
     env = os.environ | {"GITHUB_BASE_REF": "main", "GITHUB_STEP_SUMMARY": str(summary)}
@@ -312,3 +314,34 @@ def test_the_job_in_the_leads_guide_works_as_written(team, ann, ci, tmp_path, op
     assert job() == (1, "### ? No evidence")
     ann.do("checkpoint", "--commit")
     assert job() == (0, "### ✓ Verified")
+
+
+def test_a_failure_whose_command_holds_a_secret_still_fails(ann, ci):
+    log = verified_work(ann)
+    check(log, FAILING, "API_TOKEN=s3cr3tValue99 pytest -q")
+    ann.do("checkpoint", "--commit")
+    for receipt in (ann.do("receipt"), ci(ann).do("receipt")):
+        assert receipt["verdict"] == "failing"
+        assert "s3cr3t" not in json.dumps(receipt)
+
+
+def test_a_build_covers_no_file_unless_the_team_counts_it_as_its_test(ann):
+    log = ann.log().prompt("Add a page.")
+    edit(ann, log, "site/page.ts", "export const page = 1\n")
+    check(log, "built in 1.2s", "npm run build")
+    assert ann.do("receipt")["verdict"] == "unverified"
+    ann.write(".cockpit/config.toml", '[checks]\ntest = ["npm run build"]\n')
+    check(log, "built in 1.2s", "npm run build")
+    assert ann.do("receipt")["verdict"] == "verified"
+
+
+def test_a_stacked_branch_has_no_evidence_from_the_one_below(ann, ci):
+    verified_work(ann)
+    ann.do("checkpoint", "--commit")
+    ann.push()
+    ann.git("switch", "-qc", "upper")
+    ann.write("shop/fee.py", "FEE = 1\n")
+    ann.commit("Add a fee")
+    job = ci(ann)
+    assert job.do("receipt", "--base", "discounts")["verdict"] == "no-evidence"
+    assert states(job.do("receipt")) == {CART: "verified", "shop/fee.py": "unverified"}

@@ -426,3 +426,40 @@ def test_init_marks_checkpoints_as_generated(ann):
     marks = ann.git("check-attr", "linguist-generated", "text", "--", path)
     assert marks == f"{path}: linguist-generated: true\n{path}: text: set\n"
     assert ann.git("show", "HEAD:.cockpit/.gitattributes").count("checkpoints") == 1
+
+
+def test_an_agents_checkpoint_quotes_no_earlier_message_that_it_repeats(ann, monkeypatch):
+    late = "The merger with Quuxcorp closes on Friday."
+    aside = "also Hildegard from billing leaves next week"
+    log = ann.log().prompt("Fix the export.\n\n" + "Some background follows here. " * 30 + late)
+    log.edit("shop/tax.py").prompt(aside).edit("shop/cart.py").prompt("go on")
+    log.edit("shop/cart.py").reply(f"The export works. {late}\n\nNext step: note that {aside}")
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    ann.do("add", "decision", aside)
+    ann.do("handoff", "--commit")
+    history = ann.git("log", "-p", "-1").lower()
+    assert "the export works" in history
+    assert [word for word in ("quuxcorp", "hildegard") if word in history] == []
+
+
+def test_a_later_message_does_not_travel_as_the_tasks_title(ann):
+    later = "Rework the cart rounding so that Quuxcorp invoices match their ledger totals exactly"
+    log = ann.log().prompt("How does the cart rounding work?").reply("It rounds each line.")
+    log.prompt(later).edit("shop/cart.py").reply("Done.")
+    (work,) = ann.do("list", "work")
+    assert "Quuxcorp" in work["title"]
+    ann.do("handoff")
+    assert "Quuxcorp" not in ann.shared_text()
+    assert "How does the cart rounding work?" in ann.shared_text()
+
+
+def test_a_long_list_names_each_folder_once_and_reads_back_whole(ann):
+    paths = [f"shop/orders/shipping/step_{number}.py" for number in range(14)]
+    paths += ["shop/odd/a, b.py", "shop/odd/{c}.py"]
+    for path in paths:
+        ann.write(path, "STEP = 1\n")
+    ann.git("add", "shop")
+    checkpoint = ann.open().checkpoints.draft(handoff=True).checkpoint
+    (gap,) = checkpoint.under("Unverified")
+    assert [value for label, value in gap.details if label == "files"] == sorted(paths)
+    assert "shop/orders/shipping/{step_0.py, step_1.py, " in checkpoint.body
