@@ -13,8 +13,8 @@ from cockpit.store.paths import NEW_CONFIG
 from cockpit.store.state import Key
 from cockpit.store.store import Store
 
-# Whatever platformdirs would look at to find the user's folder.
-_HOME_VARIABLES = ("COCKPIT_HOME", "XDG_CONFIG_HOME", "HOME", "LOCALAPPDATA")
+# Whatever platformdirs would look at to find the user's folders.
+_HOME_VARIABLES = ("COCKPIT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "HOME", "LOCALAPPDATA")
 
 
 class _ConfigFile(NamedTuple):
@@ -28,6 +28,7 @@ class _Config(NamedTuple):
     """The values of `_HOME_VARIABLES` when it was read."""
     stamps: dict[str, str]
     files: list[_ConfigFile]
+    state_folder: str
 
 
 _CONFIG = Key[_Config]("config")
@@ -55,6 +56,11 @@ def settings_files(store: Store) -> list[str]:
     return list(_config(store).stamps)
 
 
+def user_state_folder(store: Store) -> str:
+    """As `system.state_folder`, which takes most of Python's start to import its library."""
+    return _config(store).state_folder
+
+
 def _config(store: Store) -> _Config:
     home, cached = [os.environ.get(name) for name in _HOME_VARIABLES], store.index.get(_CONFIG)
     if cached and cached.home == home and cached.stamps == {p: stamp(p) for p in cached.stamps}:
@@ -66,7 +72,7 @@ def _config(store: Store) -> _Config:
         for path in stamps
         if stamps[path] and (path != team or store.paths.has_shared_folder)
     ]
-    config = _Config(home, stamps, files)
+    config = _Config(home, stamps, files, system.state_folder())
     store.index.put(_CONFIG, config)
     return config
 

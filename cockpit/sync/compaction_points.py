@@ -3,7 +3,6 @@
 import contextlib
 import os
 
-from cockpit.base import system
 from cockpit.base.errors import CockpitError
 from cockpit.model.sessions import CompactionPoints
 from cockpit.store.state import StateFile
@@ -12,8 +11,8 @@ from cockpit.store.state import StateFile
 class SharedPoints:
     """It takes no lock: a point that another repo's write loses is learned again."""
 
-    def __init__(self) -> None:
-        path = os.path.join(system.state_folder(), "compaction.json")
+    def __init__(self, state_folder: str) -> None:
+        path = os.path.join(state_folder, "compaction.json")
         self._file = StateFile[CompactionPoints](path, dict)
         self.known: CompactionPoints = {}
         """The trackers change it in place."""

@@ -25,6 +25,7 @@ from cockpit.model.tree import Covered, TreeState
 from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.merged import refs_stamp
+from cockpit.store.settings import user_state_folder
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
@@ -101,7 +102,7 @@ class Sync:
         self._last_logs: Logs | None = None
         self._expected: dict[str, _Expected] = {}
         self._version: int | None = None
-        self._points = SharedPoints()
+        self._points = SharedPoints(user_state_folder(store))
         self._load()
 
     def _load(self) -> None:
