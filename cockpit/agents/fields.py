@@ -65,7 +65,8 @@ def path_in(record: Json, cwd: str, *keys: str) -> str | None:
 
 def absolute(path: str, cwd: str) -> str:
     """A log may come from another system, so a Windows path counts as absolute everywhere."""
-    if path[1:3] in (":\\", ":/") or (path.startswith("/") and "/." not in path):
+    on_windows = path[1:3] in (":\\", ":/") or path.startswith("\\\\")
+    if on_windows or (path.startswith("/") and "/." not in path):
         return path
     return os.path.normpath(os.path.join(cwd, path))
 

@@ -16,6 +16,8 @@ def relative(path: str, root: str) -> str | None:
     windows = _is_windows(root)
     macos = sys.platform == "darwin" or root.startswith(_ON_MACOS) or path.startswith(_ON_MACOS)
     path, root = _plain(path, windows), _plain(root, windows)
+    if root[1:2] == ":" and path[:1] == path[2:3] == "/":  # Git Bash writes C:\ as /c/
+        path = f"{path[1]}:{path[2:]}"
     depth = root.count("/")
     *folders, rest = path.split("/", depth)
     start = "/".join(folders) + "/"

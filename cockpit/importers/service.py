@@ -173,13 +173,8 @@ _MEMORY_TYPE = re.compile(r"(?m)^ *type: *\W?(\w+)")
 _OUR_BRIEF = re.compile(r"(?m)^# Cockpit brief\b")
 
 
-def read_source(source: Source) -> Iterator[Found]:
-    """Its entries, and a problem for each part that cannot be read."""
-    return (one for one in account_for(source) if not isinstance(one, PassedOver))
-
-
 def account_for(source: Source) -> Iterator[Found | PassedOver]:
-    """The same, and the text that no entry holds."""
+    """Its entries, a problem for each unreadable part, and the text that no entry holds."""
     source = source._replace(text=unix_lines(source.text))
     form = format_of(source.path)
     try:

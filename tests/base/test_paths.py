@@ -1,5 +1,6 @@
 import pytest
 
+from cockpit.agents.fields import absolute
 from cockpit.base.paths import relative
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -11,6 +12,8 @@ from tests.support.claude_log import ClaudeLog
         (r"C:\Dev\Shop\src\Cart.py", r"c:\dev\shop", "src/Cart.py"),
         (r"\\?\C:\dev\shop\a.py", "c:/dev/shop/", "a.py"),
         (r"\\Nas\dev\shop\a.py", r"\\nas\dev\shop", "a.py"),
+        ("/c/dev/shop/a.py", r"C:\dev\shop", "a.py"),
+        ("/d/dev/shop/a.py", r"C:\dev\shop", None),
         (r"d:\dev\shop\a.py", r"c:\dev\shop", None),
         ("/private/tmp/shop/a.py", "/tmp/shop", "a.py"),
         ("/tmp/shop/a.py", "/private/tmp/shop", "a.py"),
@@ -41,3 +44,8 @@ def test_a_log_is_found_under_another_spelling_of_its_folder(home, tmp_path):
     workspace.catch_up()
     assert [list(one.files_edited) for one in workspace.sync.sessions()] == [["cart.py"]]
     workspace.close()
+
+
+@pytest.mark.parametrize("path", [r"C:\dev\a.py", r"\\?\C:\dev\a.py", r"\\nas\dev\a.py"])
+def test_a_windows_path_in_a_log_is_absolute_everywhere(path):
+    assert absolute(path, r"C:\dev\shop") == path

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.importers.service import read_source
-from cockpit.importers.sources import Source
+from cockpit.importers.service import account_for
+from cockpit.importers.sources import PassedOver, Source
 from cockpit.model.items import Problem
 from tests.support.shared import PUBLIC, needs_public
 
@@ -13,7 +13,9 @@ RECORDS = ("0001-use-floats.md", "0002-use-cents.md")
 
 
 def found(path, text):
-    return list(read_source(Source(path, text, RECORDS)))
+    return [
+        one for one in account_for(Source(path, text, RECORDS)) if not isinstance(one, PassedOver)
+    ]
 
 
 def sample(name):

@@ -1,5 +1,6 @@
 """A row of a pane, and how each sort of thing reads as one."""
 
+import os
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
 from cockpit.model.views import Moment, Stretch
+from cockpit.store.writer import without_home
 from cockpit.tui.present import sessions
 from cockpit.tui.present.context import gauge
 from cockpit.tui.present.state import ScreenState
@@ -145,6 +147,8 @@ def _flags(item: Item, state: ScreenState) -> tuple[tuple[str, str], ...]:
 
 def problem_row(problem: Problem) -> Row:
     key = f"{problem.path}: {problem.message}"
+    if os.path.isabs(problem.path):  # a log's, which would fill the row and say nothing
+        return Row(key, problem, problem.message, "✗", BAD, note=without_home(problem.path))
     return Row(key, problem, problem.path, "✗", BAD, note=problem.message)
 
 
