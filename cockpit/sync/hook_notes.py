@@ -30,16 +30,19 @@ def read_note(local: str, agent: str, session: str) -> Note | None:
 
 def session_at_work(local: str, agent: str) -> str | None:
     """The agent's session that was last seen in the middle of a turn."""
-    folder = os.path.join(local, FOLDER)
-    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
     working = [
         (note.time, note.session)
-        for name in names
-        if (note := _read(os.path.join(folder, name)))
-        and (note.agent, note.state) == (agent, "working")
-        and note.time > time.time() - _LONGEST_CALL
+        for note in notes_since(local, time.time() - _LONGEST_CALL)
+        if (note.agent, note.state) == (agent, "working")
     ]
     return max(working)[1] if working else None
+
+
+def notes_since(local: str, moment: float) -> list[Note]:
+    folder = os.path.join(local, FOLDER)
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    notes = (_read(os.path.join(folder, name)) for name in names)
+    return [note for note in notes if note and note.time > moment]
 
 
 def _read(path: str) -> Note | None:

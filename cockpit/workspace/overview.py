@@ -33,6 +33,7 @@ from cockpit.sync.ui_lock import take_ui_lock
 from cockpit.workspace.sessions import (
     Neighbour,
     Standing,
+    awaits_a_log,
     once_each,
     other_folders,
     recent_logs,
@@ -178,6 +179,8 @@ Result = TypeVar("Result")
 POLL_SECONDS = 0.1
 _NEIGHBOURS_SECONDS = 0.4
 _ALL_STAMPS_SECONDS = 0.5
+# Seconds after a hook. Its session's log may appear only then, in a folder that is not watched.
+_LOOKS_FOR_A_LOG = (2.0, 0.6)
 # Each throttled job may use this share of one core, so a large repo is scanned less often.
 _CPU_SHARE = 0.0007
 _LONGEST_WAIT = 20.0
@@ -210,6 +213,7 @@ class Poller:
         self._stamps: dict[str, str] = {}
         self._urgent_paths: list[str] = []
         self._all_stamps_due = 0.0
+        self._looks_due: list[float] = []
         self._scan = _Throttle(2.0)
         self._full_catch_up = _Throttle(5.0)
         self._shown: Overview | None = None
@@ -236,6 +240,7 @@ class Poller:
         if (
             workspace.sync.behind
             or self._stamps_moved()
+            or self._look_is_due()
             or (self._shown and self._scan.run_if_due(workspace.store.has_changed))
         ):
             return self._catch_up(ask_git=False)
@@ -260,6 +265,12 @@ class Poller:
         if (now := time.monotonic()) >= self._all_stamps_due:
             paths, self._all_stamps_due = self._stamps, now + _ALL_STAMPS_SECONDS
         return any(stamp(path) != self._stamps[path] for path in paths)
+
+    def _look_is_due(self) -> bool:
+        is_due = bool(self._looks_due) and self._looks_due[-1] <= time.monotonic()
+        if is_due:
+            self._looks_due.pop()
+        return is_due
 
     def _sessions_moved(self) -> bool:
         """Whether a client here has died or gone on, or a session elsewhere has changed."""
@@ -310,9 +321,12 @@ class Poller:
         # Stamped first, so that a line which lands during the reading is not missed.
         before = {path: stamp(path) for path in self._hot_paths()}
         self.workspace.catch_up(0, ask_git=ask_git)
+        notes = state_paths(self.workspace)[0]
+        if self._stamps.get(notes) != before[notes] and awaits_a_log(self.workspace):
+            self._looks_due = [time.monotonic() + wait for wait in _LOOKS_FOR_A_LOG]
         self._stamps = {path: before.get(path, "not yet stamped") for path in self._hot_paths()}
         journal = self.workspace.paths.in_local("journal.jsonl")
-        self._urgent_paths = [*recent_logs(self.workspace), journal, state_paths(self.workspace)[0]]
+        self._urgent_paths = [*recent_logs(self.workspace), journal, notes]
         return self.look()
 
     def _hot_paths(self) -> list[str]:

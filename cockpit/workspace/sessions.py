@@ -177,6 +177,12 @@ def recent_logs(workspace: Workspace) -> list[str]:
     return [log.path for log in logs if log.modified > logs[0].modified - HOUR][:_HOT_LOGS]
 
 
+def awaits_a_log(workspace: Workspace) -> bool:
+    """Whether a session that has just called a hook has no log yet."""
+    notes = hook_notes.notes_since(workspace.paths.local, time.time() - _LOG_LAG)
+    return any(note.session not in workspace.sync.logs for note in notes)
+
+
 def state_paths(workspace: Workspace) -> list[str]:
     """Apart from the logs and the clients' own files, what changes with a session's state."""
     return [workspace.paths.in_local(name) for name in (hook_notes.FOLDER, USAGE_FILE)]

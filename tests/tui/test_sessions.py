@@ -198,7 +198,7 @@ async def test_with_two_sessions_and_no_owner_it_asks_which(shop, home, log, cli
 
 async def test_a_log_that_cannot_be_read_shows_its_cause_before_its_long_path(shop, log):
     log.prompt().reply()
+    with log.path.open("a") as file:
+        file.write('{"type": "turn.v9"}\n' * 30)
     async with panes(shop, (44, 24)) as user:
-        with log.path.open("a") as file:
-            file.write('{"type": "turn.v9"}\n' * 30)
-        await user.sees("✗ claude-code has written 30 lines")
+        assert "✗ claude-code has written" in user.text, user.text

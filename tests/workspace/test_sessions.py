@@ -7,6 +7,7 @@ import time
 import pytest
 
 from cockpit.base import system
+from cockpit.sync.hook_notes import write_note
 from cockpit.workspace import overview
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -179,6 +180,21 @@ def test_the_poller_follows_other_repos(shop, others, monkeypatch):
     assert states()["asking"] == "working"
     shutil.rmtree(others[0].root)
     assert "asking" not in states()
+
+
+def test_the_poller_looks_again_for_a_log_that_comes_after_its_hook(shop, home, monkeypatch):
+    monkeypatch.setattr(overview, "_LOOKS_FOR_A_LOG", (0, 0))
+    monkeypatch.setattr(overview, "_ALL_STAMPS_SECONDS", 3600)
+    monkeypatch.setattr(overview._Throttle, "run_if_due", lambda *_: None)
+    log, workspace = ClaudeLog(home, shop.root), Workspace(str(shop.root))
+    poller = overview.Poller(workspace)
+    write_note(workspace.paths.local, "claude-code", log.session, "working")
+    poller._catch_up(ask_git=False)
+    poller.poll()
+    log.prompt()
+    for _ in range(3):
+        poller.poll()
+    assert [one.id for one in poller._shown.sessions] == [log.session]
 
 
 def test_the_status_lines_limits_and_cost_show_and_a_near_limit_prompts(shop, log, cli):
