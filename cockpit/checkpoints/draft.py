@@ -47,6 +47,7 @@ _LONGEST_MESSAGE = 400
 _USERS_WORDS = "that the user typed"
 _PRIVATE = "about private work"
 _ASKED = "Asked: "
+_NOT_COMMITTED = ", not in that commit"
 _WITH_WIP = "of work in progress, committed with this handoff"
 _PROSE_SECTIONS = (sections.OBJECTIVE, sections.DROPPED_RULES)
 _EXACT = frozenset(("files", "check", "command", "link", "key", "deny files", "deny commands"))
@@ -157,7 +158,7 @@ class CheckpointDraft(NamedTuple):
 
 
 def is_uncommitted_list(entry: Entry) -> bool:
-    return entry.section == sections.CODE and "uncommitted" in entry.text
+    return entry.section == sections.CODE and entry.text.endswith(_NOT_COMMITTED)
 
 
 def opening_message(checkpoint: Checkpoint) -> str:
@@ -490,7 +491,7 @@ def _code(git_status: GitStatus, branch: str | None) -> Iterator[Entry]:
 
 def _uncommitted(files: Sequence[str]) -> Iterator[Entry]:
     if files:
-        text = f"{plural(len(files), 'uncommitted file')}, not in that commit"
+        text = f"{plural(len(files), 'uncommitted file')}{_NOT_COMMITTED}"
         details = tuple(counted("files", files, _MOST_UNCOMMITTED))
         yield Entry(sections.CODE, text, "observed", details=details)
 

@@ -2,26 +2,29 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.checkpoints.concerns import Concerns, SeenHere, files_of
-from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES
+from cockpit.checkpoints.file_format import FOLDER, MAX_CHECKPOINT_BYTES, file_name
+from cockpit.checkpoints.records import written_here
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
     read_repository,
     recent_headers,
 )
-from cockpit.evidence.gaps import MERGED
+from cockpit.evidence.claims import CLAIM
+from cockpit.evidence.gaps import CHANGED, MERGED
 from cockpit.model.checkpoints import STAND_IN, Checkpoint
 from cockpit.model.items import Item
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import file_states
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.git import git_text
 from cockpit.repo.merged import branch_fates
-from cockpit.repo.porcelain import files_on_branches
+from cockpit.repo.porcelain import any_holds, files_on_branches
 from cockpit.store.findings import own_items
 from cockpit.store.markdown.reader import read_item
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
@@ -68,10 +71,25 @@ def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository
         if item not in over and not (item.local and item.source == "observed")
     ]
     over += _merged_work(checkout, written, repository.main_refs) if written else ()
-    if over:
+    carried_on = set(_taken_after_merge(checkout, store, repository)) if over else set()
+    if over := [item for item in over if item.id not in carried_on]:
         with store.action("observed", "merge") as writer:
             for item in over:
                 writer.update(item, {"status": "closed", "closed": iso(store.clock())})
+
+
+def _taken_after_merge(
+    checkout: Checkout, store: Store, repository: CheckpointRepository
+) -> Iterator[str]:
+    """The ids of what was accepted on a main line that already had the handoff. `accept` marks
+    these as reopened, which 0.1.0 did not."""
+    for name, written in written_here(store).items():
+        answer, handoff = map(repository.checkpoints.get, (name, written.answers or ""))
+        if written.items and answer and handoff and answer.branch in repository.main_lines:
+            own, handed = (f"{FOLDER}/{file_name(one)}" for one in (answer, handoff))
+            added = git_text(checkout.root, "log", "-1", "--format=%H", "--", own)
+            if added and any_holds(checkout.root, [added], handed):
+                yield from written.items
 
 
 def _came_with_merged_work(item: Item, repository: CheckpointRepository) -> bool:
@@ -85,11 +103,11 @@ def _came_with_merged_work(item: Item, repository: CheckpointRepository) -> bool
 
 
 def _is_untested(item: Item) -> bool:
-    return (item.key or "").startswith("changed:")
+    return (item.key or "").startswith(CHANGED)
 
 
 def _is_branch_gap(item: Item) -> bool:
-    return _is_untested(item) or (item.key or "").startswith("claim:")
+    return _is_untested(item) or (item.key or "").startswith(CLAIM)
 
 
 def _merged_work(checkout: Checkout, work: Sequence[Item], mains: frozenset[str]) -> list[Item]:
@@ -131,6 +149,8 @@ def _keep_gaps(
         if one.id in new and os.path.lexists(os.path.join(checkout.root, one.path))
     ]
     fates = branch_fates(checkout, {one.branch or "" for one in arrived}) if arrived else None
+    # A gap with a file of its own says so itself: one that a pass has closed keeps no files.
+    tested = {item.id for item in store.items if not (item.local or item.live or item.files)}
     for checkpoint in reversed(arrived):
         is_own = fates and checkpoint.branch in fates.merged
         # The author's own gaps name a branch that is over, so the new one takes their place.
@@ -139,7 +159,8 @@ def _keep_gaps(
             for item in own_items(store, store.items)
             if is_own and item.live and item.branch == checkpoint.branch and _is_branch_gap(item)
         ]
-        listed, own = concerns.untested_code(checkpoint), list(filter(_is_untested, replaced))
+        listed = [one for one in concerns.untested_code(checkpoint) if one.item not in tested]
+        own = list(filter(_is_untested, replaced))
         paths = [path for one in listed for path in files_of(one)]
         paths += [path for one in own for path in one.files]
         checks = [*(one.detail("check") for one in listed), *(one.check for one in own)]

@@ -2,6 +2,8 @@ import io
 import sys
 
 import pytest
+from rich.console import Console
+from rich.markdown import Markdown
 
 from cockpit.base.errors import CockpitError
 from cockpit.checkpoints.records import carried_on, last_checkpoint_time
@@ -463,3 +465,17 @@ def test_a_long_list_names_each_folder_once_and_reads_back_whole(ann):
     (gap,) = checkpoint.under("Unverified")
     assert [value for label, value in gap.details if label == "files"] == sorted(paths)
     assert "shop/orders/shipping/{step_0.py, step_1.py, " in checkpoint.body
+
+
+def test_a_handoff_with_many_files_checks_and_to_dos_fits_one_screen(ann):
+    log = ann.log().prompt("Show the context files as a tree. " * 12)
+    log.todos(*((f"Finish part {number} of the tree view", "completed") for number in range(9)))
+    for command in ("ruff check", "mypy", "pytest -q", "npm test"):
+        log.bash(command, "2 passed in 0.02s")
+    for number in range(14):
+        ann.write(path := f"frontend/src/components/shared/BrowserModal{number}.tsx", "x\n")
+        log.edit(path)
+    log.reply("The tree is in.\n\nNext step: add a toggle")
+    screen = Console(width=120, file=io.StringIO())
+    screen.print(Markdown(ann.open().checkpoints.draft(handoff=True).text))
+    assert screen.file.getvalue().count("\n") <= 50
