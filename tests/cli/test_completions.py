@@ -11,7 +11,7 @@ _shtab_cockpit; printf '%s\\n' "${COMPREPLY[@]}"
 TYPED = [
     ("chec", "checkpoint"),
     ("add dec", "decision"),
-    ("init --agent co", "codex copilot"),
+    ("init --agent co", "codex copilot copilot-vscode"),
     ("review --request", "--request-changes"),
     ("import pyt", "pytest.ini"),
 ]
