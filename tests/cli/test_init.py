@@ -17,7 +17,9 @@ FOREIGN = {"matcher": "compact", "hooks": [{"type": "command", "command": "their
 
 def files(sandbox):
     paths = (path for path in sandbox.root.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in paths if not path.name.startswith("index.db")}
+    # Any command may update these two, which follow the logs and git.
+    following = ("index.db", "changes.json")
+    return {path: path.read_bytes() for path in paths if not path.name.startswith(following)}
 
 
 def untracked(sandbox):
