@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, takewhile, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
 from cockpit.base.clock import iso
@@ -36,7 +36,6 @@ _CUT = " […] "
 _MARKUP = lazy_pattern(r"(?m)\*\*|^#{1,6} |^```\w*$|^[ |:-]{3,}$")
 # A closing tag, or one named as a client's own are, could end or imitate the brief's wrapper.
 _WRAPPER_TAG = lazy_pattern(r"\\*<(?=/[A-Za-z]|[A-Za-z]+[-_])")
-_PLAIN_WORD = lazy_pattern(r"\w[\w:-]*")
 _BOXES = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 _OUTCOMES = {"passed": "passed", "failed": "failed", "unknown": "ran, result unknown"}
 
@@ -108,12 +107,10 @@ class TaskRecord:
         nearby = dict.fromkeys(path for one in before[::-1] for path in _files_in_turn(one))
         self._nearby = [path for path in nearby if path not in task.edited + task.read][:_NEARBY]
         self._checks = _by_value(task, before)
-        self._to_dos = [
-            step.text
-            for status in ("in_progress", "pending")
-            for step in task.steps
-            if step.status == status and not task.ended
-        ]
+        # A fix on the side interrupts the session's list, and does not finish it.
+        listed = next((one for one in (task, *before[::-1]) if one.steps), task)
+        self._to_dos = [] if task.ended or listed.ended else listed.to_do
+        self._to_do_label = "to do" if listed is task else "to do, from before this task"
         self._sizes = self._whole_extent()
 
     def grow(
@@ -204,7 +201,7 @@ class TaskRecord:
         if to_dos := self._to_dos[: extent.to_dos]:
             more = len(self._to_dos) - len(to_dos)
             listed = [without_tags(inline(text, 200)) for text in to_dos]
-            yield "to do", SEPARATOR.join(listed + [f"and {more} more"] * bool(more))
+            yield self._to_do_label, SEPARATOR.join(listed + [f"and {more} more"] * bool(more))
         if (word := task.last_word) and extent.last_word >= min(_LEAST, len(word.text)) > 0:
             label = "client's recap" if word.recap else "agent's last word"
             overtaken = self._messages and self._messages[-1].time > word.time > 0
@@ -305,9 +302,7 @@ def _by_value(task: Task, before: Sequence[Task]) -> list[CheckRun]:
     firsts: dict[tuple[str, ...], CheckRun] = {}
     repeats = []
     for run in (*task.checks[::-1], *inherited[::-1]):
-        words = run.command.rpartition("&& ")[2].split()
-        kind = tuple(takewhile(_PLAIN_WORD.fullmatch, words)) or tuple(words[:1])
-        if firsts.setdefault(kind, run) is not run and run.outcome == "failed":
+        if firsts.setdefault(run.kind, run) is not run and run.outcome == "failed":
             repeats.append(run)
     return [*firsts.values(), *(run for run in repeats if run in task.checks)][:_CHECKS]
 

@@ -7,25 +7,36 @@ within a session a turn stays with the task at hand unless its files and its wor
 import posixpath
 from collections.abc import Sequence
 
-from cockpit.base.text import one_line
+from cockpit.base.text import lazy_pattern, one_line
 from cockpit.evidence.changes import is_test_file
 from cockpit.evidence.wording import (
+    asks_for_cause,
     carries_on,
     headline,
     is_chore,
     is_errand,
     is_follow_up,
+    is_inquiry,
+    is_name,
     is_order,
+    is_paste,
     is_question,
     is_request,
     is_terse,
     is_upkeep,
+    points_back,
+    request_line,
     terms,
+    wraps_up,
 )
 from cockpit.model.tasks import Turn
 from cockpit.model.tree import is_code
 
-_TALK = 10
+_AUTOSQUASH = lazy_pattern(r"^(?:(?:fixup|squash|amend)! )++")
+_LONG = 10
+"""With this many subject words, a prompt that opens as a reply is a request of its own."""
+_BUSY = 6
+"""With this many events in its turn, the agent did more than answer."""
 _RECENT = 12
 """How many of a task's last turns say what it is about."""
 
@@ -131,62 +142,92 @@ def title_of(turns: Sequence[Turn]) -> str:
     start = _last_direction(turns)
     since, first = turns[start:], turns[start]
     plans = [one.plan.title for one in since if one.plan]
+    proposed = [one.proposed.title for one in since if one.proposed]
     pulls = [one.pull_request_title for one in since]
-    # A client names a session for how it began, and some names are only labels.
+    # A client names a session for how it began.
     began = not any(asks(one) for one in turns[:start] if one.session == first.session)
     began = began and first.task in ("", f"work:{first.session}", *first.moved_from)
-    named = [
-        one.title
-        for one in turns
-        if began and one.session == first.session and one.title and _is_phrase(one.title)
-    ]
-    asked = one_line(headline(_text(first)), 100)
-    commits = [commit.subject for one in since for commit in one.commits if terms(commit.subject)]
-    commits = [subject for subject in commits if not subject.startswith("(")]
+    titles = [one.title for one in turns if began and one.session == first.session]
+    named = [title for title in titles if title and is_name(title)]
+    text = _text(first)
+    asked = one_line(request_line(text), 100)
+    commits = _commit_subjects(since)
     bare_command = asked.startswith("/") and len(asked.split()) < 4
-    pasted = _text(first).startswith(("#", '"')) or is_errand(asked)
-    plain = asks(first) and not (bare_command or pasted or is_follow_up(asked))
+    plain = asks(first) and not (text.startswith("/") or is_paste(text) or points_back(asked))
+    plain = plain and not (is_errand(asked) or is_follow_up(asked))
+    # A question or a complaint says what was wrong, and a commit in its words says what was done.
+    # So does a later commit of the whole work.
+    whole = _commit_subjects([one for one in since[1:] if wraps_up(_text(one)) or not one.edited])
+    done = [one for one in commits if terms(one) & terms(text) or one in whole]
+    done.sort(key=lambda one: -len(terms(one) & terms(text)))
+    if is_order(asked) or is_inquiry(asked):
+        done = []
     steps = next((one.steps for one in reversed(since) if one.steps), ())
-    files = sorted({path for one in turns for path in one.edited})
-    changed = f"Changes to {files[0]}{', …' * (len(files) > 1)}"[:100] if files else ""
     choices = (
-        *plans[::-1], *pulls[::-1], *(() if plain else commits), *named[::-1],
-        asked * asks(first), *commits, *(step.text for step in steps[:1]),
+        *plans[::-1], *pulls[::-1], *proposed[::-1], *(() if plain else commits), *named[::-1],
+        *done, asked * asks(first), *commits, *(step.text for step in steps[:1]),
         asked * (bool(terms(asked)) and not (bare_command or carries_on(asked) or is_chore(asked))),
-        changed, asked, *(one.title for one in turns),
+        _changes(turns), asked, *(one.title for one in turns),
     )  # fmt: skip
     return next(filter(None, choices), "")
 
 
+def _commit_subjects(turns: Sequence[Turn]) -> list[str]:
+    subjects = (_AUTOSQUASH.sub("", commit.subject) for one in turns for commit in one.commits)
+    return [subject for subject in subjects if terms(subject) and not subject.startswith("(")]
+
+
+def _changes(turns: Sequence[Turn]) -> str:
+    files = sorted({path for one in turns for path in one.edited})
+    if not files:
+        return ""
+    name = files[0] if len(files[0]) <= 60 else posixpath.basename(files[0])
+    return f"Changes to {name}{', …' * (len(files) > 1)}"[:100]
+
+
 def _last_direction(turns: Sequence[Turn]) -> int:
+    """The latest request that names a subject of its own, and that the agent took up."""
     requests = [index for index, turn in enumerate(turns) if asks(turn)]
-    for index in reversed(requests[1:]):
-        turn, before = turns[index], turns[:index]
-        text = _text(turn)
-        if turn.plan:
+    if not requests:
+        return next((index for index, turn in enumerate(turns) if turn.prompt), 0)
+    # Edits made on "go ahead" or "implement this" count for the request that was agreed to.
+    edited: set[str] = set()
+    for index in range(len(turns) - 1, requests[0], -1):
+        turn = turns[index]
+        if turn.plan and asks(turn):
             return index
-        if is_follow_up(text) or len(terms(text)) < 3:
+        if wraps_up(_text(turn)) and (turn.commits or len(terms(_text(turn))) < 4):
             continue
-        worked = any(one.edited for one in before)
-        if is_errand(text) or (is_terse(text) and turn.session != before[-1].session):
-            continue
-        if worked and _is_settled(before) and (_sources([turn]) or len(terms(text)) >= 8):
+        if turn.edited:
+            edited = set(turn.edited)
+        if asks(turn) and _sets_direction(turn, turns[:index], edited):
             return index
-        # In a long talk that changes no code, the subject is the last thing asked.
-        if index >= _TALK and not _sources(turns):
-            return index
-        # Work that follows mere questions, or an order that reaches files of its own.
-        own = _sources([turn])
-        if own and not worked and (is_order(text) or is_question(_text(turns[requests[0]]))):
-            return index
-        new = own - _sources(before)
-        if len(terms(text)) >= 4 and (len(new) > 1 or (new and new == own and is_order(text))):
-            return index
-    return requests[0] if requests else next((n for n, t in enumerate(turns) if t.prompt), 0)
+    return requests[0]
 
 
-def _is_phrase(title: str) -> bool:
-    return " " in title or not title.isascii()
+def _sets_direction(turn: Turn, before: Sequence[Turn], edited: set[str]) -> bool:
+    text = _text(turn)
+    line, size = request_line(text), len(terms(text))
+    if turn.proposed:
+        return True
+    # A few words that brought a new session back to the task may be "go on" in any language.
+    resumes = turn.session != before[-1].session and size < 8 and not is_order(line)
+    if is_errand(text) or resumes or (turn.commits and not turn.edited):
+        return False
+    if is_paste(text):  # Only its commit can say what it was for.
+        return bool(turn.commits)
+    new = {path for path in edited if is_code(path) and not is_test_file(path)} - _sources(before)
+    if points_back(line) or (is_follow_up(line) and not asks_for_cause(line)):
+        return bool(turn.edited) and size >= _LONG and bool(new)
+    if edited and _sources(before) and not any(map(is_code, edited)) and is_order(line):
+        return len(terms(line)) >= 3  # Not for "update the readme".
+    if edited:
+        return size >= (2 if is_upkeep(text) else 3 if new or _is_settled(before) else 4)
+    if is_question(line) and any(one.edited for one in before):
+        return _is_settled(before) and size >= 8
+    if is_order(line):  # One that ends with nothing changed was only an errand.
+        return size >= 4 and (not turn.last_word or not _sources(before))
+    return size >= 4 and (is_inquiry(line) or turn.events >= _BUSY)
 
 
 def _text(turn: Turn) -> str:

@@ -177,11 +177,18 @@ def with_edits(checks: Iterable[CheckRun], paths: Iterable[str]) -> tuple[CheckR
 
 
 def with_runs(checks: Iterable[CheckRun], runs: Iterable[CheckRun]) -> tuple[CheckRun, ...]:
-    """A run replaces the same check, also one that lacked its launcher or variables."""
+    """A run replaces the same check, also one that lacked its launcher or variables.
+
+    Where there are too many, variants of one tool's check go before another's only run does.
+    """
     kept: list[CheckRun] = []
     for run in sorted((*checks, *runs), key=lambda run: run.time):
         kept = [*(old for old in kept if not f" {run.command}".endswith(f" {old.command}")), run]
-    return tuple(kept[-MOST_CHECKS:])
+    while len(kept) > MOST_CHECKS:
+        kinds = [run.kind for run in kept]
+        spare = (n for n, run in enumerate(kept) if run.outcome != "failed")
+        del kept[next((n for n in spare if kinds[n] in kinds[n + 1 :]), 0)]
+    return tuple(kept)
 
 
 def _after_work(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:

@@ -51,7 +51,9 @@ _LEFT_TO_DO = lazy_pattern(
     r"(?i)\b(?:(?:do you )?want me to|would you like me to|shall I|should I"
     r"|you(?:'ll| will)? (?:still |now )?(?:need|have) to|once you|still needs?"
     r"|(?:push|deploy|commit|merge)`? (?:failed|was rejected|could not))\b"
-    r"|^to \w++[^,]{0,40}, run\b"
+    r"|^to \w++[^,]{0,40}, run\b|\bto take effect\b"
+    r"|^(?:please |now |then )?(?:restart|reload|relaunch|reboot|re-?run) "
+    r"|\bif you(?: want|(?:'d| would)? like),? I(?: can|['’]ll)\b"
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
@@ -259,6 +261,70 @@ def is_errand(prompt: str) -> bool:
 
 def is_question(prompt: str) -> bool:
     return not is_order(prompt) and bool(_QUESTION.search(headline(prompt)))
+
+
+# Wording a title
+
+_ACKNOWLEDGEMENT = lazy_pattern(
+    r"(?i)(?:ok(?:ay)?|yes|yeah|yep|no|nope|nice|great|good|cool|perfect|awesome|thanks?|exactly"
+    r"|looks good|lgtm|(?:it|that|this) work(?:s|ed))\b[^.!?\n]{0,40}+[.!\n]\s*+(?=\w)(?<=\s)"
+)
+_COMMAND_NAME = lazy_pattern(r"^/[\w.:-]++ ++")
+_POINTS_BACK = lazy_pattern(
+    r"(?i)^(?:\S++ ){0,8}?(?:this|these|those)"
+    r"(?:\W*+$|[,.?!]| (?:and|so|is|are|to|in|for|change|fix|plan|one)(?:e?s)?\b)"
+    r"|^(?:\S++ ){0,2}(?:which one|the same|same|everything|the above)\b"
+)
+_INQUIRY = lazy_pattern(
+    rf"(?i){_OPENERS}(?:explore|research|investigate|review|audit|analy[sz]e|compare|design|debug)\b"
+)
+_PROPOSAL = lazy_pattern(r"(?i)\b(?:(?:can|could) we|let'?s|we (?:need|should))\b")
+_WRAP_UP = lazy_pattern(r"(?i)(?:\S++ ){0,4}?(?:commit|amend|squash)\b")
+_REPLY_AS_TITLE = lazy_pattern(r"(?:I(?:['’]\w++)?|Let me|Sorry,?|Sure,) ")
+
+
+@lru_cache(maxsize=512)
+def request_line(prompt: str) -> str:
+    """The headline, past any praise or thanks for the turn before."""
+    while found := _ACKNOWLEDGEMENT.match(prompt):
+        if len(terms(found[0])) > 3 or len(terms(rest := prompt[found.end() :])) < 2:
+            break
+        prompt = rest
+    line = headline(prompt)
+    return _COMMAND_NAME.sub("", line) if len(line) > _WIDTH else line
+
+
+def points_back(line: str) -> bool:
+    """Whether its subject is in an earlier message, as in "implement this everywhere"."""
+    return bool(_POINTS_BACK.match(line[:200]))
+
+
+def asks_for_cause(line: str) -> bool:
+    """A "why" about the project, and not about what the agent did."""
+    words = line.lower().split()
+    return words[:1] == ["why"] and "you" not in words
+
+
+def is_inquiry(line: str) -> bool:
+    """Whether it asks for work that may change no file."""
+    return bool(_INQUIRY.match(line) or _PROPOSAL.search(line))
+
+
+def wraps_up(prompt: str) -> bool:
+    """Whether it begins by asking to commit what is there."""
+    return bool(_WRAP_UP.match(prompt[:200])) and not is_order(prompt)
+
+
+def is_paste(prompt: str) -> bool:
+    """Whether its headline is a program's or a document's line, and not the user's."""
+    line = headline(prompt)
+    repeated = prompt.split("\n").count(line) > 1
+    return prompt.startswith(("#", '"')) or repeated or "[pasted JSON]" in line[:60]
+
+
+def is_name(title: str) -> bool:
+    """Some clients' titles are only labels, or the start of a model's reply."""
+    return (" " in title or not title.isascii()) and not _REPLY_AS_TITLE.match(title)
 
 
 _TAKES_BACK = lazy_pattern(

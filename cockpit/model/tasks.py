@@ -4,11 +4,15 @@ All text is redacted and bounded, and stays on this machine. Paths are relative 
 are kept in files that later releases must open, so new fields go at the end, with defaults.
 """
 
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Outcome
 from cockpit.model.events import Step
 from cockpit.model.items import Evidence
+
+_PLAIN_WORD = lazy_pattern(r"\w[\w:-]*")
 
 Ending = Literal["merged", "committed", "closed", "left"]
 """`closed` is a person's doing. A task is `left` when work moved on without it."""
@@ -48,6 +52,12 @@ class CheckRun(NamedTuple):
     time: float = 0.0
     changed_since: tuple[str, ...] = ()
     """Files that the task edited after this run."""
+
+    @property
+    def kind(self) -> tuple[str, ...]:
+        """The program and its subcommands, without options or paths."""
+        words = self.command.rpartition("&& ")[2].split()
+        return tuple(takewhile(_PLAIN_WORD.fullmatch, words)) or tuple(words[:1])
 
 
 class Commit(NamedTuple):

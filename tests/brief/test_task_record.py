@@ -130,6 +130,7 @@ def test_a_new_subject_keeps_the_sessions_earlier_words_files_and_checks():
     assert 'nie Redis"\n  - asked: "Add an index"' in text
     assert "files before this task: `shop/gift.py`, `shop/ledger.py`" in text
     assert "`pytest -q` passed; `index.py` and 1 more have changed since" in text
+    assert "to do, from before this task: Balance · Docs" in text
     tasks["w-2"] = tasks["w-2"]._replace(sessions=("s2",))
     assert "Redis" not in told(GIFTS, item("w-2", session="s2"), tasks=tasks)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from cockpit.base.clock import DAY
+from cockpit.evidence.turns import with_runs
 from cockpit.evidence.wording import headline, next_step, without_pastes
 from cockpit.model.events import (
     AgentSaid,
@@ -14,6 +15,7 @@ from cockpit.model.events import (
     UserSaid,
 )
 from cockpit.model.items import CLAIMED_NEXT, RESUMED
+from cockpit.model.tasks import CheckRun
 from tests.evidence.story import Story
 
 
@@ -36,6 +38,8 @@ def test_the_title_is_what_the_prompt_is_about(prompt, title):
         ("Done.\n\n## Next steps\n1. Round per line\n2. Ship", "Round per line"),
         ("Done.\n**Next:** update the docs", "update the docs"),
         ("It works. The next step is to add coupons.", "Add coupons"),
+        ("Done.\n- Restart the till to load it.", "Restart the till to load it."),
+        ("Done. If you want, I can add coupon tests.", "If you want, I can add coupon tests."),
         ("The next request reuses the pool.", None),
     ],
 )
@@ -47,6 +51,12 @@ def test_a_greeting_gives_way_to_the_first_real_prompt_and_that_to_a_title():
     story = Story().ask("hi").ask("Fix the cart total").ask("Now add a test for it")
     assert story.titles("work") == ["Fix the cart total"]
     assert story.tell(Titled("Cart total")).titles("work") == ["Cart total"]
+
+
+def test_variants_of_one_check_do_not_push_out_another():
+    lines = ["cargo check", *(f"cargo test -p part{n}" for n in range(6))]
+    kept = with_runs((), (CheckRun(line, "passed", time=n) for n, line in enumerate(lines)))
+    assert [run.command for run in kept] == [lines[0], *lines[-4:]]
 
 
 def test_exploration_stays_out_of_the_files():

@@ -45,6 +45,8 @@ from cockpit.model.events import (
 if TYPE_CHECKING:
     from cockpit.agents.claude_code.records import Attachment, Authored, ClaudeRecord
 
+_ASSIGNMENT = lazy_pattern(r'"type":"task_assignment",[^\n]*?"subject":"((?:[^"\\]|\\.)++)"')
+_SUMMARY = lazy_pattern(r'<[^>]*? summary="([^"]++)"')
 # A line's type, or its attachment's, when only plain values come before it.
 _TYPE = lazy_pattern(
     r'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"attachment":\{)?"type":"([\w-]++)"'
@@ -193,6 +195,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             yield from self._end_turn()
         elif whole.startswith(("<session-start-hook>", "<user-prompt-submit-hook>")):
             yield ContextAdded(tagged(whole, whole[1 : whole.index(">")]) or "")
+        elif whole.startswith('<teammate-message teammate_id="team-lead"') and not self.subagent:
+            yield from self._assigned(whole[:2000])
         elif plan := data.plan_content:
             # The client opens a fresh session with an approved plan, and no prompt follows.
             yield from self._title(plan.lstrip("# \n").partition("\n")[0], by_user=False)
@@ -205,6 +209,14 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             yield from self._message(data, parts, mid_turn=bool(results))
             if data.parent_uuid and not (results or data.is_meta or self.subagent):
                 self.mark_prompt(f"{data.parent_uuid[:40]} {data.uuid[:8]}")
+
+    def _assigned(self, message: str) -> Iterator[Found]:
+        """A teammate's session has no prompts, so what its lead last gave it is its title."""
+        if found := _ASSIGNMENT.search(message):
+            self.state["assigned"] = True
+            yield from self._title(found[1].replace('\\"', '"'), by_user=False)
+        elif "assigned" not in self.state and (found := _SUMMARY.match(message)):
+            yield from self._title(found[1], by_user=False)
 
     def _rewound(self, data: ClaudeRecord) -> Iterator[Found]:
         """A rewind leaves no record. The next message has the same parent as an earlier prompt."""

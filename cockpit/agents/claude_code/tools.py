@@ -71,6 +71,7 @@ class ClaudeState(ReaderState, total=False):
     title: int
     """A checksum of the title last reported."""
     renamed: bool
+    assigned: bool
     pull_request: int
     """A checksum of the address last reported."""
     version: str

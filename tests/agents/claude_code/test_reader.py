@@ -39,6 +39,17 @@ def test_a_title_is_given_when_it_changes_and_a_persons_own_stands(log):
     assert [titled.title for titled in found_in(log.path, model.Titled)] == ["Tax", "Mine"]
 
 
+def test_a_teammates_session_is_titled_by_what_its_lead_assigned(log):
+    lead = '<teammate-message teammate_id="team-lead"'
+    log.user(f'{lead} summary="Look at the cart">\nPlease look.')
+    log.user(f'{lead}>\n{{"type":"task_assignment","taskId":"2","subject":"Round the total"}}')
+    log.user(f'{lead} summary="Good work">\nThanks.')
+    log.user('<teammate-message teammate_id="tester" summary="Tests are done">\nDone.')
+    titles = [titled.title for titled in found_in(log.path, model.Titled)]
+    assert titles == ["Look at the cart", "Round the total"]
+    assert not found_in(log.path, model.UserSaid)
+
+
 def test_a_session_opened_with_a_plan_has_that_plan_and_no_prompt(log):
     log.user("Implement the following plan: …", planContent="# Coupons\n1. Add them")
     assert [event.what for event in events_of(log.path)][1:] == [
