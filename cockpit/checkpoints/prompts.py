@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cockpit.base.clock import DAY, HOUR, MINUTE, day_and_time, epoch
+from cockpit.base.clock import DAY, MINUTE, day_and_time, epoch
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.brief.select import task_in_hand
@@ -21,6 +21,7 @@ from cockpit.store.proposals import Proposal, is_persons, same
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.undo import lost_items
+from cockpit.sync.backfill import SESSION_OVER
 from cockpit.sync.service import Sync
 
 
@@ -248,10 +249,8 @@ def _lost(store: Store) -> Iterator[Prompt]:
             )
 
 
-# Which checkpoint prompts stand, given what the person has done about them.
+# Which alerts stand, given what the person has done about them.
 
-# After this long in silence a session is over, and nothing can be done about its prompts.
-SESSION_OVER = 4 * HOUR
 _DISMISSAL_LASTS = 365 * DAY
 _WORK_BEFORE_END_OF_DAY = 30 * MINUTE
 

@@ -206,6 +206,18 @@ class Ledger:
         gaps = (gap for gap in trial.findings((), moment) if (gap.key or "").startswith(CLAIM))
         return next((gap for gap in gaps if gap.live and gap.seen == said), None)
 
+    def adopt_sessions(self, other: "Ledger") -> None:
+        """Lists another ledger's sessions too, as they stand there, without their findings."""
+        self._sessions.adopt(other._sessions)
+
+    def forget_session(self, session: str) -> None:
+        """For an adopted session whose conversation is about to be fed from its start."""
+        self._sessions.forget(session)
+
+    def recall(self, event: Event) -> None:
+        """Lets an event that is otherwise history set its session's state."""
+        self._sessions.recall(event)
+
     def learn_from(self, other: "Ledger") -> None:
         """Takes the lessons and passes of an older session, whose ledger is then thrown away."""
         self._failures.learn_from(other._failures)

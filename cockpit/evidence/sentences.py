@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import Stemmer  # type: ignore[import-not-found]
+import snowballstemmer  # type: ignore[import-untyped]
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
@@ -55,8 +55,7 @@ _SHORT_FORMS = {
     "renamed": "names",
 }
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
-_STEMMER = Stemmer.Stemmer("english")
-_VERB_STEMS = frozenset(_STEMMER.stemWords(_VERBS.split()))
+_VERB_STEMS = frozenset(snowballstemmer.stemmer("english").stemWords(_VERBS.split()))
 
 
 @lru_cache(maxsize=512)
@@ -88,8 +87,10 @@ def _stems(text: str) -> list[str]:
     return [_stem(word) for word in words if word not in _GRAMMAR_WORDS] + pairs
 
 
+@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
-    stem: str = _STEMMER.stemWord(_SHORT_FORMS.get(word, word))
+    # A stemmer holds the word that it works on, so threads cannot share one.
+    stem: str = snowballstemmer.stemmer("english").stemWord(_SHORT_FORMS.get(word, word))
     return stem
 
 

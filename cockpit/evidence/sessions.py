@@ -102,6 +102,18 @@ class Sessions(Tracker):
         )  # fmt: skip
         return record
 
+    def adopt(self, other: "Sessions") -> None:
+        self._records.update(other._records | self._records)
+        keep_best(self._records, _SESSIONS, lambda record: record["last_active"])
+
+    def forget(self, session: str) -> None:
+        self._records.pop(session, None)
+
+    def recall(self, event: events.Event) -> None:
+        if record := self._records.get(event.session):
+            record["last_active"] = max(record["last_active"], event.time)
+            record["progress"] = advance(record["progress"], event)
+
     def _thresholds(self, record: SessionRecord, model: str | None = None) -> ContextSettings:
         model = model or record["gauge"]["model"]
         return self._settings.for_session(record["agent"], model).context

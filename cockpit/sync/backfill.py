@@ -8,14 +8,16 @@ observer, which is saved between them:
   observer, so nothing that the skip got wrong lasts.
 - An old session, from before cockpit's first run, is read from an empty state, and gives only its
   lessons and its tasks, as finished ones, so no other rule is run on it. The exception is this
-  branch's latest, whose result also replaces the live observer.
+  branch's latest, whose result also replaces the live observer. Any other that may still be
+  running also gives its state, so that it is listed.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from cockpit.agents.adapter import Log
-from cockpit.base.clock import MINUTE, iso
+from cockpit.base.clock import HOUR, MINUTE, iso
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
@@ -26,6 +28,8 @@ from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
 
 RUNNING_WITHIN = 15 * MINUTE
+SESSION_OVER = 4 * HOUR
+"""After this long in silence a session is over, unless its client is seen to run."""
 _MOST_FOLLOWED = 50
 _SESSIONS_FOR_A_SLICE = 250
 _BEFORE_SKIP = "before skip"
@@ -69,8 +73,15 @@ class Backfill:
     """Lives for one slice, within one transaction of the index."""
 
     def __init__(
-        self, logs: Logs, index: Index, observer: Observer, now: float, file_turns: _Filer
+        self,
+        logs: Logs,
+        index: Index,
+        observer: Observer,
+        now: float,
+        file_turns: _Filer,
+        with_a_client: Callable[[], set[str]],
     ) -> None:
+        self._with_a_client = cache(with_a_client)
         self._file_turns = file_turns
         self.observer = observer
         """The live one, which `step` may replace."""
@@ -169,6 +180,8 @@ class Backfill:
             if self._logs.unread(session):
                 self._phases[session] = "followed" if session in self._followed else "resuming"
                 self._logs.rewind(session)
+                if self._phases[session] == "resuming":
+                    self._in_order.ledger.forget_session(session)
 
     def _follow(self, listener: _Listener) -> None:
         observer, resuming = self._in_order, self._in_phase("resuming")
@@ -181,6 +194,8 @@ class Backfill:
                 listener(event, observer.feed(event))
             elif event.session in resuming and isinstance(event.what, _CONVERSATION):
                 observer.feed(event)
+            elif event.session in resuming:
+                observer.ledger.recall(event)
         for session in resuming:
             if session in unmuted:
                 observer.mute(session, still_running=False)
@@ -189,7 +204,8 @@ class Backfill:
 
     def _read_history(self, session: str, branch: str | None) -> None:
         scratch = self.observer.take(self._index, self._scratch_name(session))
-        if not (scratch.lasting_only or self._may_be_sought(session, branch)):
+        sought = not scratch.lasting_only and self._may_be_sought(session, branch)
+        if not (sought or self._may_be_live(session, self._logs.modified(session))):
             scratch.lasting_only = True
         for event, repeated in self._logs.read(self._logs.unread(session), self._now):
             if not repeated:
@@ -200,24 +216,35 @@ class Backfill:
             return
         summary = next(iter(scratch.ledger.sessions()), None)
         if (
-            not scratch.lasting_only
+            sought
             and summary
             and _is_on(summary, branch)
             and (summary.title or summary.files_edited or summary.context.history)
         ):
             scratch.ledger.learn_from(self._in_order.ledger)
             scratch.corrections.learn_from(self._in_order.corrections)
+            self._list_sessions(self._in_order, scratch)
             scratch.mute(session, still_running=self._is_running(summary))
             self._in_order, self._seeking = scratch, False
             self._set_phase(session, "followed")
         else:
             self._in_order.ledger.learn_from(scratch.ledger)
             self._in_order.corrections.learn_from(scratch.corrections)
+            if summary and not summary.ended and self._may_be_live(session, summary.last_active):
+                self._list_sessions(scratch, self._in_order)
             # The later session may have carried this one's task on.
             self._file_turns(self._in_order, False)
             self._file_turns(scratch, True)
             self._logs.drop_cursors(session)
             self._set_phase(session, "past")
+
+    def _list_sessions(self, source: Observer, target: Observer) -> None:
+        target.ledger.adopt_sessions(source.ledger)
+        for one in source.ledger.sessions():
+            target.mute(one.id, still_running=self._is_running(one))
+
+    def _may_be_live(self, session: str, active: float | None) -> bool:
+        return self._now - (active or 0) < SESSION_OVER or session in self._with_a_client()
 
     def _may_be_sought(self, session: str, branch: str | None) -> bool:
         return self._seeking and (not branch or self._logs.last_branch(session) in (branch, None))

@@ -16,6 +16,7 @@ from cockpit.agents import registry
 from cockpit.agents.adapter import Log
 from cockpit.base.clock import DAY, HOUR
 from cockpit.base.settings import Settings
+from cockpit.base.system import is_running
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem
@@ -39,6 +40,7 @@ from cockpit.sync.backfill import (
 )
 from cockpit.sync.compaction_points import SharedPoints
 from cockpit.sync.deliveries import Deliveries
+from cockpit.sync.hook_notes import notes_since
 from cockpit.sync.logs import RECENT, Logs
 from cockpit.sync.observer import Observer
 
@@ -155,7 +157,9 @@ class Sync:
     def _read_slice(self, now: float, long: bool) -> bool:
         """Whether the followed sessions have now been read to their ends."""
         logs = Logs(self._checkout, self._store.index, self.named_logs)
-        backfill = Backfill(logs, self._store.index, self.observer, now, self._file_turns)
+        backfill = Backfill(
+            logs, self._store.index, self.observer, now, self._file_turns, self._with_a_client
+        )
         backfill.step(self._checkout.branch(), self.deliveries.observe, long=long)
         self.observer, self.logs = backfill.observer, logs.by_session
         self.behind, self.progress = backfill.behind, logs.progress()
@@ -166,6 +170,15 @@ class Sync:
         if backfill.changed:
             self._bump_revision()
         return not backfill.behind_on_present
+
+    def _with_a_client(self) -> set[str]:
+        """The sessions whose client is known to run."""
+        notes = notes_since(self._store.paths.local, 0)
+        clients = [(note.session, note.process) for note in notes]
+        for agent in registry.sources():
+            statuses = registry.client_statuses(agent)
+            clients += [(session, status.process) for session, status in statuses.items()]
+        return {session for session, process in clients if is_running(process)}
 
     def expect_log(self, agent: str, session: str, path: str, within: float) -> None:
         """Notes that an agent is at work, so that a log that never turns up can be reported."""

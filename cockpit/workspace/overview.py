@@ -15,7 +15,7 @@ from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.brief.compiler import brief_warnings
 from cockpit.brief.upkeep import orphans
-from cockpit.checkpoints.prompts import SESSION_OVER, lost_prompts
+from cockpit.checkpoints.prompts import lost_prompts
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Problem
 from cockpit.model.sessions import Prompt, Session, by_need
@@ -28,7 +28,7 @@ from cockpit.store.paths import KIND_FOLDERS
 from cockpit.store.repos import repos_folder
 from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
-from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.sync.backfill import RUNNING_WITHIN, SESSION_OVER
 from cockpit.sync.ui_lock import take_ui_lock
 from cockpit.workspace.sessions import (
     Neighbour,

@@ -13,7 +13,6 @@ from cockpit.base import system
 from cockpit.base.clock import HOUR
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
-from cockpit.checkpoints.prompts import SESSION_OVER
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.states import Progress, Report, combine, need_in
 from cockpit.model.events import Need
@@ -22,7 +21,7 @@ from cockpit.model.sessions import Concern, Session, State, Terminal
 from cockpit.repo.checkout import find_checkout, other_worktrees
 from cockpit.store.repos import repos_in_use
 from cockpit.sync import hook_notes
-from cockpit.sync.backfill import RUNNING_WITHIN
+from cockpit.sync.backfill import RUNNING_WITHIN, SESSION_OVER
 from cockpit.sync.usage import USAGE_FILE
 from cockpit.workspace.workspace import Workspace
 

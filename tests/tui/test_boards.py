@@ -9,6 +9,7 @@ import pytest
 from cockpit.base.external_editor import editor_command
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.items import Item
+from cockpit.tui.keys import KEYS
 from cockpit.tui.screens.external import line_in
 from tests.tui.driving import note, panes
 from tests.tui.story import FAILED
@@ -64,6 +65,14 @@ async def test_help_starts_with_the_focused_pane(shop):
     async with panes(shop, (44, 24)) as user:
         await user.press("3", "?")
         assert re.search(r"Help.*\n. Every day.*\n. enter ", user.text)
+
+
+@pytest.mark.parametrize("pane", "12345")
+async def test_help_lists_each_key_once(shop, pane):
+    async with panes(shop, (160, 60)) as user:
+        await user.press(pane, "?")
+        for action in ("new", "edit", "snooze", "file", "pick", "timeline"):
+            assert user.text.count(KEYS[action].help) == 1, action
 
 
 async def test_a_check_runs_only_after_a_yes_and_then_closes_its_gap(shop, monkeypatch):

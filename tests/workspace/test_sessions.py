@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -164,6 +165,43 @@ def test_every_session_is_listed_by_need_and_a_repo_that_has_gone_is_dropped(oth
     assert "! blog main claude-code: asked a question" in cli("status", "--all").stdout
     shutil.rmtree(others[0].root)
     assert listed("--all") == clone
+
+
+def states_listed(cli):
+    return {one["id"]: one["state"] for one in cli.json("status", "--all")["sessions"]}
+
+
+def silent_for(log, seconds):
+    os.utime(log.path, (time.time() - seconds,) * 2)
+
+
+@pytest.mark.parametrize(("branch", "age"), [("main", 600), ("other", 600), ("other", 20)])
+def test_a_first_look_and_a_new_cache_list_every_live_session(shop, home, cli, branch, age):
+    now = time.time()
+    silent_for(ClaudeLog(home, shop.root, "over", start=now - 86_400).prompt().reply(), 86_000)
+    asking = ClaudeLog(home, shop.root, "asking", branch, now - age).prompt()
+    call = asking.call("AskUserQuestion")
+    silent_for(asking, age - 10)
+    silent_for(ClaudeLog(home, shop.root, "latest", start=now - 60).prompt().reply(), 50)
+    both = {"asking": "answer", "latest": "finished"}
+    assert states_listed(cli) == both
+    for path in (shop.root / ".git/cockpit").glob("index.db*"):
+        path.unlink()
+    assert states_listed(cli) == both
+    silent_for(asking, 0)
+    assert states_listed(cli) == both
+    from_now(asking).result(call, "Cents")
+    assert states_listed(cli) == both | {"asking": "working"}
+
+
+@linux_only
+def test_a_first_look_lists_a_dialog_left_open_overnight(shop, home, cli):
+    waiting = ClaudeLog(home, shop.root, "waiting", start=time.time() - 86_400).prompt()
+    waiting.call("Bash", command="make")
+    silent_for(waiting, 86_000)
+    write_note(str(shop.root / ".git/cockpit"), "claude-code", "waiting", "permission")
+    ClaudeLog(home, shop.root, "latest", start=time.time() - 60).prompt().reply()
+    assert states_listed(cli) == {"waiting": "permission", "latest": "finished"}
 
 
 def test_the_poller_follows_other_repos(shop, others, monkeypatch):

@@ -55,7 +55,8 @@ def help_page(focused: PaneSpec, keymap: Keymap, *, team: bool) -> list[Paragrap
     if own := [KEYS[action] for action in focused.actions if action not in EVERY_DAY]:
         page += section(f"In {focused.title}", own)
     for title, keys in groups.items():
-        page += section(title, keys)
+        if rest := [key for key in keys if key not in own]:
+            page += section(title, rest)
         if title == "Move":
             page.append(_entry("1-5", f"bold {ACCENT}", "The pane with that number"))
     page += [*heading("Signs"), *(_entry(*sign) for sign in _SIGNS)]
