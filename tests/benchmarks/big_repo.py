@@ -20,6 +20,8 @@ def rows():
         for number in range(FILES):
             os.utime(shop.write(f"src/{number // 100}/{number}.py", ""), earlier)
         shop.commit()
+        # As in a clone. Committed here and never tested, each file would be followed as a gap.
+        shop.git("reflog", "expire", "--expire=now", "--all")
         session = Session(home, shop, 1)
         shop.cockpit("status")
         start = session.cost("SessionStart", {"source": "startup"}, runs=5).ratio
