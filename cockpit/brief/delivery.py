@@ -17,7 +17,7 @@ _UPDATES_KEPT = 50
 _TASK_HELD_BACK = "task held back"
 
 PromptsWithCommands = Callable[[], Iterable[tuple[Prompt, str]]]
-"""The checkpoint prompts that are waiting, each with the command that deals with it."""
+"""The alerts that are waiting, each with the command that deals with it."""
 
 
 class BriefDelivery:

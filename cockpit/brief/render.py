@@ -27,7 +27,7 @@ _RULE_BODY = 600
 _HANDED_OVER = 2000
 
 _PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
-_COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "unverified gap"))
+_COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "gap"))
 
 
 class Section(NamedTuple):

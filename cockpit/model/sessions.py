@@ -123,7 +123,7 @@ def by_need(sessions: Iterable[Session]) -> list[Session]:
 
 
 class Signal(NamedTuple):
-    """A fact that may call for a checkpoint prompt. `checkpoints/` puts it into words."""
+    """A fact that may call for an alert. `checkpoints/` puts it into words."""
 
     key: str
     """Names this occurrence, so that dismissing it lasts."""

@@ -1,4 +1,4 @@
-"""How many checkpoint prompts real sessions raise, and whether they come before compactions.
+"""How many alerts real sessions raise, and whether they come before compactions.
 
 python -m tests.benchmarks.prompt_rate [LOG...]
 """

@@ -14,7 +14,7 @@ from tests.support.shared import PUBLIC, needs_public
 
 STORY = """\
 # Cockpit brief
-On branch `main`: 2 open tasks, 1 known failure, 1 unverified gap.
+On branch `main`: 2 open tasks, 1 known failure, 1 gap.
 
 ## Task
 - [ ] Refunds are a cent off · next: Round per line · start from `refund.py` · Rounded twice? [w-1]
