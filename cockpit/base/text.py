@@ -4,24 +4,20 @@ import re
 import zlib
 from typing import Any, cast
 
-from cockpit.base.pattern_cache import compiled
-
 
 class _LazyPattern:
     def __init__(self, source: str, flags: int) -> None:
         self._source = source
         self._flags = flags
-        self._pattern: re.Pattern[str] | None = None
 
     def __getattr__(self, name: str) -> Any:
-        self._pattern = self._pattern or compiled(self._source, self._flags)
-        value = getattr(self._pattern, name)
+        value = getattr(re.compile(self._source, self._flags), name)
         setattr(self, name, value)
         return value
 
 
 def lazy_pattern(source: str, flags: int = 0) -> "re.Pattern[str]":
-    """`re.compile`, put off until first use, and kept between hooks. Only for a fixed source."""
+    """`re.compile`, put off until first use: a hook cannot pay 0.2 ms for each unused pattern."""
     return cast("re.Pattern[str]", _LazyPattern(source, flags))
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.pattern_cache import patterns_kept_in
 from cockpit.base.text import inert, one_line
 from cockpit.model.items import KINDS, Kind
 
@@ -95,7 +94,6 @@ def open_workspace(
     if sys.stderr.isatty():
         workspace.on_progress = _ProgressLine().draw
     if catch_up:
-        options.until_done.enter_context(patterns_kept_in(workspace.paths.local))
         workspace.catch_up(observe=observe)
         if warn:
             _warn(workspace)

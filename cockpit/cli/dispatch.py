@@ -1,7 +1,6 @@
 """Finds the command, parses its arguments, and turns errors into one line and an exit status."""
 
 import argparse
-import contextlib
 import gc
 import io
 import os
@@ -60,8 +59,7 @@ def main(arguments: list[str]) -> int:
         if name not in _LONG_LIVED:
             gc.disable()  # collecting takes a fifth of the time with a large store
         options = build_parser(_wanted(name)).parse_args(arguments)
-        with contextlib.ExitStack() as options.until_done:
-            status: int | None = options.run(options)
+        status: int | None = options.run(options)
         sys.stdout.flush()
     except CockpitError as error:
         tell(f"cockpit: {error}")

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import HookAnswer, HookCall
 from cockpit.base.errors import CockpitError
-from cockpit.base.pattern_cache import patterns_kept_in
 from cockpit.hooks import show_if_debugging
 from cockpit.hooks.skip_cache import (
     ACTIVITY_FILE,
@@ -50,8 +49,7 @@ def answer(agent: str, call: HookCall) -> HookAnswer:
     # A compaction comes in mid-turn as well as between turns.
     if call.moment in _STATES and call.start != "compact":
         hook.note(_STATES[call.moment])
-    with patterns_kept_in(hook.local):
-        given = hook.with_messages(_answer(hook, call))
+    given = hook.with_messages(_answer(hook, call))
     if call.moment == "stop":
         hook.note("working" if given.block and not call.sent_back else "finished")
     return given
@@ -92,7 +90,6 @@ class _Hook:
         self._folder = call.launched_in or call.cwd
         self._checkout = find_checkout(self._folder)
         self._paths = StorePaths.of(self._checkout)
-        self.local = self._paths.local
         self._activity = Activity(self._paths.for_worktree(ACTIVITY_FILE), call.session)
 
     def note(self, state: str) -> None:
