@@ -2,13 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import plural
 from cockpit.checkpoints.concerns import Concerns, SeenHere, files_of
 from cockpit.checkpoints.file_format import FOLDER, MAX_CHECKPOINT_BYTES, file_name
-from cockpit.checkpoints.records import written_here
 from cockpit.checkpoints.repository import (
     LIFETIME_DAYS,
     CheckpointRepository,
@@ -33,12 +32,14 @@ from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
 _WORK_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['work']}"
+_Taken = Mapping[tuple[str, str], Sequence[str]]
+"""The items accepted in this clone, by the ids of the acceptance and of its handoff."""
 
 
-def settle_merges(checkout: Checkout, store: Store, sync: Sync) -> frozenset[str]:
+def settle_merges(checkout: Checkout, store: Store, sync: Sync, taken: _Taken) -> frozenset[str]:
     """Returns the main lines. Tasks that this clone observed are ended by `sync/tasks.py`."""
     headers = recent_headers(checkout, store)
-    _end_work(checkout, store, headers)
+    _end_work(checkout, store, headers, taken)
     if (branch := checkout.branch()) and branch in headers.main_lines:
         _keep_gaps(checkout, store, sync, headers, branch)
     return headers.main_lines
@@ -57,7 +58,9 @@ def _merges_file(paths: StorePaths) -> StateFile[list[str]]:
     return StateFile[list[str]](paths.for_worktree("merges.json"), list)
 
 
-def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository) -> None:
+def _end_work(
+    checkout: Checkout, store: Store, repository: CheckpointRepository, taken: _Taken
+) -> None:
     live = [
         item
         for item in own_items(store, store.items)
@@ -71,7 +74,7 @@ def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository
         if item not in over and not (item.local and item.source == "observed")
     ]
     over += _merged_work(checkout, written, repository.main_refs) if written else ()
-    carried_on = set(_taken_after_merge(checkout, store, repository)) if over else set()
+    carried_on = set(_taken_after_merge(checkout, repository, taken)) if over else set()
     if over := [item for item in over if item.id not in carried_on]:
         with store.action("observed", "merge") as writer:
             for item in over:
@@ -79,17 +82,17 @@ def _end_work(checkout: Checkout, store: Store, repository: CheckpointRepository
 
 
 def _taken_after_merge(
-    checkout: Checkout, store: Store, repository: CheckpointRepository
+    checkout: Checkout, repository: CheckpointRepository, taken: _Taken
 ) -> Iterator[str]:
     """The ids of what was accepted on a main line that already had the handoff. `accept` marks
     these as reopened, which 0.1.0 did not."""
-    for name, written in written_here(store).items():
-        answer, handoff = map(repository.checkpoints.get, (name, written.answers or ""))
-        if written.items and answer and handoff and answer.branch in repository.main_lines:
+    for names, items in taken.items():
+        answer, handoff = map(repository.checkpoints.get, names)
+        if answer and handoff and answer.branch in repository.main_lines:
             own, handed = (f"{FOLDER}/{file_name(one)}" for one in (answer, handoff))
             added = git_text(checkout.root, "log", "-1", "--format=%H", "--", own)
             if added and any_holds(checkout.root, [added], handed):
-                yield from written.items
+                yield from items
 
 
 def _came_with_merged_work(item: Item, repository: CheckpointRepository) -> bool:

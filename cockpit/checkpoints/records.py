@@ -82,7 +82,12 @@ def follow_merges(checkout: "Checkout", store: "Store", sync: "Sync") -> None:
         from cockpit.checkpoints.merges import settle_merges  # most hooks end above
 
         with store.lock:
-            main_lines = settle_merges(checkout, store, sync)
+            taken = {
+                (name, one.answers): one.items
+                for name, one in written_here(store).items()
+                if one.answers and one.items
+            }
+            main_lines = settle_merges(checkout, store, sync, taken)
             store.index.put(_MERGES_SEEN, _MergesSeen(main_lines, stamps(main_lines)))
 
 
