@@ -21,6 +21,35 @@ def lazy_pattern(source: str, flags: int = 0) -> "re.Pattern[str]":
     return cast("re.Pattern[str]", _LazyPattern(source, flags))
 
 
+def mentions(text: str, *cues: str) -> bool:
+    """Whether any of these is in it, in any case. Asked first, it saves compiling a pattern."""
+    return any(map(text.casefold().__contains__, cues))
+
+
+# This takes 3 ms to compile, since `re` visits every character of a range.
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_CJK_RUN = lazy_pattern(f"[{_CJK}]++")
+
+
+def _may_hold_cjk(text: str) -> bool:
+    return not text.isascii() and any("\u3040" <= one <= "\ud7af" for one in set(text))
+
+
+def cjk_pairs(text: str, step: int = 1) -> list[str]:
+    """Pairs of Chinese, Japanese or Korean characters, which stand in for words."""
+    runs = _CJK_RUN.findall(text) if _may_hold_cjk(text) else []
+    return [run[at : at + 2] for run in runs for at in range(0, len(run) - 1, step)]
+
+
+def without_cjk(text: str) -> str:
+    return _CJK_RUN.sub(" ", text) if _may_hold_cjk(text) else text
+
+
+def spaced_cjk(text: str) -> str:
+    """Each such character becomes a word."""
+    return _CJK_RUN.sub(lambda run: f" {'  '.join(run[0])} ", text) if _may_hold_cjk(text) else text
+
+
 # Terminal escapes, control characters, bidi overrides and lone surrogates.
 _UNSAFE = lazy_pattern(
     r"\x1b\[[0-?]*+[ -/]*+[@-~]"

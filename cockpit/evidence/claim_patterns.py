@@ -6,7 +6,7 @@ Every stop hook loads this module, so it imports little.
 import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import lazy_pattern, mentions
 
 if TYPE_CHECKING:
     from cockpit.model.commands import CheckKind
@@ -143,12 +143,17 @@ def claims_in(reply: str) -> list[Claim]:
     text = reply if len(reply) <= _READ else f"{reply[: _READ // 2]}\n{reply[-_READ // 2 :]}"
     if not _sounds_good(text):
         return []
-    prose = _QUOTED.sub("", "\n".join(text.split("```")[::2]))
-    prose = _TEST_COMMAND.sub("tests", prose).replace("*", "").replace("`", "")
+    prose = "\n".join(text.split("```")[::2])
+    if mentions(prose, '"', "“", ">"):
+        prose = _QUOTED.sub("", prose)
+    if mentions(prose, "`", "pytest"):
+        prose = _TEST_COMMAND.sub("tests", prose)
+    prose = prose.replace("*", "").replace("`", "")
     found: dict[CheckKind | GitStep, Claim] = {}
     for sentence in map(_as_prose, filter(_sounds_good, _SENTENCE_END.split(prose))):
         lowered = sentence.casefold()
-        if _BAD_MARK.search(sentence):
+        may_be_marked = not sentence.isascii() or mentions(sentence, "skip", "pending", "not run")
+        if may_be_marked and _BAD_MARK.search(sentence):
             continue
         if any(cue in lowered for cue in _ALL_PASS_CUES) and _ALL_PASS.fullmatch(sentence):
             said = sentence.strip(" -.!。！")
@@ -159,23 +164,27 @@ def claims_in(reply: str) -> list[Claim]:
             continue
         for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
             vague = pattern is _SWEEPING
+            if vague and kind in found:
+                continue
             cues = _CUES.get("sweeping" if vague else kind, (kind,))
             match = pattern.search(sentence) if any(cue in lowered for cue in cues) else None
-            if not match or _HEDGE.search(sentence[: match.start()].rpartition(", and ")[2]):
+            before = sentence[: match.start()] if match else ""
+            if not match or (before and _HEDGE.search(before.rpartition(", and ")[2])):
                 continue
             if match[0].lower().endswith("test pass"):  # a noun, as in "a last test pass"
                 continue
             whole = bool(_WHOLE.search(match[0]))
             stronger = whole or kind not in found or found[kind].vague > vague
             if stronger and not _CAVEAT.search(sentence[match.end() :]):
-                qualifier = _QUALIFIER.search(sentence[: match.start()][-60:])
+                qualifier = before and _QUALIFIER.search(before[-60:])
                 everything = match[0].lower().startswith(("all t", "every", "the "))
                 particular = qualifier[1].lower() if qualifier and not everything else ""
                 whole = whole and not particular
                 found[kind] = Claim(
                     kind, match[0], sentence.strip(" -"), whole, particular, False, vague
                 )
-    candid = bool(found and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
+    may_admit = found and mentions(prose, "fail", "existing", "unrelated", "error")
+    candid = bool(may_admit and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
     return [claim._replace(candid=candid) for claim in found.values()]
 
 

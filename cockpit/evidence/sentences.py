@@ -8,13 +8,10 @@ from typing import NamedTuple
 import snowballstemmer  # type: ignore[import-untyped]
 
 from cockpit.base.redaction import redact
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
 
 # What a sentence is about, and whether it forbids
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_CJK_PAIR = lazy_pattern(f"(?=([{_CJK}]{{2}}))")
-_CJK_CHARACTER = lazy_pattern(f"[{_CJK}]")
 _TERM = lazy_pattern(r"\w++(?:[./]\w++)*+[+#]*")
 _REASON = lazy_pattern(r"(?i);| [-—–] | \(|,? (?:because|since|as it|as they|so that|otherwise) ")
 _FORBIDS = lazy_pattern(
@@ -80,9 +77,7 @@ def share(part: frozenset[str], whole: frozenset[str]) -> float:
 
 
 def _stems(text: str) -> list[str]:
-    pairs: list[str] = []
-    if not text.isascii():
-        pairs, text = _CJK_PAIR.findall(text), _CJK_CHARACTER.sub(" ", text)
+    pairs, text = cjk_pairs(text), without_cjk(text)
     words = (word.rpartition("/")[2] for word in _TERM.findall(text.casefold()))
     return [_stem(word) for word in words if word not in _GRAMMAR_WORDS] + pairs
 
@@ -188,15 +183,15 @@ def instruction_in(sentence: str) -> Worded | None:
         return None
     # The words that count are the user's own, and not those that they quote.
     masked = _IN_QUOTES.sub(lambda found: "x" * len(found[0]), sentence)
-    if is_question(masked):
-        return None
     starts = (0, *(gap.end() for gap in _CLAUSE_BREAK.finditer(masked)))
     start = next((at for at in starts if _STARTS_WITH_ORDER.match(masked, at)), None)
-    for_good = _LASTS_ANYWHERE.search(masked)
+    for_good = mentions(masked, "now on", "ever", "more") and _LASTS_ANYWHERE.search(masked)
     if start is None:
-        if _REPORT.search(masked) or not (for_good or _BINDS.search(masked)):
+        if not (for_good or _BINDS.search(masked)) or _REPORT.search(masked):
             return None
         start = 0
+    if is_question(masked):
+        return None
     if masked[:start].endswith(" but ") and _HAS_SUBJECT.match(masked):
         return None  # "The tests pass but don't cover refunds"
     order = without_reason(masked[start:])
@@ -216,7 +211,7 @@ def is_reconsidered(sentence: str) -> bool:
 
 
 def takes_back_last(sentence: str) -> bool:
-    return bool(_TAKES_BACK_LAST.match(sentence))
+    return mentions(sentence, "that") and bool(_TAKES_BACK_LAST.match(sentence))
 
 
 def as_rule(text: str) -> str:
@@ -260,7 +255,9 @@ def typed_sentences(prompt: str) -> Iterator[str]:
     prompt = redact(prompt)
     if len(prompt) > _MOST:
         prompt = f"{prompt[: _MOST // 2]}\n\n{prompt[-_LONG:]}"
-    for paragraph in _typed_paragraphs(_QUOTED.sub("\n\n", prompt).strip()):
+    if mentions(prompt, "```", "~~~", "<", '"', "“"):
+        prompt = _QUOTED.sub("\n\n", prompt)
+    for paragraph in _typed_paragraphs(prompt.strip()):
         for line in paragraph.split("\n"):
             if len(line) > 2 * _LONG or _MACHINE_LINE.search(line):
                 continue
@@ -296,6 +293,7 @@ def _paste_starts(paragraph: str) -> int:
     offset = 0
     for line in paragraph.split("\n"):
         offset += len(line) + 1
-        if _INTRODUCES_PASTE.search(line[-80:]) and not _LIST_OF_LIMITS.match(f"{line}\n"):
+        introduces = line.rstrip().endswith(":") and _INTRODUCES_PASTE.search(line[-80:])
+        if introduces and not _LIST_OF_LIMITS.match(f"{line}\n"):
             return offset
     return 0

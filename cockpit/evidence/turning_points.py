@@ -168,8 +168,11 @@ class TurningPoints:
                 course["signals"][key] = _Raised(signal._replace(active=False), prompts)
         words = {zlib.crc32(word[:6].encode()) % 9973 for word in _WORD.findall(text.lower())}
         familiar = len(words.intersection(course["words"]))
-        answers = _ANSWER.match(text) or (course["asked"] and _LIST.match(text))
-        is_strange = len(words) >= 6 and familiar * 8 <= len(words) and not answers
+        is_strange = (
+            len(words) >= 6
+            and familiar * 8 <= len(words)
+            and not (_ANSWER.match(text) or (course["asked"] and _LIST.match(text)))
+        )
         course["strange"] = quote(text, 80) if is_strange else ""
         course["words"] = list(dict.fromkeys([*course["words"], *sorted(words)]))[-_REMEMBERED:]
         if course["folders"] and _NEW_SUBJECT.match(text):

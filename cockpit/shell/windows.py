@@ -25,6 +25,8 @@ _VERBS = (
 )
 _CMDLET = rf"(?:{_VERBS})-[A-Z][A-Za-z]++|[a-z]++-(?:object|content|childitem|location)\b"
 _IS_CMDLET = lazy_pattern(_CMDLET)
+# Every sign below holds one of these, and this is a tenth of the work to compile.
+_HINT = lazy_pattern(r"""[@$]|::|& ["'.]|[a-z]-[A-Zocl]""")
 # Quoted text, comments and heredocs are passed over: a POSIX line may well talk about PowerShell.
 _SIGN = lazy_pattern(
     r"""(?P<sign>@['"]\r?\n|\$env:\w|\$LASTEXITCODE|>[ ]?\$null\b|\bif ?\(\$\?\)"""
@@ -40,7 +42,7 @@ def is_cmdlet(program: str) -> bool:
 
 def is_powershell(line: str) -> bool:
     """By its look, since most logs do not say which shell ran a line."""
-    return any(match["sign"] for match in _SIGN.finditer(line))
+    return bool(_HINT.search(line)) and any(match["sign"] for match in _SIGN.finditer(line))
 
 
 def powershell_tokens(line: str) -> list[Token]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from math import log, sqrt
 from typing import TYPE_CHECKING
 
-from cockpit.base.text import inert, lazy_pattern
+from cockpit.base.text import cjk_pairs, inert, lazy_pattern, spaced_cjk
 from cockpit.store.index import transaction
 
 if TYPE_CHECKING:  # a hook that skips its full pass loads this module, and no item
@@ -20,9 +20,6 @@ _SCHEMA = (
 )
 _MATCHES = "SELECT rowid, -bm25(search_text, 3, 2, 1) FROM search_text WHERE search_text MATCH ?"
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_CJK_CHARACTER = lazy_pattern(f"[{_CJK}]")
-_CJK_PAIR = lazy_pattern(f"(?=([{_CJK}]{{2}}))")
 _CAMEL_CASE = lazy_pattern(r"\b[A-Za-z]*?[a-z][A-Z]\w*+")
 _HUMP = lazy_pattern(r"(?<=[a-z])(?=[A-Z])")
 _WORD = lazy_pattern(r"[^\W_]{2,}")
@@ -159,15 +156,11 @@ def indexable(text: str) -> str:
     """`parseRefund` is also found by its parts, and CJK by any run of its characters."""
     text = inert(text)
     parts = (_HUMP.sub(" ", word) for word in _CAMEL_CASE.findall(text))
-    return _spaced(" ".join((text, *parts)))
-
-
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _CJK_CHARACTER.sub(r" \g<0> ", text)
+    return spaced_cjk(" ".join((text, *parts)))
 
 
 def phrase(term: str) -> str:
-    return '"' + _spaced(term).replace('"', " ") + '"'
+    return '"' + spaced_cjk(term).replace('"', " ") + '"'
 
 
 def _literal(term: str) -> re.Pattern[str]:
@@ -180,8 +173,7 @@ def task_terms(task: str) -> Iterator[str]:
     for word in _WORD.findall(indexable(text).casefold()):
         if word not in _FILLER:
             yield word
-    if not text.isascii():
-        yield from _CJK_PAIR.findall(text)
+    yield from cjk_pairs(text)
 
 
 def _named_by(items: Sequence["Item"], term: str) -> dict[str, "Item"]:

@@ -55,6 +55,8 @@ def yaml_scalar(value: Any, *, in_list: bool = False) -> str:
     if (plain.fullmatch(value) and value.lower() not in _KEYWORDS) or _TIME.fullmatch(value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
+    if quoted.isprintable():
+        return quoted
     return _YAML_BREAKS.sub(lambda found: f"\\u{ord(found.group()):04x}", quoted)
 
 
