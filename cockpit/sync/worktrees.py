@@ -12,7 +12,6 @@ from cockpit.agents.adapter import Log
 from cockpit.base.clock import DAY
 from cockpit.model.events import CommandRan, Event, FileEdited
 from cockpit.repo.checkout import Checkout, other_worktrees
-from cockpit.shell.command import LogPaths
 
 _RECENT = 14 * DAY
 _PIECE = 1024 * 1024
@@ -103,6 +102,8 @@ class Worktrees:
         return {self._holder(event.cwd, folder) for folder in folders or (".",)}
 
     def _holder(self, cwd: str, path: str) -> str | None:
+        from cockpit.shell.command import LogPaths  # not needed at start-up
+
         deepest_first = sorted((self._root, *self.others), key=len, reverse=True)
         holders = (top for top in deepest_first if LogPaths(cwd, top).in_repo(path) is not None)
         return next(holders, None)
