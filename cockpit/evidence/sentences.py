@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-import snowballstemmer  # type: ignore[import-untyped]
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
@@ -52,13 +50,17 @@ _SHORT_FORMS = {
     "renamed": "names",
 }
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
-_VERB_STEMS = frozenset(snowballstemmer.stemmer("english").stemWords(_VERBS.split()))
+
+
+@cache
+def _verb_stems() -> frozenset[str]:
+    return frozenset(map(_stem, _VERBS.split()))
 
 
 @lru_cache(maxsize=512)
 def subject(text: str) -> frozenset[str]:
     """The stems that say what it is about. A path counts as its last part."""
-    return frozenset(stem for stem in _stems(text) if stem not in _VERB_STEMS)
+    return frozenset(stem for stem in _stems(text) if stem not in _verb_stems())
 
 
 def forbids(text: str) -> bool:
@@ -84,6 +86,9 @@ def _stems(text: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
+    # Most prompts need no stem, and without its C part this loads forty languages.
+    import snowballstemmer  # type: ignore[import-untyped]
+
     # A stemmer holds the word that it works on, so threads cannot share one.
     stem: str = snowballstemmer.stemmer("english").stemWord(_SHORT_FORMS.get(word, word))
     return stem
