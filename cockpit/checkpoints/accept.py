@@ -9,10 +9,10 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.checkpoints.accepted_items import BINDING, Baselines, deleted_ids, refresh_copy
-from cockpit.checkpoints.draft import is_uncommitted_list
 from cockpit.checkpoints.file_format import (
     NOT_SHOWN,
     is_typed_constraint,
+    is_uncommitted_list,
     items_in,
     title_of,
 )

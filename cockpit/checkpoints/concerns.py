@@ -192,7 +192,7 @@ def _passes(later: Checkpoint, entry: Entry) -> bool:
     covered = {one.path for one in later.covered}
     if is_untested_code(entry) and files_of(entry) and covered.issuperset(files_of(entry)):
         return True
-    passed = [one.text for one in later.under(sections.CHECKS) if one.detail("result") == "passed"]
+    passed = [one.text for one in later.checks if one.detail("result") == "passed"]
     wanted = entry.detail("check")
     if wanted is None:
         return bool(passed) and (entry.section == sections.DONE or _is_claim(entry))
@@ -219,6 +219,6 @@ def _raised_in(checkpoint: Checkpoint) -> Iterator[tuple[ConcernKind, Entry]]:
         elif entry.detail("status") == "blocked":
             yield "blocked", entry
     claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
-    passed = any(one.detail("result") == "passed" for one in checkpoint.under(sections.CHECKS))
+    passed = any(one.detail("result") == "passed" for one in checkpoint.checks)
     if claims and not (passed or any(map(_is_claim, checkpoint.under(sections.GAPS)))):
         yield "claim", claims[0]

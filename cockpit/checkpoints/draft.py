@@ -13,13 +13,18 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line, plural
 from cockpit.brief.select import Focus, is_lesson, last_touched, wording
+from cockpit.checkpoints.budget import SHORTENED, fitted
 from cockpit.checkpoints.file_format import (
+    ASKED,
+    NOT_COMMITTED,
+    PLAN,
     ROW_WIDTH,
     RULES_FOLDER,
     basis_of,
     composed,
     counted,
     entry_for,
+    is_uncommitted_list,
     paragraphs,
     section_of,
     with_body,
@@ -28,7 +33,7 @@ from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases
 from cockpit.evidence.session_notes import Said, SessionNotes, as_decision
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, Checkpoint, Entry
+from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, SETTLED, Checkpoint, Entry, is_stand_in
 from cockpit.model.items import CLAIMED_NEXT, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tasks import Task
@@ -46,8 +51,6 @@ _MOST_MESSAGES = 12
 _LONGEST_MESSAGE = 400
 _USERS_WORDS = "that the user typed"
 _PRIVATE = "about private work"
-_ASKED = "Asked: "
-_NOT_COMMITTED = ", not in that commit"
 _WITH_WIP = "of work in progress, committed with this handoff"
 _PROSE_SECTIONS = (sections.OBJECTIVE, sections.DROPPED_RULES)
 _EXACT = frozenset(("files", "check", "command", "link", "key", "deny files", "deny commands"))
@@ -144,10 +147,18 @@ class CheckpointDraft(NamedTuple):
         def file_kept(path: str) -> bool:
             return kept(path, posixpath.basename(path))  # a list may name its folder once
 
+        taken_out = _words(self.text) - _words(body)
+
+        def still_counted(one: Entry) -> bool:
+            """The editor does not show it, so it goes with its count or with any of its words."""
+            words = _words(f"{one.text} {one.detail('output') or ''}")
+            return kept(f"more under {one.section}") and taken_out.isdisjoint(words)
+
         covered = (one for one in checkpoint.covered if file_kept(one.path) and kept(one.command))
         return self._replace(
             checkpoint=checkpoint._replace(
                 covered=tuple(covered),
+                unlisted=tuple(filter(still_counted, checkpoint.unlisted)),
                 accepted=tuple(one for one in checkpoint.accepted if file_kept(one.path)),
                 rules_given=tuple(one for one in checkpoint.rules_given if kept(one.id)),
             )
@@ -157,8 +168,8 @@ class CheckpointDraft(NamedTuple):
         return self._replace(checkpoint=composed(self.checkpoint._replace(**fields)))
 
 
-def is_uncommitted_list(entry: Entry) -> bool:
-    return entry.section == sections.CODE and entry.text.endswith(_NOT_COMMITTED)
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]{3,}", text.lower()))
 
 
 def opening_message(checkpoint: Checkpoint) -> str:
@@ -222,6 +233,11 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
         shareable = [entry for entry in shareable if entry.section != sections.NEXT_STEP]
     left_out[_PRIVATE] += len(entries) - len(shareable)
     entries = [_without_prompts(entry, prompts) for entry in _capped(shareable, left_out)]
+    if blank.type != "automatic":  # which is only for this clone's own recovery
+        # Scrubbed before it is cut, since the start of a secret would not be recognised.
+        fit = fitted([_scrubbed(entry, root) for entry in entries], _vouched(inputs.items))
+        entries, blank = fit.entries, blank._replace(unlisted=fit.unlisted)
+        left_out += fit.left_out
     entries += _counts(left_out, len(rules))
     unticked = [*decided, *later]
     if task and blank.type == "handoff":
@@ -258,11 +274,21 @@ def _later_messages(task: Task, offered: Collection[str]) -> list[Entry]:
 
 
 def _holding(blank: Checkpoint, entries: list[Entry], root: str) -> Checkpoint:
-    def scrubbed(entry: Entry) -> Entry:
-        details = tuple((label, inert(scrub(value, root))) for label, value in entry.details)
-        return entry._replace(text=one_line(inert(scrub(entry.text, root)), 1500), details=details)
+    return composed(blank._replace(entries=tuple(_scrubbed(entry, root) for entry in entries)))
 
-    return composed(blank._replace(entries=tuple(map(scrubbed, entries))))
+
+def _scrubbed(entry: Entry, root: str) -> Entry:
+    details = tuple((label, inert(scrub(value, root))) for label, value in entry.details)
+    return entry._replace(text=one_line(inert(scrub(entry.text, root)), 1500), details=details)
+
+
+def _vouched(items: Sequence[Item]) -> set[str]:
+    """The ids of those that a person has confirmed, corrected, pinned, shared or accepted."""
+    return {
+        item.id
+        for item in items
+        if is_adopted(item._replace(picked=None)) or is_stand_in(item) or not item.local
+    }
 
 
 def _chosen_items(inputs: DraftInputs) -> tuple[dict[str, list[Item]], Counter[str]]:
@@ -322,8 +348,9 @@ def _capped(entries: list[Entry], left_out: Counter[str]) -> Iterator[Entry]:
 def _counts(left_out: Counter[str], rules: int) -> Iterator[Entry]:
     texts = [f"{plural(rules, 'rule')} in force, kept in `{RULES_FOLDER}/`"] * bool(rules)
     for what, count in (+left_out).items():
+        unit = "bullet" if what == SHORTENED else "line"
         more = f"{count} more under {what}"
-        texts.append(more if what in sections.SECTIONS else f"{plural(count, 'line')} {what}")
+        texts.append(more if what in sections.SECTIONS else f"{plural(count, unit)} {what}")
     return (Entry(sections.LEFT_OUT, text, "observed") for text in texts)
 
 
@@ -343,9 +370,9 @@ def _in_full(work: Item, task: Task) -> Item:
         return work
     parts = _parts(work)
     for place, part in enumerate(parts):
-        if part.startswith(_ASKED) and task.request:
-            parts[place] = _ASKED + _excerpt(task.request.text, _LONGEST_REQUEST)
-        elif part.startswith("Plan:") and task.plan:
+        if part.startswith(ASKED) and task.request:
+            parts[place] = ASKED + _excerpt(task.request.text, _LONGEST_REQUEST)
+        elif part.startswith(PLAN) and task.plan:
             title = f" {task.plan.title}." * (task.plan.title != work.title)
             gist = _excerpt(task.plan.gist.replace("**", ""), _LONGEST_PLAN)
             parts[place] = f"Plan:{title} {gist}".strip()
@@ -379,7 +406,7 @@ def _trimmed(work: Item, inputs: DraftInputs, said: Said, *, leads: bool) -> Ite
         return work
     steps = inputs.session.steps if inputs.session else ()
     done = {f"- [x] {one_line(step.text, 100)}" for step in steps if step.status == "completed"}
-    parts = [part for part in _parts(work) if leads or not part.startswith("Plan:")]
+    parts = [part for part in _parts(work) if leads or not part.startswith(PLAN)]
     lines = "\n\n".join(parts).split("\n")
     title, body = work.title, "\n".join(one for one in lines if one not in done)
     body = body.replace("\n> - ", "\n- ").replace("\n> ", "\n- ")  # a plan's lines
@@ -438,7 +465,7 @@ def _done(inputs: DraftInputs, summary: str | None, listed_above: set[str]) -> I
         if item.kind == "work" and item.source != "observed":
             yield Entry(sections.DONE, f"Closed: {item.title}", basis_of(item))
         elif item.kind == "failure" and item.check:
-            yield Entry(sections.DONE, sections.SETTLED + item.title, basis_of(item))
+            yield Entry(sections.DONE, SETTLED + item.title, basis_of(item))
     steps = session.steps if session else ()
     if done := [one_line(step.text, 100) for step in steps if step.status == "completed"]:
         shown = _first_that_fit(done[::-1])[::-1]
@@ -491,7 +518,7 @@ def _code(git_status: GitStatus, branch: str | None) -> Iterator[Entry]:
 
 def _uncommitted(files: Sequence[str]) -> Iterator[Entry]:
     if files:
-        text = f"{plural(len(files), 'uncommitted file')}{_NOT_COMMITTED}"
+        text = f"{plural(len(files), 'uncommitted file')}{NOT_COMMITTED}"
         details = tuple(counted("files", files, _MOST_UNCOMMITTED))
         yield Entry(sections.CODE, text, "observed", details=details)
 
@@ -503,7 +530,7 @@ def _users_words(inputs: DraftInputs, said: Said) -> Iterator[str]:
         yield inputs.session.last_prompt or ""
     for item in inputs.items:
         if item.kind == "work" and item.source == "observed":
-            yield _parts(item)[0][len(_ASKED) :] * item.body.startswith(_ASKED)
+            yield _parts(item)[0][len(ASKED) :] * item.body.startswith(ASKED)
             yield item.title if item.local else ""
 
 
@@ -511,7 +538,7 @@ def _unquoted(work: Item) -> Item:
     """Observed work is named after a prompt, until a person confirms it."""
     if work.source != "observed" or not work.local:
         return work
-    body = "\n\n".join(part for part in _parts(work) if not part.startswith(_ASKED))
+    body = "\n\n".join(part for part in _parts(work) if not part.startswith(ASKED))
     return work._replace(title=_named_for_files(work), body=body)
 
 

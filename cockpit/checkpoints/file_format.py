@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any, cast, get_args
+from unicodedata import east_asian_width
 
 from cockpit.base.clock import epoch, iso
 from cockpit.base.encoding import decode, unix_lines
@@ -59,6 +60,10 @@ _LEGEND = (
 )
 ROW_WIDTH = 100
 """What fits beside a label, on a screen of 120 columns."""
+_SCREEN_WIDTH = 120
+ASKED = "Asked: "
+PLAN = "Plan:"
+NOT_COMMITTED = ", not in that commit"
 _CODE_LABELS = frozenset(
     ("files", "check", "command", "error", "output", "link", "deny files", "deny commands", "key")
 )
@@ -169,6 +174,10 @@ def _records_text(checkpoint: Checkpoint) -> str:
     records += [("accepted", one._asdict()) for one in checkpoint.accepted]
     records += [("rule_given", one._asdict()) for one in checkpoint.rules_given]
     records += [("rule_raised", {"id": rule}) for rule in checkpoint.rules_raised]
+    records += [
+        ("unlisted", {"section": one.section, "text": one.text, "details": dict(one.details)})
+        for one in checkpoint.unlisted
+    ]
     return "".join(f"# {name}: {_json_line(row)}\n" for name, row in records)
 
 
@@ -197,6 +206,10 @@ def _audit_fields(records: _Records) -> dict[str, Any]:
     def texts(value: Any) -> tuple[str, ...]:
         return tuple(one for one in value if type(one) is str) if type(value) is list else ()
 
+    def details(row: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+        pairs = row["details"].items() if type(row.get("details")) is dict else ()
+        return tuple((label, one_line(value)) for label, value in pairs if type(value) is str)
+
     return {
         "covered": tuple(
             Covered(path, blob.replace(_DELETED, ""), row["command"], time, row["by"])
@@ -213,6 +226,10 @@ def _audit_fields(records: _Records) -> dict[str, Any]:
             for row in _rows(records, "rule_given", *RuleGiven._fields)
         ),
         "rules_raised": tuple(row["id"] for row in _rows(records, "rule_raised", "id")),
+        "unlisted": tuple(
+            Entry(row["section"], one_line(row["text"]), "observed", None, details(row))
+            for row in _rows(records, "unlisted", "section", "text")
+        ),
     }
 
 
@@ -323,6 +340,21 @@ def _bullet(entry: Entry) -> str:
         if entry.section == sections.CHECKS and _RESULT not in "".join(lines):
             return f"{lines[0]} · {lines[1].removeprefix('  - ')}"
     return "\n".join(lines)
+
+
+def rendered_rows(entry: Entry) -> int:
+    """How many rows its bullet takes when the markdown is drawn on a screen."""
+    from textwrap import wrap  # start-up cost
+
+    rows = 0
+    for line in _bullet(entry).split("\n"):
+        text = line.lstrip()
+        margin = 3 * (1 + (len(line) - len(text)) // 2)
+        drawn = unescaped(text.removeprefix("- ")).replace("`", "")
+        if not drawn.isascii():  # a wide character takes two columns
+            drawn = "".join(one * (1 + (east_asian_width(one) in "WF")) for one in drawn)
+        rows += len(wrap(drawn, max(20, _SCREEN_WIDTH - margin), break_on_hyphens=False))
+    return rows
 
 
 def _by_folder(paths: Sequence[str]) -> Iterator[str]:
@@ -491,6 +523,10 @@ def items_in(checkpoint: Checkpoint) -> Iterator[tuple[Entry, Item]]:
             claimed = (CLAIMED_NEXT,) * (step.basis == "claimed" and item.source != "agent")
             item, step = item._replace(next=step.text, tags=claimed), None
         yield entry, item
+
+
+def is_uncommitted_list(entry: Entry) -> bool:
+    return entry.section == sections.CODE and entry.text.endswith(NOT_COMMITTED)
 
 
 def is_typed_constraint(entry: Entry) -> bool:

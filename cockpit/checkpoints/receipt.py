@@ -328,7 +328,7 @@ def _coverage(path: str, blobs: Blobs, covered: set[str]) -> Coverage:
 
 def _listed_runs(record: Checkpoint) -> Iterator[CheckRun]:
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
-    for entry in record.under(sections.CHECKS):
+    for entry in record.checks:
         if entry.basis == "observed":
             result, _, earlier = (entry.detail("result") or "").partition(",")
             outcome = outcomes.get(result, "unknown")
@@ -368,14 +368,14 @@ def _unlisted_failures(
 
 def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
     """One written in a clone that has seen no check knows nothing of the earlier one's failures."""
-    return same_person(later.person, record.person) and bool(later.under(sections.CHECKS))
+    return same_person(later.person, record.person) and bool(later.checks)
 
 
 def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
     accepted = {one.path for one in later.accepted}
     return (_is_keyed(entry, WEAKENED) and accepted.issuperset(files_of(entry))) or any(
         (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
-        for one in later.entries
+        for one in (*later.entries, *later.unlisted)
     )
 
 

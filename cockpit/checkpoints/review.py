@@ -419,7 +419,10 @@ def review_markdown(review: Review) -> str:
 
 
 def checkpoint_json(checkpoint: Checkpoint) -> Json:
-    return checkpoint._asdict() | {"entries": list(map(_entry_json, checkpoint.entries))}
+    return checkpoint._asdict() | {
+        "entries": list(map(_entry_json, checkpoint.entries)),
+        "unlisted": list(map(_entry_json, checkpoint.unlisted)),
+    }
 
 
 def review_json(review: Review) -> Json:

@@ -114,6 +114,8 @@ class Checkpoint(NamedTuple):
     rules_given: tuple[RuleGiven, ...] = ()
     rules_raised: tuple[str, ...] = ()
     """The ids of the rules that a guard warned of or enforced."""
+    unlisted: tuple[Entry, ...] = ()
+    """Checks and settled failures that the body only counts."""
 
     @property
     def person(self) -> Person:
@@ -136,6 +138,11 @@ class Checkpoint(NamedTuple):
 
     def under(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section]
+
+    @property
+    def checks(self) -> list[Entry]:
+        """Listed in the body or not."""
+        return [entry for entry in (*self.unlisted, *self.entries) if entry.section == CHECKS]
 
 
 def is_stand_in(item: Item) -> bool:

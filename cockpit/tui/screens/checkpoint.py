@@ -8,8 +8,8 @@ from textual.binding import Binding
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
 from cockpit.checkpoints.accept import Accepted
-from cockpit.checkpoints.draft import CheckpointDraft, is_uncommitted_list, opening_message
-from cockpit.checkpoints.file_format import title_of
+from cockpit.checkpoints.draft import CheckpointDraft, opening_message
+from cockpit.checkpoints.file_format import is_uncommitted_list, title_of
 from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.repository import Reach, time_of
 from cockpit.checkpoints.review import find_checkpoint
