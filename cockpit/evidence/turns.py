@@ -250,7 +250,9 @@ def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
         answer = _words(what.answer, seen)._replace(question=seen.quote(what.question, 200))
         return turn._replace(answers=(*turn.answers, answer)[-_MOST_SAID:])
     if isinstance(what, events.Recapped | events.Summarised) and what.text.strip():
-        return turn._replace(last_word=LastWord(_excerpt(what.text, _REPLY, seen), seen.time, True))
+        word = LastWord(_excerpt(what.text, _REPLY, seen), seen.time, True)
+        step = next_step(word.text) if isinstance(what, events.Recapped) else None
+        return turn._replace(last_word=word, next=turn.next or (seen.quote(step) if step else None))
     if isinstance(what, events.Titled):
         title = seen.quote(headline(what.title) or what.title, 100)
         if title and title != record["title"]:

@@ -42,7 +42,8 @@ _NEXT_HEADING = lazy_pattern(
 _NEXT_SENTENCE = lazy_pattern(
     r"\b(?:next (?:\w++ )?step (?:is|would be) (?:to )?|next,? I(?:'ll| will) |I can next )"
     r"(?P<step>.{5,300}?)(?:\. |\.?$)"
-    r"|(?:^|(?<=[.!] ))(?:next(?: step)?: )(?P<labelled>.{5,300}?)(?:\. |\.?$)"
+    r"|(?:^|(?<=[.!] ))(?:next(?: step| action| up)?: |next, |next is (?:to )?)"
+    r"(?P<labelled>.{5,300}?)(?:\. |\.?$)"
     r"|(?:^|(?<=[.!] ))(?P<left>[^.]{3,120} (?:is|are) still to do)",
     re.IGNORECASE,
 )
@@ -53,7 +54,8 @@ _LEFT_TO_DO = lazy_pattern(
     r"|(?:push|deploy|commit|merge)`? (?:failed|was rejected|could not))\b"
     r"|^to \w++[^,]{0,40}, run\b|\bto take effect\b"
     r"|^(?:please |now |then )?(?:restart|reload|relaunch|reboot|re-?run) "
-    r"|\bif you(?: want|(?:'d| would)? like),? I(?: can|['’]ll)\b"
+    r"|\bif you(?: want|(?:'d| would)? like)(?:,? I(?: can|['’]ll)| me to)\b"
+    r"|\bready (?:to|for) .{3,80} when(?:ever)? you"
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
@@ -290,6 +292,9 @@ def request_line(prompt: str) -> str:
         if len(terms(found[0])) > 3 or len(terms(rest := prompt[found.end() :])) < 2:
             break
         prompt = rest
+    opening, _, rest = prompt.partition("\n")
+    if opening.endswith(":") and len(terms(opening)) < 2 and _DECORATION.match(rest):
+        prompt = rest  # "Two things:" only announces a list.
     line = headline(prompt)
     return _COMMAND_NAME.sub("", line) if len(line) > _WIDTH else line
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.model.events import PlanMade, Titled
+from cockpit.model.events import PlanMade, Recapped, Titled
 from tests.evidence.story import Story
 
 FIRST = "Fix the rounding of the cart total"
@@ -48,6 +48,16 @@ def test_an_order_that_points_back_is_titled_by_what_it_points_at():
 def test_thanks_for_the_last_turn_are_not_part_of_it():
     story = begun().ask("nice, works great! Show expired coupons with a warning banner").edit()
     assert title(story) == "Show expired coupons with a warning banner"
+
+
+def test_words_that_announce_a_list_give_way_to_its_first_item():
+    story = Story().ask("two things:\n1. Show the tax on receipts\n2. Drop the logo")
+    assert title(story) == "Show the tax on receipts"
+
+
+def test_the_clients_recap_gives_the_next_step_that_the_reply_did_not():
+    story = begun().tell(Recapped("Totals now round. Next, try a refund on the till."))
+    assert story.open("work")[0].next == "Try a refund on the till"
 
 
 def test_a_commit_says_it_better_than_a_complaint():

@@ -40,6 +40,7 @@ def test_the_title_is_what_the_prompt_is_about(prompt, title):
         ("It works. The next step is to add coupons.", "Add coupons"),
         ("Done.\n- Restart the till to load it.", "Restart the till to load it."),
         ("Done. If you want, I can add coupon tests.", "If you want, I can add coupon tests."),
+        ("Done. Ready to tag 2.0 when you are.", "Ready to tag 2.0 when you are."),
         ("The next request reuses the pool.", None),
     ],
 )
