@@ -13,7 +13,7 @@ from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
 from cockpit.model.tree import Covered, FileState, TreeState, is_code
 from cockpit.shell.command import within
-from cockpit.shell.coverage import is_narrow, reaches
+from cockpit.shell.coverage import is_narrow, parts_of, reaches
 
 _SETTLED = 60
 _COVERED_FILES = 2000
@@ -384,6 +384,7 @@ _TEST_FILE = lazy_pattern(
 _FIXTURE = lazy_pattern(r"(?:^|/)(?:testdata|_*fixtures_*)/")
 _LEAVES_OUT = lazy_pattern(r"--(?:ignore|exclude|deselect)\b")
 _SUITE = lazy_pattern(r"([\w.]+?)\.?(?:Unit)?Tests")
+_PICKS_BY_NAME = lazy_pattern(r"[\w:|^$-]++")
 _EVERYDAY = ((), ("-short",))
 _TEST_MARK = lazy_pattern(r"^test_|[_-](?:test|spec)$|Tests?$")
 
@@ -416,13 +417,24 @@ def exercises(check: Check, path: str) -> bool:
     if is_whole(check) or any(_is_suite_of(aim, path) for aim in check.selectors or check.targets):
         return True
     if check.selectors not in _EVERYDAY and not is_test_file(path):
-        return False
+        named = any(_is_named_by(selector, path) for selector in check.selectors)
+        return named and exercises(check._replace(selectors=()), path)
     folder = posixpath.dirname(path).partition("/testdata")[0]
     return any(
         (within(path, target) if check.recursive else target in (path, folder))
         or (subject_of(target) == subject_of(path) and not is_test_file(path))
         for target in check.targets or (check.folder,)
     )
+
+
+def _is_named_by(selector: str, path: str) -> bool:
+    """`cart` picks the tests of `cart.py` and `cart/`, and `TestCartTotal` those of `cart.go`."""
+    if selector.startswith("-") or not _PICKS_BY_NAME.fullmatch(selector):
+        return False
+    subject, words = parts_of(subject_of(path)), parts_of(selector)
+    folder = posixpath.basename(posixpath.dirname(path))
+    in_folder = bool(folder) and words == parts_of(folder)
+    return in_folder or (bool(subject) and set(subject) <= set(words) - {"test", "tests"})
 
 
 def _is_suite_of(aim: str, path: str) -> bool:

@@ -36,6 +36,7 @@ from cockpit.evidence.tracker import (
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import LESSON, REGRESSION, Evidence, Item
 from cockpit.model.tree import is_code
+from cockpit.shell.command import FORGE_CLIENTS
 from cockpit.shell.coverage import covers, is_narrow, is_same_job, is_umbrella, overlaps, runs_test
 
 _OPEN = 24
@@ -115,7 +116,8 @@ class Failures(Tracker):
         """Whether another command has just met the same error, as when the network is down."""
         recent = (r for r in self._open() if not r["checks"] and r["commands_since"] <= _PATIENCE)
         errors = (record["error"] or "" for record in recent if not record["noise"])
-        return any(len(error) > 30 and error in seen.ran.output for error in errors)
+        output = " ".join(seen.ran.output[-20_000:].split())  # as an error is kept
+        return any(len(error) > 30 and error in output for error in errors)
 
     def _same_cause(self, new: Failure) -> Failure | None:
         newest = sorted(self.records.values(), key=lambda r: (r["closed"] is not None, -r["seen"]))
@@ -460,7 +462,7 @@ def _is_silent_rerun(failed: Check, seen: Observation) -> bool:
     """A script that is known as a check only by its output may print none when it passes."""
     if not failed.runner.startswith("script:") or results(seen):
         return False
-    wanted = lessons.aim(failed.command.rpartition("&& ")[2])
+    wanted = lessons.aim(failed.command.rpartition("&& ")[2].replace("'", ""))
     return any(wanted[-len(step.aim) :] == step.aim for step in lessons.steps_of(seen))
 
 
@@ -577,7 +579,13 @@ def _of_command(record: Failure, verdict: Verdict, seen: Observation) -> _Recove
         return _Recovery(None)
     step = lessons.another_try(record["aim"], seen, record["error"] or "")
     if step is None:
-        return None
+        # Any answer from the service shows that the login and the network are back.
+        outage = record["environment"] and record["aim"][0] in FORGE_CLIENTS
+        answered = outage and any(s.aim[:1] == record["aim"][:1] for s in lessons.steps_of(seen))
+        return _Recovery(None) if answered else None
+    if record["noise"] and lessons.finds_no_project(record["error"] or ""):
+        advice = step.folder and seen.quote(f"Run `{step.aim[0]}` in `{step.folder}`")
+        return _Recovery(None, advice or None)
     if record["aim"][0] == "git" and record["lasting"] and not record["environment"]:
         if verdict.skipped_hooks:
             record["doubt"] = "hook bypassed"

@@ -59,6 +59,10 @@ _UNSEEN_EDIT = lazy_pattern(
     r"|\bgit (?:stash|checkout|switch|pull|merge|rebase|apply|revert|reset)\b"
 )
 _INLINE = lazy_pattern(r"^\S++(?: -[cep]?(?: |$)|$)")
+_NO_PROJECT = lazy_pattern(
+    r"main module|go\.mod file not found|find `Cargo\.toml`|ENOENT.*package\.json|MSB1003"
+    r"|no makefile found"
+)
 _SLIPS = 12
 _PATIENCE = 5
 """How many commands and reads after a slip may still be its correction."""
@@ -89,8 +93,9 @@ class RecoveryStep:
         return aim(self.bare)
 
     @property
-    def in_repo(self) -> bool:
-        return self._paths.in_repo(self._command.folder) is not None
+    def folder(self) -> str | None:
+        """Where it ran: "" at the top of the repo, and None outside it."""
+        return self._paths.in_repo(self._command.folder)
 
     @property
     def runs_project_code(self) -> bool:
@@ -179,6 +184,11 @@ def is_misspelling(missing: str | None, worked: str) -> bool:
     if not missing or _program(missing.rpartition("/")[2]) == _program(program):
         return False
     return _is_near(missing, program) and not changes_manager(missing, program)
+
+
+def finds_no_project(error: str) -> bool:
+    """Whether a tool was started outside the folder that holds its manifest."""
+    return _NO_PROJECT.search(error) is not None
 
 
 def changes_manager(failed: str, worked: str) -> bool:

@@ -17,12 +17,14 @@ from cockpit.shell.coverage import is_umbrella
 
 _MOST_TESTS = 200
 _ENQUIRIES = ("gh", "glab", "curl", "wget", "jq", "kill", "pkill", "lsof", "open", "sleep", "rm")
+_SUBMISSIONS = [[what, verb] for what in ("pr", "mr", "release") for verb in ("create", "merge")]
 _CONFLICT = lazy_pattern(r"CONFLICT|[Mm]erge conflict|could not apply")
 _FROM_CODE = lazy_pattern(r"(?i:module)|find package|\b(?!ERR_)[A-Z]++_[A-Z]")
 _REFUSED = lazy_pattern(r"(?i)permission denied|not permitted|read-only file system")
 _IDLE_GIT = lazy_pattern(r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream")
 _SET_UP = lazy_pattern(r"no matches found|No module named|Cannot find (?:module|package)")
 _CRASH = lazy_pattern(r"[a-z](?:Error|Exception)\b|\.\w{1,4}(?::|: line )\d|\bpanic|Traceback|FAIL")
+_REHEARSAL = lazy_pattern(r" --?(?i:dry-?run|whatif|check|verify|validate|self-?test)(?: |$)")
 _HOOK_STEP = lazy_pattern(r"(?m)^(?:- hook id: |[$>] |✖ )(.{1,80})|^(.{1,80}?)\.{3,}+Failed")
 _WORD = lazy_pattern(r"[a-z][\w:]++")
 
@@ -93,10 +95,11 @@ def sightings(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckR
     elsewhere = any(r.check.tree != "working" and r.outcome != "passed" for r in verdict.checks)
     if verdict.trouble in (None, "probe") or elsewhere or not verdict.error:
         return []
-    if verdict.trouble == "slip" and not _SET_UP.search(verdict.error):
+    may_teach = _SET_UP.search(verdict.error) or lessons.finds_no_project(verdict.error)
+    if verdict.trouble == "slip" and not may_teach:
         return []
     step = lessons.culprit_of(seen)
-    if step is None or not step.aim or not step.in_repo or _is_passing_trouble(step, verdict):
+    if step is None or not step.aim or step.folder is None or _is_passing_trouble(step, verdict):
         return []
     return [(_of_command(step, verdict, seen), None)]
 
@@ -110,7 +113,8 @@ def _of_command(step: lessons.RecoveryStep, verdict: Verdict, seen: Observation)
     record.update({"aim": step.aim, "spelled": step.spelled, "noise": verdict.trouble == "slip"})
     # A script that declines in its own words has done its job. One that crashes has a fault.
     own = step.runs_project_code and verdict.trouble not in ("environment", "slip")
-    own = own and bool(_CRASH.search(seen.ran.output[-4000:]))
+    # So has one that fails when asked only to show that it would work.
+    own = own and bool(_CRASH.search(seen.ran.output[-4000:]) or _REHEARSAL.search(step.bare))
     record["lasting"] = lands or own or is_conflict(error)
     if lands:
         steps = [a or b for a, b in _HOOK_STEP.findall(seen.ran.output[-20_000:])]
@@ -128,7 +132,8 @@ def _is_passing_trouble(step: lessons.RecoveryStep, verdict: Verdict) -> bool:
         return "index.lock" in (verdict.error or "")
     if step.aim[0] == "git":
         return bool(_IDLE_GIT.search(verdict.error or ""))
-    return step.aim[0] in _ENQUIRIES or "--help" in step.bare
+    submits = step.aim[1:3] in _SUBMISSIONS and "already exists" not in (verdict.error or "")
+    return (step.aim[0] in _ENQUIRIES and not submits) or "--help" in step.bare
 
 
 def is_conflict(error: str | None) -> bool:

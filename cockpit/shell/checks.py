@@ -163,6 +163,8 @@ class _Finder:
             return [_task_check(command, paths, kind, Task(kind, name, arguments=rest), "own:")]
         if program in NEVER_CHECKS or is_cmdlet(program):
             return []
+        if program == "node" and (tasks := tasks_in(program, command.words)):
+            return [check for task in tasks if (check := self._task(command, task))]
         if known := _tool_of(command):
             key, tool, rest, folder = known
             if not _checks_something(tool, rest):
@@ -208,7 +210,8 @@ class _Finder:
             return own.pop()
         inside = self._paths.in_repo(folder)
         if inside is not None and {"-f", "--file", "--justfile"}.isdisjoint(command.words):
-            script = script_of(command.program, task.name, inside, self._root)
+            runner = "npm" if command.program == "node" else command.program
+            script = script_of(runner, task.name, inside, self._root)
             if script is not None:
                 return script
         if command.program in ("yarn", "bun") and not self._opened and not command.filters:

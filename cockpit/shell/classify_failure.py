@@ -7,10 +7,18 @@ from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Trouble
 from cockpit.shell.attribution import ShellRun, is_look_up, is_only_banners
-from cockpit.shell.command import HARMLESS, INTERPRETERS, TASK_RUNNERS, Command
+from cockpit.shell.command import (
+    FORGE_CLIENTS,
+    HARMLESS,
+    INTERPRETERS,
+    TASK_RUNNERS,
+    Command,
+    names,
+)
 from cockpit.shell.effects import git_verb
 from cockpit.shell.outcome import CheckRun, failure_in
 from cockpit.shell.output import any_error_in, first_line
+from cockpit.shell.windows import is_cmdlet
 
 # Lines of output that show a failure to be the environment's, or a slip in the command.
 
@@ -114,8 +122,17 @@ _MISSING_PART = (
     ("eacces|eperm", r"\bE(?:ACCES|PERM)\b"),
     ("connection refused|econnrefused|connect to the docker daemon|address already in use", ""),
     ("could not connect to server|cannot auto-sign|failed to sign the data", ""),
+    ("password is required|terminal is required|no tty present", "^sudo: "),
+    # The tool itself says which step of the set-up is lacking.
+    (
+        " install| sync| restore| login",
+        r"""(?:^|[.,:] )\s*(?i:(?:please |try )?run(?:ning)?):? +["'`]?(?:[\w-]+ ){1,2}"""
+        r"(?:install|sync|restore|login)\b",
+    ),
 )
-_OFFLINE = (("could not resolve host|unknown host|no such host|getaddrinfo", ""),)
+_OFFLINE = (
+    ("could not resolve host|unknown host|no such host|getaddrinfo|error connecting to", ""),
+)
 _NO_FILE = (
     ("no such file", rf"(?i:no such file or directory)(?::|, \w+) {_PATH}$"),
     ("cannot find path", rf"Cannot find path {_PATH}"),
@@ -215,6 +232,8 @@ def diagnose_command(command: Command | None, text: str, symptom: Symptom | None
             return Diagnosis("other", error)
         if git_verb(command)[0] == "commit" and (line := first_line(text, _NOTHING_STAGED)):
             return Diagnosis("slip", line)
+    if command.program in FORGE_CLIENTS and symptom and symptom.trouble != "slip":
+        return _by(symptom, "environment")  # no login or no network, whatever it was asked
     if is_look_up(command):
         mistyped = symptom and symptom.trouble == "slip" and (symptom.certain or not symptom.path)
         return (
@@ -234,6 +253,11 @@ _BY_GIT = lazy_pattern(
     r"\n(?:fatal: |husky - |CONFLICT |no(?:thing| changes) (?:added )?to commit)"
 )
 _TRIMMERS = ("head", "tail", "cat", "sort", "uniq", "wc", "cut")
+_SELF_REPORTING = names(
+    "rm rmdir cp mv ln mkdir touch chmod Remove-Item Copy-Item Move-Item New-Item Set-Content"
+    " Add-Content Out-File Write-Host Write-Output Start-Sleep Pop-Location"
+)
+"""Each gives its own name when it fails."""
 
 
 def culprit_of(run: ShellRun, check_runs: list[CheckRun], symptom: Symptom | None) -> int | None:
@@ -249,13 +273,20 @@ def culprit_of(run: ShellRun, check_runs: list[CheckRun], symptom: Symptom | Non
     ]
     if named is not None and (named in checks or run.commands[named].suspect or not suspects):
         return named
+    if not suspects and any(is_cmdlet(command.program) for command in run.commands):
+        # PowerShell exits with the status of the last program, whatever cmdlets follow it.
+        programs = (at for at, each in enumerate(run.commands) if not is_cmdlet(each.program))
+        suspects = [at for at in programs if _can_fail(run, at)][-1:]
     return _likeliest(run, checks, suspects) if suspects else None
 
 
 def _can_fail(run: ShellRun, index: int) -> bool:
     """A `cd` can, but then it says so, and `_named_by` finds it."""
-    program = run.commands[index].program
-    trims = program in _TRIMMERS and run.commands[index].piped_into
+    command = run.commands[index]
+    program = command.program
+    if program in _SELF_REPORTING and len(run.commands) > 1 and not command.wrappers:
+        return f"{program}:" in run.text or f"{program} :" in run.text
+    trims = program in _TRIMMERS and command.piped_into
     return not trims and program not in HARMLESS and program != "cd"
 
 
@@ -267,7 +298,10 @@ def _named_by(symptom: Symptom, run: ShellRun) -> int | None:
             return index
         if symptom.path in command.words:
             return index
-    return next((at for at, each in enumerate(run.commands) if each.program == reporter), None)
+    for index, command in enumerate(run.commands):
+        if command.program == reporter or ((reporter,) in command.wrappers):
+            return index
+    return None
 
 
 def _could_not_start(

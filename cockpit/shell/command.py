@@ -89,6 +89,7 @@ TASK_RUNNERS = PACKAGE_MANAGERS | names(
     "make gmake just mise task turbo nx lerna tox nox rake rails gradle gradlew mvn mvnw composer"
     " deno hatch poe invoke mage sbt"
 )
+FORGE_CLIENTS = names("gh glab")
 SEARCHES = names("grep egrep fgrep rg ag ack pgrep Select-String findstr")
 LOOK_UPS = SEARCHES | names(
     "ls cat bat head tail sed awk find fd stat file wc diff cmp which whereis where type command"

@@ -10,6 +10,7 @@ from cockpit.shell.output import (
     Sign,
     any_error_in,
     error_in,
+    first_line,
     holds,
     names_in,
     signs_in,
@@ -22,6 +23,7 @@ from cockpit.shell.runners import runner_named, runners_in
 _NOT_ITS_OWN = lazy_pattern(r"\n(?:(?:ok|\?) +\t.+|0 issues\.)")
 # The last two are how tox ends, whatever its environment is called.
 _OF_LINT = ("problem", "issue", "offense", "lint", "congratulations :)", "evaluation failed :(")
+_LOGGED_ERROR = r"(?:time=\S+ )?level=(?:error|fatal) msg=(.+)"
 _COMPLAINTS = "error|ELIFECYCLE|ERR_"
 # In a summary that goes on over several lines, the failures come before a line like these.
 _CONTINUATION = lazy_pattern(r" *(?:\d+ passed \(.*\)$|Tests:? {2,})")
@@ -113,10 +115,21 @@ class CheckRun:
             )
         if self._status == "failed":
             return result._replace(outcome="failed", error=any_error_in(text or self.run.text))
+        if error := self._logged_error():
+            return result._replace(outcome="failed", error=error)
         if self._status == "passed" or (self.run.finished and self._output_proves_pass()):
             own = [sign for sign in self._passes if self._is_own(sign)]
             return result._replace(outcome="passed", summary=summary_of(own or self._passes))
         return result
+
+    def _logged_error(self) -> str | None:
+        """A linter that could not load the code logs why, and may still count no issues."""
+        if self.check.kind != "lint" or self._status == "passed" or not self.direct:
+            return None
+        text = self.share.text
+        if "level=" not in text or any(sign.about == "tests" for sign in signs_in(text)):
+            return None  # tests in the same line may log errors too
+        return first_line(text, _LOGGED_ERROR)
 
     def _own_status(self) -> Outcome:
         """Its own exit status, where the line's gives it or an `echo` after it does."""
@@ -182,7 +195,9 @@ class CheckRun:
         counts = re.sub(r"^.*?(?:\bok\b|[!！])", "", sign.line)
         if not {"failed", "errors", "problems"}.isdisjoint(sign.counts.by_role):
             # `Failed! - Failed: 1` repeats its first label as the verdict.
-            return [counts, counts.strip(" -–").partition(":")[0] + "!"]
+            label = re.match(r"(.+: )ok\b", sign.line)
+            verdict = f"{label[1]}FAILED" if label else counts.strip(" -–").partition(":")[0] + "!"
+            return [counts, verdict]
         # A task at the top of a workspace may run other packages' tests as well.
         alone = self.direct or self.check.folder or len(self.check.packages) == 1
         return [counts.replace("pass", "fail") if alone else "1 failed"]

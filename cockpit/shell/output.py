@@ -204,7 +204,8 @@ _TEST_ITEMS = (
           r"(?:\[[\w.-]{1,20}\])? *(?:\[FAIL(?:ED)?\]|FAIL(?:ED)?:?) +(?:\[ *[\d.]+s\] )?"
           rf"(?!Required )([^\s(|].*?)(?: \[ .*)?{_TOOK}$"),
     Shape("✕|✗|✘|×|✖|❌|⨯", "failed", "tests", "hint",
-          rf" *[✕✗✘×✖❌⨯] +(?:\d+ +)?(?!failing tests|\d+ problem|Some |.*[.:]$)(\S.*?){_TOOK}$"),
+          rf" *[✕✗✘×✖❌⨯] +(?:\d+ +)?(?!failing tests|\d+ problem|Some |\[ERROR\]|.*[.:]$)"
+          rf"(\S.*?){_TOOK}$"),
     Shape(") ", "failed", "tests", "name",
           r" {0,4}\d+\) (?!Failure:|Error:)(?:test )?(\S.*?):?$"),
     Shape("SKIP|skip|ignored|○|↓|Skipped", "skipped", "tests", "name",
@@ -231,6 +232,8 @@ _PLACES = (
           r"|(?:\S.*?\(\d+,\d+\): )?error ([A-Z]{2}\d+): .+"),
     Shape("  error ", "failed", "code", "item",
           r"(\S.*)\n(?: +\d+:\d+ +warning .+\n){0,20} +\d+:\d+ +error .+"),
+    # The same, where a search has cut off the file's name.
+    Shape("  error ", "failed", "code", "item", r" +\d+:\d+  +error  .+"),
     Shape(":", "failed", "code", "item",
           rf"(?:vet: )?({_FILE}:\d+):\d+: (?!(?i:.*\b(?:warn|note|info|hint|aviso|deprec))).+"),
 )  # fmt: skip
@@ -355,7 +358,7 @@ _ANY_ERROR = (
     r"(?: ?\[[\w-]+\])?: (?!script \"|command finished).+)",
     r"(?:npm (?:error|ERR!) (?!code)|\s?ERR_PNPM_(?!RECURSIVE)|\S+:\d+:\d+: ).+",
     r"(?! *(?:\(pass\)|[✓✔√]|ok |--- PASS|=== RUN)|.* (?:PASSED|DEBUG|INFO ))"
-    r".*\b(?i:error|failed|failure|cannot|could not|denied|not found|no such|invalid)\b.*",
+    r".*\b(?i:error|failed|failure|cannot|could not|denied|not found|no such|invalid|mismatch)\b.*",
     r"(.+)\nexit status \d+$",
 )
 

@@ -370,6 +370,8 @@ def is_chore(name: str) -> bool:
 
 def tasks_in(program: str, words: Sequence[str]) -> list[Task]:
     """Those given to a task runner, be they checks or not."""
+    if program == "node" and words[1:2] and words[1].partition("=")[0] == "--run":
+        return list(_run_by("npm", ("run", *words[1].split("=", 1)[1:], *words[2:])))
     return list(_run_by(program, words[1:])) if program in TASK_RUNNERS else []
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cockpit.base.redaction import quote
 from cockpit.base.settings import CheckSettings
 from cockpit.base.text import lazy_pattern
-from cockpit.model.commands import Check, CheckResult, Outcome, Verdict
+from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome, Verdict
 from cockpit.model.events import CommandRan
 from cockpit.shell.attribution import ShellRun, View, acts, parts_of, replays, shares_of
 from cockpit.shell.checks import check_by_output, may_hold_check, placed_checks
@@ -17,13 +17,22 @@ from cockpit.shell.classify_failure import (
     is_throw_away,
     symptom_in,
 )
-from cockpit.shell.command import INTERPRETERS, ORDINARY, SHELLS, Command, LogPaths, names
+from cockpit.shell.command import (
+    INTERPRETERS,
+    ORDINARY,
+    SHELLS,
+    Command,
+    LogPaths,
+    names,
+    program_of,
+)
 from cockpit.shell.coverage import is_umbrella
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
 from cockpit.shell.outcome import CheckRun, ends_in_crash, ends_in_traceback, kind_shown
 from cockpit.shell.output import any_error_in, examined, signs_in, unlabelled
 from cockpit.shell.parser import parse
 from cockpit.shell.programs import TOOLS, kind_of
+from cockpit.shell.unlisted import script_in
 
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\;&|()`\"'@.=", " "))
 _CHANGING_WORDS = (WRITERS - {"sed"}) | names(
@@ -43,6 +52,12 @@ _LINTER_TALK = lazy_pattern(r"\b\d++ (?:source )?files?\b|\b0 errors and \d++ wa
 _TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|(?<!checks )\bpass|\bok\b")
 # How tox and nox sum up each environment.
 _SUBTASK_PASSED = lazy_pattern(r"\n(?:  ([\w.-]++): OK \(|nox > \* ([\w.-]++): success)")
+_ONE_PASS = lazy_pattern(r"\n *+(?:\[?(?:PASS(?:ED)?|OK|ok)\]?:?|[✓✔✅]) ++\S")
+# What a shell says of a file that it cannot run.
+_NOT_RUN = lazy_pattern(
+    r"\n(?:\S*sh: (?:line \d++: )?(\S+): (?:No such file|Permission denied|cannot execute)"
+    r"|(\S+): line \d++: syntax error)"
+)
 _PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
@@ -163,7 +178,7 @@ def _checks_by_output(
             continue
         if _prints_a_log(command) or any(replays(run, each) for each in range(index)):
             continue
-        kind = kind_shown(signs_in(_end_of(text)))
+        kind = kind_shown(signs_in(_end_of(text))) or _kind_by_passes(command, text)
         # A tracker counts issues too. A linter that finds some says where, or fails.
         if kind == "lint" and run.status != "failed" and not _OF_CODE.search(text):
             continue
@@ -173,6 +188,14 @@ def _checks_by_output(
             check = check_by_output(command, paths, kind)
             found.append((index, check._replace(tree="stashed") if stashed else check))
     return tuple(found)
+
+
+def _kind_by_passes(command: Command, text: str) -> CheckKind | None:
+    """A script with a test's name may list what passed, and never sum it up."""
+    if len(_ONE_PASS.findall(_end_of(text))) < 2:
+        return None
+    script = script_in(command.program, command.words)
+    return "test" if script and kind_of(program_of(script[0])) == "test" else None
 
 
 def _without_checks(run: ShellRun) -> Verdict:
@@ -204,6 +227,8 @@ def _shows_failure(run: ShellRun, index: int, text: str) -> bool:
         return False
     if believed:
         return ends_in_traceback(text)
+    if any(command.words[0] in named for named in _NOT_RUN.findall(text)):
+        return True
     failed = [sign for sign in signs_in(text) if sign.says == "failed" and sign.about != "tests"]
     if any(replays(run, each) for each in range(index)):
         return ends_in_crash(text, failed, 0)
