@@ -22,7 +22,7 @@ CONCERN_LABELS: dict[ConcernKind, str] = {
     "failure": "failing",
     "changes-requested": "changes requested",
     "claim": "claim without evidence",
-    "gap": "unverified",
+    "gap": "gap",
     "rule-dropped": "rule dropped",
     "loop": "loop",
     "blocked": "blocked",

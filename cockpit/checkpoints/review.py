@@ -25,7 +25,7 @@ from cockpit.checkpoints.repository import (
     with_rules,
 )
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import Checkpoint, Entry, Person
+from cockpit.model.checkpoints import Checkpoint, Entry, Person, section_name
 from cockpit.model.items import Item, Problem
 from cockpit.model.views import Json
 from cockpit.repo import porcelain
@@ -471,10 +471,13 @@ def _summary(one: Reviewed) -> str:
 def _details(one: Reviewed) -> Iterator[str]:
     yield from filter(None, [code_summary(one)])
     yield from _some([f"Then: {commit_line(commit)}" for commit in one.commits_since])
-    changes = [f"{entry.section}, no longer: {one_line(entry.text, 160)}" for entry in one.gone]
+    changes = [
+        f"{section_name(entry.section)}, no longer: {one_line(entry.text, 160)}"
+        for entry in one.gone
+    ]
     for entry in one.added:
         state = entry.detail("result") or entry.detail("status") or entry.basis
-        changes.append(f"{entry.section}: {one_line(entry.text, 160)} ({state})")
+        changes.append(f"{section_name(entry.section)}: {one_line(entry.text, 160)} ({state})")
     if one.previous:
         yield f"Since {one.previous}:" if changes else f"Nothing has changed since {one.previous}."
     yield from changes[:_MOST_CHANGES]

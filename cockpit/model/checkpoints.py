@@ -148,3 +148,8 @@ class Checkpoint(NamedTuple):
 def is_stand_in(item: Item) -> bool:
     """Whether it only stands in for an item whose own file is on another branch."""
     return item.local and (item.origin or "").startswith(STAND_IN)
+
+
+def section_name(section: str) -> str:
+    """As a person is shown it. Files keep the heading that every release reads."""
+    return "Gaps" if section == GAPS else section

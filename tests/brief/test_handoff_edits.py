@@ -42,6 +42,12 @@ def save(shop, workspace):
 RULE, WORK = ("rule", "EU regions only"), ("work", "Fix refunds")
 
 
+@pytest.mark.parametrize("heading", ["Unverified", "Gaps"])
+def test_a_gap_is_read_under_either_heading(save, heading):
+    added = f"## {heading}\n- Refunds were never tried\n\n## Work"
+    assert ("gap", "Refunds were never tried") in save(("## Work", added))
+
+
 @pytest.mark.parametrize(
     ("encoding", "ending"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n")]
 )

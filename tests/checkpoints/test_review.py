@@ -43,7 +43,7 @@ def test_a_gap_closed_by_a_later_checkpoint_needs_no_attention(ann):
     ann.do("checkpoint")
     assert ann.do("review", "--since", "1d")["attention"] == []
     changes = ann.run("review", "--since", "1d").out.split(f"Since {first['id']}:")[1]
-    assert "Unverified, no longer: Refunds were never tried" in changes
+    assert "Gaps, no longer: Refunds were never tried" in changes
     assert "Decisions: Round per line" in changes
 
 

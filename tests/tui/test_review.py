@@ -23,7 +23,7 @@ async def test_a_request_for_changes_reaches_the_authors_brief(pair):
         await user.press("V")
         assert "Nobody wrote one" in user.text
         await user.press("F")
-        assert "unverified · Ann Author · discounts" in user.text
+        assert "gap · Ann Author · discounts" in user.text
         await user.press("X", "enter")
         await user.sees("Say what to change.")
         await user.type("Round per line")

@@ -9,7 +9,15 @@ from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.share import Preview, Saved
-from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS, Checkpoint, Entry
+from cockpit.model.checkpoints import (
+    DEAD_ENDS,
+    DECISIONS,
+    HYPOTHESIS,
+    QUESTIONS,
+    Checkpoint,
+    Entry,
+    section_name,
+)
 from cockpit.tui.present.text import (
     ACCENT,
     BLANK,
@@ -45,7 +53,7 @@ def byline(checkpoint: Checkpoint, now: float, *more: str) -> list[Paragraph]:
 def contents(checkpoint: Checkpoint) -> list[Paragraph]:
     lines = [BLANK, paragraph(checkpoint.message)] if checkpoint.message else []
     for section in dict.fromkeys(entry.section for entry in checkpoint.entries):
-        lines += heading(section)
+        lines += heading(section_name(section))
         for entry in checkpoint.under(section):
             lines.append(bullet(entry))
             for label in dict.fromkeys(label for label, _ in entry.details if label != "key"):

@@ -24,7 +24,7 @@ from cockpit.checkpoints.review import (
     start_of,
 )
 from cockpit.checkpoints.share import Saved, default_branch_warning
-from cockpit.model.checkpoints import Checkpoint, Judgement
+from cockpit.model.checkpoints import Checkpoint, Judgement, section_name
 from cockpit.repo.checkout import find_checkout
 from cockpit.tui.backend import Controller, in_thread
 from cockpit.tui.present.checkpoints import bullet, byline, contents, warning_lines
@@ -315,7 +315,7 @@ def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
         changes += [(entry, "−", ", no longer", QUIET) for entry in one.gone]
         for entry, sign, how, style in changes:
             result = f", {entry.detail('result')}" * bool(entry.detail("result"))
-            text = f"{entry.section}{how}: {entry.text}{result}"
+            text = f"{section_name(entry.section)}{how}: {entry.text}{result}"
             lines.append(bullet(entry._replace(text=text), sign, style))
         lines += [paragraph("Nothing has changed.", QUIET)] * (not changes)
     return [*lines, BLANK, paragraph("In full", STRONG), *contents(one.checkpoint)]
