@@ -15,6 +15,7 @@ NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 BINARY: int = getattr(os, "O_BINARY", 0)
 # Opening a named pipe for reading would otherwise wait for a writer.
 NO_WAIT: int = getattr(os, "O_NONBLOCK", 0)
+NOT_CONTROLLING: int = getattr(os, "O_NOCTTY", 0)
 
 
 def changed_at(info: os.stat_result) -> float:
@@ -120,12 +121,13 @@ def own_name() -> str:
 
 def caller() -> str:
     """The program that started this one, past any shells. Empty if that cannot be told."""
-    pid = os.getppid()
-    while sys.platform != "win32" and pid > 1 and (facts := _process(pid)):
-        program, parent, started = facts
-        if program not in _WRAPPERS:
-            return process_name(pid, started, process_space())
-        pid = parent
+    if sys.platform != "win32":
+        pid = os.getppid()
+        while pid > 1 and (facts := _process(pid)):
+            program, parent, started = facts
+            if program not in _WRAPPERS:
+                return process_name(pid, started, process_space())
+            pid = parent
     return ""
 
 

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping
 
 from cockpit.base.errors import CockpitError
+from cockpit.base.system import NO_WAIT, NOT_CONTROLLING
 from cockpit.base.text import inert, one_line
 from cockpit.model.sessions import Terminal
 
@@ -47,7 +48,7 @@ def send_to_clients(own: Terminal, sequence: str) -> None:
     """To each terminal attached to tmux. By default it passes on no notification from a pane."""
     for device in (_tmux(own, "list-clients", "-F", "#{client_tty}") or "").splitlines():
         with contextlib.suppress(OSError):
-            descriptor = os.open(device, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            descriptor = os.open(device, os.O_WRONLY | NOT_CONTROLLING | NO_WAIT)
             with open(descriptor, "wb", buffering=0) as screen:
                 screen.write(sequence.encode(errors="replace"))
 
