@@ -137,7 +137,8 @@ class Corrections:
     def _read_message(self, event: Event, message: str) -> None:
         sentences = [one for one in typed_sentences(message) if len(one) <= LONGEST]
         for sentence in sentences:
-            self._withdraw(event, sentence)
+            if self._said:
+                self._withdraw(event, sentence)
             if found := instruction_in(sentence):
                 self._add(_instruction(event, found.text, sure=found.sure))
         if sentences[1:] and not has_paste(message):

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
 
 _READ = 4000
 _WIDTH = 100
@@ -84,9 +84,9 @@ def headline(prompt: str) -> str:
         for line in _lines(prompt[:_READ])
         if not (line.startswith("<") or line.endswith(" pasted lines]"))
     ]
-    typed = [line for line in lines if not (_is_output(line[:300]) or line.startswith("! "))]
-    if lines and _LOG_START.match(raw[0]) and any(map(is_substantial, typed)):
-        lines = typed
+    if lines and _LOG_START.match(raw[0]):
+        typed = [line for line in lines if not (_is_output(line[:300]) or line.startswith("! "))]
+        lines = typed if any(map(is_substantial, typed)) else lines
     if not lines:
         return ""
     # "Implement the following plan:" says less than the heading below it.
@@ -94,8 +94,10 @@ def headline(prompt: str) -> str:
     if lines[0].endswith(":") and len(lines) > 1 and below.startswith("#"):
         return _PLAN_LABEL.sub("", lines[1])
     line = lines[0] if is_substantial(lines[0]) else " ".join(lines[:3])
-    line = _LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", _PLAN_LABEL.sub("", line)))
-    line = _LONG_PATH.sub("", line)
+    if mentions(line, "plan"):
+        line = _PLAN_LABEL.sub("", line)
+    if mentions(line, "/", "]("):
+        line = _LONG_PATH.sub("", _LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", line)))
     if len(line) > _WIDTH and (request := _REQUEST.search(line)):
         line = request[0]
     line = line.rstrip(":\\ ")
@@ -128,7 +130,7 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
             step = (heading["rest"] or "").strip() or following
             return _with_sequel(step, _lines(reply[-_READ:].replace("```", ""))) or None
     for line in reversed(lines[-3:]):
-        if found := _NEXT_SENTENCE.search(line):
+        if mentions(line, "next", "still to do") and (found := _NEXT_SENTENCE.search(line)):
             return _capitalised(found["step"] or found["labelled"] or found["left"])
     ending = _lines(reply[-_ENDING:].replace("```", ""))
     for line in ending:
@@ -164,10 +166,7 @@ def _capitalised(text: str) -> str:
 _ENDING = 500
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])")
 _CLAUSE_END = lazy_pattern(r"(?<=[.!?;]) |(?<=[。！？；])|\n")
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TERM = lazy_pattern(
-    rf"[A-Z]?[a-z]{{3,}}+(?![^\W\dA-Z_{_CJK}])|[^\W\d_{_CJK}]{{3,}}+|[{_CJK}]{{2}}"
-)
+_TERM = lazy_pattern(r"[A-Z]?[a-z]{3,}+(?![^\W\dA-Z_])|[^\W\d_]{3,}+")
 _STEM = 5
 _COMMON = """about add after again all also and any are back been before but can change code could
     did does don done everything file fix for from get has have here how into its just last left let
@@ -216,12 +215,13 @@ _QUESTION = lazy_pattern(
 @lru_cache(maxsize=512)
 def terms(text: str) -> frozenset[str]:
     """The starts of the words that could name a subject, in any language. Names are split."""
-    return frozenset(word.lower()[:_STEM] for word in _TERM.findall(text[:1500])) - _COMMON_STEMS
+    words = _TERM.findall(without_cjk(text[:1500])) + cjk_pairs(text[:1500], step=2)
+    return frozenset(word.lower()[:_STEM] for word in words) - _COMMON_STEMS
 
 
 def carries_on(prompt: str) -> bool:
     """Whether it says "continue", and little else."""
-    return bool(_CARRY_ON.search(prompt[:60])) and len(terms(prompt)) <= 5 and not is_order(prompt)
+    return len(terms(prompt)) <= 5 and bool(_CARRY_ON.search(prompt[:60])) and not is_order(prompt)
 
 
 @lru_cache(maxsize=512)
@@ -347,14 +347,17 @@ def reversals(prompt: str, before: str) -> tuple[str, ...]:
     prompt does not dwell on it.
     """
     sentences = [one.strip() for one in _CLAUSE_END.split(prompt) if one.strip()]
-    earlier = {term for line in before.split("\n") for term in terms(line)}
+    earlier = frozenset[str]().union(*map(terms, before.split("\n")))
     uses = Counter(term for one in sentences for term in terms(one) & earlier)
+    once = {term for term, count in uses.items() if count == 1}
+    short = [one for one in sentences if len(one) <= 200]
+    weights = {one: len(terms(one) & once) + 3 * _takes_back(one) for one in short}
+    return tuple(sorted(filter(weights.__getitem__, short), key=weights.__getitem__))
 
-    def weight(sentence: str) -> int:
-        named = sum(uses[term] == 1 for term in terms(sentence))
-        return named + 3 * bool(_TAKES_BACK.search(sentence))
 
-    return tuple(sorted((one for one in sentences if len(one) <= 200 and weight(one)), key=weight))
+@lru_cache(maxsize=512)
+def _takes_back(sentence: str) -> bool:
+    return bool(_TAKES_BACK.search(sentence))
 
 
 # What was typed, without what was pasted
