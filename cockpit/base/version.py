@@ -5,7 +5,7 @@ __version__ = "0.2.0"
 FORMAT_VERSION = 1
 """Of the files in `.cockpit/`."""
 
-CACHE_VERSION = "1.d5c3f86d"
+CACHE_VERSION = "1.eec2a8b4"
 """Of everything in `index.db`. Any other value, or another release, rebuilds all of it.
 
 Raise the number when a saved value changes its meaning. The rest is a digest of the saved types,

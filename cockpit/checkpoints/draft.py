@@ -486,7 +486,11 @@ def _checks(inputs: DraftInputs, left_out: Counter[str]) -> Iterator[Entry]:
         if note.time < inputs.notes.code_edited and (old or repeated):
             left_out[sections.CHECKS] += 1
             continue
-        details = [("result", note.outcome), ("at", iso(note.time)), ("by", note.source)]
+        details = [
+            ("result", note.outcome),
+            ("at", iso(note.time, precise=True)),
+            ("by", note.source),
+        ]
         if note.time < inputs.notes.code_edited:
             details[0] = "result", f"{note.outcome}, before the last edit"
         elif note.output:

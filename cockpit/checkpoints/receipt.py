@@ -188,7 +188,7 @@ class Receipts:
         # A pass that covered a file may be newer than those that are listed, or crowded out.
         for record in records:
             for _, _, command, time, source in record.covered:
-                if command not in latest or time >= latest[command].time + 1:
+                if command not in latest or time > latest[command].time:
                     latest[command] = CheckRun(command, "passed", time, source, record.author)
         found = sorted(latest.values(), key=lambda run: -run.time)
         return [

@@ -22,10 +22,10 @@ CART, TAX, TEST = "shop/cart.py", "shop/tax.py", "tests/test_cart.py"
 SKIPPED = "import pytest\n" + SHOP[TEST].replace("def test", "@pytest.mark.skip\ndef test")
 
 
-def at_present(log):
-    """Files are really written, so the log's times must be real too."""
+def at_present(log, records=1):
+    """Files are really written, so the log's times must be real too. A record takes a second."""
     time.sleep(0.01)
-    log.now = time.time() - 1
+    log.now = time.time() - records
     return log
 
 
@@ -86,7 +86,7 @@ def test_a_pull_request_from_failing_to_squash_merged(team, ann, ci):
     edit(ann, log, CART, "def discount(amount, percent):\n    return 190\n")
     edit(ann, log, TAX, "RATE = 0.21\n")
     check(log, FAILING)
-    at_present(log).reply("Done. All tests pass.")
+    at_present(log, records=2).reply("Done. All tests pass.")
     ann.commit("Try a fix")
     assert ci(ann).do("receipt")["verdict"] == "no-evidence"
     ann.do("checkpoint", "--commit")
