@@ -210,6 +210,9 @@ def _sets_direction(turn: Turn, before: Sequence[Turn], edited: set[str]) -> boo
     line, size = request_line(text), len(terms(text))
     if turn.proposed:
         return True
+    previous = next((one for one in reversed(before) if asks(one)), None)
+    if previous and terms(line) and terms(line) <= terms(_text(previous)):
+        return False  # it only repeats that request
     # A few words that brought a new session back to the task may be "go on" in any language.
     resumes = turn.session != before[-1].session and size < 8 and not is_order(line)
     if is_errand(text) or resumes or (turn.commits and not turn.edited):
