@@ -1,6 +1,7 @@
 """Copilot as it runs: its tools, its hook payloads and the answers that it takes."""
 
 import json
+import time
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
@@ -30,6 +31,8 @@ def patch_in(arguments: Json) -> str:
 
 SENT_BACK = "[cockpit hook] "
 """Opens a stop hook's reason, which the client passes on as if the user had typed it."""
+
+_LOG_LAG = 0.3
 
 # A payload does not name its event, so the first of these keys that it has decides. The start
 # hook is left out: it runs at the same time as the first prompt's, and both would bring the brief.
@@ -64,7 +67,7 @@ class CopilotHooks:
             launched_in=environ.get("COPILOT_PROJECT_DIR"),
         )
         if moment == "stop" and call.log_path and not call.subagent:
-            return call._replace(text=_last_reply(call.log_path))
+            return call._replace(text=_awaited_reply(call.log_path))
         tool, arguments = payload.get("toolName"), arguments_of(payload.get("toolArgs"))
         if tool in SHELL_TOOLS:
             return call._replace(command=text(arguments.get("command")))
@@ -89,8 +92,16 @@ class CopilotHooks:
         return json.dumps(reply) if reply else ""
 
 
+def _awaited_reply(log_path: str) -> str | None:
+    """The payload does not quote it, and the client may write its log a moment after the hook."""
+    deadline = time.monotonic() + _LOG_LAG
+    while (reply := _last_reply(log_path)) is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return reply
+
+
 def _last_reply(log_path: str) -> str | None:
-    """The payload does not quote it. None if the log has not caught up with this turn's end."""
+    """None if the log has not caught up with this turn's end."""
     # Imported late, for start-up cost.
     from cockpit.agents.tail import last_records
 
