@@ -125,7 +125,9 @@ def test_a_full_pass_loads_no_library_that_it_can_do_without(shop, log):
     claim = payload(shop, "Stop", log.session, last_assistant_message="All tests pass.")
     loaded = imported(run_hook(shop, claim, command))
     assert {"msgspec", "cockpit.evidence.ledger"} <= loaded
-    assert not {"inspect", "hashlib", "platformdirs", "pydantic", "yaml"} & loaded
+    assert {"hashlib", "platformdirs", "pydantic", "yaml"} & loaded == set()
+    # On Python 3.15, code other than cockpit's loads it.
+    assert "inspect" not in loaded or sys.version_info >= (3, 15)
 
 
 def test_new_work_reaches_the_handoff_file_without_the_trackers(shop, log):
