@@ -26,7 +26,7 @@ from textual.widgets import Footer, Label, OptionList
 
 class Bare(App):
     def compose(self):
-        yield Label("Checkpoint")
+        yield Label("Alerts")
         for _ in range(4):
             yield OptionList(*(f"Row {number}" for number in range(20)))
         yield Footer()
@@ -98,7 +98,7 @@ class Terminal:
 def running(shop, arguments):
     terminal = Terminal(shop.root, arguments)
     try:
-        terminal.wait_for("Checkpoint")
+        terminal.wait_for("Alerts")
         yield terminal
     finally:
         terminal.tmux("kill-server")
