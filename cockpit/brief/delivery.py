@@ -138,7 +138,7 @@ class BriefDelivery:
             if occasion == "startup" and prepared.held:
                 sent["said"].append(_TASK_HELD_BACK)
             if occasion not in ("startup", "clear"):
-                sync.observer.corrections.sent(session, text, store.clock())
+                sync.note_instructions_sent(session, text)
         return text
 
     def _past_work(self, session: str, prompt: str, beside: str) -> str:

@@ -106,11 +106,8 @@ def _closed_by_a_person(
                 closers[change.id] = name or None
     for item in closed.values():
         for path in item.files if (closer := closers.get(item.id)) else ():
-            file = sync.observer.ledger.weakenings.files.get(path)
             until = max(epoch(item.closed) or 0, epoch(item.seen) or 0) + 0.001
-            found = [
-                name for name, time in (file["found"] if file else {}).items() if time <= until
-            ]
+            found = [name for name, time in sync.weakenings_seen(path).items() if time <= until]
             if found and closer:
                 yield AcceptedWeakening(path, what_of(item.title), closer, tuple(found))
 

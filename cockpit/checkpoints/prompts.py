@@ -268,7 +268,7 @@ class Attention:
         now, hidden = self._store.clock(), self._hidden_until.load()
         everything = self._store.view.items.values()
         items = [item for item in everything if item.live]
-        sessions = self._sync.active_within(SESSION_OVER) - self._sync.observer.ended
+        sessions = self._sync.active_within(SESSION_OVER) - self._sync.ended_sessions
         raised = [s for s in self._sync.signals() if s.active and s.session in sessions]
         raised += [*self._present_signals(items, now), *self._limit_signals(sessions)]
         written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0

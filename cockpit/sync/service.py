@@ -47,7 +47,7 @@ from cockpit.sync.observer import Observer
 if TYPE_CHECKING:
     from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
-    from cockpit.evidence.states import Usage
+    from cockpit.evidence.states import Progress, Usage
     from cockpit.evidence.weakening import ExaminedFile
     from cockpit.sync.tasks import TaskKeeper
 
@@ -420,6 +420,22 @@ class Sync:
         latest = {one: time or 0.0 for one, time in self.observer.last_active.items()}
         latest |= {one: max(log.modified for log in logs) for one, logs in self.logs.items()}
         return frozenset(session for session, time in latest.items() if time > since)
+
+    @property
+    def ended_sessions(self) -> frozenset[str]:
+        return self.observer.ended
+
+    def session_progress(self, session: str) -> "Progress":
+        """Its state by its log alone."""
+        return self.observer.ledger.state["sessions"][session]["progress"]
+
+    def weakenings_seen(self, path: str) -> dict[str, float]:
+        """When each of the file's weakenings was first seen, by its identity."""
+        file = self.observer.ledger.weakenings.files.get(path)
+        return file["found"] if file else {}
+
+    def note_instructions_sent(self, session: str, text: str) -> None:
+        self.observer.corrections.sent(session, text, self._store.clock())
 
     def _working_time(self) -> float:
         # Findings go stale as work moves on without them, not while nobody works here.

@@ -69,7 +69,7 @@ def standing(workspace: Workspace) -> Standing:
     for session in logged:
         note = hook_notes.read_note(workspace.paths.local, session.agent, session.id)
         status = statuses.get(session.agent, {}).get(session.id)
-        progress = workspace.sync.observer.ledger.state["sessions"][session.id]["progress"]
+        progress = workspace.sync.session_progress(session.id)
         state, since, process = _state(session, progress, note, status, now)
         if process:
             processes.append(process)
