@@ -10,7 +10,7 @@ from cockpit.base.redaction import is_redacted, redact
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.select import NOTE_DAYS, PROCEDURE, SKILL, Focus, is_lesson, is_pointer
 from cockpit.model.briefs import Situation
-from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import CLAIMED_NEXT, DEAD_END, REGRESSION, Item, Kind, Status
 
 TITLE = "# Cockpit brief"
@@ -267,7 +267,7 @@ _DETAILS = {
 
 
 def _background(item: Item, focus: Focus) -> Iterator[str]:
-    if item.kind == "work" and item.source == "observed" and is_stand_in(item):
+    if item.kind == "work" and item.source == "observed" and is_accepted_copy(item):
         yield from () if focus.quotes(item) else _handed_over(item)
     if item.kind == "work" and not focus.leads(item):
         return

@@ -29,7 +29,7 @@ from cockpit.checkpoints.repository import (
     with_rules,
 )
 from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
-from cockpit.model.checkpoints import OBJECTIVE, SAID, STAND_IN, Checkpoint, is_stand_in
+from cockpit.model.checkpoints import FROM_CHECKPOINT, OBJECTIVE, SAID, Checkpoint, is_accepted_copy
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
 from cockpit.repo.checkout import Checkout
@@ -206,9 +206,9 @@ def _take(
     merged = repository.is_merged(repository.checkpoints.get(subject.answers or "", subject))
     with store.action(files.actor, "accept", author=files.checkout.author()) as writer:
         view = writer.view
-        for item in _handoff_items(subject, {}) if subject.tells_of_work else ():
+        for item in _handoff_items(subject, {}) if subject.describes_work else ():
             copy = None if item.id in deleted else view.items.get(item.id)
-            if copy and is_stand_in(copy) and (by_person or copy.kind not in BINDING):
+            if copy and is_accepted_copy(copy) and (by_person or copy.kind not in BINDING):
                 refresh_copy(writer, baselines, copy, _as_local(item, now, by_person=True), time)
         here = view.items | {alias: view.items[name] for alias, name in view.aliases.items()}
         if subject.type == "review":
@@ -270,7 +270,7 @@ def _warnings(
         if other.id != answer.id:
             yield f"{other.person.label} has accepted it too."
     arrived = os.path.lexists(os.path.join(root, subject.path))
-    if subject.tells_of_work and subject.branch and not arrived:
+    if subject.describes_work and subject.branch and not arrived:
         yield f"{who}'s code is not here yet: it is on the branch {subject.branch}."
     if missing := _files_left_behind(root, subject, repository):
         yield f"{who} had uncommitted files, whose changes did not come: {', '.join(missing)}."
@@ -299,7 +299,7 @@ def _handoff_items(handoff: Checkpoint, here: Mapping[str, Item]) -> Iterator[It
     for _, item in items_in(handoff):
         if said and item.kind == "work":
             item, said = item._replace(body=f"{item.body}\n\n{SAID}:\n{said}".strip()), ""
-        yield item._replace(origin=STAND_IN + handoff.id)
+        yield item._replace(origin=FROM_CHECKPOINT + handoff.id)
         known = here.get(item.id)
         if known and item.next and item.next != known.next:
             yield _derived_item(
@@ -332,5 +332,5 @@ def _derived_item(source: Checkpoint, kind: Kind, label: str, text: str) -> Item
         body=one_line(text) if len(whole) > _LONGEST_TITLE else "",
         source="agent" if source.source == "agent" else "person",
         author=source.author,
-        origin=STAND_IN + source.id,
+        origin=FROM_CHECKPOINT + source.id,
     )

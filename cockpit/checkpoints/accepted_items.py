@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
-from cockpit.model.checkpoints import STAND_IN, is_stand_in
+from cockpit.model.checkpoints import FROM_CHECKPOINT, is_accepted_copy
 from cockpit.model.items import Item, differences, fields_of, item_from, item_record
 from cockpit.repo.changes import deleted_files
 from cockpit.repo.checkout import Checkout
@@ -126,7 +126,7 @@ def reconcile(checkout: Checkout, store: Store) -> None:
 def _copies(store: Store) -> list[Item]:
     """Hidden ones too, and without an agent's changes that still wait for a person."""
     files = with_persons_versions(store.files, store.proposals.waiting(store.files, (LOCAL,)))
-    return [file.item for file in files.values() if file.item and is_stand_in(file.item)]
+    return [file.item for file in files.values() if file.item and is_accepted_copy(file.item)]
 
 
 def _may_carry(copy: Item, arrived: Item) -> bool:
@@ -161,7 +161,7 @@ def _as_handed_over(checkout: Checkout, copy: Item) -> Item:
     from cockpit.checkpoints.file_format import items_in
     from cockpit.checkpoints.repository import read_repository
 
-    name = (copy.origin or "").removeprefix(STAND_IN)
+    name = (copy.origin or "").removeprefix(FROM_CHECKPOINT)
     handoff = read_repository(checkout).checkpoints.get(name)
     items = (item for _, item in items_in(handoff)) if handoff else ()
     original = next((item for item in items if item.id == copy.id), copy)
@@ -201,7 +201,7 @@ def _close_deleted(
     shown = [
         item
         for item in store.view.items.values()
-        if is_stand_in(item) and item.live and item.source != "observed"
+        if is_accepted_copy(item) and item.live and item.source != "observed"
     ]
     if not shown:
         return since

@@ -9,7 +9,7 @@ from cockpit.base.clock import DAY
 from cockpit.base.text import plural
 from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, same_person, time_of
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import Checkpoint, Entry, is_stand_in
+from cockpit.model.checkpoints import Checkpoint, Entry, is_accepted_copy
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code
 from cockpit.repo.history import History, changes_between
@@ -60,7 +60,7 @@ class SeenHere(NamedTuple):
             untested = {path for one in gaps for path in one.files}
             return checkpoint.id in self.merged and untested.isdisjoint(files_of(entry))
         return any(
-            one.id == entry.item and is_stand_in(one) and not one.live for one in self.findings
+            one.id == entry.item and is_accepted_copy(one) and not one.live for one in self.findings
         )
 
 
@@ -76,7 +76,7 @@ class Concerns:
             for one in repository.standing_reviews()
             if one.verdict == "changes-requested" and not repository.is_answered(one)
         }
-        self._work = [one for one in repository.checkpoints.values() if one.tells_of_work]
+        self._work = [one for one in repository.checkpoints.values() if one.describes_work]
 
     def of(self, checkpoint: Checkpoint) -> Iterator[tuple[Concern, bool]]:
         """Each with whether it still stands."""

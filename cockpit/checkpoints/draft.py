@@ -33,7 +33,14 @@ from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases
 from cockpit.evidence.session_notes import Said, SessionNotes, as_decision
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import NEXT_STEP, OBJECTIVE, SETTLED, Checkpoint, Entry, is_stand_in
+from cockpit.model.checkpoints import (
+    NEXT_STEP,
+    OBJECTIVE,
+    SETTLED,
+    Checkpoint,
+    Entry,
+    is_accepted_copy,
+)
 from cockpit.model.items import CLAIMED_NEXT, Item
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tasks import Task
@@ -287,7 +294,7 @@ def _vouched(items: Sequence[Item]) -> set[str]:
     return {
         item.id
         for item in items
-        if is_adopted(item._replace(picked=None)) or is_stand_in(item) or not item.local
+        if is_adopted(item._replace(picked=None)) or is_accepted_copy(item) or not item.local
     }
 
 

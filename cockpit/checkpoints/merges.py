@@ -16,7 +16,7 @@ from cockpit.checkpoints.repository import (
 )
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.gaps import CHANGED, MERGED
-from cockpit.model.checkpoints import STAND_IN, Checkpoint
+from cockpit.model.checkpoints import FROM_CHECKPOINT, Checkpoint
 from cockpit.model.items import Item
 from cockpit.model.tree import TreeState
 from cockpit.repo.changes import file_states
@@ -205,7 +205,7 @@ def _on_main_line(
         files=files,
         branch=branch,
         key=MERGED + source.id,
-        origin=f"{STAND_IN}{source.id} merged",
+        origin=f"{FROM_CHECKPOINT}{source.id} merged",
         local=True,
         created=iso(now),
         seen=iso(now, precise=True),

@@ -179,7 +179,7 @@ class Receipts:
             names_at(self._checkout.root, diff.base, FOLDER),
         )
         read = {name: read_file(folder, name) for name in names_in(folder) if name not in earlier}
-        written = sorted((one for one in read.values() if one and one.tells_of_work), key=time_of)
+        written = sorted((one for one in read.values() if one and one.describes_work), key=time_of)
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
 
     def _checks(self, records: Sequence[Checkpoint]) -> list[CheckRun]:

@@ -161,7 +161,7 @@ def _last_day(folder: str, branch: str | None, known: dict[str, _File]) -> dict[
 
     def summary(name: str) -> _Summary | None:
         one = read_file(folder, name)
-        if not (one and one.tells_of_work):
+        if not (one and one.describes_work):
             return None
         # A handoff's message becomes an item when someone accepts it.
         message = one_line(one.message or "", _LONGEST_RECAP) if one.type == "checkpoint" else ""

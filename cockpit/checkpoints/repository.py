@@ -91,7 +91,7 @@ class CheckpointRepository(NamedTuple):
         return [
             one
             for one in self.checkpoints.values()
-            if one.branch == checkpoint.branch and one.tells_of_work
+            if one.branch == checkpoint.branch and one.describes_work
             if time_of(one) > time_of(checkpoint)
         ]
 
@@ -273,7 +273,7 @@ def outlived(
     repository: CheckpointRepository, branches: frozenset[str], now: float
 ) -> list[tuple[Checkpoint, str]]:
     """Each with the reason. A living branch keeps its newest, with the answers to that."""
-    newest = {one.branch: one.id for one in repository.checkpoints.values() if one.tells_of_work}
+    newest = {one.branch: one.id for one in repository.checkpoints.values() if one.describes_work}
     found = []
     for checkpoint in repository.checkpoints.values():
         days = int((now - time_of(checkpoint)) // DAY)
@@ -282,7 +282,7 @@ def outlived(
         subject = _subject(
             repository, _subject(repository, checkpoint)
         )  # an acceptance may answer a review
-        if not subject.tells_of_work:
+        if not subject.describes_work:
             why = "what it answers is gone"
         elif subject.branch not in branches:
             why = "its branch is gone" if subject.branch else "it was on no branch"

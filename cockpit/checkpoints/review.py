@@ -142,7 +142,7 @@ def _reviewed(
     """Every checkpoint and handoff, oldest first."""
     earlier: dict[str | None, list[Checkpoint]] = {}
     for one in repository.checkpoints.values():
-        if not one.tells_of_work:
+        if not one.describes_work:
             continue
         before = earlier.setdefault(one.branch, [])
         own = (other for other in reversed(before) if same_person(other.person, one.person))

@@ -140,7 +140,7 @@ class Checkpoints:
                 "A request for changes needs a comment.", "Say what to change, with -m."
             )
         subject = read_repository(self._checkout).find(prefix)
-        if not subject.tells_of_work:
+        if not subject.describes_work:
             raise CockpitError(
                 f"{subject.id} is not a checkpoint or a handoff, so it takes no review."
             )
@@ -194,7 +194,7 @@ class Checkpoints:
         found = [
             (one, repository.reach(one))
             for one in repository.checkpoints.values()
-            if one.tells_of_work
+            if one.describes_work
         ]
         found += [
             (one, "local") for name in names_in(folder) if (one := read_file(folder, name, shown))

@@ -27,7 +27,7 @@ from cockpit.checkpoints.privacy import Phrases, scrubbed_fields
 from cockpit.checkpoints.records import Written, remember, shared_folder
 from cockpit.checkpoints.repository import Reach, is_addressed, read_repository, time_of
 from cockpit.guards.context import unapproved_files
-from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_stand_in
+from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_accepted_copy
 from cockpit.model.items import HYPOTHESIS, Item, differences, fields_of
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.merged import default_branch
@@ -127,7 +127,7 @@ class CheckpointWriter:
         # Only a person's own message: an objective or an agent's message may quote a prompt.
         message = checkpoint.message if checkpoint.source == "person" else None
         about = (message or "").partition("\n")[0] or (
-            checkpoint.tells_of_work and checkpoint.branch
+            checkpoint.describes_work and checkpoint.branch
         )
         subject = one_line(title_of(checkpoint) + (f": {about}" if about else ""), 72)
         strays = commit_only(self.checkout.root, [checkpoint.path, *others], subject)
@@ -461,7 +461,7 @@ def _plan_items(
             raise CockpitError(f"{item.id} is private.", "Start a new checkpoint.")
         if item.private and item.id in edits:
             raise CockpitError(f"{item.id} is private.", "Take its line out of the checkpoint.")
-        if item.private or is_stand_in(item) or item.id in withheld:
+        if item.private or is_accepted_copy(item) or item.id in withheld:
             continue
         wanted = edits.get(item.id)
         if new_hypothesis and wanted is None and _is_earlier_hypothesis(item, checkpoint):

@@ -10,7 +10,7 @@ from cockpit.evidence.changes import Changes
 from cockpit.evidence.failures import tests_in
 from cockpit.evidence.runs import Run, Runs
 from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
-from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import QUIET, Evidence, Item
 from cockpit.shell.coverage import covers
 
@@ -131,7 +131,7 @@ def _ran_on_its_code(branch: str | None, item: Item, lineage: "Lineage | None") 
     """Whether a run on that branch had the code and the tests that the item is about."""
     if branch is None or item.branch in (None, branch):
         # A handed-over item is put on this branch when its own is not known here.
-        return not (lineage and is_stand_in(item)) or _has_files(item, lineage)
+        return not (lineage and is_accepted_copy(item)) or _has_files(item, lineage)
     if not (lineage and item.branch) or branch != lineage.branch:
         return False
     return _has_files(item, lineage) and (

@@ -9,7 +9,7 @@ from cockpit.base.text import digest, one_line
 from cockpit.evidence.changes import Changes, exercises
 from cockpit.evidence.runs import Run, Runs, runnable
 from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
-from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import Evidence, Item
 from cockpit.shell.coverage import covers, is_narrow, reaches
 
@@ -94,7 +94,7 @@ class Gaps(Tracker):
             check=check_for(paths, self._runs),
             area=common_folder(paths),
             # An accepted gap moves to this branch when its own is gone.
-            branch=(known.branch if known and is_stand_in(known) else branch) or None,
+            branch=(known.branch if known and is_accepted_copy(known) else branch) or None,
             session=session,
             created=iso(min(times.values())),
             seen=iso(max(latest, last_seen(known) if known else 0), precise=True),

@@ -38,7 +38,7 @@ ANSWERS = "In answer to"
 SETTLED = "No longer open: "
 """Starts the line, under Done, of a failure that has been closed."""
 
-STAND_IN = "checkpoint "
+FROM_CHECKPOINT = "checkpoint "
 """Starts the `origin` of a local item that `accept` took from a checkpoint's text."""
 
 
@@ -122,7 +122,7 @@ class Checkpoint(NamedTuple):
         return Person(self.author, self.email)
 
     @property
-    def tells_of_work(self) -> bool:
+    def describes_work(self) -> bool:
         """Whether someone chose to write it, and not as an answer to another."""
         return self.type in ("checkpoint", "handoff")
 
@@ -145,9 +145,9 @@ class Checkpoint(NamedTuple):
         return [entry for entry in (*self.unlisted, *self.entries) if entry.section == CHECKS]
 
 
-def is_stand_in(item: Item) -> bool:
-    """Whether it only stands in for an item whose own file is on another branch."""
-    return item.local and (item.origin or "").startswith(STAND_IN)
+def is_accepted_copy(item: Item) -> bool:
+    """Whether `accept` made it, as a local copy of an item whose file is on another branch."""
+    return item.local and (item.origin or "").startswith(FROM_CHECKPOINT)
 
 
 def section_name(section: str) -> str:

@@ -9,7 +9,7 @@ from cockpit.base.clock import DAY, iso
 from cockpit.base.files import move
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
-from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item, differences, fields_of
 from cockpit.store.item_files import shared_place
 from cockpit.store.markdown.layout import tidy_body
@@ -129,7 +129,7 @@ def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any
 
     def corrected(name: str) -> bool:
         if before is None:
-            return bool(item.corrected) or not item.local or is_stand_in(item)
+            return bool(item.corrected) or not item.local or is_accepted_copy(item)
         return before[name] != _digest(getattr(item, name))
 
     wanted = fields_of(finding, (*_OBSERVED, "evidence"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
-from cockpit.model.checkpoints import is_stand_in
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem, field_values
 from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
 from cockpit.store.paths import id_from_path
@@ -148,7 +148,7 @@ def _resolve_duplicates(
     claimants: list[tuple[Item, FileKey]], own: str
 ) -> list[tuple[Item, FileKey]]:
     """The original keeps the id, and a copy becomes an item of its own."""
-    claimants = [pair for pair in claimants if not is_stand_in(pair[0])] or claimants
+    claimants = [pair for pair in claimants if not is_accepted_copy(pair[0])] or claimants
     here = [pair for pair in claimants if pair[1][0] in (own, LOCAL)]
     in_main = [pair for pair in claimants if pair not in here]
     if in_main and (not here or not in_main[0][0].live):

@@ -287,7 +287,7 @@ class CheckpointsBoard(Board):
         return [
             Row(
                 one.id, one, one.headline or title_of(one), "⚑",
-                ACCENT if one.tells_of_work else QUIET,
+                ACCENT if one.describes_work else QUIET,
                 ((reach, WARN if reach.startswith("not") else QUIET),),
                 time_of(one), title_of(one),
             )
