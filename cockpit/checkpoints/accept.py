@@ -32,9 +32,9 @@ from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
 from cockpit.model.checkpoints import FROM_CHECKPOINT, OBJECTIVE, SAID, Checkpoint, is_accepted_copy
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
-from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import branch_of
-from cockpit.repo.porcelain import changed_between, identity_paths, ref_paths, who_am_i
+from cockpit.repo.branches import changed_files, ref_paths
+from cockpit.repo.checkout import Checkout, branch_of
+from cockpit.repo.porcelain import identity_paths, who_am_i
 from cockpit.store.editor import require_person
 from cockpit.store.paths import id_from_path
 from cockpit.store.state import Key
@@ -284,7 +284,7 @@ def _files_left_behind(
     if not listed:
         return []
     refs = [ref for ref in repository.refs.get(handoff.id, ()) if branch_of(ref) == handoff.branch]
-    came = {path for ref in refs for path in changed_between(root, handoff.commit or ref, ref)}
+    came = {path for ref in refs for path in changed_files(root, handoff.commit or ref, ref) or ()}
     paths = [path for label, path in listed if label == "files" and path not in came]
     more = [
         f"and {text.removesuffix(' under files')}" for label, text in listed if label == NOT_SHOWN

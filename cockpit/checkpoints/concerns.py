@@ -12,8 +12,7 @@ from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, is_accepted_copy
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code
-from cockpit.repo.history import History, changes_between
-from cockpit.repo.porcelain import any_holds
+from cockpit.repo.history import History, any_has_file, changes_between
 
 ConcernKind = Literal[
     "failure", "changes-requested", "claim", "gap", "rule-dropped", "loop", "blocked", "handoff"
@@ -160,7 +159,7 @@ class Concerns:
             if one.commit and time_of(one) > time_of(checkpoint) and _passes(one, entry)
         ]
         # A pass counts only on a branch that already had the merge.
-        return not any_holds(self._root, later, checkpoint.path)
+        return not any_has_file(self._root, later, checkpoint.path)
 
     def _takes_over(self, later: Checkpoint, checkpoint: Checkpoint, entry: Entry) -> bool:
         """Whether `later` has the newer word on it. Someone who never saw it cannot have."""

@@ -19,11 +19,11 @@ from cockpit.evidence.gaps import CHANGED, MERGED
 from cockpit.model.checkpoints import FROM_CHECKPOINT, Checkpoint
 from cockpit.model.items import Item
 from cockpit.model.tree import TreeState
+from cockpit.repo.branches import branch_fates
 from cockpit.repo.changes import file_states
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
-from cockpit.repo.merged import branch_fates
-from cockpit.repo.porcelain import any_holds, files_on_branches
+from cockpit.repo.history import any_has_file, files_on_branches
 from cockpit.store.findings import own_items
 from cockpit.store.markdown.reader import read_item
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
@@ -91,7 +91,7 @@ def _taken_after_merge(
         if answer and handoff and answer.branch in repository.main_lines:
             own, handed = (f"{FOLDER}/{file_name(one)}" for one in (answer, handoff))
             added = git_text(checkout.root, "log", "-1", "--format=%H", "--", own)
-            if added and any_holds(checkout.root, [added], handed):
+            if added and any_has_file(checkout.root, [added], handed):
                 yield from items
 
 

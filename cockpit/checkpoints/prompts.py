@@ -14,9 +14,9 @@ from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
 from cockpit.model.sessions import NEAR_LIMIT, Prompt, Reason, Signal
+from cockpit.repo.branches import changed_files
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git
-from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.proposals import Proposal, is_persons, same
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
@@ -212,10 +212,7 @@ def _stashed(store: Store) -> Iterator[Prompt]:
     items = {one.path: one for one in view.items.values() if one.id not in view.proposals}
     stashes = git_text(root, "stash", "list", f"-{_RECENT_STASHES}", "--format=%H %gd") or ""
     for commit, name in map(str.split, stashes.splitlines()):
-        paths = git_text(
-            root, "diff", "--name-only", "-z", f"{commit}^", commit, "--", SHARED_FOLDER
-        )
-        for path in (paths or "").split("\0"):
+        for path in sorted(changed_files(root, f"{commit}^", commit) or ()):
             if not ((item := items.get(path)) and is_persons(item)):
                 continue
             key = view.files[item.id][0]

@@ -32,7 +32,8 @@ from cockpit.model.checkpoints import AcceptedWeakening, Checkpoint, Entry
 from cockpit.model.commands import Check, Outcome
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code, is_settings
-from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff, names_at
+from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff
+from cockpit.repo.branches import git_paths
 from cockpit.repo.changes import blob_texts, read_texts
 from cockpit.repo.checkout import Checkout
 from cockpit.shell.checks import placed_checks
@@ -174,10 +175,8 @@ class Receipts:
 
     def _added_checkpoints(self, diff: BranchDiff) -> tuple[list[Checkpoint], list[str]]:
         """By file and not by branch name, which a rename loses and a CI clone never has."""
-        folder, earlier = (
-            shared_folder(self._store),
-            names_at(self._checkout.root, diff.base, FOLDER),
-        )
+        folder, in_base = shared_folder(self._store), f"{diff.base}:{FOLDER}"
+        earlier = git_paths(self._checkout.root, "ls-tree", "-z", "--name-only", in_base) or ()
         read = {name: read_file(folder, name) for name in names_in(folder) if name not in earlier}
         written = sorted((one for one in read.values() if one and one.describes_work), key=time_of)
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]

@@ -24,9 +24,9 @@ from cockpit.checkpoints.file_format import (
 )
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Problem
-from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import MAIN_LINES, branch_of, main_refs
-from cockpit.repo.porcelain import files_on_branches
+from cockpit.repo.branches import MAIN_LINES, main_refs
+from cockpit.repo.checkout import Checkout, branch_of
+from cockpit.repo.history import files_on_branches
 from cockpit.store.markdown.reader import read_item
 from cockpit.store.state import Key
 from cockpit.store.store import Store

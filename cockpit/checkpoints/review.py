@@ -30,7 +30,15 @@ from cockpit.model.items import Item, Problem
 from cockpit.model.views import Json
 from cockpit.repo import porcelain
 from cockpit.repo.checkout import Checkout, find_checkout
-from cockpit.repo.history import Commit, FileChange, FileStat, History, Span, diffstats
+from cockpit.repo.history import (
+    BlobChange,
+    FileStat,
+    GitCommit,
+    History,
+    Span,
+    diffstats,
+    read_blobs,
+)
 from cockpit.store.markdown.reader import read_item
 
 # What else a checkpoint holds is new each time, and does not "go" when the next one lacks it.
@@ -59,7 +67,7 @@ class Reviewed(NamedTuple):
     """What its branch had changed when it was written."""
 
     @property
-    def commits_since(self) -> tuple[Commit, ...]:
+    def commits_since(self) -> tuple[GitCommit, ...]:
         return self.span.since if self.span else ()
 
     def is_own_approval(self, answer: Checkpoint) -> bool:
@@ -80,7 +88,7 @@ class RuleChange(NamedTuple):
     title: str
     was: str | None
     path: str
-    commit: Commit
+    commit: GitCommit
     branch: str
 
 
@@ -180,7 +188,7 @@ def _silent_people(
     history: History, start: float, checkpoints: Sequence[Reviewed]
 ) -> tuple[SilentPerson, ...]:
     authors = {one.checkpoint.person for one in checkpoints}
-    silent: dict[Person, dict[tuple[float, str], Commit]] = {}
+    silent: dict[Person, dict[tuple[float, str], GitCommit]] = {}
     for commit in history.commits.values():
         person = commit.person
         if commit.time < int(start) or not commit.is_work:
@@ -202,14 +210,14 @@ def _silent_people(
 
 def _rule_changes(root: str, history: History, start: float) -> tuple[RuleChange, ...]:
     """Oldest first. A change that a squash or a rebase has repeated counts once."""
-    first: dict[FileChange, Commit] = {}
+    first: dict[BlobChange, GitCommit] = {}
     for commit in reversed(history.commits.values()):
         for change in commit.changes:
             folder, _, name = change.path.rpartition("/")
             if folder == RULES_FOLDER and is_checkpoint_name(name) and commit.time >= int(start):
                 first.setdefault(change, commit)
     blobs = {blob for change in first for blob in (change.old, change.new)}
-    texts = porcelain.read_blobs(root, blobs, MAX_CHECKPOINT_BYTES)
+    texts = read_blobs(root, blobs, MAX_CHECKPOINT_BYTES)
     found = []
     for change, commit in first.items():
         old, new = (_rule_in(texts.get(blob), change.path) for blob in (change.old, change.new))
@@ -503,7 +511,7 @@ def code_summary(one: Reviewed) -> str:
     return " · ".join(parts + ["merged"] * one.merged)
 
 
-def commit_line(commit: Commit) -> str:
+def commit_line(commit: GitCommit) -> str:
     return f"{commit.id[:7]} {one_line(commit.subject, 100)} ({commit.person.label})"
 
 
@@ -538,7 +546,7 @@ def _answer_json(one: Reviewed, answer: Checkpoint) -> Json:
     return checkpoint_json(answer) | {"reach": reach, "own_approval": own}
 
 
-def _commit_json(commit: Commit) -> Json:
+def _commit_json(commit: GitCommit) -> Json:
     author, time = commit.person.label, iso(commit.time)
     return {"id": commit.id, "subject": commit.subject, "author": author, "time": time}
 

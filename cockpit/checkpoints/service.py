@@ -40,9 +40,10 @@ from cockpit.evidence.wording import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session
 from cockpit.repo.branch_diff import BranchDiff
+from cockpit.repo.branches import changed_files
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
-from cockpit.repo.porcelain import GitStatus, changed_since_leaving, read_status
+from cockpit.repo.porcelain import GitStatus, read_status
 from cockpit.store.editor import Author, require_person
 from cockpit.store.state import Key
 from cockpit.store.store import Store
@@ -248,12 +249,9 @@ class Checkpoints:
         if here or not sessions:
             return next(iter(here), None)
         latest = sessions[0]
-        carried = changed_since_leaving(self._checkout.root, latest.branch or "")
-        return (
-            latest
-            if {*carried, *git_status.uncommitted}.intersection(latest.files_edited)
-            else None
-        )
+        committed = changed_files(self._checkout.root, f"refs/heads/{latest.branch or ''}...HEAD")
+        carried = {*(committed or ()), *git_status.uncommitted}
+        return latest if carried.intersection(latest.files_edited) else None
 
     def _has_something_to_say(self, session: Session) -> bool:
         last_active, checks = session.last_active or 0.0, self._sync.notes.checks(None)

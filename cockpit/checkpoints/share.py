@@ -29,8 +29,8 @@ from cockpit.checkpoints.repository import Reach, is_addressed, read_repository,
 from cockpit.guards.context import unapproved_files
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type, is_accepted_copy
 from cockpit.model.items import HYPOTHESIS, Item, differences, fields_of
+from cockpit.repo.branches import default_branch
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import default_branch
 from cockpit.repo.porcelain import (
     GitStatus,
     authors,

@@ -15,7 +15,7 @@ from cockpit.model.items import QUIET, Evidence, Item
 from cockpit.shell.coverage import covers
 
 if TYPE_CHECKING:
-    from cockpit.repo.lineage import Lineage
+    from cockpit.repo.branches import Lineage
 
 _UNCHECKED = "unchecked:"
 

@@ -28,7 +28,7 @@ from cockpit.model.tree import TreeState
 from cockpit.store.state import Key, encode
 
 if TYPE_CHECKING:
-    from cockpit.repo.lineage import Lineage
+    from cockpit.repo.branches import Lineage
 
 
 class LedgerState(TypedDict):

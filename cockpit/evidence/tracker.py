@@ -17,7 +17,7 @@ from cockpit.model.tree import is_source
 from cockpit.shell.command import within
 
 if TYPE_CHECKING:
-    from cockpit.repo.lineage import Lineage
+    from cockpit.repo.branches import Lineage
 
 STALE_AFTER = 14 * DAY
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -1,15 +1,14 @@
 """What a branch changes against its base: the files of a pull request, by content."""
 
-import os
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
 from cockpit.model.tree import TreeState, is_source
+from cockpit.repo.branches import default_branch
 from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git
-from cockpit.repo.merged import default_branch
 
 _FETCH_IT = (
     "Name it with --base. A shallow or single-branch clone must fetch it first: "
@@ -88,9 +87,3 @@ def _find_base(checkout: Checkout, wanted: str | None) -> tuple[str, str]:
 
 def _commit(root: str, name: str) -> str | None:
     return git_text(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
-
-
-def names_at(root: str, commit: str, folder: str) -> set[str]:
-    """The names of the files that a folder held at that commit."""
-    listed = run_git(root, "ls-tree", "-z", "--name-only", f"{commit}:{folder}") or b""
-    return set(map(os.fsdecode, listed.split(b"\0"))) - {""}

@@ -71,14 +71,14 @@ class Checkout(NamedTuple):
         """The merge, cherry-pick, revert or rebase that is waiting to be finished."""
         if self.git_folder is None:
             return None
-        found = [marker for marker in _UNDER_WAY if self._holds(marker)]
-        if not found and self._holds("MERGE_MSG") and self._holds("reftable"):
+        found = [marker for marker in _UNDER_WAY if self._has_file(marker)]
+        if not found and self._has_file("MERGE_MSG") and self._has_file("reftable"):
             found = [
                 ref for ref in _IN_REFTABLE if git_text(self.root, "rev-parse", "--verify", ref)
             ]
         return _UNDER_WAY[found[0]] if found else None
 
-    def _holds(self, name: str) -> bool:
+    def _has_file(self, name: str) -> bool:
         return os.path.exists(f"{self.git_folder}/{name}")
 
     def branches(self) -> frozenset[str] | None:
@@ -88,10 +88,7 @@ class Checkout(NamedTuple):
         )
         if refs is None:
             return None
-        return frozenset(
-            ref.split("/", 2 if ref.startswith(_BRANCH_PREFIX) else 3)[-1]
-            for ref in filter(None, refs.split("\n"))
-        )
+        return frozenset(map(branch_of, filter(None, refs.split("\n"))))
 
     def author(self) -> str | None:
         return git_text(self.root, "config", "user.name") or None
@@ -102,6 +99,11 @@ class Checkout(NamedTuple):
         log = git_text(self.root, "log", "--all", "-300", "--format=%aN%x00%aE") or ""
         authors = {line for line in log.splitlines() if "[bot]" not in line}
         return any(own.isdisjoint(author.split("\0")) for author in authors)
+
+
+def branch_of(ref: str) -> str:
+    """Without `refs/heads/`, or `refs/remotes/` and the remote."""
+    return ref.split("/", 2 if ref.startswith(_BRANCH_PREFIX) else 3)[-1]
 
 
 def find_checkout(folder: str) -> Checkout:

@@ -1,12 +1,14 @@
-"""The commits of every branch, read at once, so that a review's cost does not grow with them."""
+"""The commits and files of every branch, read in a number of git processes that does not grow."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.model.checkpoints import Person
-from cockpit.repo.git import git_text, run_git
-from cockpit.repo.merged import branch_of
+from cockpit.repo.branches import list_refs
+from cockpit.repo.checkout import Checkout, branch_of
+from cockpit.repo.git import run_git
 
 OWN_FOLDER = ".cockpit/"
 OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
@@ -14,7 +16,7 @@ OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
 _EVERY_BRANCH = ("log", "--branches", "--remotes", "-20000", "-z")
 
 
-class FileChange(NamedTuple):
+class BlobChange(NamedTuple):
     path: str
     status: str
     """`A`, `M`, `D` or `T`."""
@@ -23,14 +25,14 @@ class FileChange(NamedTuple):
     """The ids of its blobs."""
 
 
-class Commit(NamedTuple):
+class GitCommit(NamedTuple):
     id: str
     parents: tuple[str, ...]
     time: float
     """The author's, which a rebase keeps."""
     person: Person
     subject: str
-    changes: tuple[FileChange, ...] = ()
+    changes: tuple[BlobChange, ...] = ()
     """Empty for a merge, and for a commit that is older than was asked for."""
 
     @property
@@ -45,7 +47,7 @@ class Span(NamedTuple):
     """Where the branch left the main line."""
     commit: str
     tip: str
-    since: tuple[Commit, ...]
+    since: tuple[GitCommit, ...]
     """The branch's later work, oldest first."""
 
 
@@ -60,22 +62,20 @@ class History:
 
     def __init__(self, root: str, since: float, main_lines: Collection[str]) -> None:
         self._main_lines = main_lines
-        listing = ("--sort=-committerdate", "--format=%(refname) %(objectname) %(symref)")
-        refs = git_text(root, "for-each-ref", *listing, "refs/heads", "refs/remotes") or ""
-        rows = (line.split() for line in refs.split("\n"))
-        self._tips = {words[0]: words[1] for words in rows if len(words) == 2}
+        refs = list_refs(root, "--sort=-committerdate")
+        self._tips = {ref.name: ref.commit for ref in refs if not ref.target}
         self.commits = {one.id: one for one in _read_commits(root, since)}
         """Children before their parents."""
-        self._place = {name: place for place, name in enumerate(self.commits)}
+        self._order = {name: index for index, name in enumerate(self.commits)}
         mains = [tip for ref, tip in self._tips.items() if branch_of(ref) in main_lines]
-        self._merged = self._reach(mains, ())
+        self._merged = self._ancestors(mains, ())
         self._trunk = {name for tip in mains for name in self._first_parents(tip)}
         self._added: dict[str, set[str]] = {}
         for commit in self.commits.values():
             for change in commit.changes:
                 if change.status == "A" and change.path.startswith(OWN_FOLDER):
                     self._added.setdefault(change.path, set()).add(commit.id)
-        self._own = {ref: self._reach([tip], self._merged) for ref, tip in self._tips.items()}
+        self._own = {ref: self._ancestors([tip], self._merged) for ref, tip in self._tips.items()}
 
     def branches_of(self, commit: str) -> list[str]:
         """A merged commit counts as the main line's alone."""
@@ -91,7 +91,7 @@ class History:
         """
         adders = self._added.get(path, set())
         if landed := adders & self._merged:
-            commit = max(landed, key=self._place.__getitem__)
+            commit = max(landed, key=self._order.__getitem__)
             return self._on_main_line(commit, branch)
         refs = sorted(self._tips, key=lambda ref: branch_of(ref) != branch)
         for wanted in (adders, {written_at or ""}):
@@ -103,16 +103,16 @@ class History:
         return None
 
     def _on_branch(self, commit: str, ref: str, is_its_own: bool) -> Span:
-        before = self._reach([commit], self._merged)
+        before = self._ancestors([commit], self._merged)
         later = self._own[ref] - before if is_its_own else set()
         tip = self._tips[ref] if is_its_own else commit
-        return Span(self._edge(before), commit, tip, self._work(later))
+        return Span(self._fork_point(before), commit, tip, self._work(later))
 
     def _on_main_line(self, commit: str, branch: str | None) -> Span:
         if commit not in self._trunk:  # a merge commit brought it
-            before, tip = self._reach([commit], self._trunk), self._merged_tip(commit)
-            later = self._reach([tip], self._trunk) - before
-            return Span(self._edge(before), commit, tip, self._work(later))
+            before, tip = self._ancestors([commit], self._trunk), self._merged_tip(commit)
+            later = self._ancestors([tip], self._trunk) - before
+            return Span(self._fork_point(before), commit, tip, self._work(later))
         own, base = self.commits[commit], None
         is_squash = own.is_work and branch not in self._main_lines
         # With no branch to go by, the work is its author's run of commits since their last file.
@@ -123,29 +123,30 @@ class History:
         tips = [tip for ref, tip in self._tips.items() if branch_of(ref) == branch]
         if branch not in self._main_lines or not tips:
             return Span(base, commit, commit, ())
-        newer = (name for name in self._merged if self._place[name] < self._place[commit])
+        newer = (name for name in self._merged if self._order[name] < self._order[commit])
         since = self._work(name for name in newer if self.commits[name].person == own.person)
         return Span(base, commit, since[-1].id if since else commit, since)
 
     def _merged_tip(self, commit: str) -> str:
         """Where its branch stood at the first merge that brought it to the main line."""
-        newer = [name for name in self._trunk if self._place[name] < self._place[commit]]
-        for name in sorted(newer, key=self._place.__getitem__, reverse=True):
+        newer = [name for name in self._trunk if self._order[name] < self._order[commit]]
+        for name in sorted(newer, key=self._order.__getitem__, reverse=True):
             for parent in self.commits[name].parents[1:]:
-                if commit in self._reach([parent], self._trunk):
+                if commit in self._ancestors([parent], self._trunk):
                     return parent
         return commit
 
-    def _work(self, names: Iterable[str]) -> tuple[Commit, ...]:
-        ordered = sorted(names, key=self._place.__getitem__, reverse=True)
+    def _work(self, names: Iterable[str]) -> tuple[GitCommit, ...]:
+        ordered = sorted(names, key=self._order.__getitem__, reverse=True)
         return tuple(one for name in ordered if (one := self.commits[name]).is_work)
 
-    def _edge(self, names: set[str]) -> str | None:
+    def _fork_point(self, names: set[str]) -> str | None:
         """The newest commit outside them that one of them was made on."""
         parents = {parent for name in names for parent in self.commits[name].parents} - names
-        return min(parents & self._place.keys(), key=self._place.__getitem__, default=None)
+        return min(parents & self._order.keys(), key=self._order.__getitem__, default=None)
 
-    def _reach(self, tips: Iterable[str], stop: Collection[str]) -> set[str]:
+    def _ancestors(self, tips: Iterable[str], stop: Collection[str]) -> set[str]:
+        """Including the tips. The search ends at any commit in `stop`."""
         found: set[str] = set()
         pending = list(tips)
         while pending:
@@ -163,7 +164,7 @@ class History:
             name = next(iter(self.commits[name].parents), "")
 
 
-def _read_commits(root: str, since: float) -> Iterator[Commit]:
+def _read_commits(root: str, since: float) -> Iterator[GitCommit]:
     recent = (f"--max-age={max(0, int(since))}", "--raw", "--no-abbrev", "--relative")
     changes = _by_commit(run_git(root, *_EVERY_BRANCH, *recent, "--format=%H", "--"))
     fields = "--format=%H%n%P%n%at%n%an%n%ae%n%s"
@@ -172,37 +173,36 @@ def _read_commits(root: str, since: float) -> Iterator[Commit]:
         if record.count("\n") >= 5:
             name, parents, time, author, email, subject = record.split("\n", 5)
             person, changed = Person(author, email), tuple(changes.get(name, ()))
-            yield Commit(name, tuple(parents.split()), float(time or 0), person, subject, changed)
+            yield GitCommit(
+                name, tuple(parents.split()), float(time or 0), person, subject, changed
+            )
 
 
-def _by_commit(raw: bytes | None) -> dict[str, list[FileChange]]:
+def _by_commit(raw: bytes | None) -> dict[str, list[BlobChange]]:
     """Reads `--raw -z`, in which a commit's id comes before a header and a path for each file."""
-    found: dict[str, list[FileChange]] = {}
-    changes: list[FileChange] = []
+    found: dict[str, list[BlobChange]] = {}
+    changes: list[BlobChange] = []
     words = iter(os.fsdecode(raw or b"").split("\0"))
     for word in words:
         if word.lstrip().startswith(":"):
             _, _, old, new, status = word.split()
-            changes.append(FileChange(next(words, ""), status, old, new))
+            changes.append(BlobChange(next(words, ""), status, old, new))
         else:
             changes = found.setdefault(word.strip(), [])
     return found
 
 
-def changes_between(root: str, pairs: Sequence[tuple[str, str]]) -> dict[str, list[FileChange]]:
+def changes_between(root: str, pairs: Sequence[tuple[str, str]]) -> dict[str, list[BlobChange]]:
     """For each old and new commit, by the new one. Takes one git process."""
-    request = "".join(f"{new} {old}\n" for old, new in pairs).encode()
-    options = ("--stdin", "-r", "-z", "--raw", "--no-abbrev")
-    return _by_commit(request and run_git(root, "diff-tree", *options, stdin=request))
+    return _by_commit(_diff_tree(root, pairs, "--raw", "--no-abbrev"))
 
 
 def diffstats(root: str, pairs: Sequence[tuple[str, str]]) -> list[tuple[FileStat, ...]]:
     """For each old and new commit, the changes outside `.cockpit/`. Takes one git process."""
-    request = "".join(f"{new} {old}\n" for old, new in pairs).encode()
-    options = ("--stdin", "--always", "-r", "-z", "--numstat", "--no-ext-diff", "--no-textconv")
-    output = request and run_git(root, "diff-tree", *options, "--", *OUTSIDE_COCKPIT, stdin=request)
+    options = ("--always", "--numstat", "--no-ext-diff", "--no-textconv")
+    output = _diff_tree(root, pairs, *options, "--", *OUTSIDE_COCKPIT)
     found: list[list[FileStat]] = []
-    for record in (output or b"").decode(errors="replace").split("\0"):
+    for record in output.decode(errors="replace").split("\0"):
         if record.count("\t") >= 2 and found:
             added, removed, path = record.split("\t", 2)  # a binary file's counts are "-"
             found[-1].append(
@@ -211,3 +211,78 @@ def diffstats(root: str, pairs: Sequence[tuple[str, str]]) -> list[tuple[FileSta
         elif record:
             found.append([])
     return list(map(tuple, found)) if len(found) == len(pairs) else [()] * len(pairs)
+
+
+def _diff_tree(root: str, pairs: Sequence[tuple[str, str]], *options: str) -> bytes:
+    lines = (f"{new} {old}" for old, new in pairs)
+    return _batch(root, lines, "diff-tree", "--stdin", "-r", "-z", *options)
+
+
+def _batch(root: str, lines: Iterable[str], *command: str) -> bytes:
+    """Runs a command that answers each line of its input. With no lines, git is not started."""
+    request = "".join(f"{line}\n" for line in lines).encode()
+    return (request and run_git(root, *command, stdin=request)) or b""
+
+
+# Reads one folder's files from every branch, with no checkout and at most four git processes.
+
+_REGULAR_FILE = b"100"
+
+
+class BranchFile(NamedTuple):
+    name: str
+    content: bytes | None
+    """None for a link, or for a file that is too large or not in this clone."""
+    refs: frozenset[str]
+
+
+def files_on_branches(
+    checkout: Checkout, folder: str, wanted: Callable[[str], bool], limit: int
+) -> list[BranchFile]:
+    """Each version once, from local and remote-tracking branches."""
+    if checkout.common_folder is None:
+        return []
+    root = checkout.root
+    tips = [ref for ref in list_refs(root) if not ref.target]
+    trees = _objects(root, [f"{ref.commit}:{folder}" for ref in tips])
+    refs_of_tree: dict[bytes, set[str]] = {}
+    for ref, (kind, tree) in zip(tips, trees, strict=False):
+        if kind == b"tree":
+            refs_of_tree.setdefault(tree, set()).add(ref.name)
+    refs_of_file: dict[tuple[bytes, bytes, bytes], set[str]] = {}
+    for tree, refs in refs_of_tree.items():
+        # A tree's entry is "MODE NAME\0" and then a raw hash, half as long as in hexadecimal.
+        for entry in re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tips[0].commit) // 2), tree):
+            refs_of_file.setdefault(entry, set()).update(refs)
+    files = [
+        (name, raw_hash.hex() if mode.startswith(_REGULAR_FILE) else "", frozenset(refs))
+        for (mode, raw_name, raw_hash), refs in refs_of_file.items()
+        if wanted(name := raw_name.decode(errors="replace"))
+    ]
+    contents = read_blobs(root, {blob for _, blob, _ in files if blob}, limit)
+    return [BranchFile(name, contents.get(blob), refs) for name, blob, refs in sorted(files)]
+
+
+def any_has_file(root: str, commits: Iterable[str], path: str) -> bool:
+    """Whether one of those commits is in this clone, and has that file."""
+    names = (f"{commit}:{path}" for commit in commits)
+    return b" blob " in _batch(root, names, "cat-file", "--batch-check", "--buffer")
+
+
+def read_blobs(root: str, blobs: Iterable[str], limit: int) -> dict[str, bytes]:
+    """By id, those that are in this clone and no larger than `limit`."""
+    rows = map(
+        bytes.split, _batch(root, blobs, "cat-file", "--batch-check", "--buffer").splitlines()
+    )
+    small = [row[0].decode() for row in rows if len(row) == 3 and int(row[2]) <= limit]
+    return dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
+
+
+def _objects(root: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]:
+    """The type and the content of each, in order."""
+    output, start = _batch(root, names, "cat-file", "--batch", "--buffer"), 0
+    while (end := output.find(b"\n", start)) >= 0:
+        header = output[start:end].split()
+        size = int(header[2]) if len(header) == 3 else -1  # "NAME missing" has no content line
+        yield header[1], output[end + 1 : end + 1 + size]
+        start = end + size + 2

@@ -1,13 +1,13 @@
-"""What checkpoints and reviews need of git: status, authors, commits and other branches' files."""
+"""What checkpoints and reviews need of git: status, authors, fetching and committing."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
 from cockpit.model.checkpoints import Person
+from cockpit.repo.branches import git_paths
 from cockpit.repo.changes import path_in_status
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git, run_git_as_user
@@ -49,12 +49,6 @@ def unpushed_commits(root: str) -> int:
     return int(count or 0)
 
 
-def changed_since_leaving(root: str, branch: str) -> list[str]:
-    """The files that HEAD's commits have changed since it parted from that branch."""
-    names = run_git(root, "diff", "--name-only", "-z", f"refs/heads/{branch}...HEAD", "--")
-    return os.fsdecode(names or b"").split("\0")
-
-
 def who_am_i(checkout: Checkout) -> Person:
     lines = git_text(checkout.root, "config", "--get-regexp", r"^user\.(name|email)$") or ""
     values = dict(line.partition(" ")[::2] for line in lines.splitlines())
@@ -68,14 +62,7 @@ def authors(root: str) -> set[Person]:
 
 
 def untracked_files(root: str) -> set[str]:
-    return set(
-        os.fsdecode(run_git(root, "ls-files", "-zo", "--exclude-standard") or b"").split("\0")
-    )
-
-
-def changed_between(root: str, old: str, new: str) -> set[str]:
-    names = run_git(root, "diff", "--name-only", "-z", "--end-of-options", old, new, "--")
-    return set(os.fsdecode(names or b"").split("\0")) - {""}
+    return git_paths(root, "ls-files", "-zo", "--exclude-standard") or set()
 
 
 def identity_paths(checkout: Checkout) -> list[str]:
@@ -128,10 +115,13 @@ def commit_only(root: str, paths: Sequence[str], message: str) -> list[str]:
 
     Returns any other files that a hook put in the commit.
     """
-    tracked = run_git_as_user(root, "ls-files", "-z", "--", *_literal(paths)).output.split("\0")
-    staged = ("diff", "--cached", "-z", "--name-only", "--no-renames")
-    removed = run_git_as_user(root, *staged, "--diff-filter=D").output
-    new = _literal(sorted(set(paths) - {*tracked, *removed.split("\0")}))
+
+    def listed(*arguments: str) -> set[str]:
+        return set(run_git_as_user(root, *arguments).output.split("\0")) - {""}
+
+    tracked = listed("ls-files", "-z", "--", *_literal(paths))
+    removed = listed("diff", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D")
+    new = _literal(sorted(set(paths) - tracked - removed))
     worked, output = (
         run_git_as_user(root, "add", "-N", "--force", "--", *new) if new else (True, "")
     )
@@ -145,97 +135,9 @@ def commit_only(root: str, paths: Sequence[str], message: str) -> list[str]:
             f"git did not make the commit: {quote(output, 400) or 'a hook refused it.'}",
             f"Nothing is lost: mend that, then commit {paths[0]} and its items yourself.",
         )
-    listing = ("--root", "-r", "-z", "--name-only", "--no-commit-id", "HEAD")
-    return sorted(
-        set(run_git_as_user(root, "diff-tree", *listing).output.split("\0")) - {*paths, ""}
-    )
+    committed = listed("diff-tree", "--root", "-r", "-z", "--name-only", "--no-commit-id", "HEAD")
+    return sorted(committed.difference(paths))
 
 
 def _literal(paths: Sequence[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
-
-
-# Reads one folder's files from every branch, with no checkout and at most four git processes.
-
-_REGULAR_FILE = b"100"
-
-
-class BranchFile(NamedTuple):
-    name: str
-    content: bytes | None
-    """None for a link, or for a file that is too large or not in this clone."""
-    refs: frozenset[str]
-
-
-def files_on_branches(
-    checkout: Checkout, folder: str, wanted: Callable[[str], bool], limit: int
-) -> list[BranchFile]:
-    """Each version once, from local and remote-tracking branches."""
-    if checkout.common_folder is None:
-        return []
-    root = checkout.root
-    listing = git_text(
-        root,
-        *("for-each-ref", "--format=%(objectname) %(refname) %(symref)"),
-        *("refs/heads", "refs/remotes"),
-    )
-    rows = (line.rstrip(" ").split(" ") for line in (listing or "").split("\n"))
-    tips = [words for words in rows if len(words) == 2]
-    trees = _objects(root, [f"{commit}:{folder}" for commit, _ in tips])
-    refs_of_tree: dict[bytes, set[str]] = {}
-    for (_, ref), (kind, tree) in zip(tips, trees, strict=False):
-        if kind == b"tree":
-            refs_of_tree.setdefault(tree, set()).add(ref)
-    refs_of_file: dict[tuple[bytes, bytes, bytes], set[str]] = {}
-    for tree, refs in refs_of_tree.items():
-        # A tree's entry is "MODE NAME\0" and then a raw hash, half as long as a spelled one.
-        for entry in re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tips[0][0]) // 2), tree):
-            refs_of_file.setdefault(entry, set()).update(refs)
-    files = [
-        (name, raw_hash.hex() if mode.startswith(_REGULAR_FILE) else "", frozenset(refs))
-        for (mode, raw_name, raw_hash), refs in refs_of_file.items()
-        if wanted(name := raw_name.decode(errors="replace"))
-    ]
-    contents = read_blobs(root, {blob for _, blob, _ in files if blob}, limit)
-    return [BranchFile(name, contents.get(blob), refs) for name, blob, refs in sorted(files)]
-
-
-def any_holds(root: str, commits: Iterable[str], path: str) -> bool:
-    """Whether one of those commits is in this clone, and has that file."""
-    return b" blob " in _cat_file(root, "--batch-check", (f"{one}:{path}" for one in commits))
-
-
-def read_blobs(root: str, blobs: Iterable[str], limit: int) -> dict[str, bytes]:
-    """By id, those that are in this clone and no larger than `limit`."""
-    small = _no_larger(root, blobs, limit)
-    return dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
-
-
-def ref_paths(checkout: Checkout) -> list[str]:
-    """Files and folders of which one changes whenever a branch comes, goes or moves."""
-    common = checkout.common_folder
-    if common is None:
-        return []
-    tops = [os.path.join(common, "refs", name) for name in ("heads", "remotes")]
-    folders = [folder for top in tops for folder, _, _ in os.walk(top)]
-    return [*tops, *folders, *(os.path.join(common, name) for name in ("packed-refs", "reftable"))]
-
-
-def _no_larger(root: str, blobs: Iterable[str], limit: int) -> list[str]:
-    rows = (line.split() for line in _cat_file(root, "--batch-check", blobs).splitlines())
-    return [row[0].decode() for row in rows if len(row) == 3 and int(row[2]) <= limit]
-
-
-def _objects(root: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]:
-    """The type and the content of each, in order."""
-    output, start = _cat_file(root, "--batch", names), 0
-    while (end := output.find(b"\n", start)) >= 0:
-        header = output[start:end].split()
-        size = int(header[2]) if len(header) == 3 else -1  # "NAME missing" has no content line
-        yield header[1], output[end + 1 : end + 1 + size]
-        start = end + size + 2
-
-
-def _cat_file(root: str, mode: str, names: Iterable[str]) -> bytes:
-    request = "".join(f"{name}\n" for name in names).encode()
-    return (request and run_git(root, "cat-file", "--buffer", mode, stdin=request)) or b""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cockpit.evidence.ledger import Ledger
     from cockpit.evidence.session_notes import SessionNotes
     from cockpit.evidence.turning_points import TurningPoints
-    from cockpit.repo.lineage import Lineage
+    from cockpit.repo.branches import Lineage
 
 _PARTS = ("ledger", "corrections", "turning_points", "notes")
 

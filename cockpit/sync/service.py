@@ -23,9 +23,9 @@ from cockpit.model.items import WORKTREE_KINDS, Item, Problem
 from cockpit.model.sessions import Session, Signal
 from cockpit.model.tasks import Task, Words
 from cockpit.model.tree import Covered, TreeState
+from cockpit.repo.branches import refs_stamp
 from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import refs_stamp
 from cockpit.store.settings import user_state_folder
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
@@ -307,7 +307,7 @@ class Sync:
             if index.get(_WRITTEN) == _Written(*evidence, store.generation):
                 return
             # Most runs end above, and so save the start-up time of these.
-            from cockpit.repo.lineage import Lineage
+            from cockpit.repo.branches import Lineage
             from cockpit.store.findings import record_findings, redact_old_findings, tidy_daily
 
             redact_old_findings(store)

@@ -10,8 +10,8 @@ from cockpit.evidence.tasks import Tasks
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model.items import Item
 from cockpit.model.tasks import TaskSpan
+from cockpit.repo.branches import MAIN_LINES, Fates, branch_fates, refs_stamp
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.merged import MAIN_LINES, Fates, branch_fates, refs_stamp
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles

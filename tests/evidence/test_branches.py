@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from cockpit.repo.branches import Lineage
 from cockpit.repo.checkout import find_checkout
-from cockpit.repo.lineage import Lineage
 from tests.evidence.story import Story
 
 

@@ -9,10 +9,10 @@ import pytest
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.repo import porcelain
+from cockpit.repo.branches import changed_files
 from cockpit.repo.changes import possibly_stale, read_tree
 from cockpit.repo.checkout import find_checkout
-from cockpit.repo.history import History
-from cockpit.repo.porcelain import files_on_branches
+from cockpit.repo.history import History, files_on_branches
 from tests.support.repos import Sandbox
 
 SETTINGS = """
@@ -110,7 +110,7 @@ def test_a_renamed_file_has_changed_under_both_names(repo):
     repo.git("switch", "-qc", "later")
     repo.git("mv", TAX, "vat.py")
     repo.commit()
-    assert {TAX, "vat.py"} <= set(porcelain.changed_since_leaving(str(repo.root), "main"))
+    assert {TAX, "vat.py"} <= changed_files(str(repo.root), "main...HEAD")
 
 
 def test_a_staged_rename_is_committed_with_its_whole_message(repo):
