@@ -250,7 +250,7 @@ class Briefs:
 
 
 def _has_subject(prompt: str) -> bool:
-    from cockpit.evidence.wording import is_request  # late: a session's start has no prompt
+    from cockpit.evidence.conversation import is_request  # late: a session's start has no prompt
 
     return is_request(prompt)
 

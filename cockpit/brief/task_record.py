@@ -328,7 +328,7 @@ def _users(text: str, limit: int, before: str = "") -> str:
     """A sentence that may take back what was said `before` is spared from the cut."""
     line = _shortened(inline(text), limit, len(text))
     if _CUT in line and len(text) > limit:
-        from cockpit.evidence.wording import reversals  # few messages are this long
+        from cockpit.evidence.conversation import reversals  # few messages are this long
 
         start, _, end = line.partition(_CUT)
         spared = [one for one in map(inline, reversals(text, before)) if one not in line]

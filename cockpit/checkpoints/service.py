@@ -36,7 +36,7 @@ from cockpit.checkpoints.share import (
     share,
     work_in_progress,
 )
-from cockpit.evidence.wording import is_substantial
+from cockpit.evidence.conversation import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
 from cockpit.model.sessions import Prompt, Session
 from cockpit.repo.branch_diff import BranchDiff

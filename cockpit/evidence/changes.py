@@ -148,7 +148,7 @@ class Changes(Tracker):
         since = _in_place_since(change)
         return self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change))
 
-    def vouch(self, files: Mapping[str, FileState]) -> None:
+    def record_tested(self, files: Mapping[str, FileState]) -> None:
         """Records each file's present content, if a passing run has seen it."""
         for path, file in files.items():
             change = self.files.get(path)
@@ -232,7 +232,7 @@ class Changes(Tracker):
                 change["branch"] = tree.branch
             if change["trail"] and (run := self._pass_over(path, change)):
                 _mark_tested(path, change, run)
-        self.vouch({path: file for path, file in tree.files.items() if is_code(path)})
+        self.record_tested({path: file for path, file in tree.files.items() if is_code(path)})
         files = {path: file for path, file in sorted(tree.files.items()) if redact(path) == path}
         self._state["look"] = GitLook(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch

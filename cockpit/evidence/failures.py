@@ -1,9 +1,9 @@
 """One item for each cause of failure, from the run that shows it to its fix or workaround.
 
 `Failures.observe` first checks each open failure against the new edit or command (`_follow`), then
-records the failures that the command shows (`sightings.py`). One with the same cause continues its
-record. A pass that ran the failed check closes it (`_recovery`). If a change of set-up got it
-past, and not an edit, that is kept as its workaround, and the item becomes a lesson.
+records the failures that the command shows (`failure_records.py`). One with the same cause
+continues its record. A pass that ran the failed check closes it (`_recovery`). If a change of
+set-up fixed it, and not an edit, that is kept as its workaround, and the item becomes a lesson.
 """
 
 from typing import NamedTuple
@@ -12,9 +12,7 @@ from cockpit.base.clock import DAY, HOUR, iso
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence import lessons
 from cockpit.evidence.changes import Changes
-from cockpit.evidence.gaps import common_folder
-from cockpit.evidence.runs import Run, Runs, results, whole_command
-from cockpit.evidence.sightings import (
+from cockpit.evidence.failure_records import (
     Doubt,
     FailingTest,
     Failure,
@@ -24,6 +22,8 @@ from cockpit.evidence.sightings import (
     sightings,
     title_of,
 )
+from cockpit.evidence.gaps import common_folder
+from cockpit.evidence.runs import Run, Runs, results, whole_command
 from cockpit.evidence.tracker import (
     STALE_AFTER,
     KnownItems,

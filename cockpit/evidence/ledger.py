@@ -10,12 +10,12 @@ from cockpit.evidence.auto_close import AutoClose
 from cockpit.evidence.changes import Changes, ChangesState
 from cockpit.evidence.ci import Ci, CiState
 from cockpit.evidence.claims import CLAIM, Claims, ClaimsState
+from cockpit.evidence.failure_records import Failure
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import CHANGED, Gaps
 from cockpit.evidence.lessons import Slip, Slips
 from cockpit.evidence.runs import Runs, RunsState
 from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
-from cockpit.evidence.sightings import Failure
 from cockpit.evidence.tasks import Work
 from cockpit.evidence.tracker import KnownItems, Tracker, observe
 from cockpit.evidence.turns import SessionTurns, Turns

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from cockpit.base.redaction import redact
+from cockpit.base.redaction import quote, redact
 from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
 
 # What a sentence is about, and whether it forbids
@@ -302,3 +302,35 @@ def _paste_starts(paragraph: str) -> int:
         if introduces and not _LIST_OF_LIMITS.match(f"{line}\n"):
             return offset
     return 0
+
+
+# The choices that a user types along the way: "we'll use X", "not until v2".
+
+# Most prompts hold none of these, and so never compile the patterns.
+_DECISION_CUES = (
+    "use ", "go with", "going with", "stick", "decid", "decision", "settled", "until", "scope",
+    "defer", "postpone", "switch", "stay",
+)  # fmt: skip
+_WE = r"\b(?:we(?:['’]ll| will|['’]re| are)(?: going to)?|let['’]?s)(?: just)?"
+_LATER = r"(?:v\d|version \d|phase \d|q[1-4]\b|(?:the )?next (?:release|version|sprint|quarter))"
+_DECISION = lazy_pattern(
+    rf"{_WE} (?:use|go with|going with|stick(?:ing)? (?:with|to)|switch(?:ing)? to|stay with)"
+    r" (?!(?:it|that|this|these|those|them|the (?:first|second|last)|option|\d)\b)\S"
+    r"|\b(?:we|i)(?:['’]ve| have)? (?:decided (?:to|on|against|that|not)|settled on) \S"
+    r"|^decision: *\S"
+    rf"|\b(?:not|wait|waits|won['’]t|no)\b.{{0,80}}\buntil {_LATER}"
+    rf"|\b(?:defer|postpone)\w* .{{0,80}}\b(?:to|until) {_LATER}"
+    r"|\w (?:is|are) out of scope\b",
+    re.IGNORECASE,
+)
+_UNSURE = lazy_pattern(r"(?i)\b(?:if|maybe|perhaps|might|suppose|whether|unless|not sure)\b")
+
+
+def typed_decisions(prompt: str) -> Iterator[str]:
+    if not mentions(prompt, *_DECISION_CUES):
+        return
+    for sentence in typed_sentences(prompt):
+        if len(sentence) > LONGEST or not _DECISION.search(sentence):
+            continue
+        if not (is_question(sentence) or _UNSURE.search(sentence)):
+            yield quote(sentence, LONGEST)

@@ -8,7 +8,7 @@ from cockpit.evidence import changes, lessons
 from cockpit.evidence.context import Gauge, learn_compaction, new_gauge, read_gauge, update_gauge
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.runs import results
-from cockpit.evidence.states import Progress, Usage, advance, updated
+from cockpit.evidence.states import LoggedState, Usage, advance, updated
 from cockpit.evidence.tracker import (
     Edit,
     Observation,
@@ -33,7 +33,7 @@ class SessionRecord(TypedDict):
     branch: str | None
     started: float
     last_active: float
-    progress: Progress
+    logged: LoggedState
     usage: Usage
     ended: float | None
     steps: list[events.Step]
@@ -67,7 +67,7 @@ class Sessions(Tracker):
         if returns and seen.time >= (record["ended"] or 0):
             record["ended"] = None
         record["last_active"] = max(record["last_active"], seen.time)
-        record["progress"] = advance(record["progress"], event)
+        record["logged"] = advance(record["logged"], event)
         for edit in seen.edits:
             if edit.path not in record["edited"] and len(record["edited"]) < _FILES_EDITED:
                 record["edited"].append(edit.path)
@@ -98,7 +98,7 @@ class Sessions(Tracker):
         record = self._records[seen.event.session] = SessionRecord(
             agent=seen.event.agent, title=None, branch=None, started=seen.time,
             last_active=seen.time, steps=[], edited=[], read=[], prompt=None,
-            gauge=new_gauge(), ended=None, progress=Progress(), usage=Usage(),
+            gauge=new_gauge(), ended=None, logged=LoggedState(), usage=Usage(),
         )  # fmt: skip
         return record
 
@@ -112,7 +112,7 @@ class Sessions(Tracker):
     def recall(self, event: events.Event) -> None:
         if record := self._records.get(event.session):
             record["last_active"] = max(record["last_active"], event.time)
-            record["progress"] = advance(record["progress"], event)
+            record["logged"] = advance(record["logged"], event)
 
     def _thresholds(self, record: SessionRecord, model: str | None = None) -> ContextSettings:
         model = model or record["gauge"]["model"]
@@ -132,9 +132,9 @@ class Sessions(Tracker):
                 branch=record["branch"],
                 started=record["started"],
                 last_active=record["last_active"],
-                working=record["progress"].in_turn and not record["ended"],
-                state="ended" if record["ended"] else record["progress"].state,
-                since=record["ended"] or record["progress"].since or None,
+                working=record["logged"].in_turn and not record["ended"],
+                state="ended" if record["ended"] else record["logged"].state,
+                since=record["ended"] or record["logged"].since or None,
                 ended=bool(record["ended"]),
                 steps=tuple(record["steps"]),
                 files_edited=tuple(sorted(record["edited"])),

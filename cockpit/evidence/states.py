@@ -17,7 +17,7 @@ _DIALOGS = ("permission", "answer")
 _STEPS = (events.FileEdited, events.FileRead, events.StepsChanged, events.PlanApproved)
 
 
-class Progress(NamedTuple):
+class LoggedState(NamedTuple):
     """Where the log leaves a session."""
 
     state: State = "unknown"
@@ -41,20 +41,20 @@ class Report(NamedTuple):
     """Whether its source would have withdrawn it by now, were it no longer true."""
 
 
-def advance(progress: Progress, event: Event) -> Progress:
+def advance(logged: LoggedState, event: Event) -> LoggedState:
     what, time = event.what, event.time
     if event.subagent:
-        return progress._replace(subagent_moved=time)
+        return logged._replace(subagent_moved=time)
 
-    def now(state: State, *, in_turn: bool, asks: bool = False) -> Progress:
-        since = progress.since if state == progress.state else time
-        return Progress(
-            state, since, in_turn, time, progress.subagent_moved, progress.prompted, asks
+    def now(state: State, *, in_turn: bool, asks: bool = False) -> LoggedState:
+        since = logged.since if state == logged.state else time
+        return LoggedState(
+            state, since, in_turn, time, logged.subagent_moved, logged.prompted, asks
         )
 
     if isinstance(what, events.ToolAnswered):
         # A result may be logged after its turn has ended.
-        return now("working", in_turn=True) if progress.in_turn else progress
+        return now("working", in_turn=True) if logged.in_turn else logged
     if isinstance(what, events.UserSaid):
         return now("working", in_turn=True)._replace(prompted=time)
     if isinstance(what, events.AgentSaid):
@@ -63,31 +63,29 @@ def advance(progress: Progress, event: Event) -> Progress:
             return now("answer" if asks else "finished", in_turn=False, asks=asks)
         return now("working", in_turn=True, asks=asks)
     if isinstance(what, events.TurnEnded):
-        if not (progress.in_turn or what.interrupted or progress.state == "unknown"):
-            return progress._replace(moved=time)
-        asks = progress.asks and not what.interrupted
+        if not (logged.in_turn or what.interrupted or logged.state == "unknown"):
+            return logged._replace(moved=time)
+        asks = logged.asks and not what.interrupted
         return now("answer" if asks else "finished", in_turn=False)
     if isinstance(what, events.Blocked):
-        return now(what.need, in_turn=progress.in_turn and what.need in _DIALOGS)
+        return now(what.need, in_turn=logged.in_turn and what.need in _DIALOGS)
     if isinstance(what, (events.Resumed, events.UserAnswered, *_STEPS)):
-        goes_on = progress.in_turn or isinstance(what, events.Resumed | events.PlanApproved)
-        return now("working", in_turn=True) if goes_on else progress
-    return progress
+        goes_on = logged.in_turn or isinstance(what, events.Resumed | events.PlanApproved)
+        return now("working", in_turn=True) if goes_on else logged
+    return logged
 
 
-def combine(progress: Progress, reports: Iterable[Report]) -> tuple[State, float]:
+def combine(logged: LoggedState, reports: Iterable[Report]) -> tuple[State, float]:
     """The state and when it began. A report counts unless the log has moved on since."""
-    state, since, in_turn = progress.state, progress.since, progress.in_turn
+    state, since, in_turn = logged.state, logged.since, logged.in_turn
     for report in sorted(reports, key=lambda one: one.time):
         if report.state == "ended":
             # A client may write its last lines after the end, so only a prompt revives it.
-            outdated = progress.prompted > report.time
+            outdated = logged.prompted > report.time
         elif report.state in _DIALOGS and report.current:
             outdated = False
         else:
-            outdated = report.time < (
-                progress.subagent_moved if report.subagent else progress.moved
-            )
+            outdated = report.time < (logged.subagent_moved if report.subagent else logged.moved)
         # The log knows more of how a turn ended: with a question, or with an error.
         says_less = report.state == "finished" and not in_turn and state not in ("ended", "unknown")
         if outdated or says_less:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.evidence.changes import is_test_file
-from cockpit.evidence.wording import (
+from cockpit.evidence.conversation import (
     asks_for_cause,
     carries_on,
     headline,

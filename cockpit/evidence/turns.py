@@ -7,9 +7,9 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import inert, lazy_pattern
 from cockpit.evidence import session_notes
 from cockpit.evidence.changes import Trail, after_commit, extend_trail
+from cockpit.evidence.conversation import headline, next_step, without_pastes
 from cockpit.evidence.runs import results
 from cockpit.evidence.tracker import Observation, Tracker, keep_best, relative
-from cockpit.evidence.wording import headline, next_step, without_pastes
 from cockpit.model import events
 from cockpit.model.tasks import CheckRun, Commit, LastWord, Plan, Turn, Words
 

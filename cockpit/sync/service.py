@@ -47,7 +47,7 @@ from cockpit.sync.observer import Observer
 if TYPE_CHECKING:
     from cockpit.evidence.changes import GitSnapshot
     from cockpit.evidence.session_notes import SessionNotes
-    from cockpit.evidence.states import Progress, Usage
+    from cockpit.evidence.states import LoggedState, Usage
     from cockpit.evidence.weakening import ExaminedFile
     from cockpit.sync.tasks import TaskKeeper
 
@@ -239,7 +239,8 @@ class Sync:
             observer.ledger.see_tree(tree, partial(read_texts, root))
             # A pass also covers what the branch committed earlier, or a rebase has rewritten.
             if (passed := changes.last_pass()) and passed != index.get(_VOUCHED):
-                changes.vouch(file_states(root, branch_files(root) - set(tree.files), tree) or {})
+                files = file_states(root, branch_files(root) - set(tree.files), tree)
+                changes.record_tested(files or {})
                 index.put(_VOUCHED, passed)
             index.put(_LAST_LOOK, look)
 
@@ -250,7 +251,8 @@ class Sync:
         """
         with self.changing():
             changes = self.observer.ledger.changes
-            changes.vouch(file_states(self._checkout.root, paths, self.tree or TreeState()) or {})
+            files = file_states(self._checkout.root, paths, self.tree or TreeState())
+            changes.record_tested(files or {})
             return [one for _, versions in sorted(changes.covered.items()) for one in versions]
 
     def _weakened_file(self) -> "StateFile[dict[str, ExaminedFile]]":
@@ -425,9 +427,9 @@ class Sync:
     def ended_sessions(self) -> frozenset[str]:
         return self.observer.ended
 
-    def session_progress(self, session: str) -> "Progress":
+    def logged_state(self, session: str) -> "LoggedState":
         """Its state by its log alone."""
-        return self.observer.ledger.state["sessions"][session]["progress"]
+        return self.observer.ledger.state["sessions"][session]["logged"]
 
     def weakenings_seen(self, path: str) -> dict[str, float]:
         """When each of the file's weakenings was first seen, by its identity."""

@@ -14,7 +14,7 @@ from cockpit.base.clock import HOUR
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.evidence.claims import CLAIM
-from cockpit.evidence.states import Progress, Report, combine, need_in
+from cockpit.evidence.states import LoggedState, Report, combine, need_in
 from cockpit.model.events import Need
 from cockpit.model.items import QUIET
 from cockpit.model.sessions import Concern, Session, State, Terminal
@@ -69,7 +69,7 @@ def standing(workspace: Workspace) -> Standing:
     for session in logged:
         note = hook_notes.read_note(workspace.paths.local, session.agent, session.id)
         status = statuses.get(session.agent, {}).get(session.id)
-        progress = workspace.sync.session_progress(session.id)
+        progress = workspace.sync.logged_state(session.id)
         state, since, process = _state(session, progress, note, status, now)
         if process:
             processes.append(process)
@@ -101,7 +101,7 @@ def standing(workspace: Workspace) -> Standing:
 
 def _state(
     session: Session,
-    progress: Progress,
+    progress: LoggedState,
     note: hook_notes.Note | None,
     status: ClientStatus | None,
     now: float,

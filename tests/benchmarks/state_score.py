@@ -18,7 +18,7 @@ from pathlib import Path
 
 from cockpit.agents import registry
 from cockpit.base.clock import epoch
-from cockpit.evidence.states import Progress, Report, advance, combine
+from cockpit.evidence.states import LoggedState, Report, advance, combine
 from tests.agents.opencode.databases import Database
 
 AGENTS = {
@@ -86,7 +86,7 @@ def as_database(parts, folder):
 
 def phases_shown(logs, dialogs):
     """`dialogs` are the times of the permission hooks."""
-    progress, reports, waiting = Progress(), [], sorted(dialogs)
+    progress, reports, waiting = LoggedState(), [], sorted(dialogs)
     # The events of one record reach the screen together.
     for (time, _), events in groupby(registry.read_session(logs), lambda one: (one.time, one.line)):
         while waiting and waiting[0] <= time:

@@ -18,7 +18,8 @@ from cockpit.checkpoints.file_format import (
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.evidence.corrections import Corrections
-from cockpit.evidence.session_notes import NOTES, REQUEST, SessionNotes, account_in, typed_decisions
+from cockpit.evidence.sentences import typed_decisions
+from cockpit.evidence.session_notes import NOTES, REQUEST, SessionNotes, account_in
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
 from cockpit.model.items import Item

@@ -1,8 +1,8 @@
 import pytest
 
 from cockpit.base.clock import DAY
+from cockpit.evidence.conversation import headline, next_step, without_pastes
 from cockpit.evidence.turns import with_runs
-from cockpit.evidence.wording import headline, next_step, without_pastes
 from cockpit.model.events import (
     AgentSaid,
     FileRead,
