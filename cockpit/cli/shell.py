@@ -8,8 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from cockpit.cli.command import Subcommand, open_workspace
 from cockpit.repo.checkout import find_checkout
-from cockpit.shell.checks import NEVER_CHECKS
-from cockpit.shell.command import INTERPRETERS, SHELLS, TASK_RUNNERS
+from cockpit.shell.command import INTERPRETERS, NEVER_CHECKS, SHELLS, TASK_RUNNERS
 from cockpit.shell.programs import TOOL_NAMES
 from cockpit.store.paths import StorePaths
 from cockpit.sync.own_runs import typed_run

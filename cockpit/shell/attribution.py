@@ -19,11 +19,13 @@ from cockpit.shell.command import (
     split_options,
 )
 from cockpit.shell.effects import git_verb
-from cockpit.shell.output import Sign, signs_in
-from cockpit.shell.runners import runner_named, runners_in
+from cockpit.shell.output import Sign
+from cockpit.shell.runners import runner_named, signs_for
 
 
 class ShellRun(NamedTuple):
+    """One run of a line: its commands, and their output after `cleaned`."""
+
     commands: tuple[Command, ...]
     text: str
     status: Outcome
@@ -62,7 +64,7 @@ def is_look_up(command: Command) -> bool:
 _LISTERS = names("ls find fd stat file wc which test [ [[ tree du ps lsof pgrep type command")
 
 
-def replays(run: ShellRun, index: int) -> bool:
+def prints_old_text(run: ShellRun, index: int) -> bool:
     """Whether it prints stored text, which may hold the results of some earlier run."""
     command = run.commands[index]
     if command.piped_into or command.program in _LISTERS or not is_look_up(command):
@@ -72,7 +74,7 @@ def replays(run: ShellRun, index: int) -> bool:
     return all(_saved_to(each).isdisjoint(command.words) for each in run.commands[:index])
 
 
-def acts(command: Command) -> bool:
+def does_work(command: Command) -> bool:
     """Whether it does something, and so may fail in a way that matters."""
     idle = command.piped_into or command.program in HARMLESS or command.program in ("cd", "source")
     return not idle and not is_look_up(command)
@@ -92,29 +94,27 @@ def _saved_to(command: Command, tee: bool = True) -> set[str]:
     return files | set(command.words[1:] if tee and command.program == "tee" else ())
 
 
-class View:
+class VisibleOutput:
     """What reached the log of one command's output."""
 
     def __init__(self, run: ShellRun, index: int) -> None:
         self._command = command = run.commands[index]
-        self.filters = [_as_posix(words) for words in command.filters if words]
+        filters = command.filters
         self.hidden = False
+        """Whether it went to a file that the line does not read again."""
         if files := _saved_to(command, tee=False):
             later = run.commands[index + 1 :]
             reader = next((each for each in later if not files.isdisjoint(each.words)), None)
             self.hidden = reader is None
-            self.filters = (
-                [_as_posix(each) for each in (reader.words, *reader.filters) if each]
-                if reader
-                else []
-            )
+            filters = (reader.words, *reader.filters) if reader else ()
+        self.filters = [_as_posix(words) for words in filters if words]
         self.searched = any(words[0] in SEARCHES for words in self.filters)
 
     @property
     def keeps_errors(self) -> bool:
         """Whether its standard error was kept, and nothing could have stopped it silently."""
         dropped = any(how in ("2>", "2>>") for how, _ in self._command.redirections)
-        return not dropped and not any("timeout" in each[0] for each in self._command.wrappers)
+        return not dropped and not any("timeout" in each for each in self._command.launchers)
 
     def may_stop_early(self, text: str) -> bool:
         return self._may_be_cut(text, "head")
@@ -180,14 +180,14 @@ _VARIABLE = lazy_pattern(r"\$\{[^}]*+\}|\$\([^)]*+\)|\$(?:\?|\w++)")
 _BANNER = lazy_pattern(r"\n(?:\$ \S|> \S+@\S+ )")
 
 
-def parts_of(run: ShellRun) -> list[Part]:
+def split_output(run: ShellRun) -> list[Part]:
     """The echoed lines are left out, so `echo "All tests passed"` proves nothing."""
     text, parts, first, start = run.text + "\n", [], 0, 0
     for index, command in enumerate(run.commands[:200]):
-        words = [word for word in command.words[1:] if word not in ("-e", "-n")]
-        said = " ".join(words).replace("\\n", "\n").strip().rpartition("\n")[2][:200]
         if command.program not in ("echo", "printf") or command.filters or _saved_to(command):
             continue
+        words = [word for word in command.words[1:] if word not in ("-e", "-n")]
+        said = " ".join(words).replace("\\n", "\n").strip().rpartition("\n")[2][:200]
         opening, *rest = _VARIABLE.split(said)
         at = text.find(f"\n{opening}" if rest else f"\n{opening}\n", start) if opening else -1
         if at >= 0:
@@ -198,9 +198,10 @@ def parts_of(run: ShellRun) -> list[Part]:
 
 def _by_banners(run: ShellRun, part: Part, indexes: list[int]) -> list[Part]:
     """A package manager prints each script before it runs it."""
-    starts = [match.start() for match in _BANNER.finditer(part.text)]
     scripts = [index for index in indexes if run.commands[index].program in PACKAGE_MANAGERS]
-    if len(indexes) < 2 or not starts or indexes[-1] not in scripts:
+    if len(indexes) < 2 or indexes[-1] not in scripts:
+        return [part]
+    if not (starts := [match.start() for match in _BANNER.finditer(part.text)]):
         return [part]
     if scripts != indexes or len(starts) != len(indexes) or part.text[: starts[0]].strip():
         if not is_only_banners(part.text[starts[-1] :]):
@@ -214,7 +215,7 @@ def is_only_banners(text: str) -> bool:
     return all(line.startswith(("$ ", "> ", "npm warn")) for line in text.split("\n") if line)
 
 
-# Sharing out one stretch of output among the checks that may have printed it.
+# Dividing one stretch of output among the checks that may have printed it.
 
 _EXTENSIONS = {
     "python": (".py",), "go": (".go",), "rust": (".rs",), "js": (".ts", ".js", ".vue", ".mjs"),
@@ -223,45 +224,48 @@ _EXTENSIONS = {
 
 def shares_of(run: ShellRun, checks: Sequence[tuple[int, Check]]) -> list[Share]:
     shares = [Share("", []) for _ in checks]
-    for stretch in parts_of(run):
+    for stretch in split_output(run):
         indexes = sorted({index for index, _ in checks if index in stretch.indexes})
-        for part in _by_banners(run, stretch, indexes) if indexes else ():
+        for part in _by_banners(run, stretch, indexes):
             here = [at for at, (index, _) in enumerate(checks) if index in part.indexes]
-            dealt = _shared_out(run, part, [checks[at] for at in here]) if here else []
-            for at, share in zip(here, dealt, strict=True):
+            assigned = _divided(run, part, [checks[at] for at in here]) if here else []
+            for at, share in zip(here, assigned, strict=True):
                 shares[at] = share
     return shares
 
 
-def _shared_out(run: ShellRun, part: Part, checks: list[tuple[int, Check]]) -> list[Share]:
-    runners = runners_in(part.text, *(check.runner for _, check in checks))
-    signs = signs_in(part.text, [shape for each in runners for shape in each.shapes])
-    replayed = [index for index in part.indexes if replays(run, index)]
+def _divided(run: ShellRun, part: Part, checks: list[tuple[int, Check]]) -> list[Share]:
+    signs = signs_for(part.text, *(check.runner for _, check in checks))
+    replayed = [index for index in part.indexes if prints_old_text(run, index)]
     if replayed:
         signs = _without_replayed(run, signs, checks, replayed)
     if len(checks) == 1:
-        actors = sum(acts(run.commands[index]) for index in part.indexes)
+        actors = sum(does_work(run.commands[index]) for index in part.indexes)
         return [Share(part.text, signs, not replayed and actors <= 1)]
-    dealt: list[list[Sign]] = [[] for _ in checks]
+    assigned: list[list[Sign]] = [[] for _ in checks]
     tests = [at for at, (_, check) in enumerate(checks) if check.kind == "test"]
     others = [at for at in range(len(checks)) if at not in tests]
     for about, group in (("tests", tests or others), ("code", others or tests)):
         blocks = list(_blocks([sign for sign in signs if sign.about == about]))
         for at, block in _matched(run, blocks, [checks[at] for at in group]):
-            dealt[group[at]] += block
+            assigned[group[at]] += block
     for sign in signs:
         if sign.about in ("run", "task"):
-            for at in _owners(run, sign, checks, dealt):
-                dealt[at].append(sign)
-    return [Share(part.text, sorted(each, key=lambda sign: sign.at), False) for each in dealt]
+            for at in _owners(run, sign, checks, assigned):
+                assigned[at].append(sign)
+    return [Share(part.text, sorted(each, key=lambda sign: sign.at), False) for each in assigned]
 
 
 def _without_replayed(
     run: ShellRun, signs: list[Sign], checks: list[tuple[int, Check]], replayed: list[int]
 ) -> list[Sign]:
     """With an old log in the same stretch, only the block at the checks' end of it is theirs."""
-    mute = (View(run, at).hidden or runner_named(check.runner).silent for at, check in checks)
-    if all(mute) or (run.status == "passed" and all(run.commands[at].vouched for at, _ in checks)):
+    silent = (
+        VisibleOutput(run, at).hidden or runner_named(check.runner).silent for at, check in checks
+    )
+    if all(silent) or (
+        run.status == "passed" and all(run.commands[at].passes_with_line for at, _ in checks)
+    ):
         return []
     blocks = list(_blocks([sign for sign in signs if sign.about in ("tests", "code")]))
     before, after = replayed[0] < checks[-1][0], replayed[-1] > checks[0][0]
@@ -302,7 +306,7 @@ def _repeats(sign: Sign, earlier: Sign) -> bool:
     return sign.weight == "verdict" and first == second
 
 
-def _is_closed(block: Sequence[Sign]) -> bool:
+def _has_verdict(block: Sequence[Sign]) -> bool:
     return any(sign.weight == "verdict" for sign in block)
 
 
@@ -316,37 +320,35 @@ def _matched(
     """Pairs each block with a check: in order where the numbers agree, else a failure alone."""
     if len(checks) == 1:
         return [(0, block) for block in blocks]
-    blocks = [block for block in blocks if _is_closed(block) or _fails(block)]
-    talking = [
+    blocks = [block for block in blocks if _has_verdict(block) or _fails(block)]
+    printing = [
         at
         for at, (index, check) in enumerate(checks)
-        if not _is_quiet(check, run.text) and not View(run, index).hidden
+        if not _is_quiet(check, run.text) and not VisibleOutput(run, index).hidden
     ]
     failing = [block for block in blocks if _fails(block)]
     if not failing:
-        return list(zip(talking, blocks, strict=False)) if len(blocks) >= len(talking) else []
+        return list(zip(printing, blocks, strict=False)) if len(blocks) >= len(printing) else []
     by_package = any(check.runner in ("go test", "cargo test") for _, check in checks)
     if len(blocks) == len(checks) and not by_package:
         return list(enumerate(blocks))
     owners = [
-        max(range(len(checks)), key=lambda at: _fit(run, block, checks[at], at == order))
+        max(range(len(checks)), key=lambda at: _likelihood(run, block, checks[at], at == order))
         for block in failing[:20]
         for order in [blocks.index(block)]
     ]
-    rest = [at for at in talking if at not in owners]
+    rest = [at for at in printing if at not in owners]
     passing = [block for block in blocks if not _fails(block)]
     certain = len(rest) == len(passing) and not by_package
-    return [
-        *zip(owners, failing, strict=False),
-        *zip(rest, passing if certain else (), strict=False),
-    ]
+    pairs = list(zip(owners, failing, strict=False))
+    return [*pairs, *zip(rest, passing, strict=True)] if certain else pairs
 
 
 def _is_quiet(check: Check, text: str) -> bool:
     return runner_named(check.runner).silent or (check.kind == "types" and "tsc " in text)
 
 
-def _fit(
+def _likelihood(
     run: ShellRun, block: Sequence[Sign], placed: tuple[int, Check], in_order: bool
 ) -> tuple[bool, ...]:
     """How well a failure fits a check. Of equals, the first is taken."""
@@ -354,13 +356,13 @@ def _fit(
     command, said = run.commands[index], " ".join(sign.line for sign in block[:50])
     extensions = _EXTENSIONS.get(check.language or "", ("",))
     return (
-        not (run.status == "passed" and command.vouched),
+        not (run.status == "passed" and command.passes_with_line),
         is_blamed(check, run.text),
         any(each in said for each in extensions),
         any(each and each in said for each in (*check.targets[:20], *check.selectors[:20])),
         "error TS" in said and check.kind == "types",
-        _is_quiet(check, run.text) != _is_closed(block),
-        run.status == "failed" and command.suspect,
+        _is_quiet(check, run.text) != _has_verdict(block),
+        run.status == "failed" and command.may_fail_line,
         in_order,
     )
 
@@ -368,14 +370,12 @@ def _fit(
 def is_blamed(check: Check, text: str) -> bool:
     """Whether its task runner says that this task failed."""
     task = check.runner.partition(":")[2]
-    for spelling in (f" {task}] Error", f'"{task}" exited', f"`{task}` failed", f'"{task}": exit'):
-        if task and spelling in text:
-            return True
-    return False
+    spellings = (f" {task}] Error", f'"{task}" exited', f"`{task}` failed", f'"{task}": exit')
+    return bool(task) and any(each in text for each in spellings)
 
 
 def _owners(
-    run: ShellRun, sign: Sign, checks: list[tuple[int, Check]], dealt: list[list[Sign]]
+    run: ShellRun, sign: Sign, checks: list[tuple[int, Check]], assigned: list[list[Sign]]
 ) -> list[int]:
     """For a sign that any sort of check may have printed."""
     everyone = range(len(checks))
@@ -383,10 +383,12 @@ def _owners(
         same = [at for at in everyone if checks[at][0] == checks[-1][0]]
         return same if len(same) == len(checks) or sign.about == "task" else []
     blamed = [at for at in everyone if is_blamed(checks[at][1], "\n" + sign.line)]
-    failed = [at for at in everyone if _fails(dealt[at])]
+    failed = [at for at in everyone if _fails(assigned[at])]
     if blamed or failed:
         return (blamed or failed)[:1]
-    open_ = [at for at in everyone if not any(each.says == "passed" for each in dealt[at])]
-    tasks = [at for at in open_ if checks[at][1].runner.startswith("task:")]
-    likely = (tasks if sign.about == "task" else []) or open_
-    return [max(likely, key=lambda at: _fit(run, [sign], checks[at], False))] if likely else []
+    undecided = [at for at in everyone if not any(each.says == "passed" for each in assigned[at])]
+    tasks = [at for at in undecided if checks[at][1].runner.startswith("task:")]
+    likely = (tasks if sign.about == "task" else []) or undecided
+    return (
+        [max(likely, key=lambda at: _likelihood(run, [sign], checks[at], False))] if likely else []
+    )

@@ -15,48 +15,48 @@ from cockpit.model.commands import Check, CheckKind
 from cockpit.shell.command import (
     HARMLESS,
     INTERPRETERS,
+    NEVER_CHECKS,
     ORDINARY,
     PACKAGE_MANAGERS,
     SHELLS,
     TASK_RUNNERS,
+    TOP,
     UNKNOWN,
     Command,
     LogPaths,
     joined,
     leading_options,
     names,
+    native,
     program_of,
     split_options,
 )
 from cockpit.shell.coverage import is_narrow
 from cockpit.shell.effects import is_stashed_after
 from cockpit.shell.parser import parse
-from cockpit.shell.programs import (
-    ASSIGNMENT,
-    IDLE,
-    TOOLS,
-    Checker,
-    Task,
-    is_chore,
-    is_neutral,
-    kind_of,
-    tasks_in,
-)
+from cockpit.shell.programs import ASSIGNMENT, IDLE, TOOLS, Checker, is_neutral
 from cockpit.shell.project import echoed_scripts, recipes_with, script_of, shell_script
 from cockpit.shell.syntax import Expanding
-from cockpit.shell.unlisted import script_in, script_task, shaped_check
+from cockpit.shell.tasks import (
+    NamedTask,
+    is_chore,
+    kind_of,
+    script_in,
+    script_task,
+    tasks_in,
+    unlisted_check,
+)
 from cockpit.shell.windows import is_cmdlet
 
 _KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
 _MAX_CHECKS, _MAX_SCRIPTS, _MAX_DEPTH = 32, 24, 4
-NEVER_CHECKS = ORDINARY - SHELLS - INTERPRETERS
 _NO_LAUNCHERS = NEVER_CHECKS - names("docker command")
 _FIRST_WORDS = lazy_pattern(r"(?:[;|(`\n]|(?<!>)&)\s*+([^\s;|&(`]++)")
 _PREPARING = HARMLESS | names("cd pushd source . mkdir rm dirname")
 _EVERY_MEMBER = names("-r --recursive -ws --workspaces workspaces")
 _JEST, _PYTEST, _GO = TOOLS["jest"], TOOLS["pytest"], TOOLS["go test"]
 # A task hands its arguments to a runner that we cannot see, so every common flag may be meant.
-_WRAPPED = _JEST._replace(
+_ANY_RUNNER = _JEST._replace(
     language=None,
     valued=f"{_JEST.valued} {_PYTEST.valued} {_GO.valued} {TOOLS['eslint'].valued}",
     naming=f"{_JEST.naming} {_PYTEST.naming} {_GO.naming}",
@@ -81,7 +81,7 @@ def placed_checks(
 
     `output` may hold a package manager's echo of the script that it ran.
     """
-    finder = _Finder(LogPaths(cwd, root), root, settings, output)
+    finder = _CheckFinder(LogPaths(cwd, root), root, settings, output)
     found: list[tuple[int, Check]] = []
     for index, command in enumerate(parse(line)):
         stashed = is_stashed_after(command, stashed)
@@ -97,14 +97,10 @@ def check_by_output(command: Command, paths: LogPaths, kind: CheckKind) -> Check
     """For a command that only its output shows to be a check."""
     if tasks := _tasks_of(command):
         return _task_check(command, paths, kind, tasks[-1])
-    path, arguments = script_in(command.program, command.words) or (
-        command.program,
-        command.words[1:],
-    )
-    found = _check(
-        command, paths, kind, f"script:{quote(program_of(path), 80)}", None, command.folder
-    )
-    return _scoped(found, _WRAPPED, arguments, command.folder, paths)
+    path, arguments = script_in(command) or (command.program, command.words[1:])
+    runner = f"script:{quote(program_of(path), 80)}"
+    found = _check(command, paths, kind, runner, None, command.folder)
+    return _scoped(found, _ANY_RUNNER, arguments, command.folder, paths)
 
 
 def _check(
@@ -127,17 +123,17 @@ def _check(
         tree="outside" if inside is None else "working",
         language=language,
         packages=command.packages,
-        selectors=("--stdin",) if any(each[0] == "xargs" for each in command.wrappers) else (),
+        selectors=("--stdin",) if "xargs" in command.launchers else (),
     )
 
 
 def _task_check(
-    command: Command, paths: LogPaths, kind: CheckKind, task: Task, family: str = "task:"
+    command: Command, paths: LogPaths, kind: CheckKind, task: NamedTask, family: str = "task:"
 ) -> Check:
     folder = joined(command.folder, task.folder)
     found = _check(command, paths, kind, family + task.name, task.language, folder, *task.siblings)
     found = found._replace(packages=(*found.packages, *task.packages))
-    return _scoped(found, _WRAPPED, task.arguments, folder, paths)
+    return _scoped(found, _ANY_RUNNER, task.arguments, folder, paths)
 
 
 class _Contents(NamedTuple):
@@ -148,8 +144,8 @@ class _Contents(NamedTuple):
     """Whether it also runs something that may be anything."""
 
 
-class _Finder:
-    """Goes by the team's settings, the table of tools, the project's files, and then shape."""
+class _CheckFinder:
+    """Goes by the team's settings, the table of tools, the project's files, and then names."""
 
     def __init__(self, paths: LogPaths, root: str, settings: CheckSettings, output: str) -> None:
         self._paths, self._root, self._settings, self._output = paths, root, settings, output
@@ -160,10 +156,12 @@ class _Finder:
         paths, program = self._paths, command.program
         if own := _named_by_team(command, self._settings):
             kind, name, rest = own
-            return [_task_check(command, paths, kind, Task(kind, name, arguments=rest), "own:")]
+            return [
+                _task_check(command, paths, kind, NamedTask(kind, name, arguments=rest), "own:")
+            ]
         if program in NEVER_CHECKS or is_cmdlet(program):
             return []
-        if program == "node" and (tasks := tasks_in(program, command.words)):
+        if program == "node" and (tasks := tasks_in(command)):
             return [check for task in tasks if (check := self._task(command, task))]
         if known := _tool_of(command):
             key, tool, rest, folder = known
@@ -173,23 +171,23 @@ class _Finder:
             return [_scoped(found, tool, rest, folder, paths)]
         if program in TOOLS and program not in INTERPRETERS:
             return []
-        script = script_in(program, command.words)
+        script = script_in(command)
         if program in TASK_RUNNERS and not (script and program in INTERPRETERS):
             named = [self._task(command, task) for task in _tasks_of(command)]
             if any(named) or program != "deno":
                 return [check for check in named if check]
-        if not _checks_something(_WRAPPED, command.words[1:]):
+        if not _checks_something(_ANY_RUNNER, command.words[1:]):
             return []
         if script and (task := script_task(program, *script)) and task.kind:
             return [_task_check(command, paths, task.kind, task)]
-        if (task := shaped_check(program, command.words)) and task.kind:
+        if (task := unlisted_check(command)) and task.kind:
             return [_task_check(command, paths, task.kind, task, family="")]
         learned = self._script(command, script[0]) if script else None
         learned = learned or self._declared(command)
         return [learned] if learned else []
 
-    def _task(self, command: Command, task: Task) -> Check | None:
-        if not _checks_something(_WRAPPED, task.arguments):
+    def _task(self, command: Command, task: NamedTask) -> Check | None:
+        if not _checks_something(_ANY_RUNNER, task.arguments):
             return None
         if task.kind is None and is_chore(task.name):
             return None
@@ -198,9 +196,9 @@ class _Finder:
         kind = _kind_by_contents(task.kind, contents)
         if kind is None:
             return self._declared(command) if contents is None or contents.others else None
-        return _including(_task_check(command, self._paths, kind, task), contents)
+        return _with_includes(_task_check(command, self._paths, kind, task), contents)
 
-    def _script_of(self, command: Command, task: Task, folder: str) -> str | None:
+    def _script_of(self, command: Command, task: NamedTask, folder: str) -> str | None:
         """None where that is not known, as when each member of a workspace has its own."""
         if task.packages or command.packages or not _EVERY_MEMBER.isdisjoint(command.words):
             return None
@@ -225,7 +223,9 @@ class _Finder:
             return None
         contents = self._contents(shell_script(os.path.join(self._root, inside)), command.folder)
         kind = _kind_by_contents(None, contents)
-        return _including(check_by_output(command, self._paths, kind), contents) if kind else None
+        return (
+            _with_includes(check_by_output(command, self._paths, kind), contents) if kind else None
+        )
 
     def _contents(self, script: str | None, folder: str) -> _Contents | None:
         if script is None or self._opened >= _MAX_SCRIPTS or self._depth >= _MAX_DEPTH:
@@ -243,32 +243,31 @@ class _Finder:
 
     def _declared(self, command: Command) -> Check | None:
         """A command that is the whole point of a task, CI step or hook with a check's name."""
-        aim = _aim(command)
-        if self._depth or not aim or any(map(is_chore, aim)):
+        identity = _identity(command)
+        if self._depth or not identity or any(map(is_chore, identity)):
             return None
-        for recipe in recipes_with(aim[-1], self._root):
+        for recipe in recipes_with(identity[-1], self._root):
             kind = kind_of(recipe.name.replace("/", " "))
             steps = [each for each in parse(recipe.script) if each.program not in _PREPARING]
-            if kind and kind != "build" and steps and _aim(steps[-1]) == aim:
+            if kind and kind != "build" and steps and _identity(steps[-1]) == identity:
                 return check_by_output(command, self._paths, kind)
         return None
 
 
-def _tasks_of(command: Command) -> list[Task]:
+def _tasks_of(command: Command) -> list[NamedTask]:
     """Bun and Deno run files as well as tasks."""
     if command.program == "deno" and "task" not in command.words[:2]:
         return []
-    runs_file = command.program in INTERPRETERS and script_in(command.program, command.words)
-    return [] if runs_file else tasks_in(command.program, command.words)
+    runs_file = command.program in INTERPRETERS and script_in(command)
+    return [] if runs_file else tasks_in(command)
 
 
-def _aim(command: Command) -> list[str]:
+def _identity(command: Command) -> list[str]:
     """What a command is, however it was launched: its script or program, and its first operand."""
     program, words = command.program, command.words
-    script = script_in(program, words)
     if tasks := _tasks_of(command):
         return [task.name for task in tasks]
-    if script:
+    if script := script_in(command):
         words = (script[0], *script[1])
     elif program in ORDINARY or program in TASK_RUNNERS:
         return []
@@ -277,15 +276,13 @@ def _aim(command: Command) -> list[str]:
 
 def _kind_by_contents(named: CheckKind | None, contents: _Contents | None) -> CheckKind | None:
     """A task's name stands unless all that it runs is known, and says otherwise."""
-    if contents is None or named not in (None, "test"):
+    if contents is None or contents.others or named not in (None, "test"):
         return named
     kinds = {check.kind for check in contents.checks}
-    if contents.others:
-        return named
     return next((kind for kind in ("test", "types", "lint", "build") if kind in kinds), None)
 
 
-def _including(check: Check, contents: _Contents | None) -> Check:
+def _with_includes(check: Check, contents: _Contents | None) -> Check:
     whole = [
         each
         for each in (contents.checks if contents else ())
@@ -403,7 +400,10 @@ def _scoped(
         if separator:
             selectors.append(f"{target}::{test}")
     by_package = tool.language == "go" and check.runner != "gofmt"
-    recursive = not by_package or all(word.endswith("...") for word in operands)
+    if operands:
+        recursive = not by_package or all(word.endswith("...") for word in operands)
+    else:
+        recursive = not by_package or check.runner == "golangci-lint"
     return check._replace(
         # A filter picks from the whole workspace, whichever member the shell is in.
         folder=_MEMBER.sub("", check.folder) if packages and not targets else check.folder,
@@ -411,8 +411,7 @@ def _scoped(
         selectors=_tidy(selectors),
         extras=_tidy(extras),
         packages=() if packages in (["*"], ["**"]) else _tidy(packages),
-        recursive=recursive
-        and (bool(operands) or not by_package or check.runner == "golangci-lint"),
+        recursive=recursive,
         tree="outside" if outside and outside == len(operands) else check.tree,
     )
 
@@ -423,7 +422,7 @@ def _split(word: str, runner: str) -> tuple[str | None, str, str]:
         return None, "", ""
     if word.startswith("//"):  # a label of Bazel or Buck
         package, colon, target = word[2:].partition(":")
-        path = f"$(git rev-parse --show-toplevel)/{package.removesuffix('...')}"
+        path = f"{TOP}/{package.removesuffix('...')}"
         return path, "" if target in ("all", "*") else colon, target
     if runner.startswith("cargo"):
         return None, "", ""
@@ -482,7 +481,7 @@ def _rerun_line(
     folder = paths.in_repo(start)
     if folder is None:
         folder = paths.absolute(start)
-    entering = [f"cd {_quoted(redact(_openable(folder)))}"] if folder else []
+    entering = [f"cd {_quoted(redact(_cd_operand(folder)))}"] if folder else []
     line = " && ".join([*entering, *earlier, " ".join([*launchers, words])])
     setup = [each.removeprefix("export ") for each in earlier] + launchers
     if "/bin/" in command.words[0] or "/.bin/" in command.words[0]:
@@ -490,12 +489,10 @@ def _rerun_line(
     return line, tuple(setup)
 
 
-def _openable(folder: str) -> str:
+def _cd_operand(folder: str) -> str:
     if folder == UNKNOWN:
         return "$UNKNOWN"
-    if folder[2:3] == ":" and folder.startswith("/"):
-        return folder[1:]
-    return "./" + folder if folder.startswith("-") else folder
+    return "./" + folder if folder.startswith("-") else native(folder)
 
 
 def _anchored(command: Command, start: str, paths: LogPaths) -> tuple[str, ...]:

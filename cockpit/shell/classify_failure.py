@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
-from cockpit.model.commands import Trouble
+from cockpit.model.commands import Trouble, Verdict
 from cockpit.shell.attribution import ShellRun, is_look_up, is_only_banners
 from cockpit.shell.command import (
     FORGE_CLIENTS,
@@ -16,7 +16,7 @@ from cockpit.shell.command import (
     names,
 )
 from cockpit.shell.effects import git_verb
-from cockpit.shell.outcome import CheckRun, failure_in
+from cockpit.shell.outcome import JudgedCheck, failure_in
 from cockpit.shell.output import any_error_in, first_line
 from cockpit.shell.windows import is_cmdlet
 
@@ -166,13 +166,6 @@ def symptom_in(text: str) -> Symptom | None:
 _NOTHING_STAGED = r"no(?:thing| changes) (?:added )?to commit.*"
 
 
-class Diagnosis(NamedTuple):
-    trouble: Trouble
-    error: str | None
-    path: str | None = None
-    program: str | None = None
-
-
 def is_throw_away(command: Command) -> bool:
     """A script written into the line itself, or into a temporary folder."""
     words = command.words
@@ -186,8 +179,13 @@ def is_throw_away(command: Command) -> bool:
     )
 
 
-def _by(symptom: Symptom, trouble: Trouble | None = None) -> Diagnosis:
-    return Diagnosis(trouble or symptom.trouble, symptom.line, symptom.path, symptom.program)
+def _failed(trouble: Trouble, error: str | None, path: str | None = None) -> Verdict:
+    return Verdict("failed", trouble=trouble, error=error, wrong_path=path)
+
+
+def _by(symptom: Symptom, trouble: Trouble | None = None) -> Verdict:
+    verdict = _failed(trouble or symptom.trouble, symptom.line, symptom.path)
+    return verdict._replace(missing_program=symptom.program)
 
 
 def _is_about(symptom: Symptom, command: Command) -> bool:
@@ -201,49 +199,49 @@ def _is_about(symptom: Symptom, command: Command) -> bool:
     return command.program == "git" or any(flag and flag in symptom.line for flag in flags)
 
 
-def diagnose_check(check_run: CheckRun, symptom: Symptom | None) -> Diagnosis:
-    result, failure = check_run.result, check_run.tool_failed
+def diagnose_check(judged: JudgedCheck, symptom: Symptom | None) -> Verdict:
+    result, failure = judged.result, judged.tool_failed
     if failure:
         # Tests print all sorts of things, so once they have run, only the error itself counts.
         own = symptom_in(result.error or "")
         if result.failing:
-            by_linter = own and own.certain and check_run.check.kind == "lint"
+            by_linter = own and own.certain and judged.check.kind == "lint"
             symptom = own if by_linter or (own and own.trouble == "environment") else None
         elif own or (symptom and symptom.trouble == "slip"):
             symptom = own
-    if symptom and _is_about(symptom, check_run.command):
+    if symptom and _is_about(symptom, judged.command):
         return _by(symptom)
     reporter = (result.error or "").lower().partition(" ")[0].rstrip(":")
-    launchers = {wrapper[0] for wrapper in check_run.command.wrappers} - TASK_RUNNERS
+    launchers = set(judged.command.launchers) - TASK_RUNNERS
     if not failure and reporter in launchers:
-        return Diagnosis("environment", result.error)
-    return Diagnosis("slip" if check_run.empty and not failure else "check", result.error)
+        return _failed("environment", result.error)
+    return _failed("slip" if judged.empty and not failure else "check", result.error)
 
 
-def diagnose_command(command: Command | None, text: str, symptom: Symptom | None) -> Diagnosis:
-    """For a failure that was not a check's."""
+def diagnose_command(command: Command | None, text: str, symptom: Symptom | None) -> Verdict:
+    """The verdict on a failure that was not a check's."""
     if command is None or (symptom and symptom.program):
-        return _by(symptom) if symptom else Diagnosis("other", any_error_in(text))
+        return _by(symptom) if symptom else _failed("other", any_error_in(text))
     if command.program == "git":
         # Git does not word its errors so: something in front of it turned the command away.
         if symptom and "unexpected argument '" in symptom.line:
             return _by(symptom, "environment")
         if git_verb(command)[0] in ("commit", "push") and (error := failure_in(text)):
-            return Diagnosis("other", error)
+            return _failed("other", error)
         if git_verb(command)[0] == "commit" and (line := first_line(text, _NOTHING_STAGED)):
-            return Diagnosis("slip", line)
+            return _failed("slip", line)
     if command.program in FORGE_CLIENTS and symptom and symptom.trouble != "slip":
         return _by(symptom, "environment")  # no login or no network, whatever it was asked
     if is_look_up(command):
-        mistyped = symptom and symptom.trouble == "slip" and (symptom.certain or not symptom.path)
-        return (
-            _by(symptom, "slip" if mistyped else "probe") if symptom else Diagnosis("probe", None)
-        )
+        if symptom is None:
+            return _failed("probe", None)
+        mistyped = symptom.trouble == "slip" and (symptom.certain or not symptom.path)
+        return _by(symptom, "slip" if mistyped else "probe")
     if is_throw_away(command):
-        return Diagnosis("slip", any_error_in(text), symptom.path if symptom else None)
+        return _failed("slip", any_error_in(text), symptom.path if symptom else None)
     if symptom and _is_about(symptom, command):
         return _by(symptom)
-    return Diagnosis("other", any_error_in(text))
+    return _failed("other", any_error_in(text))
 
 
 # Finds the part of a line that failed, when no check's output accounts for it.
@@ -260,18 +258,18 @@ _SELF_REPORTING = names(
 """Each gives its own name when it fails."""
 
 
-def culprit_of(run: ShellRun, check_runs: list[CheckRun], symptom: Symptom | None) -> int | None:
-    """The index of a command."""
-    checks = {each.index: each for each in check_runs}
+def culprit_of(run: ShellRun, judged: list[JudgedCheck], symptom: Symptom | None) -> int | None:
+    """The index of the command that failed, where that can be told."""
+    checks = {each.index: each for each in judged}
     named = _named_by(symptom, run) if symptom else None
     if run.status != "failed":
         return _could_not_start(run, checks, symptom, named) if symptom and run.finished else None
     suspects = [
         index
         for index, command in enumerate(run.commands)
-        if command.suspect and _can_fail(run, index)
+        if command.may_fail_line and _can_fail(run, index)
     ]
-    if named is not None and (named in checks or run.commands[named].suspect or not suspects):
+    if named is not None and (named in checks or run.commands[named].may_fail_line or not suspects):
         return named
     if not suspects and any(is_cmdlet(command.program) for command in run.commands):
         # PowerShell exits with the status of the last program, whatever cmdlets follow it.
@@ -293,8 +291,7 @@ def _can_fail(run: ShellRun, index: int) -> bool:
 def _named_by(symptom: Symptom, run: ShellRun) -> int | None:
     reporter = symptom.line.partition(":")[0]
     for index, command in enumerate(run.commands):
-        launchers = [wrapper[0] for wrapper in command.wrappers]
-        if symptom.program in (command.words[0], command.program, *launchers):
+        if symptom.program in (command.words[0], command.program, *command.launchers):
             return index
         if symptom.path in command.words:
             return index
@@ -305,7 +302,7 @@ def _named_by(symptom: Symptom, run: ShellRun) -> int | None:
 
 
 def _could_not_start(
-    run: ShellRun, checks: dict[int, CheckRun], symptom: Symptom, named: int | None
+    run: ShellRun, checks: dict[int, JudgedCheck], symptom: Symptom, named: int | None
 ) -> int | None:
     """Behind a pipe, only what kept a check from running is the line's failure."""
     undecided = [
@@ -325,7 +322,7 @@ def _could_not_start(
     return undecided[0] if alone and (symptom.trouble != "slip" or symptom.certain) else None
 
 
-def _likeliest(run: ShellRun, checks: dict[int, CheckRun], suspects: list[int]) -> int:
+def _likeliest(run: ShellRun, checks: dict[int, JudgedCheck], suspects: list[int]) -> int:
     passed = [index for index, each in checks.items() if each.result.outcome == "passed"]
     last_passed = max(passed, default=-1)
     later = [index for index in suspects if index > last_passed] or suspects[-1:]

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from cockpit.base.paths import relative
 from cockpit.base.text import lazy_pattern
-from cockpit.shell.syntax import Redirection
+
+
+class Redirection(NamedTuple):
+    operator: str
+    """With its descriptor, as written: `>`, `2>&`, `<<`."""
+    target: str
+    """For a heredoc, its body."""
 
 
 class Command(NamedTuple):
@@ -26,14 +32,19 @@ class Command(NamedTuple):
     filters: tuple[tuple[str, ...], ...]
     """The words of the commands that its output was piped through."""
     piped_into: bool
-    vouched: bool
+    passes_with_line: bool
     """If the line exited 0, this ran and exited 0."""
-    suspect: bool
+    may_fail_line: bool
     """If the line exited otherwise, the status may be this command's."""
     needs: int | None
     """The index of the command that had to succeed for this one to start."""
     conditional: bool
     """It follows `||` or lies in an `if` or a loop, so it may not have run."""
+
+    @property
+    def launchers(self) -> list[str]:
+        """The programs of its `wrappers`, as written."""
+        return [wrapper[0] for wrapper in self.wrappers]
 
 
 def names(text: str) -> frozenset[str]:
@@ -103,7 +114,7 @@ GIT_LOOK_UPS = names(
     " check-ignore show-ref describe config symbolic-ref for-each-ref"
 )
 HARMLESS = names("echo printf true : export unset set pwd sleep date tee tr exit popd wait")
-"""These all but never fail, so a line's failure is not laid on them."""
+"""These all but never fail, so they are not blamed for a line's failure."""
 ORDINARY = (
     SHELLS
     | INTERPRETERS
@@ -118,6 +129,7 @@ ORDINARY = (
     )
 )
 """What follows one of these is its operand, never a command that it runs here."""
+NEVER_CHECKS = ORDINARY - SHELLS - INTERPRETERS
 
 
 # Paths as a log spells them, perhaps on another machine. Nothing here asks the file system.
@@ -151,6 +163,11 @@ def joined(folder: str, path: str) -> str:
     if folder == UNKNOWN and not path.startswith("/"):
         return UNKNOWN
     return posixpath.normpath(posixpath.join(folder, path))
+
+
+def native(path: str) -> str:
+    """Undoes what `joined` does to a drive: `/c:/x` becomes `c:/x`."""
+    return path[1:] if path.startswith("/") and path[2:3] == ":" else path
 
 
 def within(path: str, folder: str) -> bool:

@@ -1,6 +1,5 @@
 """Reads a line of counts, such as `3 passed, 1 failed` or `Failures: 0, Errors: 2`."""
 
-import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -51,6 +50,9 @@ _WRITTEN: tuple[tuple[Role, str], ...] = (
      " fixed measured inform risky suite file doctest propert note hint rerun"),
 )  # fmt: skip
 _STEMS = {role: tuple(each.replace("_", " ") for each in text.split()) for role, text in _WRITTEN}
+_OUTCOMES: tuple[Role, ...] = ("failed", "errors", "problems", "skipped", "passed")
+# A line of counts holds one of these.
+_CUES = ("total", "ok", "tests", *(stem for role in _OUTCOMES for stem in _STEMS[role]))
 _LEADING = names(
     "test tests suite suites file files spec specs result results summary total totals found ran"
     " run executed checked finished completed done ok passed failed success failure build lint"
@@ -75,6 +77,8 @@ _PREFIX = lazy_pattern(r"(?:\W*+\[[\w :.+-]{1,30}\])?[\Wℹ]*+(?:\d\d:\d\d\S*+ )
 _WORDS = lazy_pattern(r"[^\W_]++")
 # In every language, VSTest counts failed, passed, skipped and all tests, in that order.
 _FOUR = lazy_pattern(r"[^\d:]{2,30}[!！] *[-–:]" + r"[^\d:：]{2,30}[:：] *(\d{1,7})[,，、]" * 4)
+_BEFORE_FOUR = lazy_pattern(r"[!！] +[-–]")
+_HAS_NUMBER = lazy_pattern(r"\d|no ")
 _OUT_OF = lazy_pattern(r"(\d{1,7}) (?:tests? )?out of (\d{1,7})")
 
 
@@ -88,9 +92,16 @@ def _role(word: str) -> Role | None:
     return next((role for role, stems in _STEMS.items() if word.startswith(stems)), None)
 
 
+def may_hold_counts(line: str) -> bool:
+    """A quick look, which spares most lines `counts_in`. Give it in lower case."""
+    if not _HAS_NUMBER.search(line):
+        return False
+    return any(map(line.__contains__, _CUES)) or bool(_BEFORE_FOUR.search(line))
+
+
 def counts_in(line: str) -> Counts | None:
     """None for a line that only mentions a count, as a program's log may. Give it in lower case."""
-    if four := _FOUR.match(line):
+    if ("!" in line or "！" in line) and (four := _FOUR.match(line)):
         failed, passed, skipped, total = map(int, four.groups())
         if failed + passed + skipped == total:
             return Counts({"failed": failed, "passed": passed, "skipped": skipped}, True, False)
@@ -132,11 +143,3 @@ def _added_up(pairs: list[tuple[str, str]]) -> dict[Role, int]:
         replaces = word == "remaining" or role in ("total", "passed")
         counted[role] = number if replaces else counted.get(role, 0) + number
     return counted
-
-
-@lru_cache(maxsize=1)
-def count_cue() -> "re.Pattern[str]":
-    """What a line of counts must hold, in lower case."""
-    roles: tuple[Role, ...] = ("failed", "errors", "problems", "skipped", "passed")
-    stems = (stem for role in roles for stem in _STEMS[role])
-    return lazy_pattern("|".join((*stems, "total", "ok", "tests", "[!！] +[-–]")))

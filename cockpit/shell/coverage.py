@@ -37,6 +37,7 @@ _PLAIN_NAMES = names(
 )
 _EVERYTHING = names("all full")
 _BROWSER_RUNNERS = names("playwright cypress")
+_ALSO_DOES = {"pytest": "unittest", "cargo build": "cargo check"}
 _USUAL_LINTERS = ("ruff", "eslint", "biome", "golangci-lint", "cargo clippy", "rubocop", "oxlint")
 
 
@@ -53,7 +54,7 @@ def covers(passed: Check, failed: Check) -> bool:
 
 
 def overlaps(one: Check, other: Check) -> bool:
-    """Whether two runs could have met the same test, and not only its namesake."""
+    """Whether two runs could have met the same test, and not only one of the same name."""
     if one.language and other.language and one.language != other.language:
         return False
     if one.packages and other.packages:
@@ -84,7 +85,11 @@ def _names(selector: str, test: str) -> bool:
     word = _FILTER_PREFIX.sub("", selector)
     if "::" in selector or word.endswith("$"):
         return word.strip("^$") in _SEPARATOR.split(test)
-    return "(" not in word and "not " not in word and " and " not in word and word in test
+    return not _is_expression(word) and word in test
+
+
+def _is_expression(selector: str) -> bool:
+    return "(" in selector or "not " in selector or " and " in selector
 
 
 def is_same_job(one: Check, other: Check) -> bool:
@@ -155,14 +160,13 @@ def _in_packages(path: str, packages: tuple[str, ...]) -> bool:
 
 def _spans(passed: Check, failed: Check) -> bool:
     wanted = _areas(failed)
-    if not set(passed.packages) >= set(failed.packages or ("",)) and passed.packages:
+    if passed.packages and not set(failed.packages or ("",)) <= set(passed.packages):
         named = all(area and _in_packages(area, passed.packages) for area in wanted)
         if failed.packages or not named:
             return False
     if failed.packages and passed.folder and not passed.packages and not is_narrow(passed):
-        return all(_in_packages(passed.folder, (each,)) for each in failed.packages) or (
-            within(failed.folder, passed.folder)
-        )
+        in_member = all(_in_packages(passed.folder, (each,)) for each in failed.packages)
+        return in_member or within(failed.folder, passed.folder)
     areas = _areas(passed)
     if not passed.recursive:
         return not failed.recursive and set(wanted) <= set(areas)
@@ -206,10 +210,7 @@ def _does_the_job(passed: Check, failed: Check) -> bool:
         return general if ours is not None else _is_wrapped_plainly(passed)
     if ours is not None:
         return failed.runner in ours or (general and _is_wrapped_plainly(failed))
-    return (passed.runner, failed.runner) in (
-        ("pytest", "unittest"),
-        ("cargo build", "cargo check"),
-    )
+    return _ALSO_DOES.get(passed.runner) == failed.runner
 
 
 def _name_one_test_file(one: Check, other: Check) -> bool:
@@ -245,7 +246,7 @@ def _alternatives(selectors: tuple[str, ...]) -> list[str]:
     found = []
     for selector in selectors:
         if not selector.startswith("-"):
-            grouped = "(" in selector or "not " in selector or " and " in selector
+            grouped = _is_expression(selector)
             found += [selector] if grouped else selector.replace(" or ", "|").split("|")
     return found
 

@@ -1,12 +1,15 @@
 """What a line plainly did to the repo's files and to git."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Verdict
-from cockpit.shell.command import Command, LogPaths, leading_options, names, split_options
+from cockpit.shell.command import TOP, Command, LogPaths, leading_options, names, split_options
 from cockpit.shell.windows import FILE_CMDLETS, cmdlet_changes
+
+_Change = Literal["written", "deleted", "restored"]
 
 WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate") | FILE_CMDLETS
 _HOOKED = names("commit push merge rebase am cherry-pick")
@@ -34,7 +37,7 @@ def is_stashed_after(command: Command, stashed: bool) -> bool:
 
 
 def with_effects(verdict: Verdict, ran: Iterable[Command], log_paths: LogPaths) -> Verdict:
-    changes: dict[str, str] = {}
+    changes: dict[str, _Change] = {}
     commits = skipped_hooks = False
     for command in ran:
         for change, folder, word in _changes(command):
@@ -60,12 +63,13 @@ def _skips_hooks(command: Command, verb: str, rest: tuple[str, ...]) -> bool:
     return (
         "--no-verify" in flags
         or (verb == "commit" and any(flag[1:].lstrip("aqsv").startswith("n") for flag in flags))
-        or any(map(_HOOKS_OFF.match, (*command.env, *exported)))
+        or any(_HOOKS_OFF.match(word) for word in (*command.env, *exported))
         or any(word.lower().startswith("core.hookspath=") for word in command.words)
     )
 
 
-def _changes(command: Command) -> Iterator[tuple[str, str, str]]:
+def _changes(command: Command) -> Iterator[tuple[_Change, str, str]]:
+    """Each with the folder that its path starts from, and the path."""
     for operator, target in command.redirections:
         if operator.lstrip("12&") in (">", ">>", ">|") and target:
             yield "written", command.shell_folder, target
@@ -77,7 +81,7 @@ def _changes(command: Command) -> Iterator[tuple[str, str, str]]:
                 yield change, command.folder, word
 
 
-def _by_git(verb: str, words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _by_git(verb: str, words: tuple[str, ...]) -> Iterator[tuple[_Change, str]]:
     options, operands = split_options(words, ("-s", "--source", "-b", "-B"))
     flags = {flag for flag, _ in options}
     paths: Iterable[str] = ()
@@ -88,18 +92,18 @@ def _by_git(verb: str, words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     elif verb == "checkout" and "--" in words:
         paths = words[words.index("--") + 1 :]
     elif verb == "checkout" and not flags:
-        # With no `--`, only its look tells a file from a branch.
-        paths = [
-            each
-            for each in operands
-            if each == "." or (each.rpartition(".")[2].isalpha() and "." in each)
-        ]
+        paths = filter(_looks_like_path, operands)
     elif verb == "reset" and "--hard" in flags:
-        paths = ["$(git rev-parse --show-toplevel)"]
+        paths = [TOP]
     yield from (("restored", path) for path in paths)
 
 
-def _by_program(program: str, words: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _looks_like_path(word: str) -> bool:
+    """With no `--`, only its look tells a file from a branch."""
+    return word == "." or ("." in word and word.rpartition(".")[2].isalpha())
+
+
+def _by_program(program: str, words: tuple[str, ...]) -> Iterator[tuple[_Change, str]]:
     if program in FILE_CMDLETS:
         program, paths = cmdlet_changes(program, words)
         words = tuple(paths)
@@ -120,5 +124,5 @@ def _by_program(program: str, words: tuple[str, ...]) -> Iterator[tuple[str, str
                 yield "deleted", source
             yield "written", f"{goal}/{name}" if into else goal
     elif program not in ("mv", "cp"):
-        change = "deleted" if program in ("rm", "unlink") else "written"
+        change: _Change = "deleted" if program in ("rm", "unlink") else "written"
         yield from ((change, path) for path in operands)

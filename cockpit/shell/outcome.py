@@ -4,12 +4,10 @@ import re
 
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
-from cockpit.shell.attribution import Share, ShellRun, View, is_blamed, is_only_banners
-from cockpit.shell.command import Command
+from cockpit.shell.attribution import Share, ShellRun, VisibleOutput, is_blamed, is_only_banners
 from cockpit.shell.output import (
     Sign,
     any_error_in,
-    error_in,
     first_line,
     holds,
     names_in,
@@ -17,12 +15,13 @@ from cockpit.shell.output import (
     summary_of,
     tests_counted,
 )
-from cockpit.shell.runners import runner_named, runners_in
+from cockpit.shell.runners import error_for, runner_named, signs_for
 
 # Output that a silent tool's neighbours may have printed.
 _NOT_ITS_OWN = lazy_pattern(r"\n(?:(?:ok|\?) +\t.+|0 issues\.)")
+_OF_TESTS = "pass|test|assert|example|spec|ok|!|failure|result"
 # The last two are how tox ends, whatever its environment is called.
-_OF_LINT = ("problem", "issue", "offense", "lint", "congratulations :)", "evaluation failed :(")
+_OF_LINT = "problem|issue|offense|lint|congratulations :)|evaluation failed :("
 _LOGGED_ERROR = r"(?:time=\S+ )?level=(?:error|fatal) msg=(.+)"
 _COMPLAINTS = "error|ELIFECYCLE|ERR_"
 # In a summary that goes on over several lines, the failures come before a line like these.
@@ -31,7 +30,7 @@ _CONTINUATION = lazy_pattern(r" *(?:\d+ passed \(.*\)$|Tests:? {2,})")
 _PASSES_ALONE = lazy_pattern(r"[\Wℹ]*(?:(?i:pass|succe)\w*:? +\d+|\d+ pass)")
 
 
-class CheckRun:
+class JudgedCheck:
     """One check within a line. `result` may be revised once the other checks are known."""
 
     def __init__(self, run: ShellRun, index: int, check: Check, share: Share) -> None:
@@ -39,13 +38,13 @@ class CheckRun:
         self.command = run.commands[index]
         self.direct = ":" not in check.runner
         """Whether the line names the tool itself, and not a task or a script that may run any."""
-        self._view = View(run, index)
+        self._view = VisibleOutput(run, index)
         self._status = self._own_status()
         self._passes = [sign for sign in share.signs if sign.says == "passed"]
         self.failures = self._failures()
         """The signs that it failed."""
         self.empty = self._empty()
-        """Its word that there was nothing to run."""
+        """The line in which it says that there was nothing to run."""
         self.result = self._result()
 
     @property
@@ -64,18 +63,8 @@ class CheckRun:
 
     def _failures(self) -> list[Sign]:
         failed = [sign for sign in self.share.signs if sign.says == "failed"]
-        last_pass = max((sign.at for sign in self._passes if self._is_own(sign)), default=-1)
         if self._status == "passed":
-            # A tool's exit status is believed unless it ends on a failure. A script may lose one.
-            shown = any(
-                (sign.at > last_pass or not self.direct or not sign.counts)
-                if sign.weight == "verdict"
-                else sign.weight == "item" and sign.at > last_pass and not self.direct
-                for sign in failed
-                if self._is_own(sign) and (sign.about == "tests" or sign.weight == "verdict")
-            )
-            crashed = not self.direct and not self._passes and ends_in_traceback(self.share.text)
-            return failed if shown or crashed else []
+            return failed if self._contradicts_status(failed) else []
         if any(sign.weight == "verdict" for sign in failed):
             return failed
         # A summary without failures outweighs what the tests printed, and a retry that worked.
@@ -90,6 +79,17 @@ class CheckRun:
         hinted = any(sign.weight == "hint" for sign in failed)
         ended = self._view.searched or ends_in_crash(self.share.text, failed, 60)
         return failed if self._status == "failed" or (hinted and ended and not doubtful) else []
+
+    def _contradicts_status(self, failed: list[Sign]) -> bool:
+        """A tool's exit status is believed unless it ends on a failure. A script may lose one."""
+        last_pass = max((sign.at for sign in self._passes if self._is_own(sign)), default=-1)
+        for sign in filter(self._is_own, failed):
+            late = sign.at > last_pass
+            if sign.weight == "verdict" and (late or not self.direct or not sign.counts):
+                return True
+            if sign.weight == "item" and sign.about == "tests" and late and not self.direct:
+                return True
+        return not self.direct and not self._passes and ends_in_traceback(self.share.text)
 
     def _empty(self) -> str | None:
         empties = [sign for sign in self.share.signs if sign.says == "empty"]
@@ -110,7 +110,7 @@ class CheckRun:
             return result._replace(
                 outcome="failed",
                 failing=names_in(self.failures, "failed"),
-                error=_error(text, self.failures, self.check.runner),
+                error=error_for(text, self.failures, self.check.runner),
                 summary=summary_of(verdicts),
             )
         if self._status == "failed":
@@ -134,7 +134,7 @@ class CheckRun:
     def _own_status(self) -> Outcome:
         """Its own exit status, where the line's gives it or an `echo` after it does."""
         command, commands, text = self.command, self.run.commands, self.run.text
-        if self.run.status == "passed" and command.vouched:
+        if self.run.status == "passed" and command.passes_with_line:
             return "passed"
         after = self.index + len(command.filters) + 1
         if after >= len(commands) or commands[after].program != "echo":
@@ -149,7 +149,7 @@ class CheckRun:
         return "passed" if printed and commands[after].needs == self.index else "unknown"
 
     def _output_proves_pass(self) -> bool:
-        proofs = [sign for sign in self._passes[-50:] if self._speaks_for_it(sign)]
+        proofs = [sign for sign in self._passes[-50:] if self._is_proof(sign)]
         if not proofs:
             return self._passed_in_silence()
         last = proofs[-1]
@@ -162,10 +162,10 @@ class CheckRun:
         if crashed and not (self.direct and last.counts):
             return False
         return (self._view.keeps_errors or bool(last.counts)) and self._view.shows_end(
-            self.share.text, *(each for sign in proofs[-5:] for each in self._had_it_failed(sign))
+            self.share.text, *(each for sign in proofs[-5:] for each in self._failing_forms(sign))
         )
 
-    def _speaks_for_it(self, sign: Sign) -> bool:
+    def _is_proof(self, sign: Sign) -> bool:
         text, view = self.share.text, self._view
         if view.filters and _PASSES_ALONE.fullmatch(sign.line):
             return False
@@ -177,11 +177,11 @@ class CheckRun:
         if sign.about == "task" or self._is_own(sign):
             return True
         # A task such as `check` may end with its linter, but a test run builds before it tests.
-        mixed = not self.direct and not any(word in self.check.runner for word in ("test", "spec"))
+        mixed = not self.direct and not holds(self.check.runner, "test|spec")
         closes = not text[sign.at + len(sign.line) + 1 :].strip()
         return mixed and closes and not view.searched and self.share.alone
 
-    def _had_it_failed(self, sign: Sign) -> list[str]:
+    def _failing_forms(self, sign: Sign) -> list[str]:
         """Lines that a failure would have printed. A search must let one of them through."""
         if sign.about == "task":
             return []
@@ -210,8 +210,9 @@ class CheckRun:
             silent = bare and runner_named(self.check.runner).silent
         else:
             # The script's own line is there, and neither it nor its package manager complained.
-            complains = self.command.program in ("bun", "pnpm") and not holds(text, _COMPLAINTS)
-            shared = complains and not self.share.alone and _merges_errors(self.command)
+            no_error = self.command.program in ("bun", "pnpm") and not holds(text, _COMPLAINTS)
+            merged = any(how.startswith("2>&") for how, _ in self.command.redirections)
+            shared = no_error and merged and not self.share.alone
             started = text.lstrip().startswith(("$ ", "> "))
             silent = self.check.kind != "test" and started and (bare or shared)
         if not silent or self.run.status != "passed" or self.command.conditional:
@@ -221,20 +222,15 @@ class CheckRun:
     def _surely_ran(self) -> bool:
         needs = self.command.needs
         before = None if needs is None else self.run.commands[needs]
-        return before is None or before.vouched or before.program in ("cd", "echo", "tail", "head")
-
-
-def _merges_errors(command: Command) -> bool:
-    return any(how.startswith("2>&") for how, _ in command.redirections)
+        return (
+            before is None
+            or before.passes_with_line
+            or before.program in ("cd", "echo", "tail", "head")
+        )
 
 
 def _counts_a_test(sign: Sign) -> bool:
     return sign.counts is None or bool(sign.counts.ran)
-
-
-def _error(text: str, failures: list[Sign], *runner_names: str) -> str | None:
-    particular = [each for runner in runners_in(text, *runner_names) for each in runner.errors]
-    return error_in(text, failures, particular)
 
 
 def ends_in_crash(text: str, signs: list[Sign], lines: int) -> bool:
@@ -254,10 +250,9 @@ def ends_in_traceback(text: str) -> bool:
 
 def failure_in(text: str) -> str | None:
     """The error of some check whose output is in `text`, as a commit hook's may be."""
-    signs = signs_in(text, [shape for each in runners_in(text) for shape in each.shapes])
-    failures = [sign for sign in signs if sign.says == "failed"]
+    failures = [sign for sign in signs_for(text) if sign.says == "failed"]
     shown = any(sign.weight in ("verdict", "item") for sign in failures)
-    return _error(text, failures) if shown else None
+    return error_for(text, failures) if shown else None
 
 
 def kind_shown(signs: list[Sign]) -> CheckKind | None:
@@ -265,16 +260,9 @@ def kind_shown(signs: list[Sign]) -> CheckKind | None:
     said = [sign for sign in signs if sign.weight in ("verdict", "item")]
     tests = [sign for sign in said if sign.about == "tests"]
     # A job that reports `3 succeeded, 0 failed` need not be a test.
-    if any(sign.weight == "item" or _speaks_of_tests(sign.line.lower()) for sign in tests):
+    if any(sign.weight == "item" or holds(sign.line.lower(), _OF_TESTS) for sign in tests):
         return "test"
     verdicts = [sign.line.lower() for sign in said if sign.weight == "verdict"]
-    if any(word in line for line in verdicts for word in _OF_LINT):
+    if any(holds(line, _OF_LINT) for line in verdicts):
         return "lint"
     return "build" if any("build " in line for line in verdicts) else None
-
-
-def _speaks_of_tests(line: str) -> bool:
-    return any(
-        word in line
-        for word in ("pass", "test", "assert", "example", "spec", "ok", "!", "failure", "result")
-    )

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.redaction import quote, redact
 from cockpit.base.text import inert, lazy_pattern
-from cockpit.shell.counts import Counts, count_cue, counts_in
+from cockpit.shell.counts import Counts, counts_in, may_hold_counts
 
-_HEAD, _TAIL, _LONGEST_LINE, _LONGEST_COUNTS, MAX_NAMES = 24_000, 40_000, 400, 220, 200
+_HEAD, _TAIL, _LONGEST_LINE, _LONGEST_COUNTS, _MAX_NAMES = 24_000, 40_000, 400, 220, 200
 _REDACTED = _LONGEST_LINE + 4000  # so that a secret that straddles the cut is seen whole
 # What mise, turbo, pnpm, bun and compose put before each line of a task's output.
 _LABEL = lazy_pattern(
@@ -20,16 +20,17 @@ _OPEN_PLACE = lazy_pattern(r"(?:\(|:\[)(\d+)$")
 
 Says = Literal["failed", "passed", "empty", "skipped"]
 About = Literal["tests", "code", "run", "task"]
-"""`code` is a compiler's or a linter's word, `run` could be any tool's, `task` a task runner's."""
+"""A compiler or linter prints `code`, a task runner `task`, and any tool may print `run`."""
 Weight = Literal["verdict", "item", "hint", "name"]
 """An `item` is one test or one error. A program under test might print a `hint` too, and a `name`
 only says which test failed once something else shows that one did."""
 
 
 class Sign(NamedTuple):
-    """One thing that an output says."""
+    """A line of output that says how a run went."""
 
     at: int
+    """Where its line starts in the text."""
     says: Says
     about: About
     weight: Weight
@@ -41,6 +42,8 @@ class Sign(NamedTuple):
 
 
 class Shape(NamedTuple):
+    """A pattern, and the sign that a line which matches it gives."""
+
     cues: str
     """Split by `|`. The pattern is compiled and tried only on a text that holds one of them."""
     says: Says
@@ -50,44 +53,35 @@ class Shape(NamedTuple):
     """Matched at the start of a line. The last group that matched is a name."""
 
 
-def examined(output: str) -> str:
-    """Both ends of the output, without colour, and with no line long enough to slow a pattern.
+def cleaned(output: str) -> str:
+    """Both ends of it, without colour, task labels, or a line long enough to slow a pattern.
 
     Every line follows a newline, which patterns find far faster than `^`.
     """
     if len(output) > _HEAD + _TAIL:
         output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
     lines = inert(output.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
-    if max(map(len, lines)) <= _LONGEST_LINE:
-        return "\n" + "\n".join(map(str.rstrip, lines))
-    return "\n" + "\n".join(
+    kept = [
         line.rstrip() if len(line) <= _LONGEST_LINE else redact(line[:_REDACTED])[:_LONGEST_LINE]
         for line in lines
-    )
-
-
-def unlabelled(text: str) -> str:
-    return _LABEL.sub("\n", text)
+    ]
+    return _LABEL.sub("\n", "\n" + "\n".join(kept))
 
 
 @cache
-def line_pattern(source: str) -> "re.Pattern[str]":
-    return lazy_pattern(f"\n(?:{source})", re.MULTILINE)
+def _line_pattern(source: str) -> "re.Pattern[str]":
+    return re.compile(f"\n(?:{source})", re.MULTILINE)
 
 
 def holds(text: str, cues: str) -> bool:
-    return any(map(text.__contains__, _split(cues)))
-
-
-@cache
-def _split(cues: str) -> list[str]:
-    return cues.split("|")
+    """Whether the text has any of the cues, which are split by `|`."""
+    return any(map(text.__contains__, cues.split("|")))
 
 
 def first_line(text: str, *sources: str) -> str | None:
     """A quotation of what the first pattern to match found, or of its groups."""
     for source in sources:
-        if match := line_pattern(source).search(text):
+        if match := _line_pattern(source).search(text):
             return quote(" ".join(filter(None, match.groups())) or match[0])
     return None
 
@@ -251,8 +245,9 @@ _CRASHES = (
           r"|CONFLICT \(.+| ! \[(?:remote )?rejected\] .+"),
 )  # fmt: skip
 _SHAPES = (*_VERDICTS, *_TEST_ITEMS, *_PLACES, *_CRASHES)
+_RANK = {shape.pattern: rank for rank, shape in enumerate(_SHAPES)}
+_BARE = next(shape.pattern for shape in _TEST_ITEMS if shape.cues == "FAIL")
 _PLAN = lazy_pattern(r"\n1\.\.(\d{1,7})(?=\n|$)")
-_HAS_COUNT = lazy_pattern(r"\d|no ")
 
 
 def signs_in(text: str, particular: Iterable[Shape] = ()) -> list[Sign]:
@@ -266,16 +261,16 @@ def signs_in(text: str, particular: Iterable[Shape] = ()) -> list[Sign]:
         if passed == int(plan[1]) > 0:
             counts = Counts({"passed": passed, "failed": 0}, True, False)
             line, at = f"{passed} of {passed} ok", text.rindex("\nok ") + 1
-            found[at] = Sign(at, "passed", "tests", "verdict", line, shape="plan", counts=counts)
+            found[at] = Sign(at, "passed", "tests", "verdict", line, counts=counts)
     return [found[at] for at in sorted(found)]
 
 
 def _matches(text: str, shapes: Iterable[Shape]) -> Iterator[Sign]:
     for shape in shapes:
         if holds(text, shape.cues):
-            for match in line_pattern(shape.pattern).finditer(text):
-                named = match.lastindex and shape.weight != "verdict"
-                name = match[match.lastindex or 0] if named else None
+            for match in _line_pattern(shape.pattern).finditer(text):
+                last = match.lastindex
+                name = match[last] if last and shape.weight != "verdict" else None
                 said = shape.says, shape.about, shape.weight
                 yield Sign(match.start(), *said, match[0][1:], name, shape.pattern)
 
@@ -292,12 +287,12 @@ def _counted(text: str) -> Iterator[Sign]:
 def _count_in(line: str) -> Sign | None:
     """A check prints much the same lines at every run."""
     low = line.lower()
-    counts = counts_in(low) if _HAS_COUNT.search(low) and count_cue().search(low) else None
+    counts = counts_in(low) if may_hold_counts(low) else None
     if not (counts and (says := _meaning(counts, low))):
         return None
     about: About = "tests" if counts.of_tests else "code"
     weight: Weight = "name" if says == "skipped" else "verdict"
-    return Sign(0, says, about, weight, line, shape="counts", counts=counts)
+    return Sign(0, says, about, weight, line, counts=counts)
 
 
 def _meaning(counts: Counts, line: str) -> Says | None:
@@ -318,7 +313,6 @@ def _meaning(counts: Counts, line: str) -> Says | None:
 
 def names_in(signs: Sequence[Sign], says: Says) -> tuple[str, ...]:
     """The tests, in the spelling that names most of them, or else the places of the errors."""
-    order = {shape.pattern: rank for rank, shape in enumerate(_SHAPES)}
     tests: dict[str, dict[str, None]] = {}
     places: dict[str, None] = {}
     named = [sign for sign in signs if sign.says == says and sign.name]
@@ -328,12 +322,10 @@ def names_in(signs: Sequence[Sign], says: Says) -> tuple[str, ...]:
             group = tests.setdefault(sign.shape, {}) if sign.about == "tests" else places
             group[sign.name or ""] = None
     # `FAIL` stands before a file as often as before a test, so any other spelling beats it.
-    best = max(tests, key=lambda at: (at != _BARE, len(tests[at]), -order.get(at, -1)), default="")
-    found = [*tests.get(best, ()), *places][:MAX_NAMES]
+    best = max(tests, key=lambda at: (at != _BARE, len(tests[at]), -_RANK.get(at, -1)), default="")
+    found = [*tests.get(best, ()), *places][:_MAX_NAMES]
     return tuple(dict.fromkeys(_OPEN_PLACE.sub(r":\1", quote(name, 160)) for name in found))
 
-
-_BARE = next(shape.pattern for shape in _TEST_ITEMS if shape.cues == "FAIL")
 
 # The line that says what went wrong, best first.
 

@@ -4,14 +4,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
-from cockpit.shell.command import SHELLS, UNKNOWN, Command, joined, leading_options, program_of
+from cockpit.shell.command import (
+    SHELLS,
+    UNKNOWN,
+    Command,
+    Redirection,
+    joined,
+    leading_options,
+    program_of,
+)
 from cockpit.shell.programs import unwrap
 from cockpit.shell.syntax import (
     MAX_DEPTH,
     Chain,
     Expanding,
     Pipeline,
-    Redirection,
     Stage,
     Token,
     chains_of,
@@ -37,8 +44,10 @@ class _ShellState(NamedTuple):
 
 
 class _Flow(NamedTuple):
-    vouched: bool = True
-    suspect: bool = True
+    """What the operators around a command mean for it. `Command` explains most fields."""
+
+    passes_with_line: bool = True
+    may_fail_line: bool = True
     needs: int | None = None
     conditional: bool = False
     filters: tuple[tuple[str, ...], ...] = ()
@@ -52,10 +61,9 @@ class _Flow(NamedTuple):
 @lru_cache(maxsize=1024)
 def parse(line: str) -> tuple[Command, ...]:
     """In the order that they start. Linear in the line's length, and never raises."""
+    tokens = powershell_tokens(line) if is_powershell(line) else tokens_of(line)
     walk = _Walk()
-    walk.chains(
-        chains_of(powershell_tokens(line) if is_powershell(line) else tokens_of(line)), _Flow()
-    )
+    walk.chains(chains_of(tokens), _Flow())
     return tuple(walk.found)
 
 
@@ -90,7 +98,7 @@ class _Walk:
             self._chain(chain, flow, last)
             if chain.background:
                 self.shell = before
-            elif before.errexit and len(self.found) > count and self.found[-1].vouched:
+            elif before.errexit and len(self.found) > count and self.found[-1].passes_with_line:
                 flow = flow._replace(needs=len(self.found) - 1)
 
     def _chain(self, chain: Chain, flow: _Flow, last: bool) -> None:
@@ -109,8 +117,11 @@ class _Walk:
             fallback = pipeline.joiner == "||"
             count = len(self.found)
             inner = flow._replace(
-                vouched=flow.vouched and counts and at > rescued_until and not fallback,
-                suspect=flow.suspect and counts and at >= rescued_until,
+                passes_with_line=flow.passes_with_line
+                and counts
+                and at > rescued_until
+                and not fallback,
+                may_fail_line=flow.may_fail_line and counts and at >= rescued_until,
                 needs=flow.needs if fallback else needs,
                 conditional=flow.conditional or fallback,
                 tested=tested,
@@ -127,8 +138,8 @@ class _Walk:
         for at, stage in enumerate(stages, 1):
             counts = (at == len(stages) or before.pipefail) and not pipeline.negated
             inner = flow._replace(
-                vouched=flow.vouched and counts,
-                suspect=flow.suspect and (at == 1 if cmdlets else counts),
+                passes_with_line=flow.passes_with_line and counts,
+                may_fail_line=flow.may_fail_line and (at == 1 if cmdlets else counts),
                 piped_into=flow.piped_into or at > 1,
                 filters=(*spelled[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT],
                 redirections=(*flow.redirections[:_MAX_KEPT], *stage.redirections),
@@ -138,7 +149,9 @@ class _Walk:
             elif stage.opener in "({":
                 self.chains(stage.body, inner._replace(depth=flow.depth + 1))
             else:
-                inner = inner._replace(vouched=False, conditional=True, depth=flow.depth + 1)
+                inner = inner._replace(
+                    passes_with_line=False, conditional=True, depth=flow.depth + 1
+                )
                 self.chains(stage.body, inner)
             if stage.opener == "(" or len(stages) > 1:
                 self.shell = before
@@ -161,8 +174,8 @@ class _Walk:
         for tokens in (tokens for word in stage.words for tokens in word.inner):
             # Only a bare assignment takes on the status of its `$(...)`.
             captured = flow._replace(
-                vouched=flow.vouched and not bare.words and len(stage.words) == 1,
-                suspect=flow.suspect and not bare.words,
+                passes_with_line=flow.passes_with_line and not bare.words and len(stage.words) == 1,
+                may_fail_line=flow.may_fail_line and not bare.words,
                 filters=(("$(",),),
                 tested=True,
                 redirections=(),
@@ -182,7 +195,7 @@ class _Walk:
         command = Command(
             bare.words, program, bare.env, bare.wrappers, folder, shell.folder, bare.packages,
             redirections, shell.prepared_by, flow.filters, flow.piped_into,
-            flow.vouched, flow.suspect, flow.needs, flow.conditional,
+            flow.passes_with_line, flow.may_fail_line, flow.needs, flow.conditional,
         )  # fmt: skip
         script = _script_of(command)
         if script is None:

@@ -1,6 +1,6 @@
-"""The programs, launchers and task runners that check code, and what their arguments mean."""
+"""The programs that check code, what their flags mean, and the wrappers that launch them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
@@ -13,9 +13,7 @@ from cockpit.shell.command import (
     leading_options,
     names,
     program_of,
-    split_options,
 )
-from cockpit.shell.coverage import UMBRELLAS, parts_of
 
 
 class Checker(NamedTuple):
@@ -166,7 +164,7 @@ TOOLS = {
 
 IDLE = names("--help -h -help --version -V --list --no-run --dry-run --dryRun")
 TOOL_NAMES = frozenset(key.partition(" ")[0] for key in TOOLS)
-UNMISTAKABLE = TOOL_NAMES - names("node tsx bun deno go")
+_RUN_BY_NAME = (TOOL_NAMES - names("node tsx bun deno go")) | {"turbo", "nx"}
 """Tools that a package manager launches by name, as in `yarn jest`."""
 
 
@@ -179,40 +177,38 @@ _MAX_LAYERS = 12
 
 
 class _Wrapper(NamedTuple):
-    verbs: frozenset[str] = frozenset()
+    verbs: str = ""
     """One of these must follow the program, if there are any."""
-    valued: frozenset[str] = frozenset()
+    valued: str = ""
+    """Its flags that take a value."""
     operands: int = 0
-
-
-def _wrapper(verbs: str = "", valued: str = "", operands: int = 0) -> _Wrapper:
-    return _Wrapper(names(verbs), names(valued) | FOLDER_FLAGS | PACKAGE_FLAGS, operands)
+    """How many words come before the command, as the duration does for `timeout`."""
 
 
 _UV = "--with --extra --group --python -p --project --env-file --from --with-requirements --index"
 _NEUTRAL = {
-    **dict.fromkeys(("timeout", "gtimeout"), _wrapper(valued="-k -s --signal", operands=1)),
-    **dict.fromkeys(("time", "nohup", "exec", "command", "builtin", "unbuffer"), _wrapper()),
-    **dict.fromkeys(("nice", "stdbuf", "caffeinate"), _wrapper(valued="-n -o -e -t")),
+    **dict.fromkeys(("timeout", "gtimeout"), _Wrapper(valued="-k -s --signal", operands=1)),
+    **dict.fromkeys(("time", "nohup", "exec", "command", "builtin", "unbuffer"), _Wrapper()),
+    **dict.fromkeys(("nice", "stdbuf", "caffeinate"), _Wrapper(valued="-n -o -e -t")),
 }
 _WRAPPERS = {
     **_NEUTRAL,
-    **dict.fromkeys(("env", "sudo", "cross-env"), _wrapper(valued="-u -g --unset")),
-    **dict.fromkeys(("npx", "bunx", "pnpx", "corepack"), _wrapper(valued="-p")),
-    **dict.fromkeys(("poetry", "pipenv", "pdm", "rye", "pipx", "pixi"), _wrapper("run", "-e")),
-    **dict.fromkeys(("conda", "mamba", "micromamba"), _wrapper("run", "-n -p --name")),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _wrapper("exec dlx x", "-w")),
-    **dict.fromkeys(("bundle", "asdf", "rbenv", "pyenv", "composer"), _wrapper("exec")),
-    "uv": _wrapper("run", _UV),
-    "uvx": _wrapper(valued=_UV),
-    "mise": _wrapper("exec x"),
-    "docker-compose": _wrapper("exec run", "-f -p -e -w -u -v --profile --env", operands=1),
-    "direnv": _wrapper("exec", operands=1),
-    "rustup": _wrapper("run", operands=1),
-    "coverage": _wrapper("run", "--source --rcfile --omit --include"),
-    "dotenv": _wrapper(valued="-e -f"),
-    "xvfb-run": _wrapper(valued="-s -n"),
-    "xargs": _wrapper(valued="-n -I -P -L -d"),
+    **dict.fromkeys(("env", "sudo", "cross-env"), _Wrapper(valued="-u -g --unset")),
+    **dict.fromkeys(("npx", "bunx", "pnpx", "corepack"), _Wrapper(valued="-p")),
+    **dict.fromkeys(("poetry", "pipenv", "pdm", "rye", "pipx", "pixi"), _Wrapper("run", "-e")),
+    **dict.fromkeys(("conda", "mamba", "micromamba"), _Wrapper("run", "-n -p --name")),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _Wrapper("exec dlx x", "-w")),
+    **dict.fromkeys(("bundle", "asdf", "rbenv", "pyenv", "composer"), _Wrapper("exec")),
+    "uv": _Wrapper("run", _UV),
+    "uvx": _Wrapper(valued=_UV),
+    "mise": _Wrapper("exec x"),
+    "docker-compose": _Wrapper("exec run", "-f -p -e -w -u -v --profile --env", operands=1),
+    "direnv": _Wrapper("exec", operands=1),
+    "rustup": _Wrapper("run", operands=1),
+    "coverage": _Wrapper("run", "--source --rcfile --omit --include"),
+    "dotenv": _Wrapper(valued="-e -f"),
+    "xvfb-run": _Wrapper(valued="-s -n"),
+    "xargs": _Wrapper(valued="-n -I -P -L -d"),
 }
 _LAUNCHING = names("run exec proxy test lint")
 _LAUNCHED = TOOL_NAMES | TASK_RUNNERS | {*_WRAPPERS, "git", "python"}
@@ -266,24 +262,21 @@ def _layer(words: Sequence[str], at: int) -> tuple[int, list[tuple[str, str]]]:
     wrapper = _WRAPPERS.get(program)
     if wrapper is None:
         return _unknown_layer(words, at, program), []
-    options, end = leading_options(words, wrapper.valued, at + name_size)
+    valued = names(wrapper.valued) | FOLDER_FLAGS | PACKAGE_FLAGS
+    options, end = leading_options(words, valued, at + name_size)
     if program == "command" and options:
         return at, []
     if wrapper.verbs:
         verb = words[end] if end < len(words) else ""
-        if verb not in wrapper.verbs:
-            # `yarn jest` runs a tool, while `yarn test` runs a script.
-            if (
-                program in PACKAGE_MANAGERS
-                and program != "npm"
-                and verb == "run"
-                and end + 1 < len(words)
-            ):
+        if verb not in wrapper.verbs.split():
+            # `yarn jest` and `yarn run jest` run a tool, while `yarn test` runs a script.
+            if verb == "run" and program != "npm":
                 end += 1
-                verb = words[end]
-            launches = program in PACKAGE_MANAGERS and verb in UNMISTAKABLE | {"turbo", "nx"}
+            launches = program in PACKAGE_MANAGERS and not _RUN_BY_NAME.isdisjoint(
+                words[end : end + 1]
+            )
             return (end, options) if launches else (at, [])
-        more, end = leading_options(words, wrapper.valued, end + 1)
+        more, end = leading_options(words, valued, end + 1)
         options += more
     if program == "mise" and "--" in words[at : at + 12]:
         end = words.index("--", at) + 1
@@ -302,156 +295,3 @@ def _unknown_layer(words: Sequence[str], at: int, program: str) -> int:
         if start < len(ahead) and program_of(ahead[start]) in _LAUNCHED:
             return at + start
     return at
-
-
-# Task runners, which are judged by the name of the task.
-
-_KINDS: dict[CheckKind, frozenset[str]] = {
-    "types": names("typecheck typechecks types tsc mypy pyright typing"),
-    "lint": names("lint linter linters eslint clippy vet ruff rubocop biome checkstyle"),
-    "test": names("test tests spec specs e2e unit unittest pytest jest vitest coverage runtests"),
-    "build": names("build compile assemble package"),
-}
-_NO_CHECK = names(
-    "clean install setup seed serve server start dev deploy publish release generate gen update"
-    " list report open ui init reset create new add sync up down prepare teardown migrate"
-)
-_LANGUAGES = {
-    **dict.fromkeys((*PACKAGE_MANAGERS, "turbo", "nx", "lerna", "deno"), "js"),
-    **dict.fromkeys(("tox", "nox", "hatch", "poe", "invoke"), "python"),
-    **dict.fromkeys(("gradle", "gradlew", "mvn", "mvnw", "sbt"), "jvm"),
-    **dict.fromkeys(("rake", "rails"), "ruby"),
-    "composer": "php",
-}
-_MANY_TASKS = names("make gmake turbo rake gradle gradlew mvn mvnw sbt task mage")
-_VERBS = names("run run-script run-many affected workspaces foreach r task")
-_PACKAGES = PACKAGE_FLAGS | names("--scope -pl --projects")
-_VALUED = FOLDER_FLAGS | _PACKAGES | names(
-    "-f --file --justfile -x --exclude-task --tests -e -s -t --target -P --concurrency --reporter"
-)  # fmt: skip
-
-
-class Task(NamedTuple):
-    kind: CheckKind | None
-    """By its name alone."""
-    name: str
-    language: str | None = None
-    arguments: tuple[str, ...] = ()
-    """What it hands on to the runner that it wraps."""
-    folder: str = "."
-    packages: tuple[str, ...] = ()
-    siblings: tuple[str, ...] = ()
-    """The other checks that the same command ran."""
-
-
-def kind_of(name: str) -> CheckKind | None:
-    parts = parts_of(name)
-    words = set(parts)
-    if words & _NO_CHECK or "=" in name or "/" in name:
-        return None
-    if words & UMBRELLAS and words & {"format", "fmt", "prettier", "style", "spotless"}:
-        return "lint"
-    if "type" in words and "check" in words:
-        return "types"
-    # The first telling word decides: `build:test` builds, and `test:build` tests.
-    for part in parts:
-        for kind, telling in _KINDS.items():
-            if part in telling:
-                return "types" if kind == "test" and "types" in words else kind
-    if parts and parts[0] in UMBRELLAS:
-        return "test" if words <= UMBRELLAS | {"all", "full", "local"} else "lint"
-    return None
-
-
-def is_chore(name: str) -> bool:
-    """Whether a task is there to do something else, even if it runs a check on the way."""
-    return not _NO_CHECK.isdisjoint(parts_of(name))
-
-
-def tasks_in(program: str, words: Sequence[str]) -> list[Task]:
-    """Those given to a task runner, be they checks or not."""
-    if program == "node" and words[1:2] and words[1].partition("=")[0] == "--run":
-        return list(_run_by("npm", ("run", *words[1].split("=", 1)[1:], *words[2:])))
-    return list(_run_by(program, words[1:])) if program in TASK_RUNNERS else []
-
-
-def _run_by(program: str, words: Sequence[str]) -> Iterator[Task]:
-    own = list(words[: words.index("--")] if "--" in words else words)
-    handed_on = tuple(words[len(own) + 1 :])
-    by_name = {"npm": {"-w"}, "nx": {"-p"}}.get(program, set())
-    valued = (_VALUED | by_name) - ({"-s"} if program != "nox" else set())
-    options, operands = split_options(own, valued)
-    flags = {flag for flag, _ in options}
-    if not IDLE.isdisjoint(words) or (program in ("make", "just") and "-n" in flags):
-        return
-    packages = [value for flag, value in options if flag in _PACKAGES or flag in by_name]
-    if program == "yarn" and operands[:1] == ["workspace"]:
-        packages, operands = operands[1:2], operands[2:]
-    verbs = next((at for at, word in enumerate(operands) if word not in _VERBS), len(operands))
-    if "affected" in operands[:verbs]:
-        handed_on += ("--changed",)
-    if program == "npm" and not verbs and operands[:1] not in (["test"], ["t"]):
-        return
-    operands = operands[verbs:]
-    named = _named(program, options, operands)
-    if program == "nx":
-        packages += operands[1:2] if not verbs else []
-    elif program in _MANY_TASKS:
-        handed_on += tuple(_narrowing(options, operands))
-    elif named and named[0] in own:
-        after = own[own.index(named[0]) + 1 :]
-        ours = {"--", *_PACKAGES, *FOLDER_FLAGS, *by_name}
-        handed_on = (*_without(after, ours), *handed_on)
-    folder = next((value for flag, value in options if flag in FOLDER_FLAGS), ".")
-    tasks = [(name, _kind_for(program, name, own)) for name in named[:8] if "=" not in name]
-    for name, kind in tasks:
-        siblings = tuple(other for other, checks in tasks if checks and other != name)
-        members = packages
-        if _LANGUAGES.get(program) == "jvm" and ":" in name:
-            member, _, name = name.rpartition(":")
-            members = [*packages, member.rpartition(":")[2]] if member else packages
-        yield Task(kind, name, _LANGUAGES.get(program), handed_on, folder, tuple(members), siblings)
-
-
-def _named(program: str, options: list[tuple[str, str]], operands: list[str]) -> list[str]:
-    chooser = {"tox": ("-e",), "nox": ("-s",), "nx": ("-t", "--target")}.get(program, ())
-    chosen = [name for flag, value in options if flag in chooser for name in value.split(",")]
-    if program in ("tox", "nox"):
-        return chosen or ["test"]
-    if program in ("make", "gmake") and all("=" in word or word.isdigit() for word in operands):
-        return ["build"]
-    if program == "npm" and operands[:1] == ["t"]:
-        return ["test"]
-    return chosen or (operands if program in _MANY_TASKS else operands[:1])
-
-
-def _kind_for(program: str, name: str, words: list[str]) -> CheckKind | None:
-    if program == "tox" and name.startswith(("py3", "py2", "3.")):
-        return "test"
-    if program in ("make", "gmake") and name == "all":
-        return "build"
-    if _LANGUAGES.get(program) == "jvm":
-        # In Maven and Gradle, the later phases run the tests unless told not to.
-        skips = any(word.startswith(("-DskipTests", "-Dmaven.test.skip", "-x")) for word in words)
-        if name.rpartition(":")[2] in ("build", "package", "install", "verify", "check"):
-            return "build" if skips else "test"
-        if "compile" in name.lower() or name == "testClasses":
-            return "build"
-    return kind_of(name)
-
-
-def _narrowing(options: list[tuple[str, str]], operands: list[str]) -> Iterator[str]:
-    for flag, value in options:
-        if flag in ("--tests", "-Dtest", "-Dit.test"):
-            yield f"--grep={value}"
-    for name, equals, value in (word.partition("=") for word in operands):
-        if equals and not names("test tests args pkg run file filter k").isdisjoint(parts_of(name)):
-            yield f"--grep={value}"
-
-
-def _without(words: list[str], flags: set[str]) -> Iterator[str]:
-    skip = False
-    for word in words:
-        if not skip and word.partition("=")[0] not in flags:
-            yield word
-        skip = not skip and word in flags

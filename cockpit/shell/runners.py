@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cockpit.shell.output import Shape, holds
+from cockpit.shell.output import Shape, Sign, error_in, holds, signs_in
 
 
 class Runner(NamedTuple):
@@ -105,7 +105,18 @@ def runner_named(name: str) -> Runner:
     return RUNNERS.get(name) or Runner()
 
 
-def runners_in(text: str, *names: str) -> list[Runner]:
+def signs_for(text: str, *names: str) -> list[Sign]:
+    """`signs_in`, with the shapes of the runners that printed the text."""
+    return signs_in(text, [shape for each in _runners_in(text, names) for shape in each.shapes])
+
+
+def error_for(text: str, failures: list[Sign], *names: str) -> str | None:
+    """`error_in`, with the patterns of the runners that printed the text."""
+    patterns = [pattern for each in _runners_in(text, names) for pattern in each.errors]
+    return error_in(text, failures, patterns)
+
+
+def _runners_in(text: str, names: tuple[str, ...]) -> list[Runner]:
     """The runners that were named, and those that a task or a hook called, going by its output."""
     seen = (each for each in RUNNERS.values() if each.cues and holds(text, each.cues))
     return list(dict.fromkeys((*(RUNNERS[name] for name in names if name in RUNNERS), *seen)))

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
+from cockpit.shell.command import Redirection
 
 MAX_DEPTH = 12
 """Nesting past this depth is read as plain text."""
@@ -33,10 +34,10 @@ class Token(NamedTuple):
 
 def tokens_of(line: str) -> list[Token]:
     """After `<<`, the next token is the heredoc's body in place of its delimiter."""
-    return _Lexer(line).tokens(0)
+    return _PosixLexer(line).tokens(0)
 
 
-class _Lexer:
+class _PosixLexer:
     def __init__(self, line: str) -> None:
         self.line = line
         self.at = 0
@@ -124,7 +125,7 @@ class _Lexer:
             if self.line[start] == "`":
                 body = self._until("`")
                 if depth < MAX_DEPTH:
-                    inner.append(_Lexer(body).tokens(depth + 1))
+                    inner.append(_PosixLexer(body).tokens(depth + 1))
             elif self.line.startswith("(", self.at) and depth < MAX_DEPTH:
                 self.at += 1
                 inner.append(self.tokens(depth + 1))
@@ -136,13 +137,6 @@ _CLOSERS = {
     "for": "done", "while": "done", "until": "done", "select": "done",
 }  # fmt: skip
 _FILLERS = frozenset(("then", "elif", "else", "do"))
-
-
-class Redirection(NamedTuple):
-    operator: str
-    """With its descriptor, as written: `>`, `2>&`, `<<`."""
-    target: str
-    """For a heredoc, its body."""
 
 
 class Stage(NamedTuple):

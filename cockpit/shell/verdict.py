@@ -1,13 +1,20 @@
 """The judgement on one run of a shell line."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from cockpit.base.redaction import quote
 from cockpit.base.settings import CheckSettings
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome, Verdict
 from cockpit.model.events import CommandRan
-from cockpit.shell.attribution import ShellRun, View, acts, parts_of, replays, shares_of
+from cockpit.shell.attribution import (
+    ShellRun,
+    VisibleOutput,
+    does_work,
+    prints_old_text,
+    shares_of,
+    split_output,
+)
 from cockpit.shell.checks import check_by_output, may_hold_check, placed_checks
 from cockpit.shell.classify_failure import (
     Symptom,
@@ -17,22 +24,14 @@ from cockpit.shell.classify_failure import (
     is_throw_away,
     symptom_in,
 )
-from cockpit.shell.command import (
-    INTERPRETERS,
-    ORDINARY,
-    SHELLS,
-    Command,
-    LogPaths,
-    names,
-    program_of,
-)
+from cockpit.shell.command import NEVER_CHECKS, Command, LogPaths, names, program_of
 from cockpit.shell.coverage import is_umbrella
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
-from cockpit.shell.outcome import CheckRun, ends_in_crash, ends_in_traceback, kind_shown
-from cockpit.shell.output import any_error_in, examined, signs_in, unlabelled
+from cockpit.shell.outcome import JudgedCheck, ends_in_crash, ends_in_traceback, kind_shown
+from cockpit.shell.output import any_error_in, cleaned, signs_in
 from cockpit.shell.parser import parse
-from cockpit.shell.programs import TOOLS, kind_of
-from cockpit.shell.unlisted import script_in
+from cockpit.shell.programs import TOOLS
+from cockpit.shell.tasks import kind_of, script_in
 
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\;&|()`\"'@.=", " "))
 _CHANGING_WORDS = (WRITERS - {"sed"}) | names(
@@ -48,8 +47,8 @@ _FETCHERS = names("curl wget http xh")
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
 _OF_CODE = lazy_pattern(r"\.\w{1,5}[:(]\d|\d:\d++ |(?i:lint|offense|problem|\bfiles?\b|:[()])")
-_LINTER_TALK = lazy_pattern(r"\b\d++ (?:source )?files?\b|\b0 errors and \d++ warnings")
-_TEST_TALK = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|(?<!checks )\bpass|\bok\b")
+_LINTER_WORDS = lazy_pattern(r"\b\d++ (?:source )?files?\b|\b0 errors and \d++ warnings")
+_TEST_WORDS = lazy_pattern(r"(?i)(?<![/.])(?:test|spec)s?\b(?![/.])|(?<!checks )\bpass|\bok\b")
 # How tox and nox sum up each environment.
 _SUBTASK_PASSED = lazy_pattern(r"\n(?:  ([\w.-]++): OK \(|nox > \* ([\w.-]++): success)")
 _ONE_PASS = lazy_pattern(r"\n *+(?:\[?(?:PASS(?:ED)?|OK|ok)\]?:?|[✓✔✅]) ++\S")
@@ -58,18 +57,8 @@ _NOT_RUN = lazy_pattern(
     r"\n(?:\S*sh: (?:line \d++: )?(\S+): (?:No such file|Permission denied|cannot execute)"
     r"|(\S+): line \d++: syntax error)"
 )
-_PASSED = Verdict("passed")
 # Stopped by `timeout`, Ctrl-C, `kill` or a closed pipe: this says nothing about the code.
 _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
-
-
-class _Attribution(NamedTuple):
-    check_runs: list[CheckRun]
-    culprit: int | None
-    """The index of the command that failed, where that can be told."""
-    skipped: set[int]
-    """The commands that its failure kept from running."""
-    symptom: Symptom | None
 
 
 def judge(
@@ -78,27 +67,20 @@ def judge(
     """`cwd` and `root` are absolute, as the log spells them. For `stashed`, see `leaves_stash`."""
     status = _status(run)
     if status == "passed" and not any(settings) and _is_plain(run.command):
-        return _PASSED
+        return Verdict("passed")
     commands = parse(run.command)
     checks = placed_checks(run.command, cwd, root, settings, stashed, run.output)
     if run.state in ("refused", "interrupted"):
         return Verdict("unknown", tuple(CheckResult(check, "unknown") for _, check in checks))
     paths = LogPaths(cwd, root)
-    if not checks and status != "failed" and not any(map(acts, commands)):
+    if not checks and status != "failed" and not any(map(does_work, commands)):
         return with_effects(Verdict(status), commands, paths)
     whole = _shell_run(run, commands, status)
-    if not checks:
-        checks = _checks_by_output(whole, paths, stashed)
+    checks = checks or _checks_by_output(whole, paths, stashed)
     if not checks and whole.status != "failed":
         return with_effects(_without_checks(whole), commands, paths)
-    attribution = _attribute(whole, checks)
-    ran = [
-        command
-        for index, command in enumerate(commands)
-        if index not in attribution.skipped
-        and not (index == attribution.culprit and _is_edit(command))
-    ]
-    return with_effects(_verdict_of(whole, attribution), ran, paths)
+    verdict, ran = _with_checks(whole, checks)
+    return with_effects(verdict, ran, paths)
 
 
 def leaves_stash(run: CommandRan, stashed: bool) -> bool:
@@ -137,7 +119,7 @@ def _is_plain(line: str) -> bool:
 
 
 def _shell_run(run: CommandRan, commands: tuple[Command, ...], status: Outcome) -> ShellRun:
-    text = unlabelled(examined(run.output))
+    text = cleaned(run.output)
     if "NativeCommandError" in text:
         text = _WRAPPED_STDERR.sub("", text)
         for program in {command.program for command in commands}:
@@ -150,9 +132,11 @@ def _shell_run(run: CommandRan, commands: tuple[Command, ...], status: Outcome) 
 def _last_actors(run: ShellRun) -> list[tuple[int, str]]:
     """In each stretch of output, the last command that did something, unless a log follows it."""
     found = []
-    for part in parts_of(run):
-        actors = [index for index in part.indexes if acts(run.commands[index])]
-        if actors and not any(replays(run, index) for index in part.indexes if index > actors[-1]):
+    for part in split_output(run):
+        actors = [index for index in part.indexes if does_work(run.commands[index])]
+        if actors and not any(
+            prints_old_text(run, index) for index in part.indexes if index > actors[-1]
+        ):
             found.append((actors[-1], part.text))
     return found
 
@@ -173,13 +157,16 @@ def _checks_by_output(
     found = []
     for index, text in _last_actors(run):
         command = run.commands[index]
-        everyday = command.program in ORDINARY - INTERPRETERS - SHELLS
-        if everyday or is_throw_away(command) or View(run, index).hidden:
+        if (
+            command.program in NEVER_CHECKS
+            or is_throw_away(command)
+            or VisibleOutput(run, index).hidden
+        ):
             continue
-        if _prints_a_log(command) or any(replays(run, each) for each in range(index)):
+        if _prints_a_log(command) or any(prints_old_text(run, each) for each in range(index)):
             continue
         kind = kind_shown(signs_in(_end_of(text))) or _kind_by_passes(command, text)
-        # A tracker counts issues too. A linter that finds some says where, or fails.
+        # An issue tracker counts issues too. A linter that finds some says where, or fails.
         if kind == "lint" and run.status != "failed" and not _OF_CODE.search(text):
             continue
         if kind:
@@ -194,7 +181,7 @@ def _kind_by_passes(command: Command, text: str) -> CheckKind | None:
     """A script with a test's name may list what passed, and never sum it up."""
     if len(_ONE_PASS.findall(_end_of(text))) < 2:
         return None
-    script = script_in(command.program, command.words)
+    script = script_in(command)
     return "test" if script and kind_of(program_of(script[0])) == "test" else None
 
 
@@ -206,38 +193,34 @@ def _without_checks(run: ShellRun) -> Verdict:
             if _ERROR_REPLY.search(text):
                 return Verdict("unknown")
         elif _shows_failure(run, index, text):
-            diagnosis = diagnose_command(command, text, symptom_in(text))
-            culprit = quote(" ".join(command.words))
-            return Verdict(
-                "failed", (), diagnosis.trouble, diagnosis.error, wrong_path=diagnosis.path,
-                missing_program=diagnosis.program, culprit=culprit,
-            )  # fmt: skip
+            verdict = diagnose_command(command, text, symptom_in(text))
+            return verdict._replace(culprit=quote(" ".join(command.words)))
     if run.status == "unknown":
         return Verdict("unknown", masked=run.finished)
-    masked = any(each.filters and not each.vouched and acts(each) for each in run.commands)
+    masked = any(
+        each.filters and not each.passes_with_line and does_work(each) for each in run.commands
+    )
     return Verdict("unknown", masked=True) if masked else Verdict("passed")
 
 
 def _shows_failure(run: ShellRun, index: int, text: str) -> bool:
     command = run.commands[index]
-    believed = run.status == "passed" and command.vouched
-    if (
-        believed and command.program in ORDINARY - INTERPRETERS - SHELLS
-    ) or "--help" in command.words:
+    believed = run.status == "passed" and command.passes_with_line
+    if (believed and command.program in NEVER_CHECKS) or "--help" in command.words:
         return False
     if believed:
         return ends_in_traceback(text)
     if any(command.words[0] in named for named in _NOT_RUN.findall(text)):
         return True
     failed = [sign for sign in signs_in(text) if sign.says == "failed" and sign.about != "tests"]
-    if any(replays(run, each) for each in range(index)):
+    if any(prints_old_text(run, each) for each in range(index)):
         return ends_in_crash(text, failed, 0)
     told = any(sign.weight != "hint" for sign in failed) and command.program != "git"
     missing = "not found" in text and (symptom := symptom_in(text)) and symptom.program
     return told or missing == command.program or ends_in_crash(text, failed, 6)
 
 
-def _by_what_it_ran(run: CheckRun) -> CheckResult:
+def _by_what_it_ran(run: JudgedCheck) -> CheckResult:
     """A task's name says less than its script and its output do."""
     result, check, text = run.result, run.check, run.run.text
     if result.outcome == "passed" and check.runner.startswith("task:"):
@@ -246,10 +229,10 @@ def _by_what_it_ran(run: CheckRun) -> CheckResult:
             check = check._replace(includes=tuple(sorted(passed.union(check.includes))))
     if check.kind == "test" and is_umbrella(check) and result.ran is None:
         signs = run.share.signs
-        tested = any(sign.about == "tests" for sign in signs) or bool(_TEST_TALK.search(text))
+        tested = any(sign.about == "tests" for sign in signs) or bool(_TEST_WORDS.search(text))
         tested = tested or any(map(_runs_tests, check.includes))
         whole = not run.command.filters and any(sign.about == "code" for sign in signs)
-        if not tested and (check.includes or whole or _LINTER_TALK.search(text)):
+        if not tested and (check.includes or whole or _LINTER_WORDS.search(text)):
             check = check._replace(kind="lint")
     return result._replace(check=check)
 
@@ -258,70 +241,69 @@ def _runs_tests(runner: str) -> bool:
     return (TOOLS[runner].kind if runner in TOOLS else kind_of(runner)) == "test"
 
 
-def _verdict_of(run: ShellRun, attribution: _Attribution) -> Verdict:
-    check_runs = attribution.check_runs
-    culprit = None if attribution.culprit is None else run.commands[attribution.culprit]
-    failed = next((each for each in check_runs if each.result.outcome == "failed"), None)
-    diagnosis = None
-    if failed:
-        diagnosis = diagnose_check(failed, attribution.symptom)
-        failed.result = failed.result._replace(error=diagnosis.error)
-    elif culprit or run.status == "failed":
-        diagnosis = diagnose_command(culprit, run.text, attribution.symptom)
-        # A search through a check's output that finds nothing is no failure of the line.
-        sifted = culprit and any(culprit.words in each.command.filters for each in check_runs)
-        if sifted and diagnosis.trouble == "probe":
-            diagnosis = None
-    results = tuple(map(_by_what_it_ran, check_runs))
-    if diagnosis is None:
-        proven = all(each.outcome == "passed" for each in results)
-        return Verdict("passed" if proven else "unknown", results)
-    return Verdict(
-        "failed",
-        results,
-        diagnosis.trouble,
-        diagnosis.error,
-        wrong_path=diagnosis.path,
-        missing_program=diagnosis.program,
-        culprit=quote(" ".join(culprit.words)) if culprit else None,
-    )
-
-
-def _attribute(run: ShellRun, checks: tuple[tuple[int, Check], ...]) -> _Attribution:
-    """Weighs the checks together, since they share one output and one exit status."""
-    check_runs = [
-        CheckRun(run, index, check, share)
+def _with_checks(
+    run: ShellRun, checks: Sequence[tuple[int, Check]]
+) -> tuple[Verdict, Sequence[Command]]:
+    """The verdict, and the commands that ran. The checks share one output and one exit status."""
+    judged = [
+        JudgedCheck(run, index, check, share)
         for (index, check), share in zip(checks, shares_of(run, checks), strict=True)
     ]
-    if run.status != "failed" and all(each.result.outcome == "passed" for each in check_runs):
-        return _Attribution(check_runs, None, set(), None)
+    if run.status != "failed" and all(each.result.outcome == "passed" for each in judged):
+        return Verdict("passed", tuple(map(_by_what_it_ran, judged))), run.commands
     symptom = symptom_in(run.text)
-    failed = [each.index for each in check_runs if each.result.outcome == "failed"]
-    culprit = failed[0] if failed else culprit_of(run, check_runs, symptom)
+    failed = [each.index for each in judged if each.result.outcome == "failed"]
+    culprit = failed[0] if failed else culprit_of(run, judged, symptom)
     skipped: set[int] = set()
+    ran = []
     for index, command in enumerate(run.commands):
         if command.needs is not None and (command.needs == culprit or command.needs in skipped):
             skipped.add(index)
-    for each in check_runs:
+        elif index != culprit or not _is_edit(command):
+            ran.append(command)
+    for each in judged:
         if each.index in skipped:
             each.result = CheckResult(each.check, "unknown")
         elif each.index == culprit and not failed:
             error = each.empty or any_error_in(run.text)
             each.result = each.result._replace(outcome="failed", error=error, summary=each.empty)
-    _pass_prerequisites(run, [each for each in check_runs if each.index not in skipped])
-    return _Attribution(check_runs, culprit, skipped, symptom)
+    _pass_prerequisites(run, [each for each in judged if each.index not in skipped])
+    blamed = None if culprit is None else run.commands[culprit]
+    return _verdict_of(run, judged, blamed, symptom), ran
 
 
-def _pass_prerequisites(run: ShellRun, check_runs: list[CheckRun]) -> None:
+def _verdict_of(
+    run: ShellRun, judged: list[JudgedCheck], culprit: Command | None, symptom: Symptom | None
+) -> Verdict:
+    failure = None
+    if failed := next((each for each in judged if each.result.outcome == "failed"), None):
+        failure = diagnose_check(failed, symptom)
+        failed.result = failed.result._replace(error=failure.error)
+    elif culprit or run.status == "failed":
+        failure = diagnose_command(culprit, run.text, symptom)
+        # A search through a check's output that finds nothing is no failure of the line.
+        filters = culprit and any(culprit.words in each.command.filters for each in judged)
+        if filters and failure.trouble == "probe":
+            failure = None
+    results = tuple(map(_by_what_it_ran, judged))
+    if failure is None:
+        proven = all(each.outcome == "passed" for each in results)
+        return Verdict("passed" if proven else "unknown", results)
+    return failure._replace(
+        checks=results, culprit=quote(" ".join(culprit.words)) if culprit else None
+    )
+
+
+def _pass_prerequisites(run: ShellRun, judged: list[JudgedCheck]) -> None:
     """What `&&` put before a check that gave its verdict must have succeeded."""
     succeeded = {
         each.command.needs
-        for each in check_runs
+        for each in judged
         if each.printed_verdict and each.result.outcome != "unknown"
     }
     for index in reversed(range(len(run.commands))):
         if index in succeeded:
             succeeded.add(run.commands[index].needs)
-    for each in check_runs:
+    for each in judged:
         if each.index in succeeded and each.result.outcome == "unknown" and not each.empty:
             each.result = each.result._replace(outcome="passed")

@@ -47,7 +47,7 @@ def is_powershell(line: str) -> bool:
 
 def powershell_tokens(line: str) -> list[Token]:
     # Passing the last status on is what a POSIX shell does unasked.
-    return _Lexer(_PASSES_STATUS_ON.sub("", line.rstrip())).block("", 0)
+    return _PowerShellLexer(_PASSES_STATUS_ON.sub("", line.rstrip())).block("", 0)
 
 
 _PASSES_STATUS_ON = lazy_pattern(r"(?i)[;\n] {0,8}exit \$LASTEXITCODE;?\Z")
@@ -69,7 +69,7 @@ _KEYWORDS = names("if elseif else foreach for while do switch try catch finally 
 _END = Token(";", "operator")
 
 
-class _Lexer:
+class _PowerShellLexer:
     def __init__(self, line: str) -> None:
         self.line = line
         self.at = 0

@@ -108,7 +108,7 @@ def typed_run(
         return None
     for command, check in checks:
         recorded = any(os.path.basename(wrapper[0]) == "cockpit" for wrapper in command.wrappers)
-        if recorded or not (command.suspect if status else command.vouched):
+        if recorded or not (command.may_fail_line if status else command.passes_with_line):
             return None
         if check.runner == "pytest" and status in _PYTEST_RAN_NOTHING:
             return None

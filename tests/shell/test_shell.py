@@ -70,8 +70,8 @@ def test_the_folder_follows_the_line(line, folder):
     ["x", "a; x", "x && a", "x && a | b", "a | x", "(x) && a", "x || exit 1; a", "out=$(x)",
      "set -o pipefail; x | a", "set -euo pipefail\nx | a\nb", "bash -o pipefail -c 'x | a'"],
 )  # fmt: skip
-def test_a_zero_exit_vouches_for(line):
-    assert next(each for each in parse(line) if each.program == "x").vouched
+def test_a_zero_exit_proves_a_pass_of(line):
+    assert next(each for each in parse(line) if each.program == "x").passes_with_line
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,12 @@ def test_a_zero_exit_vouches_for(line):
      "x || { (exit 1); }; a"],
 )  # fmt: skip
 def test_a_zero_exit_says_nothing_of(line):
-    assert not next(each for each in parse(line) if each.program == "x").vouched
+    assert not next(each for each in parse(line) if each.program == "x").passes_with_line
 
 
 @pytest.mark.parametrize("line", ["x || (a; exit 1)", "set -e; x || (a; exit 1); b"])
 def test_a_subshell_that_exits_keeps_a_failure_at_the_end_or_under_errexit(line):
-    assert next(each for each in parse(line) if each.program == "x").vouched
+    assert next(each for each in parse(line) if each.program == "x").passes_with_line
 
 
 LINES = st.recursive(
@@ -107,9 +107,9 @@ LINES = st.recursive(
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @settings(max_examples=200)
 @given(st.sampled_from(["", "set -e; ", "set -o pipefail; ", "set -eo pipefail; "]), LINES)
-def test_bash_never_exits_zero_past_a_failure_that_is_vouched_for(options, line):
+def test_bash_never_exits_zero_past_a_failure_that_is_taken_to_pass(options, line):
     commands = [each for each in parse(options + line) if each.program in ("true", "false")]
     assert [each.program for each in commands] == re.findall("true|false", line)
-    vouched = [each.program for each in commands if each.vouched]
-    if "false" in vouched:
+    proven = [each.program for each in commands if each.passes_with_line]
+    if "false" in proven:
         assert subprocess.run(["bash", "-c", options + line]).returncode != 0

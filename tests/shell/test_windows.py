@@ -12,7 +12,7 @@ ROOT = r"C:\code\shop"
 
 
 @pytest.mark.parametrize(
-    ("line", "command", "vouched"),
+    ("line", "command", "proven"),
     [
         ('cmd /c "npm test"', "npm test", True),
         (r'cmd.exe /d /s /C "cd /d web && set CI=1&& call npm test 2>nul"',
@@ -31,15 +31,15 @@ ROOT = r"C:\code\shop"
         ('powershell -NoProfile -command "cd web; npm test"', "cd web && npm test", True),
     ],
 )  # fmt: skip
-def test_a_check_and_the_reach_of_its_status(check, line, command, vouched):
+def test_a_check_and_the_reach_of_its_status(check, line, command, proven):
     assert check(line, cwd=ROOT, root=ROOT).command == command
     (ran,) = (each for each in parse(line) if each.program in ("npm", "pytest"))
-    assert ran.vouched == vouched
+    assert ran.passes_with_line == proven
 
 
 def test_a_pipelines_failure_is_its_programs():
     commands = parse("cargo test | Out-String | Select-Object -Last 3")
-    assert [each.suspect for each in commands] == [True, False, False]
+    assert [each.may_fail_line for each in commands] == [True, False, False]
 
 
 @pytest.mark.parametrize(
