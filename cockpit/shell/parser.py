@@ -55,6 +55,8 @@ class _Flow(NamedTuple):
     piped_into: bool = False
     tested: bool = False
     """Something looks at its status, which turns `set -e` off within it."""
+    by_errexit: bool = False
+    """Only `set -e` could make its failure the line's."""
     depth: int = 0
 
 
@@ -109,22 +111,24 @@ class _Walk:
         if exits and _ends_in_subshell(pipelines[fallbacks[-1]]):
             # In `x || (exit 1); y` only `set -e` keeps the shell from going on to `y`.
             exits = self.shell.errexit and not flow.tested and pipelines[-1].joiner == "||"
+        by_errexit = not exits and (flow.by_errexit or not last)
+        # `set -e` overlooks a failure before `&&`, and what follows it is then never run.
+        overlooked = by_errexit and len(pipelines) > 1
         needs = flow.needs
         for at, pipeline in enumerate(pipelines):
             tested = flow.tested or pipeline.negated or at < len(pipelines) - 1
             stops_shell = exits or (self.shell.errexit and not tested)
             counts = last or (stops_shell and not chain.background)
             fallback = pipeline.joiner == "||"
+            proven = counts and at > rescued_until and not (fallback or overlooked)
             count = len(self.found)
             inner = flow._replace(
-                passes_with_line=flow.passes_with_line
-                and counts
-                and at > rescued_until
-                and not fallback,
+                passes_with_line=flow.passes_with_line and proven,
                 may_fail_line=flow.may_fail_line and counts and at >= rescued_until,
                 needs=flow.needs if fallback else needs,
                 conditional=flow.conditional or fallback,
                 tested=tested,
+                by_errexit=by_errexit,
             )
             self._pipeline(pipeline, inner)
             if len(self.found) > count:
@@ -137,9 +141,11 @@ class _Walk:
         cmdlets = len(stages) > 1 and all(words and is_cmdlet(words[0]) for words in spelled[1:])
         for at, stage in enumerate(stages, 1):
             counts = (at == len(stages) or before.pipefail) and not pipeline.negated
+            in_subshell = stage.opener == "(" or len(stages) > 1
             inner = flow._replace(
                 passes_with_line=flow.passes_with_line and counts,
                 may_fail_line=flow.may_fail_line and (at == 1 if cmdlets else counts),
+                by_errexit=flow.by_errexit and not in_subshell,
                 piped_into=flow.piped_into or at > 1,
                 filters=(*spelled[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT],
                 redirections=(*flow.redirections[:_MAX_KEPT], *stage.redirections),
@@ -153,13 +159,13 @@ class _Walk:
                     passes_with_line=False, conditional=True, depth=flow.depth + 1
                 )
                 self.chains(stage.body, inner)
-            if stage.opener == "(" or len(stages) > 1:
+            if in_subshell:
                 self.shell = before
 
     def _subshell(self, chains: tuple[Chain, ...], flow: _Flow, shell: _ShellState) -> None:
         if flow.depth < MAX_DEPTH:
             before, self.shell = self.shell, shell
-            self.chains(chains, flow._replace(depth=flow.depth + 1))
+            self.chains(chains, flow._replace(by_errexit=False, depth=flow.depth + 1))
             self.shell = before
 
     def _expanded(self, word: str) -> str:

@@ -68,7 +68,8 @@ def test_the_folder_follows_the_line(line, folder):
 @pytest.mark.parametrize(
     "line",
     ["x", "a; x", "x && a", "x && a | b", "a | x", "(x) && a", "x || exit 1; a", "out=$(x)",
-     "set -o pipefail; x | a", "set -euo pipefail\nx | a\nb", "bash -o pipefail -c 'x | a'"],
+     "set -o pipefail; x | a", "set -euo pipefail\nx | a\nb", "bash -o pipefail -c 'x | a'",
+     "set -e; a && x", "set -e; (a && x); b", "set -e; a && x || exit 1; b"],
 )  # fmt: skip
 def test_a_zero_exit_proves_a_pass_of(line):
     assert next(each for each in parse(line) if each.program == "x").passes_with_line
@@ -82,7 +83,7 @@ def test_a_zero_exit_proves_a_pass_of(line):
      "set -e; (x; a) || b", "set -e; (x; a) && b; c", "set -e; { x; a; } && b",
      "x || false; a", "(x || exit 1); a", "{ x || exit 1; } | a",
      "x || (a || exit 1)", "x || { a || exit 1; }", "x || (a; exit 1); b",
-     "x || { (exit 1); }; a"],
+     "x || { (exit 1); }; a", "set -e; a && x; b", "set -e; { x && a; }; b"],
 )  # fmt: skip
 def test_a_zero_exit_says_nothing_of(line):
     assert not next(each for each in parse(line) if each.program == "x").passes_with_line
