@@ -1,20 +1,17 @@
 """Text files as editors really save them, and back to the same bytes."""
 
-import math
+import json
 from typing import NamedTuple
 
 from cockpit.base.files import UnreadableError
 from cockpit.base.text import lazy_pattern
 
-_ENCODINGS = ["utf_8", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "cp1252"]
-_MARK = "\ufeff"
 _LINE_END = lazy_pattern(r"\r\n?|\n")
-# Nearly any bytes are valid UTF-16 or Latin-1, so a reading must also look like text.
-_WIDE_TEXT = lazy_pattern(r"^(?:[\ufeff\t\r\n ]|[\x01-~].*[ \r\n])")
-_NOT_WESTERN = lazy_pattern(
-    r"[À-ÖØ-öø-ÿ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # a word in another script
+# Any bytes are valid Latin-1, and a garbled rule must not reach an agent.
+_GARBLED_LATIN_1 = lazy_pattern(
+    r"[\x80-\x9f]|[À-ÖØ-öø-ÿ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # a word in another script
     r"|[^\W\d_][¡-©¬¯±-³¶¸¹¼-¿][^\W\d_]"  # a symbol inside a word
-    r"|[ÂÃ][\xa0-¿]|â€|^ï»¿"  # UTF-8, with other bytes pasted in
+    r"|[ÂÃ][\xa0-¿]|â€"  # UTF-8, with other bytes pasted in
 )
 
 
@@ -38,29 +35,21 @@ class SavedText(NamedTuple):
 
 
 def decode(content: bytes) -> SavedText:
-    """Imports charset-normalizer, so hooks call it only for a file that has changed."""
-    from charset_normalizer import from_bytes  # start-up cost
+    """Imports Beautiful Soup, so hooks call it only for a file that has changed."""
+    import logging  # start-up cost
 
-    # Its own limit on odd characters turns down short files, such as "# 5 €".
-    matches = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    # It tries encodings in order. Libraries that guess misread about one UTF-8 line in a hundred.
+    from bs4 import UnicodeDammit  # start-up cost
+
+    logging.getLogger("bs4.dammit").disabled = True  # it warns of an empty file
+    read = UnicodeDammit(
+        content, user_encodings=[json.detect_encoding(content), "cp1252", "latin-1"]
     )
-    # Its first choice is often wrong for a short file: it reads even valid UTF-8 as Latin-1.
-    names = {name for match in matches for name in match.could_be_from_charset}
-    for encoding in filter(names.__contains__, _ENCODINGS):
-        text = content.decode(encoding)
-        if not _is_garbled(text, encoding):
-            mark = _MARK.encode(encoding) if text.startswith(_MARK) else b""
-            return SavedText(text.removeprefix(_MARK), encoding, mark)
-    raise UnreadableError("it is not text in UTF-8, UTF-16 or Latin-1. Save it as UTF-8.")
-
-
-def _is_garbled(text: str, encoding: str) -> bool:
-    if "\0" in text or text.startswith("\ufffe"):
-        return True
-    if encoding == "cp1252":
-        return bool(_NOT_WESTERN.search(text))
-    return encoding != "utf_8" and not _WIDE_TEXT.search(text)
+    text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
+    mark = content.removesuffix(read.markup)
+    if "\0" in text or (not encoding.startswith("utf") and (mark or _GARBLED_LATIN_1.search(text))):
+        raise UnreadableError("it is not text in UTF-8, UTF-16 or Latin-1. Save it as UTF-8.")
+    return SavedText(text, encoding, mark)
 
 
 def unix_lines(text: str) -> str:

@@ -25,10 +25,16 @@ OTHERS = ["# Не трогать\n", "# 移行に触らないこと\n", "# ✅ �
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_unicode_reads_right_and_is_written_back_as_it_was(encoding, mark):
-    for text in ("", *WESTERN, *OTHERS):
+    for text in (*WESTERN, *OTHERS):
         content = (mark + text).encode(encoding)
         saved = decode(content)
         assert (saved.text, saved.encode(text)) == (text, content)
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"])
+def test_an_empty_file_is_read_without_a_warning(content, caplog):
+    assert decode(content).text == ""
+    assert not caplog.records
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe")))

@@ -101,9 +101,9 @@ def test_only_a_changed_file_costs_the_import_of_the_decoder(shop, cli, home):
     log = ClaudeLog(home, shop.root).prompt().bash("pytest", FAILING, 1)
     cli("status")
     log.bash("pytest", FAILING, 1)
-    assert "charset_normalizer" not in imports()
+    assert "bs4" not in imports()
     shop.write(".cockpit/rules/new.md", "# By hand\n")
-    assert "charset_normalizer" in imports()
+    assert "bs4" in imports()
 
 
 @pytest.mark.parametrize("put_back", [False, True])
