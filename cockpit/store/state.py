@@ -71,7 +71,7 @@ class StateFile(_Typed[T]):
         try:
             with open(self._path, "rb") as file:
                 value = self.decode(json.load(file))
-        except (OSError, ValueError, TypeError, AttributeError):
+        except (OSError, ValueError, TypeError, AttributeError, KeyError):
             return True
         if self.value is None or isinstance(value, type(self.value)):
             self.value = value
@@ -134,9 +134,21 @@ def _class_decoder(kind: type) -> _Decoder:
         return _as_is
     # `get_type_hints` would take four times as long, and a hook decodes some eighty types.
     fields = {name: _decoder(hint) for name, hint in kind.__annotations__.items()}
-    if issubclass(kind, tuple):
-        parts = list(fields.values())
-        return lambda data: kind(*[part(each) for part, each in zip(parts, data, strict=False)])
-    if all(part is _as_is for part in fields.values()):
-        return _as_is
-    return lambda data: {name: fields.get(name, _as_is)(each) for name, each in data.items()}
+    is_tuple = issubclass(kind, tuple)
+    converted: list[tuple[Any, _Decoder]] = [
+        (at if is_tuple else name, part)
+        for at, (name, part) in enumerate(fields.items())
+        if part is not _as_is
+    ]
+
+    def as_tuple(data: Any) -> Any:
+        values = data[: len(fields)]
+        for at, part in converted:
+            if at < len(values):
+                values[at] = part(values[at])
+        return kind(*values)
+
+    def as_dict(data: Any) -> Any:
+        return data | {name: part(data[name]) for name, part in converted if name in data}
+
+    return as_tuple if is_tuple else as_dict if converted else _as_is
