@@ -1,4 +1,4 @@
-"""checkpoint, handoff, accept and review."""
+"""checkpoint, handoff, accept, review and receipt."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from cockpit.base.external_editor import edited
 from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
+from cockpit.checkpoints.receipt_text import receipt_json, receipt_markdown, summary
 from cockpit.checkpoints.review import (
     checkpoint_json,
     find_checkpoint,
@@ -20,14 +21,25 @@ from cockpit.checkpoints.review import (
     start_of,
 )
 from cockpit.checkpoints.share import Preview, Saved
-from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
+from cockpit.cli.command import (
+    ID_HELP,
+    Subcommand,
+    agreed,
+    can_open_panes,
+    open_workspace,
+    prompt_line,
+    show,
+    show_json,
+    show_result,
+    tell,
+)
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import CONSTRAINTS, SAID, Entry, Judgement
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.editor import require_person
 from cockpit.workspace.workspace import Workspace
 
-_WHAT_IS_LEFT = {
+_REACH_TEXTS = {
     "local": "It stays on this machine.",
     "not committed": "It is not committed and not pushed.",
     "not pushed": "It is committed, and not pushed.",
@@ -38,7 +50,7 @@ _WHAT_IS_LEFT = {
 def _report_saved(saved: Saved) -> None:
     for warning in saved.warnings:
         tell(f"Warning: {warning}")
-    tell(f"{saved.checkpoint.id} is in {saved.checkpoint.path}. {_WHAT_IS_LEFT[saved.reach]}")
+    tell(f"{saved.checkpoint.id} is in {saved.checkpoint.path}. {_REACH_TEXTS[saved.reach]}")
 
 
 def _add_commit_option(parser: ArgumentParser) -> None:
@@ -71,10 +83,7 @@ def _handoff(options: Namespace) -> int | None:
 
 
 def _print(options: Namespace, text: str) -> int:
-    if options.json:
-        show_json({"text": text})
-    else:
-        show(text)
+    show_result(options, {"text": text}, text)
     return 0
 
 
@@ -115,21 +124,21 @@ def _with_ticked_offers(options: Namespace, draft: CheckpointDraft) -> Checkpoin
         what = "limit" if offer.section == CONSTRAINTS else "decision"
         if offer not in messages and agreed(options, f'Share as a {what}: "{offer.text}"?'):
             draft = draft.toggled(offer)
-    for offer in _chosen(messages) if messages else ():
+    for offer in _choose_messages(messages):
         draft = draft.toggled(offer)
     return draft
 
 
-def _chosen(messages: list[Entry]) -> list[Entry]:
+def _choose_messages(messages: list[Entry]) -> list[Entry]:
+    if not messages:
+        return []
     tell("You also said:")
     numbered = {str(number): one for number, one in enumerate(messages, 1)}
     for number, one in numbered.items():
         tell(f"{number}. {one.text}")
     while True:
-        print(
-            "Share which? Numbers, `all`, or Enter for none: ", end="", file=sys.stderr, flush=True
-        )
-        words = set(sys.stdin.readline().lower().replace(",", " ").split()) - {"n", "no", "none"}
+        answer = prompt_line("Share which? Numbers, `all`, or Enter for none:")
+        words = set(answer.replace(",", " ").split()) - {"n", "no", "none"}
         if words == {"all"}:
             return messages
         if words <= numbered.keys():
@@ -177,8 +186,9 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
 
 def _preview_text(shown: Preview) -> str:
     texts = [f"==> {one.path}\n{one.text}" for one in shown.files + shown.also_committed]
-    wip = ["==> Work in progress, committed too", *map(one_line, shown.wip)] * bool(shown.wip)
-    return "\n".join((*texts, *wip))
+    if shown.wip:
+        texts += ["==> Work in progress, committed too", *map(one_line, shown.wip)]
+    return "\n".join(texts)
 
 
 def _accept(options: Namespace) -> int | None:
@@ -187,11 +197,8 @@ def _accept(options: Namespace) -> int | None:
         return 1
     accepted = workspace.checkpoints.accept(options.id, commit=options.commit)
     subject, saved = accepted.subject, accepted.acceptance
-    if options.json:
-        extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}
-        show_json(checkpoint_json(subject) | extras)
-    else:
-        show(body_and_rules(subject))
+    extras = {"acceptance": checkpoint_json(saved.checkpoint), "warnings": saved.warnings}
+    show_result(options, checkpoint_json(subject) | extras, body_and_rules(subject))
     done = "You had already accepted" if accepted.again else "Accepted"
     tell(f"{done} {subject.id}, with {plural(len(accepted.items), 'item')} for your agent's brief.")
     _report_saved(saved)
@@ -230,7 +237,7 @@ def _handoff_options(parser: ArgumentParser) -> None:
 
 
 def _accept_options(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", nargs="?", help="an id, or its first letters")
+    parser.add_argument("id", metavar="ID", nargs="?", help=ID_HELP)
     _add_commit_option(parser)
 
 
@@ -240,9 +247,9 @@ def _accept_options(parser: ArgumentParser) -> None:
 def _review(options: Namespace) -> int | None:
     folders = [os.path.join(options.folder, repo) for repo in options.repos] or [options.folder]
     if options.approve is not None:
-        return _answer(options, folders, options.approve, "approved")
+        return _write_review(options, folders, options.approve, "approved")
     if options.request_changes is not None:
-        return _answer(options, folders, options.request_changes, "changes-requested")
+        return _write_review(options, folders, options.request_changes, "changes-requested")
     if options.message:
         raise UsageError("-m goes with --approve or --request-changes.")
     if options.commit:
@@ -252,17 +259,14 @@ def _review(options: Namespace) -> int | None:
         workspace = open_workspace(options, catch_up=False)
         if not _may_commit(options, workspace):
             return 1
-        _report_answer(options, workspace.checkpoints.commit_answers())
+        _report_review(options, workspace.checkpoints.commit_answers())
     elif options.show is not None:
         checkpoint = find_checkpoint(folders, options.show)[1]
-        if options.json:
-            show_json(checkpoint_json(checkpoint))
-        else:
-            show(body_and_rules(checkpoint))
-    elif sys.stdin.isatty() and sys.stdout.isatty() and not (options.json or options.markdown):
+        show_result(options, checkpoint_json(checkpoint), body_and_rules(checkpoint))
+    elif can_open_panes(options) and not options.markdown:
         _open_screen(options, folders)
     else:
-        _look_back(options, folders)
+        _print_review(options, folders)
     return None
 
 
@@ -279,7 +283,7 @@ def _open_screen(options: Namespace, folders: list[str]) -> None:
     run_panes(workspace, review=ReviewOptions(roots, options.since, options.fetch))
 
 
-def _look_back(options: Namespace, folders: list[str]) -> None:
+def _print_review(options: Namespace, folders: list[str]) -> None:
     found = review(folders, options.since, time.time(), fetch=options.fetch)
     if options.json:
         show_json(review_json(found))
@@ -289,7 +293,7 @@ def _look_back(options: Namespace, folders: list[str]) -> None:
         tell("This is as of the last fetch. Pass --fetch to get what has been pushed since.")
 
 
-def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> int:
+def _write_review(options: Namespace, folders: list[str], prefix: str, verdict: Judgement) -> int:
     options.folder, subject = find_checkpoint(folders, prefix)
     workspace = open_workspace(options, catch_up=False)
     if not _may_commit(options, workspace):
@@ -297,11 +301,11 @@ def _answer(options: Namespace, folders: list[str], prefix: str, verdict: Judgem
     saved = workspace.checkpoints.write_review(
         subject.id, verdict, options.message, commit=options.commit
     )
-    _report_answer(options, saved)
+    _report_review(options, saved)
     return 0
 
 
-def _report_answer(options: Namespace, saved: Saved) -> None:
+def _report_review(options: Namespace, saved: Saved) -> None:
     _report_saved(saved)
     if options.json:
         show_json(checkpoint_json(saved.checkpoint) | {"reach": saved.reach})
@@ -320,6 +324,41 @@ def _review_options(parser: ArgumentParser) -> None:
     one.add_argument("--request-changes", metavar="ID", help="ask for changes, which -m gives")
     parser.add_argument("-m", "--message", metavar="TEXT", help="a comment for the author's agent")
     _add_commit_option(parser)
+
+
+# receipt.
+
+
+def _receipt(options: Namespace) -> int:
+    workspace = open_workspace(options)
+    receipts = workspace.checkpoints.receipts
+    for path in options.accept:
+        require_person(workspace.actor, "accept a weakened check")
+        receipts.accept(path, options.base, workspace.editor)
+    receipt = receipts.make(options.base)
+    show_result(options, receipt_json(receipt), receipt_markdown(receipt))
+    if options.accept:
+        tell("Accepted. CI learns of it from your next `cockpit checkpoint --commit`.")
+    if not options.check or receipt.verdict == "verified":
+        return 0
+    tell(f"The verdict is {receipt.verdict}. {summary(receipt)}")
+    if receipt.unaccepted:
+        tell("If a weakening was meant, a person can run `cockpit receipt --accept PATH`.")
+    if receipt.untested or receipt.failures:
+        tell("Once the checks pass, `cockpit checkpoint --commit` puts that on record for CI.")
+    return 1
+
+
+def _receipt_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--base", metavar="REF", help="what to compare with; the default branch")
+    parser.add_argument("--check", action="store_true", help="exit 1 unless it is verified")
+    parser.add_argument(
+        "--accept",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="say, in your name, that this file's checks were weakened on purpose",
+    )
 
 
 COMMANDS = {
@@ -349,5 +388,12 @@ COMMANDS = {
         _review_options,
         details="It reads local and remote-tracking branches, and checks nothing out.",
         example="cockpit review --fetch --since yesterday ../shop ../billing",
+    ),
+    "receipt": Subcommand(
+        "Print what was really tested, for a pull request.",
+        _receipt,
+        _receipt_options,
+        details="It reads this clone's logs and the branch's checkpoints, and quotes no prompt.",
+        example="cockpit receipt | gh pr create --title Refunds --body-file -",
     ),
 }

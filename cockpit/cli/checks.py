@@ -9,12 +9,19 @@ from typing import BinaryIO
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import plural
-from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
+from cockpit.cli.command import (
+    Subcommand,
+    agreed,
+    open_workspace,
+    show,
+    show_json,
+    show_result,
+    tell,
+)
 from cockpit.guards.tool_calls import tool_call_of
 from cockpit.shell.programs import ASSIGNMENT
 from cockpit.store.editor import require_person
 from cockpit.sync import checks
-from cockpit.sync.checks import Sink, execute
 
 
 def _guard_options(parser: ArgumentParser) -> None:
@@ -36,13 +43,9 @@ def _guard(options: Namespace) -> None:
         answer = workspace.guards.before_tool(tool_call, options.session)
     else:
         answer = workspace.guards.at_final_answer(options.final or None, options.session)
-    if options.json:
-        boundaries = list(dict.fromkeys(advice.boundary for advice in answer.advice))
-        show_json(
-            {"decision": answer.decision, "message": answer.message, "boundaries": boundaries}
-        )
-    else:
-        show(f"{answer.decision}\n{answer.message}")
+    boundaries = list(dict.fromkeys(advice.boundary for advice in answer.advice))
+    data = {"decision": answer.decision, "message": answer.message, "boundaries": boundaries}
+    show_result(options, data, f"{answer.decision}\n{answer.message}")
 
 
 def _acknowledge_options(parser: ArgumentParser) -> None:
@@ -90,7 +93,7 @@ def _verify(options: Namespace) -> int:
     for check in pending:
         tell(f"$ {check.command}")
         output = _sink(sys.stderr.buffer if options.json else sys.stdout.buffer)
-        run = execute(check.command, root, output, _sink(sys.stderr.buffer))
+        run = checks.execute(check.command, root, output, _sink(sys.stderr.buffer))
         outcome = workspace.record_run(run, root).outcome
         tell(f"{outcome}: {check.command}")
         results.append(check._asdict() | {"outcome": outcome, "exit_code": run.exit_code})
@@ -104,7 +107,7 @@ def _verify(options: Namespace) -> int:
 
 
 def _run(options: Namespace) -> int:
-    words = options.command[options.command[:1] == ["--"] :]
+    words = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not words:
         raise UsageError("There is no command to run.", "Try `cockpit run -- pytest -q`.")
     if not os.path.isdir(options.folder):
@@ -114,7 +117,7 @@ def _run(options: Namespace) -> int:
         words = [" ".join(map(_shell_word, words))]
     is_line = len(words) == 1 and not os.path.exists(os.path.join(folder, words[0]))
     stdout, stderr = _sink(sys.stdout.buffer), _sink(sys.stderr.buffer)
-    run = execute(words[0] if is_line else words, folder, stdout, stderr)
+    run = checks.execute(words[0] if is_line else words, folder, stdout, stderr)
     try:
         open_workspace(options, catch_up=False).record_own_run(run, folder, os.environ)
     except (CockpitError, sqlite3.Error) as error:  # the status to pass on is the command's
@@ -133,7 +136,7 @@ def _run_options(parser: ArgumentParser) -> None:
     )
 
 
-def _sink(stream: BinaryIO) -> Sink:
+def _sink(stream: BinaryIO) -> checks.Sink:
     def write(chunk: bytes) -> None:
         stream.write(chunk)
         stream.flush()

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import inert, one_line
-from cockpit.model.items import KINDS, Kind
+from cockpit.model.items import KINDS, Item, Kind
 
 if TYPE_CHECKING:
     from cockpit.store.editor import Author
     from cockpit.workspace.workspace import Workspace
 
 QUIET_SECONDS = 0.7  # the slice that follows takes the rest of the second
-
+ID_HELP = "an id, or its first letters"
 
 # Data goes to stdout and messages to stderr, with nothing in either that a terminal would obey.
 
@@ -31,8 +31,20 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
+def show_result(options: Namespace, data: object, text: str) -> None:
+    if options.json:
+        show_json(data)
+    else:
+        show(text)
+
+
 def tell(message: str) -> None:
     print(one_line(message), file=sys.stderr)
+
+
+def item_row(item: Item) -> str:
+    where = f" (in {item.worktree})" if item.worktree else ""
+    return f"{item.id:8}  {item.kind:8}  {item.status:10}  {item.title}{where}"
 
 
 class _ProgressLine:
@@ -107,13 +119,26 @@ def _warn(workspace: "Workspace") -> None:
         tell(f"{workspace.paths.shown(workspace.paths.handoff)}: {workspace.handoff_problem}")
 
 
+def can_open_panes(options: Namespace) -> bool:
+    return not options.json and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def given_path(options: Namespace, path: str) -> str:
+    """A path from the command line, which is relative to `-C`."""
+    return os.path.normpath(os.path.join(options.folder, path))
+
+
+def prompt_line(question: str) -> str:
+    print(question, end=" ", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower()
+
+
 def agreed(options: Namespace, question: str) -> bool:
     if options.yes:
         return True
     if not sys.stdin.isatty():
         raise CockpitError("There is no terminal to ask in.", "Pass --yes to go ahead.")
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return prompt_line(f"{question} [y/N]") in ("y", "yes")
 
 
 def kind_named(word: str) -> Kind:

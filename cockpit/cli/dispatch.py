@@ -12,22 +12,22 @@ from typing import Any, NoReturn
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.version import __version__
-from cockpit.cli.command import Subcommand, open_workspace, tell
+from cockpit.cli.command import Subcommand, can_open_panes, open_workspace, tell
 
-# Only the module of the command that was asked for is imported.
+# Only the module of the command that was asked for is imported. Help lists them in this order.
 MODULES = {
     **dict.fromkeys(("init", "uninit", "doctor"), "init"),
-    **dict.fromkeys(("status", "list", "show", "search"), "status"),
+    "status": "status",
+    **dict.fromkeys(("list", "show", "search"), "query"),
     **dict.fromkeys(
         ("add", "edit", "close", "reopen", "confirm", "decline", "pick", "prune"), "items"
     ),
     **dict.fromkeys(("undo", "redo", "restore"), "history"),
-    "brief": "status",
+    "brief": "query",
     **dict.fromkeys(("verify", "run", "guard", "acknowledge"), "checks"),
     "shell": "shell",
     "log": "history",
-    **dict.fromkeys(("checkpoint", "handoff", "accept", "review"), "checkpoint"),
-    "receipt": "receipt",
+    **dict.fromkeys(("checkpoint", "handoff", "accept", "review", "receipt"), "checkpoint"),
     **dict.fromkeys(("inspect", "demo", "replay"), "logs"),
     "import": "items",
     **dict.fromkeys(("hook", "statusline", "mcp", "schema", "completions"), "serve"),
@@ -145,7 +145,7 @@ def _load(name: str) -> Subcommand:
 
 
 def _open_panes(options: argparse.Namespace) -> int | None:
-    if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not can_open_panes(options):
         return _load("status").run(options)
     from cockpit.tui.app import run_panes  # imports Textual
 

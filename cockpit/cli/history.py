@@ -8,8 +8,15 @@ from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.review import start_of
-from cockpit.cli.command import Subcommand, agreed, open_workspace, show, show_json, tell
-from cockpit.cli.status import item_row
+from cockpit.cli.command import (
+    Subcommand,
+    agreed,
+    item_row,
+    open_workspace,
+    show,
+    show_json,
+    tell,
+)
 from cockpit.model.views import item_json
 from cockpit.store.undo import REDO, SKIP, UNDO, lost_items
 from cockpit.workspace.timeline import JournalRow, journal_rows
@@ -47,7 +54,7 @@ def _reverse(options: Namespace, how: str) -> None:
 
 # log.
 
-_ROWS = 50
+_DEFAULT_ROWS = 50
 
 
 def _log_options(parser: ArgumentParser) -> None:
@@ -55,11 +62,15 @@ def _log_options(parser: ArgumentParser) -> None:
     parser.add_argument("--since", metavar="WHEN", help="today, yesterday, 3d or a date")
     parser.add_argument("--session", metavar="ID", help="only what concerns this session")
     parser.add_argument(
-        "-n", "--limit", metavar="N", type=_rows, help=f"the latest N (default {_ROWS}; 0 for all)"
+        "-n",
+        "--limit",
+        metavar="N",
+        type=_row_count,
+        help=f"the latest N (default {_DEFAULT_ROWS}; 0 for all)",
     )
 
 
-def _rows(word: str) -> int:
+def _row_count(word: str) -> int:
     if not word.isdecimal():
         raise ArgumentTypeError(f"{word!r} is not a number of rows")
     return int(word)
@@ -68,7 +79,9 @@ def _rows(word: str) -> int:
 def _log(options: Namespace) -> None:
     workspace = open_workspace(options)
     since = start_of(options.since, workspace.clock()) if options.since else None
-    limit = _ROWS if options.limit is None and not (options.json or since) else options.limit
+    limit = (
+        _DEFAULT_ROWS if options.limit is None and not (options.json or since) else options.limit
+    )
     rows = journal_rows(
         workspace.store, since=since, session=options.session, item=options.id, limit=limit or None
     )
@@ -94,7 +107,7 @@ def _lines(row: JournalRow) -> Iterator[str]:
     if row.subject:
         yield f"    on: {row.subject}"
     for field in row.fields:
-        yield f"    {field.name}: {field.before or '(none)'} → {field.after or '(none)'}"
+        yield f"    {field.name}: {field.text}"
 
 
 COMMANDS = {

@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING, Any
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import plural
 from cockpit.cli.command import (
+    ID_HELP,
     Subcommand,
     agreed,
+    given_path,
+    item_row,
     kind_named,
     open_workspace,
     show,
     show_json,
+    show_result,
     tell,
 )
-from cockpit.cli.status import item_row
 from cockpit.model.items import KINDS, STATUSES, Item
 from cockpit.model.views import item_json
 from cockpit.store.editor import from_top
@@ -70,7 +73,7 @@ def _add_options(parser: ArgumentParser) -> None:
 
 
 def _edit_options(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="an id, or its first letters")
+    parser.add_argument("id", metavar="ID", help=ID_HELP)
     parser.add_argument("--title", metavar="TEXT", default=SUPPRESS, help="a new title")
     _field_options(parser)
     for flag, field, value, about in (
@@ -86,17 +89,14 @@ def _edit_options(parser: ArgumentParser) -> None:
 
 def _add(options: Namespace) -> None:
     workspace = open_workspace(options, observe=False)
-    singles, lists = _given(options, workspace)
+    singles, lists = _given_fields(options, workspace)
     fields: dict[str, Any] = singles | lists
     item = workspace.editor.add(options.kind, **fields)
     if item.kind == "decision":
         item = _offer_to_supersede(workspace, item, options)
     if item.kind == "rule" and item.status == "proposed":
         tell(f"Proposed. It comes into force when a person runs `cockpit confirm {item.id}`.")
-    if options.json:
-        show_json(item_json(item))
-    else:
-        show(item.id)
+    show_result(options, item_json(item), item.id)
 
 
 def _offer_to_supersede(workspace: Workspace, item: Item, options: Namespace) -> Item:
@@ -114,7 +114,7 @@ def _offer_to_supersede(workspace: Workspace, item: Item, options: Namespace) ->
 
 def _edit(options: Namespace) -> None:
     workspace = open_workspace(options, observe=False)
-    singles, lists = _given(options, workspace)
+    singles, lists = _given_fields(options, workspace)
     if singles or lists:
         item = workspace.editor.extend(options.id, lists, **singles)
     else:
@@ -137,7 +137,9 @@ def _edit_in_editor(workspace: Workspace, item: Item) -> Item:
         return workspace.editor.rewrite(item.id, original, text)
 
 
-def _given(options: Namespace, workspace: Workspace) -> tuple[dict[str, Any], dict[str, list[str]]]:
+def _given_fields(
+    options: Namespace, workspace: Workspace
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
     given = vars(options)
     lists = {field: given[field] for _, field, _, _ in _LISTS if given[field]}
     if "files" in lists:
@@ -152,7 +154,7 @@ _EVERY_KIND = "all"
 
 
 def _ids(parser: ArgumentParser) -> None:
-    parser.add_argument("ids", metavar="ID", nargs="+", help="an id, or its first letters")
+    parser.add_argument("ids", metavar="ID", nargs="+", help=ID_HELP)
 
 
 def _report(items: Sequence[Item], done: str, options: Namespace) -> None:
@@ -211,14 +213,15 @@ def _agreed_proposals(workspace: Workspace, options: Namespace) -> list[str]:
     if not proposals:
         tell("Nothing of that sort is proposed.")
         return []
-    for item in proposals if not options.yes else ():
-        tell(item_row(item))
+    if not options.yes:
+        for item in proposals:
+            tell(item_row(item))
     wanted = agreed(options, f"Confirm {plural(len(proposals), 'item')}?")
     return [item.id for item in proposals if wanted]
 
 
 def _confirm_options(parser: ArgumentParser) -> None:
-    parser.add_argument("ids", metavar="ID", nargs="*", help="an id, or its first letters")
+    parser.add_argument("ids", metavar="ID", nargs="*", help=ID_HELP)
     parser.add_argument(
         "--proposed",
         metavar="KIND",
@@ -271,7 +274,7 @@ def _import_options(parser: ArgumentParser) -> None:
 
 
 def _import(options: Namespace) -> int:
-    paths = [os.path.normpath(os.path.join(options.folder, path)) for path in options.paths]
+    paths = [given_path(options, path) for path in options.paths]
     imports = open_workspace(options).imports
     plan, problems, passed = imports.import_notes(paths, dry_run=options.dry_run)
     if options.json:
@@ -287,7 +290,7 @@ def _import(options: Namespace) -> int:
         amount = plural(one.blocks, "passage") + "; the rest came in" * one.partly
         tell(f"Passed over {one.path}:{one.line}: {one.heading or 'the opening'} ({amount})")
     if plan.steps:
-        _sum_up(plan, options.dry_run)
+        _import_summary(plan, options.dry_run)
     elif not (problems or passed):
         tell(f"Found nothing to import in {', '.join(options.paths)}.")
     return 1 if problems else 0
@@ -299,7 +302,7 @@ def _import_row(step: "ImportStep", dry_run: bool) -> str:
     return f"{step.change:7}  {item_row(item._replace(id=item_id))}  ({item.origin})"
 
 
-def _sum_up(plan: "ImportPlan", dry_run: bool) -> None:
+def _import_summary(plan: "ImportPlan", dry_run: bool) -> None:
     counts = Counter(step.change for step in plan.steps)
     parts = ", ".join(f"{count:,} {change}" for change, count in counts.items())
     wrote = not dry_run and any(step.before != step.after for step in plan.steps)

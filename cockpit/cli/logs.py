@@ -8,8 +8,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cockpit.base.text import one_line, plural
-from cockpit.cli import status as layout
-from cockpit.cli.command import Subcommand, show, show_json, tell
+from cockpit.cli.command import (
+    Subcommand,
+    can_open_panes,
+    given_path,
+    show,
+    show_json,
+    tell,
+)
+from cockpit.cli.status import pane_lines, prompt_rows, session_row, show_status
 from cockpit.model.views import item_json, prompt_json, session_json
 from cockpit.workspace.inspection import Inspection, inspect_log
 from cockpit.workspace.overview import overview
@@ -22,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def _inspect(options: Namespace) -> None:
-    found = inspect_log(os.path.normpath(os.path.join(options.folder, options.log)))
+    found = inspect_log(given_path(options, options.log))
     if not options.json:
         show("\n".join(_lines(found)))
         return
@@ -41,7 +48,7 @@ def _inspect(options: Namespace) -> None:
 def _lines(found: Inspection) -> Iterator[str]:
     session = found.session
     yield session.title or "Untitled session"
-    yield layout.session_row(session._replace(state="unknown"))
+    yield session_row(session._replace(state="unknown"))
     checks = [command for command in found.commands if command.check]
     yield f"\nChecks ({len(checks)} of {plural(len(found.commands), 'command')})"
     for check in checks:
@@ -49,8 +56,8 @@ def _lines(found: Inspection) -> Iterator[str]:
         yield f"  {check.outcome:7}  {code:8}  {one_line(check.command, 100)}"
     yield f"\nFiles edited ({len(session.files_edited)})"
     yield from (f"  {one_line(path)}" for path in session.files_edited)
-    yield from layout.panes(found.items)
-    yield from layout.prompt_rows(found.prompts)
+    yield from pane_lines(found.items)
+    yield from prompt_rows(found.prompts)
     if found.skipped_lines:
         yield f"\n{plural(found.skipped_lines, 'line')} could not be read."
 
@@ -66,7 +73,7 @@ def _demo(options: Namespace) -> int:
 
     with open_demo() as demo:
         status = _play(demo, options)
-    if _in_panes(options) and not status:
+    if can_open_panes(options) and not status:
         tell("Next, run `cockpit` in a repo where your agent has worked. It needs no set-up.")
     return status
 
@@ -74,24 +81,20 @@ def _demo(options: Namespace) -> int:
 def _replay(options: Namespace) -> int:
     from cockpit.demo.replay import open_replay  # only this command needs it
 
-    path = os.path.normpath(os.path.join(options.folder, options.log))
+    path = given_path(options, options.log)
     if sys.stderr.isatty() and os.path.isfile(path) and os.path.getsize(path) > _SLOW_TO_READ:
         tell("Reading the log…")
     with open_replay(path) as replay:
         return _play(replay, options)
 
 
-def _in_panes(options: Namespace) -> bool:
-    return not options.json and sys.stdin.isatty() and sys.stdout.isatty()
-
-
 def _play(player: "Player", options: Namespace) -> int:
-    if _in_panes(options):
+    if can_open_panes(options):
         from cockpit.tui.playback import run_playback  # imports Textual
 
         return run_playback(player, options.speed, paused=options.paused)
     player.play_to(len(player.due_times))
-    layout.show_status(player.for_display(overview(player.workspace)), as_json=options.json)
+    show_status(player.for_display(overview(player.workspace)), as_json=options.json)
     return 0
 
 

@@ -44,14 +44,14 @@ class ReplayStep(NamedTuple):
     due: float
     end: int
     """How many events have been played once this step has."""
-    main: events.Event
+    main: Event
     """The one that makes it a step."""
 
 
 class Recording(NamedTuple):
     logs: list[Log]
-    events: list[events.Event]
-    parts: list[ReplayStep]
+    events: list[Event]
+    steps: list[ReplayStep]
     skipped_lines: int
 
 
@@ -65,21 +65,21 @@ def _load_recording(path: str) -> Recording:
     return Recording(logs, found, _split_into_steps(found), stream.skipped_lines)
 
 
-def _split_into_steps(found: list[events.Event]) -> list[ReplayStep]:
+def _split_into_steps(found: list[Event]) -> list[ReplayStep]:
     """What soon follows a step's main event, such as a compaction's summary, is played with it."""
     starts = [at for at, event in enumerate(found) if _summary(event, "")] or [0]
-    parts: list[ReplayStep] = []
+    steps: list[ReplayStep] = []
     for start, end in zip(starts, [*starts[1:], len(found)], strict=True):
         due = 0.0
-        if parts:
-            wait = found[start].time - parts[-1].main.time
-            due = parts[-1].due + min(max(wait, SHORTEST_WAIT), LONGEST_WAIT)
+        if steps:
+            wait = found[start].time - steps[-1].main.time
+            due = steps[-1].due + min(max(wait, SHORTEST_WAIT), LONGEST_WAIT)
         end = bisect_right(found, found[start].time + LONGEST_WAIT, start, end, key=_TIME)
-        parts.append(ReplayStep(due, end, found[start]))
-    return [*parts[:-1], parts[-1]._replace(end=len(found))]
+        steps.append(ReplayStep(due, end, found[start]))
+    return [*steps[:-1], steps[-1]._replace(end=len(found))]
 
 
-def _describe(event: events.Event, root: str) -> str:
+def _describe(event: Event, root: str) -> str:
     """In one redacted line."""
     words, subject = _summary(event, root) or ("The session began", "")
     said = Observation(event, root).quote(subject, 240)
@@ -87,7 +87,7 @@ def _describe(event: events.Event, root: str) -> str:
     return quote(f"{who}{words} {said}", 260)
 
 
-def _summary(event: events.Event, root: str) -> tuple[str, str] | None:
+def _summary(event: Event, root: str) -> tuple[str, str] | None:
     match event.what:
         case events.UserSaid(text):
             return "User:", text
@@ -142,14 +142,14 @@ class TimelineSoFar(LogTimeline):
         super().__init__(root, settings)
         self._events = events
         self._played = played
-        self._taken = 0
+        self._added = 0
 
-    def read_on(self, logs: Sequence[Log]) -> float | None:
+    def read_slice(self, logs: Sequence[Log]) -> float | None:
         played = self._played()
-        for event in self._events[self._taken : min(self._taken + _EVENTS_AT_ONCE, played)]:
-            self._take(event)
-            self._taken += 1
-        return None if self._taken == played else self._taken / played
+        for event in self._events[self._added : min(self._added + _EVENTS_AT_ONCE, played)]:
+            self._add(event)
+            self._added += 1
+        return None if self._added == played else self._added / played
 
 
 class Replay:
@@ -160,7 +160,7 @@ class Replay:
         self.recording = recording
         self.root = recording.logs[0].cwd
         self.caption = Caption("")
-        self.due_times = [part.due for part in recording.parts]
+        self.due_times = [step.due for step in recording.steps]
         self.played = 0
         self.refusals: Mapping[str, str] = _REFUSALS
         self._events_played = 0
@@ -171,18 +171,18 @@ class Replay:
         self._latest_change = LatestChange()
 
     def play_to(self, steps: int) -> None:
-        parts = self.recording.parts[self.played : steps]
-        if not parts:
+        due = self.recording.steps[self.played : steps]
+        if not due:
             return
-        fresh = self.recording.events[self._events_played : parts[-1].end]
+        fresh = self.recording.events[self._events_played : due[-1].end]
         self._now = max(self._now, *(event.time for event in fresh))
         self._follow_branch(fresh)
         self.workspace.feed(
             [log._replace(modified=self._now) for log in self.recording.logs], fresh
         )
-        self.played, self._events_played = self.played + len(parts), parts[-1].end
+        self.played, self._events_played = self.played + len(due), due[-1].end
         self.caption = Caption(
-            _describe(parts[-1].main, self.root), self._latest_change.latest(self.workspace)
+            _describe(due[-1].main, self.root), self._latest_change.latest(self.workspace)
         )
         if self.played == len(self.due_times):
             unread = self.recording.skipped_lines

@@ -20,7 +20,7 @@ from cockpit.model.views import Overview
 from cockpit.tui import themes
 from cockpit.tui.keys import Keymap
 from cockpit.tui.present.state import NO_BRIEF, ReviewOptions, ScreenState
-from cockpit.workspace.overview import POLL_SECONDS, Poller
+from cockpit.workspace.poller import POLL_SECONDS, Poller
 from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Backend:
         except CockpitError as error:
             settle = partial(answer.set_exception, error)
         self._extras_due = 0.0
-        self._publish(self._poller.look)
+        self._publish(self._poller.refresh)
         self._call_on_ui(lambda: None if answer.cancelled() else settle())
 
     def _publish(self, look: Callable[[], Overview | None]) -> float:
@@ -134,7 +134,7 @@ class Backend:
                 self._workspace.follow_checkout()
                 # After a failed refresh, the next poll would not report the same change again.
                 stalled = self.state.overview is not self._overview
-                self._overview = look() or (stalled and self._poller.look()) or self._overview
+                self._overview = look() or (stalled and self._poller.refresh()) or self._overview
                 state = self._current_state()
             calm = time.monotonic() - self._last_change > _IDLE_AFTER_SECONDS
             wait = _IDLE_POLL_SECONDS if calm else POLL_SECONDS

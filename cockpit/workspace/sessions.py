@@ -33,33 +33,35 @@ _LOG_LAG = 5.0
 _HOOK_SECONDS = 0.3
 
 
-class Standing(NamedTuple):
+class WorktreeSessions(NamedTuple):
     """One worktree's sessions, newest first."""
 
     sessions: tuple[Session, ...] = ()
     live: tuple[Session, ...] = ()
     """Those whose client runs or, where that cannot be told, that were active lately."""
     processes: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
+    status_files: tuple[str, ...] = ()
     """Where their clients say what they are doing."""
     dialogs: tuple[hook_notes.Note, ...] = ()
-    """The open ones whose approval only their client's process will show."""
+    """Open permission dialogs, whose approval shows only as a new child process."""
 
     @property
     def is_outdated(self) -> bool:
-        """By what no file shows."""
-        return not all(map(system.is_running, self.processes)) or any(map(_approved, self.dialogs))
+        """Whether a client has exited or a dialog was approved. Neither changes a file."""
+        return not all(map(system.is_running, self.processes)) or any(
+            map(_approval_time, self.dialogs)
+        )
 
 
-def _approved(note: hook_notes.Note) -> float | None:
-    """Most clients tell no one of an approval, but they do start the command."""
+def _approval_time(note: hook_notes.Note) -> float | None:
+    """When the command started, if it has. Most clients report an approval in no other way."""
     if note.state != "permission":
         return None
     after, before = note.time + _HOOK_SECONDS, time.time() - _HOOK_SECONDS
     return system.child_started(note.process, after, before)
 
 
-def standing(workspace: Workspace) -> Standing:
+def current_sessions(workspace: Workspace) -> WorktreeSessions:
     """As of the workspace's last catch-up, with what hooks and clients have said since."""
     now, logged = workspace.clock(), workspace.sync.sessions()
     agents = {one.agent for one in logged if workspace.sync.reads_logs}
@@ -96,7 +98,7 @@ def standing(workspace: Workspace) -> Standing:
         )
     whole = tuple(_with_findings(workspace, sessions, live))
     running = tuple(one for one in whole if one.id in live)
-    return Standing(whole, running, tuple(processes), tuple(files), tuple(dialogs))
+    return WorktreeSessions(whole, running, tuple(processes), tuple(files), tuple(dialogs))
 
 
 def _state(
@@ -111,7 +113,7 @@ def _state(
     if note:
         if note.state in ("working", "finished", "ended", *_NEEDS):
             reports.append(Report(cast(State, note.state), note.time, bool(note.subagent)))
-        if not status and (approved := _approved(note)):
+        if not status and (approved := _approval_time(note)):
             reports.append(Report("working", approved, bool(note.subagent)))
         processes[note.process] = note.time
     if status:
@@ -182,16 +184,29 @@ def awaits_a_log(workspace: Workspace) -> bool:
     return any(note.session not in workspace.sync.logs for note in notes)
 
 
-def state_paths(workspace: Workspace) -> list[str]:
-    """Apart from the logs and the clients' own files, what changes with a session's state."""
-    return [workspace.paths.in_local(name) for name in (hook_notes.FOLDER, USAGE_FILE)]
+class StatePaths(NamedTuple):
+    """Apart from the logs and the clients' own files, what changes as a session goes on."""
+
+    hook_notes: str
+    usage: str
+    journal: str
+
+
+def state_paths(workspace: Workspace) -> StatePaths:
+    local = workspace.paths.in_local
+    return StatePaths(local(hook_notes.FOLDER), local(USAGE_FILE), local("journal.jsonl"))
+
+
+def stamps_to_watch(paths: Iterable[str], before_read: Mapping[str, str]) -> dict[str, str]:
+    """Stamps from before a read, so that a write during it shows. A new path counts as changed."""
+    return {path: before_read.get(path, "not yet stamped") for path in paths}
 
 
 # Other worktrees and other repos.
 
-_SECONDS_PER_READ = 0.2
+SECONDS_PER_READ = 0.2
 # A new session's log appears a moment after its first hooks have run.
-_SECOND_LOOK = 1.5
+_REREAD_AFTER_HOOK = 1.5
 
 
 def other_folders(workspace: Workspace, *, other_repos: bool) -> list[str]:
@@ -207,13 +222,13 @@ def other_folders(workspace: Workspace, *, other_repos: bool) -> list[str]:
 class Neighbour:
     """Another worktree or repo. It stays open only while it has live sessions."""
 
-    def __init__(self, root: str, beside: Workspace) -> None:
-        self._root, self._beside = root, beside
+    def __init__(self, root: str, home: Workspace) -> None:
+        self._root, self._home = root, home
         self._workspace: Workspace | None = None
         self._stamps: dict[str, str] = {}
         self._behind = False
-        self._again_at = math.inf
-        self._standing = Standing()
+        self._reread_at = math.inf
+        self._current = WorktreeSessions()
         self.sessions: tuple[Session, ...] = ()
         """The live ones."""
         self.in_clone = False
@@ -223,60 +238,55 @@ class Neighbour:
     def has_changed(self) -> bool:
         moved = any(stamp(path) != was for path, was in self._stamps.items())
         return (
-            moved or self._behind or time.monotonic() > self._again_at or self._standing.is_outdated
+            moved or self._behind or time.monotonic() > self._reread_at or self._current.is_outdated
         )
 
-    def read(self, seconds: float | None = _SECONDS_PER_READ) -> None:
+    def read(self) -> None:
         """One that has gone, or cannot be read, has no sessions."""
-        self.read_at, self._again_at = time.monotonic(), math.inf
+        self.read_at, self._reread_at = time.monotonic(), math.inf
         try:
-            self._read(seconds)
+            self._read()
         except (CockpitError, OSError):
             # One that is only busy keeps its sessions, and is tried again.
-            if not (self._workspace and self._is_there(self._workspace)):
-                self._standing, self.sessions, self._stamps = Standing(), (), {}
+            if not self._still_exists():
+                self._current, self.sessions, self._stamps = WorktreeSessions(), (), {}
                 self._behind = False
         if not (self.sessions or self._behind):
             self.close()
 
-    @staticmethod
-    def _is_there(workspace: Workspace) -> bool:
+    def _still_exists(self) -> bool:
+        if self._workspace is None:
+            return False
         try:
-            workspace.follow_checkout()
+            self._workspace.follow_checkout()
         except CockpitError:
             return False
         return True
 
-    def _read(self, seconds: float | None) -> None:
-        beside = self._beside
+    def _read(self) -> None:
+        home = self._home
         if self._workspace is None:
             self._workspace = Workspace(
-                self._root, actor=beside.actor, clock=beside.clock, lock_timeout=0.3
+                self._root, actor=home.actor, clock=home.clock, lock_timeout=0.3
             )
             # Its own panes or hooks settle a doubtful edit to its HANDOFF.md.
             self._workspace.polled = True
-        workspace = self._workspace
-        # Stamped first, so that what lands during the reading is not missed.
-        before = {path: stamp(path) for path in (*self._stamps, *state_paths(workspace))}
-        workspace.catch_up(seconds, ask_git=False)
+        workspace, state = self._workspace, state_paths(self._workspace)
+        before = {path: stamp(path) for path in (*self._stamps, *state)}
+        workspace.catch_up(SECONDS_PER_READ, ask_git=False)
         with workspace.index_errors():
-            self._standing, self._behind = standing(workspace), workspace.sync.behind
+            self._current, self._behind = current_sessions(workspace), workspace.sync.behind
         checkout, logs = workspace.checkout, recent_logs(workspace)
-        self.in_clone = workspace.paths.local == beside.paths.local
+        self.in_clone = workspace.paths.local == home.paths.local
         name = checkout.name if self.in_clone or checkout.worktree else None
-        self.sessions = tuple(one._replace(worktree=name) for one in self._standing.live)
-        notes, usage = state_paths(workspace)
+        self.sessions = tuple(one._replace(worktree=name) for one in self._current.live)
+        notes = state.hook_notes
         if self._stamps.get(notes, before[notes]) != before[notes]:
-            self._again_at = time.monotonic() + _SECOND_LOOK
+            self._reread_at = time.monotonic() + _REREAD_AFTER_HOOK
         paths = [notes, *map(os.path.dirname, logs[:1])]
         if self.sessions:
-            paths += [
-                *logs,
-                *self._standing.files,
-                usage,
-                workspace.paths.in_local("journal.jsonl"),
-            ]
-        self._stamps = {path: before.get(path, "not yet stamped") for path in paths}
+            paths += [*logs, *self._current.status_files, *state]
+        self._stamps = stamps_to_watch(paths, before)
 
     def close(self) -> None:
         if self._workspace:
@@ -285,6 +295,7 @@ class Neighbour:
 
 
 def read_once(workspace: Workspace, *, other_repos: bool) -> list[Neighbour]:
+    """For a command, which keeps no neighbour open."""
     found = [
         Neighbour(root, workspace) for root in other_folders(workspace, other_repos=other_repos)
     ]
@@ -294,7 +305,7 @@ def read_once(workspace: Workspace, *, other_repos: bool) -> list[Neighbour]:
     return found
 
 
-def once_each(sessions: Iterable[Session]) -> list[Session]:
+def without_duplicates(sessions: Iterable[Session]) -> list[Session]:
     """A session that has worked in two worktrees is listed where its prompts are."""
     found: dict[tuple[str, str], Session] = {}
     for session in sorted(sessions, key=lambda one: one.last_prompt is None):

@@ -36,6 +36,10 @@ class FieldChange(NamedTuple):
     before: str
     after: str
 
+    @property
+    def text(self) -> str:
+        return f"{self.before or '(none)'} → {self.after or '(none)'}"
+
 
 class JournalRow(NamedTuple):
     """One row of the timeline. An action that changed several items gives a row for each."""
@@ -152,7 +156,7 @@ _DELIVERY_TITLES = {
 
 
 class LogTimeline:
-    """Touches no workspace, so any one thread may read on."""
+    """Touches no workspace, so it can be read off the workspace's thread."""
 
     def __init__(self, root: str, settings: Settings) -> None:
         self._root, self._settings = root, settings
@@ -168,14 +172,14 @@ class LogTimeline:
     def moments(self) -> list[Moment]:
         return list(self._moments.values())
 
-    def read_on(self, logs: Sequence[Log]) -> float | None:
-        """Reads one slice. Returns the share read so far, or None at the end of the logs."""
+    def read_slice(self, logs: Sequence[Log]) -> float | None:
+        """Returns the share read so far, or None at the end of the logs."""
         readers = [
             registry.log_source(log.agent).reader(log, self._cursors.get(log.id)) for log in logs
         ]
         streams = [list(until_gone(reader.read(_SLICE_BYTES))) for reader in readers]
         for event in heapq.merge(*streams, key=lambda event: event.time):
-            self._take(event)
+            self._add(event)
         for key in list(self._moments)[:-_MOST_MOMENTS]:
             del self._moments[key]
         for log, reader in zip(logs, readers, strict=True):
@@ -187,7 +191,7 @@ class LogTimeline:
         stuck = done == total and not any(map(len, streams))
         return None if stuck or all(reader.finished for reader in readers) else done / (total or 1)
 
-    def _take(self, event: events.Event) -> None:
+    def _add(self, event: events.Event) -> None:
         what, verdict = event.what, None
         if isinstance(what, events.CommandRan):
             verdict = judge(what, event.cwd, self._root, self._settings.checks, self._stashed)
@@ -228,7 +232,7 @@ class LogTimeline:
                 yield from self._run(seen, seen.verdict)
 
     def _run(self, seen: Observation, verdict: Verdict) -> Iterator[Moment]:
-        """Other commands than checks count only when they fail, and not as a mere probe or slip."""
+        """A command that is no check is shown only if it failed, and was no probe or typo."""
         if not verdict.checks and verdict.trouble not in ("environment", "other"):
             return
         failing = [name for result in verdict.checks for name in result.failing]
@@ -236,10 +240,10 @@ class LogTimeline:
         repeats, first = 0, ""
         if verdict.outcome == "failed":
             counts = self._failures.setdefault(runner, {})
-            for sign in (signs := set(failing) or {verdict.error or seen.command or ""}):
-                count, since = counts.get(sign, (0, seen.event.id))
-                counts[sign] = count + 1, since
-            repeats, first = max(counts[sign] for sign in signs)
+            for cause in (causes := set(failing) or {verdict.error or seen.command or ""}):
+                count, since = counts.get(cause, (0, seen.event.id))
+                counts[cause] = count + 1, since
+            repeats, first = max(counts[cause] for cause in causes)
         elif verdict.outcome == "passed":
             self._failures.pop(runner, None)
         if verdict.checks:
@@ -310,7 +314,5 @@ def _journal_moment(key: str, time: float, row: JournalRow, named: str) -> Momen
         if row.action == "acknowledge":
             return Moment(key, time, "checkpoint", f"Acknowledged by {who}", quote=summary)
         return Moment(key, time, "checkpoint", title, (("file", path),))
-    fields = (
-        (one.name, f"{one.before or '(none)'} → {one.after or '(none)'}") for one in row.fields
-    )
-    return Moment(key, time, "change", f"{who}: {row.action} {summary}", tuple(fields))
+    fields = tuple((one.name, one.text) for one in row.fields)
+    return Moment(key, time, "change", f"{who}: {row.action} {summary}", fields)

@@ -5,7 +5,8 @@ import pytest
 
 from cockpit.base.clock import HOUR, MINUTE, epoch, iso
 from cockpit.checkpoints.prompts import Attention
-from cockpit.workspace.overview import Poller, overview
+from cockpit.workspace.overview import overview
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.sessions import read_once
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog

@@ -98,7 +98,7 @@ def test_the_timeline_ends_where_the_replay_is(home):
         timeline, seen = replay.timeline(), []
         for steps in (2, 3):
             replay.play_to(steps)
-            assert timeline.read_on([]) is None
+            assert timeline.read_slice([]) is None
             seen.append([moment.title for moment in timeline.moments][1:])
     assert seen == [["shop/cart.py"], ["shop/cart.py", "pytest"]]
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from cockpit.workspace.overview import POLL_SECONDS, Poller
+from cockpit.workspace.poller import POLL_SECONDS, Poller
 from cockpit.workspace.workspace import Workspace
 from tests.e2e.rigs.scripted import Reply, use
 from tests.support.setting_up import init

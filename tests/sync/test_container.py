@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cockpit.workspace.overview import Poller
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, told_at_prompt, told_at_start

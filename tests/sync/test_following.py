@@ -7,7 +7,8 @@ import pytest
 
 from cockpit.store.undo import UNDO
 from cockpit.sync import logs
-from cockpit.workspace.overview import Poller, overview
+from cockpit.workspace.overview import overview
+from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING, PASSING

@@ -98,7 +98,7 @@ async def test_an_error_in_the_index_while_looking_is_shown_until_it_passes(shop
 
     async with panes(shop) as user:
         with monkeypatch.context() as patch:
-            patch.setattr("cockpit.workspace.overview.overview", full)
+            patch.setattr("cockpit.workspace.poller.overview", full)
             note(shop, "work", "w-1", "Refunds")
             await user.sees("Cannot catch up")
         await user.settle()

@@ -9,7 +9,7 @@ import pytest
 
 from cockpit.base import system
 from cockpit.sync.hook_notes import write_note
-from cockpit.workspace import overview
+from cockpit.workspace import poller as polling
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, installed_command, payload, run_hook
@@ -205,8 +205,8 @@ def test_a_first_look_lists_a_dialog_left_open_overnight(shop, home, cli):
 
 
 def test_the_poller_follows_other_repos(shop, others, monkeypatch):
-    monkeypatch.setattr(overview, "_NEIGHBOURS_SECONDS", 0)
-    poller = overview.Poller(Workspace(str(shop.root)))
+    monkeypatch.setattr(polling, "_NEIGHBOURS_SECONDS", 0)
+    poller = polling.Poller(Workspace(str(shop.root)))
 
     def states():
         for _ in range(6):
@@ -221,11 +221,11 @@ def test_the_poller_follows_other_repos(shop, others, monkeypatch):
 
 
 def test_the_poller_looks_again_for_a_log_that_comes_after_its_hook(shop, home, monkeypatch):
-    monkeypatch.setattr(overview, "_LOOKS_FOR_A_LOG", (0, 0))
-    monkeypatch.setattr(overview, "_ALL_STAMPS_SECONDS", 3600)
-    monkeypatch.setattr(overview._Throttle, "run_if_due", lambda *_: None)
+    monkeypatch.setattr(polling, "_LOG_RETRIES", (0, 0))
+    monkeypatch.setattr(polling, "_ALL_STAMPS_SECONDS", 3600)
+    monkeypatch.setattr(polling._Throttle, "run_if_due", lambda *_: None)
     log, workspace = ClaudeLog(home, shop.root), Workspace(str(shop.root))
-    poller = overview.Poller(workspace)
+    poller = polling.Poller(workspace)
     write_note(workspace.paths.local, "claude-code", log.session, "working")
     poller._catch_up(ask_git=False)
     poller.poll()

@@ -79,7 +79,7 @@ class TimelineBoard(Board):
                 logs = await ask(partial(logs_of, session=session))
                 journal = await ask(partial(journal_moments, session=session))
                 while self.is_attached and log is self._log:
-                    self._progress = await in_thread(partial(log.read_on, logs))
+                    self._progress = await in_thread(partial(log.read_slice, logs))
                     if self._progress is None:
                         break
                     self.redraw()
