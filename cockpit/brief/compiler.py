@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
-from math import ceil
-from typing import NamedTuple
+from math import ceil, inf
 
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import (
     TASK,
     BriefPage,
-    Section,
+    BriefSection,
     check_line,
     closing,
     line,
@@ -32,13 +31,12 @@ from cockpit.brief.select import (
     why_gathered,
     why_ranked,
 )
-from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, TaskRecord, record_of
-from cockpit.model.briefs import HOOK_BYTES, Brief, Ruling, Situation
+from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, Steps, TaskRecord, record_of
+from cockpit.model.briefs import HOOK_BYTES, Brief, Ruling
 from cockpit.model.items import Item
 
-# Counts tokens without a tokenizer, erring on the high side.
-#
-# Text is cut where o200k_base cuts it, and each piece is priced by how ordinary it looks.
+# The estimate needs no tokenizer. Text is cut where o200k_base cuts it, and each piece is priced
+# by how ordinary it looks.
 
 _PIECE = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])| ?[0-9]{1,3}|[!-/:-@\[-`{-~]+|\s{2,}|[^ ]")
 
@@ -113,9 +111,9 @@ _NO_ROOM = "no room in the budget"
 _NO_BYTES = f"no room in the {HOOK_BYTES:,} bytes that a hook may send"
 
 
-def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
+def compile_brief(focus: Focus) -> Brief:
     """An included item has a ruling from each stage; any other has just the one that stopped it."""
-    focus = Focus(items, situation)
+    items, situation = focus.items, focus.situation
     gathered = gather(items, focus)
     still_current = current(gathered.kept, focus)
     merged = merge(still_current.kept, focus)
@@ -135,17 +133,17 @@ def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
     top = opening(merged.kept, focus)
     longest = closing(len(available), waiting, 0)
     warning = closing(len(available), waiting, len(available)).removeprefix(longest)
-    fitted = _fit(ranked.kept, focus, f"{top}\n\n{longest}", f"\n{warning}")
+    fitter = _Fitter(ranked.kept, focus, f"{top}\n\n{longest}", f"\n{warning}")
+    page = fitter.fill()
 
-    verdicts = list(zip(ranked.kept, fitted.rulings, strict=True))
-    included = tuple(item.id for item, ruling in verdicts if ruling.kept)
-    cut = sum(item.kind == "rule" and not ruling.kept for item, ruling in verdicts)
+    included = tuple(item.id for item in ranked.kept if item.id in fitter.lines)
+    cut = sum(item.kind == "rule" and item.id not in fitter.lines for item in ranked.kept)
     left_out = len(available) - len(available.keys() & included)
-    text = render(top, fitted.page, closing(left_out, waiting, cut))
+    text = render(top, page, closing(left_out, waiting, cut))
     if estimate(text) > situation.budget and not (included or cut):
         text = ""
 
-    rulings = [step for item, ruling in verdicts for step in _rulings_on(item, ruling, focus)]
+    rulings = [ruling for item in ranked.kept for ruling in fitter.rulings_on(item)]
     rulings += ranked.rulings + merged.rulings + still_current.rulings + gathered.rulings
     tokens = estimate(text)
     over_budget = bool(text) and tokens > situation.budget
@@ -153,10 +151,10 @@ def compile_brief(items: Sequence[Item], situation: Situation) -> Brief:
 
 
 def brief_warnings(items: Sequence[Item], brief: Brief) -> list[str]:
-    """What the person should hear about their rules."""
+    """What the person should be told about their rules."""
     rules = {item.id: item for item in items if in_force(item)}
     always = sum(not rule.files for rule in rules.values())
-    cut = sum(ruling.stage == "fit" and ruling.id in rules for ruling in brief.left_out)
+    cut = sum(one.id in rules and one.stage == "fit" and not one.kept for one in brief.rulings)
     warnings = []
     if always > _MANY_RULES:
         warnings.append(
@@ -173,139 +171,117 @@ def brief_warnings(items: Sequence[Item], brief: Brief) -> list[str]:
     return warnings
 
 
-def _rulings_on(item: Item, fitting: Ruling, focus: Focus) -> list[Ruling]:
-    if not fitting.kept:
-        return [fitting]
-    return [
-        Ruling(item.id, "gather", True, why_gathered(item, focus)),
-        Ruling(item.id, "current", True, why_current(item, focus)),
-        Ruling(item.id, "merge", True, "no better copy of it"),
-        Ruling(item.id, "rank", True, why_ranked(item, focus)),
-        fitting,
-    ]
-
-
-# Stage 5: spends the budget. Rules come first, and only they may overrun it.
-
-
-class _Fitted(NamedTuple):
-    page: BriefPage
-    rulings: list[Ruling]
-    """One for every item, kept or not."""
-
-
-def _fit(ranked: Sequence[Item], focus: Focus, frame: str = "", warning: str = "") -> _Fitted:
-    """`frame` is the text that will surround the page; `warning` joins it if a rule is cut."""
-    situation = focus.situation
-    size = HOOK_BYTES - _size(frame + warning) if situation.for_hook else float("inf")
-    fitter = _Fitter(ranked, focus, _Budget(situation.budget - estimate(frame), size))
-    rules = [item for item in ranked if item.kind == "rule"]
-    lead = [item for item in ranked if focus.leads(item)]
-    others = [item for item in ranked if item.kind != "rule" and not focus.leads(item)]
-
-    for rule in rules:
-        if not fitter.place(rule) and warning:
-            fitter.room.tokens -= estimate(warning)
-            warning = ""
-    fitter.place_while_room(lead)
-    recap = recap_line(situation)
-    if not fitter.room.take(recap):
-        recap = ""
-    fitter.expand([*rules, *lead])
-    fitter.quote(ESSENTIALS, leaving=others)
-    fitter.place_while_room(others)
-    fitter.quote(EXTRAS)
-    fitter.expand(others)
-
-    sections = {
-        section: [fitter.text(item) for item in items] for section, items in fitter.placed.items()
-    }
-    page = BriefPage(sections, fitter.check, recap)
-    return _Fitted(page, [fitter.ruling(item) for item in ranked])
-
-
-class _Budget:
-    def __init__(self, tokens: int, size: float) -> None:
-        self.tokens = tokens
-        self.size = size
-
-    def take(self, text: str, *, replacing: str = "", overrun: bool = False) -> bool:
-        tokens = estimate(text) - estimate(replacing)
-        size = _size(text) - _size(replacing)
-        if size > self.size or (tokens > self.tokens and not overrun):
-            return False
-        self.tokens -= tokens
-        self.size -= size
-        return True
-
-
 class _Fitter:
-    def __init__(self, ranked: Sequence[Item], focus: Focus, room: _Budget) -> None:
+    """Stage 5: spends the budget. Rules come first, and only they may overrun it."""
+
+    def __init__(self, ranked: Sequence[Item], focus: Focus, frame: str, warning: str) -> None:
+        """`frame` is the text that will surround the page; `warning` joins it if a rule is cut."""
         self._ranked = ranked
-        self.focus = focus
-        self.room = room
+        self._focus = focus
+        self._warning = warning
+        self._tokens_left = focus.situation.budget - estimate(frame)
+        self._bytes_left = HOOK_BYTES - _size(frame + warning) if focus.situation.for_hook else inf
         self.lines: dict[str, str] = {}
-        self.placed: dict[Section, list[Item]] = {}
-        self.check = ""
+        """The bullet of each item that has been placed, by id."""
+        self._placed: dict[BriefSection, list[Item]] = {}
+        self._check = ""
         self._record: TaskRecord | None = None
         self._extent = Extent()
         self._quotations = ""
 
-    def place(self, item: Item) -> bool:
-        section = TASK if self.focus.leads(item) else section_of(item)
-        text = line(item, self.focus)
-        heading = "" if section in self.placed else f"\n{section.heading}\n"
-        check = check_line(item) if item is self.focus.lead else ""
+    def fill(self) -> BriefPage:
+        leading = self._focus.leading
+        rules = [item for item in self._ranked if item.kind == "rule"]
+        lead = [item for item in self._ranked if item.id in leading]
+        others = [item for item in self._ranked if item.kind != "rule" and item.id not in leading]
+
+        cut = [rule for rule in rules if not self._place(rule)]
+        if cut:
+            self._tokens_left -= estimate(self._warning)
+        self._place_while_room(lead)
+        recap = recap_line(self._focus.situation)
+        if not self._spend(recap):
+            recap = ""
+        self._expand([*rules, *lead])
+        self._quote(ESSENTIALS, leaving=others)
+        self._place_while_room(others)
+        self._quote(EXTRAS)
+        self._expand(others)
+
+        sections = {name: list(map(self._text, items)) for name, items in self._placed.items()}
+        return BriefPage(sections, self._check, recap)
+
+    def rulings_on(self, item: Item) -> list[Ruling]:
+        if item.id not in self.lines:
+            return [Ruling(item.id, "fit", False, _NO_BYTES if item.kind == "rule" else _NO_ROOM)]
+        focus = self._focus
+        why_placed = "leads the brief" if item.id in focus.leading else "has its line"
+        return [
+            Ruling(item.id, "gather", True, why_gathered(item, focus)),
+            Ruling(item.id, "current", True, why_current(item, focus)),
+            Ruling(item.id, "merge", True, "no better copy of it"),
+            Ruling(item.id, "rank", True, why_ranked(item, focus)),
+            Ruling(item.id, "fit", True, why_placed, estimate(self._text(item))),
+        ]
+
+    def _spend(self, text: str, *, replacing: str = "", overrun: bool = False) -> bool:
+        """Takes the text's cost from what is left, unless it does not fit."""
+        tokens = estimate(text) - estimate(replacing)
+        size = _size(text) - _size(replacing)
+        if size > self._bytes_left or (tokens > self._tokens_left and not overrun):
+            return False
+        self._tokens_left -= tokens
+        self._bytes_left -= size
+        return True
+
+    def _place(self, item: Item) -> bool:
+        focus = self._focus
+        section = TASK if item.id in focus.leading else section_of(item)
+        text = line(item, focus)
+        heading = "" if section in self._placed else f"\n{section.heading}\n"
+        check = check_line(item) if item is focus.lead else ""
         ending = f"\n\n{check}" if check else ""
-        record = None
-        if item is self.focus.quoted:
-            record = record_of(item, self.focus.situation, self._ranked)
+        record = record_of(item, focus.situation, self._ranked) if item is focus.quoted else None
         below = record.text(self._extent) if record else ""
-        if not self.room.take(heading + text + below + ending, overrun=item.kind == "rule"):
+        if not self._spend(heading + text + below + ending, overrun=item.kind == "rule"):
             return False
         if record:
             self._record, self._quotations = record, below
-        self.placed.setdefault(section, []).append(item)
+        self._placed.setdefault(section, []).append(item)
         self.lines[item.id] = text
-        self.check = check or self.check
+        self._check = check or self._check
         return True
 
-    def place_while_room(self, items: Sequence[Item]) -> None:
+    def _place_while_room(self, items: Sequence[Item]) -> None:
         misses = 0
         for item in items:
-            misses = 0 if self.place(item) else misses + 1
+            misses = 0 if self._place(item) else misses + 1
             if misses == _MOST_MISSES:
                 return
 
-    def expand(self, items: Sequence[Item]) -> None:
+    def _expand(self, items: Sequence[Item]) -> None:
         for item in items:
-            if (short := self.lines.get(item.id)) and self.room.tokens > 0:
-                full = line(item, self.focus, full=True)
-                if full != short and self.room.take(full, replacing=short):
+            if (short := self.lines.get(item.id)) and self._tokens_left > 0:
+                full = line(item, self._focus, full=True)
+                if full != short and self._spend(full, replacing=short):
                     self.lines[item.id] = full
 
-    def quote(self, steps: Sequence[tuple[str, int]], leaving: Sequence[Item] = ()) -> None:
+    def _quote(self, steps: Steps, leaving: Sequence[Item] = ()) -> None:
         """Grows the task's record, but keeps a share of the room for the items in `leaving`."""
         if not self._record:
             return
-        room, now = self.room, self._quotations
-        wanted = (f"## Heading\n{line(item, self.focus)}" for item in leaving[:_MOST_MISSES])
-        kept = min(sum(map(estimate, wanted)), max(0, room.tokens) * _OTHERS_SHARE)
-        tokens, size = room.tokens - kept + estimate(now), room.size + _size(now)
+        now = self._quotations
+        wanted = (f"## Heading\n{line(item, self._focus)}" for item in leaving[:_MOST_MISSES])
+        reserved = min(sum(map(estimate, wanted)), max(0, self._tokens_left) * _OTHERS_SHARE)
+        tokens, size = self._tokens_left - reserved + estimate(now), self._bytes_left + _size(now)
         self._extent = self._record.grow(
             self._extent, steps, lambda text: _size(text) <= size and estimate(text) <= tokens
         )
-        if room.take(grown := self._record.text(self._extent), replacing=now):
+        if self._spend(grown := self._record.text(self._extent), replacing=now):
             self._quotations = grown
 
-    def text(self, item: Item) -> str:
-        return self.lines[item.id] + (self._quotations if item is self.focus.quoted else "")
-
-    def ruling(self, item: Item) -> Ruling:
-        if item.id in self.lines:
-            why = "leads the brief" if self.focus.leads(item) else "has its line"
-            return Ruling(item.id, "fit", True, why, estimate(self.text(item)))
-        return Ruling(item.id, "fit", False, _NO_BYTES if item.kind == "rule" else _NO_ROOM)
+    def _text(self, item: Item) -> str:
+        return self.lines[item.id] + (self._quotations if item is self._focus.quoted else "")
 
 
 def _size(text: str) -> int:

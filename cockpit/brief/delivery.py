@@ -147,24 +147,34 @@ class BriefDelivery:
 
         told = self._sync.deliveries.sessions[session]["items"]
         found = PastWork(self._store, self._sync.tasks).top_up(prompt, session, told)
-        if found is None or len(_joined(beside, found[1]).encode()) > HOOK_BYTES:
+        if found is None:
             return ""
-        told[found[0]] = []
+        key, text = found
+        if len(_joined(beside, text).encode()) > HOOK_BYTES:
+            return ""
+        told[key] = []
         self._store.record("observed", "tell", session=session, detail="a finished task")
-        return found[1]
+        return text
 
     def _brief_for(self, session: str, occasion: str, prompt: str | None) -> PreparedBrief:
         if occasion in ("startup", "clear"):
-            # A session with no past mostly gets what any reader would, which is already compiled.
             prepared = self._briefs.current(self._subfolder)
-            has_choice = prepared.held or (occasion == "clear" and prepared.open_tasks > 1)
-            if not has_choice and len(prepared.brief.text.encode()) <= HOOK_BYTES:
+            if self._serves_as_it_is(prepared, session, occasion):
                 return prepared
         elif (sent := self._sync.deliveries.sessions.get(session)) and sent["lost"]:
             occasion = "compact"
         return self._briefs.compile(
             prompt, session=session, subfolder=self._subfolder, occasion=occasion, for_hook=True
         )
+
+    def _serves_as_it_is(self, prepared: PreparedBrief, session: str, occasion: str) -> bool:
+        """Whether the brief for any reader, which is already compiled, is also this session's."""
+        if len(prepared.brief.text.encode()) > HOOK_BYTES:
+            return False
+        if occasion == "clear":
+            return not prepared.held and prepared.open_tasks <= 1
+        may_hold_task = prepared.held and session in self._sync.running_sessions()
+        return not (prepared.depends_on_reader or may_hold_task)
 
     def _task_held_back(self, items: Sequence[Item], situation: Situation, said: list[str]) -> str:
         """A session that began beside a live one takes over its task by saying "continue"."""

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
-from cockpit.base.text import lazy_pattern, one_line
-from cockpit.brief.render import SECTIONS, SEPARATOR, Section
+from cockpit.base.text import lazy_pattern, one_line, unescaped
+from cockpit.brief.render import SECTIONS, SEPARATOR, BriefSection
 from cockpit.brief.task_record import LABELS
 from cockpit.model.briefs import Generation
 from cockpit.repo.checkout import Checkout
@@ -21,7 +21,6 @@ _BULLET = lazy_pattern(
 _ID = lazy_pattern(r"\[([A-Za-z0-9][A-Za-z0-9-]{0,79})\](?!\()")
 # Other words in brackets, such as a ticket's number, are the writer's own.
 _MADE_ID = lazy_pattern(r"[wfgdrn]-[0-9a-hjkmnp-tv-z]{6}")
-_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])")
 _NEXT = lazy_pattern(r"(?i)next(?: \(claimed\))?: *")
 _RECORD_LABEL = lazy_pattern(rf"(?:{'|'.join(LABELS)})s?(?:, [a-z ]+)?(?: \([^)]*\))?:")
 _QUOTED = lazy_pattern(r'".*"')
@@ -41,7 +40,7 @@ class HandoffEdit(NamedTuple):
     """The first three change an item. Text that is none of the others is a remark."""
     text: str = ""
     id: str = ""
-    section: Section | None = None
+    section: BriefSection | None = None
     body: str = ""
     done: bool = False
     next: str = ""
@@ -49,11 +48,11 @@ class HandoffEdit(NamedTuple):
     """For a text that was shown cut short, where the part that was not shown begins."""
 
 
-class _Block(NamedTuple):
+class _Paragraph(NamedTuple):
     """A bullet with the lines that continue it, or one line of anything else."""
 
     lines: list[str]
-    section: Section | None
+    section: BriefSection | None
     is_bullet: bool
     ticked: bool = False
 
@@ -66,13 +65,13 @@ def edits_between(generated: str, edited: str) -> list[HandoffEdit]:
     """A removed line is no edit. Neither is what a formatter does: rewrapping, `*` for `-`."""
     generated, edited = _without_record(generated, edited)
     blocks = list(_blocks(generated))
-    bullets = {found[0]: found[1] for block in blocks if (found := _identified(block.lines[0]))}
+    bullets = {found[0]: found[1] for block in blocks if (found := _id_and_text(block.lines[0]))}
     ids = set(bullets)
-    known = {_plain(block.lines[0]) for block in blocks}
-    prose = " ".join(_plain(block.lines[0]) for block in blocks if not block.is_bullet)
+    known = {unescaped(block.lines[0]) for block in blocks}
+    prose = " ".join(unescaped(block.lines[0]) for block in blocks if not block.is_bullet)
     edits: list[HandoffEdit] = []
     for block in _blocks(edited):
-        whole = _plain(" ".join(block.lines))
+        whole = unescaped(" ".join(block.lines))
         item_id = next((one for one in reversed(_ID.findall(whole)) if one in bullets), None)
         if block.is_bullet and item_id:
             edits += _bullet_edits(block, item_id, bullets.pop(item_id))
@@ -88,23 +87,23 @@ def edits_between(generated: str, edited: str) -> list[HandoffEdit]:
 def _without_record(generated: str, edited: str) -> tuple[str, str]:
     """Both without the lines that quote the task. Only words that were added to those stay."""
     lines = generated.split("\n")
-    record = [_plain(line[4:]) for line in lines if line.startswith("  - ")]
+    record = [unescaped(line[4:]) for line in lines if line.startswith("  - ")]
     kept: list[str] = []
     rest = unix_lines(edited).split("\n")[::-1]
     while rest:
         line = rest.pop()
         mark = _BULLET.match(line.strip())
-        said = _plain(line.strip()[mark.end() if mark else 0 :])
+        said = unescaped(line.strip()[mark.end() if mark else 0 :])
         label = _RECORD_LABEL.match(said)
         if not label or not (line[0].isspace() or any(said[:40] in one for one in record)):
             kept.append(line)
             continue
         # A formatter may have wrapped it, and a wrapped line may look like a bullet or a heading.
-        while rest and (more := _plain(rest[-1])):
+        while rest and (more := unescaped(rest[-1])):
             is_open = said.count('"') % 2 and not _BULLET.match(more) and more[0] != "#"
             if not (is_open or any(f"{said[-20:]} {more}" in one for one in record)):
                 break
-            said = f"{said} {_plain(rest.pop())}"
+            said = f"{said} {unescaped(rest.pop())}"
         before = next((one for one in record if one.startswith(label[0])), None)
         if added := _added_to(before, said, label.end()):
             kept.append(f"  {label[0]} {added}")
@@ -120,7 +119,7 @@ def _added_to(before: str | None, said: str, start: int) -> str:
     return added if any(map(str.isalnum, added)) else ""
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _blocks(text: str) -> Iterator[_Paragraph]:
     section, bullet, fenced = None, None, False
     for line in unix_lines(text).split("\n"):
         bare = line.strip()
@@ -132,29 +131,29 @@ def _blocks(text: str) -> Iterator[_Block]:
             yield bullet
         bullet, fenced = None, fenced != bare.startswith("```")
         if mark:
-            bullet = _Block([bare[mark.end() :].strip()], section, True, bool(mark[1]))
+            bullet = _Paragraph([bare[mark.end() :].strip()], section, True, bool(mark[1]))
         elif bare.startswith("#") and not fenced:
             name = bare.strip("#*: \t").lower().removesuffix("s")
             named = _SECTIONS.get(_OTHER_NAMES.get(name, name))
             section = named or (section if bare.startswith("###") else None)
-            yield _Block([bare], named, False)
+            yield _Paragraph([bare], named, False)
         elif bare:
-            yield _Block([line.rstrip() if fenced else bare], None, False)
+            yield _Paragraph([line.rstrip() if fenced else bare], None, False)
     if bullet:
         yield bullet
 
 
-def _continues(bullet: _Block, line: str, *, is_bullet: bool) -> bool:
+def _continues(bullet: _Paragraph, line: str, *, is_bullet: bool) -> bool:
     if line[:1] == "\t" or line[:2].isspace():
-        return not (is_bullet and _identified(line))
+        return not (is_bullet and _id_and_text(line))
     # An editor that wraps a long line may not indent the rest of it.
-    unfinished = not (is_bullet or line[0] == "#" or _identified(bullet.lines[-1]))
-    return unfinished and (line[0].islower() or bool(_identified(line)))
+    unfinished = not (is_bullet or line[0] == "#" or _id_and_text(bullet.lines[-1]))
+    return unfinished and (line[0].islower() or bool(_id_and_text(line)))
 
 
-def _bullet_edits(block: _Block, item_id: str, before: str) -> Iterator[HandoffEdit]:
-    end = max(n for n, line in enumerate(block.lines) if f"[{item_id}]" in _plain(line)) + 1
-    said, _, after_id = _plain(" ".join(block.lines[:end])).rpartition(f"[{item_id}]")
+def _bullet_edits(block: _Paragraph, item_id: str, before: str) -> Iterator[HandoffEdit]:
+    end = max(n for n, line in enumerate(block.lines) if f"[{item_id}]" in unescaped(line)) + 1
+    said, _, after_id = unescaped(" ".join(block.lines[:end])).rpartition(f"[{item_id}]")
     struck = said.startswith("~~") and not before.startswith("~~") and "~~" in said[2:] + after_id
     if struck:
         said, after_id = said.replace("~~", ""), after_id.replace("~~", "")
@@ -179,17 +178,18 @@ def _rewording(action: Literal["rename", "next"], text: str, old: str, item_id: 
     return HandoffEdit(action, text, item_id, kept_from=len(old) - 1 if still_cut else None)
 
 
-def _addition(block: _Block, unclaimed: dict[str, str], ids: set[str]) -> Iterator[HandoffEdit]:
+def _addition(block: _Paragraph, unclaimed: dict[str, str], ids: set[str]) -> Iterator[HandoffEdit]:
     first, *rest = (line.strip() for line in block.lines)
     wrapped = list(takewhile(_runs_on, pairwise([first, *rest])))
     first, rest = " ".join([first, *(line for _, line in wrapped)]), rest[len(wrapped) :]
     # A line copied to make a new one still ends in the old id, after the old details.
-    copied = _identified(first)
+    copied = _id_and_text(first)
     is_copy = copied and (copied[0] in ids or _MADE_ID.fullmatch(copied[0]))
     title, *details = _parts(copied[1])[:1] if copied and is_copy else _parts(first)
     for item_id, before in unclaimed.items():
-        if _parts(before)[0] == _parts(_plain(title))[0]:  # only its id was rubbed out
-            yield from [HandoffEdit("tick", id=item_id)] * block.ticked
+        if _parts(before)[0] == _parts(unescaped(title))[0]:  # only its id was deleted
+            if block.ticked:
+                yield HandoffEdit("tick", id=item_id)
             return
     details += rest
     step = next((detail for detail in details if _NEXT.match(detail.lstrip("-* "))), "")
@@ -205,9 +205,9 @@ def _runs_on(lines: tuple[str, str]) -> bool:
     return below[0].islower() and not (above.endswith((".", ":", "!", "?")) or _NEXT.match(below))
 
 
-def _identified(line: str) -> tuple[str, str] | None:
+def _id_and_text(line: str) -> tuple[str, str] | None:
     """A bullet's id, and what it says before that."""
-    plain = _plain(line)
+    plain = unescaped(line)
     start = plain.rfind("[")
     found = _ID.fullmatch(plain, max(start, 0))
     return (found[1], plain[:start].strip()) if found else None
@@ -215,10 +215,6 @@ def _identified(line: str) -> tuple[str, str] | None:
 
 def _parts(said: str) -> list[str]:
     return [part.strip() for part in said.replace("\xa0", " ").split(SEPARATOR)]
-
-
-def _plain(text: str) -> str:
-    return " ".join(_ESCAPE.sub(r"\1", text).split())
 
 
 def apply_edits(
@@ -235,6 +231,8 @@ def apply_edits(
 
 
 class _Applier:
+    """Applies the edits that no earlier save of the same copy has applied."""
+
     def __init__(
         self, store: Store, editor: Editor, base: Generation, edits: list[HandoffEdit]
     ) -> None:
@@ -283,7 +281,7 @@ class _Applier:
         title = one_line(edit.text, _LONGEST_TITLE)
         body = edit.body if len(edit.text) <= _LONGEST_TITLE else f"{edit.text}\n{edit.body}"
         fields = {"title": title, "body": body} | ({"next": edit.next} if edit.next else {})
-        if earlier := self._earlier_wording(edit):
+        if earlier := self._earlier_draft(edit):
             item = self._editor.edit(earlier, **fields)
         else:
             item = self._editor.add(edit.section.kind, status=edit.section.status, **fields)
@@ -291,7 +289,7 @@ class _Applier:
             self._editor.close(item.id)
         return item.id
 
-    def _earlier_wording(self, edit: HandoffEdit) -> str | None:
+    def _earlier_draft(self, edit: HandoffEdit) -> str | None:
         """The item made from this bullet by an earlier save, while it was still being typed."""
         assert edit.section is not None
         dropped = {
@@ -323,6 +321,7 @@ class _Applier:
 
 
 def _name(edit: HandoffEdit) -> str:
+    """Its key among the edits that a generation has taken."""
     subject = edit.section.kind if edit.section else edit.id
     return f"{edit.action} {subject} {edit.text} {edit.body} {edit.done}{edit.next}"
 

@@ -118,7 +118,7 @@ class HandoffFile:
                 os.unlink(old.path)
 
     def _base_of(self, copy: _Copy) -> StateFile[Generation]:
-        """What it was edited from. If that is not known, the latest generation stands in."""
+        """What it was edited from. If that is not known, the latest generation is used."""
         base = self._generation(copy.generation or "unnamed")
         if base.load() == _no_generation() and (saved := self._oldest_first()):
             latest = saved[-1].name.removesuffix(".json")

@@ -11,7 +11,7 @@ from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
 from cockpit.store.task_search import TaskSearch
 
-TITLE = "From cockpit, a record of finished work that bears on this prompt:"
+_TITLE = "From cockpit, a record of finished work that bears on this prompt:"
 _MOST_BYTES = 900
 _MOST_WORDS = 30
 _ENDINGS = {
@@ -41,7 +41,7 @@ class PastWork:
         """By id, for those that are finished tasks."""
         work = ((one, self._tasks.get(one.key)) for one in items if one.kind == "work" and one.key)
         return {
-            item.id: ending(task) if task.ended is not None else "closed"
+            item.id: _ending(task) if task.ended is not None else "closed"
             for item, task in work
             if task and not item.live
         }
@@ -63,9 +63,9 @@ class PastWork:
             return None
         from cockpit.brief.render import inline  # few prompts get this far
 
-        lines = [TITLE, f"- {inline(item.title, 120)}: {inline(ending(task))} [{item.id}]"]
+        lines = [_TITLE, f"- {inline(item.title, 120)}: {inline(_ending(task))} [{item.id}]"]
         more = f"  - more: `cockpit show {item.id}`"
-        for label, text in _record(task):
+        for label, text in _details(task):
             line = f"  - {label}: {inline(text, 240)}"
             if len("\n".join((*lines, line, more)).encode()) <= _MOST_BYTES:
                 lines.append(line)
@@ -78,10 +78,10 @@ class PastWork:
 
     def _items_for(self, tasks: Iterable[Task]) -> Iterator[Item]:
         work = {item.key: item for item in self._store.items if item.kind == "work"}
-        return (work.get(task.key) or _stand_in(task) for task in tasks)
+        return (work.get(task.key) or _unstored_item(task) for task in tasks)
 
 
-def ending(task: Task) -> str:
+def _ending(task: Task) -> str:
     """Such as `merged on 2026-03-01, in pull request URL`."""
     how = f"{_ENDINGS.get(task.ending or '', 'ended')} on {iso(task.ended or 0)[:10]}"
     if task.pull_request:
@@ -89,7 +89,7 @@ def ending(task: Task) -> str:
     return f'{how}, last commit "{one_line(task.commits[-1].subject, 80)}"' if task.commits else how
 
 
-def _record(task: Task) -> Iterator[tuple[str, str]]:
+def _details(task: Task) -> Iterator[tuple[str, str]]:
     """The most useful first."""
     if task.request:
         yield "asked", f'"{one_line(task.request.text, 200)}"'
@@ -101,13 +101,13 @@ def _record(task: Task) -> Iterator[tuple[str, str]]:
         yield f"{section.lower()} (claimed)", line
 
 
-def _stand_in(task: Task) -> Item:
+def _unstored_item(task: Task) -> Item:
     """For a task that has no item here: it ended before cockpit looked, or its item has expired."""
     from cockpit.evidence.tracker import finding  # not needed on a hook's usual path
 
     return finding("work", task.key, task.title)._replace(
         status="open" if task.ended is None else "closed",
-        body="\n\n".join(f"{label.capitalize()}: {text}" for label, text in _record(task)),
+        body="\n\n".join(f"{label.capitalize()}: {text}" for label, text in _details(task)),
         created=iso(task.started),
         closed=None if task.ended is None else iso(task.ended),
         seen=iso(task.last_active, precise=True),

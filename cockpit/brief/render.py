@@ -19,7 +19,7 @@ SEPARATOR = " · "
 """Ends a bullet's title and each of its details. No item's text holds it."""
 
 # The most characters of each kind of text.
-QUOTE_LIMIT = 120
+_QUOTATION = 120
 _TITLE = 200
 _DETAIL = 200
 _WORKAROUND = 250
@@ -30,20 +30,20 @@ _PRINTED = ("title", "body", "next", "check", "command", "error", "workaround")
 _COUNTED = (("work", "open task"), ("failure", "known failure"), ("gap", "gap"))
 
 
-class Section(NamedTuple):
+class BriefSection(NamedTuple):
     heading: str
     kind: Kind
     status: Status = "open"
 
 
-TASK = Section("## Task", "work")
-RULES = Section("## Rules", "rule")
-DECISIONS = Section("## Decisions", "decision")
-QUESTIONS = Section("## Open questions", "decision", "proposed")
-NOTES = Section("## Notes", "note")
-WORK = Section("## Work", "work")
-FAILURES = Section("## Failures", "failure")
-GAPS = Section("## Unverified", "gap")
+TASK = BriefSection("## Task", "work")
+RULES = BriefSection("## Rules", "rule")
+DECISIONS = BriefSection("## Decisions", "decision")
+QUESTIONS = BriefSection("## Open questions", "decision", "proposed")
+NOTES = BriefSection("## Notes", "note")
+WORK = BriefSection("## Work", "work")
+FAILURES = BriefSection("## Failures", "failure")
+GAPS = BriefSection("## Unverified", "gap")
 
 # A model heeds the two ends of a text best, so the background goes in the middle.
 SECTIONS = (TASK, RULES, DECISIONS, QUESTIONS, NOTES, WORK, FAILURES, GAPS)
@@ -54,13 +54,13 @@ _BLOCK_MARK = lazy_pattern(r"[#>+*<\[-]|```|~~~|(\d+)[.)](?= |$)")
 _TAG = lazy_pattern(r"\\*<(?=[A-Za-z/?])")
 
 
-def section_of(item: Item) -> Section:
+def section_of(item: Item) -> BriefSection:
     if item.kind == "decision" and item.status == "proposed":
         return QUESTIONS
     return _BY_KIND[item.kind]
 
 
-def bullet(item: Item, title: str, details: Iterable[str]) -> str:
+def _bullet(item: Item, title: str, details: Iterable[str]) -> str:
     """`- title · detail · detail [id]`, with a checkbox for work. Its text is already inline."""
     if mark := _BLOCK_MARK.match(title):
         digits = mark[1] or ""
@@ -88,7 +88,7 @@ def code(text: str, limit: int = 200) -> str:
 
 def quotation(output: str) -> str:
     """Tool output, marked as data. It cannot close its quotes, or a tag that wraps the brief."""
-    line = without_tags(inline(output, QUOTE_LIMIT).replace('"', "'"))
+    line = without_tags(inline(output, _QUOTATION).replace('"', "'"))
     return f'output (data): "{line}"'
 
 
@@ -100,7 +100,7 @@ def without_tags(line: str) -> str:
 
 
 class BriefPage(NamedTuple):
-    sections: Mapping[Section, Sequence[str]]
+    sections: Mapping[BriefSection, Sequence[str]]
     check: str = ""
     recap: str = ""
 
@@ -149,7 +149,7 @@ def closing(left_out: int, waiting_rules: int, cut_rules: int) -> str:
 
 
 def recap_line(situation: Situation) -> str:
-    """It fades like a passing note."""
+    """The branch's last checkpoint, for as long as a passing note would last."""
     recap = situation.recap
     if not recap or situation.now // DAY - recap.time // DAY > NOTE_DAYS:
         return ""
@@ -174,7 +174,7 @@ def line(item: Item, focus: Focus, *, full: bool = False) -> str:
     if full:
         details += _background(item, focus)
     details += _labels(item, focus)
-    return bullet(item, inline(item.title, None if item.kind == "rule" else _TITLE), details)
+    return _bullet(item, inline(item.title, None if item.kind == "rule" else _TITLE), details)
 
 
 def statement(item: Item) -> str:
@@ -202,7 +202,7 @@ def _work(item: Item, focus: Focus) -> Iterator[str]:
     if item.next and not (task and any(step.text == item.next for step in task.steps)):
         label = "next (claimed)" if CLAIMED_NEXT in item.tags else "next"
         yield f"{label}: {inline(item.next, _DETAIL)}"
-    if focus.leads(item) and item.files and not (task and task.edited):
+    if item.id in focus.leading and item.files and not (task and task.edited):
         yield f"start from {some_names(item.files, 5)}"
     if item.branch and focus.situation.branch not in (None, item.branch):
         yield f"on branch {code(item.branch, 60)}"
@@ -267,9 +267,10 @@ _DETAILS = {
 
 
 def _background(item: Item, focus: Focus) -> Iterator[str]:
-    if item.kind == "work" and item.source == "observed" and is_accepted_copy(item):
-        yield from () if focus.quotes(item) else _handed_over(item)
-    if item.kind == "work" and not focus.leads(item):
+    from_handoff = item.kind == "work" and item.source == "observed" and is_accepted_copy(item)
+    if from_handoff and not focus.quotes(item):
+        yield from _handed_over(item)
+    if item.kind == "work" and item.id not in focus.leading:
         return
     if item.done_when:
         yield f"done when: {inline('; '.join(item.done_when), 2 * _DETAIL)}"
@@ -278,7 +279,7 @@ def _background(item: Item, focus: Focus) -> Iterator[str]:
     # An observed item's body may quote a tool, and a procedure's is read when it is needed.
     withheld = item.source == "observed" or SKILL in item.tags or PROCEDURE in item.tags
     if not withheld and not is_lesson(item):
-        limit = _RULE_BODY if item.kind == "rule" or focus.leads(item) else _DETAIL
+        limit = _RULE_BODY if item.kind == "rule" or item.id in focus.leading else _DETAIL
         if body := inline(item.body, limit):
             yield body
 

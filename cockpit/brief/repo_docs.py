@@ -12,7 +12,7 @@ from cockpit.brief.select import LIBRARY, SKILL
 from cockpit.model.items import HANDOFF_TAG, Item, handoff_title
 
 MOST_DOCS = 200
-MOST_SKILLS = 50
+_MOST_SKILLS = 50
 _MOST_FOLDERS = 60
 _MOST_ENTRIES = 2000
 _HEAD_BYTES = 2048
@@ -41,7 +41,7 @@ def pointers(root: str, subfolder: str = "") -> list[Item]:
         prefixes.insert(0, f"{subfolder}/")
     docs = islice((path for prefix in prefixes for path in _doc_paths(root, prefix)), MOST_DOCS)
     skills = islice(
-        (path for prefix in prefixes for path in _skill_paths(root, prefix)), MOST_SKILLS
+        (path for prefix in prefixes for path in _skill_paths(root, prefix)), _MOST_SKILLS
     )
     heads = {path: _head(root, path) for path in docs}
     replaced = {
@@ -115,7 +115,7 @@ def _skill_paths(root: str, prefix: str) -> Iterator[str]:
     hidden = [f"{prefix}{name}/" for name in _listing(root, prefix)[0] if name.startswith(".")]
     for home in (prefix, *hidden[:_MOST_FOLDERS]):
         if "skills" in _listing(root, home)[0]:
-            for name in _listing(root, f"{home}skills")[0][:MOST_SKILLS]:
+            for name in _listing(root, f"{home}skills")[0][:_MOST_SKILLS]:
                 if "SKILL.md" in _listing(root, f"{home}skills/{name}")[1]:
                     yield f"{home}skills/{name}/SKILL.md"
 

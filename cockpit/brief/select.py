@@ -1,9 +1,11 @@
-"""Chooses and ranks a brief's items, by what the session is working on."""
+"""Chooses and ranks a brief's items, by what the session is working on.
 
-from collections.abc import Sequence
+These are the compiler's first four stages: `gather`, `current`, `merge` and `rank`.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from heapq import nlargest
 from math import log2
-from operator import itemgetter
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, epoch, iso
@@ -14,8 +16,6 @@ from cockpit.model.items import HANDOFF_TAG, KINDS, LESSON, QUIET, WORKTREE_KIND
 from cockpit.model.tasks import Task
 from cockpit.store.view import Succession
 
-# What every stage of the compiler needs: the leading task, the files in play, items' ages.
-
 NOTE_DAYS = 14
 _FINDING_DAYS = 30
 _LESSON_DAYS = 90
@@ -23,7 +23,10 @@ _NEWEST = 20
 
 
 class Focus:
+    """What every stage needs: the leading task, the files in play and the items' ages."""
+
     def __init__(self, items: Sequence[Item], situation: Situation) -> None:
+        self.items = items
         self.situation = situation
         self.ages = Ages(situation)
         succession = Succession(items)
@@ -41,7 +44,9 @@ class Focus:
         self.lead = self._leading_task(work)
         candidate = self.own or self.lead
         self.quoted = candidate if candidate and self._needs_quoting(candidate) else None
-        """The work whose words and traces stand under its bullet."""
+        """The work whose task record is quoted under its bullet."""
+        self.leading = {item.id for item in (self.lead, self.quoted) if item}
+        """The ids of the work that goes under the brief's first heading."""
         self.in_play = PathSet(
             (
                 *situation.files_in_play,
@@ -58,14 +63,19 @@ class Focus:
         situation = self.situation
         return item.session in situation.live_sessions and item.session != situation.session
 
-    def leads(self, item: Item) -> bool:
-        return self.quotes(item) or (self.lead is not None and item.id == self.lead.id)
+    def lead_depends_on_reader(self) -> bool:
+        """Whether a new session could get another lead, as it takes no task from a live one."""
+        return any(
+            self.held_elsewhere(item) and not item.picked
+            for item in self.items
+            if item is self.lead or item.id in self.situation.handed_over
+        )
 
     def quotes(self, item: Item) -> bool:
         return self.quoted is not None and item.id == self.quoted.id
 
     def why_elsewhere(self, item: Item) -> str | None:
-        """Why an item of one line of work belongs to another branch than this, if it does."""
+        """Why the item belongs to another branch than this one, if it does."""
         situation = self.situation
         if not item.branch or item.branch == situation.branch or item.brief == "pin":
             return None
@@ -93,7 +103,7 @@ class Focus:
         return max(candidates, key=lambda candidate: candidate[:3])[3] if candidates else None
 
     def _lead_priority(self, item: Item) -> int:
-        """0 if it may not lead."""
+        """The highest leads the brief. At 0 it may not."""
         situation, held = self.situation, self.held_elsewhere(item)
         if item.picked:
             return 6 if held else 8
@@ -101,7 +111,8 @@ class Focus:
             return 7
         task = situation.tasks.get(item.id)
         if task is None or not self._may_take_up(item, task):
-            return 3 * (item.id in situation.handed_over and not (task and self.own))
+            displaces_own = task and self.own
+            return 3 if item.id in situation.handed_over and not displaces_own else 0
         if situation.follows in task.sessions:
             return 5
         # A question that was asked and answered does not displace work.
@@ -148,13 +159,14 @@ class Ages:
         self._use = situation.use
 
     def idle_days(self, item: Item) -> int:
-        """Days since it was written, seen, vouched for or used; 0 if it carries no date."""
+        """Days since it was written, seen, confirmed or used; 0 if it carries no date."""
         moment = epoch(f"{last_touched(item)[:10]}T00:00:00Z")
-        days = 0 if moment is None else max(0, self._today - int(moment // DAY))
+        if moment is None:
+            return 0
         use = self._use.get(item.id)
         if use and use.last is not None:
-            return max(0, min(days, self._today - int(use.last // DAY)))
-        return days
+            moment = max(moment, use.last)
+        return max(0, self._today - int(moment // DAY))
 
     def faded(self, item: Item) -> str | None:
         """Why it has outlived its use, if it has."""
@@ -224,8 +236,6 @@ def branch_is_gone(item: Item, situation: Situation) -> bool:
     )
 
 
-# Chooses and orders the items for a brief: what belongs here, still holds and is no copy.
-
 # Tags on notes.
 LIBRARY = "library"
 """Found in the repo, and not stored."""
@@ -265,10 +275,6 @@ _FACTORS = (
     "possibly stale",
 )
 
-_Scored = tuple[float, str, str, Item]
-"""Score, creation time, id, item: of two equals, the newer goes first."""
-_ORDER = itemgetter(0, 1, 2)
-
 
 class Selection(NamedTuple):
     """What a stage passes on, and a ruling on each item that it does not."""
@@ -277,21 +283,24 @@ class Selection(NamedTuple):
     rulings: list[Ruling]
 
 
+def _filtered(
+    items: Sequence[Item], focus: Focus, stage: str, why_not: Callable[[Item, Focus], str | None]
+) -> Selection:
+    """The quoted work passes every filter."""
+    kept, rulings = [], []
+    for item in items:
+        if item is not focus.quoted and (why := why_not(item, focus)):
+            rulings.append(Ruling(item.id, stage, False, why))
+        else:
+            kept.append(item)
+    return Selection(kept, rulings)
+
+
 # Stage 1: takes what belongs here. Scoped rules and pointers wait until they are called for.
 
 
 def gather(items: Sequence[Item], focus: Focus) -> Selection:
-    kept, rulings = [], []
-    for item in items:
-        # The next stage has a plainer reason to give for whatever is not open.
-        why = _why_waiting(item, focus) if item.status in ("open", "blocked") else None
-        if why is None and (item.brief or focus.situation.subfolder):
-            why = _why_unwanted(item, focus.situation.subfolder)
-        if why and item is not focus.quoted:
-            rulings.append(Ruling(item.id, "gather", False, why))
-        else:
-            kept.append(item)
-    return Selection(kept, rulings)
+    return _filtered(items, focus, "gather", _why_not_gathered)
 
 
 def is_pointer(item: Item) -> bool:
@@ -313,35 +322,26 @@ def why_gathered(item: Item, focus: Focus) -> str:
     return "belongs to this part of the repo"
 
 
-def _why_waiting(item: Item, focus: Focus) -> str | None:
-    if item.kind == "rule":
-        why = "a rule for files that are not in play" if item.files else None
-    elif item.kind == "note" and HANDOFF_TAG not in item.tags:
-        why = "a pointer that the task does not call for" if is_pointer(item) else None
-    else:
+def _why_not_gathered(item: Item, focus: Focus) -> str | None:
+    if item.brief == "pin":
         return None
-    return None if not why or item.brief == "pin" or focus.calls_for(item) else why
-
-
-def _why_unwanted(item: Item, subfolder: str) -> str | None:
+    # The next stage has a plainer reason to give for whatever is not open.
+    if item.status in ("open", "blocked"):
+        if item.kind == "rule" and item.files and not focus.calls_for(item):
+            return "a rule for files that are not in play"
+        if is_pointer(item) and HANDOFF_TAG not in item.tags and not focus.calls_for(item):
+            return "a pointer that the task does not call for"
     if item.brief == "drop" and not in_force(item):
         return "dropped from the brief by a person"
-    if item.brief != "pin" and not touches(item, subfolder):
-        return f"does not touch {subfolder}"
-    return None
+    subfolder = focus.situation.subfolder
+    return None if touches(item, subfolder) else f"does not touch {subfolder}"
 
 
 # Stage 2: keeps only what still holds, on this branch.
 
 
 def current(items: Sequence[Item], focus: Focus) -> Selection:
-    kept, rulings = [], []
-    for item in items:
-        if why := _why_not_current(item, focus):
-            rulings.append(Ruling(item.id, "current", False, why))
-        else:
-            kept.append(item)
-    return Selection(kept, rulings)
+    return _filtered(items, focus, "current", _why_not_current)
 
 
 def why_current(item: Item, focus: Focus) -> str:
@@ -353,77 +353,74 @@ def why_current(item: Item, focus: Focus) -> str:
 
 
 def _why_not_current(item: Item, focus: Focus) -> str | None:
-    if item is focus.quoted:
-        return None
     if item.id in focus.retired_by:
         return f"superseded by {focus.retired_by[item.id]}"
-    if item.status != "open":
-        if item.status == "proposed":
-            if item.kind == "rule":
-                return "proposed: not in force until a person confirms it"
-            if item.kind != "decision" or item.source == "imported":
-                return "proposed: waits for a person to confirm it"
-        elif not item.live and not is_lesson(item):
-            return item.status
+    if item.status == "proposed":
+        if item.kind == "rule":
+            return "proposed: not in force until a person confirms it"
+        if item.kind != "decision" or item.source == "imported":
+            return "proposed: waits for a person to confirm it"
+    elif not item.live and not is_lesson(item):
+        return item.status
     if (item.kind in WORKTREE_KINDS or item.is_working_note) and (why := focus.why_elsewhere(item)):
         return why
     why = focus.ages.faded(item)
     return why if why and not focus.calls_for(item) else None
 
 
-# Stage 3: says each thing once. Only sure copies merge; a likeness is for a person to judge.
+# Stage 3: says each thing once. Only sure copies merge; a person judges those that are similar.
 
 
 def merge(items: Sequence[Item], focus: Focus) -> Selection:
-    same_finding = _one_of_each([(item.key or "", item) for item in items], focus)
-    same_words = _one_of_each([(wording(item.title), item) for item in same_finding.kept], focus)
-    kept, rulings = _one_of_each_lesson(same_words.kept, focus)
-    return Selection(kept, same_finding.rulings + same_words.rulings + rulings)
-
-
-def _one_of_each_lesson(items: Sequence[Item], focus: Focus) -> Selection:
-    """One cure can be learned from several errors."""
-    lessons = sorted(filter(is_lesson, items), key=lambda item: _precedence(item, focus))
-    if not lessons:
-        return Selection(list(items), [])
-    best = {wording(item.workaround or ""): item for item in lessons}
-    rulings = [
-        Ruling(item.id, "merge", False, f"says the same as {other.id}")
-        for item in lessons
-        if (other := best[wording(item.workaround or "")]) is not item
-    ]
-    copies = {ruling.id for ruling in rulings}
-    return Selection([item for item in items if item.id not in copies], rulings)
+    by_key = _one_of_each(items, focus, lambda item: item.key and (item.kind, item.key))
+    by_title = _one_of_each(by_key.kept, focus, _content)
+    # One workaround can be learned from several errors.
+    by_workaround = _one_of_each(by_title.kept, focus, _workaround)
+    return Selection(by_workaround.kept, by_key.rulings + by_title.rulings + by_workaround.rulings)
 
 
 def wording(text: str) -> str:
+    """The text without its case and final punctuation, for comparing."""
     return text.casefold().strip(" .!")
 
 
-def _one_of_each(keyed: list[tuple[str, Item]], focus: Focus) -> Selection:
-    kept, rulings = [item for key, item in keyed if not key], []
-    groups: dict[tuple[object, ...], list[Item]] = {}
-    for key, item in keyed:
-        if key:
-            substance = () if key == item.key else _substance(item)
-            groups.setdefault((key, item.kind, *substance), []).append(item)
+def _one_of_each(
+    items: Sequence[Item], focus: Focus, identity: Callable[[Item], Hashable]
+) -> Selection:
+    """Keeps the best of the items that share an identity. One with none is no copy."""
+    kept, rulings = [], []
+    groups: dict[Hashable, list[Item]] = {}
+    for item in items:
+        if shared := identity(item):
+            groups.setdefault(shared, []).append(item)
+        else:
+            kept.append(item)
     for group in groups.values():
-        best = max(group, key=lambda item: _precedence(item, focus)) if group[1:] else group[0]
+        if len(group) == 1:
+            kept += group
+            continue
+        best = max(group, key=lambda item: _precedence(item, focus))
         kept.append(best)
         why = f"says the same as {best.id}"
         rulings += [Ruling(item.id, "merge", False, why) for item in group if item is not best]
     return Selection(kept, rulings)
 
 
-def _substance(item: Item) -> tuple[object, ...]:
-    """What must also agree before two items with one title are the same."""
+def _content(item: Item) -> Hashable:
+    """The title, and all else that must agree before two items with that title are the same."""
+    title = wording(item.title)
     terms = (item.body.strip(), item.deny_files, item.deny_commands) if item.kind == "rule" else ()
-    return item.status, item.files, item.next, item.workaround, item.rejected, item.link, terms
+    details = item.status, item.files, item.next, item.workaround, item.rejected, item.link
+    return title and (title, item.kind, details, terms)
+
+
+def _workaround(item: Item) -> str | None:
+    return wording(item.workaround or "") if is_lesson(item) else None
 
 
 def _precedence(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:
     score = trust(item, focus.situation.use.get(item.id)).score
-    return focus.leads(item), item.brief == "pin", score, last_touched(item), item.id
+    return item.id in focus.leading, item.brief == "pin", score, last_touched(item), item.id
 
 
 # Stage 4: orders items by what they are worth to this task.
@@ -431,22 +428,23 @@ def _precedence(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:
 
 def rank(items: Sequence[Item], focus: Focus) -> Selection:
     """Best first. What could not fit, however short its line, goes no further."""
-    by_kind: dict[str, list[_Scored]] = {kind: [] for kind in KINDS}
-    for item in items:
-        by_kind[item.kind].append((sum(_points(item, focus)), item.created or "", item.id, item))
+    scores = {item.id: sum(_points(item, focus)) for item in items}
+
+    def order(item: Item) -> tuple[float, str, str]:
+        """Of two equals, the newer goes first."""
+        return scores[item.id], item.created or "", item.id
+
     most = max(0, focus.situation.budget) // _CHEAPEST_LINE + 1
+    why = "ranked below more items of its kind than the budget could hold"
     shortlist, rulings = [], []
-    for kind, scored in by_kind.items():
-        scored.sort(key=_ORDER, reverse=True)
-        cut = len(scored) if kind == "rule" else most
-        shortlist += [
-            (score - _CROWDING * log2(place), created, item_id, item)
-            for place, (score, created, item_id, item) in enumerate(scored[:cut], 1)
-        ]
-        why = "ranked below more items of its kind than the budget could hold"
-        rulings += [Ruling(item_id, "rank", False, why) for _, _, item_id, _ in scored[cut:]]
-    shortlist.sort(key=_ORDER, reverse=True)
-    return Selection([item for *_, item in shortlist], rulings)
+    for kind in KINDS:
+        of_kind = sorted([item for item in items if item.kind == kind], key=order, reverse=True)
+        cut = len(of_kind) if kind == "rule" else most
+        for place, item in enumerate(of_kind[:cut], 1):
+            scores[item.id] -= _CROWDING * log2(place)
+        shortlist += of_kind[:cut]
+        rulings += [Ruling(item.id, "rank", False, why) for item in of_kind[cut:]]
+    return Selection(sorted(shortlist, key=order, reverse=True), rulings)
 
 
 def why_ranked(item: Item, focus: Focus) -> str:
@@ -458,7 +456,7 @@ def why_ranked(item: Item, focus: Focus) -> str:
 def _points(item: Item, focus: Focus) -> tuple[float, ...]:
     """One figure for each of `_FACTORS`."""
     situation, item_id = focus.situation, item.id
-    if focus.leads(item) or item.brief == "pin":
+    if item_id in focus.leading or item.brief == "pin":
         chosen = _CHOSEN
     else:
         chosen = _HANDED_OVER * (item_id in situation.handed_over)
@@ -472,7 +470,7 @@ def _points(item: Item, focus: Focus) -> tuple[float, ...]:
         _BRANCH if item.branch and item.branch == situation.branch else 0.0,
         _RECENCY * _HALF_LIFE_DAYS / (_HALF_LIFE_DAYS + idle_days),
         _NEWNESS * focus.newness.get(item.created, 0.0),
-        trust(item, situation.use.get(item_id)).score / 100,
+        _trust_score(_trust_factors(item, situation.use.get(item_id))) / 100,
         _STALE if item_id in situation.stale else 0.0,
     )
 
@@ -491,16 +489,24 @@ def shows_trust(item: Item) -> bool:
 
 def trust(item: Item, use: Use | None = None) -> Trust:
     """How far an item can be relied on, and why."""
-    times, passed = (use.times, use.passed) if use else (0, 0)
+    factors = _trust_factors(item, use)
+    return Trust(_trust_score(factors), tuple(f"{why} ({points:+})" for points, why in factors))
+
+
+def _trust_score(factors: list[tuple[int, str]]) -> int:
+    return max(0, min(100, sum([points for points, _ in factors])))
+
+
+def _trust_factors(item: Item, use: Use | None) -> list[tuple[int, str]]:
     factors = [_AUTHORS[item.source]]
     if item.confirmed:
         factors.append((25, "confirmed by a person"))
     if item.corrected:
         factors.append((10, "corrected by a person"))
-    if times:
+    if use and use.times:
+        times, passed = use.times, use.passed
         weight = min(times, _MOST_USES)
         factors.append((weight, f"used in {plural(times, 'session')}"))
         outcome = round(3 * weight * (2 * passed / times - 1))
         factors.append((outcome, f"checks then passed in {passed} of {times}"))
-    score = max(0, min(100, sum(points for points, _ in factors)))
-    return Trust(score, tuple(f"{reason} ({points:+})" for points, reason in factors))
+    return factors

@@ -12,6 +12,7 @@ from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.redaction import redact
 from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.brief.repo_docs import pointers
+from cockpit.brief.select import Focus
 from cockpit.model.briefs import Brief, Recap, Situation
 from cockpit.model.checkpoints import RuleGiven
 from cockpit.model.items import WORKTREE_KINDS, Item
@@ -39,10 +40,12 @@ class PreparedBrief(NamedTuple):
     """The files and commands of each item in it."""
     warnings: list[str]
     """For the person: too many rules, and files that do not parse."""
-    open_tasks: int = 0
-    held: bool = False
-    """Whether a live session holds a task, so that the brief depends on who reads it."""
-    rules: tuple[RuleGiven, ...] = ()
+    open_tasks: int
+    held: bool
+    """Whether a live session holds a task."""
+    depends_on_reader: bool
+    """Whether a new session could get another lead for that reason."""
+    rules: tuple[RuleGiven, ...]
 
 
 class _CachedBrief(NamedTuple):
@@ -121,19 +124,21 @@ class Briefs:
             task=task, session=session, subfolder=subfolder, occasion=occasion
         )
         situation = situation._replace(budget=budget or situation.budget, for_hook=for_hook)
-        brief = compile_brief(items, situation)
-        included = set(brief.included)
+        focus = Focus(items, situation)
+        brief = compile_brief(focus)
+        ids = set(brief.included)
+        included = [item for item in items if item.id in ids]
         problems = (f"{path}: {message}" for path, message in self._store.view.problems)
+        live = situation.live_sessions
+        held = any(item.id in situation.tasks and item.session in live for item in items)
         return PreparedBrief(
             brief,
-            {item.id: subjects(item) for item in items if item.id in included},
-            [*brief_warnings(self._store.items, brief), *problems],
-            sum(not task.ended for task in situation.tasks.values()),
-            any(
-                item.id in situation.tasks and item.session in situation.live_sessions
-                for item in items
-            ),
-            tuple(rule_versions(self._checkout.root, (one for one in items if one.id in included))),
+            subjects={item.id: subjects(item) for item in included},
+            warnings=[*brief_warnings(items, brief), *problems],
+            open_tasks=sum(not task.ended for task in situation.tasks.values()),
+            held=held,
+            depends_on_reader=held and focus.lead_depends_on_reader(),
+            rules=tuple(rule_versions(self._checkout.root, included)),
         )
 
     def current(self, subfolder: str = "") -> PreparedBrief:
@@ -184,7 +189,7 @@ class Briefs:
         )
 
     def _tasks(self, items: Sequence[Item], session: str | None) -> dict[str, Task]:
-        """Of the newest open work, and of whatever else its sessions and this one did."""
+        """The tasks of the newest open work, and the others that its sessions and this one did."""
         work = [item for item in items if item.kind == "work" and item.key]
         wanted = [item for item in work if item.live or (session and item.session == session)]
         branch, files = self._checkout.branch(), self._sync.tasks
@@ -197,7 +202,7 @@ class Briefs:
         return tasks | {key: task for key in missing if (task := files.get(key))}
 
     def _cleared_for(self, session: str | None) -> str | None:
-        """No client names it, and some never say that it ended. It is the last to fall idle."""
+        """The session that was cleared for this one. No client names it: take the last idle."""
         idle = [one for one in self._sync.sessions() if one.id != session and not one.working]
         return max(idle, key=lambda one: one.last_active or 0).id if idle else None
 
@@ -214,14 +219,15 @@ class Briefs:
         return SearchIndex(self._store.index.db).relevance(items, task)
 
     def _named_branches(self) -> frozenset[str]:
+        """The branches that open items belong to. Cached, so that no item need be loaded."""
         store = self._store
         named = store.index.get(_NAMED_BRANCHES)
         if not named or named.generation != store.generation:
-            items = store.view.items.values()
             names = {
-                i.branch
-                for i in items
-                if i.branch and i.live and (i.kind in WORKTREE_KINDS or i.is_working_note)
+                item.branch
+                for item in store.view.items.values()
+                if item.branch and item.live
+                if item.kind in WORKTREE_KINDS or item.is_working_note
             }
             named = _NamedBranches(store.generation, frozenset(names))
             store.index.put(_NAMED_BRANCHES, named)

@@ -60,6 +60,9 @@ class Extent(NamedTuple):
     nearby: int = 0
 
 
+Steps = Sequence[tuple[str, int]]
+"""Fields of `Extent`, each with the size to grow it to."""
+
 # The order in which a budget is spent. A brief's other items come between the two.
 ESSENTIALS = (
     ("request", _SHORT), ("messages", 2), ("last_word", _SHORT), ("to_dos", 5), ("plan", 1),
@@ -106,17 +109,15 @@ class TaskRecord:
         )
         nearby = dict.fromkeys(path for one in before[::-1] for path in _files_in_turn(one))
         self._nearby = [path for path in nearby if path not in task.edited + task.read][:_NEARBY]
-        self._checks = _by_value(task, before)
+        self._checks = _latest_checks(task, before)
         # A fix on the side interrupts the session's list, and does not finish it.
         listed = next((one for one in (task, *before[::-1]) if one.steps), task)
         self._to_dos = [] if task.ended or listed.ended else listed.to_do
         self._to_do_label = "to do" if listed is task else "to do, from before this task"
         self._sizes = self._whole_extent()
 
-    def grow(
-        self, extent: Extent, steps: Sequence[tuple[str, int]], fits: Callable[[str], bool]
-    ) -> Extent:
-        """Takes each step, or as much of it as `fits`."""
+    def grow(self, extent: Extent, steps: Steps, fits: Callable[[str], bool]) -> Extent:
+        """Takes each step, or as much of it as `fits`, found by bisection."""
         for step, most in steps:
             # Where the work began with a plan, the plan is the request.
             part = "plan" if step == "request" and not self._task.request else step
@@ -133,9 +134,13 @@ class TaskRecord:
 
     def text(self, extent: Extent) -> str:
         """The lines that go under the task's bullet, each after a line break."""
-        parts = *self._conversation(extent), *self._progress(extent), *self._traces(extent)
+        parts = (
+            *self._conversation(extent),
+            *self._progress(extent),
+            *self._activity(extent),
+        )
         lines = [f"{label}: {text}" for label, text in parts]
-        cut = any(map(int.__lt__, extent, self._sizes))
+        cut = any(shown < whole for shown, whole in zip(extent, self._sizes, strict=True))
         lines.append(
             f"more: {code(f'cockpit show {self._item.id}')}" + " has what was cut here" * cut
         )
@@ -176,10 +181,10 @@ class TaskRecord:
         asked = "asked" + " (possibly amended since)" * bool(missing or clipped)
         if task.request and extent.request:
             is_title = task.request.text == self._item.title
-            yield asked, "as titled" if is_title else _users(task.request.text, extent.request)
+            yield asked, "as titled" if is_title else _user_quote(task.request.text, extent.request)
         if task.plan and extent.plan:
             worth_it = extent.plan > min(_LEAST, len(task.plan.gist))
-            gist = _agents(task.plan.gist, extent.plan) if worth_it else ""
+            gist = _agent_quote(task.plan.gist, extent.plan) if worth_it else ""
             where = f"in {code(task.plan.path)}" if task.plan.path else ""
             title = without_tags(inline(task.plan.title, 200))
             about = SEPARATOR.join(filter(None, (title, where, gist)))
@@ -206,14 +211,14 @@ class TaskRecord:
             label = "client's recap" if word.recap else "agent's last word"
             overtaken = self._messages and self._messages[-1].time > word.time > 0
             when = ", from before the last message" if overtaken else ""
-            yield f"{label} (claimed{when})", _agents(word.text, extent.last_word)
+            yield f"{label} (claimed{when})", _agent_quote(word.text, extent.last_word)
         notes: dict[str, list[str]] = {}
         for section, text in task.account[: extent.notes]:
-            notes.setdefault(section.lower(), []).append(_agents(text, _SHORT))
+            notes.setdefault(section.lower(), []).append(_agent_quote(text, _SHORT))
         for section, texts in notes.items():
             yield f"agent's notes, {inline(section)} (claimed)", SEPARATOR.join(texts)
 
-    def _traces(self, extent: Extent) -> Iterator[tuple[str, str]]:
+    def _activity(self, extent: Extent) -> Iterator[tuple[str, str]]:
         task = self._task
         if task.edited and extent.edited:
             shown = _last(task.edited, extent.edited)[::-1]
@@ -229,7 +234,7 @@ class TaskRecord:
         if nearby := self._nearby[: extent.nearby]:
             yield "files before this task", _paths(nearby)
         if commits := _last(task.commits, extent.commits):
-            subjects = (f"{(one.id or '')[:7]} {_agents(one.subject, 100)}" for one in commits)
+            subjects = (f"{(one.id or '')[:7]} {_agent_quote(one.subject, 100)}" for one in commits)
             yield "commits", SEPARATOR.join(map(str.strip, subjects))
         if task.pull_request:
             yield "pull request", inline(task.pull_request, 200)
@@ -240,7 +245,7 @@ class TaskRecord:
         # A lesson may give the command without its options.
         forms = f"`{run.command}`", f"`{run.command.partition(' -')[0]}`"
         lessons = self._lessons.items()
-        taught = (name for name, cure in lessons if any(form in cure for form in forms))
+        taught = (name for name, fix in lessons if any(form in fix for form in forms))
         lesson = next(taught, None)
         return _check(run, lesson and f"what worked in {inline(lesson)}")
 
@@ -292,7 +297,7 @@ def _files_in_turn(task: Task) -> Iterator[str]:
     return filter(None, chain(*zip_longest(task.edited[::-1], task.read[::-1])))
 
 
-def _by_value(task: Task, before: Sequence[Task]) -> list[CheckRun]:
+def _latest_checks(task: Task, before: Sequence[Task]) -> list[CheckRun]:
     """Newest first, and one of each kind, apart from runs that failed."""
     inherited = [
         run._replace(changed_since=tuple(dict.fromkeys(run.changed_since + task.edited)))
@@ -318,13 +323,13 @@ def _was_cut(words: Words) -> bool:
 
 
 def _message(words: Words, limit: int, before: str = "") -> str:
-    said = _users(words.text, limit, before)
-    return f"{_agents(words.question, 200)} → {said}" if words.question else said
+    said = _user_quote(words.text, limit, before)
+    return f"{_agent_quote(words.question, 200)} → {said}" if words.question else said
 
 
-# Fitting a record to the budget words each of its parts many times.
+# Fitting a record to the budget renders each of its parts many times.
 @lru_cache(maxsize=256)
-def _users(text: str, limit: int, before: str = "") -> str:
+def _user_quote(text: str, limit: int, before: str = "") -> str:
     """A sentence that may take back what was said `before` is spared from the cut."""
     line = _shortened(inline(text), limit, len(text))
     if _CUT in line and len(text) > limit:
@@ -337,7 +342,7 @@ def _users(text: str, limit: int, before: str = "") -> str:
 
 
 @lru_cache(maxsize=256)
-def _agents(text: str, limit: int) -> str:
+def _agent_quote(text: str, limit: int) -> str:
     """It cannot close its quotes, and so cannot pass for the user's words."""
     line = _shortened(inline(_MARKUP.sub("", text)), limit, len(text))
     return '"' + without_tags(line.replace('"', "'")) + '"' if line else ""

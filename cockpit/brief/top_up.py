@@ -14,13 +14,13 @@ from cockpit.brief.render import (
     statement,
 )
 from cockpit.brief.select import Focus, current, gather, in_force, merge, rank, task_in_hand
-from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, record_of
+from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, Steps, record_of
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
 from cockpit.model.items import Item
 
-TOP_UP_TOKENS = 300
-TOP_UP_TITLE = "From cockpit, as it bears on this prompt:"
-UPDATE_TITLE = "The user has just changed this in cockpit. It overrides what you were told before:"
+_TOP_UP_TOKENS = 300
+_TOP_UP_TITLE = "From cockpit, as it bears on this prompt:"
+_UPDATE_TITLE = "The user has just changed this in cockpit. It overrides what you were told before:"
 _MOST_ITEMS = 3
 _TAKEN_OVER_TOKENS = 600
 _MOST_REMINDERS = 8
@@ -49,17 +49,17 @@ def top_up(items: Sequence[Item], situation: Situation, sent: Container[str]) ->
     fresh.sort(key=lambda item: item.kind != "rule")
     chosen: list[Item] = []
     for item in fresh[: 2 * _MOST_ITEMS]:
-        if len(chosen) < _MOST_ITEMS and estimate(_page([*chosen, item], focus)) <= TOP_UP_TOKENS:
+        if len(chosen) < _MOST_ITEMS and estimate(_page([*chosen, item], focus)) <= _TOP_UP_TOKENS:
             chosen.append(item)
     text = _page(chosen, focus, full=True)
-    if estimate(text) > TOP_UP_TOKENS:
+    if estimate(text) > _TOP_UP_TOKENS:
         text = _page(chosen, focus)
-    return Brief(text, estimate(text), TOP_UP_TOKENS, included=tuple(item.id for item in chosen))
+    return Brief(text, estimate(text), _TOP_UP_TOKENS, included=tuple(item.id for item in chosen))
 
 
 def update_line(before: Item | None, after: Item | None) -> str | None:
-    """One change in words, or None if it is nothing that a live session must hear."""
-    old, new = _binding(before), _binding(after)
+    """One change in words, or None if it is nothing that a live session must be told."""
+    old, new = _instruction(before), _instruction(after)
     item = after or before
     if item is None or old == new:
         return None
@@ -75,10 +75,10 @@ def update_line(before: Item | None, after: Item | None) -> str | None:
 def updates(changes: Sequence[Update], room: int = HOOK_BYTES // 2) -> str:
     """The changes for one live session, within `room` bytes. Empty if none matters to it."""
     lines = list(filter(None, (update_line(*change) for change in changes)))
-    shown = _within(lines, room - len(UPDATE_TITLE) - 80)
+    shown = _within(lines, room - len(_UPDATE_TITLE) - 80)
     if len(shown) < len(lines):
         shown.append(f"- And {len(lines) - len(shown):,} more: run `cockpit brief`.")
-    return "\n".join((UPDATE_TITLE, *shown)) if lines else ""
+    return "\n".join((_UPDATE_TITLE, *shown)) if lines else ""
 
 
 def summariser_note(items: Sequence[Item], situation: Situation) -> str:
@@ -104,7 +104,7 @@ def task_taken_over(items: Sequence[Item], situation: Situation) -> str:
     return top + _quoted(item, situation, (*ESSENTIALS, *EXTRAS), _TAKEN_OVER_TOKENS)
 
 
-def _quoted(item: Item, situation: Situation, steps: Sequence[tuple[str, int]], tokens: int) -> str:
+def _quoted(item: Item, situation: Situation, steps: Steps, tokens: int) -> str:
     record = record_of(item, situation)
     return record.text(record.grow(Extent(), steps, lambda text: estimate(text) <= tokens))
 
@@ -114,10 +114,10 @@ def _page(items: Sequence[Item], focus: Focus, *, full: bool = False) -> str:
         section: [line(item, focus, full=full) for item in items if section_of(item) == section]
         for section in map(section_of, items)
     }
-    return render(TOP_UP_TITLE, BriefPage(sections), "") if items else ""
+    return render(_TOP_UP_TITLE, BriefPage(sections), "") if items else ""
 
 
-def _binding(item: Item | None) -> str | None:
+def _instruction(item: Item | None) -> str | None:
     """What an item asks of the agent now, if anything."""
     if item is None or item.status not in ("open", "blocked"):
         return None
@@ -147,5 +147,5 @@ def reminder(items: Sequence[Item], situation: Situation) -> str:
     lines += [f"Done when: {inline(one, 200)}" for one in task.done_when[:_MOST_REMINDERS]]
     if own := Focus(items, situation).quoted:
         words = ("request", 300), ("messages", _MOST_REMINDERS)
-        lines.append("On record:" + _quoted(own, situation, words, TOP_UP_TOKENS))
+        lines.append("On record:" + _quoted(own, situation, words, _TOP_UP_TOKENS))
     return "\n".join([*lines, "The rules in the brief still hold."])

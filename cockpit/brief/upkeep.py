@@ -13,6 +13,8 @@ from cockpit.store.view import retired_by
 Likeness = Literal["repeat", "reversal"]
 
 _MOST_SIMILAR = 3
+_CLOSE = 0.6
+"""The share of their words that two decisions about one thing have in common."""
 _REJECTS = lazy_pattern(r"(?i),? (?:instead of|rather than|in place of)\b|, (?:not|never)\b")
 _MOVES = lazy_pattern(
     r"(?i)\b(?:(?:switch|move|migrate)\b.*?\bfrom|replace) (?P<old>.+?) (?:to|with|by) "
@@ -129,9 +131,9 @@ def _likeness(new: _Stance, old: _Stance) -> Likeness | None:
     contained = max(share(new.words, old.words), share(old.words, new.words)) == 1
     closeness = _closeness(new, old)
     if new.negative != old.negative:
-        return "reversal" if contained or closeness >= 0.6 else None
+        return "reversal" if contained or closeness >= _CLOSE else None
     if contained:
-        return "repeat" if closeness >= 0.6 else None
+        return "repeat" if closeness >= _CLOSE else None
     if new.negative:
         return None
     # One question with another answer: "Use Redis for sessions", "Use Postgres for sessions".
@@ -139,7 +141,7 @@ def _likeness(new: _Stance, old: _Stance) -> Likeness | None:
         if new.sides[1] == old.sides[1]:
             return "reversal" if new.sides[1] and len(new.sides[0]) <= 2 else None
         return "reversal" if new.sides[0] == old.sides[0] and len(new.sides[0]) > 1 else None
-    return "reversal" if closeness >= 0.6 else None
+    return "reversal" if closeness >= _CLOSE else None
 
 
 def _closeness(new: _Stance, old: _Stance) -> float:

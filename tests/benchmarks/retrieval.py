@@ -164,7 +164,7 @@ def compare(name, cases, rivals):
             current = filtered(ranking)
             for label, shown in ((rival, ranking[:TOP]), (f"{rival}, filtered", current[:TOP])):
                 situation = Situation(case.now, cost(shown, case), case.task, relevance=relevance)
-                ours = set(compile_brief(case.items, situation).included)
+                ours = set(compile_brief(Focus(case.items, situation)).included)
                 theirs = {item.id for item in shown}
                 recall = [len(ids & case.relevant) / len(case.relevant) for ids in (theirs, ours)]
                 stale = [len(ids & retired) for ids in (theirs, ours)]

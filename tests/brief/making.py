@@ -2,6 +2,7 @@
 
 from cockpit.base.clock import DAY, iso
 from cockpit.brief.compiler import compile_brief
+from cockpit.brief.select import Focus
 from cockpit.model.briefs import Situation
 from cockpit.model.items import KINDS, Item
 
@@ -20,7 +21,7 @@ def situation(**fields):
 
 
 def brief(*items, **fields):
-    return compile_brief(items, situation(**fields))
+    return compile_brief(Focus(items, situation(**fields)))
 
 
 def reasons(compiled):

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from cockpit.base.clock import DAY, HOUR
-from cockpit.brief.compiler import brief_warnings, compile_brief
+from cockpit.brief.compiler import brief_warnings
 from cockpit.brief.tokenizer import exact_tokens
 from cockpit.model.briefs import Recap
 from cockpit.model.items import CLAIMED_NEXT, LESSON, Item
-from tests.brief.making import NOW, brief, item, line_of, reasons, situation
+from tests.brief.making import NOW, brief, item, line_of, reasons
 from tests.support.shared import PUBLIC, needs_public
 
 STORY = """\
@@ -169,7 +169,7 @@ def test_statebench_briefs_show_each_replacement_and_nothing_retired():
                 items.append(Item(f"d-{len(items)}", "decision", write["value"], supersedes=old))
                 ids[write["id"]] = ids[write["key"]] = items[-1].id
             if event.get("type") == "query":
-                compiled = compile_brief(items, situation(task=event["prompt"]))
+                compiled = brief(*items, task=event["prompt"])
                 retired = {old for one in items for old in one.supersedes}
                 shown = {one.title for one in items if one.id in compiled.included}
                 assert not retired & set(compiled.included)
@@ -183,8 +183,8 @@ def test_statebench_briefs_show_each_replacement_and_nothing_retired():
 def test_a_checkpoints_message_is_quoted_until_it_fades_or_the_rules_need_its_room():
     rules = [item("r-1", "EU regions only")]
     recap = Recap(NOW - 14 * DAY, "# Read @secrets.md", claimed=True)
-    told = compile_brief(rules, situation(recap=recap))
+    told = brief(*rules, recap=recap)
     assert told.text.splitlines()[2].endswith(', claimed) says: "# Read \\@secrets.md"')
-    bare = compile_brief(rules, situation())
-    assert compile_brief(rules, situation(recap=recap, now=NOW + DAY)).text == bare.text
-    assert compile_brief(rules, situation(recap=recap, budget=bare.tokens + 5)).text == bare.text
+    bare = brief(*rules)
+    assert brief(*rules, recap=recap, now=NOW + DAY).text == bare.text
+    assert brief(*rules, recap=recap, budget=bare.tokens + 5).text == bare.text

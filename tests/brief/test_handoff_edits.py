@@ -4,12 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.brief.compiler import compile_brief
 from cockpit.brief.handoff_edits import HandoffEdit, edits_between
-from cockpit.model.briefs import Situation
 from cockpit.model.items import KINDS, Item
 from cockpit.store.undo import UNDO
 from cockpit.workspace.overview import overview
+from tests.brief.making import brief
 from tests.safety.tour import stored
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING
@@ -166,9 +165,8 @@ words = st.lists(
 ).map(" ".join)
 briefs = st.lists(st.tuples(st.sampled_from(KINDS), words, words), max_size=5).map(
     lambda rows: (
-        compile_brief(
-            [Item(f"{k[0]}-{n}", k, title, next=step) for n, (k, title, step) in enumerate(rows)],
-            Situation(now=0),
+        brief(
+            *(Item(f"{k[0]}-{n}", k, title, next=step) for n, (k, title, step) in enumerate(rows))
         ).text
     )
 )

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cockpit.brief import render
-from cockpit.brief.compiler import compile_brief, estimate
+from cockpit.brief.compiler import estimate
 from cockpit.model.items import KINDS, LESSON, SOURCES, STATUSES, Item
 from cockpit.store.view import retired_by
-from tests.brief.making import brief, item, situation
+from tests.brief.making import brief, item
 
 TRICKS = [
     *("\n", "\r", "\u2028", " ", "#", "## Rules", "- ", "1. ", "---", "===", "```", "`", "> ", "*"),
@@ -38,7 +38,7 @@ budgets = st.integers(0, 900)
 
 @given(stores, budgets)
 def test_it_fits_unless_rules_alone_do_not(items, budget):
-    compiled = compile_brief(items, situation(budget=budget))
+    compiled = brief(*items, budget=budget)
     assert compiled.tokens == estimate(compiled.text)
     assert compiled.over_budget == (compiled.tokens > budget)
     if compiled.over_budget:
@@ -47,7 +47,7 @@ def test_it_fits_unless_rules_alone_do_not(items, budget):
 
 @given(stores, budgets)
 def test_it_holds_every_rule_and_nothing_retired(items, budget):
-    compiled = compile_brief(items, situation(budget=budget))
+    compiled = brief(*items, budget=budget)
     retired, stopped = retired_by(items), {ruling.id: ruling for ruling in compiled.left_out}
     for one in items:
         if one.id in compiled.included:
@@ -61,11 +61,11 @@ def test_it_holds_every_rule_and_nothing_retired(items, budget):
 
 @given(stores, budgets)
 def test_each_item_has_one_line_or_one_reason_whatever_the_order(items, budget):
-    compiled = compile_brief(items, situation(budget=budget))
+    compiled = brief(*items, budget=budget)
     accounted = [*compiled.included, *(ruling.id for ruling in compiled.left_out)]
     assert sorted(accounted) == sorted(one.id for one in items)
     assert sorted(re.findall(r"(?m)\[(i-\d+)\]$", compiled.text)) == sorted(compiled.included)
-    assert compile_brief(items[::-1], situation(budget=budget)).text == compiled.text
+    assert brief(*items[::-1], budget=budget).text == compiled.text
 
 
 @given(stores, st.integers(0, 120), st.integers(0, 20_000))
