@@ -1,7 +1,7 @@
 """The handoffs and reviews that wait for this person, and accepting one of them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from cockpit.base.clock import DAY, iso
@@ -18,17 +18,17 @@ from cockpit.checkpoints.file_format import (
 )
 from cockpit.checkpoints.records import record_path, shared_folder, written_here
 from cockpit.checkpoints.repository import (
-    LIFETIME_DAYS,
     CheckpointRepository,
     Reach,
-    is_addressed,
+    is_for,
+    is_recent,
     read_repository,
     recent_headers,
     same_person,
     time_of,
     with_rules,
 )
-from cockpit.checkpoints.share import CheckpointWriter, Saved, check_can_commit
+from cockpit.checkpoints.writer import CheckpointWriter, Saved, check_can_commit
 from cockpit.model.checkpoints import FROM_CHECKPOINT, OBJECTIVE, SAID, Checkpoint, is_accepted_copy
 from cockpit.model.items import WORKTREE_KINDS, Item, Kind
 from cockpit.model.sessions import Prompt, Reason
@@ -41,6 +41,7 @@ from cockpit.store.state import Key
 from cockpit.store.store import Store
 
 _LONGEST_TITLE = 200
+_FETCH = "Run `git fetch` to look again."
 
 
 class Inbox(NamedTuple):
@@ -77,7 +78,7 @@ def inbox(checkout: Checkout, store: Store) -> Inbox:
 
 def _addressed_to_me(
     checkout: Checkout, store: Store, repository: CheckpointRepository
-) -> Iterator[Checkpoint]:
+) -> list[Checkpoint]:
     """The recent handoffs and reviews that are for this person, and still stand."""
     own = written_here(store)
     settled = {one.answers for one in own.values() if one.type == "acceptance"}
@@ -87,15 +88,21 @@ def _addressed_to_me(
         for one in repository.standing_reviews()
         if one.verdict != "approved" or one.id not in own
     ]
-    oldest = store.clock() - LIFETIME_DAYS * DAY
     unsettled = [
         one
         for one in (*handoffs, *reviews)
-        if time_of(one) > oldest and one.id not in settled and not repository.acceptances(one)
+        if one.id not in settled and not repository.acceptances(one)
     ]
-    if unsettled:
-        me = who_am_i(checkout)
-        yield from (one for one in unsettled if not one.to or is_addressed(me, one.to))
+    return _recent_and_for_me(checkout, unsettled, store.clock())
+
+
+def _recent_and_for_me(
+    checkout: Checkout, checkpoints: list[Checkpoint], now: float
+) -> list[Checkpoint]:
+    if not (recent := [one for one in checkpoints if is_recent(one, now)]):
+        return []
+    me = who_am_i(checkout)
+    return [one for one in recent if is_for(me, one)]
 
 
 def _prompt_for(checkpoint: Checkpoint) -> Prompt:
@@ -123,60 +130,58 @@ class Accepted(NamedTuple):
     """Whether this person had accepted it before."""
 
 
-def accept(
-    files: CheckpointWriter, prefix: str | None, publish: Callable[[], None], *, commit: bool
-) -> Accepted:
+def accept(writer: CheckpointWriter, prefix: str | None, *, commit: bool) -> Accepted:
     """With no id, the one handoff or review that is waiting. Doing it twice makes no copy."""
-    repository = read_repository(files.checkout)
-    subject = repository.find(prefix) if prefix else _the_one_waiting(files, repository)
-    subject = with_rules(files.checkout, repository, subject)
-    _check(files, subject, commit)
-    answer = files.new("acceptance")
-    own = written_here(files.store)
+    repository = read_repository(writer.checkout)
+    subject = repository.find(prefix) if prefix else _the_one_waiting(writer, repository)
+    subject = with_rules(writer.checkout, repository, subject)
+    _check(writer, subject, commit)
+    answer = writer.new("acceptance")
+    own = written_here(writer.store)
     earlier = [
         one for one in repository.acceptances(subject)
         if one.id in own or same_person(one.person, answer.person)
     ]  # fmt: skip
-    with files.store.lock:
-        answer = earlier[0] if earlier else files.write_answer(answer, subject, commit=commit)
-        taken, dropped = _take(files, subject, repository)
-        files.record_written(answer, taken)
-    publish()
+    missing = _files_left_behind(writer.checkout.root, subject, repository)
+    with writer.store.lock:
+        answer = earlier[0] if earlier else writer.write_answer(answer, subject, commit=commit)
+        taken, dropped = _take(writer, subject, repository, missing)
+        writer.record_written(answer, taken)
+    writer.publish()
     if repository.reach(answer) == "not committed":
-        saved = files.share_answer(answer, commit=commit)
+        saved = writer.share_answer(answer, commit=commit)
     else:
         saved = Saved(answer, repository.reach(answer))
-    left_out = [f"Left out, as this branch has deleted it: {item.title}" for item in dropped]
-    warnings = (*_warnings(files, subject, repository, answer), *left_out, *saved.warnings)
+    warnings = (
+        *_warnings(writer.checkout.root, subject, repository, answer, missing),
+        *(f"Left out, as this branch has deleted it: {item.title}" for item in dropped),
+        *saved.warnings,
+    )
     return Accepted(subject, saved._replace(warnings=warnings), taken, bool(earlier))
 
 
-def _check(files: CheckpointWriter, subject: Checkpoint, commit: bool) -> None:
+def _check(writer: CheckpointWriter, subject: Checkpoint, commit: bool) -> None:
     if subject.type == "acceptance":
         raise CockpitError(f"{subject.id} is itself an acceptance.", f"Give {subject.answers}.")
     if subject.type == "review":
-        require_person(files.actor, "accept a review")
-    if not files.store.can_write_local:
+        require_person(writer.actor, "accept a review")
+    if not writer.store.can_write_local:
         raise CockpitError(
-            f"Cannot write to {files.store.paths.local}.",
+            f"Cannot write to {writer.store.paths.local}.",
             "Run this in your own terminal, outside any sandbox.",
         )
     if commit:
-        check_can_commit(files.checkout)
+        check_can_commit(writer.checkout)
 
 
-def _the_one_waiting(files: CheckpointWriter, repository: CheckpointRepository) -> Checkpoint:
-    mine = _addressed_to_me(files.checkout, files.store, repository)
+def _the_one_waiting(writer: CheckpointWriter, repository: CheckpointRepository) -> Checkpoint:
+    mine = _addressed_to_me(writer.checkout, writer.store, repository)
     waiting = [one for one in mine if one.verdict != "approved"]
     if not waiting:
         # A merged handoff prompts nobody, but the merge may be how it was sent.
-        me, own = who_am_i(files.checkout), written_here(files.store)
-        waiting = [
-            one
-            for one in repository.open_handoffs(merged=True)
-            if one.id not in own and (not one.to or is_addressed(me, one.to))
-            if time_of(one) > files.store.clock() - LIFETIME_DAYS * DAY
-        ]
+        own = written_here(writer.store)
+        merged = [one for one in repository.open_handoffs(merged=True) if one.id not in own]
+        waiting = _recent_and_for_me(writer.checkout, merged, writer.store.clock())
     if len(waiting) == 1:
         return waiting[0]
     choices = "; ".join(
@@ -184,32 +189,32 @@ def _the_one_waiting(files: CheckpointWriter, repository: CheckpointRepository) 
     )
     if waiting:
         raise CockpitError(f"{len(waiting)} are waiting: {choices}.", "Give the id of one.")
-    raise CockpitError(
-        "No handoff or review is waiting for you.",
-        f"To take another, give its id: {choices}."
-        if choices
-        else "Run `git fetch` to look again.",
-    )
+    hint = f"To take another, give its id: {choices}." if choices else _FETCH
+    raise CockpitError("No handoff or review is waiting for you.", hint)
 
 
 def _take(
-    files: CheckpointWriter, subject: Checkpoint, repository: CheckpointRepository
+    writer: CheckpointWriter,
+    subject: Checkpoint,
+    repository: CheckpointRepository,
+    missing: list[str],
 ) -> tuple[tuple[str, ...], list[Item]]:
     """What this branch lacks goes in the local folder, where it cannot obstruct a merge.
 
     Returns the ids that were taken, and the rules and decisions that the branch has deleted.
     """
-    deleted, baselines = deleted_ids(files.checkout.root), Baselines(files.store)
-    by_person, time = files.actor == "person", time_of(subject)
-    store, now = files.store, iso(files.store.clock())
-    missing = _files_left_behind(files.checkout.root, subject, repository)
-    merged = repository.is_merged(repository.checkpoints.get(subject.answers or "", subject))
-    with store.action(files.actor, "accept", author=files.checkout.author()) as writer:
-        view = writer.view
+    deleted, baselines = deleted_ids(writer.checkout.root), Baselines(writer.store)
+    by_person, time = writer.actor == "person", time_of(subject)
+    store, now = writer.store, iso(writer.store.clock())
+    merged = repository.is_merged(repository.subject_of(subject))
+    with store.action(writer.actor, "accept", author=writer.checkout.author()) as item_writer:
+        view = item_writer.view
         for item in _handoff_items(subject, {}) if subject.describes_work else ():
             copy = None if item.id in deleted else view.items.get(item.id)
             if copy and is_accepted_copy(copy) and (by_person or copy.kind not in BINDING):
-                refresh_copy(writer, baselines, copy, _as_local(item, now, by_person=True), time)
+                refresh_copy(
+                    item_writer, baselines, copy, _as_local(item, now, by_person=True), time
+                )
         here = view.items | {alias: view.items[name] for alias, name in view.aliases.items()}
         if subject.type == "review":
             items = _review_items(subject, repository.checkpoints.get(subject.answers or ""))
@@ -225,11 +230,11 @@ def _take(
             if item.id not in here:
                 # Whoever takes over merged work means to carry it on, so the merge does not end it.
                 item = item._replace(reopened=now if merged and item.kind not in BINDING else None)
-                baselines.put(writer.create(_as_local(item, now, by_person=by_person)), time)
+                baselines.put(item_writer.create(_as_local(item, now, by_person=by_person)), time)
         baselines.save()
     if merged:
-        _reopen_work(files, list(wanted), now)
-    _adopt_orphans(files, list(wanted))
+        _reopen_work(store, list(wanted), now)
+    _move_to_this_branch(writer, list(wanted))
     return tuple(wanted), dropped
 
 
@@ -241,38 +246,39 @@ def _as_local(item: Item, now: str, *, by_person: bool) -> Item:
     )
 
 
-def _reopen_work(files: CheckpointWriter, ids: list[str], now: str) -> None:
+def _reopen_work(store: Store, ids: list[str], now: str) -> None:
     """Undoes what the merge closed. Work that someone closed in its file stays closed."""
-    with files.store.action("observed", "accept") as writer:
+    with store.action("observed", "accept") as writer:
         for item in map(writer.view.find, ids):
-            in_file = files.store.files[writer.view.files[item.id][0]].item
+            in_file = store.files[writer.view.files[item.id][0]].item
             if item.kind == "work" and not item.local and in_file and in_file.live:
                 writer.update(item, {"status": in_file.status, "closed": None, "reopened": now})
 
 
-def _adopt_orphans(files: CheckpointWriter, ids: list[str]) -> None:
+def _move_to_this_branch(writer: CheckpointWriter, ids: list[str]) -> None:
     """After a squash merge the work's branch is gone, and it carries on here."""
-    branch, branches = files.checkout.branch(), files.checkout.branches() or frozenset()
-    with files.store.action("observed", "accept") as writer:
-        for item in map(writer.view.find, ids):
+    branch, branches = writer.checkout.branch(), writer.checkout.branches() or frozenset()
+    with writer.store.action("observed", "accept") as item_writer:
+        for item in map(item_writer.view.find, ids):
             if item.kind in WORKTREE_KINDS and item.branch not in (None, branch, *branches):
-                writer.update(item, {"branch": branch})
+                item_writer.update(item, {"branch": branch})
 
 
 def _warnings(
-    files: CheckpointWriter,
+    root: str,
     subject: Checkpoint,
     repository: CheckpointRepository,
     answer: Checkpoint,
+    missing: list[str],
 ) -> Iterator[str]:
-    who, root = subject.person.label, files.checkout.root
+    who = subject.person.label
     for other in repository.acceptances(subject):
         if other.id != answer.id:
             yield f"{other.person.label} has accepted it too."
     arrived = os.path.lexists(os.path.join(root, subject.path))
     if subject.describes_work and subject.branch and not arrived:
         yield f"{who}'s code is not here yet: it is on the branch {subject.branch}."
-    if missing := _files_left_behind(root, subject, repository):
+    if missing:
         yield f"{who} had uncommitted files, whose changes did not come: {', '.join(missing)}."
 
 

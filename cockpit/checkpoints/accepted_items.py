@@ -1,6 +1,6 @@
-"""Keeps an accepted handoff's local copies in step with the files that they stand in for.
+"""Keeps an accepted handoff's local copies in step with the item files on its branch.
 
-A copy is hidden once its file arrives, so what was edited in it is then carried into the file.
+A copy is hidden once its file arrives, so what was edited in it is then written into the file.
 """
 
 import contextlib
@@ -83,9 +83,9 @@ def refresh_copy(
     base = baselines.get(copy.id)
     if base is None or time <= baselines.handed_over(copy.id):
         return
-    edited = _edits(base, copy).keys()
+    edited = set(_edits(base, copy))
     if new.kind in ("failure", "gap") and (new.seen or "") > (copy.seen or ""):
-        edited = _edits(base, copy._replace(status=base.status)).keys()
+        edited.discard("status")  # it was seen again, which outranks having closed it
     updates = fields_of(new, {*_EDITABLE, *_OBSERVED, "origin"} - edited)
     writer.update(copy, updates)
     baselines.put(base._replace(**updates), time)
@@ -100,7 +100,7 @@ def deleted_ids(root: str, since: str | None = None) -> set[str]:
 
         name = path.partition(f"{SHARED_FOLDER}/")[2]
         if kind := kinds.get(name.partition("/")[0]):
-            item = read_item(text, kind, name)[0]
+            item = read_item(text, kind, name).item
             ids.add(item.id if item else id_from_path(kind, name))
     return ids
 
@@ -109,7 +109,7 @@ def reconcile(checkout: Checkout, store: Store) -> None:
     """Loads no item unless one has changed, and asks git only when HEAD or a shared one has."""
     reflog, last = stamp(checkout.reflog), store.index.get(_RECONCILED)
     head = last.head if last else None
-    if last and last.reflog_stamp != reflog:
+    if last and last.reflog_stamp != reflog:  # HEAD has moved, so everything is compared again
         last = None
     if (last and last.generation == store.generation) or checkout.operation():
         return
@@ -117,7 +117,7 @@ def reconcile(checkout: Checkout, store: Store) -> None:
         shared = store.shared_generation()
         if not (last and last.shared_generation == shared) and (copies := _copies(store)):
             baselines = Baselines(store)
-            _carry_edits(checkout, store, baselines, copies)
+            _write_back_edits(checkout, store, baselines, copies)
             head = _close_deleted(checkout, store, baselines, head)
             baselines.save()
         store.index.put(_RECONCILED, _Reconciled(store.generation, shared, reflog, head))
@@ -129,13 +129,13 @@ def _copies(store: Store) -> list[Item]:
     return [file.item for file in files.values() if file.item and is_accepted_copy(file.item)]
 
 
-def _may_carry(copy: Item, arrived: Item) -> bool:
+def _may_write_back(copy: Item, arrived: Item) -> bool:
     if copy.source == "observed" and not copy.corrected:
         return False  # observation is no edit, and never writes a tracked file
     return is_persons(copy) or not is_persons(arrived)
 
 
-def _carry_edits(
+def _write_back_edits(
     checkout: Checkout, store: Store, baselines: Baselines, copies: Iterable[Item]
 ) -> None:
     pending = []
@@ -143,7 +143,7 @@ def _carry_edits(
         arrived = store.view.items.get(copy.id)
         if arrived and not arrived.local and copy.id not in store.view.proposals:
             base = baselines.get(copy.id) or _as_handed_over(checkout, copy)
-            if _edits(base, copy) and _may_carry(copy, arrived):
+            if _edits(base, copy) and _may_write_back(copy, arrived):
                 pending.append((base, copy))
             else:
                 baselines.put(copy)

@@ -19,7 +19,7 @@ from cockpit.store.state import StateFile
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
-MOST_COVERED = 1000
+_MOST_COVERED = 1000
 """With long paths, this many take half of what a checkpoint may."""
 _MOST_ACCEPTED = 200
 
@@ -62,7 +62,7 @@ def with_audit(
     given = (one._replace(title=clean(one.title)) for one in _rules_given(sync, ids))
     return draft._replace(
         checkpoint=checkpoint._replace(
-            covered=tuple(covered[:MOST_COVERED]),
+            covered=tuple(covered[:_MOST_COVERED]),
             accepted=tuple(accepted),
             rules_given=tuple(one for one in given if one.id in shared),
             rules_raised=tuple(sorted(one for one in _rules_raised(store, ids) if one in shared)),
@@ -102,13 +102,16 @@ def _closed_by_a_person(
         for change in entry.changes:
             if change.id in closed and "status" in (change.after or {}):
                 by_person = entry.actor == "person" and entry.action != "undo"
-                name = by_person and (entry.author or checkout.author() or "someone")
-                closers[change.id] = name or None
+                closers[change.id] = (
+                    (entry.author or checkout.author() or "someone") if by_person else None
+                )
     for item in closed.values():
-        for path in item.files if (closer := closers.get(item.id)) else ():
-            until = max(epoch(item.closed) or 0, epoch(item.seen) or 0) + 0.001
+        if not (closer := closers.get(item.id)):
+            continue
+        until = max(epoch(item.closed) or 0, epoch(item.seen) or 0) + 0.001
+        for path in item.files:
             found = [name for name, time in sync.weakenings_seen(path).items() if time <= until]
-            if found and closer:
+            if found:
                 yield AcceptedWeakening(path, what_of(item.title), closer, tuple(found))
 
 

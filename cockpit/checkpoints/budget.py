@@ -26,6 +26,7 @@ SHORTENED = "shortened"
 _FRAME_ROWS = 5
 """The title, the legend and the counts, with the blank rows between."""
 _HEADING_ROWS = 3
+_OPEN_TO_DO = ("- [ ] ", "- [~] ")
 _LEAST_REQUEST = 3 * ROW_WIDTH
 
 
@@ -58,14 +59,14 @@ class Fitted(NamedTuple):
     """By section, and under SHORTENED."""
 
 
-def fitted(entries: Sequence[Entry], vouched: Collection[str]) -> Fitted:
-    """A person's words, and the items with `vouched` ids, stay whole and take none of the room."""
+def fitted(entries: Sequence[Entry], exempt: Collection[str]) -> Fitted:
+    """A person's words, and the items whose ids are `exempt`, stay whole and take no room."""
     cuts = {
         place: list(_cuts(entry, entries))
         for place, entry in enumerate(entries)
-        if entry.basis != "stated" and entry.item not in vouched
+        if entry.basis != "stated" and entry.item not in exempt
     }
-    shown = {place: _after(entries[place], made) for place, made in cuts.items()}
+    shown = {place: _with_cuts(entries[place], made) for place, made in cuts.items()}
     rows = {place: rendered_rows(entry) for place, entry in shown.items() if entry}
 
     def total(rows: dict[int, int]) -> int:
@@ -78,7 +79,7 @@ def fitted(entries: Sequence[Entry], vouched: Collection[str]) -> Fitted:
 
     for place, cut in sorted(((at, cut) for at in cuts for cut in cuts[at]), key=order):
         others = [one for one in cuts[place] if one is not cut]
-        if longer := _after(entries[place], others):
+        if longer := _with_cuts(entries[place], others):
             grown = rows | {place: rendered_rows(longer)}
             if total(grown) <= max(SCREEN_ROWS, total(rows)):
                 cuts[place], shown[place], rows = others, longer, grown
@@ -89,7 +90,7 @@ def fitted(entries: Sequence[Entry], vouched: Collection[str]) -> Fitted:
     return Fitted(kept, tuple(filter(_is_evidence, gone)), left_out)
 
 
-def _after(entry: Entry, cuts: Sequence[_Cut]) -> Entry | None:
+def _with_cuts(entry: Entry, cuts: Sequence[_Cut]) -> Entry | None:
     for cut in cuts:
         if cut.shorten is None:
             return None
@@ -134,7 +135,7 @@ def _cuts(entry: Entry, entries: Sequence[Entry]) -> Iterator[_Cut]:
 
 def _has_more_to_do(work: Entry) -> bool:
     return any(
-        label in ("status", "next", "claimed next") or "- [ ] " in value or "- [~] " in value
+        label in ("status", "next", "claimed next") or any(mark in value for mark in _OPEN_TO_DO)
         for label, value in work.details
     )
 
@@ -154,7 +155,7 @@ def _with_short_note(opening: str, most: int, work: Entry) -> Entry:
     quoting = False
     for label, value in work.details:
         lines = value.split("\n")
-        to_dos = [line for line in lines if line.lstrip().startswith(("- [ ] ", "- [~] "))]
+        to_dos = [line for line in lines if line.lstrip().startswith(_OPEN_TO_DO)]
         if label == "notes" and value.startswith(opening):
             quoting, quoted = True, " ".join(line for line in lines if line not in to_dos)
             details.append((label, "\n".join((_start(quoted, most), *to_dos))))

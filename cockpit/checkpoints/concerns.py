@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.clock import DAY
 from cockpit.base.text import plural
-from cockpit.checkpoints.repository import LIFETIME_DAYS, CheckpointRepository, same_person, time_of
+from cockpit.checkpoints.repository import CheckpointRepository, is_recent, same_person, time_of
+from cockpit.evidence.claims import CLAIM
+from cockpit.evidence.gaps import CHANGED
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, is_accepted_copy
 from cockpit.model.items import Item
@@ -35,18 +37,17 @@ EVENT_KINDS = tuple(_EVENTS.values())
 
 
 class Concern(NamedTuple):
-    worry: ConcernKind
-    """Its kind, under the name that the JSON gives it."""
+    kind: ConcernKind
     text: str
     checkpoint: str
     """Its id."""
 
 
 def by_urgency(concern: Concern) -> int:
-    return list(CONCERN_LABELS).index(concern.worry)
+    return list(CONCERN_LABELS).index(concern.kind)
 
 
-class SeenHere(NamedTuple):
+class LocalFindings(NamedTuple):
     """What the reviewer's own clone knows, which no checkpoint may say yet."""
 
     findings: Sequence[Item] = ()
@@ -54,10 +55,10 @@ class SeenHere(NamedTuple):
     """The merged checkpoints whose untested code has had its gap here."""
 
     def settles(self, entry: Entry, checkpoint: Checkpoint, *, merged: bool) -> bool:
-        if merged and is_untested_code(entry):
+        if merged and _is_untested_code(entry):
             gaps = (one for one in self.findings if one.kind == "gap" and one.live)
             untested = {path for one in gaps for path in one.files}
-            return checkpoint.id in self.merged and untested.isdisjoint(files_of(entry))
+            return checkpoint.id in self.merged and untested.isdisjoint(entry.files)
         return any(
             one.id == entry.item and is_accepted_copy(one) and not one.live for one in self.findings
         )
@@ -65,7 +66,11 @@ class SeenHere(NamedTuple):
 
 class Concerns:
     def __init__(
-        self, root: str, repository: CheckpointRepository, now: float, here: SeenHere | None = None
+        self,
+        root: str,
+        repository: CheckpointRepository,
+        now: float,
+        here: LocalFindings | None = None,
     ) -> None:
         self._root, self._now, self._here = root, now, here
         self._repository = repository
@@ -75,7 +80,7 @@ class Concerns:
             for one in repository.standing_reviews()
             if one.verdict == "changes-requested" and not repository.is_answered(one)
         }
-        self._work = [one for one in repository.checkpoints.values() if one.describes_work]
+        self._work = repository.work
 
     def of(self, checkpoint: Checkpoint) -> Iterator[tuple[Concern, bool]]:
         """Each with whether it still stands."""
@@ -85,7 +90,8 @@ class Concerns:
             yield Concern(kind, entry.text, checkpoint.id), self._stands(kind, entry, checkpoint)
         for one in self._repository.reviews(checkpoint):
             if one.id in self._requests:
-                text = f"{one.message or 'no comment'} ({one.person.label}{self._unsent(one)})"
+                unsent = "" if self._repository.reach(one) == "pushed" else ", not sent yet"
+                text = f"{one.message or 'no comment'} ({one.person.label}{unsent})"
                 yield Concern("changes-requested", text, checkpoint.id), True
         if checkpoint.id in self._waiting:
             text = f"to {checkpoint.to or 'anyone'}: {checkpoint.headline}".rstrip(": ")
@@ -94,17 +100,17 @@ class Concerns:
     def untested_code(self, checkpoint: Checkpoint) -> list[Entry]:
         """Its gaps of that kind that no later checkpoint has settled."""
         entries = (*checkpoint.entries, *self._merged_unchecked.get(checkpoint.id, ()))
-        untested = filter(is_untested_code, entries)
+        untested = filter(_is_untested_code, entries)
         return [entry for entry in untested if self._stands("gap", entry, checkpoint)]
 
     @cached_property
     def _merged_unchecked(self) -> dict[str, list[Entry]]:
         """By a merged branch's last checkpoint: code that changed after its checks had passed."""
-        repository, oldest = self._repository, self._now - LIFETIME_DAYS * DAY
+        repository = self._repository
         last = [
             one
             for one in self._work
-            if one.covered and time_of(one) > oldest
+            if one.covered and is_recent(one, self._now)
             if repository.is_merged(one) and not repository.after(one)
         ]
         if not last:
@@ -119,9 +125,7 @@ class Concerns:
         covered = {(file.path, file.blob) for one in self._work for file in one.covered}
         found = {}
         for one, (_, tip) in spans.items():
-            known = {
-                path for gap in filter(is_untested_code, one.entries) for path in files_of(gap)
-            }
+            known = {path for gap in filter(_is_untested_code, one.entries) for path in gap.files}
             if paths := [
                 change.path
                 for change in changes.get(tip, ())
@@ -131,24 +135,21 @@ class Concerns:
                 found[one.id] = [_unchecked_gap(paths, one.covered[0].command)]
         return found
 
-    def _unsent(self, answer: Checkpoint) -> str:
-        return "" if self._repository.reach(answer) == "pushed" else ", not sent yet"
-
     def _stands(self, kind: ConcernKind, entry: Entry, checkpoint: Checkpoint) -> bool:
         repository = self._repository
         merged = repository.is_merged(checkpoint)
         if kind in EVENT_KINDS:
             return not merged
-        if any(self._takes_over(one, checkpoint, entry) for one in repository.after(checkpoint)):
+        if any(self._supersedes(one, checkpoint, entry) for one in repository.after(checkpoint)):
             return False
         if self._here and self._here.settles(entry, checkpoint, merged=merged):
             return False
         if not merged:
             return True
-        # A merge makes talk moot. It mends no failure and tests no code.
+        # A merge ends claims and blocks, but it fixes no failure and tests no code.
         if kind not in ("failure", "gap"):
             return False
-        if not is_untested_code(entry) and any(
+        if not _is_untested_code(entry) and any(
             one.verdict == "approved" and not same_person(one.person, checkpoint.person)
             for one in repository.reviews(checkpoint)
         ):
@@ -161,8 +162,8 @@ class Concerns:
         # A pass counts only on a branch that already had the merge.
         return not any_has_file(self._root, later, checkpoint.path)
 
-    def _takes_over(self, later: Checkpoint, checkpoint: Checkpoint, entry: Entry) -> bool:
-        """Whether `later` has the newer word on it. Someone who never saw it cannot have."""
+    def _supersedes(self, later: Checkpoint, checkpoint: Checkpoint, entry: Entry) -> bool:
+        """Whether `later` has newer news of it. That takes someone who knew of it, or a pass."""
         knew = (one.person for one in (checkpoint, *self._repository.acceptances(checkpoint)))
         return (
             any(same_person(later.person, person) for person in knew)
@@ -171,30 +172,29 @@ class Concerns:
         )
 
 
-def is_untested_code(entry: Entry) -> bool:
-    return entry.section == sections.GAPS and (entry.detail("key") or "").startswith("changed:")
+def _is_untested_code(entry: Entry) -> bool:
+    return entry.section == sections.GAPS and entry.key.startswith(CHANGED)
 
 
-def files_of(entry: Entry) -> list[str]:
-    return [value for label, value in entry.details if label == "files"]
+def name_or_count(paths: Sequence[str]) -> str:
+    return posixpath.basename(paths[0]) if len(paths) == 1 else plural(len(paths), "file")
 
 
 def _unchecked_gap(paths: list[str], check: str) -> Entry:
-    what = posixpath.basename(paths[0]) if len(paths) == 1 else plural(len(paths), "file")
-    details = (*(("files", path) for path in paths), ("check", check), ("key", "changed:"))
-    text = f"{what} changed after the checkpoint's checks, and merged"
+    details = (*(("files", path) for path in paths), ("check", check), ("key", CHANGED))
+    text = f"{name_or_count(paths)} changed after the checkpoint's checks, and merged"
     return Entry(sections.GAPS, text, "observed", details=details)
 
 
 def _passes(later: Checkpoint, entry: Entry) -> bool:
     """Whether it records a pass, after the last edit, of the check that would settle the entry."""
     covered = {one.path for one in later.covered}
-    if is_untested_code(entry) and files_of(entry) and covered.issuperset(files_of(entry)):
+    if _is_untested_code(entry) and entry.files and covered.issuperset(entry.files):
         return True
     passed = [one.text for one in later.checks if one.detail("result") == "passed"]
     wanted = entry.detail("check")
     if wanted is None:
-        return bool(passed) and (entry.section == sections.DONE or _is_claim(entry))
+        return bool(passed) and (entry.section == sections.DONE or entry.key.startswith(CLAIM))
     return any(_without_flags(one) == _without_flags(wanted) for one in passed)
 
 
@@ -203,21 +203,19 @@ def _without_flags(command: str) -> list[str]:
     return [word for word in command.split() if not word.startswith("-") or "=" in word]
 
 
-def _is_claim(entry: Entry) -> bool:
-    return (entry.detail("key") or "").startswith("claim:")
-
-
 def _raised_in(checkpoint: Checkpoint) -> Iterator[tuple[ConcernKind, Entry]]:
     for entry in checkpoint.entries:
         if entry.section == sections.FAILURES:
             yield "failure", entry
         elif entry.section == sections.GAPS:
-            yield "claim" if _is_claim(entry) else "gap", entry
+            yield "claim" if entry.key.startswith(CLAIM) else "gap", entry
         elif entry.section in _EVENTS:
             yield _EVENTS[entry.section], entry
         elif entry.detail("status") == "blocked":
             yield "blocked", entry
     claims = [entry for entry in checkpoint.under(sections.DONE) if entry.basis == "claimed"]
     passed = any(one.detail("result") == "passed" for one in checkpoint.checks)
-    if claims and not (passed or any(map(_is_claim, checkpoint.under(sections.GAPS)))):
+    if claims and not (
+        passed or any(gap.key.startswith(CLAIM) for gap in checkpoint.under(sections.GAPS))
+    ):
         yield "claim", claims[0]

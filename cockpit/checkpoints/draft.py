@@ -30,6 +30,7 @@ from cockpit.checkpoints.file_format import (
     with_body,
 )
 from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases, scrub
+from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.session_notes import Said, SessionNotes, as_decision
 from cockpit.evidence.tracker import is_adopted
 from cockpit.model import checkpoints as sections
@@ -73,17 +74,17 @@ class DraftInputs(NamedTuple):
     git_status: GitStatus
     since: str
     """When this branch's previous checkpoint was written; empty if there was none."""
-    tracked: Collection[str] = ()
+    tracked: Collection[str]
     """Those of the private items' files that git tracks."""
-    by_agent: bool = False
+    by_agent: bool
     """Whether it will be written with no person looking."""
-    constraints: Sequence[str] = ()
+    constraints: Sequence[str]
     """The instructions that the user typed to the session."""
-    tasks: Mapping[str, Task] = {}
+    tasks: Mapping[str, Task]
     """By the id of their work item."""
-    account: Sequence[tuple[str, str]] = ()
+    account: Sequence[tuple[str, str]]
     """The session's latest reply to a request for one, as sections and lines."""
-    messages: Sequence[str] = ()
+    messages: Sequence[str]
     """All that the user typed or chose in these sessions."""
 
 
@@ -138,7 +139,7 @@ class CheckpointDraft(NamedTuple):
         text = f"{plural(len(paths), 'file')} {_WITH_WIP}"
         listed = _uncommitted([path for path in left if not self.private.found_in(path)])
         added = [*[Entry(sections.CODE, text, "observed")] * bool(paths), *listed]
-        entries = _holding(self.checkpoint, added, self.root).entries
+        entries = _with_entries(self.checkpoint, added, self.root).entries
         return self._composed(entries=[*kept, *entries])._replace(wip=tuple(paths))
 
     def edited(self, text: str) -> "CheckpointDraft":
@@ -192,48 +193,18 @@ def opening_message(checkpoint: Checkpoint) -> str:
 
 def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDraft:
     chosen, left_out = _chosen_items(inputs)
-    rules = [one for one in chosen.get(sections.CONSTRAINTS, ()) if _is_in_repo(one)]
+    rules = chosen.get(sections.CONSTRAINTS, [])
+    rule_ids = tuple(rule.id for rule in rules if _is_in_repo(rule))
     said = inputs.notes.said(inputs.session.id if inputs.session else "")
-    account = [Entry(section, text, "claimed") for section, text in inputs.account]
-    decided = [Entry(sections.DECISIONS, text) for text in said.decisions]
-    typed = [
-        Entry(sections.CONSTRAINTS, text)
-        for text in inputs.constraints
-        if text not in said.decisions
-    ]
-    account, decided = (_unwritten(some, inputs.items) for some in (account, decided))
-    typed = _unwritten(typed, chosen.get(sections.CONSTRAINTS, ()))
-    lead = next(iter(chosen.get(sections.OBJECTIVE, ())), None)
-    task = inputs.tasks.get(lead.id) if lead else None
-    later = [entry for entry in typed if not _is_in_request(entry.text, inputs)]
-    prompts = Phrases()
+    constraints = (text for text in inputs.constraints if text not in said.decisions)
+    typed = _not_yet_items([Entry(sections.CONSTRAINTS, text) for text in constraints], rules)
+    private, prompts = private_phrases(inputs.items, inputs.tracked), Phrases()
     if inputs.by_agent:
         prompts = prompt_phrases(_users_words(inputs, said))
         left_out[_USERS_WORDS] += len(typed)
-        typed, decided, later, task = [], [], [], None
-        chosen[sections.OBJECTIVE] = list(map(_unquoted, chosen.get(sections.OBJECTIVE, ())))
-    if any(entry.section == sections.HYPOTHESIS for entry in account):
-        chosen.pop(sections.HYPOTHESIS, None)
-    work = chosen.pop(sections.OBJECTIVE, [])
-    if task and work:
-        work[0] = _in_full(work[0], task)
-    work = [_trimmed(one, inputs, said, leads=not place) for place, one in enumerate(work)]
-    entries = [
-        *_objective(work),
-        *(
-            entry_for(_without_repeats(item), section)
-            for section, items in chosen.items()
-            for item in items
-            if not _is_in_repo(item)
-        ),
-        *(entry for entry in typed if entry not in later),
-        *_done(inputs, said.summary, {path for one in work for path in one.files}),
-        *_checks(inputs, left_out),
-        *_warning_signs(inputs),
-        *account,
-        *_code(inputs.git_status, inputs.focus.situation.branch),
-    ]
-    private = private_phrases(inputs.items, inputs.tracked)
+        typed = []
+    in_request = [entry for entry in typed if _is_in_request(entry.text, inputs)]
+    entries = _entries(chosen, in_request, inputs, said, left_out)
     shareable = list(_without_private(entries, private, inputs))
     if _first_task(shareable) != _first_task(entries):
         # Otherwise a reader would take it for the next step of another task.
@@ -242,28 +213,70 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     entries = [_without_prompts(entry, prompts) for entry in _capped(shareable, left_out)]
     if blank.type != "automatic":  # which is only for this clone's own recovery
         # Scrubbed before it is cut, since the start of a secret would not be recognised.
-        fit = fitted([_scrubbed(entry, root) for entry in entries], _vouched(inputs.items))
+        fit = fitted([_scrubbed(entry, root) for entry in entries], _kept_whole(inputs.items))
         entries, blank = fit.entries, blank._replace(unlisted=fit.unlisted)
         left_out += fit.left_out
-    entries += _counts(left_out, len(rules))
-    unticked = [*decided, *later]
-    if task and blank.type == "handoff":
-        unticked += _later_messages(task, {wording(entry.text) for entry in unticked})
-    offers = [
-        *(entry for entry in entries if entry.section == sections.WORKAROUNDS),
-        *_without_private(unticked, private, inputs),
-    ]
-    checkpoint = _holding(blank, entries, root)
+    entries += _counts(left_out, len(rule_ids))
+    offers = [entry for entry in entries if entry.section == sections.WORKAROUNDS]
+    if not inputs.by_agent:
+        decided = [Entry(sections.DECISIONS, text) for text in said.decisions]
+        unticked = _not_yet_items(decided, inputs.items)
+        unticked += [entry for entry in typed if entry not in in_request]
+        task = _lead_task(chosen, inputs)
+        if task and blank.type == "handoff":
+            unticked += _later_messages(task, {wording(entry.text) for entry in unticked})
+        offers += _without_private(unticked, private, inputs)
+    checkpoint = _with_entries(blank, entries, root)
     # As they read back from markdown, so that they equal the entries that they become.
-    offered = _holding(blank, offers, root).entries
-    rule_ids = tuple(rule.id for rule in rules)
+    offered = _with_entries(blank, offers, root).entries
     return CheckpointDraft(
         checkpoint, root, checkpoint.entries, offered, rule_ids, private, prompts
     )
 
 
+def _entries(
+    chosen: dict[str, list[Item]],
+    constraints: list[Entry],
+    inputs: DraftInputs,
+    said: Said,
+    left_out: Counter[str],
+) -> list[Entry]:
+    """All that the draft could say, before privacy and length cut it. It adds to the counts."""
+    account = [Entry(section, text, "claimed") for section, text in inputs.account]
+    account = _not_yet_items(account, inputs.items)
+    others = dict(chosen)
+    if any(entry.section == sections.HYPOTHESIS for entry in account):
+        others.pop(sections.HYPOTHESIS, None)
+    work = others.pop(sections.OBJECTIVE, [])
+    if inputs.by_agent:
+        work = list(map(_unquoted, work))
+    elif task := _lead_task(chosen, inputs):
+        work = [_in_full(work[0], task), *work[1:]]
+    work = [_trimmed(one, inputs, said, leads=not place) for place, one in enumerate(work)]
+    return [
+        *_objective(work),
+        *(
+            entry_for(_without_repeats(item), section)
+            for section, items in others.items()
+            for item in items
+            if not _is_in_repo(item)
+        ),
+        *constraints,
+        *_done(inputs, said.summary, {path for one in work for path in one.files}),
+        *_checks(inputs, left_out),
+        *_warning_signs(inputs),
+        *account,
+        *_code(inputs.git_status, inputs.focus.situation.branch),
+    ]
+
+
+def _lead_task(chosen: dict[str, list[Item]], inputs: DraftInputs) -> Task | None:
+    work = chosen.get(sections.OBJECTIVE)
+    return inputs.tasks.get(work[0].id) if work else None
+
+
 def _is_in_request(text: str, inputs: DraftInputs) -> bool:
-    """A task's opening request travels anyway. What the user said later waits for a tick."""
+    """A task's opening request is always shared. Later words are shared only if ticked."""
     requests = (task.request.text for task in inputs.tasks.values() if task.request)
     return any(wording(text) in wording(request) for request in requests)
 
@@ -280,7 +293,7 @@ def _later_messages(task: Task, offered: Collection[str]) -> list[Entry]:
     return new[-_MOST_MESSAGES:]
 
 
-def _holding(blank: Checkpoint, entries: list[Entry], root: str) -> Checkpoint:
+def _with_entries(blank: Checkpoint, entries: list[Entry], root: str) -> Checkpoint:
     return composed(blank._replace(entries=tuple(_scrubbed(entry, root) for entry in entries)))
 
 
@@ -289,7 +302,7 @@ def _scrubbed(entry: Entry, root: str) -> Entry:
     return entry._replace(text=one_line(inert(scrub(entry.text, root)), 1500), details=details)
 
 
-def _vouched(items: Sequence[Item]) -> set[str]:
+def _kept_whole(items: Sequence[Item]) -> set[str]:
     """The ids of those that a person has confirmed, corrected, pinned, shared or accepted."""
     return {
         item.id
@@ -361,21 +374,19 @@ def _counts(left_out: Counter[str], rules: int) -> Iterator[Entry]:
     return (Entry(sections.LEFT_OUT, text, "observed") for text in texts)
 
 
-def _unwritten(entries: list[Entry], items: Sequence[Item]) -> list[Entry]:
-    """Without those that are already items, even ones that have been closed since."""
-    titles = {wording(title) for item in items for title in (item.title, _unlabelled(item.title))}
+def _not_yet_items(entries: list[Entry], items: Sequence[Item]) -> list[Entry]:
+    """Without those that are already items, even closed ones. A title may have a prefix."""
+    titles = {
+        wording(title) for item in items for title in (item.title, item.title.partition(": ")[2])
+    }
     return [entry for entry in entries if wording(entry.text) not in titles]
-
-
-def _unlabelled(title: str) -> str:
-    return title.partition(": ")[2]
 
 
 def _in_full(work: Item, task: Task) -> Item:
     """An item's notes only begin the request and the plan. Whoever takes over needs the rest."""
     if work.source != "observed" or not work.local or work.corrected:
         return work
-    parts = _parts(work)
+    parts = _note_parts(work)
     for place, part in enumerate(parts):
         if part.startswith(ASKED) and task.request:
             parts[place] = ASKED + _excerpt(task.request.text, _LONGEST_REQUEST)
@@ -386,7 +397,7 @@ def _in_full(work: Item, task: Task) -> Item:
     return work._replace(body="\n\n".join(parts))
 
 
-def _parts(work: Item) -> list[str]:
+def _note_parts(work: Item) -> list[str]:
     """Of observed work's notes: the request, blank lines and all, the to-dos and the plan."""
     return re.split(r"\n\n(?=- \[[ ~x]\] |Plan:\n)", work.body)
 
@@ -413,7 +424,7 @@ def _trimmed(work: Item, inputs: DraftInputs, said: Said, *, leads: bool) -> Ite
         return work
     steps = inputs.session.steps if inputs.session else ()
     done = {f"- [x] {one_line(step.text, 100)}" for step in steps if step.status == "completed"}
-    parts = [part for part in _parts(work) if leads or not part.startswith(PLAN)]
+    parts = [part for part in _note_parts(work) if leads or not part.startswith(PLAN)]
     lines = "\n\n".join(parts).split("\n")
     title, body = work.title, "\n".join(one for one in lines if one not in done)
     body = body.replace("\n> - ", "\n- ").replace("\n> ", "\n- ")  # a plan's lines
@@ -490,17 +501,13 @@ def _checks(inputs: DraftInputs, left_out: Counter[str]) -> Iterator[Entry]:
     for note in notes:
         repeated = note.outcome == "passed" and note.command.split()[:2] in current
         old = note not in notes[-_MOST_OUTDATED_AMONG:]
-        if note.time < inputs.notes.code_edited and (old or repeated):
+        outdated = note.time < inputs.notes.code_edited
+        if outdated and (old or repeated):
             left_out[sections.CHECKS] += 1
             continue
-        details = [
-            ("result", note.outcome),
-            ("at", iso(note.time, precise=True)),
-            ("by", note.source),
-        ]
-        if note.time < inputs.notes.code_edited:
-            details[0] = "result", f"{note.outcome}, before the last edit"
-        elif note.output:
+        result = f"{note.outcome}, before the last edit" if outdated else note.outcome
+        details = [("result", result), ("at", iso(note.time, precise=True)), ("by", note.source)]
+        if note.output and not outdated:
             details.append(("output", note.output))
         yield Entry(sections.CHECKS, note.command, "observed", details=tuple(details))
 
@@ -541,7 +548,7 @@ def _users_words(inputs: DraftInputs, said: Said) -> Iterator[str]:
         yield inputs.session.last_prompt or ""
     for item in inputs.items:
         if item.kind == "work" and item.source == "observed":
-            yield _parts(item)[0][len(ASKED) :] * item.body.startswith(ASKED)
+            yield _note_parts(item)[0][len(ASKED) :] * item.body.startswith(ASKED)
             yield item.title if item.local else ""
 
 
@@ -549,7 +556,7 @@ def _unquoted(work: Item) -> Item:
     """Observed work is named after a prompt, until a person confirms it."""
     if work.source != "observed" or not work.local:
         return work
-    body = "\n\n".join(part for part in _parts(work) if not part.startswith(ASKED))
+    body = "\n\n".join(part for part in _note_parts(work) if not part.startswith(ASKED))
     return work._replace(title=_named_for_files(work), body=body)
 
 
@@ -561,7 +568,7 @@ def _named_for_files(work: Item) -> str:
 def _without_prompts(entry: Entry, prompts: Phrases) -> Entry:
     """Only where the agent speaks: a failing command stays whole, though the user named it."""
     in_work = entry.section == sections.OBJECTIVE and entry.basis == "observed"
-    quotes_agent = (entry.detail("key") or "").startswith("claim:")
+    quotes_agent = entry.key.startswith(CLAIM)
     if not (in_work or quotes_agent or entry.basis == "claimed"):
         return entry
     details = tuple(

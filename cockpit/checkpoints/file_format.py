@@ -41,8 +41,6 @@ from cockpit.store.markdown.reader import READERS
 from cockpit.store.markdown.writer import yaml_value
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, VALID_ID, id_from_path, random_id
 
-# A checkpoint's file: its name, its front matter and its markdown body.
-
 FOLDER = ".cockpit/checkpoints"
 MAX_CHECKPOINT_BYTES = 256 * 1024
 
@@ -154,8 +152,8 @@ def _field(name: str, value: Any) -> Any:
 
 
 # What only cockpit reads: a line of JSON for each record. They are comments in the front matter,
-# since a forge draws every field as a table above the text. A line that cannot be read vouches
-# for nothing, and costs only itself.
+# since a forge draws every field as a table above the text. A line that cannot be read is
+# skipped.
 
 _DELETED = "deleted"
 _Records = list[tuple[str, dict[str, Any]]]
@@ -241,7 +239,7 @@ def paragraphs(text: str) -> list[str]:
     found: list[str] = []
     fresh = True
     for line in text.expandtabs(2).splitlines():
-        mark, words = _marked(line)
+        mark, words = _split_marker(line)
         if mark:
             found[-1:] = [f"{found[-1] if found else ''}\n{mark}{words}"]
         elif words and fresh:
@@ -270,7 +268,7 @@ def title_of(checkpoint: Checkpoint) -> str:
 
 
 def composed(checkpoint: Checkpoint) -> Checkpoint:
-    """With a body that says its message and its entries."""
+    """With its markdown body written from its message and its entries."""
     blocks = [f"# {escaped(title_of(checkpoint))}"]
     if checkpoint.message:
         lines = checkpoint.message.strip().splitlines()
@@ -290,15 +288,15 @@ def body_and_rules(checkpoint: Checkpoint) -> str:
     """Its body, and then the rules that were read from its branch."""
     written = with_body(checkpoint, checkpoint.body).entries
     rules = "\n".join(_bullet(entry) for entry in checkpoint.entries if entry not in written)
-    return checkpoint.body + f"\n## Rules on its branch, and not on this one\n\n{rules}\n" * bool(
-        rules
-    )
+    if not rules:
+        return checkpoint.body
+    return f"{checkpoint.body}\n## Rules on its branch, and not on this one\n\n{rules}\n"
 
 
 def with_body(
     checkpoint: Checkpoint, body: str, keys: Mapping[str, str] | None = None
 ) -> Checkpoint:
-    """With the message and the entries that this markdown holds. Its items keep their keys."""
+    """With this body, and the message and entries parsed from it. Its items keep their keys."""
     lines = [line.rstrip() for line in body.split("\n")]
     start = next((n for n, line in enumerate(lines) if line.startswith("## ")), len(lines))
     quoted = [
@@ -311,7 +309,7 @@ def with_body(
     keys = keys or checkpoint.keys
     return checkpoint._replace(
         message="\n".join(quoted).strip() or None,
-        entries=tuple(_keyed(entry, keys) for entry in islice(entries, _MOST_ENTRIES)),
+        entries=tuple(_with_key(entry, keys) for entry in islice(entries, _MOST_ENTRIES)),
         body=body.strip() + "\n",
     )
 
@@ -372,25 +370,25 @@ def _paths_in(text: str) -> list[str]:
     return [group[1] + name for name in group[2].split(", ")] if group else [text]
 
 
-def _keyed(entry: Entry, keys: Mapping[str, str]) -> Entry:
-    if entry.item is None or entry.item not in keys or entry.detail("key"):
+def _with_key(entry: Entry, keys: Mapping[str, str]) -> Entry:
+    if entry.item is None or entry.item not in keys or entry.key:
         return entry
     return entry._replace(details=(*entry.details, ("key", keys[entry.item])))
 
 
-def _marked(line: str) -> tuple[str, str]:
+def _split_marker(line: str) -> tuple[str, str]:
     """Its list marker, if it has one, and its text."""
     mark = _LIST_MARK.match(line)
     return (mark[0], one_line(line[mark.end() :])) if mark else ("", one_line(line))
 
 
 def _escaped_line(line: str) -> str:
-    mark, text = _marked(line)
+    mark, text = _split_marker(line)
     return mark + escaped(text)
 
 
 def _unescaped_line(line: str) -> str:
-    mark, text = _marked(line)
+    mark, text = _split_marker(line)
     return mark + unescaped(text)
 
 
@@ -463,7 +461,7 @@ def _details(label: str, text: str) -> list[tuple[str, str]]:
 
 RULES_FOLDER = f"{SHARED_FOLDER}/{KIND_FOLDERS['rule']}"
 
-_SHAPES: dict[str, tuple[Kind, Status, tuple[str, ...]]] = {
+_ITEM_SECTIONS: dict[str, tuple[Kind, Status, tuple[str, ...]]] = {
     sections.OBJECTIVE: ("work", "open", ()),
     sections.CONSTRAINTS: ("rule", "open", ()),
     sections.FAILURES: ("failure", "open", ()),
@@ -494,7 +492,7 @@ def section_of(item: Item) -> str | None:
     status = "open" if item.status == "blocked" else item.status
     fitting = [
         (len(tags), section)
-        for section, (kind, its_status, tags) in _SHAPES.items()
+        for section, (kind, its_status, tags) in _ITEM_SECTIONS.items()
         if (kind, its_status) == (item.kind, status) and set(tags) <= set(item.tags)
     ]
     return max(fitting)[1] if fitting else None
@@ -516,7 +514,7 @@ def items_in(checkpoint: Checkpoint) -> Iterator[tuple[Entry, Item]]:
     step = next(iter(checkpoint.under(sections.NEXT_STEP)), None)
     for entry in checkpoint.entries:
         # What the user typed to one session is no rule until a person makes it one.
-        if entry.section not in _SHAPES or is_typed_constraint(entry):
+        if entry.section not in _ITEM_SECTIONS or is_typed_constraint(entry):
             continue
         item = _item(entry, checkpoint)
         if step and item.kind == "work":
@@ -547,7 +545,9 @@ def _item_details(item: Item) -> Iterator[tuple[str, str]]:
         yield NOT_SHOWN, f"{plural(-room, 'more character')} of notes"
     for name in _FIELDS:
         value = getattr(item, name)
-        if (name, value) in (("attempts", 1), ("command", item.check)) and _is_seen_failure(item):
+        if (name, value) in (("attempts", 1), ("command", item.check)) and _is_observed_failure(
+            item
+        ):
             continue  # `_item` fills these in
         label = _CLAIMED_NEXT if name == "next" and CLAIMED_NEXT in item.tags else name
         label, values = label.replace("_", " "), value if isinstance(value, tuple) else [value]
@@ -560,12 +560,12 @@ def counted(label: str, values: Sequence[str], most: int = _MOST_VALUES) -> list
     return shown + [(NOT_SHOWN, f"{len(values) - most} more under {label}")] * (len(values) > most)
 
 
-def _is_seen_failure(item: Item) -> bool:
+def _is_observed_failure(item: Item) -> bool:
     return (item.kind, item.source) == ("failure", "observed")
 
 
 def _item(entry: Entry, checkpoint: Checkpoint) -> Item:
-    kind, status, tags = _SHAPES[entry.section]
+    kind, status, tags = _ITEM_SECTIONS[entry.section]
     fields: dict[str, Any] = {}
     for name in _FIELDS:
         values = [value for label, value in entry.details if label == name.replace("_", " ")]

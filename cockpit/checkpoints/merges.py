@@ -4,13 +4,12 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from cockpit.base.clock import DAY, epoch, iso
-from cockpit.base.text import plural
-from cockpit.checkpoints.concerns import Concerns, SeenHere, files_of
+from cockpit.base.clock import epoch, iso
+from cockpit.checkpoints.concerns import Concerns, LocalFindings, name_or_count
 from cockpit.checkpoints.file_format import FOLDER, MAX_CHECKPOINT_BYTES, file_name
 from cockpit.checkpoints.repository import (
-    LIFETIME_DAYS,
     CheckpointRepository,
+    first_recent_day,
     read_repository,
     recent_headers,
 )
@@ -45,13 +44,13 @@ def settle_merges(checkout: Checkout, store: Store, sync: Sync, taken: _Taken) -
     return headers.main_lines
 
 
-def seen_here(checkout: Checkout) -> SeenHere:
+def local_findings(checkout: Checkout) -> LocalFindings:
     """Takes no lock, and writes nothing."""
     paths = StorePaths.of(checkout)
     if not os.path.isdir(paths.local):
-        return SeenHere()
+        return LocalFindings()
     store = Store(paths, time.time, 0, cached=False)
-    return SeenHere(store.read_kinds("gap", "failure"), _merges_file(paths).load())
+    return LocalFindings(store.read_kinds("gap", "failure"), _merges_file(paths).load())
 
 
 def _merges_file(paths: StorePaths) -> StateFile[list[str]]:
@@ -73,9 +72,10 @@ def _end_work(
         if item.kind == "work" and item.branch and item.branch not in repository.main_lines
         if item not in over and not (item.local and item.source == "observed")
     ]
-    over += _merged_work(checkout, written, repository.main_refs) if written else ()
-    carried_on = set(_taken_after_merge(checkout, repository, taken)) if over else set()
-    if over := [item for item in over if item.id not in carried_on]:
+    if written:
+        over += _merged_work(checkout, written, repository.main_refs)
+    continued = set(_taken_after_merge(checkout, repository, taken)) if over else set()
+    if over := [item for item in over if item.id not in continued]:
         with store.action("observed", "merge") as writer:
             for item in over:
                 writer.update(item, {"status": "closed", "closed": iso(store.clock())})
@@ -96,7 +96,7 @@ def _taken_after_merge(
 
 
 def _came_with_merged_work(item: Item, repository: CheckpointRepository) -> bool:
-    """Of what `accept` took in. Its untested code gets a new gap on the main line."""
+    """Whether `accept` made it from work that is now merged. `_keep_gaps` replaces its gaps."""
     if not (item.local and (item.kind in ("work", "note") or _is_branch_gap(item))):
         return False
     kind, _, name = (item.origin or "").partition(" ")
@@ -144,7 +144,7 @@ def _keep_gaps(
     merged = [one.id for one in headers.checkpoints.values() if headers.is_merged(one)]
     if not (new := set(merged).difference(seen.load())):
         return
-    repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10])
+    repository = read_repository(checkout, first_recent_day(store.clock()))
     concerns = Concerns(checkout.root, repository, store.clock())
     arrived = [
         one
@@ -164,13 +164,13 @@ def _keep_gaps(
         ]
         listed = [one for one in concerns.untested_code(checkpoint) if one.item not in tested]
         own = list(filter(_is_untested, replaced))
-        paths = [path for one in listed for path in files_of(one)]
+        paths = [path for one in listed for path in one.files]
         paths += [path for one in own for path in one.files]
         checks = [*(one.detail("check") for one in listed), *(one.check for one in own)]
         files = _still_untested(checkout, store, sync, paths, branch) if paths else ()
         with store.action("observed", "merge") as writer:
             if files:
-                writer.create(_on_main_line(checks[0], checkpoint, files, branch, store.clock()))
+                writer.create(_main_line_gap(checks[0], checkpoint, files, branch, store.clock()))
             for item in replaced:
                 writer.update(item, {"status": "closed", "closed": iso(store.clock())})
     seen.value = sorted(set(merged) - new | {one.id for one in arrived})
@@ -191,16 +191,15 @@ def _still_untested(
     )
 
 
-def _on_main_line(
+def _main_line_gap(
     check: str | None, source: Checkpoint, files: tuple[str, ...], branch: str, now: float
 ) -> Item:
-    what = os.path.basename(files[0]) if len(files) == 1 else plural(len(files), "file")
     return Item(
         id="",
         kind="gap",
         source="observed",
         check=check,
-        title=f"{what} merged untested, from {source.branch or source.id}",
+        title=f"{name_or_count(files)} merged untested, from {source.branch or source.id}",
         body=f"No passing check is on record for it. See {source.path}.",
         files=files,
         branch=branch,

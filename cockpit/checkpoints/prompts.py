@@ -1,4 +1,4 @@
-"""A `Prompt` is an alert on the screen: their words, their remedies, and which of them stand."""
+"""Alerts (each is a `Prompt`): their text, their remedies, and which of them to show."""
 
 import os
 import time
@@ -63,12 +63,19 @@ def item_of(prompt: Prompt) -> str:
 def prompts_for(signals: Iterable[Signal], criteria: Sequence[str] = ()) -> list[Prompt]:
     """`criteria` are the `done_when` of the task in hand."""
     return [
-        Prompt(one.key, one.reason, *_words(one, criteria), one.urgent, one.session, one.time)
+        Prompt(
+            one.key,
+            one.reason,
+            *_message_and_advice(one, criteria),
+            one.urgent,
+            one.session,
+            one.time,
+        )
         for one in signals
     ]
 
 
-def _words(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
+def _message_and_advice(signal: Signal, criteria: Sequence[str]) -> tuple[str, str]:
     about = one_line(signal.detail, 160)
     match signal.reason:
         case "context":
@@ -267,7 +274,7 @@ class Attention:
         items = [item for item in everything if item.live]
         sessions = self._sync.active_within(SESSION_OVER) - self._sync.ended_sessions
         raised = [s for s in self._sync.signals() if s.active and s.session in sessions]
-        raised += [*self._present_signals(items, now), *self._limit_signals(sessions)]
+        raised += [*self._store_and_clock_signals(items, now), *self._limit_signals(sessions)]
         written = (last_checkpoint_time(self._store) or 0.0) if raised else 0.0
         active = [signal for signal in raised if not _answered(signal, everything, written)]
         # The day's end is dated by the last edit, and would rise to the top with each.
@@ -310,7 +317,7 @@ class Attention:
                 continue
             yield Signal(key, "limit", session.id, since or 0, words, urgent=True)
 
-    def _present_signals(self, items: Sequence[Item], now: float) -> Iterator[Signal]:
+    def _store_and_clock_signals(self, items: Sequence[Item], now: float) -> Iterator[Signal]:
         """Those that come from the store and the clock, and from no log."""
         for item in items:
             when = epoch(item.reopened) if item.kind == "work" and item.reopened else None
@@ -324,7 +331,7 @@ class Attention:
 
 
 def _one_for_each_event(signals: Sequence[Signal]) -> list[Signal]:
-    """The first of each sort in a session. What a compaction dropped also tells of it."""
+    """The first of each sort in a session. An alert for a dropped rule implies the compaction."""
     dropped = {one.session for one in signals if one.reason == "rule-dropped"}
     first: dict[tuple[str, str, str], Signal] = {}
     for one in signals:

@@ -19,7 +19,6 @@ from cockpit.base.paths import relative
 from cockpit.base.redaction import is_redacted
 from cockpit.base.settings import Settings
 from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
-from cockpit.checkpoints.concerns import files_of
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import shared_folder, written_here
@@ -48,12 +47,12 @@ Coverage = Literal["verified", "unverified", "changed-since", "uncommitted", "no
 """`uncommitted` is a file whose present content is covered, while its committed content is not."""
 
 
-class ChangedFile(NamedTuple):
+class FileCoverage(NamedTuple):
     path: str
     state: Coverage
 
 
-class CheckRun(NamedTuple):
+class RecordedRun(NamedTuple):
     command: str
     outcome: Outcome
     time: float
@@ -88,8 +87,8 @@ class TouchedRule(NamedTuple):
 
 class Receipt(NamedTuple):
     diff: BranchDiff
-    files: list[ChangedFile]
-    checks: list[CheckRun]
+    files: list[FileCoverage]
+    checks: list[RecordedRun]
     """The latest result of each, newest first."""
     failures: list[Failing]
     weakened: list[Weakened]
@@ -101,7 +100,7 @@ class Receipt(NamedTuple):
     unreadable: list[str]
 
     @property
-    def untested(self) -> list[ChangedFile]:
+    def untested(self) -> list[FileCoverage]:
         return [one for one in self.files if one.state not in ("verified", "no-check-needed")]
 
     @property
@@ -122,26 +121,26 @@ class Receipt(NamedTuple):
 
 
 class Receipts:
-    """`as_it_stands` gives the checkpoint that this clone would write now."""
+    """`current_checkpoint` gives the checkpoint that this clone would write now."""
 
     def __init__(
         self,
         checkout: Checkout,
         store: Store,
         settings: Settings,
-        as_it_stands: Callable[[BranchDiff], Checkpoint],
+        current_checkpoint: Callable[[BranchDiff], Checkpoint],
     ) -> None:
         self._checkout = checkout
         self._store = store
         self._settings = settings
-        self._as_it_stands = as_it_stands
+        self._current_checkpoint = current_checkpoint
 
     def make(self, base: str | None = None) -> Receipt:
         diff = branch_diff(self._checkout, base)
         written, unreadable = self._added_checkpoints(diff)
-        records = [*written, self._as_it_stands(diff)]
+        records = [*written, self._current_checkpoint(diff)]
         checks = self._checks(records)
-        current = self._current(records)
+        current = self._latest(records)
         standing = list(self._standing(current, records, checks))
         return Receipt(
             diff,
@@ -157,7 +156,7 @@ class Receipts:
         )
 
     def accept(self, path: str, base: str | None, editor: Editor) -> None:
-        """Takes a person's word that the checks in a file were weakened on purpose."""
+        """Records a person's confirmation that the checks in a file were weakened on purpose."""
         name = relative(os.path.abspath(path), self._checkout.root)
         receipt = self.make(base)
         weakened = next((one for one in receipt.weakened if one.path in (path, name)), None)
@@ -181,14 +180,14 @@ class Receipts:
         written = sorted((one for one in read.values() if one and one.describes_work), key=time_of)
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
 
-    def _checks(self, records: Sequence[Checkpoint]) -> list[CheckRun]:
+    def _checks(self, records: Sequence[Checkpoint]) -> list[RecordedRun]:
         listed = [run for one in records for run in _listed_runs(one)]
         latest = {run.command: run for run in sorted(listed, key=lambda run: run.time)}
         # A pass that covered a file may be newer than those that are listed, or crowded out.
         for record in records:
             for _, _, command, time, source in record.covered:
                 if command not in latest or time > latest[command].time:
-                    latest[command] = CheckRun(command, "passed", time, source, record.author)
+                    latest[command] = RecordedRun(command, "passed", time, source, record.author)
         found = sorted(latest.values(), key=lambda run: -run.time)
         return [
             run._replace(superseded=self._passed_since(run.command, run.time, found))
@@ -197,7 +196,7 @@ class Receipts:
             for run in found
         ]
 
-    def _passed_since(self, command: str, time: float, checks: Sequence[CheckRun]) -> bool:
+    def _passed_since(self, command: str, time: float, checks: Sequence[RecordedRun]) -> bool:
         later = [run.command for run in checks if run.outcome == "passed" and run.time > time]
         passed = [check for line in later for check in self._parsed(line)]
         wanted = self._parsed(command) if later else []
@@ -208,25 +207,24 @@ class Receipts:
         root = self._checkout.root
         return [check for _, check in placed_checks(line, root, root, self._settings.checks)]
 
-    def _current(self, records: Sequence[Checkpoint]) -> list[Checkpoint]:
+    def _latest(self, records: Sequence[Checkpoint]) -> list[Checkpoint]:
         """Without those whose writer has a newer one. The last is this clone's, as it stands."""
         own = written_here(self._store)
         return [
             record
             for place, record in enumerate(records, 1)
-            if record.id not in own
-            and not any(_carries_on(one, record) for one in records[place:-1])
+            if record.id not in own and not any(_replaces(one, record) for one in records[place:-1])
         ]
 
     def _standing(
-        self, current: list[Checkpoint], records: list[Checkpoint], checks: list[CheckRun]
+        self, current: list[Checkpoint], records: list[Checkpoint], checks: list[RecordedRun]
     ) -> Iterator[Entry]:
-        """The failures and gaps of which nobody who knew of them has a newer word."""
+        """The failures and gaps that no later checkpoint mentions, and no later pass settles."""
         for record in current:
             later = records[records.index(record) + 1 :]
             for entry in (*record.under(sections.FAILURES), *record.under(sections.GAPS)):
                 check = entry.detail("check")
-                if any(_has_word_on(one, entry) for one in later):
+                if any(_mentions(one, entry) for one in later):
                     continue
                 if not (later and check and self._passed_since(check, time_of(record), checks)):
                     yield entry
@@ -237,7 +235,7 @@ class Receipts:
         files = {
             path: one for path, one in diff.files.items() if is_code(path) or is_settings(path)
         }
-        blobs = {blob for one in files.values() for blob in one[:2] if blob}
+        blobs = {blob for one in files.values() for blob in (one.base, one.committed) if blob}
         texts: dict[str, str | None] = {"": None, **blob_texts(root, blobs)}
         committed = {
             path: (texts[one.base], texts[one.committed])
@@ -261,8 +259,8 @@ class Receipts:
         still_open = {
             path: what_of(entry.text)
             for entry in standing
-            if _is_keyed(entry, WEAKENED)
-            for path in files_of(entry)
+            if entry.key.startswith(WEAKENED)
+            for path in entry.files
             if path in diff.files
         }
         rows |= {path: Weakened(path, what) for path, what in still_open.items()}
@@ -291,8 +289,8 @@ class Receipts:
             # A rule that git does not carry is this person's own, and may quote a prompt.
             if rule.private or rule.local or not (rule.status == "open" or rule.path in changed):
                 continue
-            reasons = list(_reasons(rule, paths, changed.get(rule.path), rule.id in raised))
-            found += [TouchedRule(rule.id, rule.title, "; ".join(reasons))] * bool(reasons)
+            if why := "; ".join(_reasons(rule, paths, changed.get(rule.path), rule.id in raised)):
+                found.append(TouchedRule(rule.id, rule.title, why))
         return sorted(found, key=lambda one: (one.why.startswith("applies"), one.title))
 
     def _earlier_rules(self, changed: dict[str, Blobs]) -> Iterator[Item]:
@@ -305,13 +303,13 @@ class Receipts:
                     yield rule._replace(path=path)
 
 
-def _files(diff: BranchDiff, records: Sequence[Checkpoint]) -> list[ChangedFile]:
+def _files(diff: BranchDiff, records: Sequence[Checkpoint]) -> list[FileCoverage]:
     covered: dict[str, set[str]] = {}
     for record in records:
         for one in record.covered:
             covered.setdefault(one.path, set()).add(one.blob)
     return [
-        ChangedFile(path, _coverage(path, blobs, covered.get(path, set())))
+        FileCoverage(path, _coverage(path, blobs, covered.get(path, set())))
         for path, blobs in diff.files.items()
         if not path.startswith(f"{SHARED_FOLDER}/")
     ]
@@ -325,14 +323,14 @@ def _coverage(path: str, blobs: Blobs, covered: set[str]) -> Coverage:
     return "verified" if blobs.committed in (blobs.base, *covered) else "uncommitted"
 
 
-def _listed_runs(record: Checkpoint) -> Iterator[CheckRun]:
+def _listed_runs(record: Checkpoint) -> Iterator[RecordedRun]:
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
     for entry in record.checks:
         if entry.basis == "observed":
             result, _, earlier = (entry.detail("result") or "").partition(",")
             outcome = outcomes.get(result, "unknown")
             time, source = epoch(entry.detail("at")), entry.detail("by") or "unknown"
-            yield CheckRun(
+            yield RecordedRun(
                 entry.text, outcome, time or time_of(record), source, record.author,
                 entry.detail("output"), before_last_edit=bool(earlier),
             )  # fmt: skip
@@ -349,7 +347,7 @@ def _failures(standing: Sequence[Entry]) -> list[Failing]:
 
 
 def _unlisted_failures(
-    records: Sequence[Checkpoint], standing: Sequence[Entry], checks: Sequence[CheckRun]
+    records: Sequence[Checkpoint], standing: Sequence[Entry], checks: Sequence[RecordedRun]
 ) -> list[Failing]:
     """A failure that is old or dropped from the brief is only counted, and one whose command holds
     a secret or private words names no check. They still fail."""
@@ -365,25 +363,24 @@ def _unlisted_failures(
     return [Failing("Its last run failed", run.command, run.summary) for run in failed]
 
 
-def _carries_on(later: Checkpoint, record: Checkpoint) -> bool:
+def _replaces(later: Checkpoint, record: Checkpoint) -> bool:
     """One written in a clone that has seen no check knows nothing of the earlier one's failures."""
     return same_person(later.person, record.person) and bool(later.checks)
 
 
-def _has_word_on(later: Checkpoint, entry: Entry) -> bool:
+def _mentions(later: Checkpoint, entry: Entry) -> bool:
+    """Whether it accepts the weakening, lists the same item, or says that it is settled."""
     accepted = {one.path for one in later.accepted}
-    return (_is_keyed(entry, WEAKENED) and accepted.issuperset(files_of(entry))) or any(
+    if entry.key.startswith(WEAKENED) and accepted.issuperset(entry.files):
+        return True
+    return any(
         (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
         for one in (*later.entries, *later.unlisted)
     )
 
 
-def _is_keyed(entry: Entry, prefix: str) -> bool:
-    return (entry.detail("key") or "").startswith(prefix)
-
-
 def _titles(entries: Sequence[Entry], prefix: str) -> list[str]:
-    return list(dict.fromkeys(one.text for one in entries if _is_keyed(one, prefix)))
+    return list(dict.fromkeys(one.text for one in entries if one.key.startswith(prefix)))
 
 
 def _reasons(rule: Item, paths: list[str], own_file: Blobs | None, raised: bool) -> Iterator[str]:

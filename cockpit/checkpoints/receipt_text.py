@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from cockpit.base.clock import iso
 from cockpit.base.redaction import redact
 from cockpit.base.text import code_span, escaped, lazy_pattern, one_line, plural
-from cockpit.checkpoints.receipt import CheckRun, Coverage, Receipt, ReceiptVerdict, Weakened
+from cockpit.checkpoints.receipt import Coverage, Receipt, ReceiptVerdict, RecordedRun, Weakened
 
 Tone = Literal["good", "warn", "bad"]
 
@@ -35,7 +35,7 @@ class Code(str):
 Line = Sequence[str]
 
 
-class Section(NamedTuple):
+class ReceiptSection(NamedTuple):
     title: str
     tone: Tone | None
     lines: list[Line]
@@ -61,7 +61,7 @@ def summary(receipt: Receipt) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def sections_of(receipt: Receipt) -> list[Section]:
+def sections_of(receipt: Receipt) -> list[ReceiptSection]:
     failures: list[Line] = [
         [one_line(one.title, 110), " · ", _code(one.command, 60)] for one in receipt.failures
     ]
@@ -69,12 +69,12 @@ def sections_of(receipt: Receipt) -> list[Section]:
     # What is still red comes first, and what a later run made good comes last.
     checks = sorted(receipt.checks, key=lambda run: (run.superseded, run.outcome != "failed"))
     found = [
-        Section("Still failing", "bad", _few(failures)),
-        Section("Not covered as they now are", "warn", list(_untested(receipt))),
-        Section("Weakened checks", "warn", _few(list(map(_weakened, receipt.weakened)))),
-        Section("Claims without evidence", "warn", _few([[one] for one in receipt.claims])),
-        Section("Rules", None, _few(rules)),
-        Section("Checks", None, _few(list(map(_check, checks)), _MOST_CHECKS)),
+        ReceiptSection("Still failing", "bad", _few(failures)),
+        ReceiptSection("Not covered as they now are", "warn", list(_untested(receipt))),
+        ReceiptSection("Weakened checks", "warn", _few(list(map(_weakened, receipt.weakened)))),
+        ReceiptSection("Claims without evidence", "warn", _few([[one] for one in receipt.claims])),
+        ReceiptSection("Rules", None, _few(rules)),
+        ReceiptSection("Checks", None, _few(list(map(_check, checks)), _MOST_CHECKS)),
     ]
     return [one for one in found if one.lines]
 
@@ -170,7 +170,7 @@ def _weakened(one: Weakened) -> Line:
     return [Code(one.path), f" · {one.what}", *quoted]
 
 
-def _check(run: CheckRun) -> Line:
+def _check(run: RecordedRun) -> Line:
     who = {"user": run.by or "a person", "ci": "CI"}.get(run.source, run.source)
     when = time.strftime("%b %d %H:%M UTC", time.gmtime(run.time))
     outcome = _OUTCOMES[run.outcome]

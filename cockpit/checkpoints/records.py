@@ -31,27 +31,16 @@ class Written(NamedTuple):
     """For an acceptance, the items that were taken over."""
 
 
-class _Summary(NamedTuple):
-    time: float
-    items: tuple[str, ...]
-    message: str
-    by_agent: bool
-    branch: str | None
-    path: str
+class _Newest(NamedTuple):
+    """A branch's newest checkpoint, and the stamps of what was read to find it."""
 
-
-class _File(NamedTuple):
-    stamp: str
-    summary: _Summary | None
-    """None for an answer, and for a file that cannot be read."""
-
-
-class _RecentFiles(NamedTuple):
     folder_stamp: str
-    files: dict[str, _File]
+    file_stamps: dict[str, str]
+    items: tuple[str, ...] = ()
+    recap: Recap | None = None
 
 
-_RECENT_FILES = Key[_RecentFiles]("recent checkpoint files")
+_NEWEST = Key[_Newest]("newest checkpoint")
 
 
 class _MergesSeen(NamedTuple):
@@ -82,13 +71,13 @@ def follow_merges(checkout: "Checkout", store: "Store", sync: "Sync") -> None:
         from cockpit.checkpoints.merges import settle_merges  # most hooks end above
 
         with store.lock:
-            taken = {
-                (name, one.answers): one.items
-                for name, one in written_here(store).items()
-                if one.answers and one.items
-            }
-            main_lines = settle_merges(checkout, store, sync, taken)
+            main_lines = settle_merges(checkout, store, sync, _accepted_items(store))
             store.index.put(_MERGES_SEEN, _MergesSeen(main_lines, stamps(main_lines)))
+
+
+def _accepted_items(store: "Store") -> dict[tuple[str, str], tuple[str, ...]]:
+    written = written_here(store).items()
+    return {(name, one.answers): one.items for name, one in written if one.answers and one.items}
 
 
 def shared_folder(store: "Store") -> str:
@@ -113,7 +102,10 @@ def remember(store: "Store", checkpoint_id: str, written: Written) -> None:
 
 
 def last_checkpoint_time(store: "Store", session: str | None = None) -> float | None:
-    """Of the newest explicit one made in this worktree; with `session`, about that or none."""
+    """When a checkpoint or handoff was last written in this worktree.
+
+    With `session`, those about another session do not count.
+    """
     times = (
         one.time
         for one in written_here(store).values()
@@ -131,56 +123,47 @@ def carried_on(store: "Store", branch: str | None) -> tuple[frozenset[str], Reca
         if one.items and one.worktree == store.paths.worktree
     ]
     ids = frozenset[str]().union(*accepted[-_RECENT_ACCEPTANCES:])
-    if (newest := _newest(store, branch)) is None:
-        return ids, None
-    recap = Recap(newest.time, newest.message, newest.by_agent, newest.path)
-    return ids.union(newest.items), recap
+    newest = _newest(store, branch)
+    return ids.union(newest.items), newest.recap
 
 
-def _newest(store: "Store", branch: str | None) -> _Summary | None:
-    folder = shared_folder(store)
-    folder_stamp = stamp(folder)
-    if not folder_stamp:
-        return None
-    key = _RECENT_FILES.of(branch or "")
-    cached = store.index.get(key) or _RecentFiles("", {})
-    if cached.folder_stamp != folder_stamp or any(
-        stamp(os.path.join(folder, name)) != file.stamp for name, file in cached.files.items()
-    ):
-        cached = _RecentFiles(folder_stamp, _last_day(folder, branch, cached.files))
-        store.index.put(key, cached)
-    summaries = (file.summary for file in cached.files.values())
-    return max((one for one in summaries if one and one.branch == branch), default=None)
+def _newest(store: "Store", branch: str | None) -> _Newest:
+    folder, key = shared_folder(store), _NEWEST.of(branch or "")
+    if not (folder_stamp := stamp(folder)):
+        return _Newest("", {})
+    cached = store.index.get(key)
+    if cached and cached.folder_stamp == folder_stamp:
+        stamps = {name: stamp(os.path.join(folder, name)) for name in cached.file_stamps}
+        if stamps == cached.file_stamps:
+            return cached
+    newest = _read_newest(folder, folder_stamp, branch)
+    store.index.put(key, newest)
+    return newest
 
 
-def _last_day(folder: str, branch: str | None, known: dict[str, _File]) -> dict[str, _File]:
+def _read_newest(folder: str, folder_stamp: str, branch: str | None) -> _Newest:
     """Reads back to the last day on which the branch had one. A file's name gives both."""
     # Imported late, as most hooks find the cache current.
     from cockpit.checkpoints.file_format import branch_slug, names_in
     from cockpit.checkpoints.repository import read_file, time_of
 
-    def summary(name: str) -> _Summary | None:
-        one = read_file(folder, name)
-        if not (one and one.describes_work):
-            return None
-        # A handoff's message becomes an item when someone accepts it.
-        message = one_line(one.message or "", _LONGEST_RECAP) if one.type == "checkpoint" else ""
-        by_agent = one.source == "agent"
-        return _Summary(time_of(one), one.items, message, by_agent, one.branch, one.path)
-
-    files: dict[str, _File] = {}
+    stamps, found = {}, []
     day, slug = "", f"-{branch_slug(branch)}-"
     for name in reversed(names_in(folder)):
         if name[:10] < day:
             break
         if name[10:].startswith(slug):
-            file_stamp, file = stamp(os.path.join(folder, name)), known.get(name)
-            if file is None or file.stamp != file_stamp:
-                file = _File(file_stamp, summary(name))
-            files[name] = file
-            if file.summary and file.summary.branch == branch:
+            stamps[name] = stamp(os.path.join(folder, name))
+            if (one := read_file(folder, name)) and one.describes_work and one.branch == branch:
+                found.append(one)
                 day = name[:10]
-    return files
+    if not found:
+        return _Newest(folder_stamp, stamps)
+    newest = max(found, key=lambda one: (time_of(one), one.items))
+    # A handoff's message becomes an item when someone accepts it.
+    message = one_line(newest.message or "", _LONGEST_RECAP) if newest.type == "checkpoint" else ""
+    recap = Recap(time_of(newest), message, newest.source == "agent", newest.path)
+    return _Newest(folder_stamp, stamps, newest.items, recap)
 
 
 def _record(store: "Store") -> StateFile[dict[str, Written]]:

@@ -1,10 +1,9 @@
 """Every checkpoint that a clone holds, in its working tree or on any branch, once each."""
 
-import contextlib
 import os
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from cockpit.base.clock import DAY, epoch, iso
@@ -23,7 +22,7 @@ from cockpit.checkpoints.file_format import (
     section_of,
 )
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
-from cockpit.model.items import Item, Problem
+from cockpit.model.items import Item, Kind, Problem
 from cockpit.repo.branches import MAIN_LINES, main_refs
 from cockpit.repo.checkout import Checkout, branch_of
 from cockpit.repo.history import files_on_branches
@@ -31,7 +30,7 @@ from cockpit.store.markdown.reader import read_item
 from cockpit.store.state import Key
 from cockpit.store.store import Store
 
-LIFETIME_DAYS = 30
+_LIFETIME_DAYS = 30
 """A handoff or a review waits this long, so pruning its answer cannot make it wait again."""
 _NEWEST_AUTOMATIC = 5
 _AUTOMATIC_DAYS = 14
@@ -49,11 +48,20 @@ class CheckpointRepository(NamedTuple):
     """By id, the full names of the branches that hold it."""
     answers: dict[str, list[Checkpoint]]
     problems: list[Problem]
-    main_refs: frozenset[str] = frozenset()
+    main_refs: frozenset[str]
 
     @property
     def main_lines(self) -> frozenset[str]:
         return frozenset((*MAIN_LINES, *map(branch_of, self.main_refs)))
+
+    @property
+    def work(self) -> list[Checkpoint]:
+        """The checkpoints and handoffs, without the answers to them."""
+        return [one for one in self.checkpoints.values() if one.describes_work]
+
+    def subject_of(self, checkpoint: Checkpoint) -> Checkpoint:
+        """What it answers, if that is here, and otherwise itself."""
+        return self.checkpoints.get(checkpoint.answers or "", checkpoint)
 
     def find(self, prefix: str) -> Checkpoint:
         if prefix in self.checkpoints:
@@ -88,12 +96,8 @@ class CheckpointRepository(NamedTuple):
 
     def after(self, checkpoint: Checkpoint) -> list[Checkpoint]:
         """The checkpoints and handoffs that followed it on its branch, oldest first."""
-        return [
-            one
-            for one in self.checkpoints.values()
-            if one.branch == checkpoint.branch and one.describes_work
-            if time_of(one) > time_of(checkpoint)
-        ]
+        same_branch = (one for one in self.work if one.branch == checkpoint.branch)
+        return [one for one in same_branch if time_of(one) > time_of(checkpoint)]
 
     def open_handoffs(self, *, merged: bool = False) -> list[Checkpoint]:
         """Those that are not accepted, written again or carried on by their receiver."""
@@ -105,7 +109,8 @@ class CheckpointRepository(NamedTuple):
         ]
 
     def standing_reviews(self) -> list[Checkpoint]:
-        """Until the work is merged, its reviewer changes their verdict, or an approval is old."""
+        """Reviews of unmerged work that still apply. An approval ends with its reviewer's next
+        review or a newer checkpoint, and a request for changes with its reviewer's approval."""
         found = []
         for subject in self.checkpoints.values():
             reviews = [] if self.is_merged(subject) else self.reviews(subject)
@@ -117,7 +122,8 @@ class CheckpointRepository(NamedTuple):
                     stands = not (later or self.is_answered(one))
                 else:
                     stands = all(other.verdict != "approved" for other in later)
-                found += [one] * stands
+                if stands:
+                    found.append(one)
         return found
 
     def is_answered(self, review: Checkpoint) -> bool:
@@ -135,8 +141,7 @@ class CheckpointRepository(NamedTuple):
     def _replaces(self, later: Checkpoint, handoff: Checkpoint) -> bool:
         if same_person(later.person, handoff.person):
             return (later.type, later.to) == (handoff.type, handoff.to)
-        is_receiver = not handoff.to or is_addressed(later.person, handoff.to)
-        return is_receiver and self._is_same_work(later, handoff)
+        return is_for(later.person, handoff) and self._is_same_work(later, handoff)
 
 
 def read_repository(
@@ -150,34 +155,46 @@ def read_repository(
         return is_checkpoint_name(name) and name >= since
 
     found: dict[str, Checkpoint] = {}
-    repository = CheckpointRepository({}, {}, {}, [])
-    read: dict[bytes, Checkpoint] = {}
-    files = [
-        *_in_working_tree(checkout.root, since, repository.problems),
-        *files_on_branches(checkout, FOLDER, wanted, MAX_CHECKPOINT_BYTES),
-    ]
-    for name, content, refs in files:
+    refs: dict[str, set[str]] = {}
+    problems: dict[str, str] = {}
+    parsed: dict[bytes, Checkpoint] = {}
+
+    def add(name: str, content: bytes | None, holders: Iterable[str]) -> None:
+        if content is None:
+            raise UnreadableError("it is a link, too large, or not in this clone.")
+        if content not in parsed:
+            parsed[content] = reader(content, f"{FOLDER}/{name}")
+        checkpoint = found.setdefault(parsed[content].id, parsed[content])
+        refs.setdefault(checkpoint.id, set()).update(holders)
+
+    folder = os.path.join(checkout.root, *FOLDER.split("/"))
+    for name in filter(wanted, names_in(folder)):
         try:
-            if content is None:
-                raise UnreadableError("it is a link, too large, or not in this clone.")
-            if content not in read:
-                read[content] = reader(content, f"{FOLDER}/{name}")
+            if content := read_bytes(os.path.join(folder, name), MAX_CHECKPOINT_BYTES):
+                add(name, content, ())
         except UnreadableError as error:
-            repository.problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
-            continue
-        checkpoint = found.setdefault(read[content].id, read[content])
-        repository.refs.setdefault(checkpoint.id, set()).update(refs)
-    for checkpoint in sorted(found.values(), key=lambda one: (time_of(one), one.id)):
-        repository.checkpoints[checkpoint.id] = checkpoint
+            problems[name] = str(error)
+    for file in files_on_branches(checkout, FOLDER, wanted, MAX_CHECKPOINT_BYTES):
+        try:
+            add(file.name, file.content, file.refs)
+        except UnreadableError as error:
+            problems[file.name] = str(error)
+    in_order = sorted(found.values(), key=lambda one: (time_of(one), one.id))
+    answers: dict[str, list[Checkpoint]] = {}
+    for checkpoint in in_order:
         if checkpoint.answers:
-            repository.answers.setdefault(checkpoint.answers, []).append(checkpoint)
-    return repository._replace(
-        problems=list({one.path: one for one in repository.problems}.values()),
-        main_refs=main_refs(checkout) if checkout.git_folder else frozenset(),
+            answers.setdefault(checkpoint.answers, []).append(checkpoint)
+    return CheckpointRepository(
+        {one.id: one for one in in_order},
+        refs,
+        answers,
+        [Problem(one_line(f"{FOLDER}/{name}"), cause) for name, cause in problems.items()],
+        main_refs(checkout) if checkout.git_folder else frozenset(),
     )
 
 
 def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
+    """The recent checkpoints without their bodies, which makes them small enough to cache."""
     known = store.index.get(_HEADERS) or {}
     used: dict[str, Checkpoint | None] = {}
 
@@ -193,7 +210,7 @@ def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
             raise UnreadableError("it could not be read before.")
         return header
 
-    repository = read_repository(checkout, iso(store.clock() - LIFETIME_DAYS * DAY)[:10], read)
+    repository = read_repository(checkout, first_recent_day(store.clock()), read)
     store.index.put(_HEADERS, used)
     return repository
 
@@ -215,17 +232,23 @@ def with_rules(
     rules: dict[str, Item] = {}
     for name, content, holders in files:
         is_here = os.path.lexists(os.path.join(checkout.root, RULES_FOLDER, name))
-        if content and holders & refs and not is_here:
-            with contextlib.suppress(UnreadableError):
-                rule = read_item(unix_lines(decode(content).text), "rule", name).item
-                if rule and rule.id in wanted:
-                    rules[rule.id] = rule
+        rule = parse_item(content, "rule", name) if holders & refs and not is_here else None
+        if rule and rule.id in wanted:
+            rules[rule.id] = rule
     entries = (
         entry_for(rule, CONSTRAINTS)
         for rule in rules.values()
         if section_of(rule) == CONSTRAINTS and not rule.private
     )
     return checkpoint._replace(entries=(*checkpoint.entries, *entries))
+
+
+def parse_item(content: bytes | None, kind: Kind, name: str) -> Item | None:
+    """The item in a file that was read from git. None if it has none, or is not text."""
+    try:
+        return read_item(unix_lines(decode(content).text), kind, name).item if content else None
+    except UnreadableError:
+        return None
 
 
 def read_file(folder: str, name: str, shown_folder: str = FOLDER) -> Checkpoint | None:
@@ -241,21 +264,16 @@ def time_of(checkpoint: Checkpoint) -> float:
     return epoch(checkpoint.created) or 0.0
 
 
-def _in_working_tree(
-    root: str, since: str, problems: list[Problem]
-) -> Iterator[tuple[str, bytes, frozenset[str]]]:
-    folder = os.path.join(root, *FOLDER.split("/"))
-    for name in names_in(folder):
-        try:
-            if name >= since and (
-                content := read_bytes(os.path.join(folder, name), MAX_CHECKPOINT_BYTES)
-            ):
-                yield name, content, frozenset()
-        except UnreadableError as error:
-            problems.append(Problem(one_line(f"{FOLDER}/{name}"), str(error)))
-
-
 # Which checkpoints have outlived their use.
+
+
+def is_recent(checkpoint: Checkpoint, now: float) -> bool:
+    return time_of(checkpoint) > now - _LIFETIME_DAYS * DAY
+
+
+def first_recent_day(now: float) -> str:
+    """As it starts a file's name."""
+    return iso(now - _LIFETIME_DAYS * DAY)[:10]
 
 
 def expired_automatic(times: Mapping[str, float], now: float) -> list[str]:
@@ -273,15 +291,14 @@ def outlived(
     repository: CheckpointRepository, branches: frozenset[str], now: float
 ) -> list[tuple[Checkpoint, str]]:
     """Each with the reason. A living branch keeps its newest, with the answers to that."""
-    newest = {one.branch: one.id for one in repository.checkpoints.values() if one.describes_work}
+    newest = {one.branch: one.id for one in repository.work}
     found = []
     for checkpoint in repository.checkpoints.values():
         days = int((now - time_of(checkpoint)) // DAY)
-        if days <= LIFETIME_DAYS:
+        if days <= _LIFETIME_DAYS:
             continue
-        subject = _subject(
-            repository, _subject(repository, checkpoint)
-        )  # an acceptance may answer a review
+        # Twice, since an acceptance may answer a review.
+        subject = repository.subject_of(repository.subject_of(checkpoint))
         if not subject.describes_work:
             why = "what it answers is gone"
         elif subject.branch not in branches:
@@ -292,10 +309,6 @@ def outlived(
             continue
         found.append((checkpoint, f"{days} days old, and {why}"))
     return found
-
-
-def _subject(repository: CheckpointRepository, checkpoint: Checkpoint) -> Checkpoint:
-    return repository.checkpoints.get(checkpoint.answers or "", checkpoint)
 
 
 # Who is who, from git's user.name and user.email.
@@ -311,6 +324,11 @@ def same_person(one: Person, other: Person) -> bool:
 
 def address_of(person: Person) -> str | None:
     return f"{person.name or ''} <{person.email}>".strip() if person.email else person.name
+
+
+def is_for(person: Person, checkpoint: Checkpoint) -> bool:
+    """One that names nobody is for anyone."""
+    return not checkpoint.to or is_addressed(person, checkpoint.to)
 
 
 def is_addressed(person: Person, to: str) -> bool:

@@ -2,32 +2,29 @@
 
 import contextlib
 import os
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from cockpit.base.clock import DAY, HOUR, MINUTE, age, epoch, iso
-from cockpit.base.encoding import decode, unix_lines
+from cockpit.base.clock import DAY, HOUR, MINUTE, epoch
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.files import UnreadableError
-from cockpit.base.text import escaped, one_line, plural
-from cockpit.checkpoints.concerns import CONCERN_LABELS, EVENT_KINDS, Concern, Concerns, by_urgency
+from cockpit.base.text import one_line
+from cockpit.checkpoints.concerns import EVENT_KINDS, Concern, Concerns, by_urgency
 from cockpit.checkpoints.file_format import MAX_CHECKPOINT_BYTES, RULES_FOLDER, is_checkpoint_name
-from cockpit.checkpoints.merges import seen_here
+from cockpit.checkpoints.merges import local_findings
 from cockpit.checkpoints.repository import (
-    LIFETIME_DAYS,
     CheckpointRepository,
     Reach,
+    is_recent,
+    parse_item,
     read_repository,
     same_person,
     time_of,
     with_rules,
 )
 from cockpit.model import checkpoints as sections
-from cockpit.model.checkpoints import Checkpoint, Entry, Person, section_name
-from cockpit.model.items import Item, Problem
-from cockpit.model.views import Json
+from cockpit.model.checkpoints import Checkpoint, Entry, Person
+from cockpit.model.items import Problem
 from cockpit.repo import porcelain
 from cockpit.repo.checkout import Checkout, find_checkout
 from cockpit.repo.history import (
@@ -39,7 +36,6 @@ from cockpit.repo.history import (
     diffstats,
     read_blobs,
 )
-from cockpit.store.markdown.reader import read_item
 
 # What else a checkpoint holds is new each time, and does not "go" when the next one lacks it.
 _LASTING = (
@@ -128,7 +124,8 @@ class Review(NamedTuple):
         for one in self.checkpoints:
             author = one.checkpoint.person
             person = next((known for known in people if same_person(known, author)), author)
-            people += [person] * (person not in people)
+            if person not in people:
+                people.append(person)
             key = person, one.repo, one.checkpoint.branch
             histories.setdefault(key, BranchHistory(*key, [])).checkpoints.append(one)
         return sorted(histories.values(), key=lambda s: (s.person.label, s.repo, s.branch or ""))
@@ -137,7 +134,7 @@ class Review(NamedTuple):
     def attention(self) -> list[tuple[Concern, Reviewed]]:
         """What still stands, of any age, and what went wrong in the period. Each comes once."""
         found = {
-            (one.repo, one.checkpoint.branch, *concern[:2]): (concern, one)
+            (one.repo, one.checkpoint.branch, concern.kind, concern.text): (concern, one)
             for one in (*self.older, *self.checkpoints)
             for concern in one.standing
         }
@@ -149,9 +146,7 @@ def _reviewed(
 ) -> Iterator[Reviewed]:
     """Every checkpoint and handoff, oldest first."""
     earlier: dict[str | None, list[Checkpoint]] = {}
-    for one in repository.checkpoints.values():
-        if not one.describes_work:
-            continue
+    for one in repository.work:
         before = earlier.setdefault(one.branch, [])
         own = (other for other in reversed(before) if same_person(other.person, one.person))
         previous = next(own, before[-1] if before else None)
@@ -173,7 +168,7 @@ def _reviewed(
         )
 
 
-def _with_code(root: str, history: History, shown: Sequence[Reviewed]) -> list[Reviewed]:
+def _with_diffstats(root: str, history: History, shown: Sequence[Reviewed]) -> list[Reviewed]:
     points = (one.checkpoint for one in shown)
     spans = [history.span(one.path, one.branch, one.commit) for one in points]
     pairs = list({(one.base, one.commit) for one in spans if one and one.base})
@@ -220,7 +215,9 @@ def _rule_changes(root: str, history: History, start: float) -> tuple[RuleChange
     texts = read_blobs(root, blobs, MAX_CHECKPOINT_BYTES)
     found = []
     for change, commit in first.items():
-        old, new = (_rule_in(texts.get(blob), change.path) for blob in (change.old, change.new))
+        old, new = (
+            parse_item(texts.get(blob), "rule", change.path) for blob in (change.old, change.new)
+        )
         how = {"A": "added", "D": "deleted"}.get(change.status, "changed")
         if old and new and old.live and not new.live:
             how = "retired"
@@ -229,12 +226,6 @@ def _rule_changes(root: str, history: History, start: float) -> tuple[RuleChange
         branch = ", ".join(history.branches_of(commit.id))
         found.append(RuleChange(how, title, was, change.path, commit, branch))
     return tuple(found)
-
-
-def _rule_in(content: bytes | None, path: str) -> Item | None:
-    with contextlib.suppress(UnreadableError):
-        return read_item(unix_lines(decode(content).text), "rule", path).item if content else None
-    return None
 
 
 def _in_order(checkpoints: Sequence[Reviewed]) -> tuple[Reviewed, ...]:
@@ -248,22 +239,20 @@ def _changes(
 ) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
     before = previous.entries if previous else ()
     routine = (sections.CODE, sections.LEFT_OUT, *(() if previous else [sections.CONSTRAINTS]))
-    said, present = (
-        set(map(_wording, before)),
-        _identities(checkpoint.entries).union(checkpoint.items),
-    )
-    added = (e for e in checkpoint.entries if _wording(e) not in said and e.section not in routine)
+    said = set(map(_content, before))
+    present = _identities(checkpoint.entries).union(checkpoint.items)
+    added = (e for e in checkpoint.entries if _content(e) not in said and e.section not in routine)
     gone = (e for e in before if e.section in _LASTING and not _identities([e]) & present)
     return tuple(added), tuple(entry for entry in gone if entry.item)
 
 
-def _wording(entry: Entry) -> tuple[str | None, ...]:
+def _content(entry: Entry) -> tuple[str | None, ...]:
     return entry.section, entry.text, entry.detail("result"), entry.detail("status")
 
 
 def _identities(entries: Sequence[Entry]) -> set[str]:
     """A reworded entry keeps its id, and two people's entries about one finding share its key."""
-    return {name for e in entries for name in (e.item, e.detail("key"), e.text) if name}
+    return {name for e in entries for name in (e.item, e.key, e.text) if name}
 
 
 # What people type after `--since`.
@@ -300,7 +289,7 @@ def review(folders: Sequence[str], since: str, now: float, *, fetch: bool = Fals
     repos, recent, older = [], [], []
     for name, checkout in zip(names, checkouts.values(), strict=True):
         label = name if names.count(name) == 1 else checkout.root
-        state, shown = _look_at(checkout, label, start, now, fetch)
+        state, shown = _review_repo(checkout, label, start, now, fetch)
         repos.append(state)
         recent += [one for one in shown if time_of(one.checkpoint) >= start]
         older += [one for one in shown if time_of(one.checkpoint) < start]
@@ -319,7 +308,7 @@ def find_checkpoint(folders: Sequence[str], prefix: str) -> tuple[str, Checkpoin
     raise errors[0]
 
 
-def _look_at(
+def _review_repo(
     checkout: Checkout, name: str, start: float, now: float, fetch: bool
 ) -> tuple[RepoState, list[Reviewed]]:
     root, in_git = checkout.root, checkout.git_folder is not None
@@ -331,10 +320,12 @@ def _look_at(
     problems += repository.problems
     state = RepoState(name, root, has_remote, porcelain.last_fetch(checkout), (), tuple(problems))
     recent, older = [], []
-    for one in _reviewed(repository, Concerns(root, repository, now, seen_here(checkout)), name):
+    for one in _reviewed(
+        repository, Concerns(root, repository, now, local_findings(checkout)), name
+    ):
         if time_of(one.checkpoint) >= start:
             recent.append(one)
-        elif standing := tuple(_outlasting(one, now)):
+        elif standing := tuple(_still_relevant(one, now)):
             older.append(one._replace(standing=standing))
     shown = older + recent
     if not in_git:
@@ -343,220 +334,12 @@ def _look_at(
     oldest = min([start, *(time_of(one.checkpoint) for one in older)]) - DAY
     history = History(root, oldest, repository.main_lines)
     silent, rules = _silent_people(history, start, recent), _rule_changes(root, history, start)
-    return state._replace(silent=silent, rules=rules), _with_code(root, history, shown)
+    return state._replace(silent=silent, rules=rules), _with_diffstats(root, history, shown)
 
 
-def _outlasting(one: Reviewed, now: float) -> Iterator[Concern]:
+def _still_relevant(one: Reviewed, now: float) -> Iterator[Concern]:
     """Those that count although their checkpoint is from before the period."""
-    expired = time_of(one.checkpoint) <= now - LIFETIME_DAYS * DAY
+    expired = not is_recent(one.checkpoint, now)
     for concern in one.standing:
-        if concern.worry not in EVENT_KINDS and not (expired and concern.worry == "handoff"):
+        if concern.kind not in EVENT_KINDS and not (expired and concern.kind == "handoff"):
             yield concern
-
-
-# A review as text, as markdown and as JSON.
-
-_MOST_CHANGES = 12
-_MOST_COMMITS = 5
-
-
-class _Row(NamedTuple):
-    depth: int
-    """0 is a heading."""
-    text: str
-    checkpoint: str | None = None
-    """The id of the one that it is about."""
-
-
-def _rows(review: Review) -> Iterator[_Row]:
-    several = len(review.repos) > 1
-
-    def place(repo: str, branch: str | None) -> str:
-        return f"{repo} · " * several + (branch or "no branch")
-
-    yield _Row(0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}")
-    for repo in review.repos:
-        yield _Row(1, f"{repo.name}: {fetch_state(repo, review.now)}")
-        yield from (_Row(2, f"{one.path}: {one.message}") for one in repo.problems)
-    if attention := review.attention:
-        yield _Row(0, f"Needs attention ({len(attention)})")
-    for concern, one in attention:
-        whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
-        text = f"{CONCERN_LABELS[concern.worry]}: {one_line(concern.text, 160)}"
-        yield _Row(1, f"{text} ({whose} · {concern.checkpoint})", concern.checkpoint)
-    if any(repo.rules for repo in review.repos):
-        yield _Row(0, "Changes to rules")
-    for repo in review.repos:
-        yield from (_Row(1, f"{repo.name}: " * several + rule_line(one)) for one in repo.rules)
-    for history in review.histories:
-        yield _Row(0, f"{history.person.label} · {place(history.repo, history.branch)}")
-        for one in history.checkpoints:
-            yield _Row(1, _summary(one), one.checkpoint.id)
-            yield from (_Row(2, text, one.checkpoint.id) for text in _details(one))
-    if review.older:
-        yield _Row(0, "Earlier, and still open")
-    for one in review.older:
-        whose = f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
-        yield _Row(1, f"{whose} · {_summary(one)}", one.checkpoint.id)
-        details = _details(one._replace(previous=None, added=(), gone=()))
-        yield from (_Row(2, text, one.checkpoint.id) for text in details)
-    if any(repo.silent for repo in review.repos):
-        yield _Row(0, "Commits but no checkpoint")
-    for repo in review.repos:
-        for person, commits, branches in repo.silent:
-            yield _Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
-            for branch, subjects in branches.items():
-                some = _some([one_line(subject, 100) for subject in subjects])
-                yield _Row(2, f"{branch}: {' · '.join(some)}")
-
-
-def fetch_state(repo: RepoState, now: float) -> str:
-    if not repo.has_remote:
-        return "no remote"
-    if repo.last_fetch is None:
-        return "no fetch is known to have worked"
-    return f"last fetched {age(now - repo.last_fetch)}"
-
-
-def review_text(review: Review) -> str:
-    return _laid_out(review, ("\n", "  ", "      "), one_line)
-
-
-def review_markdown(review: Review) -> str:
-    return _laid_out(review, ("\n## ", "- ", "  - "), escaped)
-
-
-def checkpoint_json(checkpoint: Checkpoint) -> Json:
-    return checkpoint._asdict() | {
-        "entries": list(map(_entry_json, checkpoint.entries)),
-        "unlisted": list(map(_entry_json, checkpoint.unlisted)),
-    }
-
-
-def review_json(review: Review) -> Json:
-    return {
-        "since": iso(review.since),
-        "checkpoints": [_reviewed_json(one) for one in review.checkpoints],
-        "older_handoffs": [
-            _reviewed_json(one)
-            for one in review.older
-            if any(concern.worry == "handoff" for concern in one.standing)
-        ],
-        "older": [_reviewed_json(one) for one in review.older],
-        "attention": [concern._asdict() for concern, _ in review.attention],
-        "repos": [
-            repo._asdict()
-            | {
-                "last_fetch": repo.last_fetch and iso(repo.last_fetch),
-                "silent": [
-                    one.person._asdict() | {"commits": one.commits, "branches": one.branches}
-                    for one in repo.silent
-                ],
-                "rules": [
-                    one._asdict() | {"commit": _commit_json(one.commit)} for one in repo.rules
-                ],
-                "problems": [problem._asdict() for problem in repo.problems],
-            }
-            for repo in review.repos
-        ],
-    }
-
-
-def _laid_out(review: Review, indents: tuple[str, ...], shown: Callable[[str], str]) -> str:
-    return "\n".join(indents[row.depth] + shown(row.text) for row in _rows(review)).lstrip()
-
-
-def _summary(one: Reviewed) -> str:
-    checkpoint = one.checkpoint
-    parts = [_local(time_of(checkpoint)), checkpoint.id]
-    if checkpoint.type == "handoff":
-        parts.append(f"handoff to {checkpoint.to or 'anyone'}")
-    parts += ["by their agent"] * (checkpoint.source == "agent")
-    parts += [one.reach] * (one.reach != "pushed")
-    return " · ".join(filter(None, (*parts, one_line(checkpoint.headline, 160))))
-
-
-def _details(one: Reviewed) -> Iterator[str]:
-    yield from filter(None, [code_summary(one)])
-    yield from _some([f"Then: {commit_line(commit)}" for commit in one.commits_since])
-    changes = [
-        f"{section_name(entry.section)}, no longer: {one_line(entry.text, 160)}"
-        for entry in one.gone
-    ]
-    for entry in one.added:
-        state = entry.detail("result") or entry.detail("status") or entry.basis
-        changes.append(f"{section_name(entry.section)}: {one_line(entry.text, 160)} ({state})")
-    if one.previous:
-        yield f"Since {one.previous}:" if changes else f"Nothing has changed since {one.previous}."
-    yield from changes[:_MOST_CHANGES]
-    if len(changes) > _MOST_CHANGES:
-        yield f"and {len(changes) - _MOST_CHANGES} more: cockpit review --show {one.checkpoint.id}"
-    yield from (answer_line(one, answer) for answer in (*one.acceptances, *one.reviews))
-
-
-def answer_line(one: Reviewed, answer: Checkpoint) -> str:
-    verbs = {None: "Accepted", "approved": "Approved", "changes-requested": "Changes requested"}
-    notes = ["their own checkpoint"] * one.is_own_approval(answer)
-    reach = one.answer_reach[answer.id]
-    notes += [f"not sent yet: {reach}"] * (reach != "pushed")
-    who = answer.person.label + f" ({'; '.join(notes)})" * bool(notes)
-    return f"{verbs[answer.verdict]} by {who}: {one_line(answer.message or '')}".rstrip(": ")
-
-
-def code_summary(one: Reviewed) -> str:
-    """Such as `2 files, +40 −3 · 3 commits since`."""
-    added, removed = sum(f.added for f in one.files), sum(f.removed for f in one.files)
-    parts = [f"{plural(len(one.files), 'file')}, +{added} −{removed}"] * bool(one.files)
-    parts += [f"{plural(len(one.commits_since), 'commit')} since"] * bool(one.commits_since)
-    return " · ".join(parts + ["merged"] * one.merged)
-
-
-def commit_line(commit: GitCommit) -> str:
-    return f"{commit.id[:7]} {one_line(commit.subject, 100)} ({commit.person.label})"
-
-
-def rule_line(one: RuleChange) -> str:
-    was = f' (was "{one_line(one.was, 160)}")' if one.was else ""
-    return f'{one.commit.person.label} {one.how} "{one_line(one.title, 160)}"{was} on {one.branch}'
-
-
-def _some(texts: Sequence[str]) -> list[str]:
-    more = len(texts) - _MOST_COMMITS
-    return [*texts[:_MOST_COMMITS], *[f"and {more} more"] * (more > 0)]
-
-
-def _reviewed_json(one: Reviewed) -> Json:
-    return checkpoint_json(one.checkpoint) | {
-        "repo": one.repo,
-        "reach": one.reach,
-        "previous": one.previous,
-        "concerns": [concern._asdict() for concern in one.concerns],
-        "added": list(map(_entry_json, one.added)),
-        "gone": list(map(_entry_json, one.gone)),
-        "acceptances": [_answer_json(one, answer) for answer in one.acceptances],
-        "reviews": [_answer_json(one, answer) for answer in one.reviews],
-        "merged": one.merged,
-        "diffstat": [file._asdict() for file in one.files],
-        "commits_since": list(map(_commit_json, one.commits_since)),
-    }
-
-
-def _answer_json(one: Reviewed, answer: Checkpoint) -> Json:
-    reach, own = one.answer_reach[answer.id], one.is_own_approval(answer)
-    return checkpoint_json(answer) | {"reach": reach, "own_approval": own}
-
-
-def _commit_json(commit: GitCommit) -> Json:
-    author, time = commit.person.label, iso(commit.time)
-    return {"id": commit.id, "subject": commit.subject, "author": author, "time": time}
-
-
-def _entry_json(entry: Entry) -> Json:
-    details: dict[str, list[str]] = {}
-    for label, value in entry.details:
-        details.setdefault(label, []).append(value)
-    return entry._asdict() | {"details": details}
-
-
-def _local(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))

@@ -26,15 +26,12 @@ from cockpit.checkpoints.repository import (
     read_repository,
     time_of,
 )
-from cockpit.checkpoints.share import (
+from cockpit.checkpoints.share import Preview, preview, share, work_in_progress
+from cockpit.checkpoints.writer import (
     CheckpointWriter,
-    Preview,
     Saved,
     check_can_commit,
     default_branch_warning,
-    preview,
-    share,
-    work_in_progress,
 )
 from cockpit.evidence.conversation import is_substantial
 from cockpit.model.checkpoints import Checkpoint, Judgement
@@ -62,8 +59,6 @@ _LAST_AUTOMATIC = Key[_LastAutomatic]("last automatic checkpoint")
 
 
 class Checkpoints:
-    """`publish` rewrites the brief, and is called once items have changed."""
-
     def __init__(
         self,
         checkout: Checkout,
@@ -77,29 +72,32 @@ class Checkpoints:
         self._store = store
         self._sync = sync
         self._briefs = briefs
-        self._writer = CheckpointWriter(checkout, store, actor)
-        self._publish = publish
+        self._writer = CheckpointWriter(checkout, store, actor, publish)
 
     def draft(self, session: str | None = None, *, handoff: bool = False) -> CheckpointDraft:
         """Writes nothing. It is about `session`, or else the latest one on this branch."""
-        git_status = read_status(self._checkout)
-        about = self._session_named(session) or self._latest_session(git_status)
-        header = self._writer.new("handoff" if handoff else "checkpoint")
-        draft = self._draft(header, about, git_status)
-        return with_audit(draft, self._checkout, self._store, self._sync)
+        return self._draft_with_audit(
+            self._writer.new("handoff" if handoff else "checkpoint"), session
+        )
 
     @property
     def receipts(self) -> "Receipts":
         from cockpit.checkpoints.receipt import Receipts  # loads the tables of runners
 
-        return Receipts(self._checkout, self._store, self._sync.settings, self._as_it_stands)
+        return Receipts(self._checkout, self._store, self._sync.settings, self._current_checkpoint)
 
-    def _as_it_stands(self, diff: BranchDiff) -> Checkpoint:
+    def _current_checkpoint(self, diff: BranchDiff) -> Checkpoint:
         """What a checkpoint would record now, with none of the user's words."""
-        git_status = read_status(self._checkout)
         header = self._writer.new("checkpoint")._replace(source="agent")
-        draft = self._draft(header, self._latest_session(git_status), git_status)
-        return with_audit(draft, self._checkout, self._store, self._sync, diff).checkpoint
+        return self._draft_with_audit(header, diff=diff).checkpoint
+
+    def _draft_with_audit(
+        self, header: Checkpoint, session: str | None = None, diff: BranchDiff | None = None
+    ) -> CheckpointDraft:
+        git_status = read_status(self._checkout)
+        about = self._session_named(session) or self._latest_session(git_status)
+        draft = self._draft(header, about, git_status)
+        return with_audit(draft, self._checkout, self._store, self._sync, diff)
 
     def with_wip(self, draft: CheckpointDraft) -> CheckpointDraft:
         """Sharing it will commit the uncommitted work too."""
@@ -114,10 +112,10 @@ class Checkpoints:
     def share(
         self, draft: CheckpointDraft, *, commit: bool = False, seen: Preview | None = None
     ) -> Saved:
-        return share(self._writer, draft, self._publish, commit=commit, seen=seen)
+        return share(self._writer, draft, commit=commit, seen=seen)
 
     def accept(self, prefix: str | None = None, *, commit: bool = False) -> Accepted:
-        return accept(self._writer, prefix, self._publish, commit=commit)
+        return accept(self._writer, prefix, commit=commit)
 
     def waiting(self) -> list[Prompt]:
         return inbox(self._checkout, self._store).waiting
@@ -126,12 +124,7 @@ class Checkpoints:
         return inbox(self._checkout, self._store).unpushed
 
     def write_review(
-        self,
-        prefix: str,
-        verdict: Judgement,
-        comment: str | None = None,
-        *,
-        commit: bool = False,
+        self, prefix: str, verdict: Judgement, comment: str | None = None, *, commit: bool = False
     ) -> Saved:
         """Writes the review on the branch that is checked out, whichever the checkpoint is on."""
         require_person(self._writer.actor, "approve a checkpoint or request changes")
@@ -168,7 +161,7 @@ class Checkpoints:
     def save_automatic(self, session: str, why: str) -> None:
         """Kept in the local folder, unless the session has done nothing since the last one."""
         store, about = self._store, self._session_named(session)
-        if not (about and store.can_write_local and self._has_something_to_say(about)):
+        if not (about and store.can_write_local and self._has_unsaved_work(about)):
             return
         header = self._writer.new("automatic")._replace(source="observed")
         draft = self._draft(header, about, read_status(self._checkout))
@@ -192,11 +185,7 @@ class Checkpoints:
         """This branch's explicit and automatic ones, newest first, and how far each has got."""
         repository, folder = read_repository(self._checkout), self._automatic_folder()
         shown = self._store.paths.shown(folder)
-        found = [
-            (one, repository.reach(one))
-            for one in repository.checkpoints.values()
-            if one.describes_work
-        ]
+        found = [(one, repository.reach(one)) for one in repository.work]
         found += [
             (one, "local") for name in names_in(folder) if (one := read_file(folder, name, shown))
         ]
@@ -208,13 +197,12 @@ class Checkpoints:
         """Each with the reason. Only those committed on this branch, which git can restore."""
         checkout = self._checkout
         repository, changed = read_repository(checkout), read_status(checkout).own_changes
+        old = outlived(repository, checkout.branches() or frozenset(), self._store.clock())
+        ref = f"refs/heads/{checkout.branch()}"
         return [
             (one, why)
-            for one, why in outlived(
-                repository, checkout.branches() or frozenset(), self._store.clock()
-            )
-            if f"refs/heads/{checkout.branch()}" in repository.refs[one.id]
-            and one.path not in changed
+            for one, why in old
+            if ref in repository.refs[one.id] and one.path not in changed
             if os.path.isfile(os.path.join(checkout.root, one.path))
         ]
 
@@ -253,7 +241,7 @@ class Checkpoints:
         carried = {*(committed or ()), *git_status.uncommitted}
         return latest if carried.intersection(latest.files_edited) else None
 
-    def _has_something_to_say(self, session: Session) -> bool:
+    def _has_unsaved_work(self, session: Session) -> bool:
         last_active, checks = session.last_active or 0.0, self._sync.notes.checks(None)
         if last_active <= (last_checkpoint_time(self._store, session.id) or 0.0):
             return False

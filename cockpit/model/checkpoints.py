@@ -7,7 +7,7 @@ from cockpit.model.tree import Covered
 
 Type = Literal["checkpoint", "handoff", "automatic", "acceptance", "review"]
 Basis = Literal["observed", "claimed", "stated"]
-"""Seen in a log or in git; an agent's word; a person's word."""
+"""Seen in a log or in git; said by an agent; said by a person."""
 Judgement = Literal["approved", "changes-requested"]
 
 OBJECTIVE = "Objective"
@@ -67,9 +67,18 @@ class Entry(NamedTuple):
     def detail(self, label: str) -> str | None:
         return next((value for name, value in self.details if name == label), None)
 
+    @property
+    def files(self) -> list[str]:
+        return [value for label, value in self.details if label == "files"]
+
+    @property
+    def key(self) -> str:
+        """The `key` of the finding that it describes, if it does."""
+        return self.detail("key") or ""
+
 
 class AcceptedWeakening(NamedTuple):
-    """A person's word that a file's checks were weakened on purpose."""
+    """A person's confirmation that a file's checks were weakened on purpose."""
 
     path: str
     what: str
@@ -134,7 +143,7 @@ class Checkpoint(NamedTuple):
     @property
     def keys(self) -> dict[str, str]:
         """By item id, what lets another clone's logs settle the same finding."""
-        return {one.item: key for one in self.entries if one.item and (key := one.detail("key"))}
+        return {one.item: one.key for one in self.entries if one.item and one.key}
 
     def under(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section]

@@ -26,7 +26,7 @@ from cockpit.model.sessions import Session
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
 from cockpit.setup import plan
-from cockpit.setup.install import Receipt, still_connected, worktree_receipt
+from cockpit.setup.install import SetupRecord, still_connected, worktree_record
 from cockpit.setup.plan import (
     MCP_COMMAND,
     InitOptions,
@@ -146,12 +146,10 @@ def _status_line(root: str, choices: InitOptions) -> Iterator[Finding]:
 class _Connection:
     """Checks the links to one agent: its logs, its hook, and whether the brief arrived."""
 
-    def __init__(self, checkout: Checkout, repo: Examined, agent: str, receipt: Receipt) -> None:
+    def __init__(self, checkout: Checkout, repo: Examined, agent: str, record: SetupRecord) -> None:
         self._checkout, self._store, self._sync = checkout, repo.store, repo.sync
-        self._agent, self._receipt = agent, receipt
-        self._init = (
-            f"Run `cockpit init --agent {agent}{' --personal' * receipt.choices.personal}`."
-        )
+        self._agent, self._record = agent, record
+        self._init = f"Run `cockpit init --agent {agent}{' --personal' * record.choices.personal}`."
 
     def logs(self) -> Finding:
         agent, source = self._agent, registry.sources().get(self._agent)
@@ -165,7 +163,7 @@ class _Connection:
         return Finding(agent, "note", f"No log for this project. Looked in {folders}.", fix)
 
     def hooks(self) -> Iterator[Finding]:
-        choices = self._receipt.choices._replace(agents=(self._agent,))
+        choices = self._record.choices._replace(agents=(self._agent,))
         try:
             changes = agents_changes(self._checkout, choices)
             runnable = self._runnable(self._installed_line(changes))
@@ -190,9 +188,12 @@ class _Connection:
         current = (portable, plan.local_command(self._store.paths, "hook", agent))
         for change in changes:
             before = change.before or b""
-            if any(_holds(change.after, line) and not _holds(before, line) for line in current):
-                recorded = self._receipt.hook_lines.get(agent)
-                return recorded if recorded and _holds(before, recorded) else None
+            if any(
+                _contains_line(change.after, line) and not _contains_line(before, line)
+                for line in current
+            ):
+                recorded = self._record.hook_lines.get(agent)
+                return recorded if recorded and _contains_line(before, recorded) else None
         return portable
 
     def _runnable(self, line: str | None) -> Finding:
@@ -231,27 +232,27 @@ class _Connection:
     def delivered(self) -> Finding:
         agent, sync = self._agent, self._sync
         session = next((one for one in sync.sessions() if one.agent == agent), None)
-        told = sync.deliveries.sessions.get(session.id) if session else None
+        delivery = sync.deliveries.sessions.get(session.id) if session else None
         again = "Start a new session, then run this again."
-        if session is None or not (told or self._was_due(session)):
+        if session is None or not (delivery or self._should_have_called_hook(session)):
             return Finding(agent, "note", "No session has started since it was connected.", again)
-        if told is None and not self._journal_shows_brief(session.id):
+        if delivery is None and not self._journal_shows_brief(session.id):
             fix = f"Check that it trusts this folder and these hooks. {again}"
             return Finding(agent, "broken", "Its last session never called the hook.", fix)
-        if told and not told["probe"]:
+        if delivery and not delivery["probe"]:
             return Finding(agent, "ok", "The last session called the hook. The brief was empty.")
-        if told is None or told["arrived"] is None:
+        if delivery is None or delivery["arrived"] is None:
             blind = "cannot" if "delivery" in registry.blind_to(agent) else "does not yet"
             return Finding(agent, "note", f"The brief was sent; the log {blind} show its arrival.")
-        when = age(self._store.clock() - told["time"])
-        if told["arrived"]:
+        when = age(self._store.clock() - delivery["time"])
+        if delivery["arrived"]:
             return Finding(agent, "ok", f"The last session's log shows the brief, sent {when}.")
         message = f"The brief was sent {when}, but the last session's log does not show it."
         return Finding(agent, "broken", message, f"Upgrade the agent and cockpit. {again}")
 
-    def _was_due(self, session: Session) -> bool:
+    def _should_have_called_hook(self, session: Session) -> bool:
         """Some agents call no hook until the first prompt."""
-        since = self._receipt.time
+        since = self._record.time
         return bool(session.last_prompt and since and (session.started or 0) > since)
 
     def _journal_shows_brief(self, session: str) -> bool:
@@ -265,7 +266,7 @@ def _hooks_added(change: FileChange, agent: str) -> int:
     return max(0, change.after.count(call) - (change.before or b"").count(call))
 
 
-def _holds(content: bytes, line: str) -> bool:
+def _contains_line(content: bytes, line: str) -> bool:
     spellings = (line, json.dumps(line)[1:-1], json.dumps(line, ensure_ascii=False)[1:-1])
     return any(os.fsencode(spelling) in content for spelling in spellings)
 
@@ -308,9 +309,9 @@ def _try_plugins(repo: Examined) -> None:
 
 
 def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
-    receipt = worktree_receipt(checkout)
+    record = worktree_record(checkout)
     connected = tuple(still_connected(checkout.root))
-    wanted = tuple(dict.fromkeys(receipt.choices.agents + connected))
+    wanted = tuple(dict.fromkeys(record.choices.agents + connected))
     logged = tuple(logs[0].agent for logs in repo.sync.logs.values())
     guests = {
         agent: guest
@@ -319,11 +320,11 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
     }
     for agent in agents_in_use(checkout.root, (*wanted, *logged, *guests)):
         if guest := guests.get(agent):
-            sharing = _Connection(checkout, repo, guest, receipt)
+            sharing = _Connection(checkout, repo, guest, record)
             yield sharing.logs()
             if agent in connected:
                 yield sharing.delivered()
-        connection = _Connection(checkout, repo, agent, receipt)
+        connection = _Connection(checkout, repo, agent, record)
         yield connection.logs()
         if agent in connected:
             yield from connection.hooks()
@@ -334,7 +335,7 @@ def _agents(checkout: Checkout, repo: Examined) -> Iterator[Finding]:
         if not registry.is_agent(agent):
             message = "It was connected through a plug-in that is no longer installed."
             yield Finding(agent, "note", message, "Install that again, or run `cockpit uninit`.")
-    yield from left_for_user(checkout.root, receipt.choices._replace(agents=wanted))
+    yield from left_for_user(checkout.root, record.choices._replace(agents=wanted))
 
 
 def _briefed(repo: Examined, agent: str) -> bool:

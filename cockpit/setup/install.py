@@ -21,17 +21,17 @@ from cockpit.setup import plan
 from cockpit.setup.plan import InitOptions, agents_in_use
 from cockpit.store.paths import StorePaths
 
-_RECEIPT = "setup.json"
+_RECORD = "setup.json"
 # Every byte is one character of this, so that any file survives JSON.
 _BYTES = "latin-1"
 
 
-class Versions(NamedTuple):
+class FileVersions(NamedTuple):
     original: bytes | None
     written: bytes
 
 
-class _SavedReceipt(TypedDict, total=False):
+class _SavedRecord(TypedDict, total=False):
     choices: InitOptions
     time: float | None
     hook_lines: dict[str, str]
@@ -40,10 +40,10 @@ class _SavedReceipt(TypedDict, total=False):
     """By path, the original content and what `init` wrote."""
 
 
-class Receipt:
+class SetupRecord:
     """What `init` has changed and what was there before, kept in the local folder for `uninit`.
 
-    Paths are saved from `base`, so that a receipt outlives moving the repo.
+    Paths are saved from `base`, so that a record outlives moving the repo.
     """
 
     def __init__(self, path: str, base: str) -> None:
@@ -56,7 +56,7 @@ class Receipt:
                 "Delete it and try again; `uninit` will then not know of those changes.",
             ) from error
 
-    def _load(self, saved: _SavedReceipt) -> None:
+    def _load(self, saved: _SavedRecord) -> None:
         choices = InitOptions(*saved.get("choices", InitOptions()))
         self.choices = choices._replace(agents=tuple(choices.agents))
         self.time: float | None = saved.get("time")
@@ -66,18 +66,18 @@ class Receipt:
         self.folders = [self._absolute(name) for name in saved.get("folders", ())]
         """Those that `init` created."""
         self.files = {
-            self._absolute(name): Versions(
+            self._absolute(name): FileVersions(
                 None if original is None else original.encode(_BYTES), written.encode(_BYTES)
             )
             for name, (original, written) in saved.get("files", {}).items()
         }
 
-    def note(self, change: FileChange) -> None:
-        """Call it before the change is made. What the user did since an earlier one is theirs."""
+    def add(self, change: FileChange) -> None:
+        """Call it before the change is made. The user's edits since an earlier `init` are kept."""
         original = change.before
         if original is not None and change.path in self.files:
             original = without_ours(change.path, *self.files[change.path], original)
-        self.files[change.path] = Versions(original, change.after)
+        self.files[change.path] = FileVersions(original, change.after)
         folder = os.path.dirname(change.path)
         while not os.path.lexists(folder) and folder not in self.folders:
             self.folders.append(folder)
@@ -91,7 +91,7 @@ class Receipt:
             )
             for path, (original, written) in self.files.items()
         }
-        saved: _SavedReceipt = {
+        saved: _SavedRecord = {
             "choices": self.choices,
             "time": self.time,
             "hook_lines": self.hook_lines,
@@ -111,14 +111,14 @@ class Receipt:
         return os.path.normpath(os.path.join(self._base, name))
 
 
-def worktree_receipt(checkout: Checkout) -> Receipt:
-    return Receipt(StorePaths.of(checkout).for_worktree(_RECEIPT), checkout.root)
+def worktree_record(checkout: Checkout) -> SetupRecord:
+    return SetupRecord(StorePaths.of(checkout).for_worktree(_RECORD), checkout.root)
 
 
-def _clone_receipt(checkout: Checkout) -> Receipt:
+def _clone_record(checkout: Checkout) -> SetupRecord:
     """For what every worktree shares: the scripts, and git's list of excluded files."""
     local = StorePaths.of(checkout).local
-    return Receipt(os.path.join(local, "setup-shared.json"), checkout.common_folder or local)
+    return SetupRecord(os.path.join(local, "setup-shared.json"), checkout.common_folder or local)
 
 
 def _set_up_elsewhere(checkout: Checkout) -> bool:
@@ -128,7 +128,7 @@ def _set_up_elsewhere(checkout: Checkout) -> bool:
     paths = StorePaths.of(checkout)
     linked = glob.glob("*", root_dir=os.path.join(checkout.common_folder, "worktrees"))
     return any(
-        os.path.exists(paths._replace(worktree=name).for_worktree(_RECEIPT))
+        os.path.exists(paths._replace(worktree=name).for_worktree(_RECORD))
         for name in (None, *linked)
         if name != checkout.worktree
     )
@@ -139,7 +139,7 @@ def _set_up_elsewhere(checkout: Checkout) -> bool:
 
 def completed(checkout: Checkout, asked: InitOptions) -> InitOptions:
     """With the agents in use if none was named, and the extras that were asked for before."""
-    earlier = worktree_receipt(checkout).choices
+    earlier = worktree_record(checkout).choices
     return asked._replace(
         agents=tuple(dict.fromkeys(asked.agents or agents_in_use(checkout.root, earlier.agents))),
         mcp=asked.mcp or earlier.mcp,
@@ -154,25 +154,23 @@ def apply_changes(checkout: Checkout, choices: InitOptions, changes: Sequence[Fi
             f"Cannot write to {paths.local}.",
             "Run this in your own terminal, outside any sandbox.",
         )
-    _write_receipts(checkout, choices, changes)
+    _write_records(checkout, choices, changes)
     for change in changes:
         # People link their agents' settings to a dotfiles repo. Nothing in .cockpit/ is followed.
         ours = relative(change.path, paths.shared)
         write_atomically(change.path if ours else os.path.realpath(change.path), change.after)
 
 
-def _write_receipts(
-    checkout: Checkout, choices: InitOptions, changes: Sequence[FileChange]
-) -> None:
+def _write_records(checkout: Checkout, choices: InitOptions, changes: Sequence[FileChange]) -> None:
     paths = StorePaths.of(checkout)
-    own, shared = worktree_receipt(checkout), _clone_receipt(checkout)
+    own, shared = worktree_record(checkout), _clone_record(checkout)
     for change in changes:
         if relative(change.path, paths.local):
-            shared.note(change._replace(before=None))
+            shared.add(change._replace(before=None))
         elif checkout.common_folder and relative(change.path, checkout.common_folder):
-            shared.note(change)
+            shared.add(change)
         elif not relative(change.path, paths.shared):
-            own.note(change)
+            own.add(change)
     own.choices = choices._replace(agents=tuple(dict.fromkeys(own.choices.agents + choices.agents)))
     own.hook_lines |= {one: plan.local_command(paths, "hook", one) for one in choices.agents}
     if changes or own.time is None:
@@ -197,8 +195,8 @@ def plan_removal(checkout: Checkout) -> list[Reversal]:
     """It raises if any file is unusable, so that nothing is left half done."""
     return [
         _reversal(path, versions, now)
-        for receipt in _receipts(checkout)
-        for path, versions in receipt.files.items()
+        for record in _records(checkout)
+        for path, versions in record.files.items()
         if (now := current_content(path)) is not None and now != versions.original
     ]
 
@@ -210,11 +208,11 @@ def apply_removal(checkout: Checkout, reversals: list[Reversal]) -> None:
             _delete(target)
         elif reversal.after != reversal.before:
             write_atomically(target, reversal.after)
-    for receipt in _receipts(checkout):
-        for folder in sorted(receipt.folders, key=len, reverse=True):
+    for record in _records(checkout):
+        for folder in sorted(record.folders, key=len, reverse=True):
             with contextlib.suppress(OSError):  # something else has been put in it
                 os.rmdir(folder)
-        receipt.discard()
+        record.discard()
 
 
 def still_connected(root: str) -> list[str]:
@@ -222,12 +220,12 @@ def still_connected(root: str) -> list[str]:
     return [agent for agent, setup in registry.setups().items() if setup.connected(root)]
 
 
-def _receipts(checkout: Checkout) -> list[Receipt]:
-    shared = [] if _set_up_elsewhere(checkout) else [_clone_receipt(checkout)]
-    return [worktree_receipt(checkout), *shared]
+def _records(checkout: Checkout) -> list[SetupRecord]:
+    shared = [] if _set_up_elsewhere(checkout) else [_clone_record(checkout)]
+    return [worktree_record(checkout), *shared]
 
 
-def _reversal(path: str, versions: Versions, now: bytes) -> Reversal:
+def _reversal(path: str, versions: FileVersions, now: bytes) -> Reversal:
     after = without_ours(path, *versions, now)
     if after is None:
         return Reversal(path, now, None, "removed", leftover=False)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.agents import plugins, registry
@@ -53,16 +53,14 @@ except BaseException:  # whatever happens, the agent carries on
 _COMMON_FOLDER = "git -c safe.bareRepository=explicit rev-parse --git-common-dir 2>/dev/null"
 
 
-def scripts(paths: StorePaths) -> dict[str, bytes]:
-    """By path. `hook.py` finds the package; `hook` finds Python, for lines that name no path."""
+def _script_changes(paths: StorePaths) -> Iterator[FileChange]:
+    """`hook.py` finds the package; `hook` finds Python, for lines that name no path."""
     package_home = os.path.abspath(__file__).rpartition(f"{os.sep}cockpit{os.sep}")[0]
     libraries = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
     script = _SCRIPT.format(paths=list(dict.fromkeys([package_home, *libraries])), probe=PROBE)
     launcher = f'# Written by `cockpit init`.\nexec {_python()} "$0.py" "$@"\n'
-    return {
-        paths.in_local("hook.py"): script.encode(),
-        paths.in_local("hook"): os.fsencode(launcher),
-    }
+    for name, content in (("hook.py", script.encode()), ("hook", os.fsencode(launcher))):
+        yield from _changed(paths.in_local(name), content, "what the hooks run", personal=True)
 
 
 def local_command(paths: StorePaths, *arguments: str) -> str:
@@ -163,7 +161,7 @@ def plan_setup(checkout: Checkout, choices: InitOptions) -> list[FileChange]:
     for_team = agents_changes(checkout, choices._replace(personal=False))
     wanted = agents_changes(checkout, choices) if choices.personal else for_team
     for change in wanted:
-        _refuse_strangers_link(checkout.root, change.path)
+        _refuse_tracked_link(checkout.root, change.path)
     return [
         *_exclusions(checkout, wanted, for_team, personal=choices.personal),
         *_folder_changes(paths, choices.personal),
@@ -173,7 +171,7 @@ def plan_setup(checkout: Checkout, choices: InitOptions) -> list[FileChange]:
 
 
 def require_git_to_answer(checkout: Checkout) -> None:
-    """Its silence would pass for "not tracked" and "not changed"."""
+    """A git that fails would otherwise be read as "not tracked" and "not changed"."""
     if checkout.git_folder and git_refuses(checkout.root):
         raise CockpitError(
             f"Git refuses {checkout.root}, so cockpit cannot tell what is tracked or changed.",
@@ -201,26 +199,21 @@ def agents_changes(checkout: Checkout, choices: InitOptions) -> list[FileChange]
 
     for agent in choices.agents:
         try:
-            _fold(changes, setups[agent].plan(installation(agent)))
+            _merge_changes(changes, setups[agent].plan(installation(agent)))
         except CockpitError:
             if agent not in plugins.faults:
                 raise
     for agent, line in registry.status_lines().items():
         if choices.statusline and agent in choices.agents:
             command = local_command(StorePaths.of(checkout), "statusline")
-            _fold(changes, line.plan(installation(agent), command))
+            _merge_changes(changes, line.plan(installation(agent), command))
     instructions = os.path.join(checkout.root, _COMMON_INSTRUCTIONS)
     if os.path.isfile(instructions):
-        _fold(changes, pointer_changes(installation(""), instructions, _READ_BY_ALL))
+        _merge_changes(changes, pointer_changes(installation(""), instructions, _READ_BY_ALL))
     return [change for change in changes.values() if change.after != change.before]
 
 
-def _script_changes(paths: StorePaths) -> Iterable[FileChange]:
-    for path, content in scripts(paths).items():
-        yield from _changed(path, content, "what the hooks run", personal=True)
-
-
-def _fold(changes: dict[str, FileChange], more: Iterable[FileChange]) -> None:
+def _merge_changes(changes: dict[str, FileChange], more: Iterable[FileChange]) -> None:
     for change in more:
         path = os.path.realpath(change.path)
         first = changes.get(path) or change._replace(before=current_content(path))
@@ -232,7 +225,7 @@ def _fold(changes: dict[str, FileChange], more: Iterable[FileChange]) -> None:
         )
 
 
-def _refuse_strangers_link(root: str, path: str) -> None:
+def _refuse_tracked_link(root: str, path: str) -> None:
     """A link to the user's dotfiles is followed. One that came with a clone could lead anywhere."""
     link, target = path, os.path.realpath(path)
     while relative(link, root) and relative(target, root) is None:

@@ -135,7 +135,7 @@ def later(workspace):
     """Two checkpoints of that afternoon, the second of them a handoff."""
     numbers = itertools.count(1)
     with mock.patch(
-        "cockpit.checkpoints.share.new_id",
+        "cockpit.checkpoints.writer.new_id",
         lambda kind: f"{kind[0]}-3k9m2{next(numbers)}",
     ):
         workspace.checkpoints.share(

@@ -8,7 +8,8 @@ from cockpit.base.text import plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
-from cockpit.checkpoints.share import Preview, Saved
+from cockpit.checkpoints.share import Preview
+from cockpit.checkpoints.writer import Saved
 from cockpit.model.checkpoints import (
     DEAD_ENDS,
     DECISIONS,

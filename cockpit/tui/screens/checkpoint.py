@@ -13,7 +13,8 @@ from cockpit.checkpoints.file_format import is_uncommitted_list, title_of
 from cockpit.checkpoints.prompts import remedy
 from cockpit.checkpoints.repository import Reach, time_of
 from cockpit.checkpoints.review import find_checkpoint
-from cockpit.checkpoints.share import Preview, PreviewOutdatedError, Saved
+from cockpit.checkpoints.share import Preview, PreviewOutdatedError
+from cockpit.checkpoints.writer import Saved
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import SAID, Checkpoint
 from cockpit.model.guards import Hold

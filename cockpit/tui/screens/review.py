@@ -13,17 +13,15 @@ from cockpit.checkpoints import review as reviewing
 from cockpit.checkpoints.concerns import CONCERN_LABELS, by_urgency
 from cockpit.checkpoints.file_format import title_of
 from cockpit.checkpoints.repository import time_of
-from cockpit.checkpoints.review import (
-    Review,
-    Reviewed,
+from cockpit.checkpoints.review import Review, Reviewed, start_of
+from cockpit.checkpoints.review_text import (
     answer_line,
     code_summary,
     commit_line,
     fetch_state,
     rule_line,
-    start_of,
 )
-from cockpit.checkpoints.share import Saved, default_branch_warning
+from cockpit.checkpoints.writer import Saved, default_branch_warning
 from cockpit.model.checkpoints import Checkpoint, Judgement, section_name
 from cockpit.repo.checkout import find_checkout
 from cockpit.tui.backend import Controller, in_thread
@@ -239,12 +237,12 @@ def _period(since: str) -> str:
 def _attention_rows(review: Review) -> list[Row]:
     return [
         Row(
-            f"{one.checkpoint.id} {concern.worry} {concern.text}",
+            f"{one.checkpoint.id} {concern.kind} {concern.text}",
             one.checkpoint,
             concern.text,
-            *_SIGNS.get(concern.worry, ("›", WARN)),
+            *_SIGNS.get(concern.kind, ("›", WARN)),
             flags=_verdict(one),
-            note=f"{CONCERN_LABELS[concern.worry]} · {_whose(one, review)}",
+            note=f"{CONCERN_LABELS[concern.kind]} · {_whose(one, review)}",
         )
         for concern, one in review.attention
     ]
@@ -297,9 +295,9 @@ def _reviewed_page(one: Reviewed, now: float) -> list[Paragraph]:
         lines.append(Paragraph(styled(answer_line(one, other)), mark))
     if one.standing:
         lines += heading("Needs attention")
-    for worry, text, _ in sorted(one.standing, key=by_urgency):
-        glyph, style = _SIGNS.get(worry, ("›", WARN))
-        label = styled(f"{CONCERN_LABELS[worry]}: ", style)
+    for kind, text, _ in sorted(one.standing, key=by_urgency):
+        glyph, style = _SIGNS.get(kind, ("›", WARN))
+        label = styled(f"{CONCERN_LABELS[kind]}: ", style)
         lines.append(Paragraph(label + styled(text), styled(f"{glyph} ", style)))
     if summary := code_summary(one):
         lines += heading(summary)
