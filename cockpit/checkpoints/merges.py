@@ -10,6 +10,7 @@ from cockpit.checkpoints.file_format import FOLDER, MAX_CHECKPOINT_BYTES, file_n
 from cockpit.checkpoints.repository import (
     CheckpointRepository,
     first_recent_day,
+    parse_item,
     read_repository,
     recent_headers,
 )
@@ -24,7 +25,6 @@ from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
 from cockpit.repo.history import any_has_file, files_on_branches
 from cockpit.store.findings import own_items
-from cockpit.store.markdown.reader import read_item
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, StorePaths
 from cockpit.store.state import StateFile
 from cockpit.store.store import Store
@@ -121,8 +121,8 @@ def _merged_work(checkout: Checkout, work: Sequence[Item], mains: frozenset[str]
     arrived = {
         (name, item.branch)
         for name, content, refs in files
-        if content and not mains.isdisjoint(refs)
-        if (item := read_item(content.decode(errors="replace"), "work", name).item)
+        if not mains.isdisjoint(refs)
+        if (item := parse_item(content, "work", name))
     }
     return [
         item

@@ -4,7 +4,6 @@ The evidence is the checkpoints that the branch adds, and then the one that this
 now. So a clone with no logs reaches the author's verdict by the same rules.
 """
 
-import contextlib
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +12,6 @@ from typing import Literal, NamedTuple
 
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import UnreadableError
 from cockpit.base.globs import covering
 from cockpit.base.paths import relative
 from cockpit.base.redaction import is_redacted
@@ -22,7 +20,7 @@ from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import shared_folder, written_here
-from cockpit.checkpoints.repository import read_file, same_person, time_of
+from cockpit.checkpoints.repository import parse_item, read_file, same_person, time_of
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.weakening import WEAKENED
 from cockpit.evidence.weakening_rules import Weakening, describe, weakenings
@@ -35,10 +33,11 @@ from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff
 from cockpit.repo.branches import git_paths
 from cockpit.repo.changes import blob_texts, read_texts
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.history import read_blobs
 from cockpit.shell.checks import placed_checks
 from cockpit.shell.coverage import covers
 from cockpit.store.editor import Editor
-from cockpit.store.markdown.reader import read_item
+from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.store import Store
 
@@ -295,12 +294,11 @@ class Receipts:
 
     def _earlier_rules(self, changed: dict[str, Blobs]) -> Iterator[Item]:
         """As the base has them, so that a branch cannot hide a rule by deleting it."""
-        texts = blob_texts(self._checkout.root, {one.base for one in changed.values() if one.base})
+        earlier = {one.base for one in changed.values() if one.base}
+        contents = read_blobs(self._checkout.root, earlier, MAX_ITEM_BYTES)
         for path, blobs in changed.items():
-            with contextlib.suppress(UnreadableError):
-                text = texts.get(blobs.base, "").replace("\r\n", "\n")
-                if text and (rule := read_item(text, "rule", posixpath.basename(path)).item):
-                    yield rule._replace(path=path)
+            if rule := parse_item(contents.get(blobs.base), "rule", posixpath.basename(path)):
+                yield rule._replace(path=path)
 
 
 def _files(diff: BranchDiff, records: Sequence[Checkpoint]) -> list[FileCoverage]:

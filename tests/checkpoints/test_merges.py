@@ -298,3 +298,15 @@ def test_a_leads_own_run_over_merged_code_clears_their_queue(ann, lee):
     lee.write("tests/test_cart.py", "def test_nothing_breaks():\n    assert 1 + 1 == 2\n")
     lee.run("verify", gap["id"], "--yes")
     assert queue(lee) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_merged_work_ends_however_its_file_was_saved(ann, lee, encoding):
+    work = ann.root / ".cockpit/work/coupons.md"
+    work.parent.mkdir(exist_ok=True)
+    work.write_bytes("---\nbranch: discounts\n---\n# Document coupons\n".encode(encoding))
+    ann.commit()
+    ann.push()
+    merge(lee)
+    assert titles(lee, "work") == []
+    assert "Document coupons" in lee.run("list", "work", "--all").out

@@ -345,3 +345,15 @@ def test_a_stacked_branch_has_no_evidence_from_the_one_below(ann, ci):
     job = ci(ann)
     assert job.do("receipt", "--base", "discounts")["verdict"] == "no-evidence"
     assert states(job.do("receipt")) == {CART: "verified", "shop/fee.py": "unverified"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_deleted_rule_is_listed_however_its_file_was_saved(ann, encoding):
+    rule = ann.root / ".cockpit/rules/cart.md"
+    rule.parent.mkdir(exist_ok=True)
+    rule.write_bytes("# Ask René about the cart\r\n".encode(encoding))
+    ann.commit("Add a rule")
+    rule.unlink()
+    ann.commit("Drop it")
+    listed = [(one["title"], one["why"]) for one in ann.do("receipt", "--base", "HEAD^")["rules"]]
+    assert listed == [("Ask René about the cart", "deleted by this branch")]
