@@ -60,7 +60,9 @@ _INBOX = Key[Inbox]("checkpoint inbox")
 
 def inbox(checkout: Checkout, store: Store) -> Inbox:
     day, cached = store.clock() // DAY, store.index.get(_INBOX)
-    if cached and cached.day == day and all(stamp(p) == was for p, was in cached.stamps.items()):
+    # In a copy of a clone, the cached paths are still the original's.
+    is_ours = cached and cached.day == day and shared_folder(store) in cached.stamps
+    if cached and is_ours and all(stamp(path) == was for path, was in cached.stamps.items()):
         return cached
     paths = (shared_folder(store), record_path(store), *ref_paths(checkout))
     stamps = {path: stamp(path) for path in (*paths, *identity_paths(checkout))}

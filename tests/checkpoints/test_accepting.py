@@ -1,8 +1,10 @@
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+from tests.checkpoints.team import Clone
 from tests.support.outputs import PASSING
 
 WHOLE_STORY = ("Document coupons", "start with the API", "test_discount fails", "tax.py changed")
@@ -136,3 +138,13 @@ print(sorted({{"git", "yaml", "pydantic"}} & sys.modules.keys()))
         outputs.append(done.stdout.decode().strip() or done.stderr.decode())
         bo.commit()
     assert outputs == ["['yaml']", "[]"]
+
+
+def test_a_copy_of_a_clone_notices_a_handoff_that_it_fetches(team, ann, tmp_path, capsys):
+    original = team.clone("Bo Partner")
+    assert original.open().checkpoints.waiting() == []
+    copy = Clone(shutil.copytree(original.root, tmp_path / "copy"), capsys)
+    ann.do("handoff", "-m", "Yours now", "--commit")
+    ann.push()
+    copy.git("fetch", "-q")
+    assert [one.reason for one in copy.open().checkpoints.waiting()] == ["handoff-waiting"]
