@@ -11,16 +11,15 @@ from cockpit.base.text import inert, one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
 from cockpit.checkpoints.receipt_text import receipt_json, receipt_markdown, summary
-from cockpit.checkpoints.review import (
+from cockpit.checkpoints.review import find_checkpoint, review, start_of
+from cockpit.checkpoints.review_text import (
     checkpoint_json,
-    find_checkpoint,
-    review,
     review_json,
     review_markdown,
     review_text,
-    start_of,
 )
-from cockpit.checkpoints.share import Preview, Saved
+from cockpit.checkpoints.share import Preview
+from cockpit.checkpoints.writer import Saved
 from cockpit.cli.command import (
     ID_HELP,
     Subcommand,
