@@ -2,26 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from cockpit.importers.bullets import (
+from cockpit.importers.bullets import is_label, prose_entry, with_lists_joined, without_repeats
+from cockpit.importers.outline import Node
+from cockpit.importers.phrases import (
     as_ban,
     forbids,
     gives_an_order,
-    is_label,
-    prose_entry,
     says_nothing,
     sentences,
     title_of,
-    with_lists_joined,
-    without_repeats,
 )
-from cockpit.importers.outline import Node, marks_of, topic_of
 from cockpit.importers.sources import MAX_LIST, ImportEntry, Source, item_at
 
 
 def read_instructions(source: Source, root: Node) -> Iterator[ImportEntry]:
-    """The rules in AGENTS.md, CLAUDE.md and their kin. What only describes the project is left."""
+    """The rules in AGENTS.md, CLAUDE.md and the like. What only describes the project is left."""
     return without_repeats(_rules(source, root, among_rules=False))
 
 
@@ -30,7 +26,7 @@ def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[Impor
     test = gives_an_order if among_rules else forbids
     for node in with_lists_joined(holder.children, test):
         if node.type == "heading":
-            topic = topic_of(node.text) if node.level > 1 or not node.children else None
+            topic = node.topic if node.level > 1 or not node.children else None
             inherited = among_rules and topic is None
             yield from _rules(source, node, among_rules=topic == "rule" or inherited)
         elif node.type == "paragraph" and node.children:
@@ -39,7 +35,7 @@ def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[Impor
             label = node.text
         elif node.type == "bullet" and node.children and is_label(node):
             yield from _rules(source, node, among_rules=among_rules)
-        elif node.type == "bullet" and not says_nothing(text := marks_of(node.text).text):
+        elif node.type == "bullet" and not says_nothing(text := node.marks.text):
             ban = as_ban(node.text, label)
             is_rule = among_rules and len(text.split()) + (not text.isascii()) * 3 > 2
             if ban or is_rule or gives_an_order(text) or (node.children and forbids(text[:-1])):
@@ -91,7 +87,7 @@ def _globs(listed: str) -> list[str]:
     return [] if {"*", "**", "**/*"}.intersection(globs) else globs
 
 
-def read_memory(source: Source, root: Node, front: Mapping[str, Any]) -> Iterator[ImportEntry]:
+def read_memory(source: Source, root: Node, front: Mapping[str, object]) -> Iterator[ImportEntry]:
     """One of Claude's memories. Feedback is a rule, in its first words, and the rest are notes."""
     first = next((node for node in root.walk() if node.type in ("paragraph", "bullet")), None)
     summary = str(front.get("description") or "")
@@ -101,7 +97,6 @@ def read_memory(source: Source, root: Node, front: Mapping[str, Any]) -> Iterato
             title = summary if summary and opening.endswith(":") else opening
             item = item_at(source, line, "rule", title.rstrip(":"), "proposed", source.text)
         else:
-            item = item_at(
-                source, line, "note", summary or title_of(opening), "proposed", source.text
-            )
+            title = summary or title_of(opening)
+            item = item_at(source, line, "note", title, "proposed", source.text)
         yield ImportEntry(item, source.path)

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from cockpit.importers.bullets import words
 from cockpit.importers.sources import ImportEntry, file_of
@@ -18,7 +18,7 @@ from cockpit.store.paths import random_id
 # It is kept as a tag in the item's file, so it travels with a clone and `undo` restores it.
 
 # Each group is taken from the source, or kept, as a whole.
-GROUPS = {
+_GROUPS = {
     "title": ("title",),
     "body": ("body",),
     "details": (
@@ -29,92 +29,88 @@ GROUPS = {
 _TAG = re.compile(r"was\.([a-z]+)\.([0-9a-f]{6})\.([0-9a-f]{6})\.([0-9a-f]{6})")
 
 
-class Imprint(NamedTuple):
+class Fingerprint(NamedTuple):
+    """An item's status, and a hash of each group of its fields."""
+
     status: str
     title: str
     body: str
     details: str
 
     @classmethod
-    def of(cls, item: Item) -> "Imprint":
-        bare = without_imprint(item)
-        groups = ([getattr(bare, name) for name in names] for names in GROUPS.values())
-        return cls(item.status, *(digest(values, 6) for values in groups))
+    def of(cls, item: Item) -> "Fingerprint":
+        bare = _without_fingerprint(item)
+        groups = ([getattr(bare, name) for name in names] for names in _GROUPS.values())
+        return cls(item.status, *(_hash(values, 6) for values in groups))
 
     @classmethod
-    def kept_in(cls, item: Item) -> "Imprint | None":
+    def kept_in(cls, item: Item) -> "Fingerprint | None":
         return next((cls(*tag.groups()) for tag in map(_TAG.fullmatch, item.tags) if tag), None)
 
     def put_in(self, item: Item) -> Item:
-        return item._replace(tags=(*without_imprint(item).tags, ".".join(("was", *self))))
+        return item._replace(tags=(*_without_fingerprint(item).tags, ".".join(("was", *self))))
 
 
-def without_imprint(item: Item) -> Item:
+def _without_fingerprint(item: Item) -> Item:
     return item._replace(tags=tuple(tag for tag in item.tags if not _TAG.fullmatch(tag)))
 
 
-def digest(value: Any, length: int) -> str:
+def _hash(value: object, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
 
 
 # Finds the item that each entry became last time, though it has moved or been reworded since.
 
-KEY_PREFIX = "import-"
+_KEY_PREFIX = "import-"
 # A word in more titles than this tells none of them apart, and would make the search quadratic.
 _COMMON = 30
 
 
-def key_of(name: str) -> str:
-    return KEY_PREFIX + digest(name, 16)
+def _key_of(name: str) -> str:
+    return _KEY_PREFIX + _hash(name, 16)
 
 
-def matches(
+def _matches(
     entries: Sequence[ImportEntry], earlier: Sequence[Item], gone_files: Collection[str]
 ) -> dict[int, Item]:
-    """By each entry's place in `entries`. No item is given to two of them."""
+    """By each entry's place in `entries`. The surest matches come first, and none is shared."""
     found: dict[int, Item] = {}
     taken: set[str] = set()
-    for place, item in _candidates(entries, earlier, gone_files, found, taken):
+
+    def match(place: int, item: Item) -> None:
         if place not in found and item.id not in taken:
             found[place] = item
             taken.add(item.id)
-    return found
 
-
-def _candidates(
-    entries: Sequence[ImportEntry],
-    earlier: Sequence[Item],
-    gone_files: Collection[str],
-    found: Collection[int],
-    taken: Collection[str],
-) -> Iterator[tuple[int, Item]]:
-    """The surest first."""
     by_key = {item.key: item for item in earlier}
     by_title: dict[tuple[str | None, str], list[Item]] = defaultdict(list)
     for item in reversed(earlier):
         file = None if file_of(item) in gone_files else file_of(item)
         by_title[file, _title_as_read(item)].append(item)
     keyed = [
-        (n, by_key[key]) for n, one in enumerate(entries) if (key := key_of(one.name)) in by_key
+        (n, by_key[key]) for n, one in enumerate(entries) if (key := _key_of(one.name)) in by_key
     ]
-    titles = [Imprint.of(entry.item).title for entry in entries]
+    titles = [Fingerprint.of(entry.item).title for entry in entries]
 
     for place, item in keyed:
-        if not entries[place].by_wording or _title_as_read(item) == titles[place]:
-            yield place, item
+        if not entries[place].named_by_title or _title_as_read(item) == titles[place]:
+            match(place, item)
     for place, entry in enumerate(entries):
         # Under another heading now, or in a file that was renamed.
-        for file in (file_of(entry.item), None) if entry.by_wording else (None,):
-            namesakes = by_title[file, titles[place]]
-            while namesakes and place not in found:
-                yield place, namesakes.pop()
-    yield from keyed
-    new = {n: one.item for n, one in enumerate(entries) if one.by_wording and n not in found}
-    yield from _rewordings(new, [item for item in earlier if item.id not in taken])
+        for file in (file_of(entry.item), None) if entry.named_by_title else (None,):
+            same_title = by_title[file, titles[place]]
+            while same_title and place not in found:
+                match(place, same_title.pop())
+    for place, item in keyed:
+        match(place, item)
+    new = {n: one.item for n, one in enumerate(entries) if one.named_by_title and n not in found}
+    for place, item in _rewordings(new, [item for item in earlier if item.id not in taken]):
+        match(place, item)
+    return found
 
 
 def _title_as_read(item: Item) -> str:
-    return (Imprint.kept_in(item) or Imprint.of(item)).title
+    return (Fingerprint.kept_in(item) or Fingerprint.of(item)).title
 
 
 def _rewordings(new: dict[int, Item], old: Sequence[Item]) -> Iterator[tuple[int, Item]]:
@@ -125,13 +121,13 @@ def _rewordings(new: dict[int, Item], old: Sequence[Item]) -> Iterator[tuple[int
     pairs = []
     for place, item in new.items():
         sharing = (holders[file_of(item), word] for word in set(words(item.title)))
-        rivals = {one.id: one for some in sharing if len(some) <= _COMMON for one in some}
-        pairs += [(_likeness(item, one), place, one) for one in rivals.values()]
+        candidates = {one.id: one for some in sharing if len(some) <= _COMMON for one in some}
+        pairs += [(_similarity(item, one), place, one) for one in candidates.values()]
     pairs.sort(key=lambda pair: (-pair[0], pair[1], pair[2].id))
-    return ((place, item) for likeness, place, item in pairs if likeness)
+    return ((place, item) for similarity, place, item in pairs if similarity)
 
 
-def _likeness(new: Item, old: Item) -> float:
+def _similarity(new: Item, old: Item) -> float:
     """Zero unless it is the same thing. "Add PDF export" is not "Add CSV export" reworded."""
     ours, theirs = set(words(new.title)), set(words(old.title))
     added, dropped = ours - theirs, theirs - ours
@@ -174,33 +170,33 @@ def plan_import(
     entries: Sequence[ImportEntry], items: Mapping[str, Item], gone_files: Collection[str], now: str
 ) -> ImportPlan:
     entries = list({(entry.name, entry.item.kind): entry for entry in entries}.values())
-    earlier = [item for item in items.values() if (item.key or "").startswith(KEY_PREFIX)]
-    matched = matches(entries, earlier, gone_files)
+    earlier = [item for item in items.values() if (item.key or "").startswith(_KEY_PREFIX)]
+    matched = _matches(entries, earlier, gone_files)
     ids, keys = set(items), {item.key for item in earlier}
     steps = []
     for place, entry in enumerate(entries):
         if place in matched:
             steps.append(_merged(matched[place], entry.item))
             continue
-        item_id, key = random_id(entry.item.kind), key_of(entry.name)
+        item_id, key = random_id(entry.item.kind), _key_of(entry.name)
         while item_id in ids or key in keys:
-            item_id, key = random_id(entry.item.kind), key_of(key) if key in keys else key
+            item_id, key = random_id(entry.item.kind), _key_of(key) if key in keys else key
         ids.add(item_id)
         keys.add(key)
         item = entry.item._replace(id=item_id, key=key, created=entry.item.created or now)
-        steps.append(ImportStep(None, Imprint.of(entry.item).put_in(item)))
+        steps.append(ImportStep(None, Fingerprint.of(entry.item).put_in(item)))
     read, seen = {file_of(entry.item) for entry in entries}, {item.id for item in matched.values()}
     missing = [one for one in earlier if one.live and one.id not in seen and file_of(one) in read]
     return ImportPlan(_linked(entries, steps, earlier), missing)
 
 
 def _merged(ours: Item, theirs: Item) -> ImportStep:
-    current, new = Imprint.of(ours), Imprint.of(theirs)
-    base = Imprint.kept_in(ours) or new
+    current, new = Fingerprint.of(ours), Fingerprint.of(theirs)
+    base = Fingerprint.kept_in(ours) or new
     merged, held_back = ours._replace(origin=theirs.origin), False
-    # A person vouched for these very words, and only a person changes a rule in force.
+    # A person confirmed these very words, and only a person changes a rule in force.
     in_force = ours.kind == "rule" and ours.status in ("open", "blocked")
-    for group, names in GROUPS.items():
+    for group, names in _GROUPS.items():
         was, wanted, has = (getattr(one, group) for one in (base, new, current))
         if wanted in (was, has):
             continue
@@ -208,11 +204,10 @@ def _merged(ours: Item, theirs: Item) -> ImportStep:
             merged = merged._replace(**fields_of(theirs, names))
         else:
             held_back = True
+    only_proposes = ours.live and new.status == "proposed"
     if merged.kind == "rule" and ours.kind != "rule" and ours.live:
         merged = merged._replace(status=theirs.status)
-    elif new.status not in (base.status, ours.status) and not (
-        ours.live and new.status == "proposed"
-    ):
+    elif new.status not in (base.status, ours.status) and not only_proposes:
         # Confirming a proposal does not stop its source from finishing it.
         finished = base.status == "proposed" and ours.live and not theirs.live
         if (ours.status == base.status or finished) and not in_force:
@@ -227,12 +222,12 @@ def _linked(
 ) -> list[ImportStep]:
     """Adds `supersedes`. A link between two untouched items is not made again once removed."""
     by_key = {item.key: ImportStep(item, item) for item in earlier}
-    by_key |= {key_of(entry.name): step for entry, step in zip(entries, steps, strict=True)}
+    by_key |= {_key_of(entry.name): step for entry, step in zip(entries, steps, strict=True)}
     by_id = {step.after.id: step for step in steps}
     for entry in entries:
         pairs = [(entry.name, old) for old in entry.replaces]
         for pair in (*pairs, *((new, entry.name) for new in entry.replaced_by)):
-            new, old = (by_key.get(key_of(name)) for name in pair)
+            new, old = (by_key.get(_key_of(name)) for name in pair)
             if not (new and old) or new is old or old.after.kind == "rule":
                 continue
             step = by_id.get(new.after.id, new)

@@ -5,7 +5,7 @@ import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cockpit.base.clock import iso
 from cockpit.base.encoding import decode, unix_lines
@@ -13,12 +13,15 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.paths import relative
 from cockpit.base.text import inert, one_line
-from cockpit.importers.bullets import is_label, says_nothing
+from cockpit.importers.adr import is_adr, read_adr
+from cockpit.importers.bullets import is_label
 from cockpit.importers.instructions import read_instructions, read_memory, read_rule_file
 from cockpit.importers.merge import ImportPlan, plan_import
-from cockpit.importers.notes import is_adr, read_adr, read_notes, read_tasks
-from cockpit.importers.outline import Node, outline
+from cockpit.importers.notes import read_notes, read_tasks
+from cockpit.importers.outline import Node, blanked, outline
+from cockpit.importers.phrases import says_nothing
 from cockpit.importers.sources import (
+    Format,
     Found,
     ImportEntry,
     PassedOver,
@@ -86,9 +89,8 @@ class Imports:
             plan = planned()
             for index, step in enumerate(plan.steps):
                 if step.before:
-                    item = writer.update(
-                        step.before, differences(step.before, step.after._asdict())
-                    )
+                    changes = differences(step.before, step.after._asdict())
+                    item = writer.update(step.before, changes)
                 else:
                     item = writer.create(step.after)
                 plan.steps[index] = step._replace(after=item)
@@ -125,7 +127,7 @@ def _read(
         except UnreadableError as error:
             problems.append(Problem(shown, str(error)))
             continue
-        for found in account_for(source):
+        for found in read_source(source):
             if isinstance(found, Problem):
                 problems.append(found)
             elif isinstance(found, PassedOver):
@@ -155,9 +157,8 @@ def _files(paths: StorePaths, given: str) -> Iterator[str]:
             # To name a folder below the top is to say that the markdown in it is notes.
             is_named = folder == path != paths.root and file.lower().endswith(".md")
             is_index = os.path.basename(file).lower().startswith(("readme", "index", "template"))
-            if (format_of(paths.shown(file)) or (is_named and not is_index)) and is_plain_file(
-                file
-            ):
+            holds_notes = format_of(paths.shown(file)) or (is_named and not is_index)
+            if holds_notes and is_plain_file(file):
                 yield file
 
 
@@ -173,7 +174,7 @@ _MEMORY_TYPE = re.compile(r"(?m)^ *type: *\W?(\w+)")
 _OUR_BRIEF = re.compile(r"(?m)^# Cockpit brief\b")
 
 
-def account_for(source: Source) -> Iterator[Found | PassedOver]:
+def read_source(source: Source) -> Iterator[Found | PassedOver]:
     """Its entries, a problem for each unreadable part, and the text that no entry holds."""
     source = source._replace(text=unix_lines(source.text))
     form = format_of(source.path)
@@ -185,27 +186,26 @@ def account_for(source: Source) -> Iterator[Found | PassedOver]:
         elif is_json(source.path):
             yield from read_beads(source)
         elif not _OUR_BRIEF.search(source.text[:500]):
-            yield from _read_markdown(source)
+            yield from _read_markdown(source, form)
     except UnreadableError as error:
         yield Problem(source.path, str(error))
 
 
-def _read_markdown(source: Source) -> Iterable[Found | PassedOver]:
-    form, text = format_of(source.path), inert(source.text)
+def _read_markdown(source: Source, form: Format | None) -> Iterable[Found | PassedOver]:
+    text = inert(source.text)
     if conflict := find_conflict(text):
         raise UnreadableError("it holds a merge conflict. Resolve that first.", conflict.line)
-    front: dict[str, Any] = {}
+    front: dict[str, object] = {}
     if matter := _FRONT_MATTER.match(text):
         try:
-            front = {
-                name: one.value for name, one in parse_front_matter(text, matter.span(1)).items()
-            }
+            fields = parse_front_matter(text, matter.span(1))
+            front = {name: field.value for name, field in fields.items()}
         except UnreadableError:
             if form in ("backlog", "adr"):  # Only these say anything there.
                 raise
         if ":" in matter[1]:
-            text = _blank(matter) + text[matter.end() :]
-    source = source._replace(text=_OUR_POINTER.sub(_blank, text))
+            text = blanked(matter) + text[matter.end() :]
+    source = source._replace(text=_OUR_POINTER.sub(blanked, text))
     if form == "backlog" or front.keys() >= {"id", "title", "created_date"}:
         return read_backlog(source, front)
     root = outline(source.text)
@@ -221,12 +221,10 @@ def _read_markdown(source: Source) -> Iterable[Found | PassedOver]:
         entries = list(read_rule_file(source, root, matter[1] if matter else ""))
     else:
         entries = list((read_tasks if form == "tasks" else read_notes)(source, root))
-    held: dict[int, int] = collections.Counter()
-    for entry in entries:
-        held[int(str(entry.item.origin).rpartition(":")[2])] += len(
-            entry.item.title + entry.item.body
-        )
-    passed = list(_passed_over(source.path, root, held))
+    lengths: dict[int, int] = collections.Counter()
+    for item in (entry.item for entry in entries):
+        lengths[int(str(item.origin).rpartition(":")[2])] += len(item.title + item.body)
+    passed = list(_passed_over(source.path, root, lengths))
     is_handoff = "hand" in os.path.basename(source.path).lower()
     understood = any(entry.item.live or not is_handoff for entry in entries)
     if passed and not understood and form not in ("instructions", "rules"):
@@ -234,29 +232,29 @@ def _read_markdown(source: Source) -> Iterable[Found | PassedOver]:
     return [*entries, *passed]
 
 
-def _passed_over(path: str, section: Node, held: Mapping[int, int]) -> Iterator[PassedOver]:
-    """`held` has the length of the text that came in from each line."""
+def _passed_over(path: str, section: Node, lengths: Mapping[int, int]) -> Iterator[PassedOver]:
+    """`lengths` says how much text came in from each line."""
     blocks = [node for node in section.children if node.type != "heading"]
     left, in_a_rule = 0, False
     for node in blocks:
         if node.type == "paragraph":
-            in_a_rule = node.line in held and is_label(node)
-        left += 0 if in_a_rule else _blocks_left(node, held)
+            in_a_rule = node.line in lengths and is_label(node)
+        left += 0 if in_a_rule else _blocks_left(node, lengths)
     if left:
-        partly = any(one.line in held for node in blocks for one in (node, *node.walk()))
+        partly = any(one.line in lengths for node in blocks for one in (node, *node.walk()))
         yield PassedOver(path, section.line, one_line(section.text, 100), left, partly)
     for node in section.children:
-        if node.type == "heading" and node.line not in held:
-            yield from _passed_over(path, node, held)
+        if node.type == "heading" and node.line not in lengths:
+            yield from _passed_over(path, node, lengths)
 
 
-def _blocks_left(node: Node, held: Mapping[int, int]) -> int:
-    if node.line in held:
+def _blocks_left(node: Node, lengths: Mapping[int, int]) -> int:
+    if node.line in lengths:
         # One sentence may have been taken from a longer text.
-        return int(node.type != "row" and held[node.line] < len(node.text) // 2)
+        return int(node.type != "row" and lengths[node.line] < len(node.text) // 2)
     is_heading = is_label(node) and len(node.text.split()) <= 4
     own = node.type == "code" or not (is_heading or says_nothing(node.text))
-    return own + sum(_blocks_left(child, held) for child in node.children)
+    return own + sum(_blocks_left(child, lengths) for child in node.children)
 
 
 def _pointer(source: Source) -> ImportEntry:
@@ -264,8 +262,3 @@ def _pointer(source: Source) -> ImportEntry:
     title = handoff_title(source.path)
     item = item_at(source, 1, "note", title, "open", files=[source.path], tags=[HANDOFF_TAG])
     return ImportEntry(item, f"{source.path}\npointer")
-
-
-def _blank(found: re.Match[str]) -> str:
-    """Its line ends alone, so that what follows keeps its line numbers."""
-    return "\n" * found[0].count("\n")

@@ -95,7 +95,7 @@ class ImportEntry(NamedTuple):
     """With an origin, but no id or key yet."""
     name: str
     """What it is known by from one import to the next."""
-    by_wording: bool = False
+    named_by_title: bool = False
     """Whether the source gives it no id, so that its name changes if it is reworded."""
     replaces: tuple[str, ...] = ()
     replaced_by: tuple[str, ...] = ()

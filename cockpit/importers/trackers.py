@@ -4,19 +4,20 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cockpit.importers.bullets import words
-from cockpit.importers.outline import marks_of, outline, status_in
+from cockpit.importers.markers import marks_of, status_in
+from cockpit.importers.outline import outline
 from cockpit.importers.sources import Found, ImportEntry, Source, item_at, labelled, paragraphs
 from cockpit.model.items import Kind, Problem, Status
 
 # Validates other tools' records, naming the line and the field of any that is wrong.
 
 
-class _Record(BaseModel):
+class _ToolRecord(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -33,7 +34,7 @@ class _Record(BaseModel):
         }
 
 
-R = TypeVar("R", bound=_Record)
+R = TypeVar("R", bound=_ToolRecord)
 
 
 def _validated(shape: type[R], value: Any, source: Source, line: int) -> R | Problem:
@@ -74,17 +75,17 @@ _NOT_WORK = frozenset(("agent", "convoy", "message", "event", "role", "rig"))
 _LINKS = {"blocks": "Depends on", "parent-child": "Part of", "supersedes": "Superseded by"}
 
 
-class _Dependency(_Record):
+class _Dependency(_ToolRecord):
     depends_on_id: str
     type: str = "blocks"
 
 
-class _Comment(_Record):
+class _Comment(_ToolRecord):
     author: str = ""
     text: str = ""
 
 
-class _Issue(_Record):
+class _BeadsIssue(_ToolRecord):
     id: str
     title: str
     status: str = "open"
@@ -105,8 +106,8 @@ class _Issue(_Record):
 
 
 def read_beads(source: Source) -> Iterator[Found]:
-    rows = list(_records(_Issue, source))
-    titles = {issue.id: issue.title for _, issue in rows if isinstance(issue, _Issue)}
+    rows = list(_records(_BeadsIssue, source))
+    titles = {issue.id: issue.title for _, issue in rows if isinstance(issue, _BeadsIssue)}
     for line, issue in rows:
         if isinstance(issue, Problem):
             yield issue
@@ -114,7 +115,7 @@ def read_beads(source: Source) -> Iterator[Found]:
             yield _entry(source, line, issue, titles)
 
 
-def _entry(source: Source, line: int, issue: _Issue, titles: Mapping[str, str]) -> ImportEntry:
+def _entry(source: Source, line: int, issue: _BeadsIssue, titles: Mapping[str, str]) -> ImportEntry:
     def name(issue_id: str) -> str:
         return f"{posixpath.dirname(source.path)}\nbeads\n{issue_id}"
 
@@ -155,7 +156,7 @@ def _entry(source: Source, line: int, issue: _Issue, titles: Mapping[str, str]) 
 # Taskmaster's `tasks.json`: one list of tasks, or one for each tag.
 
 
-class _MasterTask(_Record):
+class _MasterTask(_ToolRecord):
     id: str
     title: str
     status: str = ""
@@ -167,7 +168,7 @@ class _MasterTask(_Record):
     subtasks: list[Any] = Field([])
 
 
-class _TaskLists(_Record):
+class _TaskLists(_ToolRecord):
     model_config = ConfigDict(extra="allow")
 
     def by_tag(self) -> dict[str, list[Any]]:
@@ -239,7 +240,7 @@ _EMPTY_SECTION = re.compile(r"(?m)^## .*+\s*+(?=^## |\Z)")
 _CRITERIA = re.compile(r"(?i)acceptance criteria|definition of done")
 
 
-class _Front(_Record):
+class _BacklogTask(_ToolRecord):
     id: str
     title: str
     status: str = ""
@@ -255,7 +256,7 @@ class _Front(_Record):
 
 
 def read_backlog(source: Source, front: Mapping[str, Any]) -> Iterator[Found]:
-    task = _validated(_Front, front, source, 1)
+    task = _validated(_BacklogTask, front, source, 1)
     if isinstance(task, Problem):
         yield task
         return
@@ -281,7 +282,7 @@ def read_backlog(source: Source, front: Mapping[str, Any]) -> Iterator[Found]:
         created=task.created_date or task.date,
         files=[one for one in task.references if "://" not in one],
         link=pages[0] if pages else None,
-        done_when=list(_criteria(source.text)),
+        done_when=_criteria(source.text),
         tags=[task.id, task.priority, task.milestone, "archived" if archived else "", *task.labels],
     )
     # A task keeps its name as it moves between folders. The date tells it from an archived task
@@ -290,12 +291,10 @@ def read_backlog(source: Source, front: Mapping[str, Any]) -> Iterator[Found]:
     yield ImportEntry(item, f"{store}\n{task.id.lower()}\n{task.created_date}")
 
 
-def _criteria(text: str) -> Iterator[str]:
-    for section in outline(text).walk():
-        if section.type == "heading" and _CRITERIA.match(section.text):
-            for node in section.children:
-                if node.type == "bullet":
-                    yield re.sub(r"^#\d+ ", "", marks_of(node.text).text)
+def _criteria(text: str) -> list[str]:
+    sections = (one for one in outline(text).headings() if _CRITERIA.match(one.text))
+    listed = (node for one in sections for node in one.children if node.type == "bullet")
+    return [re.sub(r"^#\d+ ", "", node.marks.text) for node in listed]
 
 
 # The tasks, decisions, failures and handoffs in an `.aictx/` folder.
@@ -303,7 +302,7 @@ def _criteria(text: str) -> Iterator[str]:
 _REPLACES = re.compile(r"(?i)\b(?:replac\w+|supersed\w+|instead of)(?: the)? (\w+)")
 
 
-class _Task(_Record):
+class _AictxTask(_ToolRecord):
     task_id: str
     goal: str
     status: str = ""
@@ -319,7 +318,7 @@ class _Task(_Record):
     unverified: list[str] = Field([])
 
 
-class _Decision(_Record):
+class _AictxDecision(_ToolRecord):
     decision: str
     title: str = ""
     rationale: str = ""
@@ -329,7 +328,7 @@ class _Decision(_Record):
     related_paths: list[str] = Field([])
 
 
-class _Failure(_Record):
+class _AictxFailure(_ToolRecord):
     failure_id: str
     error_text: str = ""
     status: str = ""
@@ -340,7 +339,7 @@ class _Failure(_Record):
     files_involved: list[str] = Field([])
 
 
-class _Handoff(_Record):
+class _AictxHandoff(_ToolRecord):
     summary: str
     execution_id: str = ""
     source_execution_id: str = ""
@@ -353,47 +352,45 @@ class _Handoff(_Record):
     risks: list[str] = Field([])
 
 
-_SHAPES: dict[str, type[_Record]] = {
-    "decisions.jsonl": _Decision,
-    "failure_patterns.jsonl": _Failure,
-    "handoffs.jsonl": _Handoff,
-    "handoff.json": _Handoff,
+_SHAPES: dict[str, type[_ToolRecord]] = {
+    "decisions.jsonl": _AictxDecision,
+    "failure_patterns.jsonl": _AictxFailure,
+    "handoffs.jsonl": _AictxHandoff,
+    "handoff.json": _AictxHandoff,
 }
 
 
 def read_aictx(source: Source) -> Iterator[Found]:
     name = posixpath.basename(source.path)
-    rows = list(_records(_SHAPES.get(name.lower(), _Task), source))
-    doubted = _maybe_replaced([row for _, row in rows if isinstance(row, _Decision)])
+    rows = list(_records(_SHAPES.get(name.lower(), _AictxTask), source))
+    successors = _maybe_replaced([row for _, row in rows if isinstance(row, _AictxDecision)])
     for line, row in rows:
-        at = _Line(source, line)
+        at = _AictxLine(source, line)
         if isinstance(row, Problem):
             yield row
-        elif isinstance(row, _Task):
+        elif isinstance(row, _AictxTask):
             yield from _task(at, row)
-        elif isinstance(row, _Decision):
-            yield _decision(at, row, doubted.get(row.decision))
-        elif isinstance(row, _Failure):
+        elif isinstance(row, _AictxDecision):
+            yield _decision(at, row, successors.get(row.decision))
+        elif isinstance(row, _AictxFailure):
             yield _failure(at, row)
-        elif isinstance(row, _Handoff):
+        elif isinstance(row, _AictxHandoff):
             yield from _handoff(at, row, latest=line == rows[-1][0])
 
 
-class _Line:
-    def __init__(self, source: Source, line: int) -> None:
-        self._source = source
-        self._line = line
+class _AictxLine(NamedTuple):
+    source: Source
+    line: int
 
     def entry(
         self, name: str, kind: Kind, title: str, status: Status, **fields: Any
     ) -> ImportEntry:
-        item = item_at(self._source, self._line, kind, title, status, **fields)
-        return ImportEntry(
-            item, f"{self._source.path.rpartition('.aictx/')[0]}\naictx\n{kind}\n{name}"
-        )
+        item = item_at(self.source, self.line, kind, title, status, **fields)
+        project = self.source.path.rpartition(".aictx/")[0]
+        return ImportEntry(item, f"{project}\naictx\n{kind}\n{name}")
 
 
-def _task(at: _Line, task: _Task) -> Iterator[ImportEntry]:
+def _task(at: _AictxLine, task: _AictxTask) -> Iterator[ImportEntry]:
     if task.task_id.startswith("contract-carryover-"):  # aictx's own copy of a real task
         return
     status = status_in(task.status) or "open"
@@ -413,19 +410,19 @@ def _task(at: _Line, task: _Task) -> Iterator[ImportEntry]:
         yield at.entry(f"{task.task_id}\n{gap}", "gap", gap, status, **shared)
 
 
-def _maybe_replaced(decisions: list[_Decision]) -> dict[str, str]:
+def _maybe_replaced(decisions: list[_AictxDecision]) -> dict[str, str]:
     """aictx keeps no link, but a decision may name the one before it: "replacing the float one"."""
     latest: dict[tuple[str, str], str] = {}
-    doubted = {}
+    successors = {}
     for one in decisions:
         for word in _REPLACES.findall(one.decision):
             if older := latest.get((one.subsystem, word.casefold())):
-                doubted[older] = one.title or one.decision
+                successors[older] = one.title or one.decision
         latest |= {(one.subsystem, word): one.decision for word in words(one.decision)}
-    return doubted
+    return successors
 
 
-def _decision(at: _Line, one: _Decision, successor: str | None) -> ImportEntry:
+def _decision(at: _AictxLine, one: _AictxDecision, successor: str | None) -> ImportEntry:
     return at.entry(
         f"{one.timestamp}\n{one.title or one.decision}",
         "decision",
@@ -443,7 +440,7 @@ def _decision(at: _Line, one: _Decision, successor: str | None) -> ImportEntry:
     )
 
 
-def _failure(at: _Line, one: _Failure) -> ImportEntry:
+def _failure(at: _AictxLine, one: _AictxFailure) -> ImportEntry:
     return at.entry(
         one.failure_id,
         "failure",
@@ -458,7 +455,7 @@ def _failure(at: _Line, one: _Failure) -> ImportEntry:
     )
 
 
-def _handoff(at: _Line, one: _Handoff, *, latest: bool) -> Iterator[ImportEntry]:
+def _handoff(at: _AictxLine, one: _AictxHandoff, *, latest: bool) -> Iterator[ImportEntry]:
     created = one.timestamp or one.updated_at
     steps = [*one.next_steps, *one.open_items]
     body = paragraphs(

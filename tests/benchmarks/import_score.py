@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.importers.outline import outline
-from cockpit.importers.service import account_for
+from cockpit.importers.service import read_source
 from cockpit.importers.sources import ImportEntry, PassedOver, Source
 
 
@@ -40,7 +40,7 @@ def score(folder):
     missed, let_in, reopened = [], [], []
     for name, labels in files.items():
         source = Source(labels["original_path"], (folder / name).read_text("utf-8"))
-        found = list(account_for(source))
+        found = list(read_source(source))
         named = [one.line for one in found if isinstance(one, PassedOver)]
         headings = [
             1,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.importers.service import account_for
+from cockpit.importers.service import read_source
 from cockpit.importers.sources import PassedOver, Source
 from cockpit.model.items import Problem
 from tests.support.shared import PUBLIC, needs_public
@@ -14,7 +14,7 @@ RECORDS = ("0001-use-floats.md", "0002-use-cents.md")
 
 def found(path, text):
     return [
-        one for one in account_for(Source(path, text, RECORDS)) if not isinstance(one, PassedOver)
+        one for one in read_source(Source(path, text, RECORDS)) if not isinstance(one, PassedOver)
     ]
 
 
