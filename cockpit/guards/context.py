@@ -13,9 +13,9 @@ class GuardContext(NamedTuple):
     session: str | None = None
     branch: str | None = None
     delivered: Container[str] = ()
-    """Ids of the items that are in the listener's context."""
+    """Ids of the items that are in the recipient's context."""
     given: Sequence[str] = ()
-    """Keys of the advice that the listener has had."""
+    """Keys of the advice that the recipient has had."""
     unchanged: Container[str] = ()
     """Keys of the failures since which nothing is known to have changed."""
     ignores: Callable[[str], bool] = lambda _: False
@@ -29,10 +29,6 @@ class GuardContext(NamedTuple):
 
 def in_force(item: Item) -> bool:
     return item.status in ("open", "blocked")
-
-
-def is_confirmed(item: Item) -> bool:
-    return item.source == "person" or bool(item.confirmed)
 
 
 def unapproved_files(store: Store) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cockpit.base.text import lazy_pattern
 from cockpit.model.guards import Trigger
 from cockpit.repo.git import run_git
-from cockpit.shell.command import UNKNOWN, Command, LogPaths, names
+from cockpit.shell.command import UNKNOWN, Command, LogPaths, names, native
 from cockpit.shell.effects import git_verb
 from cockpit.shell.syntax import Expanding
 
@@ -47,8 +47,8 @@ class Loss(NamedTuple):
     """Differs once there is other work to lose."""
 
 
-class _Call:
-    """One git command, and the questions to ask in the folder where it would run."""
+class _GitCall:
+    """One git command, and read-only queries in the folder where it would run."""
 
     def __init__(self, command: Command, folder: str) -> None:
         self.folder = folder
@@ -57,8 +57,8 @@ class _Call:
         self.operands: list[str] = []
         self.after_dashes: list[str] | None = None
         self._read(iter(rest))
-        fed = any(layer[0] == "xargs" for layer in command.wrappers)
-        if fed or self.has("--pathspec-from-file"):
+        if "xargs" in command.launchers or self.has("--pathspec-from-file"):
+            # The paths are not in the line, so they count as a variable does.
             (self.operands if self.after_dashes is None else self.after_dashes).append("$")
 
     def _read(self, words: Iterator[str]) -> None:
@@ -68,9 +68,8 @@ class _Call:
                 self.after_dashes = list(words)
             elif word.startswith("--"):
                 flag, equals, value = word.partition("=")
-                self.options.append(
-                    (flag, next(words, "") if flag in valued and not equals else value)
-                )
+                value = next(words, "") if flag in valued and not equals else value
+                self.options.append((flag, value))
             elif word.startswith("-") and word != "-":
                 for at, letter in enumerate(word[1:], 2):
                     if f"-{letter}" in valued:
@@ -94,12 +93,12 @@ class _Call:
     def words(self) -> list[str]:
         return [*self.operands, *(self.after_dashes or ())]
 
-    def ask(self, *arguments: str, separator: str = "\0") -> list[str]:
+    def rows(self, *arguments: str, separator: str = "\0") -> list[str]:
         printed = run_git(self.folder, "-c", "core.fsmonitor=false", *arguments) or b""
         return list(filter(None, os.fsdecode(printed).split(separator)))
 
     def line(self, *arguments: str) -> str:
-        return "".join(self.ask(*arguments, separator="\n")[:1])
+        return "".join(self.rows(*arguments, separator="\n")[:1])
 
     def revision(self, word: str) -> str:
         word = "@{-1}" if word == "-" else word
@@ -118,13 +117,13 @@ class _Call:
     def status(self, paths: Iterable[str] = (), *, untracked: bool = False) -> dict[str, str]:
         """Each changed path's two letters: for the index, and for the working tree."""
         options = ("--no-renames", "--ignore-submodules=all", "-uall" if untracked else "-uno")
-        rows = self.ask("status", "--porcelain", "-z", *options, *self.pathspec(paths))
+        rows = self.rows("status", "--porcelain", "-z", *options, *self.pathspec(paths))
         return {row[3:]: row[:2] for row in rows}
 
     def differing(self, *revisions: str) -> set[str]:
         """By content, whatever the files' dates."""
         options = ("--numstat", "-z", "--no-relative", "--no-ext-diff", "--no-textconv")
-        return {row.split("\t", 2)[2] for row in self.ask("diff", *options, *revisions, "--")}
+        return {row.split("\t", 2)[2] for row in self.rows("diff", *options, *revisions, "--")}
 
 
 def is_disposable(folder: str) -> bool:
@@ -134,11 +133,11 @@ def is_disposable(folder: str) -> bool:
 
 def losses(commands: Sequence[Command], log_paths: LogPaths) -> Iterator[Loss]:
     """Work that an earlier command of the line commits or stashes is not at risk."""
-    earlier: list[_Call] = []
+    earlier: list[_GitCall] = []
     for command in commands:
         if command.program != "git" or (folder := _folder_of(command, log_paths)) is None:
             continue
-        call = _Call(command, folder)
+        call = _GitCall(command, folder)
         find = None if call.has("-h", "--help", "-n", "--dry-run") else _FINDERS.get(call.verb)
         if find and (lost := sorted(_at_risk(call, find, earlier))):
             yield Loss(command, lost, _version(call, lost))
@@ -151,12 +150,12 @@ def _folder_of(command: Command, log_paths: LogPaths) -> str | None:
     folder = log_paths.absolute(command.folder) if inside is None else f"{log_paths.root}/{inside}"
     if folder == UNKNOWN:
         return None
-    if folder.startswith("/~"):
-        return os.path.expanduser(folder[1:])
-    return folder[1:] if folder[2:3] == ":" else folder  # `Places` writes C:\x as /c:/x
+    return os.path.expanduser(folder[1:]) if folder.startswith("/~") else native(folder)
 
 
-def _at_risk(call: _Call, find: Callable[[_Call], set[str]], earlier: list[_Call]) -> set[str]:
+def _at_risk(
+    call: _GitCall, find: Callable[[_GitCall], set[str]], earlier: list[_GitCall]
+) -> set[str]:
     if call.verb == "stash":
         last = next((one for one in reversed(earlier) if one.verb == "stash"), None)
         if last and call.operands == ["drop"] and last.operands == ["apply"]:
@@ -168,7 +167,7 @@ def _at_risk(call: _Call, find: Callable[[_Call], set[str]], earlier: list[_Call
     return lost and lost - _saved([one for one in earlier if one.folder == call.folder])
 
 
-def _saved(calls: list[_Call]) -> set[str]:
+def _saved(calls: list[_GitCall]) -> set[str]:
     committed: set[str] = set()
     stashed: set[str] = set()
     added: set[str] = set()
@@ -189,7 +188,7 @@ def _saved(calls: list[_Call]) -> set[str]:
     return committed | stashed
 
 
-def _version(call: _Call, lost: list[str]) -> str:
+def _version(call: _GitCall, lost: list[str]) -> str:
     if call.verb == "stash":
         return call.line("rev-parse", "-q", "--verify", "refs/stash")
     top = call.line("rev-parse", "--show-toplevel")
@@ -197,7 +196,9 @@ def _version(call: _Call, lost: list[str]) -> str:
     return str(max((os.lstat(p).st_mtime_ns for p in paths if os.path.lexists(p)), default=0))
 
 
-def _edits(call: _Call, paths: Iterable[str] = (), *, staged: bool, source: str = "") -> set[str]:
+def _edits(
+    call: _GitCall, paths: Iterable[str] = (), *, staged: bool, source: str = ""
+) -> set[str]:
     """What is lost when these paths are overwritten. To undo a deletion loses nothing."""
     status = call.status(paths, untracked=bool(source))
     lost = {
@@ -213,23 +214,23 @@ def _edits(call: _Call, paths: Iterable[str] = (), *, staged: bool, source: str 
     return lost
 
 
-def _resolutions(call: _Call) -> set[str]:
+def _resolutions(call: _GitCall) -> set[str]:
     """What has been edited since git stopped at a conflict."""
     return call.differing("AUTO_MERGE")
 
 
-def _restore(call: _Call) -> set[str]:
+def _restore(call: _GitCall) -> set[str]:
     staged = call.has("-S", "--staged")
     if (staged and not call.has("-W", "--worktree")) or not (call.words or call.has("-p")):
         return set()
     return _edits(call, call.words, staged=staged, source="".join(call.values("-s", "--source")))
 
 
-def _checkout(call: _Call) -> set[str]:
+def _checkout(call: _GitCall) -> set[str]:
     source, paths = "".join(call.operands[:1]), call.after_dashes or call.operands[1:]
     if call.after_dashes is None and source and not call.revision(source):
         # No revision yet: a path, or a branch that git would make from a remote's.
-        known = call.ask("ls-files", "-z", *call.pathspec([source]))
+        known = call.rows("ls-files", "-z", *call.pathspec([source]))
         branch = "$" in source and source != "$" and "$(" not in source and not paths
         if known and not branch:
             source, paths = "", call.operands
@@ -238,13 +239,13 @@ def _checkout(call: _Call) -> set[str]:
     return _edits(call, staged=True, source=source) if call.forced else set()
 
 
-def _switch(call: _Call) -> set[str]:
+def _switch(call: _GitCall) -> set[str]:
     if call.forced or call.has("--discard-changes"):
         return _edits(call, staged=True, source="".join(call.operands[:1]))
     return set()
 
 
-def _reset(call: _Call) -> set[str]:
+def _reset(call: _GitCall) -> set[str]:
     if call.has("--hard") or (call.has("--reset") and call.has("-u")):
         return _edits(call, staged=True, source="".join(call.operands[:1]))
     if not call.has("--merge"):
@@ -254,18 +255,18 @@ def _reset(call: _Call) -> set[str]:
     return {path for path, state in call.status().items() if state in ("M ", "A ", "T ")}
 
 
-def _staged_resolutions(call: _Call) -> set[str]:
+def _staged_resolutions(call: _GitCall) -> set[str]:
     return _resolutions(call) & {path for path, state in call.status().items() if state[0] != " "}
 
 
-def _abort(call: _Call) -> set[str]:
+def _abort(call: _GitCall) -> set[str]:
     if not call.has("--abort", "--skip"):
         return set()
     # Only a rebase also resets the files that took no part in it.
     return _resolutions(call) if call.verb == "rebase" else _staged_resolutions(call)
 
 
-def _clean(call: _Call) -> set[str]:
+def _clean(call: _GitCall) -> set[str]:
     if not (call.forced or call.line("config", "--bool", "clean.requireForce") == "false"):
         return set()
     listing = ["ls-files", "-z", "--full-name", "--others", "--exclude-standard"]
@@ -274,10 +275,10 @@ def _clean(call: _Call) -> set[str]:
     descends = bool(call.has("-d") or call.words)
     lost: set[str] = set()
     if not call.has("-X"):
-        lost.update(call.ask(*listing, *kept, *(() if descends else folded), *paths))
+        lost.update(call.rows(*listing, *kept, *(() if descends else folded), *paths))
     if call.has("-x", "-X"):
-        ignored = call.ask(*listing, "--ignored", *folded[:1], *paths)
-        spared = call.ask(*listing[:-1], "--ignored", *kept, *folded[:1], *paths) if kept else []
+        ignored = call.rows(*listing, "--ignored", *folded[:1], *paths)
+        spared = call.rows(*listing[:-1], "--ignored", *kept, *folded[:1], *paths) if kept else []
         lost.update(
             path
             for path in set(ignored).difference(spared)
@@ -286,10 +287,10 @@ def _clean(call: _Call) -> set[str]:
     return {path for path in lost if descends or not path.endswith("/")}
 
 
-def _stash(call: _Call) -> set[str]:
+def _stash(call: _GitCall) -> set[str]:
     if call.operands[:1] not in (["drop"], ["clear"]):
         return set()
-    stashes = call.ask("stash", "list", "--format=%gd", separator="\n")
+    stashes = call.rows("stash", "list", "--format=%gd", separator="\n")
     if call.operands[0] == "drop":
         named = "".join(call.operands[1:2]) or "0"
         if "$" not in named:
@@ -301,13 +302,13 @@ def _stash(call: _Call) -> set[str]:
     }
 
 
-def _is_applied(call: _Call, stash: str) -> bool:
+def _is_applied(call: _GitCall, stash: str) -> bool:
     """Whether the working tree has all that the stash holds."""
     if call.differing(f"{stash}^", stash) & call.differing(stash):
         return False
     top = call.line("rev-parse", "--show-toplevel")
     untracked = (
-        row.split("\t", 1) for row in call.ask("ls-tree", "-rz", "--full-tree", f"{stash}^3")
+        row.split("\t", 1) for row in call.rows("ls-tree", "-rz", "--full-tree", f"{stash}^3")
     )
     return all(
         entry.split()[2] == call.line("hash-object", "--", os.path.join(top, path))
@@ -315,13 +316,13 @@ def _is_applied(call: _Call, stash: str) -> bool:
     )
 
 
-def _remove(call: _Call) -> set[str]:
+def _remove(call: _GitCall) -> set[str]:
     if call.forced and call.words and not call.has("--cached"):
         return _edits(call, call.words, staged=True)
     return set()
 
 
-def _move(call: _Call) -> set[str]:
+def _move(call: _GitCall) -> set[str]:
     if not (call.forced and len(call.words) > 1):
         return set()
     *sources, target = call.words
@@ -333,29 +334,29 @@ def _move(call: _Call) -> set[str]:
     }
 
 
-def _checkout_index(call: _Call) -> set[str]:
+def _checkout_index(call: _GitCall) -> set[str]:
     in_place = call.forced and not call.has("--prefix", "--temp")
     chosen = call.words or call.has("-a", "--all", "--stdin")
     return _edits(call, call.words, staged=False) if in_place and chosen else set()
 
 
-def _worktree(call: _Call) -> set[str]:
+def _worktree(call: _GitCall) -> set[str]:
     if not (call.forced and call.words[:1] == ["remove"] and call.words[1:]):
         return set()
     named = os.path.expanduser(call.words[1]).rstrip("/")
-    rows = call.ask("worktree", "list", "--porcelain", separator="\n")
+    rows = call.rows("worktree", "list", "--porcelain", separator="\n")
     linked = [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")][1:]
     full, lost = os.path.realpath(os.path.join(call.folder, named)), set[str]()
     for tree in linked:
         if "$" in named or tree.endswith(f"/{named}") or os.path.realpath(tree) == full:
-            changed = call.ask(
+            changed = call.rows(
                 "-C", tree, "status", "--porcelain", "-z", "--no-renames", "-unormal"
             )
             lost.update(f"{tree}/{row[3:]}" for row in changed if row[:2].strip() != "D")
     return lost
 
 
-def _submodule(call: _Call) -> set[str]:
+def _submodule(call: _GitCall) -> set[str]:
     action, script = "".join(call.operands[:1]), " ".join(call.words[1:]).split()
     resets = call.has("--hard") or "--hard" in script
     cleans = action == "deinit" or (action == "foreach" and "clean" in script)
@@ -366,11 +367,11 @@ def _submodule(call: _Call) -> set[str]:
     if not (overwrites or cleans) or not (call.forced or action == "foreach"):
         return set()
     options = ("--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none", "-unormal")
-    rows = (row.split(" ", 8) for row in call.ask("status", *options, *paths) if row[0] == "1")
+    rows = (row.split(" ", 8) for row in call.rows("status", *options, *paths) if row[0] == "1")
     return {row[8] for row in rows if (overwrites and "M" in row[2]) or (cleans and "U" in row[2])}
 
 
-_FINDERS: dict[str, Callable[[_Call], set[str]]] = {
+_FINDERS: dict[str, Callable[[_GitCall], set[str]]] = {
     "restore": _restore,
     "checkout": _checkout,
     "checkout-index": _checkout_index,

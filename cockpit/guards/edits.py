@@ -14,8 +14,8 @@ from cockpit.model.tree import is_code
 
 # An edit to a file that something covers, of which the agent has not been told.
 
-# Of those that are no rule. Any more wait for the next edit.
-_MOST = 3
+# The most items, other than rules, that one edit is told of. The rest wait for the next.
+_MOST_OTHERS = 3
 
 
 def first_edit_advice(context: GuardContext, tool_call: ToolCall) -> list[Advice]:
@@ -27,7 +27,7 @@ def first_edit_advice(context: GuardContext, tool_call: ToolCall) -> list[Advice
             text = f"For {code(path)}, {_describe(item)} ({item.id})"
             one = Advice(_key(item), "first-edit", text, item=item.id)
             (rules if item.kind == "rule" else others).append(one)
-    return rules + others[-_MOST:]
+    return rules + others[-_MOST_OTHERS:]
 
 
 def first_edit_triggers(context: GuardContext) -> Iterator[Trigger]:

@@ -7,7 +7,7 @@ from cockpit.base.clock import HOUR, MINUTE
 from cockpit.base.redaction import redact
 from cockpit.base.settings import GuardSettings
 from cockpit.base.text import plural
-from cockpit.guards.memory import GuardMemory, Progress
+from cockpit.guards.memory import GuardMemory, SessionTotals
 from cockpit.model.guards import Advice, Hold
 from cockpit.repo.checkout import Checkout
 from cockpit.store.store import Store
@@ -71,7 +71,7 @@ class Holds:
         with self._memory.changing(hold.session) as memory:
             memory.pop("held", None)
             memory.pop("restatement", None)
-            memory["counted_from"] = self._progress(hold.session, self._store.clock())
+            memory["counted_from"] = self._totals(hold.session, self._store.clock())
         author = self._checkout.author()
         self._store.record(
             "person", "acknowledge", (), author, session=hold.session, detail=hold.restatement
@@ -84,8 +84,8 @@ class Holds:
 
     def _overdue(self, session: str) -> str | None:
         """Why a checkpoint is due, if one is."""
-        start = self._memory.of(session).get("counted_from", Progress())
-        now = self._progress(session, self._last_checkpoint(session) or 0.0)
+        start = self._memory.of(session).get("counted_from", SessionTotals())
+        now = self._totals(session, self._last_checkpoint(session) or 0.0)
         if now.checkpoint_time > start.checkpoint_time:
             # Noticed at the first edit after it, so the count starts no earlier than that edit.
             with self._memory.changing(session) as memory:
@@ -97,10 +97,10 @@ class Holds:
         most = self._settings.checkpoint_after_compactions
         return plural(compactions, "compaction") if most and compactions >= most else None
 
-    def _progress(self, session: str, checkpoint_time: float) -> Progress:
+    def _totals(self, session: str, checkpoint_time: float) -> SessionTotals:
         own = self._sync.session(session)
         compactions = own.context.compactions if own else 0
-        return Progress(checkpoint_time, self._sync.worked(session), compactions)
+        return SessionTotals(checkpoint_time, self._sync.worked(session), compactions)
 
 
 def applies(settings: GuardSettings) -> bool:

@@ -36,7 +36,7 @@ _EFFECTS: dict[Harm, str] = {
 }
 
 # A risky command's program, then words that must all be among its arguments.
-SIGNS: dict[Harm, tuple[str, ...]] = {
+PATTERNS: dict[Harm, tuple[str, ...]] = {
     "history": (
         "git push -f|--force|--mirror|--delete",
         "git filter-branch|filter-repo",
@@ -73,7 +73,7 @@ SIGNS: dict[Harm, tuple[str, ...]] = {
 }
 
 
-_REHEARSALS = names("--dry-run --dryrun --help --preview --pretend")
+_DRY_RUN_FLAGS = names("--dry-run --dryrun --help --preview --pretend")
 _SYSTEM_FOLDERS = ("/etc", "/usr", "/opt", "/var/lib", "/srv")
 _MOST_RULES = 2
 _NAMED = 4
@@ -88,15 +88,12 @@ def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
         named = ", ".join(map(code, lost[:_NAMED])) + more
         effect = f"throws away uncommitted work, which may not all be yours: {named}"
         key = f"discard:{zlib.crc32(ascii((lost, version)).encode()):x}"
-        yield Advice(
-            key, "risky-command", _text(command, effect) + _rules_on(command, None, context)
-        )
+        yield Advice(key, "risky-command", _text(command, effect, context))
     for command in commands:
         if harm := _harm(command, tool_call.command or "", paths, context):
             # A warning about one tool's data says nothing of another's.
             key = f"{_key(harm)}:{command.program}" if harm == "data" else _key(harm)
-            text = _text(command, _EFFECTS[harm]) + _rules_on(command, harm, context)
-            yield Advice(key, "risky-command", text)
+            yield Advice(key, "risky-command", _text(command, _EFFECTS[harm], context))
 
 
 def triggers(context: GuardContext) -> Iterator[Trigger]:
@@ -105,26 +102,36 @@ def triggers(context: GuardContext) -> Iterator[Trigger]:
         "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
         "data": list(_database_triggers()),
     }
-    for harm, sign in _signs():
-        by_harm.setdefault(harm, []).extend(product(*sign))
+    for harm, pattern in _patterns():
+        by_harm.setdefault(harm, []).extend(product(*pattern))
     for harm, found in by_harm.items():
         if _key(harm) not in context.given:
             yield from (tuple(word.lower() for word in trigger) for trigger in found)
 
 
-def _text(command: Command, effect: str) -> str:
-    return f"{code(quote(' '.join(command.words), 100))} {effect}. {_ASK}"
+def _text(command: Command, effect: str, context: GuardContext) -> str:
+    """The warning, and the rules whose titles mention the command."""
+    topics = [(git_verb(command)[0] or command.program).lower()]
+    if effect == _EFFECTS["deploy"]:
+        topics += "deploy", "release", "production"
+    cited = [
+        f'A rule says "{inline(rule.title, 200)}".'
+        for rule in context.rules()
+        if any(word.startswith(tuple(topics)) for word in rule.title.lower().split())
+    ]
+    line = code(quote(" ".join(command.words), 100))
+    return " ".join([f"{line} {effect}. {_ASK}", *cited[:_MOST_RULES]])
 
 
-def _signs() -> Iterator[tuple[Harm, list[list[str]]]]:
-    for harm, signs in SIGNS.items():
-        yield from ((harm, [part.split("|") for part in sign.split()]) for sign in signs)
+def _patterns() -> Iterator[tuple[Harm, list[list[str]]]]:
+    for harm, patterns in PATTERNS.items():
+        yield from ((harm, [part.split("|") for part in pattern.split()]) for pattern in patterns)
 
 
 def _harm(command: Command, line: str, paths: LogPaths, context: GuardContext) -> Harm | None:
     # With a word after it, `-h` names a host.
     flags = (word.partition("=")[0] for word in command.words)
-    if command.words[-1] == "-h" or not _REHEARSALS.isdisjoint(flags):
+    if command.words[-1] == "-h" or not _DRY_RUN_FLAGS.isdisjoint(flags):
         return None
     if command.program == "rm":
         return "remove" if _removes_what_matters(command, paths, context) else None
@@ -134,7 +141,7 @@ def _harm(command: Command, line: str, paths: LogPaths, context: GuardContext) -
     if verb and (paths.in_repo(command.folder) is None or "-n" in rest):
         return None
     arguments = (verb, *rest) if verb else command.words[1:]
-    for harm, (programs, *wanted) in _signs():
+    for harm, (programs, *wanted) in _patterns():
         fits = command.program in programs and (not verb or verb in wanted[0])
         if fits and all(any(word in choices for word in arguments) for choices in wanted):
             return harm
@@ -164,17 +171,6 @@ def _is_precious(path: str, paths: LogPaths) -> bool:
         return True
     in_home = within(path, paths.absolute(".", "~")) and not is_disposable(path)
     return in_home or any(within(path, folder) for folder in _SYSTEM_FOLDERS)
-
-
-def _rules_on(command: Command, harm: Harm | None, context: GuardContext) -> str:
-    subject = (git_verb(command)[0] or command.program).lower()
-    topics = {subject, "deploy", "release", "production"} if harm == "deploy" else {subject}
-    rules = [
-        rule
-        for rule in context.rules()
-        if any(word.startswith(tuple(topics)) for word in rule.title.lower().split())
-    ]
-    return "".join(f' A rule says "{inline(rule.title, 200)}".' for rule in rules[:_MOST_RULES])
 
 
 def _key(harm: Harm) -> str:

@@ -1,12 +1,12 @@
 """Guards for rules: `deny_files`, `deny_commands`, and committing an agent's change to a rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from cockpit.base.globs import covering
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import code, inline
-from cockpit.guards.context import GuardContext, is_confirmed
+from cockpit.guards.context import GuardContext
 from cockpit.guards.prefilter import pieces
 from cockpit.model.guards import Advice, Boundary, ToolCall, Trigger
 from cockpit.model.items import Item
@@ -32,11 +32,13 @@ def advice(context: GuardContext, tool_call: ToolCall) -> Iterator[Advice]:
                 yield _denial(rule, glob, "scope-change", f"changing {code(reached[glob])}")
 
 
-def triggers(context: GuardContext, field: str, *, enforcing: bool) -> Iterator[Trigger]:
-    """For the globs in that field of each rule. One that blocks never goes."""
+def triggers(
+    context: GuardContext, globs_of: Callable[[Item], Sequence[str]], enforcing: bool
+) -> Iterator[Trigger]:
+    """For those globs of each rule. One that blocks stays, though its advice has been given."""
     for rule in context.rules():
-        for glob in getattr(rule, field):
-            if (enforcing and is_confirmed(rule)) or _key(rule, glob) not in context.given:
+        for glob in globs_of(rule):
+            if (enforcing and _is_binding(rule)) or _key(rule, glob) not in context.given:
                 yield trigger_for(glob)
 
 
@@ -101,12 +103,16 @@ def _reaching(globs: Sequence[str], path: str) -> str | None:
     return covering(globs, path) or next(within, None)
 
 
+def _is_binding(rule: Item) -> bool:
+    return rule.source == "person" or bool(rule.confirmed)
+
+
 def _denial(rule: Item, glob: str, boundary: Boundary, act: str) -> Advice:
     text = (
         f'The rule "{inline(rule.title, 300)}" ({rule.id}) forbids {act}. '
         "Do not work around it: if the task needs this, ask the user."
     )
-    return Advice(_key(rule, glob), boundary, text, is_confirmed(rule), rule.id)
+    return Advice(_key(rule, glob), boundary, text, _is_binding(rule), rule.id)
 
 
 def _key(rule: Item, glob: str) -> str:

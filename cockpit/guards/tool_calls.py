@@ -1,4 +1,4 @@
-"""What a tool call would change, the guards that judge it, and the triggers that stand for them.
+"""What a tool call would change, the guards that judge it, and their triggers.
 
 A new guard gives its advice and its triggers. Add it to the two functions of those names.
 """
@@ -53,8 +53,10 @@ def triggers(
     return Triggers(
         commands=_distinct(commands),
         files=_distinct(edits.first_edit_triggers(context)),
-        denied_commands=_distinct(rules.triggers(context, "deny_commands", enforcing=enforcing)),
-        denied_files=_distinct(rules.triggers(context, "deny_files", enforcing=enforcing)),
+        denied_commands=_distinct(
+            rules.triggers(context, lambda one: one.deny_commands, enforcing)
+        ),
+        denied_files=_distinct(rules.triggers(context, lambda one: one.deny_files, enforcing)),
         allowed_paths=edits.allowed_paths(context, known_files),
         every_edit=holds.applies(settings),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cockpit.base.redaction import is_redacted
 from cockpit.brief.render import code, inline, quotation
-from cockpit.guards.memory import Memory
+from cockpit.guards.memory import GuardState
 from cockpit.model.guards import Advice
 from cockpit.model.items import Item
 from cockpit.model.sessions import Session
@@ -21,7 +21,7 @@ _NAMED = 4
 
 
 def switch_advice(
-    checkout: Checkout, sync: Sync, session: str, memory: Memory, *, mid_turn: bool
+    checkout: Checkout, sync: Sync, session: str, memory: GuardState, *, mid_turn: bool
 ) -> list[Advice]:
     """Within a turn only other sessions count, each once: the rest may be the agent's own doing."""
     own, delivered = sync.session(session), sync.deliveries.sessions.get(session)
@@ -38,7 +38,7 @@ def switch_advice(
 
 
 def reported_sessions(given: Iterable[str]) -> set[str]:
-    """The sessions that a listener has been told of."""
+    """The sessions that a recipient has been told of."""
     return {key.removeprefix(_KEY).rpartition(":")[0] for key in given if key.startswith(_KEY)}
 
 

@@ -190,7 +190,7 @@ class _Hook:
         return HookAnswer(context=advice if call.heard else self._passed_on(advice, heard=False))
 
     def _guard(self, tool_call: "ToolCall") -> "Answer":
-        from cockpit.guards.without_index import guard_from_files, store_is_busy
+        from cockpit.guards.service import guard_from_files, store_is_busy
         from cockpit.hooks.skip_records import save_tool_rules
 
         call, guarded = self._call, None
@@ -312,7 +312,9 @@ class _Hook:
         return plain
 
     def _late_doubt(self, workspace: "Workspace") -> str:
-        return workspace.guards.late_doubt(self._session, self._activity.last_worked()).message
+        return workspace.guards.late_claim_advice(
+            self._session, self._activity.last_worked()
+        ).message
 
     def _passed_on(self, advice: str, *, heard: bool) -> str:
         """Advice that cannot reach the model now waits for the next call that can."""
@@ -320,8 +322,8 @@ class _Hook:
 
         memories = GuardMemory(self._paths)
         if advice and not heard:
-            memories.owe(self._session, advice)
-        said = _joined(memories.take_owed(self._session), advice) if heard else ""
+            memories.defer(self._session, advice)
+        said = _joined(memories.take_deferred(self._session), advice) if heard else ""
         if memories.of(self._session).keys() & {"owed", "unjudged"}:
             self._activity.add("owed")
         return said

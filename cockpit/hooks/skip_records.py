@@ -9,7 +9,7 @@ from cockpit.agents import registry
 from cockpit.agents.adapter import BYTES_PER_TOKEN
 from cockpit.base.clock import MINUTE
 from cockpit.brief.select import in_force
-from cockpit.guards.memory import listener_of
+from cockpit.guards.memory import recipient_of
 from cockpit.hooks.skip_cache import RECORDS_FILE, checksum, fingerprint
 from cockpit.model.hooks import Record, ToolRules, TurnLimits
 from cockpit.model.items import LESSON
@@ -68,7 +68,7 @@ def forget(workspace: Workspace, session: str) -> None:
 @contextlib.contextmanager
 def _saving(workspace: Workspace, session: str, subagent: str | None = None) -> Iterator[Record]:
     """The session's record to fill in. What it held stays only if it is still current."""
-    store, key = workspace.store, listener_of(session, subagent)
+    store, key = workspace.store, recipient_of(session, subagent)
     with store.lock:
         # The fingerprint comes first, so that a change made meanwhile shows as a stale record.
         sources = _sources(workspace)

@@ -6,7 +6,7 @@ from cockpit.base.globs import covers
 from cockpit.guards import risky
 from cockpit.guards.context import GuardContext
 from cockpit.guards.prefilter import may_hide_words, may_write, plain
-from cockpit.guards.risky import SIGNS
+from cockpit.guards.risky import PATTERNS
 from cockpit.guards.rules import runs, trigger_for
 from cockpit.model.commands import Verdict
 from cockpit.model.guards import ToolCall
@@ -120,7 +120,8 @@ RISKY = [
     "rm -rf shop", "cd shop && rm -r -f ../tests", "rm -rf ~/photos", "rm -fr *", "sudo rm -Rf /",
     "git push origin main -f",
     "psql -c 'DROP TABLE orders'", "npx wrangler deploy", "STAGE=prod ./scripts/deploy.sh",
-    *(" ".join(part.split("|")[-1] for part in sign.split()) for s in SIGNS.values() for sign in s),
+    *(" ".join(part.split("|")[-1] for part in one.split())
+      for s in PATTERNS.values() for one in s),
 ]  # fmt: skip
 
 

@@ -190,4 +190,4 @@ def test_a_final_answer_is_not_judged_by_logs_that_are_half_read(failing, worksp
     failing.log.reply(CLAIM)
     workspace.sync.behind = True
     assert workspace.guards.at_final_answer(CLAIM, failing.session).advice == ()
-    assert "the run failed" in workspace.guards.late_doubt(failing.session, 0.0).message
+    assert "the run failed" in workspace.guards.late_claim_advice(failing.session, 0.0).message
