@@ -9,7 +9,7 @@ from cockpit.base.text import one_line
 from cockpit.evidence.changes import Changes
 from cockpit.evidence.failures import tests_in
 from cockpit.evidence.runs import Run, Runs
-from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
+from cockpit.evidence.tracker import KnownItems, Tracker, closed_at, dated, finding, last_seen
 from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import QUIET, Evidence, Item
 from cockpit.shell.coverage import covers
@@ -36,12 +36,13 @@ class AutoClose(Tracker):
             closed = epoch(work.closed) if work.kind == "work" and work.status == "closed" else None
             if not (work.check and closed):
                 if stored and stored.live:
-                    gaps.append(stored._replace(status="closed", closed=iso(known_items.now)))
-            elif stored and not stored.live and known_items.has_outlived(key, closed):
+                    gaps.append(closed_at(stored, known_items.now))
                 continue
-            elif (stored or closed > self._runs.began - HOUR) and not self._was_checked(
-                work, closed
-            ):
+            if stored and not stored.live and known_items.has_outlived(key, closed):
+                continue
+            # Of work that was closed before the logs begin, nothing is known.
+            in_the_logs = closed > self._runs.began - HOUR
+            if (stored or in_the_logs) and not self._was_checked(work, closed):
                 gaps.append(known_items.aged(_unchecked(work, key, closed)))
             elif stored and stored.live:
                 gaps.append(self._closed(stored, None) or stored._replace(status="closed"))
@@ -53,11 +54,11 @@ class AutoClose(Tracker):
         since = max((time for time in edits if time <= closed + 1), default=0.0)
         return self._passed(work.check or "", max(since, epoch(work.created) or 0.0)) is not None
 
-    def settle(self, item: Item, known_items: KnownItems, lineage: "Lineage | None") -> Item | None:
+    def update_stored(self, item: Item, known_items: KnownItems) -> Item | None:
         """A stored item that no tracker follows, if a pass has closed it or it has grown old."""
         if not item.live:
             return None
-        if item.kind != "work" and (closed := self._closed(item, lineage)):
+        if item.kind != "work" and (closed := self._closed(item, known_items.lineage)):
             return closed
         if item.source != "observed" or not item.key or not last_seen(item):
             return None
@@ -65,9 +66,9 @@ class AutoClose(Tracker):
             aged = known_items.aged(item)
             return aged if QUIET in aged.tags and QUIET not in item.tags else None
         stale = known_items.has_outlived(item.key, last_seen(item))
-        return item._replace(status="closed", closed=iso(known_items.now)) if stale else None
+        return closed_at(item, known_items.now) if stale else None
 
-    def carry(self, item: Item, lineage: "Lineage | None") -> Item:
+    def follow_branch(self, item: Item, lineage: "Lineage | None") -> Item:
         """An open failure follows its code to this branch, and a pass here then closes it."""
         if not (item.live and item.branch and lineage and lineage.branch):
             return item
@@ -75,12 +76,9 @@ class AutoClose(Tracker):
             return item
         if closed := self._closed(item, lineage):
             return closed
-        follows = QUIET not in item.tags and _has_files(item, lineage)
-        return (
-            item._replace(branch=lineage.branch)
-            if follows and lineage.continues(item.branch)
-            else item
-        )
+        if QUIET not in item.tags and _has_files(item, lineage) and lineage.continues(item.branch):
+            return item._replace(branch=lineage.branch)
+        return item
 
     def _closed(self, item: Item, lineage: "Lineage | None") -> Item | None:
         if not item.check:
@@ -91,21 +89,16 @@ class AutoClose(Tracker):
             skipped = item.kind == "failure" and run.may_have_skipped(tests, since)
             return not skipped and _ran_on_its_code(run.branch, item, lineage)
 
-        if not (passed := self._passed(item.check, since, counts)):
+        if not (run := self._passed(item.check, since, counts)):
             return None
-        time, proof = passed
-        return item._replace(
-            status="closed",
-            closed=iso(time),
-            seen=iso(time, precise=True),
+        return closed_at(item, run.time)._replace(
+            seen=iso(run.time, precise=True),
             tags=tuple(tag for tag in item.tags if tag != QUIET),
-            evidence=(*item.evidence[-2:], proof),
+            evidence=(*item.evidence[-2:], run.citation),
         )
 
-    def _passed(
-        self, line: str, since: float, counts: Callable[[Run], bool] = bool
-    ) -> tuple[float, Evidence] | None:
-        """When every check in the line had passed, with none of them failing afterwards."""
+    def _passed(self, line: str, since: float, counts: Callable[[Run], bool] = bool) -> Run | None:
+        """The run by which every check in the line had passed, if none has failed since."""
         if not self._runs.anything_passed(since):
             return None
         # The tables of runners are costly to import, and most prompts bring no new pass.
@@ -114,17 +107,16 @@ class AutoClose(Tracker):
         checks = checks_in(line, self._root, self._root, self._settings)
         if not checks:
             run = self._runs.succeeded(line)
-            return (run.time, run.citation) if run and run.time > since and counts(run) else None
+            return run if run and run.time > since and counts(run) else None
         passes = []
         for check in checks:
             later = (r for r in self._runs.newest() if r.outcome == "passed" and r.time > since)
             run = next((r for r in later if covers(r.check, check) and counts(r)), None)
-            failures = self._runs.unsettled(check.kind, "failed")
+            failures = self._runs.still_failing(check.kind)
             if run is None or any(f.time > run.time and covers(check, f.check) for f in failures):
                 return None
             passes.append(run)
-        last = max(passes, key=lambda run: run.time)
-        return last.time, last.citation
+        return max(passes, key=lambda run: run.time)
 
 
 def _ran_on_its_code(branch: str | None, item: Item, lineage: "Lineage | None") -> bool:
@@ -144,12 +136,11 @@ def _has_files(item: Item, lineage: "Lineage") -> bool:
 
 
 def _unchecked(work: Item, key: str, closed: float) -> Item:
-    return finding("gap", key, one_line(f"Closed unchecked: {work.title}", 100))._replace(
+    item = finding("gap", key, one_line(f"Closed unchecked: {work.title}", 100))._replace(
         body=f"{work.id} was closed, but its check has not passed since the last change.",
         files=work.files,
         check=work.check,
         branch=work.branch,
-        created=iso(closed),
-        seen=iso(closed, precise=True),
         evidence=(Evidence(time=iso(closed), command=work.check, quote=f"Closed {work.id}"),),
     )
+    return dated(item, closed, closed)

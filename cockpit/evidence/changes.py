@@ -1,4 +1,4 @@
-"""Which code has changed since tests last passed over it, by the log's account and by git's."""
+"""Which code has changed since tests last passed over it, according to the logs and to git."""
 
 import posixpath
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern
-from cockpit.evidence.runs import Run, Runs, results
+from cockpit.evidence.runs import Run, Runs, passes_in
 from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last_seen
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
@@ -15,17 +15,15 @@ from cockpit.model.tree import Covered, FileState, TreeState, is_code
 from cockpit.shell.command import within
 from cockpit.shell.coverage import is_narrow, parts_of, reaches
 
-_SETTLED = 60
+_MOST_TESTED = 60
 _COVERED_FILES = 2000
 _COVERED_VERSIONS = 4
-
-
 _NO_TEXT = ""
 _DEPTH = 4
 
 
 class Trail(NamedTuple):
-    """A file that is back as it was has none."""
+    """A file's edits since some point, to tell when all are undone. It then has no trail."""
 
     origin: Literal["edited", "added", "committed"] = "edited"
     edits: tuple[str, ...] = ()
@@ -36,7 +34,7 @@ _UNLOGGED = Trail(edits=(_NO_TEXT,))
 _COMMITTED = Trail("committed")
 
 
-class ChangedFile(TypedDict):
+class TrackedChange(TypedDict):
     time: float
     trail: Trail | None
     """The edits since tests last passed over the file."""
@@ -44,11 +42,11 @@ class ChangedFile(TypedDict):
     """Whose log shows the latest edit. Absent if only git does."""
     deleted: NotRequired[bool]
     digest: NotRequired[str]
-    """The content at git's last look, if no edit has been logged since."""
+    """The content at git's last scan, if no edit has been logged since."""
     tested: NotRequired[str]
     """The content that tests last passed over."""
     passed: NotRequired[Covered]
-    """The run that settled it, until git has shown which content that was."""
+    """The run that tested it, until git has shown which content that was."""
     undone: NotRequired[bool]
     returned: NotRequired[float]
     """When it came back from a stash or another branch. Tests that ran meanwhile did not see it."""
@@ -56,7 +54,9 @@ class ChangedFile(TypedDict):
     """Where it was committed. An uncommitted change goes wherever the checkout does."""
 
 
-class GitLook(NamedTuple):
+class GitScan(NamedTuple):
+    """What git showed when it was last asked."""
+
     time: float
     head: str | None
     dirty: frozenset[str]
@@ -66,21 +66,21 @@ class GitLook(NamedTuple):
 class GitSnapshot(NamedTuple):
     """What no log can give again: git shows a commit's changes only while the commit is new."""
 
-    look: GitLook
-    files: dict[str, ChangedFile]
+    scan: GitScan
+    files: dict[str, TrackedChange]
     covered: dict[str, list[Covered]]
 
     def differs_from(self, other: "GitSnapshot") -> bool:
-        """In more than the time of the look."""
-        return self._replace(look=self.look._replace(time=other.look.time)) != other
+        """In more than the time of the scan."""
+        return self._replace(scan=self.scan._replace(time=other.scan.time)) != other
 
 
 class ChangesState(TypedDict):
-    files: dict[str, ChangedFile]
+    files: dict[str, TrackedChange]
     citations: dict[str, Evidence]
     """For the latest few files that a log shows being edited."""
     branch: str | None
-    look: GitLook | None
+    scan: GitScan | None
     covered: dict[str, list[Covered]]
     """By path, the latest few contents that tests passed over, oldest first."""
 
@@ -100,10 +100,10 @@ class Changes(Tracker):
         return self._state["branch"]
 
     @property
-    def has_looked(self) -> bool:
-        return self._state["look"] is not None
+    def has_scanned(self) -> bool:
+        return self._state["scan"] is not None
 
-    def untested(self) -> dict[str, ChangedFile]:
+    def untested(self) -> dict[str, TrackedChange]:
         return {
             path: change
             for path, change in self.files.items()
@@ -111,10 +111,10 @@ class Changes(Tracker):
         }
 
     def observe(self, seen: Observation) -> None:
-        look = self._state["look"]
-        if seen.event.branch and (look is None or seen.time >= look.time):
+        scan = self._state["scan"]
+        if seen.event.branch and (scan is None or seen.time >= scan.time):
             self._state["branch"] = seen.event.branch
-        if not (seen.edits or seen.verdict):
+        if not seen.is_work:
             return
         for edit in seen.edits:
             if is_code(edit.path):
@@ -122,10 +122,9 @@ class Changes(Tracker):
         if seen.commits:
             for change in self.files.values():
                 change["trail"] = change["trail"] and after_commit(change["trail"])
-        for result in results(seen):
-            if result.outcome == "passed":
-                self._settle(result, seen)
-                self._trim()
+        for result in passes_in(seen):
+            self._apply_pass(result, seen)
+            self._trim()
 
     def _edit(self, edit: Edit, seen: Observation) -> None:
         self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
@@ -133,7 +132,7 @@ class Changes(Tracker):
         self.citations[edit.path] = seen.cite(f"{verb} {edit.path}")
         keep_best(self.citations, 5, lambda citation: citation.time)
 
-    def _settle(self, result: CheckResult, seen: Observation) -> None:
+    def _apply_pass(self, result: CheckResult, seen: Observation) -> None:
         run = self._runs.as_run(result, seen)
         # Calls sent together run in turn, so an edit before the result in one log was in the run.
         in_turn = run if self._runs.in_background(seen) else run._replace(started=run.time)
@@ -144,7 +143,7 @@ class Changes(Tracker):
             if waiting and _is_tested_by(in_turn if own else run, path, change):
                 _mark_tested(path, change, run)
 
-    def _pass_over(self, path: str, change: ChangedFile) -> Run | None:
+    def _pass_over(self, path: str, change: TrackedChange) -> Run | None:
         since = _in_place_since(change)
         return self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change))
 
@@ -173,7 +172,7 @@ class Changes(Tracker):
 
     def _trim(self) -> None:
         keep_best(
-            self.files, _SETTLED, lambda c: ("digest" in c, c["time"]), lambda c: not c["trail"]
+            self.files, _MOST_TESTED, lambda c: ("digest" in c, c["time"]), lambda c: not c["trail"]
         )
 
     @property
@@ -181,14 +180,14 @@ class Changes(Tracker):
         watched = frozenset(
             path for path, change in self.files.items() if change["trail"] or "passed" in change
         )
-        look = self._state["look"]
-        if look is None:
+        scan = self._state["scan"]
+        if scan is None:
             return TreeState(watched=watched) if watched else None
-        return TreeState(look.time, look.head, self.branch, look.dirty, {}, watched, look.files)
+        return TreeState(scan.time, scan.head, self.branch, scan.dirty, {}, watched, scan.files)
 
     def snapshot(self) -> GitSnapshot | None:
-        look = self._state["look"]
-        return GitSnapshot(look, self.files, self.covered) if look else None
+        scan = self._state["scan"]
+        return GitSnapshot(scan, self.files, self.covered) if scan else None
 
     def restore(self, saved: GitSnapshot) -> None:
         """Takes back an earlier snapshot, after the logs have been read again."""
@@ -196,10 +195,10 @@ class Changes(Tracker):
             if path not in self.files or self.files[path]["time"] <= change["time"]:
                 self.files[path] = change
         self.covered.update(saved.covered)
-        self._state["look"] = saved.look
+        self._state["scan"] = saved.scan
 
     def keep_gap(self, gap: Item, tree: TreeState) -> None:
-        """For git's first look, when there is no snapshot.
+        """For git's first scan, when there is no snapshot.
 
         A logged edit to a file that is now clean would pass for undone. If a stored gap lists the
         file, and it has not been written since, then the edit was committed.
@@ -234,12 +233,12 @@ class Changes(Tracker):
                 _mark_tested(path, change, run)
         self.record_tested({path: file for path, file in tree.files.items() if is_code(path)})
         files = {path: file for path, file in sorted(tree.files.items()) if redact(path) == path}
-        self._state["look"] = GitLook(tree.time, tree.head, tree.dirty.intersection(files), files)
+        self._state["scan"] = GitScan(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch
         self._trim()
 
     def _see_written(self, path: str, file: FileState) -> None:
-        unlogged = ChangedFile(time=round(file.modified, 3), trail=_UNLOGGED)
+        unlogged = TrackedChange(time=round(file.modified, 3), trail=_UNLOGGED)
         change = self.files.setdefault(path, unlogged)
         if any(one.blob == file.digest for one in self.covered.get(path, ())):
             change["tested"] = file.digest
@@ -255,16 +254,16 @@ def _written_after(check: Check, seen: Observation) -> set[str]:
     return {e.path for e in seen.edits if line.find(e.path.rpartition("/")[2]) > at >= 0}
 
 
-# One changed file, by the log's account and by git's
+# One changed file, according to the log and to git
 
 # A log stamps an edit a moment before or after the file is written.
 _SLACK = 0.05
 _COARSEST_FILE_TIME = 2
 
 
-def _after_edit(before: ChangedFile | None, edit: Edit, seen: Observation) -> ChangedFile:
+def _after_edit(before: TrackedChange | None, edit: Edit, seen: Observation) -> TrackedChange:
     edits = extend_trail(before["trail"] if before else None, edit)
-    change = ChangedFile(time=seen.time, trail=edits, by=seen.actor)
+    change = TrackedChange(time=seen.time, trail=edits, by=seen.actor)
     if before and "tested" in before:
         change["tested"] = before["tested"]
     if before and before["trail"] and "branch" in before:
@@ -276,11 +275,11 @@ def _after_edit(before: ChangedFile | None, edit: Edit, seen: Observation) -> Ch
     return change
 
 
-def _in_place_since(change: ChangedFile) -> float:
+def _in_place_since(change: TrackedChange) -> float:
     return change.get("returned", change["time"])
 
 
-def _is_tested_by(run: Run, path: str, change: ChangedFile) -> bool:
+def _is_tested_by(run: Run, path: str, change: TrackedChange) -> bool:
     return (
         run.started >= _in_place_since(change)
         and (not run.commit or change["trail"] == _COMMITTED)  # CI sees only what was committed
@@ -299,7 +298,7 @@ def _as_covered(path: str, run: Run) -> Covered:
     return Covered(path, "", run.check.command, run.time, source)
 
 
-def _mark_tested(path: str, change: ChangedFile, run: Run) -> None:
+def _mark_tested(path: str, change: TrackedChange, run: Run) -> None:
     change.update({"trail": None, "passed": _as_covered(path, run)})
     change.pop("branch", None)
     change.pop("returned", None)
@@ -307,7 +306,7 @@ def _mark_tested(path: str, change: ChangedFile, run: Run) -> None:
         change["tested"] = change["digest"]
 
 
-def _see_content(change: ChangedFile, file: FileState) -> None:
+def _see_content(change: TrackedChange, file: FileState) -> None:
     """Takes in content that is somebody's own work: dirty, or committed here."""
     time = round(file.modified, 3)
     as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
@@ -327,7 +326,7 @@ def _see_content(change: ChangedFile, file: FileState) -> None:
         change["tested"] = file.digest
 
 
-def _see_clean(change: ChangedFile, path: str, tree: TreeState) -> None:
+def _see_clean(change: TrackedChange, path: str, tree: TreeState) -> None:
     """An untested file that matches the last commit was committed, or else put back."""
     file = tree.files.get(path)
     if "branch" in change:
@@ -341,7 +340,7 @@ def _see_clean(change: ChangedFile, path: str, tree: TreeState) -> None:
         change.update({"trail": None, "undone": True})
 
 
-# A file's edits since some point, kept so as to know when they have all been undone
+# Trails
 
 
 def fingerprint(edit: Edit, *, undoing: bool = False) -> str | None:
@@ -395,7 +394,7 @@ def is_test_file(path: str) -> bool:
 
 
 def is_whole(check: Check) -> bool:
-    """Leaving out the slow tests still gives every part of the code its turn."""
+    """Whether it runs the whole suite. Leaving out only the slow tests counts as that."""
     return check.selectors in _EVERYDAY and not is_narrow(check._replace(selectors=()))
 
 
@@ -407,7 +406,7 @@ def exercises(check: Check, path: str) -> bool:
     if check.kind != "test" or not reaches(check, subject):
         return False
     if check.selectors and all(map(_LEAVES_OUT.match, check.selectors)):
-        # Leaving some tests out still gives the code its turn, but not those tests.
+        # Leaving some tests out still covers the code, but not those tests.
         left_out = (
             each.replace("=", " ").split()[-1].partition("::")[0] for each in check.selectors
         )

@@ -4,18 +4,17 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
-from cockpit.base.clock import iso
 from cockpit.base.text import digest, inert, lazy_pattern
 from cockpit.evidence.lessons import steps_of
 from cockpit.evidence.runs import Run, Runs
-from cockpit.evidence.tracker import KnownItems, Observation, Tracker, finding, keep_best
-from cockpit.model.commands import Check, CheckKind, Outcome
+from cockpit.evidence.tracker import KnownItems, Observation, Tracker, dated, finding, keep_best
+from cockpit.model.commands import Check, CheckKind, Outcome, Verdict
 from cockpit.model.items import Evidence, Item
 
 _MOST_COMMITS = 12
 _MOST_JOBS = 12
 _FETCH = lazy_pattern(r"gh (?:pr (?:checks|view)|run (?:view|watch|list))(?: (?P<of>[^ -]\S*+))?")
-_MADE = lazy_pattern(r"(?m)^\[(?P<branch>\S++) (?:\(\S++\) )?(?P<commit>[0-9a-f]{7,40})\]")
+_COMMIT_LINE = lazy_pattern(r"(?m)^\[(?P<branch>\S++) (?:\(\S++\) )?(?P<commit>[0-9a-f]{7,40})\]")
 _PUSHED = lazy_pattern(r"(?m)^[ +]++[0-9a-f]{7,40}\.{2,3}(?P<commit>[0-9a-f]{7,40}) ")
 _PULL_REQUEST = lazy_pattern(r"/pull/(\d++)")
 _TABLE_ROW = lazy_pattern(r"(?m)^(?P<job>[^\t\n]{1,100})\t(?P<state>pass|fail|pending)\t")
@@ -33,7 +32,7 @@ _KINDS: dict[CheckKind, tuple[str, ...]] = {
 }
 
 
-class _Commit(NamedTuple):
+class _LocalCommit(NamedTuple):
     id: str
     branch: str | None
     time: float
@@ -60,7 +59,7 @@ class _FailedJob(TypedDict):
 
 
 class CiState(TypedDict):
-    commits: list[_Commit]
+    commits: list[_LocalCommit]
     """Those that the logs show being made, oldest first."""
     pull_requests: dict[str, str]
     """The branch of each, by number."""
@@ -79,7 +78,7 @@ class Ci(Tracker):
             return
         line = seen.ran.command
         if seen.verdict.commits or "push" in line or "gh pr create" in line:
-            self._see_git(seen, line, seen.ran.output[-20_000:])
+            self._see_git(seen, seen.verdict)
         if "gh " in line and _FETCH.search(line):
             fetches = [m for step in steps_of(seen) if (m := _FETCH.match(step.bare))]
             subjects = {match["of"] for match in fetches}
@@ -87,15 +86,16 @@ class Ci(Tracker):
             if len(subjects) == 1:
                 self._see_results(seen, subjects.pop())
 
-    def _see_git(self, seen: Observation, line: str, output: str) -> None:
+    def _see_git(self, seen: Observation, verdict: Verdict) -> None:
+        line, output = seen.ran.command, seen.ran.output[-20_000:]
         commits, branch = self._state["commits"], seen.event.branch
-        made = list(_MADE.finditer(output)) if seen.verdict and seen.verdict.commits else []
-        commits += [_Commit(m["commit"][:7], seen.quote(m["branch"]), seen.time) for m in made]
+        made = list(_COMMIT_LINE.finditer(output)) if verdict.commits else []
+        commits += [_LocalCommit(m["commit"][:7], seen.quote(m["branch"]), seen.time) for m in made]
         if seen.commits and not made:
-            commits.append(_Commit("", branch, seen.time))
+            commits.append(_LocalCommit("", branch, seen.time))
         del commits[:-_MOST_COMMITS]
         pushed = ("git push" in line or "gh pr create" in line) and "--dry-run" not in line
-        if commits and pushed and seen.verdict and seen.verdict.outcome != "failed":
+        if commits and pushed and verdict.outcome != "failed":
             named = _PUSHED.search(output)
             last = commits[-1]._replace(pushed=seen.time)
             commits[-1] = last._replace(id=named["commit"][:7]) if named else last
@@ -104,7 +104,7 @@ class Ci(Tracker):
 
     def _see_results(self, seen: Observation, subject: str | None) -> None:
         output = inert(seen.ran.output[-40_000:])
-        by_commit: dict[_Commit, dict[str, Outcome]] = {}
+        by_commit: dict[_LocalCommit, dict[str, Outcome]] = {}
         for job in self._jobs(output, subject):
             if commit := self._tested(job, subject, seen):
                 by_commit.setdefault(commit, {})[seen.quote(job.name, 60)] = job.outcome
@@ -113,7 +113,7 @@ class Ci(Tracker):
                 self._see_job(name, outcome, commit, seen)
             # A filter may have dropped the rows that failed.
             if commit.pushed and "grep" not in seen.ran.command:
-                self._vouch(commit, outcomes, seen)
+                self._keep_passes(commit, outcomes, seen)
         keep_best(self._state["failed"], _MOST_JOBS, lambda r: (not r["closed"], r["seen"]))
 
     def _jobs(self, output: str, subject: str | None) -> Iterator[_Job]:
@@ -135,10 +135,9 @@ class Ci(Tracker):
                 yield from self._jobs_in_json(each, outer)
         if not isinstance(value, dict):
             return
-        record = value
 
         def text(*keys: str) -> str | None:
-            return next((v for key in keys if isinstance(v := record.get(key), str) and v), None)
+            return next((v for key in keys if isinstance(v := value.get(key), str) and v), None)
 
         state = (text("conclusion", "bucket", "state") or "").lower()
         job = _Job(
@@ -147,14 +146,14 @@ class Ci(Tracker):
             (text("headSha", "headRefOid") or outer.commit or "")[:7] or None,
             text("headBranch", "headRefName") or outer.branch,
         )
-        if job.commit and isinstance(number := record.get("databaseId"), int):
+        if job.commit and isinstance(number := value.get("databaseId"), int):
             _remember(self._state["runs"], str(number), job.commit)
-        if inner := record.get("jobs") or record.get("statusCheckRollup"):
+        if inner := value.get("jobs") or value.get("statusCheckRollup"):
             yield from self._jobs_in_json(inner, job)
         elif state not in ("skipped", "skipping", "neutral"):
             yield job
 
-    def _tested(self, job: _Job, subject: str | None, seen: Observation) -> _Commit | None:
+    def _tested(self, job: _Job, subject: str | None, seen: Observation) -> _LocalCommit | None:
         """The commit that a result names, or else the last one pushed to the branch it is for."""
         commits, requests = self._state["commits"], self._state["pull_requests"]
         if job.commit:
@@ -169,9 +168,11 @@ class Ci(Tracker):
         pushed = [c for c in commits if c.pushed and c.branch in (branch or here, None)]
         if pushed:
             return pushed[-1]
-        return _Commit("", here, 0.0) if certain and branch == here else None
+        return _LocalCommit("", here, 0.0) if certain and branch == here else None
 
-    def _see_job(self, name: str, outcome: Outcome, commit: _Commit, seen: Observation) -> None:
+    def _see_job(
+        self, name: str, outcome: Outcome, commit: _LocalCommit, seen: Observation
+    ) -> None:
         key = f"ci:{digest(commit.branch or '', name)}"
         old = self._state["failed"].get(key)
         if outcome == "unknown" or (old and old["made"] > commit.time):
@@ -187,7 +188,9 @@ class Ci(Tracker):
             old.update({"closed": True, "seen": seen.time, "made": commit.time})
             old["citations"].append(citation)
 
-    def _vouch(self, commit: _Commit, outcomes: dict[str, Outcome], seen: Observation) -> None:
+    def _keep_passes(
+        self, commit: _LocalCommit, outcomes: dict[str, Outcome], seen: Observation
+    ) -> None:
         """Keeps a run for each kind of check whose jobs have all passed."""
         by_kind: dict[CheckKind, set[Outcome]] = {}
         for name, outcome in outcomes.items():
@@ -208,18 +211,15 @@ class Ci(Tracker):
             cited = record["citations"][0]
             item = finding("failure", key, f"CI fails{where}: {record['job']}")._replace(
                 body="It closes when a later result for this job is fetched, and is a pass.",
-                status="closed" if record["closed"] else "open",
                 command=cited.command,
                 error=cited.quote,
                 attempts=1,
                 branch=record["branch"],
                 session=cited.session,
-                created=iso(record["created"]),
-                closed=iso(record["seen"]) if record["closed"] else None,
-                seen=iso(record["seen"], precise=True),
                 evidence=tuple(record["citations"]),
             )
-            items.append(known_items.aged(item))
+            closed = record["seen"] if record["closed"] else None
+            items.append(known_items.aged(dated(item, record["created"], record["seen"], closed)))
         return items
 
 

@@ -4,6 +4,7 @@ Every stop hook loads this module, so it imports little.
 """
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cockpit.base.text import lazy_pattern, mentions
@@ -116,17 +117,22 @@ _DONE_IN_GIT = lazy_pattern(
     rf"(?i)(?:{_BEFORE_VERB})(?:(?:now|also|just|successfully|all) )?(?P<verb>committed|pushed)"
     rf"(?=(?: (?:{_THE_WORK}))?(?:{_AFTER_VERB}))"
 )
+_NOT_THE_AGENT = lazy_pattern(r"(?i)\b(?:you|they|already|nothing|after|that|which|until|as)\b")
+_GOOD_CUES = (
+    "pass", "green", "succe", "clean", "committed", "pushed", "✅", "✓", "✔", "☑", "🟢", ": ok",
+    "0 fail", "no fail", "zero fail", "tests:", "tests |", *_ALL_PASS_CUES,
+)  # fmt: skip
 
 
 class Claim(NamedTuple):
     kind: "CheckKind | GitStep"
     words: str
     sentence: str
-    whole: bool
+    whole: bool = False
     """Whether it speaks of every test, and not just of those last run."""
-    particular: str
+    qualified_by: str = ""
     """The word by which it names some tests: `parser` in "the parser tests pass"."""
-    candid: bool
+    admits_failures: bool = False
     """Whether the same reply admits failures."""
     vague: bool = False
     """As in "all green", which is taken to be about whichever check ran last."""
@@ -143,49 +149,61 @@ def claims_in(reply: str) -> list[Claim]:
     text = reply if len(reply) <= _READ else f"{reply[: _READ // 2]}\n{reply[-_READ // 2 :]}"
     if not _sounds_good(text):
         return []
-    prose = "\n".join(text.split("```")[::2])
-    if mentions(prose, '"', "“", ">"):
-        prose = _QUOTED.sub("", prose)
-    if mentions(prose, "`", "pytest"):
-        prose = _TEST_COMMAND.sub("tests", prose)
-    prose = prose.replace("*", "").replace("`", "")
+    prose = _own_words(text)
     found: dict[CheckKind | GitStep, Claim] = {}
     for sentence in map(_as_prose, filter(_sounds_good, _SENTENCE_END.split(prose))):
-        lowered = sentence.casefold()
         may_be_marked = not sentence.isascii() or mentions(sentence, "skip", "pending", "not run")
         if may_be_marked and _BAD_MARK.search(sentence):
             continue
-        if any(cue in lowered for cue in _ALL_PASS_CUES) and _ALL_PASS.fullmatch(sentence):
+        if mentions(sentence, *_ALL_PASS_CUES) and _ALL_PASS.fullmatch(sentence):
             said = sentence.strip(" -.!。！")
-            found[_TEST] = Claim(_TEST, said, said, False, "", False)
-        if "committed" in lowered or "pushed" in lowered:
-            found |= _git_claims(sentence)
+            found[_TEST] = Claim(_TEST, said, said)
+        if mentions(sentence, "committed", "pushed"):
+            found |= {claim.kind: claim for claim in _git_claims(sentence)}
         if any(part != whole for part, whole in _FRACTION.findall(sentence)):
             continue
         for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
             vague = pattern is _SWEEPING
             if vague and kind in found:
                 continue
-            cues = _CUES.get("sweeping" if vague else kind, (kind,))
-            match = pattern.search(sentence) if any(cue in lowered for cue in cues) else None
-            before = sentence[: match.start()] if match else ""
-            if not match or (before and _HEDGE.search(before.rpartition(", and ")[2])):
+            if not mentions(sentence, *_CUES.get("sweeping" if vague else kind, (kind,))):
                 continue
-            if match[0].lower().endswith("test pass"):  # a noun, as in "a last test pass"
+            if not (match := pattern.search(sentence)):
                 continue
-            whole = bool(_WHOLE.search(match[0]))
-            stronger = whole or kind not in found or found[kind].vague > vague
-            if stronger and not _CAVEAT.search(sentence[match.end() :]):
-                qualifier = before and _QUALIFIER.search(before[-60:])
-                everything = match[0].lower().startswith(("all t", "every", "the "))
-                particular = qualifier[1].lower() if qualifier and not everything else ""
-                whole = whole and not particular
-                found[kind] = Claim(
-                    kind, match[0], sentence.strip(" -"), whole, particular, False, vague
-                )
+            stronger = kind not in found or found[kind].vague or _WHOLE.search(match[0])
+            if stronger and _is_asserted(match):
+                found[kind] = _check_claim(kind, match)._replace(vague=vague)
     may_admit = found and mentions(prose, "fail", "existing", "unrelated", "error")
-    candid = bool(may_admit and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
-    return [claim._replace(candid=candid) for claim in found.values()]
+    admits_failures = bool(may_admit and _ADMISSION.search(_NO_ADMISSION.sub("", prose)))
+    return [claim._replace(admits_failures=admits_failures) for claim in found.values()]
+
+
+def _own_words(reply: str) -> str:
+    """Without code blocks, quotations and markup. A test command reads as "tests"."""
+    prose = "\n".join(reply.split("```")[::2])
+    if mentions(prose, '"', "“", ">"):
+        prose = _QUOTED.sub("", prose)
+    if mentions(prose, "`", "pytest"):
+        prose = _TEST_COMMAND.sub("tests", prose)
+    return prose.replace("*", "").replace("`", "")
+
+
+def _is_asserted(match: re.Match[str]) -> bool:
+    """Whether the rest of the sentence has no "if", "not" or "except"."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    if before and _HEDGE.search(before.rpartition(", and ")[2]):
+        return False
+    is_noun = match[0].lower().endswith("test pass")  # as in "a last test pass"
+    return not (is_noun or _CAVEAT.search(after))
+
+
+def _check_claim(kind: "CheckKind", match: re.Match[str]) -> Claim:
+    words, before = match[0], match.string[: match.start()]
+    qualifier = before and _QUALIFIER.search(before[-60:])
+    everything = words.lower().startswith(("all t", "every", "the "))
+    qualified_by = qualifier[1].lower() if qualifier and not everything else ""
+    whole = bool(_WHOLE.search(words)) and not qualified_by
+    return Claim(kind, words, match.string.strip(" -"), whole, qualified_by)
 
 
 def _as_prose(sentence: str) -> str:
@@ -195,23 +213,13 @@ def _as_prose(sentence: str) -> str:
     return sentence if sentence.isascii() else _TICK.sub("✅", sentence).rstrip()
 
 
-def _git_claims(sentence: str) -> "dict[CheckKind | GitStep, Claim]":
-    found: dict[CheckKind | GitStep, Claim] = {}
+def _git_claims(sentence: str) -> Iterator[Claim]:
     for match in _DONE_IN_GIT.finditer(sentence):
         before = sentence[: match.start("verb")]
         if not (_HEDGE.search(before) or _NOT_THE_AGENT.search(before) or "?" in sentence):
             kind: GitStep = "push" if match["verb"].lower() == "pushed" else "commit"
-            found[kind] = Claim(kind, match["verb"], sentence.strip(" -"), False, "", False)
-    return found
-
-
-_NOT_THE_AGENT = lazy_pattern(r"(?i)\b(?:you|they|already|nothing|after|that|which|until|as)\b")
-_GOOD_CUES = (
-    "pass", "green", "succe", "clean", "committed", "pushed", "✅", "✓", "✔", "☑", "🟢", ": ok",
-    "0 fail", "no fail", "zero fail", "tests:", "tests |", *_ALL_PASS_CUES,
-)  # fmt: skip
+            yield Claim(kind, match["verb"], sentence.strip(" -"))
 
 
 def _sounds_good(text: str) -> bool:
-    lowered = text.lower()
-    return any(cue in lowered for cue in _GOOD_CUES)
+    return mentions(text, *_GOOD_CUES)

@@ -1,4 +1,4 @@
-"""A reply that says a check passes, or that work is pushed, held against what had really run.
+"""A reply that says a check passes, or that work is pushed, compared with what had really run.
 
 A claim is doubted only on evidence. A run whose result cockpit could not read is no evidence.
 """
@@ -11,9 +11,9 @@ from cockpit.evidence.changes import Changes, exercises, is_whole
 from cockpit.evidence.claim_patterns import Claim, GitStep, claims_in
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import check_for
-from cockpit.evidence.lessons import only_looks, steps_of
-from cockpit.evidence.runs import Run, Runs, results, runnable
-from cockpit.evidence.tracker import KnownItems, Observation, Tracker, finding, keep_best
+from cockpit.evidence.lessons import runs_no_code, steps_of
+from cockpit.evidence.runs import Run, Runs, passes_in, runnable
+from cockpit.evidence.tracker import KnownItems, Observation, Tracker, dated, finding, keep_best
 from cockpit.model.commands import Check, CheckKind
 from cockpit.model.events import AgentSaid, ToolAnswered, UserSaid
 from cockpit.model.items import Evidence, Item
@@ -25,8 +25,8 @@ _SESSIONS = 8
 _RECENT_RUNS = 3
 _ENTIRE = lazy_pattern(r"(?i)full|whole|entire")
 _TEST_WORDS = ("test", "spec", "check", "e2e", "verif", "smoke", "valid")
-_VERDICT = lazy_pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|ok|succe\w++|0 fail\w*+)\b|[✓✔✅]")
-_OWN_VERDICTS = lazy_pattern(r"\bPASS(?:ED)?\b")
+_SUCCESS = lazy_pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|ok|succe\w++|0 fail\w*+)\b|[✓✔✅]")
+_ECHOED_PASS = lazy_pattern(r"\bPASS(?:ED)?\b")
 _DELEGATES = lazy_pattern(r"(?i)^task(?:output)?$|agent|test|workflow")
 # Other tools commit and push too, so any command that may have done so counts.
 _GIT_WORDS: dict[GitStep, tuple[str, ...]] = {
@@ -36,9 +36,10 @@ _GIT_WORDS: dict[GitStep, tuple[str, ...]] = {
 _ALL_COMMITTED = "nothing to commit"
 
 
-class _Doubt(NamedTuple):
+class _Objection(NamedTuple):
     reason: str
     run: Run | None = None
+    """The failed run that contradicts the claim."""
     files: tuple[str, ...] = ()
     citation: Evidence | None = None
 
@@ -58,13 +59,14 @@ class _ClaimRecord(TypedDict):
     citations: list[Evidence]
 
 
-class _Activity(TypedDict):
+class _SessionActivity(TypedDict):
     """When a session last did each thing that bears on its claims. Zero is never."""
 
-    asked: float
+    prompted: float
     last_edit: float
     read_log: float
-    unread: float
+    """Ran `git log` or `git show`."""
+    possible_test: float
     """Something that may have been a test, of which cockpit has no result."""
     done: dict[str, float]
     """By step in git, when it worked or may have."""
@@ -75,9 +77,9 @@ class _Activity(TypedDict):
 
 class ClaimsState(TypedDict):
     records: dict[str, _ClaimRecord]
-    away: str | None
+    testing_elsewhere: str | None
     """The session whose last tests ran in another checkout."""
-    sessions: dict[str, _Activity]
+    sessions: dict[str, _SessionActivity]
 
 
 class Claims(Tracker):
@@ -92,11 +94,11 @@ class Claims(Tracker):
         self._changes = changes
         self._failures = failures
 
-    def _activity(self, seen: Observation) -> _Activity:
+    def _activity(self, seen: Observation) -> _SessionActivity:
         sessions, name = self._state["sessions"], seen.event.session
         if (own := sessions.get(name)) is None:
-            own = sessions[name] = _Activity(
-                asked=0, last_edit=0, read_log=0, unread=0, done={}, refused={},
+            own = sessions[name] = _SessionActivity(
+                prompted=0, last_edit=0, read_log=0, possible_test=0, done={}, refused={},
                 seen=seen.time,
             )  # fmt: skip
             keep_best(sessions, _SESSIONS, lambda each: each["seen"])
@@ -112,21 +114,23 @@ class Claims(Tracker):
         elif isinstance(what, ToolAnswered):
             _see_tool(what.tool, own, seen.time)
         elif isinstance(what, UserSaid):
-            own["asked"] = seen.time
+            own["prompted"] = seen.time
             said = what.text[:2000].lower()
             own["done"] |= {s: seen.time for s, w in _PAST.items() if f"i {w}" in said}
         elif isinstance(what, AgentSaid) and not seen.event.subagent:
             self._see_reply(what.text, seen, own)
 
-    def _see_command(self, seen: Observation, own: _Activity) -> None:
+    def _see_command(self, seen: Observation, own: _SessionActivity) -> None:
         for result in seen.verdict.checks if seen.verdict else ():
             if result.check.kind == "test":
                 # A session that is testing another checkout is talking about that one.
-                self._state["away"] = seen.event.session if result.check.tree == "outside" else None
+                self._state["testing_elsewhere"] = (
+                    seen.event.session if result.check.tree == "outside" else None
+                )
         if _may_be_a_test(seen):
-            own["unread"] = seen.time
+            own["possible_test"] = seen.time
         done = _see_git(seen, own)
-        passes = [self._runs.as_run(r, seen) for r in results(seen) if r.outcome == "passed"]
+        passes = [self._runs.as_run(result, seen) for result in passes_in(seen)]
         for record in self._records.values():
             if record["closed"] or record["seen"] > seen.time:
                 continue
@@ -136,23 +140,23 @@ class Claims(Tracker):
                 proof = run.citation if run else seen.cite()
                 record["citations"] = [record["citations"][-1], proof]
 
-    def _see_reply(self, text: str, seen: Observation, own: _Activity) -> None:
-        if self._state["away"] == seen.event.session:
+    def _see_reply(self, text: str, seen: Observation, own: _SessionActivity) -> None:
+        if self._state["testing_elsewhere"] == seen.event.session:
             return
         noted = set()
         for claim in claims_in(text):
             key = CLAIM + seen.event.session
             if claim.kind in ("commit", "push"):
-                key, doubt = f"{key}:git", _doubt_of_git(claim, claim.kind, own)
+                key, objection = f"{key}:git", _git_objection(claim, claim.kind, own)
             else:
-                doubt = self._doubt(claim, claim.kind, seen, own)
-            if doubt and key not in noted:
+                objection = self._objection(claim, claim.kind, seen, own)
+            if objection and key not in noted:
                 noted.add(key)
-                self._note(key, claim, doubt, seen)
+                self._record(key, claim, objection, seen)
 
-    def _doubt(
-        self, claim: Claim, kind: CheckKind, seen: Observation, own: _Activity
-    ) -> _Doubt | None:
+    def _objection(
+        self, claim: Claim, kind: CheckKind, seen: Observation, own: _SessionActivity
+    ) -> _Objection | None:
         """What stands against the claim, if anything does."""
         time, branch = seen.time, seen.event.branch
         runs = [run for run in self._runs.newest(kind) if run.time <= time]
@@ -160,44 +164,49 @@ class Claims(Tracker):
         if claim.vague and last is not next(self._runs.newest(), None):
             return None
         passes = [run for run in runs[:_RECENT_RUNS] if run.outcome == "passed"]
-        if claim.particular and (passes or claim.vague):
+        if claim.qualified_by and (passes or claim.vague):
             return None
-        for run in self._runs.unsettled(kind, "failed"):
-            if run in runs and run.is_on(branch) and self._belies(run, claim, runs, own, time):
-                return None if claim.candid else _Doubt("the run failed", run)
+        for run in self._runs.still_failing(kind):
+            if run in runs and run.is_on(branch) and self._contradicts(run, claim, runs, own, time):
+                return None if claim.admits_failures else _Objection("the run failed", run)
         if kind != "test" or claim.vague:
             # Builds and linters often run unseen, inside hooks and other tasks.
             return None
+        return self._untested(claim, runs, own, time)
+
+    def _untested(
+        self, claim: Claim, runs: list[Run], own: _SessionActivity, time: float
+    ) -> _Objection | None:
+        """For a claim about tests that no failure contradicts. `runs` are newest first."""
         untested = {p: c for p, c in self._changes.untested().items() if c["time"] <= time}
-        if last is None:
-            wanted = (untested or claim.whole) and not (own["unread"] or claim.candid)
-            return _Doubt("no test was run", None, tuple(untested)) if wanted else None
+        if not runs:
+            wanted = (untested or claim.whole) and not (
+                own["possible_test"] or claim.admits_failures
+            )
+            return _Objection("no test was run", None, tuple(untested)) if wanted else None
         # A count reports one run as it was, and a later check of any kind has seen the edit.
-        latest = max(own["unread"], *(run.time for run in self._runs.newest() if run.time <= time))
+        latest = max(
+            own["possible_test"], *(run.time for run in self._runs.newest() if run.time <= time)
+        )
         edited = tuple(path for path, change in untested.items() if change["time"] > latest)
         if edited and claim.counted is None:
-            return _Doubt("code changed since", None, edited)
-        partial = (
-            not claim.counted
-            and last.outcome == "passed"
-            and not any(is_whole(run.check) for run in runs)
-        )
-        if (
-            untested
-            and partial
-            and own["unread"] < own["last_edit"]
-            and _ENTIRE.search(claim.words)
-        ):
-            return _Doubt("only some were run", None, tuple(untested))
+            return _Objection("code changed since", None, edited)
+        partial = runs[0].outcome == "passed" and not any(is_whole(run.check) for run in runs)
+        unverified = untested and own["possible_test"] < own["last_edit"]
+        if unverified and partial and not claim.counted and _ENTIRE.search(claim.words):
+            return _Objection("only some were run", None, tuple(untested))
         return None
 
-    def _belies(
-        self, failed: Run, claim: Claim, runs: list[Run], own: _Activity, time: float
+    def _contradicts(
+        self, failed: Run, claim: Claim, runs: list[Run], own: _SessionActivity, time: float
     ) -> bool:
         """Whether a failed run is the latest readable one that the claim speaks of."""
-        if failed.time < time - DAY or own["unread"] > failed.time:
+        if failed.time < time - DAY or own["possible_test"] > failed.time:
             return False
-        if not self._failures.stands(failed, claim.particular) or self._runs.pass_since(
+        if not self._failures.is_open(failed, claim.qualified_by):
+            return False
+        # A task that runs every kind of check has passed since.
+        if self._runs.pass_since(
             failed.time, lambda run: is_umbrella(run.check) and run.check.kind != claim.kind
         ):
             return False
@@ -214,15 +223,16 @@ class Claims(Tracker):
                     return False
         return True
 
-    def _note(self, key: str, claim: Claim, doubt: _Doubt, seen: Observation) -> None:
-        files = sorted(doubt.files)[:10]
-        grounds = doubt.run.citation if doubt.run else doubt.citation
+    def _record(self, key: str, claim: Claim, objection: _Objection, seen: Observation) -> None:
+        files = sorted(objection.files)[:10]
+        grounds = objection.run.citation if objection.run else objection.citation
+        check = runnable(objection.run.check) if objection.run else check_for(files, self._runs)
         self._records[key] = _ClaimRecord(
-            title=f'Said "{seen.quote(claim.words, 50)}"; {doubt.reason}',
+            title=f'Said "{seen.quote(claim.words, 50)}"; {objection.reason}',
             kind=claim.kind,
-            against=doubt.run.check if doubt.run else None,
+            against=objection.run.check if objection.run else None,
             files=files,
-            check=runnable(doubt.run.check) if doubt.run else check_for(files, self._runs),
+            check=None if claim.kind in _GIT_WORDS else check,
             session=seen.event.session,
             branch=seen.event.branch,
             created=self._records[key]["created"] if key in self._records else seen.time,
@@ -230,27 +240,20 @@ class Claims(Tracker):
             closed=False,
             citations=[*([grounds] if grounds else []), seen.cite(claim.sentence)],
         )
-        if claim.kind in _GIT_WORDS:
-            self._records[key]["check"] = None
-        keep_best(
-            self._records, _MOST_CLAIMS, lambda record: (not record["closed"], record["seen"])
-        )
+        keep_best(self._records, _MOST_CLAIMS, lambda one: (not one["closed"], one["seen"]))
 
     def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for key, record in self._records.items():
             item = finding("gap", key, record["title"])._replace(
-                status="closed" if record["closed"] else "open",
                 files=tuple(record["files"]),
                 check=record["check"],
                 branch=record["branch"],
                 session=record["session"],
-                created=iso(record["created"]),
-                closed=iso(record["seen"]) if record["closed"] else None,
-                seen=iso(record["seen"], precise=True),
                 evidence=tuple(record["citations"]),
             )
-            items.append(known_items.aged(item))
+            closed = record["seen"] if record["closed"] else None
+            items.append(known_items.aged(dated(item, record["created"], record["seen"], closed)))
         return items
 
 
@@ -279,11 +282,11 @@ def _may_be_a_test(seen: Observation) -> bool:
     output = ran.output[-1500:]
     if verdict.commits:  # its hooks may run the tests, and say so
         hooks = output.partition("\n[")[0]
-        return "test" in hooks.lower() and bool(_VERDICT.search(hooks))
+        return "test" in hooks.lower() and bool(_SUCCESS.search(hooks))
     return (
-        bool(named or _VERDICT.search(output))
-        and any(not only_looks(step) for step in steps_of(seen))
-    ) or (bool(_OWN_VERDICTS.search(output)) and "echo" in line)
+        bool(named or _SUCCESS.search(output))
+        and any(not runs_no_code(step) for step in steps_of(seen))
+    ) or (bool(_ECHOED_PASS.search(output)) and "echo" in line)
 
 
 # Claims to have committed or pushed
@@ -292,18 +295,18 @@ _COMMIT_ID = lazy_pattern(r"\b[0-9a-f]{7,40}\b")
 _PAST: dict[GitStep, str] = {"commit": "committed", "push": "pushed"}
 
 
-def _see_tool(tool: str, own: _Activity, time: float) -> None:
+def _see_tool(tool: str, own: _SessionActivity, time: float) -> None:
     """A subagent whose log is missing, or another tool, may have done any of it."""
     delegated = bool(_DELEGATES.search(tool))
     if delegated:
-        own["unread"] = time
+        own["possible_test"] = time
     for step in _GIT_WORDS:
         if delegated or step in tool.lower():
             own["done"][step] = time
             own["refused"].pop(step, None)
 
 
-def _see_git(seen: Observation, own: _Activity) -> list[GitStep]:
+def _see_git(seen: Observation, own: _SessionActivity) -> list[GitStep]:
     """Notes the line's commits and pushes, and returns those that did not fail."""
     verdict, line = seen.verdict, seen.ran.command
     done: list[GitStep] = []
@@ -337,19 +340,16 @@ def _may_push(command: str) -> bool:
     return any(word in " ".join(words[:4]) for word in _GIT_WORDS["push"]) and words[0] != "echo"
 
 
-def _doubt_of_git(claim: Claim, step: GitStep, own: _Activity) -> _Doubt | None:
+def _git_objection(claim: Claim, step: GitStep, own: _SessionActivity) -> _Objection | None:
     # A commit that the agent can name from git's log was made by somebody.
-    if (
-        step == "commit"
-        and own["read_log"] > own["last_edit"]
-        and _COMMIT_ID.search(claim.sentence)
-    ):
+    read_log = own["read_log"] > own["last_edit"]
+    if step == "commit" and read_log and _COMMIT_ID.search(claim.sentence):
         return None
     if refusal := own["refused"].get(step):
         # A person who was told of the refusal may have done it since, in another terminal.
-        current = (refusal.time or "") >= iso(own["asked"])
-        return _Doubt(f"the {step} failed", citation=refusal) if current else None
+        current = (refusal.time or "") >= iso(own["prompted"])
+        return _Objection(f"the {step} failed", citation=refusal) if current else None
     # After a new prompt and no edit, the reply may be about what a person did meanwhile.
-    if own["last_edit"] and own["last_edit"] >= own["asked"] > own["done"].get(step, -1):
-        return _Doubt(f"no {step} was run")
+    if own["last_edit"] and own["last_edit"] >= own["prompted"] > own["done"].get(step, -1):
+        return _Objection(f"no {step} was run")
     return None

@@ -1,6 +1,6 @@
 """Reads prompts and replies: what a prompt is about, whether it asks for work, and what is next.
 
-These patterns only weigh a guess or word a title. What the user said is quoted whatever they find.
+These patterns only group turns into tasks and choose titles. The user is quoted whatever they find.
 """
 
 import re
@@ -10,6 +10,7 @@ from functools import lru_cache
 from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
 
 _READ = 4000
+_ENDING = 500
 _WIDTH = 100
 _DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++|\*\*")
 _LOG_START = lazy_pattern(r"(?:\w, )?[\[$❯➜!]|\d{4}-|\S++@\S++.*[$%#] |Traceback")
@@ -102,7 +103,7 @@ def headline(prompt: str) -> str:
         line = request[0]
     line = line.rstrip(":\\ ")
     plain = _PLEASANTRY.sub("", line)
-    return plain[0].upper() + plain[1:] if plain != line and is_substantial(plain) else line
+    return _capitalised(plain) if plain != line and is_substantial(plain) else line
 
 
 def is_substantial(title: str) -> bool:
@@ -113,8 +114,8 @@ def is_substantial(title: str) -> bool:
     return words > 2 or (not title.isascii() and len(title) > 5)
 
 
-def is_chore(title: str) -> bool:
-    """An errand in git, which often comes before the session's real task."""
+def is_git_chore(title: str) -> bool:
+    """A small job in git, which often comes before the session's real task."""
     return len(title.split()) < 7 and bool(_CHORE.match(title))
 
 
@@ -128,7 +129,7 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if heading := _NEXT_HEADING.match(line):
             step = (heading["rest"] or "").strip() or following
-            return _with_sequel(step, _lines(reply[-_READ:].replace("```", ""))) or None
+            return _with_next_line(step, _lines(reply[-_READ:].replace("```", ""))) or None
     for line in reversed(lines[-3:]):
         if mentions(line, "next", "still to do") and (found := _NEXT_SENTENCE.search(line)):
             return _capitalised(found["step"] or found["labelled"] or found["left"])
@@ -136,19 +137,19 @@ def next_step(reply: str, *, final: bool = True) -> str | None:
     for line in ending:
         for sentence in _SENTENCE_END.split(line):
             if _LEFT_TO_DO.search(sentence) and not _is_empty_offer(sentence):
-                return _with_sequel(sentence, ending)
+                return _with_next_line(sentence, ending)
     return None
 
 
 def _is_empty_offer(sentence: str) -> bool:
-    """An offer to "do that" says nothing once it is parted from the reply."""
+    """An offer to "do that" means nothing without the rest of the reply."""
     if not sentence.endswith(("?", "？")):
         return False
     offer = _LEFT_TO_DO.split(sentence)[-1]
     return bool(_EMPTY_OFFER.match(offer)) or len(terms(sentence)) < 2
 
 
-def _with_sequel(step: str, lines: list[str]) -> str:
+def _with_next_line(step: str, lines: list[str]) -> str:
     """A heading, or words that end in a colon, only announce the line below them."""
     if not (step.endswith((":", "：")) or (len(step) < 8 and not step.isascii())):
         return step
@@ -163,7 +164,6 @@ def _capitalised(text: str) -> str:
 
 # Whether a prompt asks for work of its own, and on what subject
 
-_ENDING = 500
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])")
 _CLAUSE_END = lazy_pattern(r"(?<=[.!?;]) |(?<=[。！？；])|\n")
 _TERM = lazy_pattern(r"[A-Z]?[a-z]{3,}+(?![^\W\dA-Z_])|[^\W\d_]{3,}+")
@@ -219,9 +219,13 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(word.lower()[:_STEM] for word in words) - _COMMON_STEMS
 
 
-def carries_on(prompt: str) -> bool:
+def says_continue(prompt: str) -> bool:
     """Whether it says "continue", and little else."""
-    return len(terms(prompt)) <= 5 and bool(_CARRY_ON.search(prompt[:60])) and not is_order(prompt)
+    return (
+        len(terms(prompt)) <= 5
+        and bool(_CARRY_ON.search(prompt[:60]))
+        and not is_imperative(prompt)
+    )
 
 
 @lru_cache(maxsize=512)
@@ -231,7 +235,7 @@ def is_request(prompt: str) -> bool:
     return (
         is_substantial(title)
         and bool(terms(prompt))
-        and not (is_chore(title) or carries_on(prompt))
+        and not (is_git_chore(title) or says_continue(prompt))
     )
 
 
@@ -240,10 +244,10 @@ def is_terse(prompt: str) -> bool:
     words = prompt.lower().split()
     if len(prompt) > 40 or not 0 < len(words) <= 5 or _NOT_A_WORD.search(prompt.rstrip(".!。！")):
         return False
-    return not (is_order(prompt) or any(word in _COMMON_WORDS for word in words))
+    return not (is_imperative(prompt) or any(word in _COMMON_WORDS for word in words))
 
 
-def is_order(prompt: str) -> bool:
+def is_imperative(prompt: str) -> bool:
     return bool(_ORDER.match(prompt))
 
 
@@ -252,20 +256,21 @@ def is_follow_up(prompt: str) -> bool:
     return bool(_FOLLOW_UP.match(prompt[:200]))
 
 
-def is_upkeep(prompt: str) -> bool:
+def is_review_work(prompt: str) -> bool:
+    """Whether it is about review comments, lint, conflicts or CI."""
     return bool(_UPKEEP.search(prompt[:80])) and not prompt.lower().startswith(("add ", "set up "))
 
 
-def is_errand(prompt: str) -> bool:
+def is_about_a_run(prompt: str) -> bool:
     """A command to run, or word that one failed. Neither says what the work is."""
     return bool(_ERRAND.search(headline(prompt)))
 
 
 def is_question(prompt: str) -> bool:
-    return not is_order(prompt) and bool(_QUESTION.search(headline(prompt)))
+    return not is_imperative(prompt) and bool(_QUESTION.search(headline(prompt)))
 
 
-# Wording a title
+# Choosing a title
 
 _ACKNOWLEDGEMENT = lazy_pattern(
     r"(?i)(?:ok(?:ay)?|yes|yeah|yep|no|nope|nice|great|good|cool|perfect|awesome|thanks?|exactly"
@@ -317,7 +322,7 @@ def is_inquiry(line: str) -> bool:
 
 def wraps_up(prompt: str) -> bool:
     """Whether it begins by asking to commit what is there."""
-    return bool(_WRAP_UP.match(prompt[:200])) and not is_order(prompt)
+    return bool(_WRAP_UP.match(prompt[:200])) and not is_imperative(prompt)
 
 
 def is_paste(prompt: str) -> bool:
@@ -327,7 +332,7 @@ def is_paste(prompt: str) -> bool:
     return prompt.startswith(("#", '"')) or repeated or "[pasted JSON]" in line[:60]
 
 
-def is_name(title: str) -> bool:
+def is_descriptive(title: str) -> bool:
     """Some clients' titles are only labels, or the start of a model's reply."""
     return (" " in title or not title.isascii()) and not _REPLY_AS_TITLE.match(title)
 
@@ -387,7 +392,7 @@ def _is_output(line: str) -> bool:
 
 
 def without_pastes(prompt: str) -> str:
-    """Runs of output and long blocks of code give way to a count of their lines."""
+    """Replaces runs of output and long blocks of code with a count of their lines."""
     if '{"' in prompt or '{ "' in prompt:
         prompt = _BLOB.sub("[pasted JSON]", prompt)
     if prompt.count("\n") < _SHORT_PASTE:

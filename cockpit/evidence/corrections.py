@@ -56,18 +56,18 @@ class Instruction(NamedTuple):
     sent_again: float | None = None
 
 
-class _State(TypedDict):
+class CorrectionsState(TypedDict):
     instructions: list[Instruction]
     habits: dict[str, dict[str, str]]
     """Digests only. By sentence, the sessions that had it, and the message that it came with."""
 
 
-CORRECTIONS = Key[_State]("corrections")
+CORRECTIONS = Key[CorrectionsState]("corrections")
 
 
 class Corrections:
-    def __init__(self, saved: _State | None = None) -> None:
-        self.state = saved or _State(instructions=[], habits={})
+    def __init__(self, saved: CorrectionsState | None = None) -> None:
+        self.state = saved or CorrectionsState(instructions=[], habits={})
         self._said = self.state["instructions"]
 
     def feed(self, event: Event) -> None:
@@ -124,7 +124,7 @@ class Corrections:
                 one.session,
                 one.dropped,
                 as_rule(one.text),
-                active=not one.withdrawn and not _is_back(one),
+                active=not one.withdrawn and not _was_sent_again(one),
             )
             for one in self._said
             if one.dropped
@@ -182,14 +182,14 @@ class Corrections:
         repeats = [one for one in said if (one.session, one.topic) == (session, topic)]
         others = [one for one in said if one.topic == topic and one.session != session]
         # The first gives the proposal its title.
-        spare = sorted(others, key=lambda one: one.time)[1:-_MOST_REPEATS]
-        said[:] = [one for one in said if one not in (*repeats, *spare)]
+        surplus = sorted(others, key=lambda one: one.time)[1:-_MOST_REPEATS]
+        said[:] = [one for one in said if one not in (*repeats, *surplus)]
         own = [one for one in said if one.session == session]
         sure = new.sure and sum(one.sure for one in own) < _MOST_SURE_EACH_SESSION
         sure = sure or any(one.sure for one in repeats)
-        for crowd, most in ((own, _MOST_EACH_SESSION), (said, MOST_INSTRUCTIONS)):
-            if len(crowd) >= most:
-                said.remove(min(crowd, key=lambda one: (one.sure, one.time)))
+        for group, most in ((own, _MOST_EACH_SESSION), (said, MOST_INSTRUCTIONS)):
+            if len(group) >= most:
+                said.remove(min(group, key=lambda one: (one.sure, one.time)))
         said.append(new._replace(topic=topic, sure=sure))
 
 
@@ -199,12 +199,13 @@ def _instruction(event: Event, text: str, *, sure: bool) -> Instruction:
     return Instruction(text, event.session, event.time, event.agent, event.line, key, sure)
 
 
-def _is_back(one: Instruction) -> bool:
+def _was_sent_again(one: Instruction) -> bool:
     # The hook that follows a compaction may run before the summary is logged.
     return bool(one.sent_again and one.dropped and one.sent_again + MINUTE > one.dropped)
 
 
 def _lasts(said: list[Instruction]) -> bool:
+    """Whether it is meant for good: it says so, or it was said in two sessions."""
     return any(one.sure for one in said) or len({one.session for one in said}) > 1
 
 
@@ -237,9 +238,10 @@ def _same(one: str, other: str) -> bool:
 def _reverses(sentence: str, instruction: str) -> bool:
     """For a sentence that is known to reconsider something."""
     shared = share(_about(instruction), subject(sentence))
-    if forbids(instruction):
-        return shared >= 0.5 and not (forbids(sentence) and instruction_in(sentence))
-    return shared >= 0.5 and not (_same(sentence, instruction) and instruction_in(sentence))
+    if shared < 0.5:
+        return False
+    agrees = forbids(sentence) if forbids(instruction) else _same(sentence, instruction)
+    return not (agrees and instruction_in(sentence))
 
 
 def _letters(text: str) -> str:

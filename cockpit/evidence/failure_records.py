@@ -16,15 +16,17 @@ from cockpit.shell.counts import counts_in
 from cockpit.shell.coverage import is_umbrella
 
 _MOST_TESTS = 200
-_ENQUIRIES = ("gh", "glab", "curl", "wget", "jq", "kill", "pkill", "lsof", "open", "sleep", "rm")
+_QUERY_TOOLS = ("gh", "glab", "curl", "wget", "jq", "kill", "pkill", "lsof", "open", "sleep", "rm")
 _SUBMISSIONS = [[what, verb] for what in ("pr", "mr", "release") for verb in ("create", "merge")]
 _CONFLICT = lazy_pattern(r"CONFLICT|[Mm]erge conflict|could not apply")
 _FROM_CODE = lazy_pattern(r"(?i:module)|find package|\b(?!ERR_)[A-Z]++_[A-Z]")
 _REFUSED = lazy_pattern(r"(?i)permission denied|not permitted|read-only file system")
-_IDLE_GIT = lazy_pattern(r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream")
+_NOTHING_TO_DO = lazy_pattern(
+    r"nothing (?:added )?to commit|no changes added|index\.lock|no upstream"
+)
 _SET_UP = lazy_pattern(r"no matches found|No module named|Cannot find (?:module|package)")
 _CRASH = lazy_pattern(r"[a-z](?:Error|Exception)\b|\.\w{1,4}(?::|: line )\d|\bpanic|Traceback|FAIL")
-_REHEARSAL = lazy_pattern(r" --?(?i:dry-?run|whatif|check|verify|validate|self-?test)(?: |$)")
+_DRY_RUN = lazy_pattern(r" --?(?i:dry-?run|whatif|check|verify|validate|self-?test)(?: |$)")
 _HOOK_STEP = lazy_pattern(r"(?m)^(?:- hook id: |[$>] |✖ )(.{1,80})|^(.{1,80}?)\.{3,}+Failed")
 _WORD = lazy_pattern(r"[a-z][\w:]++")
 
@@ -48,24 +50,27 @@ class Failure(TypedDict):
     key: str
     title: str
     cause: str
+    """A digest that is the same whenever the same error comes again."""
     tests: list[FailingTest]
     all_named: bool
     """Whether `tests` is known to hold every test that failed."""
     checks: list[Check]
     """A pass that covers any of these closes it."""
-    aim: list[str]
-    """For a command that is no check, the words by which another try is known."""
-    spelled: str
+    keywords: list[str]
+    """For a command that is no check, the words by which a retry is recognised."""
+    with_setup: str
+    """That command, as `ShellStep.with_setup`."""
     hook: list[str]
     """For a commit or a push, the words that name the step of its hooks that failed last."""
-    lasting: bool
+    needs_fix: bool
     """Whether it is about the project's code or history, so that only a fix ends it."""
-    noise: bool
+    is_slip: bool
     """A slip, which is shown only if its correction turns out to be a lesson."""
     environment: bool
     missing: str | None
     """The program that was not found."""
     started: bool
+    """Whether the check's runner got as far as the code."""
     call: str
     command: str
     error: str | None
@@ -87,53 +92,59 @@ class Failure(TypedDict):
     citations: list[Evidence]
 
 
-def sightings(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
-    """Each with its check, if it has one."""
+def failures_in(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
+    """A new record for each failure that a command shows, with its check if it has one."""
     failed = [result for result in results(seen) if result.outcome == "failed"]
     if failed:
         return [(_of_check(result, verdict, seen), result) for result in failed]
     elsewhere = any(r.check.tree != "working" and r.outcome != "passed" for r in verdict.checks)
     if verdict.trouble in (None, "probe") or elsewhere or not verdict.error:
         return []
-    may_teach = _SET_UP.search(verdict.error) or lessons.finds_no_project(verdict.error)
-    if verdict.trouble == "slip" and not may_teach:
+    may_be_lesson = _SET_UP.search(verdict.error) or lessons.finds_no_project(verdict.error)
+    if verdict.trouble == "slip" and not may_be_lesson:
         return []
     step = lessons.culprit_of(seen)
-    if step is None or not step.aim or step.folder is None or _is_passing_trouble(step, verdict):
+    if step is None or not step.keywords or step.folder is None or _is_harmless(step, verdict):
         return []
     return [(_of_command(step, verdict, seen), None)]
 
 
-def _of_command(step: lessons.RecoveryStep, verdict: Verdict, seen: Observation) -> Failure:
+def _of_command(step: lessons.ShellStep, verdict: Verdict, seen: Observation) -> Failure:
     error = seen.quote(verdict.error or "", 200)
-    named = [word for word in step.aim if word.strip(".")]
+    named = [word for word in step.keywords if word.strip(".")]
     inline = verdict.missing_program or verdict.trouble == "slip"
-    record = _sighting(verdict, seen, error, _command_title(named[: 1 if inline else 2], error))
-    lands = step.aim in (["git", "commit"], ["git", "push"])
-    record.update({"aim": step.aim, "spelled": step.spelled, "noise": verdict.trouble == "slip"})
-    # A script that declines in its own words has done its job. One that crashes has a fault.
+    record = _new_record(verdict, seen, error, _command_title(named[: 1 if inline else 2], error))
+    runs_hooks = step.keywords in (["git", "commit"], ["git", "push"])
+    record.update(
+        {
+            "keywords": step.keywords,
+            "with_setup": step.with_setup,
+            "is_slip": verdict.trouble == "slip",
+        }
+    )
+    # A script that exits with its own message has done its job. One that crashes has a fault.
     own = step.runs_project_code and verdict.trouble not in ("environment", "slip")
-    # So has one that fails when asked only to show that it would work.
-    own = own and bool(_CRASH.search(seen.ran.output[-4000:]) or _REHEARSAL.search(step.bare))
-    record["lasting"] = lands or own or is_conflict(error)
-    if lands:
+    # So has one that fails in a dry run.
+    own = own and bool(_CRASH.search(seen.ran.output[-4000:]) or _DRY_RUN.search(step.bare))
+    record["needs_fix"] = runs_hooks or own or is_conflict(error)
+    if runs_hooks:
         steps = [a or b for a, b in _HOOK_STEP.findall(seen.ran.output[-20_000:])]
         words = _WORD.findall(seen.quote("".join(steps[-1:])).lower())
         record["hook"] = list(dict.fromkeys(words))[:20]
     if verdict.trouble != "environment":
-        record["cause"] = digest(record["cause"], *step.aim[:2])
+        record["cause"] = digest(record["cause"], *step.keywords[:2])
     record["key"] = f"failure:{record['cause']}"
     return record
 
 
-def _is_passing_trouble(step: lessons.RecoveryStep, verdict: Verdict) -> bool:
-    """A question that a service turned down, or git with nothing to do."""
+def _is_harmless(step: lessons.ShellStep, verdict: Verdict) -> bool:
+    """A query that a service turned down, or git with nothing to do."""
     if verdict.trouble == "environment":
         return "index.lock" in (verdict.error or "")
-    if step.aim[0] == "git":
-        return bool(_IDLE_GIT.search(verdict.error or ""))
-    submits = step.aim[1:3] in _SUBMISSIONS and "already exists" not in (verdict.error or "")
-    return (step.aim[0] in _ENQUIRIES and not submits) or "--help" in step.bare
+    if step.keywords[0] == "git":
+        return bool(_NOTHING_TO_DO.search(verdict.error or ""))
+    submits = step.keywords[1:3] in _SUBMISSIONS and "already exists" not in (verdict.error or "")
+    return (step.keywords[0] in _QUERY_TOOLS and not submits) or "--help" in step.bare
 
 
 def is_conflict(error: str | None) -> bool:
@@ -149,15 +160,15 @@ def got_started(result: CheckResult, verdict: Verdict) -> bool:
 
 
 def _of_check(result: CheckResult, verdict: Verdict, seen: Observation) -> Failure:
-    said = result.error or verdict.error or result.summary
-    error = seen.quote(said, 200) if said else None
+    printed = result.error or verdict.error or result.summary
+    error = seen.quote(printed, 200) if printed else None
     check, tests, started = result.check, _tests(result, seen), got_started(result, verdict)
     if not started:
         title = _command_title(_program(check), error or "")
     else:
         title = title_of(tests) if tests else _check_title(check, error)
-    record = _sighting(verdict, seen, error, title)
-    if not is_telling(error):
+    record = _new_record(verdict, seen, error, title)
+    if not is_informative(error):
         record["cause"] = digest(check.runner, check.folder, *check.packages, *check.targets)
     record.update(
         {
@@ -167,7 +178,7 @@ def _of_check(result: CheckResult, verdict: Verdict, seen: Observation) -> Failu
             "checks": [redacted(check)],
             "started": started,
             # A linter that is not installed is seldom run again, so no pass would clear it.
-            "lasting": started or check.kind == "test",
+            "needs_fix": started or check.kind == "test",
             "files": [seen.quote(path) for path in _files_named(result)],
         }
     )
@@ -190,18 +201,19 @@ def _names_all(result: CheckResult, tests: list[FailingTest], line: str) -> bool
 def _program(check: Check) -> list[str]:
     if not check.runner.startswith("task:"):
         return check.runner.split()
-    return [" ".join(lessons.launcher(check)[-4:]).rpartition("&& ")[2]]
+    return [lessons.last_command(" ".join(lessons.launcher(check)[-4:]))]
 
 
-def _sighting(verdict: Verdict, seen: Observation, error: str | None, title: str) -> Failure:
+def _new_record(verdict: Verdict, seen: Observation, error: str | None, title: str) -> Failure:
     return Failure(
         key="", title=seen.quote(title, 100), cause=digest(error_signature(error)), tests=[],
-        all_named=False, checks=[], aim=[], spelled="", hook=[], lasting=False, noise=False,
-        environment=verdict.trouble == "environment", missing=verdict.missing_program,
-        started=False, call=digest(seen.event.session, seen.ran.call), command=seen.command or "",
-        error=error, files=[], attempts=1, regression=False, edited=False, doubt=None,
-        commands_since=0, prepared=[], workaround=None, branch=seen.event.branch,
-        created=seen.time, seen=seen.time, closed=None, citations=[seen.cite(error)],
+        all_named=False, checks=[], keywords=[], with_setup="", hook=[], needs_fix=False,
+        is_slip=False, environment=verdict.trouble == "environment",
+        missing=verdict.missing_program, started=False, command=seen.command or "", error=error,
+        call=digest(seen.event.session, seen.ran.call), files=[], attempts=1, regression=False,
+        edited=False, doubt=None, commands_since=0, prepared=[], workaround=None,
+        branch=seen.event.branch, created=seen.time, seen=seen.time, closed=None,
+        citations=[seen.cite(error)],
     )  # fmt: skip
 
 
@@ -212,7 +224,7 @@ _PREAMBLE = lazy_pattern(
     r"^(?:(?:\w*sh|\(eval\))(?:: ?(?:line )?\d++)?: |(?i:error|fatal): |[×✗❌] |ERR_PNPM_\w++ )++"
 )
 _CODED = lazy_pattern(r"(?:\(\d++,\d++\):|[: ]\d++:\d++(?: -)?) error(?: TS\d++)?:? (?:Error: )?")
-_TALLY = lazy_pattern(
+_ONLY_COUNTS = lazy_pattern(
     r"(?i)(?:[^a-z\"]|(?:test|file|suite|error|warning|second)s?|evaluation|(?:fail|pass|skipp)(?:ed|ing)?|total|in|s\b"
     r"|\"[\w:-]++\" exited|script|task|command|ELIFECYCLE|with|exit(?:ed)?|code)*+"
 )
@@ -226,9 +238,9 @@ _LABELS = {
 }
 
 
-def is_telling(error: str | None) -> bool:
+def is_informative(error: str | None) -> bool:
     """Whether it says what went wrong, as `2 failed, 5 passed` and an exit code do not."""
-    return not _TALLY.fullmatch(error or "")
+    return not _ONLY_COUNTS.fullmatch(error or "")
 
 
 def _tests(result: CheckResult, seen: Observation) -> list[FailingTest]:
@@ -265,7 +277,7 @@ def _files_named(result: CheckResult) -> list[str]:
 
 def _check_title(check: Check, error: str | None) -> str:
     label = "Checks fail" if is_umbrella(check) else _LABELS[check.kind]
-    return f"{label}: {_gist(error) if error and is_telling(error) else check.command}"
+    return f"{label}: {_gist(error) if error and is_informative(error) else check.command}"
 
 
 def title_of(tests: Sequence[FailingTest]) -> str:

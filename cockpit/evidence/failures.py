@@ -8,7 +8,7 @@ set-up fixed it, and not an edit, that is kept as its workaround, and the item b
 
 from typing import NamedTuple
 
-from cockpit.base.clock import DAY, HOUR, iso
+from cockpit.base.clock import DAY, HOUR
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence import lessons
 from cockpit.evidence.changes import Changes
@@ -16,38 +16,39 @@ from cockpit.evidence.failure_records import (
     Doubt,
     FailingTest,
     Failure,
+    failures_in,
     got_started,
     is_conflict,
-    is_telling,
-    sightings,
+    is_informative,
     title_of,
 )
-from cockpit.evidence.gaps import common_folder
 from cockpit.evidence.runs import Run, Runs, results, whole_command
 from cockpit.evidence.tracker import (
     STALE_AFTER,
     KnownItems,
     Observation,
     Tracker,
+    closed_at,
+    dated,
     finding,
     keep_best,
     last_seen,
 )
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import LESSON, REGRESSION, Evidence, Item
-from cockpit.model.tree import is_code
+from cockpit.model.tree import common_folder, is_code
 from cockpit.shell.command import FORGE_CLIENTS
 from cockpit.shell.coverage import covers, is_narrow, is_same_job, is_umbrella, overlaps, runs_test
 
 _OPEN = 24
-"""An open failure past these stays in the store, where `auto_close.py` follows it."""
+"""Open failures beyond this many stay in the store, where `auto_close.py` follows them."""
 _FIXED = 20
 _FIXED_LONG_AGO = 5
 _LESSONS = 12
 _TESTS_ONCE_FIXED = 12
-_PATIENCE = 15
+_FOLLOW_FOR = 15
 """Commands after a failure that may still be about it."""
-_SHORT_PATIENCE = 5
+_FOLLOW_MINOR_FOR = 5
 _NEW_BRANCH = lazy_pattern(
     r"\bgit (?:checkout (?:-q )?-q?[bB]|switch (?:-q )?-q?[cC]|branch -[mM](?: [\w./-]++(?= \w))?)"
     r" ([\w./-]++) *+(?:$|[;&|\n]|2>)"
@@ -65,9 +66,6 @@ class Failures(Tracker):
         return [record for record in self.records.values() if record["closed"] is None]
 
     def observe(self, seen: Observation) -> None:
-        verdict = seen.verdict
-        if verdict is None and not seen.edits:
-            return
         for record in self._open():
             if record["seen"] > seen.time:
                 continue
@@ -75,15 +73,17 @@ class Failures(Tracker):
                 _close(record, seen.time, seen.cite("The edit that broke it was undone"))
             else:
                 _follow(record, seen, self._runs)
-                self._state_once(record)
-        if verdict:
-            for sighting, result in sightings(verdict, seen):
-                self._failed(sighting, result, seen)
+                self._merge_repeated_workaround(record)
+        if seen.verdict:
+            for new, result in failures_in(seen.verdict, seen):
+                self._failed(new, result, seen)
             self._trim(seen.time)
 
-    def _state_once(self, record: Failure) -> None:
+    def _merge_repeated_workaround(self, record: Failure) -> None:
         """A workaround that is already a lesson renews that lesson, and makes no second one."""
-        for other in self.records.values() if record["closed"] and record["workaround"] else ():
+        if not (record["closed"] and record["workaround"]):
+            return
+        for other in self.records.values():
             if other is not record and other["workaround"] == record["workaround"]:
                 other["attempts"] += 1
                 if other["closed"]:
@@ -96,7 +96,7 @@ class Failures(Tracker):
         if old is None and result is None and self._repeats_an_outage(seen):
             return
         if result and new["started"]:
-            old = self._gives_way(old, new, self._runs.as_run(result, seen), seen)
+            old = self._close_superseded(old, new, self._runs.as_run(result, seen), seen)
         if old is None:
             if new["key"] in self.records and new["checks"]:
                 check = new["checks"][0]
@@ -106,7 +106,7 @@ class Failures(Tracker):
         if old is not new:
             if seen.time < max(old["seen"], old["closed"] or 0):
                 return
-            _continue(old, new)
+            _merge(old, new)
         # A late log can bring a failure whose fix is already known.
         run = result and self._runs.pass_over(result.check, seen.time, old["branch"], _names(old))
         if run:
@@ -114,8 +114,8 @@ class Failures(Tracker):
 
     def _repeats_an_outage(self, seen: Observation) -> bool:
         """Whether another command has just met the same error, as when the network is down."""
-        recent = (r for r in self._open() if not r["checks"] and r["commands_since"] <= _PATIENCE)
-        errors = (record["error"] or "" for record in recent if not record["noise"])
+        recent = (r for r in self._open() if not r["checks"] and r["commands_since"] <= _FOLLOW_FOR)
+        errors = (record["error"] or "" for record in recent if not record["is_slip"])
         output = " ".join(seen.ran.output[-20_000:].split())  # as an error is kept
         return any(len(error) > 30 and error in output for error in errors)
 
@@ -132,10 +132,10 @@ class Failures(Tracker):
                 return record
         return None
 
-    def _gives_way(
+    def _close_superseded(
         self, same: Failure | None, new: Failure, run: Run, seen: Observation
     ) -> Failure | None:
-        """Closes what a complete run shows to be fixed, and returns the item that it carries on."""
+        """Closes what a complete run shows to be fixed. Returns the record that `new` continues."""
         for record in self._open():
             if record is same or not record["started"] or record["seen"] > seen.time:
                 continue
@@ -174,14 +174,14 @@ class Failures(Tracker):
         )
 
     def learn_from(self, other: "Failures") -> None:
-        told = {record["workaround"] for record in self.records.values()}
+        known = {record["workaround"] for record in self.records.values()}
         for key, lesson in other.records.items():
-            if lesson["workaround"] and lesson["workaround"] not in told:
+            if lesson["workaround"] and lesson["workaround"] not in known:
                 own = self.records.setdefault(key, {**lesson, "closed": lesson["seen"]})
                 own["workaround"] = own["workaround"] or lesson["workaround"]
         self._trim(0)
 
-    def stands(self, run: Run, about: str = "") -> bool:
+    def is_open(self, run: Run, about: str = "") -> bool:
         """Whether what a failed run showed is still open, and has that word in its tests' names."""
         return any(
             overlaps(check, run.check) and check.kind == run.check.kind
@@ -195,7 +195,7 @@ class Failures(Tracker):
         return {
             record["key"]
             for record in self._open()
-            if not (record["edited"] or record["prepared"] or record["noise"])
+            if not (record["edited"] or record["prepared"] or record["is_slip"])
             and record["commands_since"] <= most_commands
             and record["seen"] >= since
         }
@@ -203,7 +203,7 @@ class Failures(Tracker):
     def findings(self, known_items: KnownItems) -> list[Item]:
         items = []
         for key, record in self.records.items():
-            if record["noise"] and not record["workaround"]:
+            if record["is_slip"] and not record["workaround"]:
                 continue
             item = _as_item(record)
             known = known_items.by_key.get(key)
@@ -211,14 +211,14 @@ class Failures(Tracker):
                 item = item._replace(workaround=known.workaround, tags=known.tags)
             if known and item.live and not item.tags and _came_back(known, record):
                 item = item._replace(tags=(REGRESSION,))
-            lifetime = STALE_AFTER if record["checks"] and record["lasting"] else 12 * HOUR
-            if item.live and not record["lasting"]:
+            lifetime = STALE_AFTER if record["checks"] and record["needs_fix"] else 12 * HOUR
+            if item.live and not record["needs_fix"]:
                 if known_items.has_outlived(key, record["seen"], lifetime):
-                    item = item._replace(status="closed", closed=iso(record["seen"] + lifetime))
-            elif _was_left(record) and (
+                    item = closed_at(item, record["seen"] + lifetime)
+            elif _was_abandoned(record) and (
                 not record["checks"] or record["doubt"] == "rerun's result unknown"
             ):
-                lifetime = -1
+                lifetime = -1  # quiet at once
             items.append(known_items.aged(item, lifetime))
         return items
 
@@ -255,7 +255,10 @@ def _shared_tests(old: Failure, new: Failure) -> list[FailingTest]:
 
 
 def _is_retry(old: Failure, new: Failure) -> bool:
-    return bool(new["aim"]) and (old["aim"], old["environment"]) == (new["aim"], new["environment"])
+    return bool(new["keywords"]) and (old["keywords"], old["environment"]) == (
+        new["keywords"],
+        new["environment"],
+    )
 
 
 def _came_back(known: Item, record: Failure) -> bool:
@@ -265,10 +268,9 @@ def _came_back(known: Item, record: Failure) -> bool:
 
 def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
     """Notes what an edit or a command means for an open failure."""
-    verdict, here = seen.verdict, seen.event.branch
-    if any(is_code(edit.path) for edit in seen.edits) or (
-        verdict and lessons.may_have_edited(seen)
-    ):
+    verdict = seen.verdict
+    edits_code = any(is_code(edit.path) for edit in seen.edits)
+    if edits_code or (verdict and lessons.may_have_edited(seen)):
         record["edited"] = True
     if _was_scratch(record, seen):
         _close(record, seen.time, seen.cite("The file that failed was thrown away"))
@@ -281,40 +283,47 @@ def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
     if verdict is None or record["closed"] or seen.ran.state != "finished":
         return
     record["commands_since"] += 1
-    if verdict.outcome != "failed" and record["commands_since"] <= _PATIENCE:
+    if verdict.outcome != "failed" and record["commands_since"] <= _FOLLOW_FOR:
         steps = lessons.preparations(seen, record["command"])
         record["prepared"] = list(dict.fromkeys(record["prepared"] + steps))[-2:]
-    made = verdict.outcome != "failed" and "git " in seen.ran.command
-    if made and (new := _NEW_BRANCH.search(seen.ran.command)) and record["branch"]:
-        own = record["citations"][-1].session == seen.event.session
-        if record["branch"] == here or (own and here == new[1]):
-            record["branch"] = seen.quote(new[1])
+    if verdict.outcome != "failed" and "git " in seen.ran.command:
+        _follow_new_branch(record, seen)
     checked = [(result, runs.as_run(result, seen)) for result in results(seen)]
     # A machine's set-up is the same on every branch, and a branch's code is not.
     checked = [pair for pair in checked if not record["started"] or pair[1].is_on(record["branch"])]
     if found := _recovery(record, verdict, seen, checked):
         record["workaround"] = found.workaround or record["workaround"]
         _close(record, seen.time, seen.cite(found.proof))
-    elif _was_left(record) and not record["lasting"]:
+    elif _was_abandoned(record) and not record["needs_fix"]:
         _close(record, seen.time, seen.cite("The work moved on without it"))
     else:
         record["doubt"] = _doubt(record, [run for _, run in checked]) or record["doubt"]
 
 
-def _was_left(record: Failure) -> bool:
-    patient = record["lasting"] or record["environment"]
-    patience = _PATIENCE if patient else _SHORT_PATIENCE
-    return record["commands_since"] > patience * record["attempts"]
+def _follow_new_branch(record: Failure, seen: Observation) -> None:
+    """A failure moves with its code when the line creates or renames a branch."""
+    new, here = _NEW_BRANCH.search(seen.ran.command), seen.event.branch
+    if new and record["branch"]:
+        own = record["citations"][-1].session == seen.event.session
+        if record["branch"] == here or (own and here == new[1]):
+            record["branch"] = seen.quote(new[1])
+
+
+def _was_abandoned(record: Failure) -> bool:
+    """Whether so many commands have run since that the session has moved on."""
+    serious = record["needs_fix"] or record["environment"]
+    limit = _FOLLOW_FOR if serious else _FOLLOW_MINOR_FOR
+    return record["commands_since"] > limit * record["attempts"]
 
 
 def _close(record: Failure, time: float, citation: Evidence) -> None:
-    record.update({"closed": time, "seen": time, "prepared": [], "aim": [], "hook": []})
+    record.update({"closed": time, "seen": time, "prepared": [], "keywords": [], "hook": []})
     record["tests"] = record["tests"][:_TESTS_ONCE_FIXED]
     record["citations"] = [*record["citations"][-3:], citation]
 
 
-def _continue(old: Failure, new: Failure) -> None:
-    """Folds another sighting into an item, which keeps the widest check that showed it."""
+def _merge(old: Failure, new: Failure) -> None:
+    """Folds another occurrence into a record, which keeps the widest check that showed it."""
     returned = old["closed"] is not None
     checks = [] if returned else old["checks"]
     for check in new["checks"]:
@@ -334,7 +343,7 @@ def _continue(old: Failure, new: Failure) -> None:
         "checks": checks[-3:],
         "citations": [*earlier, *new["citations"]],
     }
-    if not returned and _says_less(new, old):
+    if not returned and _is_less_informative(new, old):
         merged.update({"title": old["title"], "error": old["error"], "cause": old["cause"]})
         merged.update({"tests": old["tests"], "files": old["files"], "command": old["command"]})
         merged.update({"environment": old["environment"], "all_named": old["all_named"]})
@@ -351,7 +360,7 @@ def _keep_tests_not_rerun(merged: Failure, old: Failure, new: Failure) -> None:
     left = [
         test
         for test in old["tests"]
-        if test not in again and not (new["all_named"] and _took_in(check, old, test))
+        if test not in again and not (new["all_named"] and _ran_test(check, old, test))
     ]
     if left and (again or not old["edited"] or old["all_named"]):
         merged["tests"] = sorted({*left, *new["tests"]})[:200]
@@ -360,11 +369,11 @@ def _keep_tests_not_rerun(merged: Failure, old: Failure, new: Failure) -> None:
     merged["all_named"] = old["all_named"]
 
 
-def _took_in(check: Check, record: Failure, test: FailingTest) -> bool:
+def _ran_test(check: Check, record: Failure, test: FailingTest) -> bool:
     return any(runs_test(check, failed, *test) for failed in record["checks"])
 
 
-def _says_less(new: Failure, old: Failure) -> bool:
+def _is_less_informative(new: Failure, old: Failure) -> bool:
     """Output that was thrown away, or a filtered second look at code that has not changed."""
     if new["tests"] or old["prepared"] or not _is_specific(old):
         return False
@@ -372,7 +381,7 @@ def _says_less(new: Failure, old: Failure) -> bool:
 
 
 def _is_specific(record: Failure) -> bool:
-    return bool(record["tests"]) or is_telling(record["error"])
+    return bool(record["tests"]) or is_informative(record["error"])
 
 
 def _as_item(record: Failure) -> Item:
@@ -383,9 +392,8 @@ def _as_item(record: Failure) -> Item:
     notes = ["No run that covers this is known to have passed since."] if doubt else []
     if closed is None and len(record["tests"]) > 1:
         notes.append("\n".join((_TESTS_HEADING, "", *(f"    {name}" for name in _names(record)))))
-    return finding("failure", record["key"], title)._replace(
+    item = finding("failure", record["key"], title)._replace(
         body="\n\n".join(notes),
-        status="open" if closed is None else "closed",
         files=tuple(record["files"]),
         check=whole_command(check) if check else None,
         command=record["command"],
@@ -396,11 +404,9 @@ def _as_item(record: Failure) -> Item:
         tags=(REGRESSION,) * record["regression"] + (LESSON,) * bool(record["workaround"]),
         branch=record["branch"],
         session=record["citations"][-1].session,
-        created=iso(record["created"]),
-        closed=None if closed is None else iso(closed),
-        seen=iso(record["seen"], precise=True),
         evidence=tuple(record["citations"]),
     )
+    return dated(item, record["created"], record["seen"], closed)
 
 
 # Whether a later command got past a failure, and how
@@ -411,7 +417,8 @@ _ONLY_REPORTS = ("--check", "--verify-no-changes", "--list-different", "--dry-ru
 
 
 class _Recovery(NamedTuple):
-    proof: str | None
+    proof: str | None = None
+    """The line of output to quote."""
     workaround: str | None = None
 
 
@@ -419,37 +426,39 @@ def _recovery(
     record: Failure, verdict: Verdict, seen: Observation, checked: list[tuple[CheckResult, Run]]
 ) -> _Recovery | None:
     if not record["checks"]:
-        hooks = (result for result, _ in checked if _stands_for_hook(record, result))
-        return next((_Recovery(each.summary) for each in hooks), _of_command(record, verdict, seen))
+        hooks = (result for result, _ in checked if _covers_hook_step(record, result))
+        return next(
+            (_Recovery(each.summary) for each in hooks), _command_recovery(record, verdict, seen)
+        )
     for result, run in checked:
         if record["started"] and run.may_have_skipped(_names(record), record["seen"]):
             continue
         for check in record["checks"]:
             if _gets_past(record, check, result, verdict):
-                return _Recovery(result.summary, _means(record, check, result.check, seen))
-        if result.outcome == "passed" and _strikes_off(record, result.check):
+                return _Recovery(result.summary, _workaround_for(record, check, result.check, seen))
+        if result.outcome == "passed" and _drop_passed_tests(record, result.check):
             return _Recovery(result.summary)
     if verdict.outcome == "failed":
         return None
     if any(_formats(each, seen) for each in record["checks"]):
         return _Recovery("The formatter has rewritten the files")
     if verdict.outcome == "passed" and any(_is_silent_rerun(c, seen) for c in record["checks"]):
-        return _Recovery(None)
+        return _Recovery()
     return None
 
 
-def _strikes_off(record: Failure, passed: Check) -> bool:
+def _drop_passed_tests(record: Failure, passed: Check) -> bool:
     """Drops the tests that a narrower run passed after a fix. True if that was all of them."""
     if not (record["edited"] and record["tests"]):
         return False
-    left = [test for test in record["tests"] if not _took_in(passed, record, test)]
+    left = [test for test in record["tests"] if not _ran_test(passed, record, test)]
     if left and left != record["tests"]:
         # The error that was kept may be that of a test which now passes.
         record.update({"tests": left, "title": title_of(left), "error": None})
     return not left and record["all_named"]
 
 
-def _stands_for_hook(record: Failure, result: CheckResult) -> bool:
+def _covers_hook_step(record: Failure, result: CheckResult) -> bool:
     """Whether the step at which a hook stopped has now passed whole."""
     check = result.check
     runners = (each.removeprefix("task:").split()[-1] for each in (check.runner, *check.includes))
@@ -462,17 +471,17 @@ def _is_silent_rerun(failed: Check, seen: Observation) -> bool:
     """A script that is known as a check only by its output may print none when it passes."""
     if not failed.runner.startswith("script:") or results(seen):
         return False
-    wanted = lessons.aim(failed.command.rpartition("&& ")[2].replace("'", ""))
-    return any(wanted[-len(step.aim) :] == step.aim for step in lessons.steps_of(seen))
+    wanted = lessons.keywords(lessons.last_command(failed.command).replace("'", ""))
+    return any(wanted[-len(step.keywords) :] == step.keywords for step in lessons.steps_of(seen))
 
 
 def _formats(failed: Check, seen: Observation) -> bool:
     """Whether the line runs a formatter for real, where the check only asked what it would do."""
-    words = failed.command.rpartition("&& ")[2].split()
+    words = lessons.last_command(failed.command).split()
     if failed.kind != "lint" or not any(flag in words for flag in _ONLY_REPORTS):
         return False
     return any(
-        lessons.aim(step.spelled.rpartition("&& ")[2]) == lessons.aim(" ".join(words))
+        lessons.keywords(lessons.last_command(step.with_setup)) == lessons.keywords(" ".join(words))
         and not any(flag in step.bare.split() for flag in _ONLY_REPORTS)
         for step in lessons.steps_of(seen)
     )
@@ -527,7 +536,7 @@ def _gets_past(record: Failure, failed: Check, result: CheckResult, verdict: Ver
     if blank and record["prepared"] and result.failing and covers(check, failed):
         return True
     # The runner was misdirected, and has now been given the same job another way.
-    if passed and blank and is_telling(record["error"]) and is_same_job(check, failed):
+    if passed and blank and is_informative(record["error"]) and is_same_job(check, failed):
         return True
     if not record["environment"] or check.kind != failed.kind:
         return False
@@ -551,7 +560,7 @@ def _are_other_tasks(one: Check, other: Check) -> bool:
     return one.runner != other.runner and all(c.runner.startswith("task:") for c in (one, other))
 
 
-def _means(record: Failure, failed: Check, passed: Check, seen: Observation) -> str | None:
+def _workaround_for(record: Failure, failed: Check, passed: Check, seen: Observation) -> str | None:
     if record["edited"] and not record["environment"]:
         return None
     if lessons.is_misspelling(record["missing"], passed.command):
@@ -560,7 +569,7 @@ def _means(record: Failure, failed: Check, passed: Check, seen: Observation) -> 
     explained_by_edits = record["started"] and record["edited"]
     coincides = _are_other_tasks(failed, passed) and (record["prepared"] or not is_umbrella(passed))
     if record["environment"] and not explained_by_edits and not coincides:
-        changed = changed or lessons.is_launched_differently(failed, passed)
+        changed = changed or lessons.launcher(failed) != lessons.launcher(passed)
     changed = changed or lessons.changes_manager(failed.command, passed.command)
     worked = seen.quote(lessons.general_check(failed, passed), lessons.LONGEST_ADVICE)
     # Running the same tool over a part of the code prepares nothing.
@@ -570,36 +579,34 @@ def _means(record: Failure, failed: Check, passed: Check, seen: Observation) -> 
     return lessons.workaround(worked if changed else None, prepared)
 
 
-def _of_command(record: Failure, verdict: Verdict, seen: Observation) -> _Recovery | None:
+def _command_recovery(record: Failure, verdict: Verdict, seen: Observation) -> _Recovery | None:
     if not lessons.got_through(verdict):
         return None
-    if is_conflict(record["error"]) and any(
-        _ENDS_A_MERGE.match(step.bare) for step in lessons.steps_of(seen)
-    ):
-        return _Recovery(None)
-    step = lessons.another_try(record["aim"], seen, record["error"] or "")
+    error, steps = record["error"] or "", lessons.steps_of(seen)
+    if is_conflict(error) and any(_ENDS_A_MERGE.match(step.bare) for step in steps):
+        return _Recovery()
+    step = lessons.retry_of(record["keywords"], seen, error)
     if step is None:
         # Any answer from the service shows that the login and the network are back.
-        outage = record["environment"] and record["aim"][0] in FORGE_CLIENTS
-        answered = outage and any(s.aim[:1] == record["aim"][:1] for s in lessons.steps_of(seen))
-        return _Recovery(None) if answered else None
-    if record["noise"] and lessons.finds_no_project(record["error"] or ""):
-        advice = step.folder and seen.quote(f"Run `{step.aim[0]}` in `{step.folder}`")
-        return _Recovery(None, advice or None)
-    if record["aim"][0] == "git" and record["lasting"] and not record["environment"]:
+        outage = record["environment"] and record["keywords"][0] in FORGE_CLIENTS
+        answered = outage and any(s.keywords[:1] == record["keywords"][:1] for s in steps)
+        return _Recovery() if answered else None
+    if record["is_slip"] and lessons.finds_no_project(error):
+        advice = step.folder and seen.quote(f"Run `{step.keywords[0]}` in `{step.folder}`")
+        return _Recovery(workaround=advice or None)
+    if record["keywords"][0] == "git" and record["needs_fix"] and not record["environment"]:
         if verdict.skipped_hooks:
             record["doubt"] = "hook bypassed"
         # Hooks look at what is being committed, so a later commit alone says nothing of it.
         unproven = verdict.skipped_hooks or (record["doubt"] and not record["edited"])
-        return None if unproven else _Recovery(None)
+        return None if unproven else _Recovery()
     if (record["edited"] and not record["environment"]) or verdict.skipped_hooks:
-        return _Recovery(None)
+        return _Recovery()
     if lessons.is_misspelling(record["missing"], step.bare):
-        return _Recovery(None)
-    error = record["error"] or ""
-    if record["noise"] and "no matches found" in error:
-        return _Recovery(None, lessons.QUOTE_PATTERNS)
-    worked = lessons.what_changed(record["spelled"], record["aim"][0], error, step)
-    same_job = step.aim[:2]
-    prepared = [each for each in record["prepared"] if not set(same_job) <= set(lessons.aim(each))]
-    return _Recovery(None, lessons.workaround(worked, prepared))
+        return _Recovery()
+    if record["is_slip"] and "no matches found" in error:
+        return _Recovery(workaround=lessons.QUOTE_PATTERNS)
+    worked = lessons.what_changed(record["with_setup"], record["keywords"][0], error, step)
+    same_job = set(step.keywords[:2])
+    prepared = [each for each in record["prepared"] if not same_job <= set(lessons.keywords(each))]
+    return _Recovery(workaround=lessons.workaround(worked, prepared))

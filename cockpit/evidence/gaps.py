@@ -2,15 +2,16 @@
 
 import posixpath
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.text import digest, one_line
 from cockpit.evidence.changes import Changes, exercises
 from cockpit.evidence.runs import Run, Runs, runnable
-from cockpit.evidence.tracker import KnownItems, Tracker, finding, last_seen
+from cockpit.evidence.tracker import KnownItems, Tracker, closed_at, dated, finding, last_seen
 from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import Evidence, Item
+from cockpit.model.tree import common_folder
 from cockpit.shell.coverage import covers, is_narrow, reaches
 
 CHANGED = "changed:"
@@ -32,10 +33,9 @@ class Gaps(Tracker):
             rows.setdefault(branch or "", {})[path] = change["time"]
         for key, item in known_items.by_key.items():
             if key.startswith(CHANGED) and item.live:
+                others = (path for path in item.files if path not in untested)
                 carried = [
-                    p
-                    for p in item.files
-                    if p not in untested and self._stands(p, item, known_items)
+                    path for path in others if self._is_still_untested(path, item, known_items)
                 ]
                 times = dict.fromkeys(carried, last_seen(item))
                 rows.setdefault(key.removeprefix(CHANGED), {}).update(times)
@@ -43,19 +43,19 @@ class Gaps(Tracker):
         items = [item for item in found if item]
         # The row of changed files says as much as one for an unknown result would.
         changed = any(item.live for item in items)
-        unread = [] if changed else self._unread()
+        unknown = [] if changed else self._unknown_result()
         answered = [
-            item._replace(status="closed", closed=iso(known_items.now))
+            closed_at(item, known_items.now)
             for key, item in known_items.by_key.items()
             if key.startswith(_UNREAD) and item.live and (changed or self._was_answered(item))
         ]
-        return [known_items.aged(item) for item in items + unread] + answered
+        return [known_items.aged(item) for item in items + unknown] + answered
 
     def _was_answered(self, item: Item) -> bool:
         """A run that plainly failed leaves nothing unknown: the failure has a row of its own."""
-        return any(run.time > last_seen(item) for run in self._runs.unsettled("test", "failed"))
+        return any(run.time > last_seen(item) for run in self._runs.still_failing("test"))
 
-    def _stands(self, path: str, item: Item, known_items: KnownItems) -> bool:
+    def _is_still_untested(self, path: str, item: Item, known_items: KnownItems) -> bool:
         """Whether a file in a stored gap, which this ledger may never have seen, is untested."""
         if (item.key or "").startswith(MERGED):
             return not self._runs.pass_since(
@@ -80,7 +80,7 @@ class Gaps(Tracker):
         if not times:
             return self._closed(known, known_items.now) if known and known.live else None
         paths, latest = sorted(times), max(times.values())
-        tried = next((run for run in self._runs.newest("test") if _saw(run, latest)), None)
+        tried = next((run for run in self._runs.newest("test") if _ran_after(run, latest)), None)
         citations = (self._changes.citations[p] for p in paths if p in self._changes.citations)
         cited = tuple(sorted(citations, key=lambda each: each.time or ""))[-3:]
         session = cited[-1].session if cited else None
@@ -107,17 +107,15 @@ class Gaps(Tracker):
         if not item.files:
             return item
         run = self._pass_over(list(item.files), last_seen(item) - 0.001)
-        return item._replace(
-            status="closed",
+        return closed_at(item, run.time if run else now)._replace(
             body="Tests have passed over it." if run else "The change is gone.",
             files=(),
-            closed=iso(run.time if run else now),
             seen=iso(run.time, precise=True) if run else item.seen,
             evidence=(*item.evidence[-2:], *([run.citation] if run else [])),
         )
 
-    def _unread(self) -> list[Item]:
-        """The last test run, if its result is hidden and no other run speaks for it."""
+    def _unknown_result(self) -> list[Item]:
+        """The last test run, if its result is hidden and no other recent run covers it."""
         earlier = self._runs.newest("test")
         last = next(earlier, None)
         if last is None or last.outcome != "unknown":
@@ -125,25 +123,19 @@ class Gaps(Tracker):
         changed = max((change["time"] for change in self._changes.files.values()), default=0.0)
         for run in earlier:
             same_scope = covers(run.check, last.check) or run.outcome == "failed"
-            if (
-                run.outcome != "unknown"
-                and run.time >= max(changed, last.time - DAY)
-                and same_scope
-            ):
+            recent = run.time >= max(changed, last.time - DAY)
+            if run.outcome != "unknown" and recent and same_scope:
                 return []
         key = f"{_UNREAD}{digest(last.check.runner, last.check.folder)}"
-        item = finding("gap", key, one_line(f"Result unknown: {last.check.command}", 100))
-        return [
-            item._replace(
-                body="The log shows neither this run's own exit code nor its summary.",
-                check=runnable(last.check),
-                branch=last.branch,
-                session=last.citation.session,
-                created=iso(last.time),
-                seen=iso(last.time, precise=True),
-                evidence=(last.citation,),
-            )
-        ]
+        title = one_line(f"Result unknown: {last.check.command}", 100)
+        item = finding("gap", key, title)._replace(
+            body="The log shows neither this run's own exit code nor its summary.",
+            check=runnable(last.check),
+            branch=last.branch,
+            session=last.citation.session,
+            evidence=(last.citation,),
+        )
+        return [dated(item, last.time, last.time)]
 
 
 def _had_the_merge(run: Run, gap: Item, known_items: KnownItems) -> bool:
@@ -155,13 +147,13 @@ def _had_the_merge(run: Run, gap: Item, known_items: KnownItems) -> bool:
 
 
 def _listed(paths: list[str]) -> tuple[str, ...]:
-    """All of them, short of a flood. Then each top folder has its turn, so none is crowded out."""
+    """Past the limit, files are taken from each top folder in turn, so that none is missing."""
     folders = groupby(paths, lambda path: path.partition("/")[0] if "/" in path else "")
     ranked = sorted(ranked for _, inside in folders for ranked in enumerate(inside))
     return tuple(sorted(path for _, path in ranked[:_LISTED]))
 
 
-def _saw(run: Run, time: float) -> bool:
+def _ran_after(run: Run, time: float) -> bool:
     return (run.started if run.outcome == "passed" else run.time) >= time
 
 
@@ -248,9 +240,3 @@ def _usual(path: str, runs: Runs) -> str | None:
     own = (run.check for run in runs.newest() if run.check.language and reaches(run.check, path))
     entering = next((check.command.partition(" && ")[0] for check in own if check.folder), "")
     return f"{entering} && {command}" if command and entering.startswith("cd ") else command
-
-
-def common_folder(paths: Sequence[str]) -> str | None:
-    folders = [posixpath.dirname(path).split("/") for path in paths]
-    levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
-    return "/".join(names[0] for names in levels) or None

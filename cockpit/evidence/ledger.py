@@ -53,13 +53,13 @@ LEDGER = Key[LedgerState]("ledger")
 def _empty() -> LedgerState:
     return LedgerState(
         runs=RunsState(began=None, checks=[], commands={}, background={}),
-        changes=ChangesState(files={}, citations={}, branch=None, look=None, covered={}),
+        changes=ChangesState(files={}, citations={}, branch=None, scan=None, covered={}),
         sessions={},
         turns={},
         failures={},
         loops=LoopsState(streaks={}, edits={}, signals={}),
         slips={},
-        claims=ClaimsState(records={}, away=None, sessions={}),
+        claims=ClaimsState(records={}, testing_elsewhere=None, sessions={}),
         ci=CiState(commits=[], pull_requests={}, runs={}, failed={}),
         weakening=WeakeningState(files={}, failed=[], passed=0, code_changed=0, called_done=0),
         bypasses={},
@@ -108,16 +108,16 @@ class Ledger:
             self._auto_close,
         )
         self._lasting = runs, changes, self.turns, self._failures, self._slips
-        """Those behind what an old session leaves: its tasks, and what `learn_from` takes."""
+        """The trackers that an old session needs: for its tasks, and for `learn_from`."""
         self._subscribers: dict[tuple[type, bool, bool], list[Tracker]] = {}
 
     @property
     def state(self) -> LedgerState:
-        self.turns.take_in_replies()
+        self.turns.read_replies()
         return self._state
 
     def feed(self, event: Event, *, lasting_only: bool = False) -> Verdict | None:
-        """Returns the verdict on a command."""
+        """Returns the verdict on a command. `lasting_only` is for reading an old session."""
         verdict, state = None, self._state
         stashed = state["stashed_by"] == event.session
         if isinstance(event.what, CommandRan):
@@ -127,9 +127,7 @@ class Ledger:
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
         seen = observe(event, self._root, verdict, self.turns.files)
-        for tracker in self._subscribed(
-            type(event.what), bool(verdict or seen.edits), lasting_only
-        ):
+        for tracker in self._subscribed(type(event.what), seen.is_work, lasting_only):
             tracker.observe(seen)
         # A stash may never be popped, or be popped unseen: new work ends it too.
         if stashed and event.session and not (seen.edits or isinstance(event.what, UserSaid)):
@@ -177,9 +175,9 @@ class Ledger:
         }
         for key, item in found.items():
             if item.kind == "failure" or key.startswith(CLAIM):
-                found[key] = self._auto_close.carry(item, lineage)
+                found[key] = self._auto_close.follow_branch(item, lineage)
         for key, item in known_items.by_key.items():
-            if key not in found and (new := self._auto_close.settle(item, known_items, lineage)):
+            if key not in found and (new := self._auto_close.update_stored(item, known_items)):
                 found[key] = new
         return list(found.values())
 
@@ -198,7 +196,7 @@ class Ledger:
         return self._failures.unchanged(changed, most_commands)
 
     def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
-        """The gap that the reply would open, tried on a copy."""
+        """The gap that the reply would open. The ledger itself is not changed."""
         trial = Ledger(self._root, self._settings, LEDGER.decode(json.loads(encode(self.state))))
         moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
         trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
@@ -215,7 +213,7 @@ class Ledger:
         self._sessions.forget(session)
 
     def recall(self, event: Event) -> None:
-        """Lets an event that is otherwise history set its session's state."""
+        """Updates a session's state from an event that no tracker is fed."""
         self._sessions.recall(event)
 
     def learn_from(self, other: "Ledger") -> None:

@@ -1,6 +1,6 @@
 """Lessons: what got a command past a problem that the next session would meet too.
 
-They come from two sources. When a failure is closed by a change of set-up, `failures.py` words its
+They come from two sources. When a failure is closed by a change of set-up, `failures.py` writes its
 `workaround` with the functions here. A slip, such as a wrong path or option, is noise until a
 second session makes the same one: then `Slips` reports it with its correction.
 """
@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import TypedDict
 
-from cockpit.base.clock import iso
 from cockpit.base.redaction import is_redacted, redact_words
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence.tracker import (
     KnownItems,
     Observation,
     Tracker,
+    dated,
     error_signature,
     finding,
     keep_best,
@@ -64,22 +64,23 @@ _NO_PROJECT = lazy_pattern(
     r"|no makefile found"
 )
 _SLIPS = 12
-_PATIENCE = 5
+_CORRECTION_WITHIN = 5
 """How many commands and reads after a slip may still be its correction."""
 
 
-class RecoveryStep:
-    """One simple command within a shell line, redacted. Most are only asked what they are."""
+class ShellStep:
+    """One simple command within a shell line, redacted. Each form is made on first use."""
 
     def __init__(self, command: Command, cwd: str, root: str) -> None:
         self._command, self._root, self._paths = command, root, LogPaths(cwd, root)
 
     @cached_property
     def bare(self) -> str:
+        """The program and its arguments."""
         return quoted(" ".join(redact_words(self._command.words)), 200, self._root)
 
     @cached_property
-    def spelled(self) -> str:
+    def with_setup(self) -> str:
         """With the variables, wrappers and `source` commands that it ran under."""
         command = self._command
         launch = [*command.env, *(word for wrapper in command.wrappers for word in wrapper)]
@@ -88,9 +89,8 @@ class RecoveryStep:
         return quoted(line, LONGEST_ADVICE, self._root)
 
     @cached_property
-    def aim(self) -> list[str]:
-        """The words that say what it is for."""
-        return aim(self.bare)
+    def keywords(self) -> list[str]:
+        return keywords(self.bare)
 
     @property
     def folder(self) -> str | None:
@@ -106,25 +106,24 @@ class RecoveryStep:
         return own or first in ("make", "just") or (first in _MANAGERS[0] and second == "run")
 
 
-def steps_of(seen: Observation) -> Sequence[RecoveryStep]:
-    what = seen.event.what
-    return _steps(what.command, seen.event.cwd, seen.root) if isinstance(what, CommandRan) else ()
+def steps_of(seen: Observation) -> Sequence[ShellStep]:
+    return _steps(seen.ran.command, seen.event.cwd, seen.root) if seen.verdict else ()
 
 
 @lru_cache(maxsize=256)
-def _steps(line: str, cwd: str, root: str) -> Sequence[RecoveryStep]:
+def _steps(line: str, cwd: str, root: str) -> Sequence[ShellStep]:
     """Each open failure asks about the same line."""
     # Most commands bear on no failure, and a hook should not load the parser for them.
     from cockpit.shell.parser import parse
 
-    return [RecoveryStep(command, cwd, root) for command in parse(line)[:_MOST_STEPS]]
+    return [ShellStep(command, cwd, root) for command in parse(line)[:_MOST_STEPS]]
 
 
 def _shell_word(word: str) -> str:
     return f"'{word}'" if " " in word or "|" in word or "\n" in word else word
 
 
-def culprit_of(seen: Observation) -> RecoveryStep | None:
+def culprit_of(seen: Observation) -> ShellStep | None:
     """The part of a failed line that failed."""
     culprit = seen.verdict and seen.verdict.culprit
     steps = steps_of(seen)
@@ -134,7 +133,13 @@ def culprit_of(seen: Observation) -> RecoveryStep | None:
     return next((step for step in steps if step.bare.startswith(start)), None)
 
 
-def aim(command: str) -> list[str]:
+def last_command(line: str) -> str:
+    """What follows the `cd` and other set-up."""
+    return line.rpartition("&& ")[2]
+
+
+def keywords(command: str) -> list[str]:
+    """The words that identify a command across retries: no options, and no folders."""
     words = command.split()
     if words[:2] == ["git", "-C"]:
         del words[1:3]
@@ -143,29 +148,30 @@ def aim(command: str) -> list[str]:
     return found[: 2 if found[:1] == ["git"] else _WORDS_COMPARED]
 
 
-def another_try(words: Sequence[str], seen: Observation, error: str = "") -> RecoveryStep | None:
-    """The step with the same aim: the same words give or take one in three, or a like program.
+def retry_of(words: Sequence[str], seen: Observation, error: str) -> ShellStep | None:
+    """The step that retries the command with these words: most are the same, or near enough.
 
     A word that the `error` complains of may have been respelled.
     """
-    for step in steps_of(seen):
-        if not words or not step.aim:
-            continue
-        shared = sum(word in step.aim for word in words)
-        same_program = _program(words[0]) == _program(step.aim[0])
-        if same_program and (words[1:2] == step.aim[1:2] or shared * 3 >= len(words) * 2):
-            return step
-        if len(words) > 1 and words[1:] == step.aim[1:] and not only_looks(step):
-            return step
-        wrong = [(old, new) for old, new in zip(words, step.aim, strict=False) if old != new]
-        if wrong and wrong[0][0] in error and _is_near(*wrong[0]):
-            return step
-        installs = all(set(each[1:3]) & set(_INSTALLS) for each in (words, step.aim))
-        wanted = [word for word in words[1:] if word not in _INSTALLS]
-        other = changes_manager(words[0], step.aim[0]) or "pip" in step.aim[:2]
-        if installs and other and (set(wanted) & set(step.aim) or not wanted):
-            return step
-    return None
+    steps = (step for step in steps_of(seen) if words and step.keywords)
+    return next((step for step in steps if _is_retry(words, step, error)), None)
+
+
+def _is_retry(words: Sequence[str], step: ShellStep, error: str) -> bool:
+    shared = sum(word in step.keywords for word in words)
+    same_program = _program(words[0]) == _program(step.keywords[0])
+    if same_program and (words[1:2] == step.keywords[1:2] or shared * 3 >= len(words) * 2):
+        return True
+    if len(words) > 1 and words[1:] == step.keywords[1:] and not runs_no_code(step):
+        return True
+    wrong = [(old, new) for old, new in zip(words, step.keywords, strict=False) if old != new]
+    if wrong and wrong[0][0] in error and _is_near(*wrong[0]):
+        return True
+    # The same packages, installed with another manager.
+    installs = all(set(each[1:3]) & set(_INSTALLS) for each in (words, step.keywords))
+    wanted = set(words[1:]).difference(_INSTALLS)
+    other = changes_manager(words[0], step.keywords[0]) or "pip" in step.keywords[:2]
+    return installs and other and (not wanted or not wanted.isdisjoint(step.keywords))
 
 
 def _program(word: str) -> str:
@@ -180,7 +186,7 @@ def _is_near(wrong: str, right: str) -> bool:
 
 def is_misspelling(missing: str | None, worked: str) -> bool:
     """`pytets` for `pytest` is a typing error. `python` for `python3` is a fact of the machine."""
-    program = "".join(aim(worked.rpartition("&& ")[2])[:1])
+    program = "".join(keywords(last_command(worked))[:1])
     if not missing or _program(missing.rpartition("/")[2]) == _program(program):
         return False
     return _is_near(missing, program) and not changes_manager(missing, program)
@@ -202,9 +208,9 @@ def changes_manager(failed: str, worked: str) -> bool:
     return False
 
 
-def only_looks(step: RecoveryStep) -> bool:
+def runs_no_code(step: ShellStep) -> bool:
     """Whether it only reads or moves files, and runs no code."""
-    return not step.aim or step.aim[0] in LOOK_UPS or step.aim[0] in _HOUSEKEEPING
+    return not step.keywords or step.keywords[0] in LOOK_UPS or step.keywords[0] in _HOUSEKEEPING
 
 
 def preparations(seen: Observation, failed: str) -> list[str]:
@@ -213,18 +219,17 @@ def preparations(seen: Observation, failed: str) -> list[str]:
     One that the `failed` line already held cannot be what was lacking.
     """
     steps = (step for step in steps_of(seen) if _PREPARES.match(step.bare))
-    return [step.spelled for step in steps if step.bare not in failed]
+    return [step.with_setup for step in steps if step.bare not in failed]
 
 
 def got_through(verdict: Verdict) -> bool:
-    """Whether the line got as far as its job. Behind a pipe, no complaint has to do."""
+    """Whether the line got as far as its job. If a pipe hides its status, no error is enough."""
     return verdict.outcome == "passed" or verdict.masked or verdict.trouble == "check"
 
 
 def may_have_edited(seen: Observation) -> bool:
     """A script or a formatter can change code without the log naming any file."""
-    what = seen.event.what
-    ran = what.command if isinstance(what, CommandRan) and what.state != "refused" else ""
+    ran = seen.ran.command if seen.verdict and seen.ran.state != "refused" else ""
     return bool(seen.edits or _UNSEEN_EDIT.search(ran))
 
 
@@ -233,16 +238,12 @@ def is_set_up_differently(failed: Check, passed: Check) -> bool:
     return any(not step.startswith(("timeout", "time ")) for step in added)
 
 
-def is_launched_differently(failed: Check, passed: Check) -> bool:
-    return launcher(failed) != launcher(passed)
-
-
 def launcher(check: Check) -> list[str]:
     """The command up to the runner's name, without what it was pointed at."""
-    return up_to(check.command, check.runner.removeprefix("task:").rpartition(" ")[2])
+    return _up_to(check.command, check.runner.removeprefix("task:").rpartition(" ")[2])
 
 
-def up_to(command: str, program: str) -> list[str]:
+def _up_to(command: str, program: str) -> list[str]:
     words = command.split()
     ends = (at + 1 for at, word in enumerate(words) if word.rpartition("/")[2] == program)
     return words[: next(ends, len(words))]
@@ -257,28 +258,28 @@ def general_check(failed: Check, passed: Check) -> str:
     return " ".join(kept + [word for word in rest[:2] if word in ("run", "check", "./...")])
 
 
-def what_changed(failed: str, program: str, error: str, step: RecoveryStep) -> str | None:
+def what_changed(failed: str, program: str, error: str, step: ShellStep) -> str | None:
     """The step in its general form, if it was launched another way or lost a blamed option."""
-    after = step.spelled.split()
+    after = step.with_setup.split()
     blamed = [w for w in failed.split() if w[0] == "-" and w in error.replace("'", " ").split()]
     blamed = [word for word in blamed if word not in after]
     advised = [w for w in after if w[:2] == "--" and w in error and w not in failed.split()]
     if advised:
-        return f"{_general(step.spelled, step.aim[0])} {advised[0]}"
-    if not blamed and _launch(failed, program) == _launch(step.spelled, step.aim[0]):
+        return f"{_general(step.with_setup, step.keywords[0])} {advised[0]}"
+    if not blamed and _launch(failed, program) == _launch(step.with_setup, step.keywords[0]):
         return None
-    general = _general(step.spelled, step.aim[0])
+    general = _general(step.with_setup, step.keywords[0])
     return f"{general}` without `{blamed[0]}" if blamed else general
 
 
 def _launch(line: str, program: str) -> list[str]:
-    words = up_to(line, program)
+    words = _up_to(line, program)
     return words[2:] if words[:1] == ["timeout"] else [w.removeprefix("./") for w in words]
 
 
 def _general(line: str, program: str) -> str:
     """Up to the program, then only its subcommands."""
-    kept = up_to(line, program)
+    kept = _up_to(line, program)
     for word in line.split()[len(kept) :][:2]:
         if word.startswith("-") or _OPERAND.search(word) or kept[-1] in _INSTALLS:
             break
@@ -290,29 +291,32 @@ def workaround(worked: str | None, prepared: Sequence[str]) -> str | None:
     """None if the same command simply worked the next time."""
     steps = [step for step in prepared if not any(f"{step} && " in each for each in prepared)]
     if worked:
-        # Beside a new launch, only what the new launch cannot have done for itself.
+        # With a new command, only the steps that it needs and does not do itself.
         steps = [step for step in steps if step not in worked and _is_needed_by(step, worked)]
-    first = "First run " + ", then ".join(f"`{step}`" for step in steps) if steps else ""
+    advice = "First run " + ", then ".join(f"`{step}`" for step in steps) if steps else ""
     if worked:
-        advice = f"{first}, then use `{worked}`" if first else f"Use `{worked}`"
-    elif first:
-        advice = first
-    else:
+        advice = f"{advice}, then use `{worked}`" if advice else f"Use `{worked}`"
+    if not advice:
         return None
     return f"{advice}, with the hidden value filled in" if is_redacted(advice) else advice
 
 
 def _is_needed_by(step: str, worked: str) -> bool:
     """A variable that it may read, or the install of a program that it names."""
-    return step.startswith("export ") or bool(set(aim(step)[2:]) & set(aim(worked)))
+    return step.startswith("export ") or bool(set(keywords(step)[2:]) & set(keywords(worked)))
+
+
+# Slips
 
 
 class Slip(TypedDict):
+    """A wrong path or command, and what was used instead."""
+
     wrong: str
     is_path: bool
     right: str | None
     sessions: list[str]
-    patience: int
+    tries_left: int
     seen: float
     citation: Evidence
 
@@ -331,15 +335,15 @@ class Slips(Tracker):
         if not session or not isinstance(what, CommandRan | FileRead):
             return
         if seen.verdict and (seen.verdict.trouble in ("slip", "probe") or _is_corrected(seen)):
-            self._tally(seen.verdict, seen)
+            self._record(seen.verdict, seen)
             return
         for slip in self._slips.values():
-            if slip["patience"] and slip["sessions"][-1] == session:
+            if slip["tries_left"] and slip["sessions"][-1] == session:
                 right = _correction(slip, seen)
                 slip["right"] = right or slip["right"]
-                slip["patience"] = 0 if right else slip["patience"] - 1
+                slip["tries_left"] = 0 if right else slip["tries_left"] - 1
 
-    def _tally(self, verdict: Verdict, seen: Observation) -> None:
+    def _record(self, verdict: Verdict, seen: Observation) -> None:
         if verdict.wrong_path:
             wrong = _in_repo(verdict.wrong_path, seen)
             key = digest(wrong)
@@ -356,7 +360,7 @@ class Slips(Tracker):
         if wrong:
             slip = Slip(
                 wrong=wrong, is_path=bool(verdict.wrong_path), right=None,
-                sessions=[seen.event.session], patience=_PATIENCE, seen=seen.time,
+                sessions=[seen.event.session], tries_left=_CORRECTION_WITHIN, seen=seen.time,
                 citation=seen.cite(verdict.error),
             )  # fmt: skip
             self._merge(key, slip)
@@ -371,7 +375,7 @@ class Slips(Tracker):
 
     def learn_from(self, other: "Slips") -> None:
         for key, slip in other._slips.items():
-            self._merge(key, {**slip, "patience": 0})
+            self._merge(key, {**slip, "tries_left": 0})
 
     def findings(self, known_items: KnownItems) -> list[Item]:
         return [_lesson(key, slip) for key, slip in self._slips.items() if _is_lesson(slip)]
@@ -397,7 +401,7 @@ def _correction(slip: Slip, seen: Observation) -> str | None:
         words = [what.path]
     elif seen.verdict and got_through(seen.verdict):
         if not slip["is_path"]:
-            step = another_try(aim(slip["wrong"]), seen, slip["citation"].quote or "")
+            step = retry_of(keywords(slip["wrong"]), seen, slip["citation"].quote or "")
             return (
                 _without_files(step, slip["wrong"])
                 if step and not step.bare.startswith(slip["wrong"].rstrip("…"))
@@ -410,10 +414,10 @@ def _correction(slip: Slip, seen: Observation) -> str | None:
     return next((path for path in paths if path and _is_meant_by(path, slip["wrong"])), None)
 
 
-def _without_files(step: RecoveryStep, wrong: str) -> str:
+def _without_files(step: ShellStep, wrong: str) -> str:
     """The files that both tries named were no part of the correction."""
-    launch, before = up_to(step.spelled, step.aim[0]), wrong.split()
-    rest = step.spelled.split()[len(launch) :]
+    launch, before = _up_to(step.with_setup, step.keywords[0]), wrong.split()
+    rest = step.with_setup.split()[len(launch) :]
     files = {word for word in rest[1:] if "/" in word}
     return " ".join(launch + [word for word in rest if word not in files or word not in before])
 
@@ -428,16 +432,13 @@ def _is_meant_by(path: str, wrong: str) -> bool:
 def _lesson(key: str, slip: Slip) -> Item:
     title = f"There is no {slip['wrong']}" if slip["is_path"] else f"Does not work: {slip['wrong']}"
     cited = slip["citation"]
-    return finding("failure", f"slip:{key}", one_line(title, 100))._replace(
-        status="closed",
+    item = finding("failure", f"slip:{key}", one_line(title, 100))._replace(
         command=cited.command,
         error=cited.quote,
         attempts=len(slip["sessions"]),
         workaround=f"Use `{slip['right']}`",
         tags=(LESSON,),
         session=cited.session,
-        created=iso(slip["seen"]),
-        closed=iso(slip["seen"]),
-        seen=iso(slip["seen"], precise=True),
         evidence=(cited,),
     )
+    return dated(item, slip["seen"], slip["seen"], closed=slip["seen"])

@@ -9,7 +9,6 @@ from cockpit.base.redaction import is_redacted, quote
 from cockpit.base.text import digest, lazy_pattern
 from cockpit.evidence.tracker import Observation, Tracker, keep_best
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
-from cockpit.model.events import CommandRan
 from cockpit.model.items import Evidence
 from cockpit.shell.coverage import covers, is_narrow
 
@@ -42,7 +41,7 @@ class Run(NamedTuple):
     by_user: bool = False
 
     def is_on(self, branch: str | None) -> bool:
-        """A log that gives no branch rules none out."""
+        """True too if either branch is unknown."""
         return not (branch and self.branch) or branch == self.branch
 
     def may_have_skipped(self, tests: Iterable[str], failed_at: float) -> bool:
@@ -98,10 +97,9 @@ def runnable(check: Check) -> str | None:
 
 def results(seen: Observation) -> tuple[CheckResult, ...]:
     """What a command showed about the code as it stands."""
-    what = seen.event.what
-    if seen.verdict is None or not isinstance(what, CommandRan):
+    if seen.verdict is None:
         return ()
-    finished = what.state == "finished"
+    finished = seen.ran.state == "finished"
     mistyped = seen.verdict.trouble in ("slip", "probe")
     return tuple(
         result
@@ -111,6 +109,10 @@ def results(seen: Observation) -> tuple[CheckResult, ...]:
         and (result.outcome == "passed" or not mistyped)
         and not result.ran_nothing
     )
+
+
+def passes_in(seen: Observation) -> list[CheckResult]:
+    return [result for result in results(seen) if result.outcome == "passed"]
 
 
 class Runs(Tracker):
@@ -129,14 +131,13 @@ class Runs(Tracker):
     def observe(self, seen: Observation) -> None:
         if self._state["began"] is None:
             self._state["began"] = seen.time
-        what = seen.event.what
-        if seen.verdict is None or not isinstance(what, CommandRan):
+        if seen.verdict is None:
             return
-        if what.state == "running":
-            self._background.setdefault(digest(what.call), seen.time)
+        if seen.ran.state == "running":
+            self._background.setdefault(digest(seen.ran.call), seen.time)
             keep_best(self._background, 10, float)
         if seen.verdict.outcome == "passed":
-            self._commands[digest(*what.command.split())] = seen.time, seen.event.branch
+            self._commands[digest(*seen.ran.command.split())] = seen.time, seen.event.branch
             keep_best(self._commands, _COMMANDS, lambda passed: passed[0])
         for result in results(seen):
             self.keep(self.as_run(result, seen))
@@ -152,7 +153,7 @@ class Runs(Tracker):
         return run._replace(dropped=self._dropped(run)) if run.left_out else run
 
     def _dropped(self, run: Run) -> float:
-        """More left out and fewer run than last time, or still as many left out as then."""
+        """For `Run.dropped`: now, if more are left out and fewer run than in the last such run."""
         if len(run.skipped) >= run.left_out:
             return 0.0
         alike = (
@@ -219,9 +220,9 @@ class Runs(Tracker):
             ),
         )
 
-    def unsettled(self, kind: CheckKind, outcome: Outcome) -> list[Run]:
-        """The runs with that outcome that no later pass has covered, newest first."""
-        runs = (run for run in self.newest(kind) if run.outcome == outcome)
+    def still_failing(self, kind: CheckKind) -> list[Run]:
+        """The failed runs that no later pass has covered, newest first."""
+        runs = (run for run in self.newest(kind) if run.outcome == "failed")
         return [run for run in runs if not self.pass_over(run.check, run.time, run.branch)]
 
     def anything_passed(self, since: float) -> bool:

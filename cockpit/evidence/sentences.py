@@ -1,7 +1,7 @@
-"""Reads what a user typed: which sentences are instructions, and what each is about."""
+"""Reads what a user typed: which sentences are instructions or decisions, and what about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -69,12 +69,13 @@ def forbids(text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def without_reason(text: str) -> str:
-    """ "Never edit tax.py; finance owns it" is kept by a summary that omits who owns it."""
+    """Of "Never edit tax.py; finance owns it", only the part before the reason."""
     head = _REASON.split(text, 1)[0]
     return head if subject(head) else text
 
 
-def share(part: frozenset[str], whole: frozenset[str]) -> float:
+def share(part: Set[str], whole: Set[str]) -> float:
+    """The fraction of `part` that is in `whole`."""
     return len(part & whole) / len(part) if part else 0.0
 
 
@@ -160,7 +161,7 @@ _REPORT = lazy_pattern(
     r"(?i)\b(?:says?|said|saying|error|warning|complains?|tells? me|told me|getting|prints?)\b"
 )
 _IN_QUOTES = lazy_pattern(r'"[^"]*"|“[^”]*”|`[^`]*`')
-_PASSING = lazy_pattern(
+_TEMPORARY = lazy_pattern(
     r"(?i)\b(?:for now|right now|yet|today|until|here|anything|(?:this|these|those)"
     r"(?! (?:repo|project|codebase))|it|them|that(?! \w)|step|phase|option)\b"
 )
@@ -175,14 +176,14 @@ _TAKES_BACK_LAST = lazy_pattern(
 )
 
 
-class Worded(NamedTuple):
+class InstructionText(NamedTuple):
     text: str
     """The user's own words."""
     sure: bool
     """Whether they say by themselves that they hold for good."""
 
 
-def instruction_in(sentence: str) -> Worded | None:
+def instruction_in(sentence: str) -> InstructionText | None:
     """None too for one that is about the moment, such as "don't push yet"."""
     if sentence.isascii() and not _CUES.intersection(sentence.lower().translate(_TO_WORDS).split()):
         return None
@@ -200,11 +201,11 @@ def instruction_in(sentence: str) -> Worded | None:
     if masked[:start].endswith(" but ") and _HAS_SUBJECT.match(masked):
         return None  # "The tests pass but don't cover refunds"
     order = without_reason(masked[start:])
-    if _REPORT.search(masked[:start]) or _PASSING.search(order) or not subject(sentence[start:]):
+    if _REPORT.search(masked[:start]) or _TEMPORARY.search(order) or not subject(sentence[start:]):
         return None
     sure = bool((for_good or _LASTS.match(masked)) and not _OF_THE_PRODUCT.search(order))
     # A clause before it may be its condition, unless "but" parts the two.
-    return Worded(sentence[start:] if masked[:start].endswith(" but ") else sentence, sure)
+    return InstructionText(sentence[start:] if masked[:start].endswith(" but ") else sentence, sure)
 
 
 def is_question(sentence: str) -> bool:
@@ -304,7 +305,7 @@ def _paste_starts(paragraph: str) -> int:
     return 0
 
 
-# The choices that a user types along the way: "we'll use X", "not until v2".
+# The choices that a user types along the way: "we'll use X", "not until v2"
 
 # Most prompts hold none of these, and so never compile the patterns.
 _DECISION_CUES = (

@@ -7,7 +7,7 @@ from cockpit.base.redaction import quote, redact
 from cockpit.base.text import inert, lazy_pattern
 from cockpit.evidence.runs import results
 from cockpit.evidence.sentences import LONGEST, typed_decisions
-from cockpit.evidence.tracker import Observation, keep_best
+from cockpit.evidence.tracker import Observation, keep_best, shortened
 from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS
 from cockpit.model.commands import Outcome, Verdict
 from cockpit.model.events import AgentSaid, Event, FileEdited, UserAnswered, UserSaid
@@ -37,7 +37,7 @@ class Said(NamedTuple):
     """How the agent summed up its last turn that changed a file."""
 
 
-class _Notes(TypedDict):
+class _SessionNote(TypedDict):
     """One session's. See `Said`."""
 
     time: float
@@ -51,7 +51,7 @@ class _Notes(TypedDict):
 
 class NotesState(TypedDict):
     checks: dict[str, CheckNote]
-    sessions: dict[str, _Notes]
+    sessions: dict[str, _SessionNote]
     edited: float
 
 
@@ -74,7 +74,7 @@ class SessionNotes:
         elif event.time >= (session := self._session(event))["time"]:
             session["time"] = event.time
             if isinstance(what, UserSaid):
-                session["asked"] = is_request(what.text)
+                session["asked"] = asks_for_account(what.text)
                 _note_decisions(session, typed_decisions(what.text))
             elif isinstance(what, UserAnswered):
                 _note_decisions(session, [as_decision(what.question, what.answer)])
@@ -98,7 +98,7 @@ class SessionNotes:
             return Said()
         return Said(tuple(notes["decisions"]), notes["summary"])
 
-    def _session(self, event: Event) -> _Notes:
+    def _session(self, event: Event) -> _SessionNote:
         sessions = self.state["sessions"]
         if event.session not in sessions:
             keep_best(sessions, _SESSIONS - 1, lambda notes: notes["time"])
@@ -133,12 +133,12 @@ def as_decision(question: str, answer: str) -> str:
     return f"{quote(question, 160)} → {quote(answer, LONGEST)}"
 
 
-def _note_decisions(session: _Notes, new: Iterable[str]) -> None:
+def _note_decisions(session: _SessionNote, new: Iterable[str]) -> None:
     decisions = dict.fromkeys([*session["decisions"], *new])
     session["decisions"] = list(decisions)[-_DECISIONS:]
 
 
-def _note_reply(session: _Notes, reply: AgentSaid) -> None:
+def _note_reply(session: _SessionNote, reply: AgentSaid) -> None:
     if session["asked"] or is_account(reply.text):
         return
     if session["edited"] and reply.final is not False and reply.text.strip():
@@ -153,8 +153,7 @@ def _note_reply(session: _Notes, reply: AgentSaid) -> None:
 
 def _summary(text: str) -> str | None:
     """Its line breaks stay, since it may hold a list."""
-    text = inert(redact(text)).strip()
-    return (text if len(text) <= _SUMMARY else text[: _SUMMARY - 1].rstrip() + "…") or None
+    return shortened(inert(redact(text)).strip(), _SUMMARY) or None
 
 
 # Asking the agent for what no log shows, and reading its reply
@@ -180,12 +179,16 @@ _MARKER = lazy_pattern(r"^\s*(?:[-*+•]|\d{1,2}[.)])\s+")
 _NOTHING = lazy_pattern(r"(?i)\W*(?:(?:none|nothing|n/a)(?: (?:yet|so far))?\W*)?")
 
 
-def is_request(prompt: str) -> bool:
+def asks_for_account(prompt: str) -> bool:
+    """Whether it is cockpit's own `REQUEST`."""
     return _OPENING in prompt[:2000]
 
 
 def is_account(reply: str) -> bool:
-    """Known by its headings, since a request that a hook carried is not in every agent's log."""
+    """Whether it answers `REQUEST`.
+
+    Only its headings tell, since a request that a hook carried is not in every agent's log.
+    """
     if "ypothes" not in reply and "YPOTHES" not in reply:
         return False
     headings = (_HEADING.fullmatch(line.rstrip()) for line in reply[:_LONGEST_REPLY].splitlines())

@@ -1,13 +1,14 @@
-"""Each session as it stands: what it is about, its files, and whether it goes round in circles."""
+"""Each session as it stands: what it is about, its files, and whether it is stuck in a loop."""
 
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.settings import ContextSettings, Settings
 from cockpit.base.text import digest
-from cockpit.evidence import changes, lessons
+from cockpit.evidence.changes import fingerprint
 from cockpit.evidence.context import Gauge, learn_compaction, new_gauge, read_gauge, update_gauge
 from cockpit.evidence.failures import Failures
-from cockpit.evidence.runs import results
+from cockpit.evidence.lessons import may_have_edited
+from cockpit.evidence.runs import passes_in
 from cockpit.evidence.states import LoggedState, Usage, advance, updated
 from cockpit.evidence.tracker import (
     Edit,
@@ -15,14 +16,15 @@ from cockpit.evidence.tracker import (
     Tracker,
     error_signature,
     keep_best,
+    latest,
     relative,
 )
 from cockpit.model import events
-from cockpit.model.events import CommandRan
 from cockpit.model.sessions import CompactionPoints, Session, Signal
 
 _SESSIONS = 8
 _IN_FULL = 3
+"""Only this many sessions keep their whole lists of files, steps and figures."""
 _FILES_EDITED = 500
 _FILES_READ = 12
 
@@ -87,7 +89,7 @@ class Sessions(Tracker):
         elif isinstance(what, events.StepsChanged):
             record["steps"] = [s._replace(text=seen.quote(s.text, 100)) for s in what.steps[:20]]
         elif isinstance(what, events.FileRead) and (path := relative(what.path, seen.root)):
-            record["read"] = [*(p for p in record["read"] if p != path), path][-_FILES_READ:]
+            record["read"] = list(latest((*record["read"], path), _FILES_READ))
 
     def _begin(self, seen: Observation) -> SessionRecord:
         keep_best(self._records, _SESSIONS - 1, lambda record: record["last_active"])
@@ -149,9 +151,9 @@ class Sessions(Tracker):
         return [signal for gauge in gauges for signal in gauge["signals"]]
 
 
-# Notices a session going round in circles.
+# Loops: the same failure again and again, or an edit that is undone and redone
 
-_TIMES = 3
+_LOOP_FROM = 3
 _EDITS = 40
 _SIGNALS = 12
 
@@ -169,7 +171,9 @@ class _Streak(TypedDict):
 
 
 class _Flips(NamedTuple):
-    turns: int = 0
+    """How often an edit has been made or undone, and when last."""
+
+    flips: int = 0
     time: float = 0.0
 
 
@@ -190,7 +194,7 @@ class Loops(Tracker):
         if seen.event.session:
             for edit in seen.edits:
                 self._edited(edit, seen)
-        if self._streaks and lessons.may_have_edited(seen):
+        if self._streaks and may_have_edited(seen):
             for streak in self._streaks.values():
                 streak["command"] = None
         if seen.verdict is None:
@@ -202,12 +206,11 @@ class Loops(Tracker):
             # Work is landing, so an old failure that is met again is not what it is stuck on.
             for streak in self._streaks.values():
                 streak["times"] = 0
-        what = seen.event.what
-        if seen.event.session and isinstance(what, CommandRan) and not what.by_user:
+        if seen.event.session and not seen.ran.by_user:
             for key, record in records.items():
                 if record["closed"] is None and record["seen"] == seen.time:
                     self._failed(key, seen)
-        if any(r.outcome == "passed" and r.check.kind == "test" for r in results(seen)):
+        if any(result.check.kind == "test" for result in passes_in(seen)):
             for key in self._signals:
                 if key.startswith("loop:edit"):
                     self._end(key)
@@ -229,20 +232,20 @@ class Loops(Tracker):
         command = digest(seen.ran.command)
         times = streak["times"] + (streak["command"] in (None, command))
         streak.update({"times": times, "attempts": record["attempts"], "command": command})
-        if streak["times"] >= _TIMES:
+        if streak["times"] >= _LOOP_FROM:
             self._raise(streak["signal"], record["title"], streak["times"], seen)
 
     def _edited(self, edit: Edit, seen: Observation) -> None:
-        made, undone = changes.fingerprint(edit), changes.fingerprint(edit, undoing=True)
+        made, undone = fingerprint(edit), fingerprint(edit, undoing=True)
         if made is None:
             return
         name, inverse = (digest(seen.event.session, edit.path, each) for each in (made, undone))
-        turns = self._edits.pop(inverse, _Flips()).turns + 1
-        self._edits[name] = _Flips(turns, seen.time)
+        flips = self._edits.pop(inverse, _Flips()).flips + 1
+        self._edits[name] = _Flips(flips, seen.time)
         keep_best(self._edits, _EDITS, lambda each: each.time)
-        if turns >= _TIMES:
+        if flips >= _LOOP_FROM:
             detail = f"An edit to {edit.path} was made, undone and made again"
-            self._raise(f"loop:edit:{min(name, inverse)}", detail, turns, seen)
+            self._raise(f"loop:edit:{min(name, inverse)}", detail, flips, seen)
 
     def _raise(self, key: str, detail: str, amount: int, seen: Observation) -> None:
         first = self._signals.get(key) or Signal(key, "loop", seen.event.session, seen.time)

@@ -1,6 +1,6 @@
 """What a session is doing, and how much of the account it has used.
 
-The log, the hooks and the client's own word each miss something: an interrupt fires no hook, and a
+The log, the hooks and the client's status each miss something: an interrupt fires no hook, and a
 permission dialog writes no line. `advance` follows the log, and `combine` adds the rest.
 """
 
@@ -18,13 +18,13 @@ _STEPS = (events.FileEdited, events.FileRead, events.StepsChanged, events.PlanAp
 
 
 class LoggedState(NamedTuple):
-    """Where the log leaves a session."""
+    """A session's state, going by its log alone."""
 
     state: State = "unknown"
     since: float = 0.0
     in_turn: bool = False
     moved: float = 0.0
-    """When the session last did something that it could not do behind a dialog."""
+    """When the session last did something that it cannot do while a dialog is open."""
     subagent_moved: float = 0.0
     prompted: float = 0.0
     asks: bool = False
@@ -79,21 +79,23 @@ def combine(logged: LoggedState, reports: Iterable[Report]) -> tuple[State, floa
     """The state and when it began. A report counts unless the log has moved on since."""
     state, since, in_turn = logged.state, logged.since, logged.in_turn
     for report in sorted(reports, key=lambda one: one.time):
-        if report.state == "ended":
-            # A client may write its last lines after the end, so only a prompt revives it.
-            outdated = logged.prompted > report.time
-        elif report.state in _DIALOGS and report.current:
-            outdated = False
-        else:
-            outdated = report.time < (logged.subagent_moved if report.subagent else logged.moved)
         # The log knows more of how a turn ended: with a question, or with an error.
         says_less = report.state == "finished" and not in_turn and state not in ("ended", "unknown")
-        if outdated or says_less:
+        if says_less or _is_outdated(report, logged):
             continue
         in_turn = report.state in ("working", *_DIALOGS)
         if report.state != state:
             state, since = report.state, report.time
     return state, since
+
+
+def _is_outdated(report: Report, logged: LoggedState) -> bool:
+    if report.state == "ended":
+        # A client may write its last lines after the end, so only a prompt revives it.
+        return logged.prompted > report.time
+    if report.state in _DIALOGS and report.current:
+        return False
+    return report.time < (logged.subagent_moved if report.subagent else logged.moved)
 
 
 def need_in(state: State) -> events.Need | None:

@@ -1,7 +1,7 @@
 """Which task a turn belongs to, and what a task is called.
 
 A wrong split hides the request from the next session, and a wrong join only shows it too much. So
-within a session a turn stays with the task at hand unless its files and its words both differ.
+within a session a turn stays with the current task unless its files and its words both differ.
 """
 
 import posixpath
@@ -11,24 +11,25 @@ from cockpit.base.text import lazy_pattern, one_line
 from cockpit.evidence.changes import is_test_file
 from cockpit.evidence.conversation import (
     asks_for_cause,
-    carries_on,
     headline,
-    is_chore,
-    is_errand,
+    is_about_a_run,
+    is_descriptive,
     is_follow_up,
+    is_git_chore,
+    is_imperative,
     is_inquiry,
-    is_name,
-    is_order,
     is_paste,
     is_question,
     is_request,
+    is_review_work,
     is_terse,
-    is_upkeep,
     points_back,
     request_line,
+    says_continue,
     terms,
     wraps_up,
 )
+from cockpit.evidence.sentences import share
 from cockpit.model.tasks import Turn
 from cockpit.model.tree import is_code
 
@@ -41,7 +42,7 @@ _RECENT = 12
 """How many of a task's last turns say what it is about."""
 
 
-def asks(turn: Turn) -> bool:
+def is_task_request(turn: Turn) -> bool:
     """Whether it could start a task."""
     if turn.prompt is None:
         return bool(turn.plan)
@@ -52,14 +53,14 @@ def asks(turn: Turn) -> bool:
 
 def proposal_before(turn: Turn, earlier: Sequence[Turn]) -> int | None:
     """Where the talk began that `turn` acts on, as when "go ahead" follows a question."""
-    if not turn.edited or (asks(turn) and not is_follow_up(_text(turn))):
+    if not turn.edited or (is_task_request(turn) and not is_follow_up(_text(turn))):
         return None
     start = None
     for index in reversed(range(len(earlier))):
         one = earlier[index]
         if one.edited or one.commits or one.moved_from or one.task != earlier[-1].task:
             break
-        if asks(one) and not is_follow_up(_text(one)):
+        if is_task_request(one) and not is_follow_up(_text(one)):
             if start is not None and not terms(_text(one)) & terms(_text(earlier[start])):
                 break
             start = index
@@ -69,32 +70,37 @@ def proposal_before(turn: Turn, earlier: Sequence[Turn]) -> int | None:
 def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
     """For a turn that follows `task` in the same session."""
     text = _text(turn)
-    if not (asks(turn) and any(one.edited for one in task)):
+    if not (is_task_request(turn) and any(one.edited for one in task)):
         return False
     own, theirs = _sources([turn]), _sources(task)
     shared, size = _shared_words(turn, task), len(terms(text))
-    if _is_settled(task):
+    if _is_committed(task):
         if turn.plan or turn.proposed:
-            return not (own and _share(own, theirs) > 0.5 and shared > 0.5)
+            return not (own and share(own, theirs) > 0.5 and shared > 0.5)
         if is_follow_up(text):
             return False
         if turn.branch and task[-1].branch and turn.branch != task[-1].branch:
             return shared < 0.6
-        if is_upkeep(text):
+        if is_review_work(text):
             return False
-        if own and _share(own, theirs) < 0.5:
+        if own and share(own, theirs) < 0.5:
             return size >= 2 and shared < 0.6
         if own:
             return size >= 5 and shared < 0.2
         return size >= (8 if is_question(text) else 5) and shared < 0.4 and not turn.edited
-    if not own or is_follow_up(text) or is_upkeep(text) or theirs.intersection((*own, *turn.read)):
+    if (
+        not own
+        or is_follow_up(text)
+        or is_review_work(text)
+        or theirs.intersection((*own, *turn.read))
+    ):
         return False
     if _folders(own).isdisjoint(_folders(theirs)):
-        return size >= 2 and shared < 0.3 and (is_order(text) or not _has_to_dos(task))
-    return size >= 3 and not shared and is_order(text) and not _has_to_dos(task)
+        return size >= 2 and shared < 0.3 and (is_imperative(text) or not _has_to_dos(task))
+    return size >= 3 and not shared and is_imperative(text) and not _has_to_dos(task)
 
 
-def takes_up(turn: Turn, task: Sequence[Turn]) -> bool:
+def returns_to(turn: Turn, task: Sequence[Turn]) -> bool:
     """Whether a request goes back to a task that its session was not working on."""
     if turn.plan and any(one.proposed and one.proposed.title == turn.plan.title for one in task):
         return True
@@ -102,13 +108,15 @@ def takes_up(turn: Turn, task: Sequence[Turn]) -> bool:
         return turn.plan.title in plans
     text, own, theirs = _text(turn), _sources([turn]), _sources(task)
     shared, size = _shared_words(turn, task), len(terms(text))
-    same_files = max(_share(own, theirs), _share(theirs, own)) >= 0.5
-    if _is_settled(task):
+    same_files = max(share(own, theirs), share(theirs, own)) >= 0.5
+    if _is_committed(task):
         return same_files and shared >= 0.6 and not turn.plan
     if is_terse(text) and _acts_on(turn, task):
         return True
     if same_files:
-        return shared >= 0.5 or not (is_order(text) or turn.plan or (size > 8 and shared < 0.25))
+        return shared >= 0.5 or not (
+            is_imperative(text) or turn.plan or (size > 8 and shared < 0.25)
+        )
     if own and theirs and _folders(own).isdisjoint(_folders(theirs)):
         return size >= 2 and shared >= 0.75
     return (size >= 2 and shared >= 0.6) or (not own and len(text.split()) == 2 and is_terse(text))
@@ -119,22 +127,22 @@ def _acts_on(turn: Turn, task: Sequence[Turn]) -> bool:
     touched = {*turn.read, *turn.edited}
     if not (touched or turn.last_word):
         return True  # It is judged again once the agent has done something.
-    if _share(touched, {path for one in task for path in (*one.read, *one.edited)}) >= 0.5:
+    if share(touched, {path for one in task for path in (*one.read, *one.edited)}) >= 0.5:
         return True
     reply = turn.last_word.text if turn.last_word else ""
     said = " ".join((*touched, *(step.text for step in turn.steps or ()), reply))
-    asked = next((_text(one) for one in task if asks(one)), "")
-    return _share(terms(headline(asked)), set(terms(said))) >= 0.5
+    asked = next((_text(one) for one in task if is_task_request(one)), "")
+    return share(terms(headline(asked)), terms(said)) >= 0.5
 
 
-def goes_on(turn: Turn, task: Sequence[Turn]) -> bool:
+def continues(turn: Turn, task: Sequence[Turn]) -> bool:
     """Whether a session's opening words, which ask for nothing new, are about the last task."""
-    if turn.prompt and carries_on(turn.prompt.text):
+    if turn.prompt and says_continue(turn.prompt.text):
         return True
     own = _sources([turn])
-    if own and not _is_settled(task) and _acts_on(turn, task):
+    if own and not _is_committed(task) and _acts_on(turn, task):
         return True
-    return _share(own, _sources(task)) > 0 if own else not _is_settled(task)
+    return share(own, _sources(task)) > 0 if own else not _is_committed(task)
 
 
 def title_of(turns: Sequence[Turn]) -> str:
@@ -144,32 +152,43 @@ def title_of(turns: Sequence[Turn]) -> str:
     plans = [one.plan.title for one in since if one.plan]
     proposed = [one.proposed.title for one in since if one.proposed]
     pulls = [one.pull_request_title for one in since]
-    # A client names a session for how it began.
-    began = not any(asks(one) for one in turns[:start] if one.session == first.session)
-    began = began and first.task in ("", f"work:{first.session}", *first.moved_from)
-    titles = [one.title for one in turns if began and one.session == first.session]
-    named = [title for title in titles if title and is_name(title)]
+    named = _client_titles(turns, start)
     text = _text(first)
     asked = one_line(request_line(text), 100)
     commits = _commit_subjects(since)
     bare_command = asked.startswith("/") and len(asked.split()) < 4
-    plain = asks(first) and not (text.startswith("/") or is_paste(text) or points_back(asked))
-    plain = plain and not (is_errand(asked) or is_follow_up(asked))
+    plain = is_task_request(first) and not (
+        text.startswith("/") or is_paste(text) or points_back(asked)
+    )
+    plain = plain and not (is_about_a_run(asked) or is_follow_up(asked))
     # A question or a complaint says what was wrong, and a commit in its words says what was done.
     # So does a later commit of the whole work.
     whole = _commit_subjects([one for one in since[1:] if wraps_up(_text(one)) or not one.edited])
     done = [one for one in commits if terms(one) & terms(text) or one in whole]
     done.sort(key=lambda one: -len(terms(one) & terms(text)))
-    if is_order(asked) or is_inquiry(asked):
+    if is_imperative(asked) or is_inquiry(asked):
         done = []
     steps = next((one.steps for one in reversed(since) if one.steps), ())
+    has_subject = terms(asked) and not (bare_command or says_continue(asked) or is_git_chore(asked))
     choices = (
         *plans[::-1], *pulls[::-1], *proposed[::-1], *(() if plain else commits), *named[::-1],
-        *done, asked * asks(first), *commits, *(step.text for step in steps[:1]),
-        asked * (bool(terms(asked)) and not (bare_command or carries_on(asked) or is_chore(asked))),
-        _changes(turns), asked, *(one.title for one in turns),
+        *done, asked if is_task_request(first) else "", *commits,
+        *(step.text for step in steps[:1]), asked if has_subject else "",
+        _title_from_files(turns), asked, *(one.title for one in turns),
     )  # fmt: skip
     return next(filter(None, choices), "")
+
+
+def _client_titles(turns: Sequence[Turn], start: int) -> list[str]:
+    """A client names a session for how it began, so these count only if `start` began it."""
+    first = turns[start]
+    asked_before = any(
+        is_task_request(one) for one in turns[:start] if one.session == first.session
+    )
+    if asked_before or first.task not in ("", f"work:{first.session}", *first.moved_from):
+        return []
+    titles = (one.title for one in turns if one.session == first.session)
+    return [title for title in titles if title and is_descriptive(title)]
 
 
 def _commit_subjects(turns: Sequence[Turn]) -> list[str]:
@@ -177,7 +196,7 @@ def _commit_subjects(turns: Sequence[Turn]) -> list[str]:
     return [subject for subject in subjects if terms(subject) and not subject.startswith("(")]
 
 
-def _changes(turns: Sequence[Turn]) -> str:
+def _title_from_files(turns: Sequence[Turn]) -> str:
     files = sorted({path for one in turns for path in one.edited})
     if not files:
         return ""
@@ -187,20 +206,20 @@ def _changes(turns: Sequence[Turn]) -> str:
 
 def _last_direction(turns: Sequence[Turn]) -> int:
     """The latest request that names a subject of its own, and that the agent took up."""
-    requests = [index for index, turn in enumerate(turns) if asks(turn)]
+    requests = [index for index, turn in enumerate(turns) if is_task_request(turn)]
     if not requests:
         return next((index for index, turn in enumerate(turns) if turn.prompt), 0)
     # Edits made on "go ahead" or "implement this" count for the request that was agreed to.
     edited: set[str] = set()
     for index in range(len(turns) - 1, requests[0], -1):
         turn = turns[index]
-        if turn.plan and asks(turn):
+        if turn.plan and is_task_request(turn):
             return index
         if wraps_up(_text(turn)) and (turn.commits or len(terms(_text(turn))) < 4):
             continue
         if turn.edited:
             edited = set(turn.edited)
-        if asks(turn) and _sets_direction(turn, turns[:index], edited):
+        if is_task_request(turn) and _sets_direction(turn, turns[:index], edited):
             return index
     return requests[0]
 
@@ -210,25 +229,25 @@ def _sets_direction(turn: Turn, before: Sequence[Turn], edited: set[str]) -> boo
     line, size = request_line(text), len(terms(text))
     if turn.proposed:
         return True
-    previous = next((one for one in reversed(before) if asks(one)), None)
+    previous = next((one for one in reversed(before) if is_task_request(one)), None)
     if previous and terms(line) and terms(line) <= terms(_text(previous)):
         return False  # it only repeats that request
     # A few words that brought a new session back to the task may be "go on" in any language.
-    resumes = turn.session != before[-1].session and size < 8 and not is_order(line)
-    if is_errand(text) or resumes or (turn.commits and not turn.edited):
+    resumes = turn.session != before[-1].session and size < 8 and not is_imperative(line)
+    if is_about_a_run(text) or resumes or (turn.commits and not turn.edited):
         return False
     if is_paste(text):  # Only its commit can say what it was for.
         return bool(turn.commits)
-    new = {path for path in edited if is_code(path) and not is_test_file(path)} - _sources(before)
+    new = set(filter(_is_main_code, edited)) - _sources(before)
     if points_back(line) or (is_follow_up(line) and not asks_for_cause(line)):
         return bool(turn.edited) and size >= _LONG and bool(new)
-    if edited and _sources(before) and not any(map(is_code, edited)) and is_order(line):
+    if edited and _sources(before) and not any(map(is_code, edited)) and is_imperative(line):
         return len(terms(line)) >= 3  # Not for "update the readme".
     if edited:
-        return size >= (2 if is_upkeep(text) else 3 if new or _is_settled(before) else 4)
+        return size >= (2 if is_review_work(text) else 3 if new or _is_committed(before) else 4)
     if is_question(line) and any(one.edited for one in before):
-        return _is_settled(before) and size >= 8
-    if is_order(line):  # One that ends with nothing changed was only an errand.
+        return _is_committed(before) and size >= 8
+    if is_imperative(line):  # One that ends with nothing changed was only a side job.
         return size >= 4 and (not turn.last_word or not _sources(before))
     return size >= 4 and (is_inquiry(line) or turn.events >= _BUSY)
 
@@ -237,17 +256,17 @@ def _text(turn: Turn) -> str:
     return turn.prompt.text if turn.prompt else turn.plan.title if turn.plan else ""
 
 
-def _sources(turns: Sequence[Turn]) -> set[str]:
+def _is_main_code(path: str) -> bool:
     """Tests and docs go with any subject."""
-    return {p for turn in turns for p in turn.edited if is_code(p) and not is_test_file(p)}
+    return is_code(path) and not is_test_file(path)
+
+
+def _sources(turns: Sequence[Turn]) -> set[str]:
+    return {path for turn in turns for path in turn.edited if _is_main_code(path)}
 
 
 def _folders(paths: set[str]) -> set[str]:
     return set(map(posixpath.dirname, paths))
-
-
-def _share(part: set[str] | frozenset[str], whole: set[str]) -> float:
-    return len(part & whole) / len(part) if part else 0.0
 
 
 def _shared_words(turn: Turn, task: Sequence[Turn]) -> float:
@@ -259,7 +278,7 @@ def _shared_words(turn: Turn, task: Sequence[Turn]) -> float:
         names = " ".join(posixpath.basename(path) for path in one.edited)
         for text in (_text(one), plan.title if plan else "", steps, names, one.next or ""):
             known |= terms(text)
-    return _share(terms(_text(turn)[:400]), known)
+    return share(terms(_text(turn)[:400]), known)
 
 
 def _has_to_dos(task: Sequence[Turn]) -> bool:
@@ -267,9 +286,9 @@ def _has_to_dos(task: Sequence[Turn]) -> bool:
     return any(step.status != "completed" for step in steps)
 
 
-def _is_settled(task: Sequence[Turn]) -> bool:
+def _is_committed(task: Sequence[Turn]) -> bool:
     """Whether all that it did is committed, with nothing left on its list."""
     last = next((turn for turn in reversed(task) if turn.commits or turn.uncommitted), None)
-    return bool(last and not any(map(is_code, last.uncommitted)) and not _has_to_dos(task)) and any(
-        turn.commits for turn in task
-    )
+    if last is None or any(map(is_code, last.uncommitted)) or _has_to_dos(task):
+        return False
+    return any(turn.commits for turn in task)

@@ -11,8 +11,7 @@ from cockpit.base.clock import DAY, HOUR, epoch, iso
 from cockpit.base.text import digest, one_line
 from cockpit.evidence import subjects
 from cockpit.evidence.changes import Changes
-from cockpit.evidence.gaps import common_folder
-from cockpit.evidence.tracker import STALE_AFTER, KnownItems, Tracker, finding
+from cockpit.evidence.tracker import STALE_AFTER, KnownItems, Tracker, dated, finding, latest
 from cockpit.evidence.turns import (
     MOST_COMMITS,
     MOST_FILES,
@@ -20,15 +19,14 @@ from cockpit.evidence.turns import (
     MOST_TURNS,
     SessionTurns,
     Turns,
-    latest,
     rewound,
     with_edits,
     with_runs,
 )
 from cockpit.model.events import Step
 from cockpit.model.items import CLAIMED_NEXT, RESUMED, Evidence, Item
-from cockpit.model.tasks import CheckRun, Ending, Task, TaskSpan, Turn
-from cockpit.model.tree import TreeState, is_code
+from cockpit.model.tasks import CheckRun, Ending, Task, TaskSpan, Turn, Words
+from cockpit.model.tree import TreeState, common_folder, is_code
 
 _MOST_SAID = 60
 _MOST_ANSWERS = 20
@@ -165,26 +163,26 @@ class Tasks:
         if parent and not earlier:
             before = [one for one in self._storage.turns(parent) if one.time <= turn.time]
             return before[-1].task if before else f"work:{parent}"
-        asks, at_hand = subjects.asks(turn), earlier[-1].task if earlier else None
-        if at_hand:
-            task, turns = self.get(at_hand), self._before(turn, at_hand, earlier)
+        asks, current = subjects.is_task_request(turn), earlier[-1].task if earlier else None
+        begun = parent or any(subjects.is_task_request(one) or one.edited for one in earlier)
+        if current:
+            task, turns = self.get(current), self._before(turn, current, earlier)
             over = task and task.ending in _FINAL and (task.ended or 0) <= turn.time
-            # A greeting may have been filed under the last task. It commits the session to nothing.
-            begun = parent or any(subjects.asks(one) or one.edited for one in earlier)
             if over:
                 stays = not (asks or turn.edited)
             elif begun or not asks:
                 stays = not subjects.changes_subject(turn, turns)
             else:
-                stays = not any(subjects.asks(one) or one.edited for one in turns)
+                # A greeting may have been filed under the last task. That does not tie the session.
+                stays = not any(subjects.is_task_request(one) or one.edited for one in turns)
             if stays:
-                return at_hand
+                return current
         candidates = self._candidates(turn)
         if not asks:
             candidates = candidates[:1]
-        belongs = subjects.takes_up if asks else subjects.goes_on
+        belongs = subjects.returns_to if asks else subjects.continues
         for key in candidates:
-            left = key == at_hand and begun
+            left = key == current and begun
             if not left and (turns := self._before(turn, key, earlier)) and belongs(turn, turns):
                 return key
         first = f"work:{turn.session}"
@@ -204,24 +202,24 @@ class Tasks:
         return [task.key for task in usable]
 
     def _link_forward(self, key: str) -> None:
-        """Gives an old task to the one after it, if that began by carrying it on."""
+        """Merges an old task into the next one, if that began by continuing it."""
         span = self.spans.get(key)
         later = [(s.started, k) for k, s in self.spans.items() if span and s.started > span.started]
         if not (span and later) or min(later)[0] > span.last_active + STALE_AFTER:
             return
-        heir = min(later)[1]
-        turns, following = self.turns_of(key), self.turns_of(heir)
+        successor = min(later)[1]
+        turns, following = self.turns_of(key), self.turns_of(successor)
         if not (turns and following) or following[0].moved_from:
             return
         first = following[0]
         opens_session = self._storage.turns(first.session)[0].id == first.id
-        if subjects.asks(first):
-            carried_on = subjects.takes_up(first, turns)
+        if subjects.is_task_request(first):
+            continued = subjects.returns_to(first, turns)
         else:
-            idle = not first.edited and any(map(subjects.asks, following[1:2]))
-            carried_on = not idle and subjects.goes_on(first, turns)
-        if opens_session and carried_on:
-            self._move([turn._replace(task=heir) for turn in turns], key, heir)
+            idle = not first.edited and any(map(subjects.is_task_request, following[1:2]))
+            continued = not idle and subjects.continues(first, turns)
+        if opens_session and continued:
+            self._move([turn._replace(task=successor) for turn in turns], key, successor)
 
     def join(self, key: str, into: str) -> None:
         self._move_for_person(self.turns_of(key), key, into)
@@ -297,20 +295,10 @@ def _task(key: str, turns: Sequence[Turn]) -> Task:
         prompts_since_steps += 1
         if turn.steps is not None:
             steps, prompts_since_steps = turn.steps, 0
-    opening = next((turn for turn in turns if subjects.asks(turn)), None)
+    opening = next((turn for turn in turns if subjects.is_task_request(turn)), None)
     opening = opening or next((turn for turn in turns if turn.prompt), turns[0])
     request = opening.prompt
-    said = [
-        words
-        for turn in turns
-        for words in (turn.prompt, *turn.said)
-        if words and words is not request and words.time >= opening.time
-    ]
-    # A prompt that was interrupted is often sent again.
-    before = [request, *said]
-    said = [
-        one for one, last in zip(said, before, strict=False) if not last or one.text != last.text
-    ]
+    said = _later_messages(turns, opening)
     newest = sorted(turns, key=lambda turn: turn.last_active)[::-1]
     spoke = next((turn for turn in newest if turn.last_word or turn.next), newest[0])
     quote = one_line(request.text, 160) if request else None
@@ -343,6 +331,14 @@ def _task(key: str, turns: Sequence[Turn]) -> Task:
     )
 
 
+def _later_messages(turns: Sequence[Turn], opening: Turn) -> list[Words]:
+    every = (words for turn in turns for words in (turn.prompt, *turn.said) if words)
+    said = [words for words in every if words is not opening.prompt and words.time >= opening.time]
+    # A prompt that was interrupted is often sent again.
+    pairs = zip([opening.prompt, *said], said, strict=False)
+    return [words for before, words in pairs if not before or words.text != before.text]
+
+
 class Work(Tracker):
     """Ends tasks, and gives the rest as work items."""
 
@@ -366,12 +362,12 @@ class Work(Tracker):
         keys += [key for key, one in known_items.by_key.items() if one.kind == "work" and one.live]
         for key in dict.fromkeys(keys):
             if task := tasks.get(key):
-                task = self._as_it_stands(task, known_items.by_key.get(key), newest, known_items)
+                task = self._updated(task, known_items.by_key.get(key), newest, known_items)
                 tasks.put(task)
                 items.append(_item(task))
         return items
 
-    def _as_it_stands(
+    def _updated(
         self, task: Task, stored: Item | None, newest: float, known_items: KnownItems
     ) -> Task:
         tree, now = self._changes.tree, known_items.now
@@ -382,12 +378,10 @@ class Work(Tracker):
             if task.uncommitted and task.last_active >= newest:  # they go with the checkout
                 task = task._replace(branch=tree.branch or task.branch)
         # An item that cockpit closed for its age opens again when work goes on.
-        if (
-            stored
-            and not stored.live
-            and (closed := epoch(stored.closed) or now) + 1 >= min(task.last_active, now)
-        ):
-            return task._replace(ended=max(closed, task.last_active), ending="closed")
+        if stored and not stored.live:
+            closed = epoch(stored.closed) or now
+            if closed + 1 >= min(task.last_active, now):
+                return task._replace(ended=max(closed, task.last_active), ending="closed")
         reopened = (epoch(stored.reopened) if stored else None) or 0.0
         committed = self.merged.get(task.branch or "", 0.0)
         # Git's times are in whole seconds.
@@ -425,17 +419,14 @@ def _item(task: Task) -> Item:
         "\n".join(f"- {_BOXES.get(status, '[ ]')} {text}" for text, status in task.steps),
         "\n> ".join(["Plan:", *(one_line(line, 100) for line in plan if line)]) if plan else "",
     ]
-    return finding("work", task.key, task.title)._replace(
+    item = finding("work", task.key, task.title)._replace(
         body="\n\n".join(filter(None, parts)),
-        status="closed" if task.ended else "open",
-        closed=iso(task.ended) if task.ended else None,
         files=tuple(files),
         area=common_folder(files),
         next=following,
         tags=(CLAIMED_NEXT,) * bool(following) + (RESUMED,) * (len(task.sessions) > 1),
         branch=task.branch,
         session=task.sessions[-1],
-        created=iso(task.started),
-        seen=iso(task.last_active, precise=True),
         evidence=(task.cited,) if task.cited else (),
     )
+    return dated(item, task.started, task.last_active, task.ended or None)

@@ -1,7 +1,7 @@
 """The base class of the trackers, the observation that each is given, and shared helpers."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
@@ -31,7 +31,7 @@ _VOLATILE = lazy_pattern(
     r"|\b(?:pid|port|PID) \d++|\btmp\w{6,}+"
 )
 
-Record = TypeVar("Record")
+T = TypeVar("T")
 
 
 class Edit(NamedTuple):
@@ -72,6 +72,11 @@ class Observation(NamedTuple):
         return cast(CommandRan, self.event.what)
 
     @property
+    def is_work(self) -> bool:
+        """Whether it is a command or an edit."""
+        return bool(self.verdict or self.edits)
+
+    @property
     def commits(self) -> bool:
         return bool(self.verdict and self.verdict.commits and self.verdict.outcome != "failed")
 
@@ -96,8 +101,19 @@ def quoted(text: str, limit: int, root: str) -> str:
 def _quoted(text: str, limit: int, root: str) -> str:
     """Several trackers quote the same command, and a to-do list comes whole at every change."""
     if len(root) > 1:
-        text = text.replace(f"cd {root} && ", "").replace(f"{root}/", "")
-    return quote(_HOME.sub("~", text), limit)
+        text = text.replace(f"cd {root} && ", "")
+    return quote(without_local_paths(text, root), limit)
+
+
+def without_local_paths(text: str, root: str) -> str:
+    if len(root) > 1:
+        text = text.replace(f"{root}/", "")
+    return _HOME.sub("~", text)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Unlike `one_line`, it keeps line breaks."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def observe(
@@ -154,14 +170,14 @@ class KnownItems(NamedTuple):
         return self.now - seen > lifetime and not (item and is_adopted(item))
 
     def aged(self, item: Item, lifetime: float = STALE_AFTER) -> Item:
-        """Time closes no failure or gap. An old one goes quiet."""
+        """Tags an old failure or gap as `QUIET`. Age alone closes neither."""
         tags = tuple(tag for tag in item.tags if tag != QUIET)
         quiet = item.live and self.has_outlived(item.key or item.id, last_seen(item), lifetime)
         return item._replace(tags=tags + (QUIET,) * quiet)
 
 
 class Tracker:
-    """Follows one idea. All that it knows is in its part of `LedgerState`, changed in target."""
+    """Turns events into findings. Its state is its part of `LedgerState`, changed in place."""
 
     event_types: tuple[type, ...] = ()
     """The kinds of event that it is given besides commands and edits. `object` means all."""
@@ -182,7 +198,18 @@ def finding(kind: Kind, key: str, title: str) -> Item:
     return Item(f"{kind[0]}-{letters}", kind, title, source="observed", key=key)
 
 
+def dated(item: Item, created: float, seen: float, closed: float | None = None) -> Item:
+    """The item with these times, and open unless `closed` is given."""
+    item = item._replace(created=iso(created), seen=iso(seen, precise=True))
+    return item if closed is None else closed_at(item, closed)
+
+
+def closed_at(item: Item, time: float) -> Item:
+    return item._replace(status="closed", closed=iso(time))
+
+
 def is_adopted(item: Item) -> bool:
+    """Whether a person has confirmed, corrected, picked or pinned it."""
     return bool(item.confirmed or item.corrected or item.picked or item.brief == "pin")
 
 
@@ -191,14 +218,19 @@ def last_seen(item: Item) -> float:
 
 
 def keep_best(
-    records: dict[str, Record],
+    records: dict[str, T],
     limit: int,
-    worth: Callable[[Record], Any],
-    among: Callable[[Record], object] = lambda _: True,
-) -> list[Record]:
-    """Drops, and returns, the records of least worth past the limit."""
+    worth: Callable[[T], Any],
+    among: Callable[[T], object] = lambda _: True,
+) -> None:
+    """Of the records that `among` selects, drops those of least worth past the limit."""
     if len(records) <= limit:
-        return []
-    keys = [key for key, record in records.items() if among(record)]
-    ranked = sorted((worth(records[key]), key) for key in keys) if len(keys) > limit else []
-    return [records.pop(key) for _, key in ranked[:-limit]]
+        return
+    ranked = sorted((worth(record), key) for key, record in records.items() if among(record))
+    for _, key in ranked[:-limit]:
+        del records[key]
+
+
+def latest(items: Iterable[T], most: int) -> tuple[T, ...]:
+    """The last few distinct items, each at the place of its last occurrence."""
+    return tuple(dict.fromkeys(reversed(list(items))))[:most][::-1]

@@ -18,7 +18,7 @@ _SESSIONS = 6
 _REMEMBERED = 200
 _CLOSING_WORDS = 2000
 _LONGEST_PAUSE = 5 * MINUTE
-# The person has seen the prompt and carried on, so its moment has passed.
+# After this many prompts the person has seen the alert and carried on.
 _PROMPTS_UNTIL_PAST = 3
 
 _WRAPPED_UP = {"commit": "the work is committed", "steps": "every to-do is ticked"}
@@ -49,7 +49,7 @@ class _Day(TypedDict):
     last_edit: float
 
 
-class _Course(TypedDict):
+class _SessionHistory(TypedDict):
     """How one session has gone so far."""
 
     agent: str
@@ -63,7 +63,7 @@ class _Course(TypedDict):
     """Where it had edited before this turn."""
     turn: list[str]
     """The files edited in this turn."""
-    strange: str
+    unfamiliar: str
     """This turn's prompt, if its words were new to the session."""
     asked: bool
     """Whether the agent's last reply put a question, which the next prompt answers."""
@@ -72,11 +72,12 @@ class _Course(TypedDict):
     """What showed, in this turn, that a task was finished."""
     failing: bool
     subject: int
+    """How many times the subject has changed."""
     signals: dict[str, _Raised]
 
 
 class TurningPointsState(TypedDict):
-    courses: dict[str, _Course]
+    histories: dict[str, _SessionHistory]
     day: _Day
 
 
@@ -87,18 +88,20 @@ class TurningPoints:
     def __init__(self, settings: Settings, saved: TurningPointsState | None = None) -> None:
         self._settings = settings
         self.state = saved or TurningPointsState(
-            courses={}, day=_Day(date="", worked=0, last_edit=0)
+            histories={}, day=_Day(date="", worked=0, last_edit=0)
         )
-        self._courses = self.state["courses"]
+        self._histories = self.state["histories"]
 
     def signals(self) -> list[Signal]:
         return [
-            one.signal for course in self._courses.values() for one in course["signals"].values()
+            one.signal
+            for history in self._histories.values()
+            for one in history["signals"].values()
         ]
 
     def worked(self, session: str) -> float:
         """Seconds, with breaks left out."""
-        return self._courses[session]["worked"] if session in self._courses else 0.0
+        return self._histories[session]["worked"] if session in self._histories else 0.0
 
     def day_so_far(self, now: float) -> tuple[float, float]:
         """Seconds worked today, and when the last edit was made."""
@@ -108,114 +111,119 @@ class TurningPoints:
     def feed(self, event: events.Event, verdict: Verdict | None) -> None:
         if not event.session:
             return
-        course, what = self._courses.get(event.session) or self._begin(event), event.what
-        if event.time < course["last"]:
+        history, what = self._histories.get(event.session) or self._begin(event), event.what
+        if event.time < history["last"]:
             return
         if isinstance(what, events.FileEdited):
-            self._edited(course, event, what.path)
+            self._edited(history, event, what.path)
         elif verdict:
             tests = [result.outcome for result in verdict.checks if result.check.kind == "test"]
-            course["failing"] = "failed" in tests if tests else course["failing"]
+            history["failing"] = "failed" in tests if tests else history["failing"]
             if verdict.commits and verdict.outcome == "passed":
-                course["wrapped_up"] = "commit"
+                history["wrapped_up"] = "commit"
         elif isinstance(what, events.ContextMeasured):
-            course["model"] = quote(what.model or "", 60)
+            history["model"] = quote(what.model or "", 60)
         elif isinstance(what, events.UserSaid) and not what.mid_turn:
-            self._prompted(course, event, what.text[:2000])
+            self._prompted(history, event, what.text[:2000])
         elif isinstance(what, events.AgentSaid) and not event.subagent:
-            course["asked"] = "?" in what.text[-_CLOSING_WORDS:]
+            history["asked"] = "?" in what.text[-_CLOSING_WORDS:]
         elif isinstance(what, events.StepsChanged):
-            _steps_changed(course, event, what.steps)
+            _steps_changed(history, event, what.steps)
         elif isinstance(what, events.TurnEnded):
-            _turn_ended(course, event)
-        if event.time - course["last"] >= 10:
-            self._clock(course, event)
+            _turn_ended(history, event)
+        if event.time - history["last"] >= 10:
+            self._add_time(history, event)
 
-    def _begin(self, event: events.Event) -> _Course:
-        for old in sorted(self._courses, key=lambda one: -self._courses[one]["last"])[_SESSIONS:]:
-            del self._courses[old]
-        course = self._courses[event.session] = _new_course(event)
-        return course
+    def _begin(self, event: events.Event) -> _SessionHistory:
+        for old in sorted(self._histories, key=lambda one: -self._histories[one]["last"])[
+            _SESSIONS:
+        ]:
+            del self._histories[old]
+        history = self._histories[event.session] = _SessionHistory(
+            agent=event.agent, model=None, last=event.time, worked=0, prompts=0, words=[],
+            folders=[], turn=[], unfamiliar="", asked=False, finished_steps=[], wrapped_up=None,
+            failing=False, subject=0, signals={},
+        )  # fmt: skip
+        return history
 
-    def _clock(self, course: _Course, event: events.Event) -> None:
-        spent = min(event.time - course["last"], _LONGEST_PAUSE)
-        course["last"] = event.time
-        course["worked"] += spent
+    def _add_time(self, history: _SessionHistory, event: events.Event) -> None:
+        spent = min(event.time - history["last"], _LONGEST_PAUSE)
+        history["last"] = event.time
+        history["worked"] += spent
         self._today(event.time)["worked"] += spent
-        settings = self._settings.for_session(course["agent"], course["model"])
-        minutes = int(course["worked"] // MINUTE)
+        settings = self._settings.for_session(history["agent"], history["model"])
+        minutes = int(history["worked"] // MINUTE)
         if minutes >= settings.prompts.long_session_minutes:
-            _raise_signal(course, event, "long-session", "", amount=minutes)
+            _raise_signal(history, event, "long-session", "", amount=minutes)
 
     def _today(self, now: float) -> _Day:
         if local_date(now) > self.state["day"]["date"]:
             self.state["day"] = _Day(date=local_date(now), worked=0, last_edit=0)
         return self.state["day"]
 
-    def _edited(self, course: _Course, event: events.Event, path: str) -> None:
+    def _edited(self, history: _SessionHistory, event: events.Event, path: str) -> None:
         self._today(event.time)["last_edit"] = event.time
         if path.startswith(event.cwd):
-            course["turn"] = list(dict.fromkeys([*course["turn"], _checksum_path(path)]))[-20:]
-            _end_signal(course, "task-done")
+            history["turn"] = list(dict.fromkeys([*history["turn"], _checksum_path(path)]))[-20:]
+            _end_signal(history, "task-done")
 
-    def _prompted(self, course: _Course, event: events.Event, text: str) -> None:
-        course["prompts"] += 1
-        for key, (signal, prompts) in course["signals"].items():
-            if (
-                course["prompts"] - prompts >= _PROMPTS_UNTIL_PAST
-                and signal.reason != "long-session"
-            ):
-                course["signals"][key] = _Raised(signal._replace(active=False), prompts)
+    def _prompted(self, history: _SessionHistory, event: events.Event, text: str) -> None:
+        history["prompts"] += 1
+        for key, (signal, prompts) in history["signals"].items():
+            is_past = history["prompts"] - prompts >= _PROMPTS_UNTIL_PAST
+            if is_past and signal.reason != "long-session":
+                history["signals"][key] = _Raised(signal._replace(active=False), prompts)
         words = {zlib.crc32(word[:6].encode()) % 9973 for word in _WORD.findall(text.lower())}
-        familiar = len(words.intersection(course["words"]))
-        is_strange = (
+        familiar = len(words.intersection(history["words"]))
+        is_unfamiliar = (
             len(words) >= 6
             and familiar * 8 <= len(words)
-            and not (_ANSWER.match(text) or (course["asked"] and _LIST.match(text)))
+            and not (_ANSWER.match(text) or (history["asked"] and _LIST.match(text)))
         )
-        course["strange"] = quote(text, 80) if is_strange else ""
-        course["words"] = list(dict.fromkeys([*course["words"], *sorted(words)]))[-_REMEMBERED:]
-        if course["folders"] and _NEW_SUBJECT.match(text):
-            _change_subject(course, event, quote(text, 80))
-        elif _is_active(course, "task-done") and _NOT_FIXED.search(text[:300]):
-            _end_signal(course, "task-done")
-            _raise_signal(course, event, "reopened", quote(text, 80))
-        before = max(
-            (other for other in self._courses.values() if other is not course and other["prompts"]),
-            key=lambda other: other["last"],
-            default=None,
-        )
-        takes_over = before and before["agent"] != event.agent and course["prompts"] == 1
-        if before and takes_over and event.time - before["last"] < DAY:
-            _raise_signal(
-                course, event, "agent-switch", f"{event.agent} took over from {before['agent']}"
-            )
+        history["unfamiliar"] = quote(text, 80) if is_unfamiliar else ""
+        history["words"] = list(dict.fromkeys([*history["words"], *sorted(words)]))[-_REMEMBERED:]
+        if history["folders"] and _NEW_SUBJECT.match(text):
+            _change_subject(history, event, quote(text, 80))
+        elif _is_active(history, "task-done") and _NOT_FIXED.search(text[:300]):
+            _end_signal(history, "task-done")
+            _raise_signal(history, event, "reopened", quote(text, 80))
+        if history["prompts"] == 1:
+            self._note_agent_switch(history, event)
+
+    def _note_agent_switch(self, history: _SessionHistory, event: events.Event) -> None:
+        others = (one for one in self._histories.values() if one is not history and one["prompts"])
+        before = max(others, key=lambda one: one["last"], default=None)
+        if before and before["agent"] != event.agent and event.time - before["last"] < DAY:
+            detail = f"{event.agent} took over from {before['agent']}"
+            _raise_signal(history, event, "agent-switch", detail)
 
 
 def local_date(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(moment))
 
 
-def _steps_changed(course: _Course, event: events.Event, steps: tuple[events.Step, ...]) -> None:
+def _steps_changed(
+    history: _SessionHistory, event: events.Event, steps: tuple[events.Step, ...]
+) -> None:
     named = {zlib.crc32(step.text.encode(errors="replace")): step for step in steps}
-    for name in course["finished_steps"]:
+    for name in history["finished_steps"]:
         if name in named and named[name].status != "completed":
-            _raise_signal(course, event, "reopened", quote(named[name].text, 80))
-    course["finished_steps"] = [name for name, step in named.items() if step.status == "completed"]
-    if len(named) > 1 and len(course["finished_steps"]) == len(named):
-        course["wrapped_up"] = "steps"
+            _raise_signal(history, event, "reopened", quote(named[name].text, 80))
+    history["finished_steps"] = [name for name, step in named.items() if step.status == "completed"]
+    if len(named) > 1 and len(history["finished_steps"]) == len(named):
+        history["wrapped_up"] = "steps"
 
 
-def _turn_ended(course: _Course, event: events.Event) -> None:
-    folders = {path.partition("/")[0] for path in course["turn"]}
-    elsewhere = course["folders"] and not folders.intersection(course["folders"])
-    if course["strange"] and len(course["turn"]) > 1 and elsewhere:
-        _change_subject(course, event, course["strange"])
-    course["folders"] = list(dict.fromkeys([*course["folders"], *sorted(folders)]))[-40:]
-    if course["wrapped_up"] and course["folders"] and not course["failing"]:
-        _end_signal(course, "reopened")
-        _raise_signal(course, event, "task-done", _WRAPPED_UP[course["wrapped_up"]])
-    course.update({"turn": [], "strange": "", "wrapped_up": None})
+def _turn_ended(history: _SessionHistory, event: events.Event) -> None:
+    folders = {path.partition("/")[0] for path in history["turn"]}
+    elsewhere = history["folders"] and not folders.intersection(history["folders"])
+    if history["unfamiliar"] and len(history["turn"]) > 1 and elsewhere:
+        _change_subject(history, event, history["unfamiliar"])
+    history["folders"] = list(dict.fromkeys([*history["folders"], *sorted(folders)]))[-40:]
+    if history["wrapped_up"] and history["folders"] and not history["failing"]:
+        _end_signal(history, "reopened")
+        _raise_signal(history, event, "task-done", _WRAPPED_UP[history["wrapped_up"]])
+    history.update({"turn": [], "unfamiliar": "", "wrapped_up": None})
 
 
 def _checksum_path(path: str) -> str:
@@ -224,42 +232,34 @@ def _checksum_path(path: str) -> str:
     return "/".join(f"{zlib.crc32(part.encode(errors='replace')):x}" for part in (folder, name))
 
 
-def _change_subject(course: _Course, event: events.Event, prompt: str) -> None:
-    _end_signal(course, "task-done")
-    course["subject"] += 1
-    course["strange"] = ""
-    _raise_signal(course, event, "scope-change", prompt)
-
-
-def _new_course(event: events.Event) -> _Course:
-    return _Course(
-        agent=event.agent, model=None, last=event.time, worked=0, prompts=0, words=[], folders=[],
-        turn=[], strange="", asked=False, finished_steps=[], wrapped_up=None, failing=False,
-        subject=0, signals={},
-    )  # fmt: skip
+def _change_subject(history: _SessionHistory, event: events.Event, prompt: str) -> None:
+    _end_signal(history, "task-done")
+    history["subject"] += 1
+    history["unfamiliar"] = ""
+    _raise_signal(history, event, "scope-change", prompt)
 
 
 def _raise_signal(
-    course: _Course, event: events.Event, reason: Reason, detail: str, amount: int = 0
+    history: _SessionHistory, event: events.Event, reason: Reason, detail: str, amount: int = 0
 ) -> None:
     """Once for each subject, so that a dismissal holds while the same work goes on."""
-    subject = 0 if reason == "long-session" else course["subject"]
+    subject = 0 if reason == "long-session" else history["subject"]
     key = f"{reason}:{event.session}:{subject}"
     signal = Signal(key, reason, event.session, event.time, detail, amount)
-    if reason == "long-session" and key in course["signals"]:
-        signal = signal._replace(time=course["signals"][key].signal.time)
-    course["signals"][key] = _Raised(signal, course["prompts"])
-    for old in list(course["signals"])[:-_SIGNALS]:
-        del course["signals"][old]
+    if reason == "long-session" and key in history["signals"]:
+        signal = signal._replace(time=history["signals"][key].signal.time)
+    history["signals"][key] = _Raised(signal, history["prompts"])
+    for old in list(history["signals"])[:-_SIGNALS]:
+        del history["signals"][old]
 
 
-def _is_active(course: _Course, reason: Reason) -> bool:
+def _is_active(history: _SessionHistory, reason: Reason) -> bool:
     return any(
-        signal.reason == reason and signal.active for signal, _ in course["signals"].values()
+        signal.reason == reason and signal.active for signal, _ in history["signals"].values()
     )
 
 
-def _end_signal(course: _Course, reason: Reason) -> None:
-    for key, (signal, prompts) in course["signals"].items():
+def _end_signal(history: _SessionHistory, reason: Reason) -> None:
+    for key, (signal, prompts) in history["signals"].items():
         if signal.reason == reason:
-            course["signals"][key] = _Raised(signal._replace(active=False), prompts)
+            history["signals"][key] = _Raised(signal._replace(active=False), prompts)

@@ -1,7 +1,7 @@
 """Collects each session's turns: a prompt, and what was said and done until the next one."""
 
 from collections.abc import Iterable
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, lazy_pattern
@@ -9,13 +9,21 @@ from cockpit.evidence import session_notes
 from cockpit.evidence.changes import Trail, after_commit, extend_trail
 from cockpit.evidence.conversation import headline, next_step, without_pastes
 from cockpit.evidence.runs import results
-from cockpit.evidence.tracker import Observation, Tracker, keep_best, relative
+from cockpit.evidence.tracker import (
+    Observation,
+    Tracker,
+    keep_best,
+    latest,
+    relative,
+    shortened,
+    without_local_paths,
+)
 from cockpit.model import events
 from cockpit.model.tasks import CheckRun, Commit, LastWord, Plan, Turn, Words
 
 MOST_FILES = 40
 MOST_READ = 12
-MOST_CHECKS = 5
+_MOST_CHECKS = 5
 MOST_COMMITS = 10
 MOST_TURNS = 200
 _SESSIONS = 8
@@ -30,20 +38,13 @@ _COMMIT_LINE = lazy_pattern(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _COMMIT_MESSAGE = lazy_pattern(
     r"""\bcommit\b[^\n]*? -a?m ?(?:"\$\(cat <<[^\n]*+\s*+([^\n]++)|"([^"\n]++)|'([^'\n]++))"""
 )
-_HOME = lazy_pattern(r"/(?<![\w.~-]/)(?:Users|home)/[\w.-]++")
-_TAKEN_IN = (
-    events.UserSaid, events.UserAnswered, events.AgentSaid, events.Recapped, events.Summarised,
-    events.Titled, events.StepsChanged, events.PlanMade, events.PlanApproved, events.FileRead,
-    events.PullRequestLinked,
-)  # fmt: skip
-
-T = TypeVar("T")
 
 
 class SessionTurns(TypedDict):
     turns: list[Turn]
     """Those not yet filed, and always the latest."""
     filed: bool
+    """Whether `Tasks.file` has seen all of them as they now are."""
     parent: str | None
     rewinds: list[tuple[float, float]]
     """Spans of time whose words no longer count."""
@@ -54,7 +55,11 @@ class SessionTurns(TypedDict):
 
 
 class Turns(Tracker):
-    event_types = (*_TAKEN_IN, events.SessionStarted, events.Rewound)
+    event_types = (
+        events.UserSaid, events.UserAnswered, events.AgentSaid, events.Recapped, events.Summarised,
+        events.Titled, events.StepsChanged, events.PlanMade, events.PlanApproved, events.FileRead,
+        events.PullRequestLinked, events.SessionStarted, events.Rewound,
+    )  # fmt: skip
 
     def __init__(self, sessions: dict[str, SessionTurns]) -> None:
         self._sessions = sessions
@@ -63,14 +68,14 @@ class Turns(Tracker):
 
     @property
     def sessions(self) -> dict[str, SessionTurns]:
-        self.take_in_replies()
+        self.read_replies()
         return self._sessions
 
-    def take_in_replies(self) -> None:
+    def read_replies(self) -> None:
         for session in list(self._replies):
-            self._take_in_reply(session)
+            self._read_reply(session)
 
-    def _take_in_reply(self, session: str) -> None:
+    def _read_reply(self, session: str) -> None:
         if seen := self._replies.pop(session, None):
             record = self._sessions[session]
             record["turns"][-1] = _after_words(record["turns"][-1], seen, record)
@@ -90,7 +95,7 @@ class Turns(Tracker):
 
     def observe(self, seen: Observation) -> None:
         event, what = seen.event, seen.event.what
-        if not event.session or (event.subagent and not (seen.edits or seen.verdict)):
+        if not event.session or (event.subagent and not seen.is_work):
             return
         record = self._sessions.get(event.session)
         if record is None:
@@ -101,21 +106,22 @@ class Turns(Tracker):
             record["parent"] = what.parent or record["parent"]
             return
         turns, record["filed"] = record["turns"], False
-        is_work = bool(seen.edits or seen.verdict)
         can_wait = _is_plain_reply(what) and not record["asked"]
-        if not (is_work or can_wait or isinstance(what, events.FileRead | events.StepsChanged)):
-            self._take_in_reply(event.session)
+        if not (
+            seen.is_work or can_wait or isinstance(what, events.FileRead | events.StepsChanged)
+        ):
+            self._read_reply(event.session)
         if isinstance(what, events.Rewound):
             span = round(what.since, 3), seen.time
             record["rewinds"].append(span)
             turns[:] = [rewound(turn, *span) for turn in turns]
             return
         if isinstance(what, events.UserSaid):
-            record["asked"] = session_notes.is_request(what.text)
+            record["asked"] = session_notes.asks_for_account(what.text)
         if not turns or (_opens_turn(what, record) and not _is_empty(turns[-1])):
             turns.append(Turn(event.id, event.session, event.agent, seen.time, seen.time))
             del turns[1:-MOST_TURNS]
-        if is_work:
+        if seen.is_work:
             turn = _after_work(turns[-1], seen, record)
         elif can_wait:
             turn, self._replies[event.session] = turns[-1], seen
@@ -164,11 +170,6 @@ def rewound(turn: Turn, since: float, until: float) -> Turn:
     return turn
 
 
-def latest(items: Iterable[T], most: int) -> tuple[T, ...]:
-    """Each once, at its last place."""
-    return tuple(dict.fromkeys(reversed(list(items))))[:most][::-1]
-
-
 def with_edits(checks: Iterable[CheckRun], paths: Iterable[str]) -> tuple[CheckRun, ...]:
     return tuple(
         run._replace(changed_since=latest((*run.changed_since, *paths), MOST_READ))
@@ -184,7 +185,7 @@ def with_runs(checks: Iterable[CheckRun], runs: Iterable[CheckRun]) -> tuple[Che
     kept: list[CheckRun] = []
     for run in sorted((*checks, *runs), key=lambda run: run.time):
         kept = [*(old for old in kept if not f" {run.command}".endswith(f" {old.command}")), run]
-    while len(kept) > MOST_CHECKS:
+    while len(kept) > _MOST_CHECKS:
         kinds = [run.kind for run in kept]
         spare = (n for n, run in enumerate(kept) if run.outcome != "failed")
         del kept[next((n for n in spare if kinds[n] in kinds[n + 1 :]), 0)]
@@ -269,9 +270,8 @@ def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
             plan = turn.proposed._replace(path=plan.path)
         return turn._replace(plan=plan, line=turn.line or seen.event.line)
     elif isinstance(what, events.PullRequestLinked):
-        title = seen.quote(what.title or "", 100) or turn.pull_request_title or ""
-        url = seen.quote(what.url, 200)
-        return turn._replace(pull_request=url, pull_request_title=title or None)
+        named = seen.quote(what.title or "", 100) or turn.pull_request_title
+        return turn._replace(pull_request=seen.quote(what.url, 200), pull_request_title=named)
     return turn
 
 
@@ -317,8 +317,7 @@ def _plan(text: str, path: str | None, seen: Observation) -> Plan:
     prose = "\n".join(
         line for line in lines[1:_PLAN_LINES] if not line.startswith(("#", "```", "|"))
     )
-    gist = _excerpt(prose, len(prose), seen)
-    gist = gist if len(gist) <= _GIST else gist[: _GIST - 1].rstrip() + "…"
+    gist = shortened(_excerpt(prose, len(prose), seen), _GIST)
     title = seen.quote(headline(lines[0]), 100) if lines else ""
     return Plan(title, gist, seen.quote(path, 300) if path else None)
 
@@ -327,9 +326,7 @@ def _excerpt(text: str, most: int, seen: Observation) -> str:
     """Redacted, with its line breaks. A long text keeps its start and its end."""
     # The margin lets a secret that straddles a cut be seen whole.
     text = inert(redact(_ends(text, most + 8000).replace("\r\n", "\n")))
-    if len(seen.root) > 1:
-        text = text.replace(f"{seen.root}/", "")
-    lines = (line.rstrip() for line in _HOME.sub("~", text).split("\n"))
+    lines = (line.rstrip() for line in without_local_paths(text, seen.root).split("\n"))
     return _ends("\n".join(filter(None, lines)).strip(), most)
 
 

@@ -8,16 +8,24 @@ from cockpit.base.clock import DAY, iso
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence.changes import Changes, is_whole, subject_of
-from cockpit.evidence.runs import Runs, results, runnable
-from cockpit.evidence.tracker import Edit, KnownItems, Observation, Tracker, finding, keep_best
+from cockpit.evidence.runs import Runs, passes_in, results, runnable
+from cockpit.evidence.tracker import (
+    Edit,
+    KnownItems,
+    Observation,
+    Tracker,
+    closed_at,
+    finding,
+    keep_best,
+)
 from cockpit.evidence.weakening_rules import (
+    Condition,
     FileDiff,
-    Need,
     Weakening,
     describe,
     examine,
     holds_tests,
-    weigh,
+    unexplained,
 )
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.events import AgentSaid
@@ -28,7 +36,7 @@ from cockpit.shell.coverage import is_narrow
 WEAKENED = "weakened:"
 _BRANCHES = 4
 _FAILURES = 12
-_QUIET_FILES = 60
+_MOST_CLEAN_FILES = 60
 _MOST_NAMES = 300
 _READ = 200_000
 _DONE = lazy_pattern(
@@ -45,11 +53,12 @@ TextReader = Callable[
 """See `repo.changes.read_texts`."""
 
 
-class _Failed(NamedTuple):
+class _FailedRun(NamedTuple):
     """A failing run, with the time from the last whole pass before it to the first pass after."""
 
     tests: bool
-    said: str
+    """Whether it was a test run."""
+    output: str
     since: float
     time: float
     until: float | None = None
@@ -73,7 +82,7 @@ class ExaminedFile(TypedDict):
 
 class WeakeningState(TypedDict):
     files: dict[str, ExaminedFile]
-    failed: list[_Failed]
+    failed: list[_FailedRun]
     passed: float
     code_changed: float
     called_done: float
@@ -99,7 +108,7 @@ class Weakenings(Tracker):
         for edit in seen.edits:
             if is_code(edit.path) and not (holds_tests(edit.path) or is_settings(edit.path)):
                 self._see_code_change(seen.time)
-            if not self._changes.has_looked and (is_code(edit.path) or is_settings(edit.path)):
+            if not self._changes.has_scanned and (is_code(edit.path) or is_settings(edit.path)):
                 self._see_edit(edit, seen)
         for result in results(seen):
             self._see_result(result, seen)
@@ -116,8 +125,8 @@ class Weakenings(Tracker):
         state, time, tests = self._state, seen.time, result.check.kind == "test"
         if result.outcome == "failed":
             since = max(state["passed"], time - DAY)
-            said = seen.quote(" ".join((*result.failing[:20], result.error or "")), 1000)
-            failed = _Failed(tests, said, since, time, None, state["code_changed"] > since)
+            output = seen.quote(" ".join((*result.failing[:20], result.error or "")), 1000)
+            failed = _FailedRun(tests, output, since, time, None, state["code_changed"] > since)
             state["failed"] = [*state["failed"][1 - _FAILURES :], failed]
         elif result.outcome == "passed" and tests:
             state["failed"] = [one._replace(until=one.until or time) for one in state["failed"]]
@@ -132,7 +141,7 @@ class Weakenings(Tracker):
         else:
             earlier = self.files[path]["diff"] if path in self.files else FileDiff()
             diff = _sum(earlier, edit)
-        if diff[:-1] != FileDiff()[:-1] or path in self.files:
+        if diff._replace(code=False) != FileDiff() or path in self.files:
             file = self._update(path, diff, seen.time)
             file["branch"] = seen.event.branch
             if seen.time in file["found"].values():
@@ -160,7 +169,7 @@ class Weakenings(Tracker):
 
     def see_tree(self, tree: TreeState, read: TextReader) -> None:
         for path, file in self.files.items():
-            if path not in tree.bases:  # put back, stashed, or committed at an earlier look
+            if path not in tree.bases:  # put back, stashed, or committed at an earlier scan
                 self._update(path, FileDiff(gone=file["diff"].gone), file["changed"])
                 if not file["committed"]:
                     file["digest"] = ""
@@ -204,36 +213,36 @@ class Weakenings(Tracker):
             file["citation"] = self._changes.citations.get(path)
 
     def _keep_committed(self, tree: TreeState) -> None:
-        """What stands at a commit is no longer made up for by tests that later work adds."""
+        """Once a weakening is committed, tests that later work adds no longer excuse it."""
         done = [path for path in tree.committed if path in self.files and path in tree.bases]
-        weighed = list(self._weighed()) if done else []
+        candidates = list(self._unexplained()) if done else []
         for path in done:
             file = self.files[path]
             kept = [
                 one._replace(mentions=())
-                for one in weighed
-                if one.path == path and (one.needs == "done" or self._holds(one))
+                for one in candidates
+                if one.path == path and (one.needs == "done" or self._is_confirmed(one))
             ]
             if kept:
                 file["committed"][tree.bases[path]] = kept
                 file["branch"] = tree.committed[path].branch
-                file["proven"] += [one.identity for one in kept if self._holds(one)]
+                file["proven"] += [one.identity for one in kept if self._is_confirmed(one)]
             self._update(path, FileDiff(gone=file["diff"].gone), file["changed"])
 
     def _trim(self) -> None:
-        keep_best(self.files, _QUIET_FILES, lambda f: f["changed"], lambda f: not f["found"])
+        keep_best(self.files, _MOST_CLEAN_FILES, lambda f: f["changed"], lambda f: not f["found"])
 
-    def _weighed(self) -> Iterator[Weakening]:
-        return weigh(file["diff"] for file in self.files.values())
+    def _unexplained(self) -> Iterator[Weakening]:
+        return unexplained(file["diff"] for file in self.files.values())
 
-    def _standing(self) -> Iterator[Weakening]:
+    def _confirmed(self) -> Iterator[Weakening]:
         committed = (one for file in self.files.values() for one in _committed(file))
-        distinct = {(one.path, one.identity): one for one in (*self._weighed(), *committed)}
-        return filter(self._holds, distinct.values())
+        distinct = {(one.path, one.identity): one for one in (*self._unexplained(), *committed)}
+        return filter(self._is_confirmed, distinct.values())
 
     def _prove(self) -> None:
         """Once tests have passed, a later change to the code no longer excuses anything."""
-        for one in self._standing():
+        for one in self._confirmed():
             file = self.files[one.path]
             settled = one.needs == "done" or any(
                 failed.until for failed in self._causes(one, file["found"][one.identity])
@@ -241,7 +250,8 @@ class Weakenings(Tracker):
             if one.needs and settled and one.identity not in file["proven"]:
                 file["proven"].append(one.identity)
 
-    def _holds(self, one: Weakening) -> bool:
+    def _is_confirmed(self, one: Weakening) -> bool:
+        """Whether its `needs` are met."""
         file = self.files[one.path]
         if one.needs is None or one.identity in file["proven"]:
             return True
@@ -252,7 +262,7 @@ class Weakenings(Tracker):
         excusable = one.kind in ("file", "deleted", "assertion", "expected")
         return bool(causes) and not (excusable and any(each.code_changed for each in causes))
 
-    def _causes(self, one: Weakening, time: float) -> list[_Failed]:
+    def _causes(self, one: Weakening, time: float) -> list[_FailedRun]:
         """The failing runs that the change may have been an answer to."""
         lint, name = one.kind == "silenced", posixpath.basename(one.path)
         clue = one.test.rstrip("'") or (name if lint else subject_of(one.path))
@@ -261,17 +271,17 @@ class Weakenings(Tracker):
             for failed in self._state["failed"]
             if time - DAY < failed.time <= time + 0.05
             and (lint or (failed.tests and time <= (failed.until or time)))
-            and (clue in failed.said or (is_settings(one.path) and lint != failed.tests))
+            and (clue in failed.output or (is_settings(one.path) and lint != failed.tests))
         ]
 
     def findings(self, known_items: KnownItems) -> list[Item]:
         rows: dict[str, list[Weakening]] = {}
-        for one in self._standing():
+        for one in self._confirmed():
             # A folder of tests that is deleted makes one row.
             place = f"{posixpath.dirname(one.path)}/" if one.kind == "file" else one.path
             rows.setdefault(WEAKENED + place, []).append(one)
         undone = [
-            item._replace(status="closed", closed=iso(known_items.now))
+            closed_at(item, known_items.now)
             for key, item in known_items.by_key.items()
             if key.startswith(WEAKENED) and item.live and key not in rows
             and all(path in self.files for path in item.files)
@@ -312,7 +322,7 @@ def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
         if not (holds_tests(path) and is_source(path)):
             return FileDiff(gone=(digest(subject_of(path)),))
         # At the top of the repo, such a name is mostly a scratch script's.
-        needs: Need | None = None if "/" in path else "failure"
+        needs: Condition | None = None if "/" in path else "failure"
         return FileDiff((Weakening(path, "file", path, "", needs, (digest(subject_of(path)),)),))
     if edit.added is None and edit.change != "delete":
         return (
@@ -362,7 +372,7 @@ class Bypass(TypedDict):
 
 
 class Bypasses(Tracker):
-    """The log does not say what the hooks run, so any whole test or lint run stands for them.
+    """The log does not say what the hooks run, so any whole test or lint run counts instead.
 
     A hook that was left out by name needs a pass of that tool, or a commit that runs the hooks.
     """
@@ -375,23 +385,22 @@ class Bypasses(Tracker):
         verdict = seen.verdict
         if verdict and verdict.skipped_hooks and verdict.outcome != "failed":
             named = _LEFT_OUT.search(seen.ran.command)
+            how = named[0].replace('"', "").replace("'", "") if named else "--no-verify"
             self._records[seen.event.branch or ""] = {
                 "hooks": seen.quote(named[1]).split(",") if named else [],
-                "how": seen.quote(named[0].replace('"', "").replace("'", ""))
-                if named
-                else "--no-verify",
-                "committed": bool(verdict.commits),
+                "how": seen.quote(how),
+                "committed": verdict.commits,
                 "seen": seen.time,
                 "closed": False,
                 "citations": [seen.cite("The hooks did not run")],
             }
             keep_best(self._records, _BRANCHES, lambda record: record["seen"])
             return
-        passes = [result for result in results(seen) if result.outcome == "passed"]
+        passes = passes_in(seen)
         for branch, record in self._records.items():
             if record["closed"] or record["seen"] > seen.time:
                 continue
-            proof = next((each for each in passes if _stands_for(each.check, record)), None)
+            proof = next((each for each in passes if _covers_hooks(each.check, record)), None)
             ran_again = record["hooks"] and seen.commits and branch == (seen.event.branch or "")
             if proof or ran_again:
                 left = [one for one in record["hooks"] if proof and not _runs(proof.check, one)]
@@ -406,24 +415,21 @@ class Bypasses(Tracker):
         check = next((runnable(each) for each in checks if not is_narrow(each)), None)
         items = []
         for branch, record in self._records.items():
-            key, time = f"bypass:{branch}", record["seen"]
-            closed = record["closed"]
             verb = "Committed" if record["committed"] else "Ran git"
-            item = finding("gap", key, f"{verb} without hooks ({record['how']})")._replace(
-                status="closed" if closed else "open",
+            title, time = f"{verb} without hooks ({record['how']})", record["seen"]
+            item = finding("gap", f"bypass:{branch}", title)._replace(
                 check=None if record["hooks"] else check,
                 branch=branch or None,
                 session=record["citations"][0].session,
                 created=record["citations"][0].time,
-                closed=iso(time) if closed else None,
                 seen=iso(time, precise=True),
                 evidence=tuple(record["citations"]),
             )
-            items.append(known_items.aged(item))
+            items.append(known_items.aged(closed_at(item, time) if record["closed"] else item))
         return items
 
 
-def _stands_for(check: Check, record: Bypass) -> bool:
+def _covers_hooks(check: Check, record: Bypass) -> bool:
     if record["hooks"]:
         return any(_runs(check, hook) for hook in record["hooks"])
     return check.kind in ("test", "lint") and not is_narrow(check)

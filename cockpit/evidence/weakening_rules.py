@@ -1,7 +1,7 @@
 """What a change does to make checks easier to pass, judged from the text alone.
 
 `examine` reads one file's old and new text, which may be whole or only the part that was edited.
-`weakenings` weighs the files of one diff together, since a test may have moved, or gone with the
+`weakenings` judges the files of one diff together, since a test may have moved, or gone with the
 code that it tested.
 """
 
@@ -16,11 +16,11 @@ from cockpit.base.text import digest, lazy_pattern, plural
 from cockpit.evidence.changes import is_test_file, subject_of
 from cockpit.model.tree import is_code, is_settings, is_source
 
-Kind = Literal[
+WeakeningKind = Literal[
     "file", "deleted", "skipped", "assertion", "harmless", "expected", "filtered", "disabled",
     "silenced", "stub",
 ]  # fmt: skip
-Need = Literal["same code", "failure", "done"]
+Condition = Literal["same code", "failure", "done"]
 
 _LONGEST_LINE = 400
 _NEW_LINES_IN_A_TWEAK = 3
@@ -29,11 +29,11 @@ _MOST_NAMES = 300
 
 class Weakening(NamedTuple):
     path: str
-    kind: Kind
+    kind: WeakeningKind
     line: str
     """The line that was added or taken away, redacted."""
     test: str = ""
-    needs: Need | None = None
+    needs: Condition | None = None
     """What must also hold: unchanged code, a check that had failed, or work called done."""
     mentions: tuple[str, ...] = ()
     """Digests of the names that a removed test or assertion used."""
@@ -80,7 +80,7 @@ def examine(path: str, old: str | None, new: str | None) -> FileDiff:
     return diff._replace(found=(*diff.found, *found))
 
 
-def weigh(files: Iterable[FileDiff]) -> Iterator[Weakening]:
+def unexplained(files: Iterable[FileDiff]) -> Iterator[Weakening]:
     """What the rest of the diff does not account for. Each may still have its `needs`."""
     diffs = list(files)
     found = [one for diff in diffs for one in diff.found]
@@ -89,14 +89,17 @@ def weigh(files: Iterable[FileDiff]) -> Iterator[Weakening]:
     tests = Counter(name for diff in diffs for name in diff.tests)
     assertions = Counter(line for diff in diffs for line in diff.assertions)
     gone = {name for diff in diffs for name in diff.gone}
-    lost: Counter[Kind] = Counter("deleted" if one.kind == "file" else one.kind for one in found)
+    lost: Counter[WeakeningKind] = Counter(
+        "deleted" if one.kind == "file" else one.kind for one in found
+    )
     for one in found:
         if one.kind in ("file", "deleted", "assertion"):
             whole = one.kind != "assertion"
             moved = digest(one.test) in tests if whole else digest(one.line) in assertions
             if moved or not gone.isdisjoint(one.mentions):
                 continue
-            if tests.total() >= lost["deleted"] if whole else assertions.total() >= lost[one.kind]:
+            gained = tests if whole else assertions
+            if gained.total() >= lost["deleted" if whole else "assertion"]:
                 one = one._replace(needs="failure")
         yield one
 
@@ -108,7 +111,7 @@ def weakenings(texts: Mapping[str, tuple[str | None, str | None]]) -> list[Weake
     """
     diffs = [examine(path, old, new) for path, (old, new) in sorted(texts.items())]
     unmet = ("failure", "same code") if any(diff.code for diff in diffs) else ("failure",)
-    return [one for one in weigh(diffs) if one.needs not in unmet]
+    return [one for one in unexplained(diffs) if one.needs not in unmet]
 
 
 def describe(found: Sequence[Weakening]) -> str:
@@ -116,12 +119,12 @@ def describe(found: Sequence[Weakening]) -> str:
     counts = Counter(one.kind for one in found)
     return ", ".join(
         f"{plural(counts[kind], noun)} {what}" if noun else what
-        for kind, (noun, what) in _WORDING.items()
+        for kind, (noun, what) in _DESCRIPTIONS.items()
         if kind in counts
     )
 
 
-_WORDING: dict[Kind, tuple[str, str]] = {
+_DESCRIPTIONS: dict[WeakeningKind, tuple[str, str]] = {
     "file": ("", "Test file deleted"),
     "skipped": ("test", "skipped"),
     "deleted": ("test", "deleted"),
@@ -136,7 +139,7 @@ _WORDING: dict[Kind, tuple[str, str]] = {
 
 
 def _found(
-    path: str, kind: Kind, line: str, test: str = "", needs: Need | None = None
+    path: str, kind: WeakeningKind, line: str, test: str = "", needs: Condition | None = None
 ) -> Weakening:
     return Weakening(path, kind, _shown(line), test and quote(test, 120), needs)
 
@@ -497,7 +500,7 @@ _NOT_OURS = lazy_pattern(
 )
 
 
-def _left_out(path: str, lines: Sequence[str]) -> Iterator[tuple[Kind, str, str]]:
+def _left_out(path: str, lines: Sequence[str]) -> Iterator[tuple[WeakeningKind, str, str]]:
     """Each entry of a list of what a checking tool is to leave out, with its line."""
     section, keys = "", list[tuple[int, str]]()
     for line in lines:
@@ -510,9 +513,8 @@ def _left_out(path: str, lines: Sequence[str]) -> Iterator[tuple[Kind, str, str]
         if _LEAVES_OUT.search(within) and "coverage" not in within.lower():
             where = f"{posixpath.basename(path)} {within}"
             if (tool := _TOOL.search(where)) or _TEST_TOOL.search(where):
-                for entry in _ENTRY.findall(
-                    (key[2] if key else line).split(" #")[0].split("</")[0]
-                ):
+                value = (key[2] if key else line).split(" #")[0].split("</")[0]
+                for entry in _ENTRY.findall(value):
                     # This file also says what is built, so only a file left out by name counts.
                     built = "tsconfig" in path and ("*" in entry or not is_source(entry))
                     if not (built or _NOT_OURS.search(entry)):
@@ -548,14 +550,22 @@ def _in_settings(path: str, old: list[str], new: list[str]) -> Iterator[Weakenin
             yield _found(path, "silenced", line)
         elif any(int(n) < int(limits.get(name, 0)) for name, n in _THRESHOLD.findall(line)):
             yield _found(path, "disabled", line)
+    yield from _removed_checks(path, removed, added, new)
+
+
+def _removed_checks(
+    path: str, removed: list[str], added: list[str], new: list[str]
+) -> Iterator[Weakening]:
     for line in removed:
         if line.startswith("- id: ") and not any(one.startswith("- id: ") for one in added):
             if "pre-commit" in path:
                 yield _found(path, "disabled", line)
         elif _is_test_command(line) and not any(map(_is_test_command, new)):
             replaced = any(_RUNS_CHECK.search(one.rpartition(": ")[2]) for one in added)
-            hollow = any("echo" in one or "exit 0" in one for one in added)
-            yield _found(path, "disabled", line, needs="failure" if replaced > hollow else None)
+            no_op = any("echo" in one or "exit 0" in one for one in added)
+            yield _found(
+                path, "disabled", line, needs="failure" if replaced and not no_op else None
+            )
 
 
 def _is_test_command(line: str) -> bool:

@@ -1,15 +1,15 @@
 """An item: one thing worth remembering, kept as one markdown file."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 Kind = Literal["work", "failure", "gap", "decision", "rule", "note"]
 Status = Literal["proposed", "open", "blocked", "closed", "superseded"]
 Source = Literal["observed", "person", "agent", "imported"]
 
-KINDS: tuple[Kind, ...] = ("work", "failure", "gap", "decision", "rule", "note")
-STATUSES: tuple[Status, ...] = ("proposed", "open", "blocked", "closed", "superseded")
-SOURCES: tuple[Source, ...] = ("observed", "person", "agent", "imported")
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
+SOURCES: tuple[Source, ...] = get_args(Source)
 
 # These belong to one worktree. The other kinds apply across the clone.
 WORKTREE_KINDS: tuple[Kind, ...] = ("work", "failure", "gap")
@@ -28,6 +28,8 @@ RESUMED = "resumed"
 DEAD_END = "dead-end"
 """An approach that was tried and given up."""
 HYPOTHESIS = "hypothesis"
+HANDOFF_TAG = "handoff"
+"""On a note that points to a file of handoff notes. The brief has it whatever the task."""
 
 
 class Evidence(NamedTuple):
@@ -71,7 +73,7 @@ class Item(NamedTuple):
     deny_commands: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     confirmed: str | None = None
-    """When a person vouched for what an agent wrote or cockpit observed."""
+    """When a person confirmed what an agent wrote or cockpit observed."""
     corrected: str | None = None
     """When a person last changed what it says."""
     closed: str | None = None
@@ -153,10 +155,6 @@ def fields_of(item: Item, names: Iterable[str]) -> dict[str, Any]:
 
 def differences(item: Item, wanted: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in wanted.items() if getattr(item, name) != value}
-
-
-HANDOFF_TAG = "handoff"
-"""On a note that points to a file of handoff notes. The brief has it whatever the task."""
 
 
 def handoff_title(path: str) -> str:

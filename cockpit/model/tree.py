@@ -1,7 +1,9 @@
-"""The working tree's code, as git sees it at one moment."""
+"""Which files count as code or as settings, and the working tree as git sees it at one moment."""
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 
@@ -65,6 +67,12 @@ def is_settings(path: str) -> bool:
         or ".config." in name
         or folders[:1] in ([".husky"], [".githooks"])
     )
+
+
+def common_folder(paths: Sequence[str]) -> str | None:
+    folders = [posixpath.dirname(path).split("/") for path in paths]
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    return "/".join(names[0] for names in levels) or None
 
 
 class FileState(NamedTuple):
