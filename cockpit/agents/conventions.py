@@ -46,6 +46,18 @@ def file_text(path: str) -> str:
         return ""
 
 
+def file_bytes(path: str, size: int, start: int = 0) -> bytes:
+    """Part of such a file, or nothing."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(start)
+            return file.read(size)
+    except OSError:
+        return b""
+
+
 def file_object(path: str) -> Json:
     return parse_object(file_text(path)) or {}
 

@@ -1,4 +1,4 @@
-"""Reads values out of records whose shape nobody promised. A wrong type counts as absent."""
+"""Reads values out of records whose format is not guaranteed. A wrong type counts as absent."""
 
 import json
 import os
@@ -16,6 +16,11 @@ def parse_object(source: str) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return value if type(value) is dict and not source[end:].strip() else None
+
+
+def object_in(value: object) -> Json:
+    """The JSON object that a text holds. Empty if it holds none."""
+    return parse_object(text(value)) or {}
 
 
 def text(value: object) -> str:
@@ -38,6 +43,13 @@ def mapping(value: object) -> Json:
     return value if type(value) is dict else {}
 
 
+def nested(value: object, *keys: str) -> Json:
+    """The object that lies under these keys, each inside the one before."""
+    for key in keys:
+        value = mapping(value).get(key)
+    return mapping(value)
+
+
 def sequence(value: object) -> list[Any]:
     return value if type(value) is list else []
 
@@ -54,6 +66,10 @@ def text_parts(content: object) -> list[str]:
     return [text(part) for part in parts if type(part) is str]
 
 
+def joined_text(content: object) -> str:
+    return "\n".join(text_parts(content))
+
+
 def first_text(record: Json, *keys: str) -> str:
     return next(filter(None, (text(record.get(key)) for key in keys)), "")
 
@@ -61,6 +77,11 @@ def first_text(record: Json, *keys: str) -> str:
 def path_in(record: Json, cwd: str, *keys: str) -> str | None:
     name = first_text(record, *keys)
     return absolute(name, cwd) if name else None
+
+
+def folder_in(arguments: Json, cwd: str, *keys: str) -> str:
+    """Where a command runs: in the folder that its call names, or else in `cwd`."""
+    return absolute(first_text(arguments, *keys) or cwd, cwd)
 
 
 def absolute(path: str, cwd: str) -> str:
@@ -72,7 +93,11 @@ def absolute(path: str, cwd: str) -> str:
 
 
 def number(value: object) -> float | None:
-    """One that can stand for a share, a price or a time."""
+    """A number in the range of a percentage, a price or a time."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return float(value) if 0 <= value < 1e14 else None
+
+
+def seconds(milliseconds: object) -> float:
+    return (integer(milliseconds) or 0) / 1000

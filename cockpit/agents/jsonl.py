@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.tail import LogLine, Position, RecordT, Tail, parse_line
-from cockpit.agents.tool_events import pull_request_opened, step
+from cockpit.agents.tail import LogLine, RecordT, Tail, TailPosition, parse_line
+from cockpit.agents.tool_events import pull_request_opened
 from cockpit.agents.unread_runs import PlacedRun, UnreadRun, UnreadRuns
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
@@ -25,14 +25,15 @@ from cockpit.model.events import (
     Step,
     StepsChanged,
 )
+from cockpit.store.state import Key
 
 FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
-_KEPT_RECORDS, _MAX_OPEN_CALLS = 16, 100
+_MAX_RECENT_RECORDS, _MAX_OPEN_CALLS = 16, 100
 _MAX_PROMPTS, _MAX_PAST_LISTS, _MAX_PAST_STEPS = 40, 5, 40
 
 
 class Placed(NamedTuple):
-    """A happening that began elsewhere than in the record that reports it."""
+    """A happening whose folder and line are not those of the record that reports it."""
 
     what: Happening
     cwd: str
@@ -43,7 +44,7 @@ Found = Happening | Placed | PlacedRun
 """A `PlacedRun` is an earlier run, with the output that the agent has now read."""
 
 
-class Opened(NamedTuple):
+class OpenCall(NamedTuple):
     """A call that awaits its result."""
 
     id: str
@@ -52,34 +53,30 @@ class Opened(NamedTuple):
     cwd: str
     time: float
 
+    def place(self, what: Happening) -> Placed:
+        """Gives a result the folder and the line of its call."""
+        return Placed(what, self.cwd, self.line)
 
-# A cursor is stored as JSON, so a named tuple comes back from it without its names.
-SavedCall = tuple[str, int, int, str, float]
-"""The fields of an `Opened`."""
-SavedStep = tuple[str, str]
-"""The fields of a `Step`."""
+
+_PastLists = list[tuple[float, list[Step]]]
 
 
 class ReaderState(TypedDict):
-    """Each reader extends this with keys that it need not set."""
+    """What a reader saves in its cursor. Each reader adds optional keys of its own."""
 
     time: float
     cwd: str
     branch: str | None
-    calls: dict[str, SavedCall]
+    calls: dict[str, OpenCall]
     begun: NotRequired[bool]
     unread: NotRequired[dict[str, UnreadRun]]
     prompts: NotRequired[dict[str, float]]
-    """When each of the latest prompts came, by the name that a rewind to it would give."""
-    past_steps: NotRequired[list[tuple[float, list[SavedStep]]]]
-    """The to-do list at the end of each of the latest turns that changed it, and the time."""
+    """When each of the latest prompts came, by the name that the log's rewinds use for it."""
+    past_steps: NotRequired[_PastLists]
+    """For each of the latest turns that changed the to-do list: when it last did, and the list."""
 
 
-class _Cursor(TypedDict):
-    position: tuple[int, int, int, int]
-    state: ReaderState
-
-
+_POSITION = Key[TailPosition]("position in a log")
 StateT = TypeVar("StateT", bound=ReaderState)
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -93,15 +90,16 @@ class JsonlReader(Generic[RecordT, StateT]):
     """
 
     state: StateT
+    state_type: Key[StateT]
+    """Decodes a saved `state`. As a module's key, it is covered by the cache's version."""
 
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         self.log = log
         self.subagent = log.subagent
         self._start_over()
         if cursor:
-            saved = cast(_Cursor, cursor)
-            self._tail = Tail(log.path, Position(*saved["position"]))
-            self.state = cast(StateT, _copy(saved["state"]))
+            self._tail = Tail(log.path, _POSITION.decode(cursor["position"]))
+            self.state = self.state_type.decode(_copy(cursor["state"]))
 
     def parse(self, line: bytes) -> RecordT | None:
         """None for a line that is no JSON object."""
@@ -125,7 +123,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         """The file was rewritten, and is about to be read from its start with a new `state`."""
 
     def identify(self, record: LogLine[RecordT]) -> str:
-        """The time keeps a replaced log's lines from being taken for those read before."""
+        """The start of its events' ids. With the time, a rewritten log's lines get new ones."""
         return f"{self.log.id}:{record.line}:{self.state['time']}"
 
     def read(self, max_bytes: int | None = None) -> Iterator[Event]:
@@ -167,22 +165,21 @@ class JsonlReader(Generic[RecordT, StateT]):
         return self._tail.position.lines
 
     def open_call(self, call: str, record: LogLine[RecordT]) -> None:
-        opened = Opened(call, record.offset, record.line, self.state["cwd"], self.state["time"])
+        opened = OpenCall(call, record.offset, record.line, self.state["cwd"], self.state["time"])
         remember(self.state["calls"], call, opened, _MAX_OPEN_CALLS)
-        remember(self._kept, record.offset, record.data, _KEPT_RECORDS)
+        remember(self._recent_records, record.offset, record.data, _MAX_RECENT_RECORDS)
 
-    def close_call(self, call: str) -> Opened | None:
-        fields = self.state["calls"].pop(call, None)
-        return Opened(*fields) if fields else None
+    def close_call(self, call: str) -> OpenCall | None:
+        return self.state["calls"].pop(call, None)
 
-    def recall(self, offset: int) -> RecordT:
+    def record_at(self, offset: int) -> RecordT:
         """An earlier record, or an empty one if the file no longer has it."""
-        record = self._kept.get(offset) or self.parse(self._tail.line_at(offset))
+        record = self._recent_records.get(offset) or self.parse(self._tail.line_at(offset))
         return record or cast(RecordT, self.parse(b"{}"))
 
     def following(self, record: LogLine[RecordT], count: int) -> list[RecordT]:
         """The next few records, as far as they have been written. The cursor does not move."""
-        ahead = Tail(self.log.path, Position(record.offset)).parsed(self.parse)
+        ahead = Tail(self.log.path, TailPosition(record.offset)).parsed(self.parse)
         return [later.data for later in itertools.islice(ahead, 1, count + 1)]
 
     def mark_prompt(self, name: str) -> None:
@@ -200,24 +197,25 @@ class JsonlReader(Generic[RecordT, StateT]):
         for undone in names[names.index(name) :]:
             del prompts[undone]
         yield Rewound(since)
-        if lists and lists[-1][0] >= since:
-            lists[:] = [entry for entry in lists if entry[0] < since]
-            yield StepsChanged(tuple(step(*one) for one in lists[-1][1]) if lists else ())
+        if (kept := _lists_before(lists, since)) != lists:
+            state["past_steps"] = kept
+            _, steps = kept[-1] if kept else (since, [])
+            yield StepsChanged(tuple(steps))
 
     def _keep_steps(self, steps: tuple[Step, ...]) -> None:
         state: ReaderState = self.state
         if not (prompts := state.get("prompts")):
             return
         lists, turn_began = state.get("past_steps", []), next(reversed(prompts.values()))
-        earlier = [entry for entry in lists if entry[0] < turn_began][-_MAX_PAST_LISTS:]
+        earlier = _lists_before(lists, turn_began)[-_MAX_PAST_LISTS:]
         # The list lives in the cursor, so it is redacted here.
-        saved: list[SavedStep] = [(_quoted(one.text), one.status) for one in steps]
+        saved = [Step(_quoted(one.text), one.status) for one in steps]
         state["past_steps"] = [*earlier, (state["time"], saved[-_MAX_PAST_STEPS:])]
 
     def _start_over(self) -> None:
         log = self.log
         self._tail = Tail(log.path)
-        self._kept: dict[int, RecordT] = {}
+        self._recent_records: dict[int, RecordT] = {}
         state = ReaderState(time=log.started or 0.0, cwd=log.cwd, branch=log.branch, calls={})
         self.state = cast(StateT, state)
 
@@ -227,6 +225,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         return UnreadRuns(state.setdefault("unread", {}))
 
     def _with_read_runs(self, found: Iterable[Found], line: int) -> Iterator[Happening | Placed]:
+        """`found`, and after each command any earlier run whose output file it printed."""
         for each in found:
             if isinstance(each, PlacedRun):
                 yield Placed(*each)
@@ -296,12 +295,15 @@ def remember(table: dict[_K, _V], key: _K, value: _V, limit: int) -> None:
         del table[next(iter(table))]
 
 
+def _lists_before(lists: _PastLists, moment: float) -> _PastLists:
+    return [(time, steps) for time, steps in lists if time < moment]
+
+
 @lru_cache(maxsize=256)
 def _quoted(title: str) -> str:
     """Each change to a list repeats all of its steps."""
     return quote(title)
 
 
-def _copy(state: ReaderState) -> ReaderState:
-    copy: ReaderState = json.loads(json.dumps(state))
-    return copy
+def _copy(state: object) -> object:
+    return json.loads(json.dumps(state))

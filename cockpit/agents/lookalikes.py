@@ -7,7 +7,7 @@ from cockpit.agents.adapter import Json
 from cockpit.agents.conventions import file_object
 from cockpit.agents.fields import mapping, mappings
 from cockpit.agents.gemini.client import is_document
-from cockpit.agents.tail import Tail
+from cockpit.agents.tail import first_records
 
 _HOMES = {
     ".qwen": "Qwen Code",
@@ -39,5 +39,5 @@ def unsupported_agent(path: str) -> str | None:
     if is_document(path):
         records = iter(mappings(file_object(path).get("messages")))
     else:
-        records = (line.data for line in Tail(path).records(_HEAD_BYTES))
+        records = first_records(path, _HEAD_BYTES)
     return next(filter(None, map(writer_of, itertools.islice(records, _HEAD_RECORDS))), None)

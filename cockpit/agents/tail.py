@@ -11,13 +11,11 @@ from cockpit.agents.fields import parse_object
 MAX_LINE = 16 * 1024 * 1024
 """A longer line is never held in memory. It counts as skipped."""
 
-OPENING = 600
-"""How much of a line is looked at to decide whether to parse it."""
-
+_OPENING = 600
 _BUFFER, _SMALL_BUFFER = 256 * 1024, 8 * 1024
 _FINGERPRINTED = 2048
 _BOM = b"\xef\xbb\xbf"
-
+_NEWLINE = ord("\n")
 
 RecordT = TypeVar("RecordT")
 
@@ -28,7 +26,7 @@ class LogLine(NamedTuple, Generic[RecordT]):
     line: int
 
 
-class Position(NamedTuple):
+class TailPosition(NamedTuple):
     offset: int = 0
     lines: int = 0
     skipped: int = 0
@@ -38,14 +36,14 @@ class Position(NamedTuple):
 
 
 class Tail:
-    def __init__(self, path: str, position: Position | None = None) -> None:
+    def __init__(self, path: str, position: TailPosition | None = None) -> None:
         self._path = path
-        self._offset, self._lines, self.skipped, self._fingerprint = position or Position()
+        self._offset, self._lines, self.skipped, self._fingerprint = position or TailPosition()
         self.finished = False
 
     @property
-    def position(self) -> Position:
-        return Position(self._offset, self._lines, self.skipped, self._fingerprint)
+    def position(self) -> TailPosition:
+        return TailPosition(self._offset, self._lines, self.skipped, self._fingerprint)
 
     def continues(self) -> bool:
         """Whether the file still holds what was read from it."""
@@ -54,48 +52,47 @@ class Tail:
         with _open(self._path) as file:
             return _fingerprint(file, self._offset) == self._fingerprint
 
-    def records(self, max_bytes: int | None = None) -> Iterator[LogLine[Json]]:
-        """For a look at a few lines."""
-        return self.parsed(parse_line, max_bytes, peek=True)
-
     def parsed(
         self,
         parse: Callable[[bytes], RecordT | None],
         max_bytes: int | None = None,
         wanted: Callable[[str], bool] = lambda opening: True,
         salvage: Callable[[str], RecordT | None] = lambda opening: None,
-        *,
-        peek: bool = False,
+        buffer: int = _BUFFER,
     ) -> Iterator[LogLine[RecordT]]:
-        """`wanted` judges a line by its opening; `salvage` stands in for one over the limit."""
+        """The records after the position, which moves on as they are yielded.
+
+        `wanted` says from a line's opening whether to parse it. `salvage` makes what record it can
+        from the opening of a line that is longer than `MAX_LINE`.
+        """
         start = self._offset
         stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
         self.finished = True
-        with _open(self._path, _SMALL_BUFFER if peek else _BUFFER) as file:
+        with _open(self._path, buffer) as file:
             file.seek(start)
             while line := file.readline(MAX_LINE):
                 if self._offset >= stop:
                     self.finished = False
                     break
                 offset, number = self._offset, self._lines + 1
-                if line[-1] == 10:
+                if line[-1] == _NEWLINE:
                     self._offset, self._lines = offset + len(line), number
-                    if line[-2:] == b"}\n" and not wanted(line[:OPENING].decode("latin-1")):
+                    if line[-2:] == b"}\n" and not wanted(opening_of(line)):
                         continue
                     data = parse(line)
                     if data is None and line.removeprefix(_BOM).strip():
                         self.skipped += 1
                 elif len(line) == MAX_LINE:
-                    if not _pass_line(file):
+                    if not _skip_line(file):
                         break
                     self._offset, self._lines = file.tell(), number
                     self.skipped += 1
-                    data = salvage(line[:OPENING].decode("latin-1"))
+                    data = salvage(opening_of(line))
                 else:
                     # An object that parses is whole, though its newline is still to come.
                     if (data := parse(line)) is not None:
                         self._offset += len(line)
-                        if wanted(line[:OPENING].decode("latin-1")):
+                        if wanted(opening_of(line)):
                             yield LogLine(data, offset, number)
                     break
                 if data is not None:
@@ -109,7 +106,7 @@ class Tail:
             return
         with _open(self._path) as file:
             file.seek(offset - 1)
-            _pass_line(file)
+            _skip_line(file)
             self._offset = file.tell()
             self._fingerprint = _fingerprint(file, self._offset)
 
@@ -117,6 +114,16 @@ class Tail:
         with _open(self._path) as file:
             file.seek(offset)
             return file.readline(MAX_LINE)
+
+
+def first_records(path: str, max_bytes: int) -> Iterator[Json]:
+    """Those that start within the first `max_bytes` of the file."""
+    return (line.data for line in Tail(path).parsed(parse_line, max_bytes, buffer=_SMALL_BUFFER))
+
+
+def first_record(path: str) -> Json:
+    """Empty unless the file's first line is a JSON object."""
+    return next(first_records(path, 1), {})
 
 
 def last_records(path: str) -> Iterator[Json]:
@@ -184,7 +191,13 @@ def parse_line(line: bytes) -> Json | None:
     return parse_object(line.removeprefix(_BOM).decode("utf-8", "replace"))
 
 
-def _pass_line(file: BinaryIO) -> bool:
+def opening_of(line: bytes) -> str:
+    """As much of a line as is looked at to decide whether to parse it."""
+    return line[:_OPENING].decode("latin-1")
+
+
+def _skip_line(file: BinaryIO) -> bool:
+    """Reads past the rest of a line. False if the file ends first."""
     while piece := file.readline(_BUFFER):
         if piece.endswith(b"\n"):
             return True

@@ -1,6 +1,7 @@
 """Builds the events that several agents' tools describe in the same way."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 
 from cockpit.agents.fields import absolute, mapping, mappings, text
@@ -45,9 +46,24 @@ def step(title: str, status: object) -> Step:
     return Step(title, "in_progress" if status == "in_progress" else "pending")
 
 
+def steps_of(titles_and_statuses: Iterable[tuple[object, object]]) -> StepsChanged:
+    """A to-do list, without its untitled entries."""
+    steps = (step(text(title), status) for title, status in titles_and_statuses)
+    return StepsChanged(tuple(one for one in steps if one.text))
+
+
 def steps_from(entries: object, title_key: str) -> StepsChanged:
-    steps = (step(text(entry.get(title_key)), entry.get("status")) for entry in mappings(entries))
-    return StepsChanged(tuple(found for found in steps if found.text))
+    return steps_of((entry.get(title_key), entry.get("status")) for entry in mappings(entries))
+
+
+def uncancelled_steps(entries: object, title_key: str) -> StepsChanged:
+    kept = [entry for entry in mappings(entries) if entry.get("status") != "cancelled"]
+    return steps_from(kept, title_key)
+
+
+def checksum(content: str) -> int:
+    """Lets a cursor recognise a text that was reported already, without storing the text."""
+    return zlib.crc32(content.encode())
 
 
 _OPENS_REQUEST = lazy_pattern(r"\b(?:gh pr|glab mr) create\b")
@@ -56,7 +72,7 @@ _REQUEST_TITLE = lazy_pattern(r"""\s(?:--title[ =]|-t )(?:"([^"$\\\n]+)"|'([^'\n
 
 
 def pull_request_opened(ran: CommandRan) -> PullRequestLinked | None:
-    """Both tools print the address on a line of its own, also for a request that exists."""
+    """`gh` and `glab` print the URL on a line of its own, also if the request existed before."""
     opens = "r create" in ran.command and _OPENS_REQUEST.search(ran.command)
     if not opens or not (urls := _REQUEST_URL.findall(ran.output)):
         return None
@@ -74,6 +90,10 @@ def clipped(output: str) -> str:
     return f"{head}\n…\n{tail}"
 
 
+def joined_output(*streams: str | None) -> str:
+    return clipped("\n".join(filter(None, streams)))
+
+
 # The files that an `apply_patch` call changed. Several agents have that tool of Codex's.
 
 _SECTION = lazy_pattern(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)$")
@@ -81,7 +101,7 @@ _MOVE = "*** Move to: "
 
 
 def edits_in_changes(changes: object, cwd: str) -> Iterator[FileEdited]:
-    """From the client's own account of a patch."""
+    """From the client's record of what a patch changed."""
     for name, entry in mapping(changes).items():
         path, change = absolute(text(name), cwd), mapping(entry)
         if change.get("type") == "add":

@@ -55,7 +55,7 @@ class UnreadRuns:
         self._keep(_key(path, run.cwd), run, background=True)
 
     def edited(self) -> None:
-        """What is read after this may be an old log. A background task's start is on record."""
+        """Forgets the runs, whose output is now stale. Background tasks keep their start time."""
         for key in [key for key, run in self._runs.items() if not run["background"]]:
             del self._runs[key]
 
@@ -123,11 +123,11 @@ class UnreadRuns:
         )  # fmt: skip
         # A part of the output counts only if it would have, had the run been piped that way.
         piped = CommandRan(ran.call, f"({ran.command}\n) {filters}", output, 0)
-        if filters and not _is_decided(_judged(piped, run["cwd"])):
+        if filters and not _is_decided(default_verdict(piped, run["cwd"])):
             return
-        verdict = _judged(ran, run["cwd"])
+        verdict = default_verdict(ran, run["cwd"])
         if ran.state == "running":
-            run["read"] = _kept(output)
+            run["read"] = redacted_end(output)
             if verdict.outcome != "failed":
                 return
         elif _is_decided(verdict):
@@ -165,7 +165,9 @@ class UnreadRuns:
                 earlier = self._runs.pop(key, None)
                 # A line that prints the file itself has shown the agent what it wanted.
                 shown = any(_prints_file(each) and target in each.words for each in commands)
-                if command in runs and not (shown and _is_decided(_judged(run.ran, run.cwd))):
+                if command in runs and not (
+                    shown and _is_decided(default_verdict(run.ran, run.cwd))
+                ):
                     self._keep(key, run, background)
                     if earlier and earlier["call"] == run.ran.call and key in self._runs:
                         self._runs[key]["read"] = earlier["read"]
@@ -178,7 +180,7 @@ class UnreadRuns:
         self._runs[key] = UnreadRun(
             call=ran.call, command=redact(ran.command), cwd=run.cwd, line=run.line,
             started=ran.started, state=ran.state, exit_code=ran.exit_code, errored=ran.errored,
-            printed=_kept(ran.output), read="", background=background,
+            printed=redacted_end(ran.output), read="", background=background,
         )  # fmt: skip
         if len(self._runs) > _MAX_RUNS:
             del self._runs[next(iter(self._runs))]
@@ -192,7 +194,8 @@ def _key(path: str, folder: str) -> str:
     return digest(path if full == UNKNOWN else full.removeprefix("/private"))
 
 
-def _kept(output: str) -> str:
+def redacted_end(output: str) -> str:
+    """As much of an output as a cursor may hold."""
     return redact(output[-3 * _KEPT_OUTPUT :])[-_KEPT_OUTPUT:]
 
 
@@ -217,7 +220,8 @@ def _filters(reader: "Command") -> str:
     return " ".join(f"| {shlex.join(words)}" for words in cuts)
 
 
-def _judged(ran: CommandRan, cwd: str) -> Verdict:
+def default_verdict(ran: CommandRan, cwd: str) -> Verdict:
+    """A reader knows nothing of the repo's settings, so it judges without them."""
     from cockpit.shell.verdict import judge
 
     return judge(ran, cwd, cwd, CheckSettings())

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cockpit.agents.adapter import Log, LogSource
+from cockpit.agents.conventions import file_bytes
 from cockpit.agents.discovery import undecided
-from cockpit.agents.tail import OPENING, parse_line
+from cockpit.agents.tail import opening_of, parse_line
 from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Problem
 
@@ -63,18 +64,15 @@ def without_events(source: LogSource, log: Log, silent: int, *, ever_heard: bool
 
 
 def _ends_in_work(log: Log, silent: int, ever_heard: bool) -> bool:
-    try:
-        with open(log.path, "rb") as file:
-            start = file.seek(max(0, log.size - _WINDOW))
-            lines = file.read(_WINDOW).splitlines()[bool(start) :][-silent:]
-    except OSError:
-        return False
-    replied = not ever_heard and sum(bool(_REPLY.search(_opening(line))) for line in lines) > 1
+    start = max(0, log.size - _WINDOW)
+    # A window that starts inside the file starts inside a line.
+    lines = file_bytes(log.path, _WINDOW, start).splitlines()[bool(start) :][-silent:]
+    replied = not ever_heard and sum(bool(_REPLY.search(opening_of(line))) for line in lines) > 1
     return replied or _is_more_than_bookkeeping(lines)
 
 
 def _is_more_than_bookkeeping(lines: list[bytes]) -> bool:
-    records = [line for line in lines if line.strip() and not _BOOKKEEPING.search(_opening(line))]
+    records = [line for line in lines if line.strip() and not _BOOKKEEPING.search(opening_of(line))]
     broken = (line for line in records if parse_line(line) is None)
     return len(records) > _MOST_SILENT or any(itertools.islice(broken, _MOST_BROKEN, None))
 
@@ -86,10 +84,6 @@ def _denied(agent: str, path: str) -> Problem:
 
 def _names(text: str, root: str) -> bool:
     return bool(re.search(re.escape(root.replace("\\", "\\\\")) + r'["/\\]', text))
-
-
-def _opening(line: bytes) -> str:
-    return line[:OPENING].decode("latin-1")
 
 
 def _letters(path: str) -> str:

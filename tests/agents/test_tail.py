@@ -5,7 +5,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.tail import MAX_LINE, Tail
+from cockpit.agents.tail import MAX_LINE, Tail, parse_line
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def path(tmp_path):
 
 
 def numbers(tail):
-    return [(record.data["n"], record.line) for record in tail.records()]
+    return [(record.data["n"], record.line) for record in tail.parsed(parse_line)]
 
 
 def test_a_half_written_line_waits_for_its_end(path):
@@ -70,8 +70,8 @@ def test_a_line_over_the_limit_is_skipped_without_being_held(path):
 def test_a_bounded_read_stops_after_the_record_that_crosses_the_bound(path):
     path.write_bytes(b'{"n":1}\n{"n":2}\n{"n":3}\n')
     tail = Tail(str(path))
-    assert (len(list(tail.records(9))), tail.finished) == (2, False)
-    assert (len(list(tail.records(1))), tail.finished) == (1, True)
+    assert (len(list(tail.parsed(parse_line, 9))), tail.finished) == (2, False)
+    assert (len(list(tail.parsed(parse_line, 1))), tail.finished) == (1, True)
 
 
 @pytest.mark.parametrize("rewritten", [b"", b'{"n":1}\n', b'{"n":1}\n{"n":7}\n{"n":8}\n'])

@@ -36,7 +36,7 @@ class Overrides(NamedTuple):
     window: int | None = None
 
 
-class Observed(TypedDict):
+class ObservedLimits(TypedDict):
     """What the log has shown of one model's limits, in tokens."""
 
     model: str
@@ -80,7 +80,7 @@ def overrides_for(log: Log) -> Overrides:
 
 
 def measure(
-    seen: Observed, tokens: int, version: tuple[int, ...], overrides: Overrides
+    seen: ObservedLimits, tokens: int, version: tuple[int, ...], overrides: Overrides
 ) -> ContextMeasured:
     """Also brings `seen` up to date."""
     model = seen["model"]
@@ -105,7 +105,7 @@ def measure(
 
 
 def note_compaction(
-    seen: Observed | None, automatic: bool | None, tokens_before: int | None
+    seen: ObservedLimits | None, automatic: bool | None, tokens_before: int | None
 ) -> None:
     if not seen:
         return

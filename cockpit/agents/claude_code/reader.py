@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,10 +18,11 @@ from cockpit.agents.claude_code.client import (
     tokens_in_use,
     typed_words,
 )
-from cockpit.agents.claude_code.tools import ClaudeState, ClaudeTools
+from cockpit.agents.claude_code.tools import CLAUDE_STATE, ClaudeState, ClaudeTools
 from cockpit.agents.fields import mapping, number, text, text_parts
 from cockpit.agents.jsonl import Found, JsonlReader
 from cockpit.agents.tail import LogLine
+from cockpit.agents.tool_events import checksum
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -34,6 +34,7 @@ from cockpit.model.events import (
     PullRequestLinked,
     Recapped,
     SessionEnded,
+    Step,
     StepsChanged,
     Summarised,
     Titled,
@@ -67,6 +68,8 @@ _RECAP_ENDING = "(disable recaps in /config)"
 
 
 class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
+    state_type = CLAUDE_STATE
+
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = ClaudeTools(self)
@@ -133,8 +136,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             yield from self._end_turn()
             if data.is_api_error_message:
                 # Older clients name no cause.
-                worded = data.error is None and "limit reached" in "".join(message.texts())
-                yield Blocked("limit" if worded or data.error in _LIMITS else "error")
+                says_limit = data.error is None and "limit reached" in "".join(message.texts())
+                yield Blocked("limit" if says_limit or data.error in _LIMITS else "error")
             return
         stop, spoke = message.stop_reason, False
         if not self.subagent:
@@ -165,7 +168,7 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
         if (data.requested_model or state.get("model", "")).endswith("[1m]"):
             model += "[1m]"
         if "limits" not in state or state["limits"]["model"] != model:
-            state["limits"] = limits.Observed(
+            state["limits"] = limits.ObservedLimits(
                 model=model, peak=0, last=0, survived=0, compacted_at=None
             )
         yield limits.measure(state["limits"], tokens, client_version(data.version), self._overrides)
@@ -178,10 +181,14 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             yield from self._rewound(data)
         for block in results:
             yield from self._tools.answered(record, block, cwd_before)
-        parts = data.message.texts()
-        if not parts:
-            return
-        whole = "\n".join(parts).lstrip()
+        if parts := data.message.texts():
+            yield from self._user_text(record, parts, mid_turn=bool(results))
+
+    def _user_text(
+        self, record: LogLine[ClaudeRecord], parts: list[str], mid_turn: bool
+    ) -> Iterator[Found]:
+        """The client logs many things besides prompts as the user's."""
+        data, whole = record.data, "\n".join(parts).lstrip()
         if data.is_compact_summary or whole.startswith(SUMMARY_OPENING):
             yield Summarised(summary_in(whole))
         elif whole.startswith("[Request interrupted by user"):
@@ -206,8 +213,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             yield from self._end_turn()
             yield SessionEnded()
         else:
-            yield from self._message(data, parts, mid_turn=bool(results))
-            if data.parent_uuid and not (results or data.is_meta or self.subagent):
+            yield from self._message(data, parts, mid_turn)
+            if data.parent_uuid and not (mid_turn or data.is_meta or self.subagent):
                 self.mark_prompt(f"{data.parent_uuid[:40]} {data.uuid[:8]}")
 
     def _assigned(self, message: str) -> Iterator[Found]:
@@ -228,14 +235,14 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             if isinstance(undone, StepsChanged):
                 statuses, tasks = dict(undone.steps), state.get("tasks", {})
                 state["tasks"] = {
-                    name: (title, statuses[title])
+                    name: Step(title, statuses[title])
                     for name, (title, _) in tasks.items()
                     if title in statuses
                 }
             yield undone
 
     def _plan_file(self, data: ClaudeRecord) -> str | None:
-        """The fresh session keeps the name of the one that made the plan, which names its file."""
+        """A plan's file is named after the session's slug, which the fresh session keeps."""
         home = os.path.dirname(os.path.dirname(os.path.dirname(self.log.path)))
         path = os.path.join(home, "plans", f"{os.path.basename(data.slug)}.md")
         return path if os.path.isfile(path) else None
@@ -253,12 +260,12 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             offset = waiting.pop(0)
             # After `dequeue` it is logged as any other prompt.
             if data.operation == "remove":
-                content = data.content or self.recall(offset).content
+                content = data.content or self.record_at(offset).content
                 yield from self._message(data, [content], mid_turn=True)
-                state["unqueued"] = zlib.crc32(typed_words([content]).encode())
+                state["unqueued"] = checksum(typed_words([content]))
 
     def _pull_request(self, data: ClaudeRecord) -> Iterator[Found]:
-        digest = zlib.crc32(data.pr_url.encode())
+        digest = checksum(data.pr_url)
         if data.pr_url and digest != self.state.get("pull_request"):
             self.state["pull_request"] = digest
             yield PullRequestLinked(data.pr_url, data.pr_number)
@@ -270,9 +277,9 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
                 if task := tagged(report, "task-id") or tagged(report, "shell-id"):
                     yield from self._tools.reported(task, report)
         elif not (message.is_meta or message.is_sidechain):
-            if self.state.pop("unqueued", None) == zlib.crc32(words.encode()) and mid_turn:
+            if self.state.pop("unqueued", None) == checksum(words) and mid_turn:
                 return
-            # Older clients mark no end of turn, so a prompt straight after a reply stands for it.
+            # Older clients mark no end of turn, so a prompt straight after a reply implies one.
             if not mid_turn and self.state.get("turn") == "spoke":
                 yield TurnEnded()
             self.state["turn"] = "working"
@@ -287,9 +294,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             limits.note_compaction(self.state.get("limits"), automatic, before)
             yield Compacted(automatic, before)
         elif kind == "away_summary":
-            yield from map(
-                Recapped, filter(None, [data.content.removesuffix(_RECAP_ENDING).strip()])
-            )
+            if recap := data.content.removesuffix(_RECAP_ENDING).strip():
+                yield Recapped(recap)
         elif kind in ("turn_duration", "stop_hook_summary") or (
             kind == "local_command" and data.content.startswith("<local-command-std")
         ):
@@ -313,11 +319,11 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
 
     def _title(self, title: str, by_user: bool) -> Iterator[Found]:
         state, title = self.state, title.strip()
-        # A person's own title stands.
+        # The client's titles do not replace one that the user chose.
         if not title or (state.get("renamed") and not by_user):
             return
         state["renamed"] = by_user
-        if (digest := zlib.crc32(title.encode())) != state.get("title"):
+        if (digest := checksum(title)) != state.get("title"):
             state["title"] = digest
             yield Titled(title)
 

@@ -9,7 +9,7 @@ from cockpit.agents.claude_code.client import AGENT, project_name, projects_fold
 from cockpit.agents.conventions import names_in
 from cockpit.agents.discovery import Survey, under
 from cockpit.agents.fields import text
-from cockpit.agents.tail import Tail
+from cockpit.agents.tail import first_records
 from cockpit.base.clock import epoch
 from cockpit.base.paths import spellings
 
@@ -102,7 +102,7 @@ def _subagents_of(mains: list[Log], logs: list[Log]) -> list[Log]:
 def _head(path: str) -> Log | None:
     """The log as its first record with a working folder describes it."""
     strangers = 0
-    for record, _, _ in Tail(path).records(_HEAD_BYTES):
+    for record in first_records(path, _HEAD_BYTES):
         cwd, written = text(record.get("cwd")), text(record.get("sessionId"))
         if cwd and written and "type" in record:
             break

@@ -1,7 +1,5 @@
 """Joins Claude Code's tool calls to their results."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
@@ -14,21 +12,18 @@ from cockpit.agents.claude_code.client import (
     tagged,
     target,
 )
-from cockpit.agents.claude_code.dialogs import said_in_dialog
-from cockpit.agents.claude_code.limits import Observed
-from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text, text_parts
-from cockpit.agents.jsonl import (
-    Found,
-    JsonlReader,
-    Opened,
-    Placed,
-    ReaderState,
-    SavedCall,
-    SavedStep,
-    remember,
-)
+from cockpit.agents.claude_code.limits import ObservedLimits
+from cockpit.agents.fields import absolute, integer, joined_text, mapping, mappings, sequence, text
+from cockpit.agents.jsonl import Found, JsonlReader, OpenCall, ReaderState, remember
 from cockpit.agents.tail import LogLine
-from cockpit.agents.tool_events import clipped, edit_from_diff, saved_output, step, steps_from
+from cockpit.agents.tool_events import (
+    clipped,
+    edit_from_diff,
+    joined_output,
+    saved_output,
+    step,
+    steps_from,
+)
 from cockpit.agents.unread_runs import PlacedRun
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
@@ -36,9 +31,15 @@ from cockpit.model.events import (
     CommandRan,
     FileEdited,
     FileRead,
+    PlanApproved,
+    PlanMade,
+    Step,
     StepsChanged,
     ToolAnswered,
+    UserAnswered,
+    UserSaid,
 )
+from cockpit.store.state import Key
 
 if TYPE_CHECKING:
     from cockpit.agents.claude_code.records import Block, ClaudeRecord
@@ -67,11 +68,13 @@ class ClaudeState(ReaderState, total=False):
     reply: str
     """The id and size of the last reply that was measured."""
     model: str
-    limits: Observed
+    limits: ObservedLimits
     title: int
     """A checksum of the title last reported."""
     renamed: bool
+    """Whether the user chose that title."""
     assigned: bool
+    """Whether a team's lead has assigned this session a task."""
     pull_request: int
     """A checksum of the address last reported."""
     version: str
@@ -80,30 +83,34 @@ class ClaudeState(ReaderState, total=False):
     unqueued: int
     """A checksum of the last message that was reported from the queue."""
     user_command: str
+    """The id of the open call for a `!command`."""
     early_results: dict[str, _EarlyResult]
-    background: dict[str, SavedCall]
-    tasks: dict[str, SavedStep]
+    background: dict[str, OpenCall]
+    tasks: dict[str, Step]
+
+
+CLAUDE_STATE = Key[ClaudeState]("claude-code cursor")
 
 
 class ClaudeTools:
-    def __init__(self, reader: JsonlReader[ClaudeRecord, ClaudeState]) -> None:
+    def __init__(self, reader: "JsonlReader[ClaudeRecord, ClaudeState]") -> None:
         self._reader = reader
 
-    def called(self, record: LogLine[ClaudeRecord], name: str) -> Iterator[Found]:
+    def called(self, record: "LogLine[ClaudeRecord]", name: str) -> Iterator[Found]:
         reader = self._reader
         early = reader.state.setdefault("early_results", {}).pop(name, None)
         if early is None:
             reader.open_call(name, record)
             return
         offset, cwd = early["offset"], early["cwd"]
-        call = Opened(name, record.offset, record.line, cwd, reader.state["time"])
-        answer = reader.recall(offset)
+        call = OpenCall(name, record.offset, record.line, cwd, reader.state["time"])
+        answer = reader.record_at(offset)
         for block in answer.message.blocks("tool_result"):
             if block.tool_use_id == name:
                 yield from self._result(call, answer, block)
 
     def answered(
-        self, record: LogLine[ClaudeRecord], block: Block, cwd_before: str
+        self, record: "LogLine[ClaudeRecord]", block: "Block", cwd_before: str
     ) -> Iterator[Found]:
         name = block.tool_use_id
         if call := self._reader.close_call(name):
@@ -115,8 +122,7 @@ class ClaudeTools:
 
     def reported(self, task: str, report: str) -> Iterator[Found]:
         """A report on a background task, which need not be a command."""
-        if fields := self._reader.state.setdefault("background", {}).get(task):
-            call = Opened(*fields)
+        if call := self._reader.state.setdefault("background", {}).get(task):
             command = text(self._request(call)[1].get("command"))
             started = CommandRan(call.id, command, started=call.time)
             if lines := tagged(report, "event"):
@@ -125,54 +131,51 @@ class ClaudeTools:
                 yield from self._reader.unread.streamed(watching)
             if ran := _background_outcome(started, report):
                 del self._reader.state["background"][task]
-                yield Placed(_with_task_output(ran, task, report), call.cwd, call.line)
+                yield call.place(_with_task_output(ran, task, report))
 
     def user_command_ended(self, content: str) -> Iterator[Found]:
         if call := self._reader.close_call(self._reader.state.pop("user_command", "")):
-            message = self._reader.recall(call.offset).message
+            message = self._reader.record_at(call.offset).message
             command = tagged("".join(message.texts()), "bash-input") or ""
-            streams = (tagged(content, "bash-stdout"), tagged(content, "bash-stderr"))
-            output = clipped("\n".join(filter(None, streams)))
+            output = joined_output(tagged(content, "bash-stdout"), tagged(content, "bash-stderr"))
             ran = CommandRan(call.id, command.strip(), output, started=call.time, by_user=True)
-            yield Placed(ran, call.cwd, call.line)
+            yield call.place(ran)
 
-    def _result(self, call: Opened, record: ClaudeRecord, block: Block) -> Iterator[Found]:
-        content = "\n".join(text_parts(block.content))
+    def _result(self, call: OpenCall, record: "ClaudeRecord", block: "Block") -> Iterator[Found]:
+        content = joined_text(block.content)
         tool, arguments = self._request(call)
         failed = block.is_error
         details = mapping(record.tool_use_result)
         if tool in SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
-            ran = _outcome(ran, record, failed, client_version(record.version))
+            ran = _failure(ran, record) if failed else _success(ran, record)
             yield from self._command(call, ran, content, details)
         elif tool == "Monitor" and not failed and (command := text(arguments.get("command"))):
             ran = CommandRan(call.id, command, state="running", started=call.time)
             yield from self._command(call, ran, content, details)
         elif not failed:
             yield from self._effects(tool, arguments, content, details, call.cwd)
-        yield from said_in_dialog(tool, arguments, content, details, failed)
+        yield from _said_in_dialog(tool, arguments, content, details, failed)
         subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
         yield ToolAnswered(tool, text(subject), len(content))
 
     def _command(
-        self, call: Opened, ran: CommandRan, content: str, details: Json
+        self, call: OpenCall, ran: CommandRan, content: str, details: Json
     ) -> Iterator[Found]:
         if ran.state == "running":
             task = _background_task(content, details)
             remember(self._reader.state.setdefault("background", {}), task, call, _MAX_BACKGROUND)
             path = content.partition("written to: ")[2].partition(".output")[0]
-            self._reader.unread.expect(
-                f"{path or task}.output", PlacedRun(ran, call.cwd, call.line)
-            )
+            run = PlacedRun(ran, call.cwd, call.line)
+            self._reader.unread.expect(f"{path or task}.output", run)
         # The calls of one reply run in turn, so the rest start where this one left the shell.
         waiting, cwd = self._reader.state["calls"], self._reader.state["cwd"]
-        for name, fields in waiting.items():
-            waiting[name] = Opened(*fields)._replace(cwd=cwd)
+        for name, later in waiting.items():
+            waiting[name] = later._replace(cwd=cwd)
         # Edits come first, so that `sed … && pytest` counts as tested.
         if "bashEditDiff" in details:
             yield from _shell_edits(details, call.cwd)
-        ran = _with_saved_output(ran, self._reader.log, content, details)
-        yield Placed(ran, call.cwd, call.line)
+        yield call.place(_with_saved_output(ran, self._reader.log, content, details))
 
     def _effects(
         self, tool: str, arguments: Json, content: str, details: Json, cwd: str
@@ -208,7 +211,7 @@ class ClaudeTools:
         tasks, created = self._reader.state.setdefault("tasks", {}), _TASK_NUMBER.match(content)
         name = text(arguments.get("taskId")) or text(mapping(details.get("task")).get("id"))
         name = name or (created[1] if created else "")
-        title, status = tasks.get(name, ("", "pending"))
+        title, status = tasks.get(name, Step(""))
         # The list lives in the cursor, so it is redacted here.
         title = quote(text(arguments.get("subject"))) or title
         if not title:
@@ -217,7 +220,7 @@ class ClaudeTools:
             tasks.pop(name, None)
         else:
             remember(tasks, name, step(title, arguments.get("status", status)), _MAX_TASKS)
-        yield StepsChanged(tuple(step(*fields) for fields in tasks.values()))
+        yield StepsChanged(tuple(tasks.values()))
 
     def _listed(self, listed: list[Json]) -> StepsChanged:
         """The list may hold tasks that an earlier session or a subagent made."""
@@ -228,11 +231,11 @@ class ClaudeTools:
             for name in sorted(by_id, key=lambda name: (len(name), name))[-_MAX_TASKS:]
             if (title := quote(text(by_id[name].get("subject"))))
         }
-        self._reader.state["tasks"] = dict(steps)
+        self._reader.state["tasks"] = steps
         return StepsChanged(tuple(steps.values()))
 
-    def _request(self, call: Opened) -> tuple[str, Json]:
-        for block in self._reader.recall(call.offset).message.blocks("tool_use"):
+    def _request(self, call: OpenCall) -> tuple[str, Json]:
+        for block in self._reader.record_at(call.offset).message.blocks("tool_use"):
             if block.id == call.id:
                 return block.name, block.input
         return "", {}
@@ -296,26 +299,23 @@ _REFUSAL = lazy_pattern(
 )
 
 
-def _outcome(
-    ran: CommandRan, record: ClaudeRecord, failed: bool, version: tuple[int, ...]
-) -> CommandRan:
+def _success(ran: CommandRan, record: "ClaudeRecord") -> CommandRan:
     """`ran` holds the result's text, as the model saw it."""
-    if failed:
-        return _failure(ran, record, version)
     details = mapping(record.tool_use_result)
     if _background_task(ran.output, details):
         return ran._replace(output="", state="running")
     if "stdout" in details:
-        streams = (text(details.get("stdout")), text(details.get("stderr")))
-        ran = ran._replace(output=clipped("\n".join(filter(None, streams))))
+        output = joined_output(text(details.get("stdout")), text(details.get("stderr")))
+        ran = ran._replace(output=output)
     if details.get("interrupted") is True:
         return ran._replace(state="interrupted")
     if details.get("returnCodeInterpretation"):
         return ran._replace(exit_code=1, errored=False)
-    return ran._replace(exit_code=None if version[:1] in ((0,), (1,)) else 0, errored=False)
+    before_2 = () < client_version(record.version) < (2,)
+    return ran._replace(exit_code=None if before_2 else 0, errored=False)
 
 
-def _failure(ran: CommandRan, record: ClaudeRecord, version: tuple[int, ...]) -> CommandRan:
+def _failure(ran: CommandRan, record: "ClaudeRecord") -> CommandRan:
     code = _EXIT_CODE.match(ran.output)
     output = ran.output[code.end() :] if code else ran.output
     ran = ran._replace(output=clipped(output))
@@ -326,7 +326,11 @@ def _failure(ran: CommandRan, record: ClaudeRecord, version: tuple[int, ...]) ->
     if code:
         return ran._replace(exit_code=int(code[1]), errored=True)
     # From 2.1 on, a command that ran and failed always has its code.
-    if record.tool_denial_kind or version >= (2, 1) or _REFUSAL.match(output):
+    if (
+        record.tool_denial_kind
+        or client_version(record.version) >= (2, 1)
+        or _REFUSAL.match(output)
+    ):
         return ran._replace(state="refused")
     return ran._replace(errored=True)
 
@@ -371,3 +375,39 @@ def _with_task_output(ran: CommandRan, task: str, report: str) -> CommandRan:
     if ran.output or not path.endswith(os.path.join("", "tasks", f"{task}.output")):
         return ran
     return ran._replace(output=saved_output(path))
+
+
+# What the user says in Claude Code's dialogs, which the log has only as a tool's result.
+
+_PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
+_REFUSED = "The user doesn't want to"
+_REASON = lazy_pattern(r"(?:the user said|the following reason for the rejection):\s")
+# The client writes these in place of the user's reason, and after it.
+_NOT_A_REASON = ("The user wants to clarify", "The user has indicated")
+_AFTER_REASON = lazy_pattern(r"\n+(?:<system-reminder>|Note: The user's next message)")
+
+
+def _said_in_dialog(
+    tool: str, arguments: Json, content: str, details: Json, failed: bool
+) -> Iterator[Found]:
+    if tool in _PLAN_TOOLS and (plan := text(details.get("plan")) or text(arguments.get("plan"))):
+        yield PlanMade(plan)
+        if not failed:
+            path = text(details.get("filePath")) or text(arguments.get("planFilePath"))
+            yield PlanApproved(plan, path or None)
+    if failed and content.startswith(_REFUSED) and (opening := _REASON.search(content, 0, 400)):
+        words = _AFTER_REASON.split(content[opening.end() :])[0].strip()
+        if words and not words.startswith(_NOT_A_REASON):
+            yield UserSaid(words, True, "plan" if tool in _PLAN_TOOLS else "call")
+    elif tool == "AskUserQuestion" and not failed:
+        yield from _answers(details)
+
+
+def _answers(details: Json) -> Iterator[UserAnswered]:
+    answers, remarks = mapping(details.get("answers")), mapping(details.get("annotations"))
+    asked = [text(one.get("question")) for one in mappings(details.get("questions"))]
+    for question in dict.fromkeys([*asked, *answers]):
+        chosen = text(answers.get(question)).strip()
+        note = text(mapping(remarks.get(question)).get("notes")).strip()
+        if answer := "; ".join(dict.fromkeys(filter(None, (chosen, note)))):
+            yield UserAnswered(text(question), answer)

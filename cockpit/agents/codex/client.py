@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json
 from cockpit.agents.conventions import MOMENTS, call_from, client_home, fitted, reply_to
-from cockpit.agents.fields import integer, mapping, text
+from cockpit.agents.fields import integer, mapping, nested, text
 
 AGENT = "codex"
 
@@ -71,7 +71,7 @@ class CodexPeek:
         uncounted = 0
         for record in last_records(path):
             event = mapping(record.get("payload"))
-            usage = mapping(mapping(event.get("info")).get("last_token_usage"))
+            usage = nested(event, "info", "last_token_usage")
             if event.get("type") == "token_count" and (
                 tokens := integer(usage.get("total_tokens"))
             ):

@@ -14,20 +14,22 @@ from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
-from cockpit.agents.codex.tools import CodexState, CodexTools
-from cockpit.agents.conventions import reset_time
+from cockpit.agents.codex.tools import CODEX_STATE, CodexState, CodexTools
+from cockpit.agents.conventions import file_text, reset_time
 from cockpit.agents.discovery import up_to_repo_top
 from cockpit.agents.fields import (
     integer,
+    joined_text,
     mapping,
     mappings,
+    nested,
     number,
-    parse_object,
+    object_in,
     sequence,
     text,
     text_parts,
 )
-from cockpit.agents.jsonl import Found, JsonlReader, Opened
+from cockpit.agents.jsonl import Found, JsonlReader
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
@@ -76,6 +78,8 @@ _LIMIT_SETTING = "model_auto_compact_token_limit"
 
 
 class CodexReader(JsonlReader["CodexRecord", CodexState]):
+    state_type = CODEX_STATE
+
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         self._tools = CodexTools(self)
@@ -176,9 +180,10 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             elif kind == "task_complete" and "plan" in state:
                 yield Blocked("permission")  # the client asks whether to carry it out
         elif kind == "thread_rolled_back" and (count := event.num_turns or 0) > 0:
-            yield from self.rewind(next(iter(list(state.get("prompts", ()))[-count:]), ""))
-        elif kind == "thread_name_updated":
-            yield from map(Titled, filter(None, [event.thread_name]))
+            if undone := list(state.get("prompts", ()))[-count:]:
+                yield from self.rewind(undone[0])
+        elif kind == "thread_name_updated" and event.thread_name:
+            yield Titled(event.thread_name)
         elif not state.get("paginated"):
             yield from self._legacy_event(record, event)
 
@@ -210,7 +215,7 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         elif not self.state.get("paginated"):
             return
         elif kind == "UserMessage":
-            yield from self._prompt(record, "\n".join(text_parts(item.content)))
+            yield from self._prompt(record, joined_text(item.content))
         elif kind == "AgentMessage":
             yield from _reply("".join(text_parts(item.content)), item.phase)
         elif kind == "CommandExecution":
@@ -236,12 +241,12 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         printed, call = result.output, self.state["calls"].get(result.call_id)
         if not (call and isinstance(printed, str) and printed.startswith('{"answers"')):
             return
-        request = self.recall(Opened(*call).offset).payload
+        request = self.record_at(call.offset).payload
         if request.name != "request_user_input":
             return
-        answers = mapping((parse_object(printed) or {}).get("answers"))
-        for asked in mappings((parse_object(request.arguments) or {}).get("questions")):
-            given = text_parts(mapping(answers.get(text(asked.get("id")))).get("answers"))
+        answers = mapping(object_in(printed).get("answers"))
+        for asked in mappings(object_in(request.arguments).get("questions")):
+            given = text_parts(nested(answers, text(asked.get("id"))).get("answers"))
             if given and not asked.get("isSecret"):
                 answer = "; ".join(one.removeprefix("user_note: ") for one in given)
                 yield UserAnswered(text(asked.get("question")), answer)
@@ -255,7 +260,7 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             return
         self.mark_prompt(str(record.offset))
         proposed = state.pop("plan", None)
-        if words == _ACCEPTED and proposed and (item := self.recall(proposed).payload.item):
+        if words == _ACCEPTED and proposed and (item := self.record_at(proposed).payload.item):
             yield PlanApproved(item.text)
         elif words.startswith(_HANDED_OVER) and (plan := words.partition("\n\n")[2].strip()):
             yield PlanApproved(plan)
@@ -265,8 +270,8 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
 
     def _context(self, info: TokenInfo) -> Iterator[Found]:
         last = info.last_token_usage
-        tokens = last.total_tokens
-        usage = [tokens, info.total_token_usage.total_tokens]
+        tokens = last.total_tokens or 0
+        usage = tokens, info.total_token_usage.total_tokens
         if not tokens or usage == self.state.get("usage"):
             return
         self.state["usage"] = usage
@@ -308,17 +313,14 @@ def _configured_limit(log: Log) -> int | None:
 
 
 def _limit_in(path: str) -> int | None:
-    if not os.path.isfile(path):
+    source = file_text(path)
+    if _LIMIT_SETTING not in source:  # the usual case, which spares a hook the import
         return None
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            source = file.read()
-        if _LIMIT_SETTING not in source:  # the usual case, which spares a hook the import
-            return None
-        import tomllib
+    import tomllib
 
+    try:
         return integer(tomllib.loads(source).get(_LIMIT_SETTING))
-    except (OSError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         return None
 
 
@@ -329,8 +331,7 @@ def _reply(message: str, phase: str | None) -> Iterator[AgentSaid]:
 
 def _delivered(message: Payload) -> Iterator[ContextAdded]:
     """The parts that a hook or an instruction file put there."""
-    labels = mapping(message.labels)
-    kinds = sequence(labels.get("content_item_kinds"))
+    kinds = sequence(mapping(message.labels).get("content_item_kinds"))
     for index, part in enumerate(mappings(message.content)):
         content = text(part.get("text"))
         if index < len(kinds):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
 from cockpit.agents.codex.client import AGENT, CONTEXT_LIMIT, codex_home
-from cockpit.agents.fields import integer, mapping, text_parts
+from cockpit.agents.fields import integer, mapping, nested, text_parts
 from cockpit.agents.installing import (
     SERVER_NAME,
     add_hook,
@@ -173,7 +173,7 @@ def _config_in(path: str) -> Json | None:
 
 def _hook_state(config: Json, files: list[str], event: str, group: object, index: object) -> Json:
     """What the user chose in the client's review of the hook at this position."""
-    states = mapping(mapping(config.get("hooks")).get("state"))
+    states = nested(config, "hooks", "state")
     keys = (f"{file}:{_snake(event)}:{group}:{index}" for file in files)
     return next((mapping(states[key]) for key in keys if key in states), {})
 

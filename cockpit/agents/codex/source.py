@@ -7,8 +7,8 @@ from typing import Any
 from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.codex.client import AGENT, codex_home
 from cockpit.agents.discovery import Survey, for_its_own_sake, survey_of
-from cockpit.agents.fields import mapping, text
-from cockpit.agents.tail import Tail
+from cockpit.agents.fields import mapping, nested, text
+from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
@@ -72,15 +72,15 @@ def _under_their_roots(logs: list[Log]) -> list[Log]:
 
 
 def _head(path: str) -> Log | None:
-    record = next(Tail(path).records(1), None)
-    if record is None or record.data.get("type") != "session_meta":
+    record = first_record(path)
+    if record.get("type") != "session_meta":
         return None
-    meta = mapping(record.data.get("payload"))
+    meta = mapping(record.get("payload"))
     thread, cwd = text(meta.get("id")), text(meta.get("cwd"))
     if not thread or not cwd:
         return None
     origin = mapping(meta.get("source"))
-    spawn = mapping(mapping(origin.get("subagent")).get("thread_spawn"))
+    spawn = nested(origin, "subagent", "thread_spawn")
     spawner = text(meta.get("parent_thread_id")) or text(spawn.get("parent_thread_id"))
     is_subagent = bool(spawner) or "subagent" in origin or meta.get("thread_source") == "subagent"
     root = text(meta.get("session_id"))
@@ -99,6 +99,6 @@ def _head(path: str) -> Log | None:
         size=status.st_size,
         subagent=thread if is_subagent else None,
         branch=text(mapping(meta.get("git")).get("branch")) or None,
-        started=epoch(record.data.get("timestamp")),
+        started=epoch(record.get("timestamp")),
         parent=spawner or text(meta.get("forked_from_id")) or None,
     )

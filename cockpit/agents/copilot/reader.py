@@ -12,9 +12,9 @@ from cockpit.agents.conventions import file_text
 from cockpit.agents.copilot import client
 from cockpit.agents.copilot.client import SENT_BACK
 from cockpit.agents.fields import absolute, first_text, integer, mapping, mappings, sequence, text
-from cockpit.agents.jsonl import DictReader, Found, Opened, Placed, ReaderState, SavedCall, remember
+from cockpit.agents.jsonl import DictReader, Found, OpenCall, Placed, ReaderState, remember
 from cockpit.agents.tail import LogLine
-from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, step
+from cockpit.agents.tool_events import clipped, edits_in_patch, saved_output, steps_of
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -37,6 +37,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 _HOOK_TEXT = lazy_pattern(r'\n\nTool "[^"\n]*" \w+\. Additional guidance from \w+ hooks:\n')
 # The client's last line, which says how the command stands.
@@ -68,13 +69,18 @@ _COMPACTION_PERCENT = 80
 class _CopilotState(ReaderState, total=False):
     measured: int
     logs_usage: bool
-    shells: dict[str, SavedCall]
+    shells: dict[str, OpenCall]
     """Commands that are still running, by the id that the model polls."""
     missing: dict[str, float]
     """The `prompts` from before the file was rewritten that have not been met again."""
 
 
+_STATE = Key[_CopilotState]("copilot cursor")
+
+
 class CopilotReader(DictReader[_CopilotState]):
+    state_type = _STATE
+
     def wanted(self, opening: str) -> bool:
         return not _UNWANTED.match(opening)
 
@@ -112,7 +118,8 @@ class CopilotReader(DictReader[_CopilotState]):
         elif kind == "session.compaction_complete" and data.get("success") is True:
             trigger = text(data.get("trigger"))
             yield Compacted(trigger != "manual" if trigger else None, state.pop("measured", None))
-            yield from map(Summarised, filter(None, [text(data.get("summaryContent"))]))
+            if summary := text(data.get("summaryContent")):
+                yield Summarised(summary)
         elif kind == "abort":
             yield from _abandoned(self)
             yield TurnEnded(interrupted=True)
@@ -131,9 +138,9 @@ class CopilotReader(DictReader[_CopilotState]):
             missing = state.get("missing", {})
             if undone := [name for name, time in missing.items() if time < state["time"]]:
                 yield Rewound(min(map(missing.pop, undone)))
-                yield from filter(None, [_todos(self.log)])
-        elif kind == "session.title_changed":
-            yield from map(Titled, filter(None, [text(data.get("title"))]))
+                yield from _todos(self.log)
+        elif kind == "session.title_changed" and (title := text(data.get("title"))):
+            yield Titled(title)
         elif kind in ("session.resume", "session.context_changed"):
             place = mapping(data.get("context")) or data
             state["cwd"] = text(place.get("cwd")) or state["cwd"]
@@ -143,8 +150,8 @@ class CopilotReader(DictReader[_CopilotState]):
         # `assistant.turn_end` follows every model call, so it cannot say that the turn is over.
         final = not sequence(message.get("toolRequests")) and message.get("phase") != "commentary"
         unlogged = final and not self.subagent and "logs_usage" not in self.state
-        if unlogged and (usage := _usage_at(self.log, self.state["time"])):
-            yield ContextMeasured(usage[0], model=usage[1] or None)
+        if unlogged:
+            yield from _usage_at(self.log, self.state["time"])
         if words := text(message.get("content")).strip():
             yield AgentSaid(words, final)
         if final:
@@ -172,7 +179,7 @@ def _prompt(message: Json) -> Iterator[Found]:
 # Tool calls and their results.
 
 
-def _answered(reader: DictReader[_CopilotState], result: Json) -> Iterator[Found]:
+def _answered(reader: CopilotReader, result: Json) -> Iterator[Found]:
     call = reader.close_call(text(result.get("toolCallId")))
     if call is None:
         return
@@ -181,17 +188,15 @@ def _answered(reader: DictReader[_CopilotState], result: Json) -> Iterator[Found
     path, succeeded = client.target(arguments, call.cwd), result.get("success") is True
     yield ToolAnswered(tool, text(arguments.get("command")) or path or "", len(shown))
     if tool in client.SHELL_TOOLS:
-        yield from _command(reader, call, result)
+        yield _command(reader, call, result)
     elif tool in (*_POLLS, *_STOPS) and succeeded:
-        if shell := reader.state.setdefault("shells", {}).pop(text(arguments.get("shellId")), None):
-            began = Opened(*shell)
-            yield from (
-                _stopped(reader, began) if tool in _STOPS else _command(reader, began, result)
-            )
+        began = reader.state.get("shells", {}).pop(text(arguments.get("shellId")), None)
+        if began:
+            yield _stopped(reader, began) if tool in _STOPS else _command(reader, began, result)
     elif tool == "view" and path and succeeded:
         yield FileRead(path)
     elif tool == "sql" and succeeded and _changes_todos(text(arguments.get("query"))):
-        yield from filter(None, [_todos(reader.log)])
+        yield from _todos(reader.log)
     else:
         yield from _edits(tool, arguments, result, call.cwd)
     own, *added = _HOOK_TEXT.split(shown, maxsplit=1)
@@ -213,27 +218,27 @@ def _said_in_dialog(
         yield UserAnswered(first_text(arguments, "question", "message"), answer[1].strip())
 
 
-def _abandoned(reader: DictReader[_CopilotState]) -> Iterator[Found]:
+def _abandoned(reader: CopilotReader) -> Iterator[Found]:
     """The commands that were still to answer when the user broke off the turn."""
     for call in filter(None, map(reader.close_call, list(reader.state["calls"]))):
         if _request(reader, call)[0] in client.SHELL_TOOLS:
-            yield from _stopped(reader, call)
+            yield _stopped(reader, call)
 
 
-def _request(reader: DictReader[_CopilotState], call: Opened) -> tuple[str, Json]:
-    request = mapping(reader.recall(call.offset).get("data"))
+def _request(reader: CopilotReader, call: OpenCall) -> tuple[str, Json]:
+    request = mapping(reader.record_at(call.offset).get("data"))
     return text(request.get("toolName")), client.arguments_of(request.get("arguments"))
 
 
-def _begun(reader: DictReader[_CopilotState], call: Opened) -> CommandRan:
+def _begun(reader: CopilotReader, call: OpenCall) -> CommandRan:
     return CommandRan(call.id, text(_request(reader, call)[1].get("command")), started=call.time)
 
 
-def _stopped(reader: DictReader[_CopilotState], call: Opened) -> Iterator[Found]:
-    yield Placed(_begun(reader, call)._replace(state="interrupted"), call.cwd, call.line)
+def _stopped(reader: CopilotReader, call: OpenCall) -> Placed:
+    return call.place(_begun(reader, call)._replace(state="interrupted"))
 
 
-def _command(reader: DictReader[_CopilotState], call: Opened, result: Json) -> Iterator[Found]:
+def _command(reader: CopilotReader, call: OpenCall, result: Json) -> Placed:
     """`success` is true of a command that failed: it only says that the command was run."""
     shown = mapping(result.get("result"))
     printed = text(shown.get("detailedContent")) or _HOOK_TEXT.split(text(shown.get("content")))[0]
@@ -248,7 +253,7 @@ def _command(reader: DictReader[_CopilotState], call: Opened, result: Json) -> I
     elif code is None and result.get("success") is False:
         printed = text(mapping(result.get("error")).get("message"))
         ran = ran._replace(state="refused")
-    yield Placed(ran._replace(output=_in_full(printed), exit_code=code), call.cwd, call.line)
+    return call.place(ran._replace(output=_in_full(printed), exit_code=code))
 
 
 def _in_full(printed: str) -> str:
@@ -295,22 +300,19 @@ ORDER BY id DESC LIMIT 1
 """
 
 
-def _todos(log: Log) -> StepsChanged | None:
+def _todos(log: Log) -> Iterator[StepsChanged]:
     """The list as it is now: the log has only the SQL that the model wrote."""
     rows = _rows(os.path.join(os.path.dirname(log.path), "session.db"), _TODOS)
-    if rows is None:
-        return None
-    steps = (step(text(title), "completed" if state == "done" else state) for title, state in rows)
-    return StepsChanged(tuple(found for found in steps if found.text))
+    if rows is not None:
+        yield steps_of((title, "completed" if state == "done" else state) for title, state in rows)
 
 
-def _usage_at(log: Log, time: float) -> tuple[int, str] | None:
+def _usage_at(log: Log, time: float) -> Iterator[ContextMeasured]:
     """The input tokens and the model of the last request by then, for logs that give neither."""
     home = os.path.dirname(os.path.dirname(os.path.dirname(log.path)))
     for tokens, model in _rows(os.path.join(home, "session-store.db"), _USAGE, log.id, time) or ():
         if counted := integer(tokens):
-            return counted, text(model)
-    return None
+            yield ContextMeasured(counted, model=text(model) or None)
 
 
 def _rows(path: str, query: str, *values: object) -> list[Any] | None:

@@ -8,7 +8,7 @@ from cockpit.agents.adapter import Json, Log, LogReader
 from cockpit.agents.conventions import client_home
 from cockpit.agents.discovery import survey_of
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.tail import Tail
+from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 
 AGENT = "copilot"
@@ -46,10 +46,10 @@ class CopilotSource:
 
 
 def _head(path: str) -> Log | None:
-    record = next(Tail(path).records(1), None)
-    if record is None or record.data.get("type") != "session.start":
+    record = first_record(path)
+    if record.get("type") != "session.start":
         return None
-    start = mapping(record.data.get("data"))
+    start = mapping(record.get("data"))
     place = mapping(start.get("context"))
     session, cwd = text(start.get("sessionId")), text(place.get("cwd"))
     if not session or not cwd:
@@ -64,5 +64,5 @@ def _head(path: str) -> Log | None:
         modified=status.st_mtime,
         size=status.st_size,
         branch=text(place.get("branch")) or None,
-        started=epoch(record.data.get("timestamp")),
+        started=epoch(record.get("timestamp")),
     )

@@ -4,7 +4,6 @@ The file describes a state, whose last request is rewritten as it goes. So each 
 chat, and the cursor says which requests, and how much of the last one, have been reported.
 """
 
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict, cast
 
@@ -16,12 +15,13 @@ from cockpit.agents.fields import (
     integer,
     mapping,
     mappings,
+    nested,
     parse_object,
     sequence,
     text,
     text_parts,
 )
-from cockpit.agents.tool_events import clipped, pull_request_opened, step
+from cockpit.agents.tool_events import checksum, clipped, pull_request_opened, step
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -107,7 +107,7 @@ class VSCodeReader:
                 break
             state["requests"], state["parts"] = state["requests"] + 1, None
         title = text(chat.get("customTitle"))
-        if requests and title and (digest := zlib.crc32(title.encode())) != state["title"]:
+        if requests and title and (digest := checksum(title)) != state["title"]:
             state["title"] = digest
             yield self._event(f"{self._log.id}:title:{digest}", _Found(Titled(title)))
 
@@ -167,14 +167,14 @@ class VSCodeReader:
         details = mapping(result.get("metadata"))
         summaries = mappings(details.get("summaries")) or [mapping(details.get("summary"))]
         summary = text(summaries[-1].get("text"))
-        if summary and (digest := zlib.crc32(summary.encode())) != self._state["summary"]:
+        if summary and (digest := checksum(summary)) != self._state["summary"]:
             self._state["summary"] = digest
             yield Compacted()
             yield Summarised(summary)
         counts = (one.get("promptTokens") for one in (details, mapping(result.get("usage"))))
         if tokens := next(filter(None, map(integer, counts)), None):
             model = text(request.get("modelId"))
-            chosen = mapping(mapping(chat.get("inputState")).get("selectedModel"))
+            chosen = nested(chat, "inputState", "selectedModel")
             window = integer(mapping(chosen.get("metadata")).get("maxInputTokens"))
             window = window if chosen.get("identifier") == model else None
             yield ContextMeasured(tokens, window or None, None, True, model[:200] or None)
@@ -220,7 +220,7 @@ def _status(request: Json, *, is_last: bool) -> int:
 
 
 def _ended(request: Json) -> float:
-    elapsed = mapping(mapping(request.get("result")).get("timings")).get("totalElapsed")
+    elapsed = nested(request, "result", "timings").get("totalElapsed")
     completed = _seconds(mapping(request.get("modelState")).get("completedAt"))
     return completed or _seconds(request.get("timestamp")) + _seconds(elapsed)
 
@@ -343,7 +343,7 @@ class _Results:
     """What the model was told of each command. Older chats keep a command's output only here."""
 
     def __init__(self, request: Json) -> None:
-        details = mapping(mapping(request.get("result")).get("metadata"))
+        details = nested(request, "result", "metadata")
         results = mapping(details.get("toolCallResults"))
         self._by_command: dict[str, list[str]] = {}
         for one in mappings(details.get("toolCallRounds")):

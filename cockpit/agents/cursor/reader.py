@@ -1,15 +1,15 @@
 """Turns Cursor's transcripts into events. They have calls, but no results."""
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
 from cockpit.agents.adapter import Json, Log
+from cockpit.agents.conventions import file_bytes
 from cockpit.agents.cursor import client
 from cockpit.agents.cursor.client import SHELL_TOOL
 from cockpit.agents.fields import mapping, mappings, text
-from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, SavedStep, remember
+from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import step
 from cockpit.base.redaction import quote
@@ -18,23 +18,30 @@ from cockpit.model.events import (
     CommandRan,
     FileRead,
     PlanMade,
+    Step,
     StepsChanged,
     TurnEnded,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 _LOOK_BACK = 1024 * 1024
 _MAX_TODOS = 100
-# Stands where the model's reasoning was.
+# The client writes this in place of the model's reasoning.
 _WITHHELD = "[REDACTED]"
 
 
 class _CursorState(ReaderState, total=False):
     turn: Literal["working", "spoke"]
-    todos: dict[str, SavedStep]
+    todos: dict[str, Step]
+
+
+_STATE = Key[_CursorState]("cursor transcript cursor")
 
 
 class CursorReader(DictReader[_CursorState]):
+    state_type = _STATE
+
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
         super().__init__(log, cursor)
         # The client may rewrite the file, and time must not start again with it.
@@ -71,7 +78,7 @@ class CursorReader(DictReader[_CursorState]):
     @cached_property
     def _last_prompt(self) -> int:
         start = max(self.log.size - _LOOK_BACK, 0)
-        return start + _content(self.log.path, start).rfind(b"<user_query>")
+        return start + file_bytes(self.log.path, _LOOK_BACK, start).rfind(b"<user_query>")
 
     def _call(self, record: LogLine[Json], number: int, call: Json) -> Iterator[Found]:
         tool, arguments, cwd = text(call.get("name")), mapping(call.get("input")), self.log.cwd
@@ -103,15 +110,4 @@ class CursorReader(DictReader[_CursorState]):
                 todos.pop(name or title, None)
             elif changed.text:
                 remember(todos, name or title, changed, _MAX_TODOS)
-        return StepsChanged(tuple(step(*fields) for fields in todos.values()))
-
-
-def _content(path: str, start: int) -> bytes:
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(start)
-            return file.read(_LOOK_BACK)
-    except OSError:
-        return b""
+        return StepsChanged(tuple(todos.values()))

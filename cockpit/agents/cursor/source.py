@@ -20,7 +20,7 @@ from cockpit.agents.cursor.client import (
 )
 from cockpit.agents.discovery import Survey, survey_of
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.tail import Tail
+from cockpit.agents.tail import first_records
 from cockpit.base.paths import spellings
 
 _HEAD_BYTES, _HEAD_RECORDS = 1024 * 1024, 40
@@ -76,7 +76,7 @@ def _session_logs(path: str) -> list[Log]:
 
 def _head(path: str, bases: tuple[str, ...]) -> Log | None:
     """The workspace is looked for in and under `bases`."""
-    records = [record.data for record in islice(Tail(path).records(_HEAD_BYTES), _HEAD_RECORDS)]
+    records = list(islice(first_records(path, _HEAD_BYTES), _HEAD_RECORDS))
     first = next((record for record in records if record.get("type") != "turn_ended"), {})
     if first.get("role") not in ("user", "assistant") or "type" in first or not blocks(first):
         return None

@@ -6,20 +6,27 @@ messages undo no command or edit, since those did happen.
 """
 
 import itertools
-import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TypedDict
 
 from cockpit.agents.adapter import Json
 from cockpit.agents.conventions import file_object, file_text
-from cockpit.agents.fields import integer, mapping, mappings, parse_object, text, text_parts
+from cockpit.agents.fields import (
+    integer,
+    joined_text,
+    mapping,
+    mappings,
+    object_in,
+    text,
+    text_parts,
+)
 from cockpit.agents.gemini import client
 from cockpit.agents.gemini.client import split_hook_text
 from cockpit.agents.gemini.setup import setting
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState
 from cockpit.agents.tail import LogLine
-from cockpit.agents.tool_events import clipped, edit_from_unified, steps_from
+from cockpit.agents.tool_events import checksum, clipped, edit_from_unified, uncancelled_steps
 from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import lazy_pattern
@@ -41,6 +48,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 # The log leaves these out.
 _WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
@@ -71,14 +79,14 @@ _USER_EXIT = lazy_pattern(r"Command exited with code (-?\d{1,10})\.\n?")
 _FEEDBACK = lazy_pattern(r"(?s)Plan rejected\. User feedback: (.+)\n\nThe plan is stored at")
 
 
-class _Held(TypedDict):
+class _PendingMessage(TypedDict):
     offset: int
     line: int
 
 
 class _GeminiState(ReaderState, total=False):
-    held: _Held
-    """A user message that the next record will explain."""
+    pending: _PendingMessage
+    """A user message of which only the next record can tell what kind it is."""
     measured: int
     summary: int
     """A checksum of the last compaction's summary."""
@@ -88,21 +96,26 @@ class _GeminiState(ReaderState, total=False):
     """Checksums of the latest parts of replies, which are written again as they grow."""
 
 
+_STATE = Key[_GeminiState]("gemini cursor")
+
+
 class GeminiReader(DictReader[_GeminiState]):
+    state_type = _STATE
+
     def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         data, state = record.data, self.state
         kind, is_reply = data.get("type"), "model" in data or "tokens" in data
         # Only the record after a user message tells a prompt from a summary or a copy.
-        if held := state.pop("held", None):
-            message = self.recall(held["offset"])
+        if pending := state.pop("pending", None):
+            message = self.record_at(pending["offset"])
             if "$set" in data or "$rewindTo" in data or is_reply:
-                yield from self._prompt(message, held["line"])
+                yield from self._prompt(message, pending["line"])
             elif kind == "gemini" and text_parts(data.get("content")) == [_AFTER_SUMMARY]:
                 yield from self._compacted(_content(message))
             else:
                 yield from _still_in_context(message)
         if kind == "user":
-            state["held"] = _Held(offset=record.offset, line=record.line)
+            state["pending"] = _PendingMessage(offset=record.offset, line=record.line)
         elif kind == "gemini" and is_reply:
             yield from self._reply(record)
         elif kind == "error" or (kind == "info" and data.get("content") == "Request cancelled."):
@@ -114,27 +127,28 @@ class GeminiReader(DictReader[_GeminiState]):
             yield from self.rewind(text(data["$rewindTo"])[:100])
         elif changes := mapping(data.get("$set")):
             yield from self._snapshot(mappings(changes.get("messages")))
-            yield from map(Titled, filter(None, [text(changes.get("summary"))]))
+            if title := text(changes.get("summary")):
+                yield Titled(title)
 
     def _snapshot(self, messages: list[Json]) -> Iterator[Found]:
         """The whole history at once. Later snapshots repeat a compaction's summary."""
         for at, (message, answer) in enumerate(itertools.pairwise(messages[:4])):
             if answer.get("type") == "gemini" and _content(answer) == _AFTER_SUMMARY:
-                if zlib.crc32(_content(message).encode()) != self.state.get("summary"):
+                if checksum(_content(message)) != self.state.get("summary"):
                     yield from self._compacted(_content(message))
                     for kept in messages[at + 2 :]:
                         yield from _still_in_context(kept)
                 return
 
     def _compacted(self, summary: str) -> Iterator[Found]:
-        self.state["summary"] = zlib.crc32(summary.encode())
+        self.state["summary"] = checksum(summary)
         yield Compacted(None, self.state.pop("measured", None))
         yield Summarised(summary)
 
     def _prompt(self, message: Json, line: int) -> Iterator[Found]:
         sent, added = split_hook_text(_content(message))
         # The display is what was typed, before any `@file` was replaced with the file.
-        typed = split_hook_text("\n".join(text_parts(message.get("displayContent"))))[0] or sent
+        typed = split_hook_text(joined_text(message.get("displayContent")))[0] or sent
         if shell := _USER_COMMAND.match(sent):
             command, output = (_ESCAPED.sub(r"\1", part) for part in shell.groups())
             ran = CommandRan(text(message.get("id")), command, output, by_user=True)
@@ -151,7 +165,9 @@ class GeminiReader(DictReader[_GeminiState]):
         if tokens and self._is_new(f"tokens {name}"):
             state["measured"], model = tokens, text(message.get("model"))
             window = _GEMMA_WINDOW if model.startswith("gemma-4") else _WINDOW
-            yield ContextMeasured(tokens, window, int(window * self._share), True, model or None)
+            yield ContextMeasured(
+                tokens, window, int(window * self._compaction_share), True, model or None
+            )
         words = "".join(text_parts(message.get("content"))).strip()
         if words and self._is_new(f"words {name}"):
             final = not calls and not self._calls_follow(record)
@@ -172,15 +188,15 @@ class GeminiReader(DictReader[_GeminiState]):
         )
 
     def _is_new(self, name: str) -> bool:
-        seen, digest = self.state.setdefault("seen", []), zlib.crc32(name.encode())
+        seen, digest = self.state.setdefault("seen", []), checksum(name)
         if digest in seen:
             return False
         seen[:] = [*seen[-_REMEMBERED:], digest]
         return True
 
     @cached_property
-    def _share(self) -> float:
-        """A log that is read for its own sake may come from a machine with other settings."""
+    def _compaction_share(self) -> float:
+        """A log that was asked for by its path may come from a machine with other settings."""
         log = self.log
         try:
             share = None if log.alone else setting(log.cwd, "model", "compressionThreshold")
@@ -225,7 +241,7 @@ class DocumentReader(GeminiReader):
 
 
 def _content(message: Json) -> str:
-    return "\n".join(text_parts(message.get("content")))
+    return joined_text(message.get("content"))
 
 
 def _with_user_result(ran: CommandRan) -> CommandRan:
@@ -269,15 +285,14 @@ def _finished(call: Json, cwd: str, line: int, started: float | None) -> Iterato
     elif tool == "read_file" and path:
         yield FileRead(path)
     elif tool == "ask_user":
-        answers = mapping((parse_object(printed) or {}).get("answers"))
+        answers = mapping(object_in(printed).get("answers"))
         for number, asked in enumerate(mappings(arguments.get("questions"))):
             if answer := text(answers.get(str(number))):
                 yield UserAnswered(text(asked.get("question")), answer)
     elif tool == "exit_plan_mode":
         yield from _plan_verdict(printed, text(call.get("resultDisplay")))
     elif tool == "write_todos":
-        todos = mappings(arguments.get("todos"))
-        yield steps_from([t for t in todos if t.get("status") != "cancelled"], "description")
+        yield uncancelled_steps(arguments.get("todos"), "description")
     yield from map(ContextAdded, added)
 
 

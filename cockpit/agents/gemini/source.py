@@ -9,7 +9,7 @@ from cockpit.agents.conventions import file_object, file_text
 from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.gemini.client import AGENT, gemini_home, is_document
-from cockpit.agents.tail import Tail
+from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 from cockpit.base.text import lazy_pattern
 
@@ -75,10 +75,7 @@ def _subagents_of(main: Log) -> list[Log]:
 
 
 def _head(path: str) -> Log | None:
-    if is_document(path):
-        head = file_object(path)
-    else:
-        head = next((record.data for record in Tail(path).records(1)), {})
+    head = file_object(path) if is_document(path) else first_record(path)
     own, project = text(head.get("sessionId")), text(head.get("projectHash"))
     if not own or not project:
         return None

@@ -1,7 +1,6 @@
 """Turns the records of Kiro's IDE 1, CLI 2 and CLI 3 into events."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
@@ -11,26 +10,20 @@ from cockpit.agents.conventions import file_object
 from cockpit.agents.fields import (
     first_text,
     integer,
+    joined_text,
     mapping,
     mappings,
-    parse_object,
+    nested,
+    number,
+    object_in,
     text,
-    text_parts,
 )
-from cockpit.agents.jsonl import (
-    DictReader,
-    Found,
-    Opened,
-    Placed,
-    ReaderState,
-    SavedCall,
-    SavedStep,
-    remember,
-)
+from cockpit.agents.jsonl import DictReader, Found, OpenCall, Placed, ReaderState, remember
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import DESCRIPTION
-from cockpit.agents.tail import LogLine, Tail
-from cockpit.agents.tool_events import clipped, step
+from cockpit.agents.tail import LogLine, first_record
+from cockpit.agents.tool_events import checksum, clipped, step
+from cockpit.agents.unread_runs import default_verdict
 from cockpit.base.clock import epoch
 from cockpit.base.redaction import quote
 from cockpit.base.text import lazy_pattern
@@ -40,6 +33,7 @@ from cockpit.model.events import (
     Compacted,
     ContextFilled,
     Event,
+    Step,
     StepsChanged,
     Summarised,
     Titled,
@@ -47,6 +41,7 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 _UNTITLED = "New Session"
 _MAX_TASKS, _MAX_PROCESSES = 100, 20
@@ -55,11 +50,11 @@ _MAX_TASKS, _MAX_PROCESSES = 100, 20
 class _KiroState(ReaderState, total=False):
     title: int
     """A checksum of the title last reported."""
-    tasks: dict[str, SavedStep]
+    tasks: dict[str, Step]
     working: bool
-    codes: Literal["sound", "broken"]
+    codes: Literal["reliable", "broken"]
     """Some builds give every command the exit code 1, and others -1. Absent until a run tells."""
-    processes: dict[str, SavedCall]
+    processes: dict[str, OpenCall]
     """Background commands, by the id that the model polls."""
     polled: int
     """A checksum of the last result that a poll gave."""
@@ -69,19 +64,24 @@ class _KiroState(ReaderState, total=False):
     percent: float
 
 
-class DescribedReader(DictReader[_KiroState]):
+_STATE = Key[_KiroState]("kiro cursor")
+
+
+class _KiroBaseReader(DictReader[_KiroState]):
     """What the readers of both generations share: the session's description, and to-do lists."""
 
+    state_type = _STATE
+
     @cached_property
-    def about(self) -> Json:
+    def description(self) -> Json:
         return file_object(os.path.join(os.path.dirname(self.log.path), self.description_name()))
 
     def description_name(self) -> str:
         return DESCRIPTION
 
     def title(self) -> Iterator[Found]:
-        title = text(self.about.get("title")).strip()
-        digest = zlib.crc32(title.encode())
+        title = text(self.description.get("title")).strip()
+        digest = checksum(title)
         if title not in ("", _UNTITLED) and digest != self.state.get("title"):
             self.state["title"] = digest
             yield Titled(title)
@@ -94,19 +94,18 @@ class DescribedReader(DictReader[_KiroState]):
         if listed or request.get("command") != "complete":
             tasks.clear()
         for name, (title, _) in tasks.items():
-            tasks[name] = step(title, "completed")
-        for number, task in enumerate(listed):
+            tasks[name] = Step(title, "completed")
+        for place, task in enumerate(listed):
             # The list lives in the cursor, so it is redacted here.
             title = quote(text(task.get("task_description")))
             status = "completed" if task.get("completed") is True else "pending"
-            remember(tasks, str(number), step(title, status), _MAX_TASKS)
-        yield StepsChanged(tuple(step(title, status) for title, status in tasks.values() if title))
+            remember(tasks, str(place), step(title, status), _MAX_TASKS)
+        yield StepsChanged(tuple(task for task in tasks.values() if task.text))
 
 
 def _percentage(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if 0 < value <= 100 else None
+    percent = number(value)
+    return percent if percent and percent <= 100 else None
 
 
 # IDE 1 and CLI 3
@@ -116,10 +115,10 @@ _PROCESS_ID = lazy_pattern(r"(?i)(?:terminal|process)[ _]?id\W{1,4}([\w-]{1,40})
 _CANNOT_FAIL = lazy_pattern(r"\s*(?:pwd|whoami|date|true|ls|echo [\w '\".,:!-]*)\s*")
 
 
-class KiroReader(DescribedReader):
+class KiroReader(_KiroBaseReader):
     def interpret(self, record: LogLine[Json]) -> Iterator[Found]:
         payload = mapping(record.data.get("payload"))
-        kind, content = payload.get("type"), "\n".join(text_parts(payload.get("content")))
+        kind, content = payload.get("type"), joined_text(payload.get("content"))
         if kind == "user" and content.strip() and payload.get("source") != "hook":
             yield UserSaid(content.strip(), mid_turn=self.state.get("working", False))
         elif kind == "assistant":
@@ -141,32 +140,34 @@ class KiroReader(DescribedReader):
         call = self.close_call(text(result.get("toolCallId")))
         if call is None:
             return
-        request = mapping(self.recall(call.offset).get("payload"))
+        request = mapping(self.record_at(call.offset).get("payload"))
         tool, arguments = text(request.get("toolName")), client.arguments_in(request.get("args"))
         denied = request.get("status") == "denied"
+        succeeded = result.get("success") is not False and not denied
         if tool in (*client.PROCESS_TOOLS, "get_process_output"):
-            if result.get("success") is not False and not denied:
-                yield from self._process(call, tool, arguments, content)
+            if succeeded and text(arguments.get("command")):
+                yield self._start_process(call, arguments, content)
+            elif succeeded:
+                yield from self._stop_or_poll(tool, arguments, content)
         elif tool in client.SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
             ran = self._checked(_outcome(ran, arguments, denied), call.cwd)
             yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)
         elif tool == "todo_list":
-            yield from self.steps(arguments, parse_object(content) or {})
-        elif result.get("success") is not False and not denied:
-            if request.get("kind") == "edit" and tool not in client.EDIT_TOOLS:
-                arguments = {"filePath": request.get("filePath"), **arguments}
-                yield from client.file_effects("fs_write", arguments, content, call.cwd)
-            else:
-                yield from client.file_effects(tool, arguments, content, call.cwd)
+            yield from self.steps(arguments, object_in(content))
+        elif succeeded and request.get("kind") == "edit" and tool not in client.EDIT_TOOLS:
+            arguments = {"filePath": request.get("filePath"), **arguments}
+            yield from client.file_effects("fs_write", arguments, content, call.cwd)
+        elif succeeded:
+            yield from client.file_effects(tool, arguments, content, call.cwd)
         yield ToolAnswered(tool, client.subject(arguments), len(content))
 
     def _checked(self, ran: CommandRan, cwd: str) -> CommandRan:
         """The output outranks a 1 or a -1, until another code shows that codes can be trusted."""
         state, code = self.state, ran.exit_code
         if code not in (None, 1, -1):
-            state["codes"] = "sound"
-        elif code and state.get("codes") != "sound":
+            state["codes"] = "reliable"
+        elif code and state.get("codes") != "reliable":
             plain = ran._replace(exit_code=None)
             shown = _shown_by_output(plain, cwd)
             if _CANNOT_FAIL.fullmatch(ran.command):
@@ -175,41 +176,37 @@ class KiroReader(DescribedReader):
                 return plain
         return ran._replace(exit_code=None, state="interrupted") if code == -1 else ran
 
-    def _process(self, call: Opened, tool: str, arguments: Json, content: str) -> Iterator[Found]:
-        """No exit code is ever given, so a process has a result once its output shows one."""
+    def _start_process(self, call: OpenCall, arguments: Json, content: str) -> Placed:
+        named = _PROCESS_ID.search(content)
+        began = call._replace(cwd=client.working_folder(arguments, call.cwd))
         processes = self.state.setdefault("processes", {})
-        if command := text(arguments.get("command")):
-            named = _PROCESS_ID.search(content)
-            began = call._replace(cwd=client.working_folder(arguments, call.cwd))
-            remember(processes, named[1] if named else "", began, _MAX_PROCESSES)
-            ran = CommandRan(call.id, command, state="running", started=call.time)
-            yield Placed(ran, began.cwd, call.line)
-            return
+        remember(processes, named[1] if named else "", began, _MAX_PROCESSES)
+        command = text(arguments["command"])
+        return began.place(CommandRan(call.id, command, state="running", started=call.time))
+
+    def _stop_or_poll(self, tool: str, arguments: Json, content: str) -> Iterator[Found]:
+        """No exit code is ever given, so a process has a result once its output shows one."""
+        processes = self.state.get("processes", {})
         name = str(arguments.get("terminalId", arguments.get("processId")))
-        if not (fields := processes.get(name) or processes.get("")):
+        if not (began := processes.get(name) or processes.get("")):
             return
-        began = Opened(*fields)
-        request = client.arguments_in(mapping(self.recall(began.offset).get("payload")).get("args"))
+        request = client.arguments_in(nested(self.record_at(began.offset), "payload").get("args"))
         ran = CommandRan(began.id, text(request.get("command")), started=began.time)
         if tool in client.PROCESS_TOOLS:
             processes.pop(name if name in processes else "")
-            yield Placed(ran._replace(state="interrupted"), began.cwd, began.line)
+            yield began.place(ran._replace(state="interrupted"))
             return
-        printed = first_text(parse_object(content) or {}, "output") or content
+        printed = first_text(object_in(content), "output") or content
         ran = ran._replace(output=clipped(printed.removeprefix("Output:\n")))
-        digest = zlib.crc32(f"{began.id} {ran.output}".encode())
+        digest = checksum(f"{began.id} {ran.output}")
         if digest != self.state.get("polled") and _shown_by_output(ran, began.cwd):
             self.state["polled"] = digest
-            yield Placed(ran, began.cwd, began.line)
+            yield began.place(ran)
 
 
 def _shown_by_output(ran: CommandRan, cwd: str) -> str | None:
     """Whether a run with no exit code plainly passed or failed."""
-    # Imported late, for start-up cost.
-    from cockpit.base.settings import CheckSettings
-    from cockpit.shell.verdict import judge
-
-    outcome = judge(ran, cwd, cwd, CheckSettings()).outcome
+    outcome = default_verdict(ran, cwd).outcome
     return outcome if outcome in ("passed", "failed") else None
 
 
@@ -222,7 +219,7 @@ def _reply(operation: object, words: str) -> Iterator[Found]:
 
 
 def _outcome(ran: CommandRan, arguments: Json, denied: bool) -> CommandRan:
-    """`ran` holds the result's text, whose last line is the only word on the exit code."""
+    """`ran` holds the result's text, whose last line is the only place that gives the exit code."""
     output, _, last = ran.output.rstrip().rpartition("\n")
     found = _EXIT_CODE.fullmatch(last)
     output = (output if found else ran.output).removeprefix("Output:\n").rstrip()
@@ -242,12 +239,12 @@ _CLI2_EXIT_CODE = lazy_pattern(r"exit (?:status|code): (-?\d{1,10})")
 
 def is_in_cli2_format(path: str) -> bool:
     try:
-        return any("kind" in record.data for record in Tail(path).records(max_bytes=1))
+        return "kind" in first_record(path)
     except OSError:
         return False
 
 
-class Cli2Reader(DescribedReader):
+class Cli2Reader(_KiroBaseReader):
     def description_name(self) -> str:
         return f"{self.log.session}.json"
 
@@ -259,7 +256,7 @@ class Cli2Reader(DescribedReader):
         """The description holds only the latest context figure, so that comes last."""
         yield from super().read(max_bytes)
         log, state = self.log, self.state
-        model = mapping(mapping(self.about.get("session_state")).get("rts_model_state"))
+        model = nested(self.description, "session_state", "rts_model_state")
         percent = _percentage(model.get("context_usage_percentage"))
         if self.finished and "line" in state and percent and percent != state.get("percent"):
             state["percent"], line = percent, state["line"]
@@ -291,7 +288,7 @@ class Cli2Reader(DescribedReader):
 
     @cached_property
     def _turn_ends(self) -> list[float]:
-        past = mapping(mapping(self.about.get("session_state")).get("conversation_metadata"))
+        past = nested(self.description, "session_state", "conversation_metadata")
         turns = mappings(past.get("user_turn_metadatas"))
         return [end for turn in turns if (end := epoch(turn.get("end_timestamp")))]
 
@@ -305,8 +302,8 @@ class Cli2Reader(DescribedReader):
             yield from self.title()
             yield TurnEnded()
 
-    def _result(self, call: Opened, result: Json) -> Iterator[Found]:
-        uses = map(mapping, _blocks(mapping(self.recall(call.offset).get("data")), "toolUse"))
+    def _result(self, call: OpenCall, result: Json) -> Iterator[Found]:
+        uses = map(mapping, _blocks(mapping(self.record_at(call.offset).get("data")), "toolUse"))
         request = next((use for use in uses if use.get("toolUseId") == call.id), {})
         tool, arguments = text(request.get("name")), mapping(request.get("input"))
         details = next(map(mapping, _blocks(result, "json")), {})

@@ -4,7 +4,6 @@ Rows are rewritten while a reply is under way, so a message is read once, when i
 """
 
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple, NotRequired, TypedDict, cast
 
@@ -17,6 +16,7 @@ from cockpit.agents.fields import (
     integer,
     mapping,
     mappings,
+    nested,
     sequence,
     text,
     text_parts,
@@ -26,7 +26,7 @@ from cockpit.agents.opencode.client import SHELL_TOOLS, requested_edits, typed_w
 from cockpit.agents.opencode.database import opened
 from cockpit.agents.opencode.limits import configured_limits
 from cockpit.agents.opencode.tables import FEEDBACK, Row, Version1, Version2, tables_of
-from cockpit.agents.tool_events import clipped, pull_request_opened, steps_from
+from cockpit.agents.tool_events import checksum, clipped, pull_request_opened, steps_from
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -259,7 +259,7 @@ class _Messages:
         if ended:
             yield Timed(TurnEnded(interrupted), _moment(message, "completed"))
         if ended and error and not interrupted:
-            status = mapping(mapping(message.get("error")).get("data")).get("statusCode")
+            status = nested(message, "error", "data").get("statusCode")
             yield Timed(
                 Blocked("limit" if status == 429 else "error"), _moment(message, "completed")
             )
@@ -377,7 +377,7 @@ class OpenCodeReader:
                 yield self._event(f"{name}:{kind.__name__}{counts[kind]}", found)
 
     def _title(self, title: str) -> Iterator[Event]:
-        digest = zlib.crc32(title.encode())
+        digest = checksum(title)
         named = title and not title.startswith(_UNTITLED) and not self._log.subagent
         if named and digest != self._state.get("title"):
             self._state["title"] = digest

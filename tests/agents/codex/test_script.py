@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.codex.tools import call_sites
+from cockpit.agents.codex.script import call_sites
 
 
 @pytest.mark.parametrize(
