@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from cockpit.model.sessions import State
 
 Json = dict[str, Any]
+Memo = MutableMapping[str, Any]
 
 BYTES_PER_TOKEN = 3
-"""Every token in a context stands in its log, and takes at least this many bytes there."""
+"""Every token in a context is also in its log, and takes at least this many bytes there."""
 
 Blindness = Literal["context", "results", "delivery", "compaction"]
 """What an agent's logs cannot tell us. Its package lists these as BLIND_TO."""
@@ -20,7 +21,7 @@ Blindness = Literal["context", "results", "delivery", "compaction"]
 class Log(NamedTuple):
     agent: str
     id: str
-    """Names this log for good, wherever its file moves. Cursors are saved under it."""
+    """Stays the same if the log's file moves. Cursors are saved under it."""
     path: str
     session: str
     cwd: str
@@ -34,7 +35,7 @@ class Log(NamedTuple):
     parent: str | None = None
     """The session that this one was forked from, or that spawned it."""
     alone: bool = False
-    """Whether it is read for its own sake, with no parent's log beside it."""
+    """Whether it was asked for by its path, and so is read without its parent's log."""
     hooked: bool = False
     """Whether a hook has run for its session. Cockpit sets this before it asks for a reader."""
 
@@ -59,7 +60,7 @@ class LogSource(Protocol):
     def log_folders(self) -> list[str]:
         """Where this agent keeps logs on this machine."""
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         """Logs of the sessions launched in or under `root`, subagents' included.
 
         `memo` is kept between runs, as JSON, so that no file's head is read twice.
@@ -76,11 +77,11 @@ class LogSource(Protocol):
 
 class Peek(Protocol):
     def most_tokens(self, path: str) -> int | None:
-        """A ceiling on the context's size, from the log's last lines. It spares a full read."""
+        """An upper bound on the context's size, from the log's last lines alone."""
 
 
 class ClientStatus(NamedTuple):
-    """What a running client says of itself, in a file that it keeps current."""
+    """A running client's state, from a file that it keeps up to date."""
 
     path: str
     state: "State | None"
@@ -124,7 +125,7 @@ class HookCall(NamedTuple):
     cleared: bool = False
     """Whether the session ends because the user cleared it."""
     may_be_subagent: bool = False
-    """Whether `session` could be a subagent's own id, for all that the payload says."""
+    """Whether `session` could be a subagent's own id: the payload does not tell."""
 
 
 class HookAnswer(NamedTuple):
@@ -175,7 +176,7 @@ class Installation(NamedTuple):
 
 
 class Ailment(NamedTuple):
-    """Something that keeps an agent from hearing cockpit, and that only the user can mend."""
+    """A problem that keeps cockpit's text from an agent, and that only the user can fix."""
 
     message: str
     fix: str

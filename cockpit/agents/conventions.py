@@ -62,10 +62,20 @@ def file_object(path: str) -> Json:
     return parse_object(file_text(path)) or {}
 
 
+def up_to_repo_top(cwd: str) -> list[str]:
+    """Where a client looks for a project's settings, nearest first. Outside a repo, only `cwd`."""
+    folders = [cwd]
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        if (parent := os.path.dirname(folders[-1])) == folders[-1]:
+            return [cwd]
+        folders.append(parent)
+    return folders
+
+
 def call_from(
     payload: Json, moments: Mapping[str, Moment], launched_in: str | None = None
 ) -> HookCall | None:
-    """Everything but the tool's part, which each client names in its own way."""
+    """A hook's call without its tool's command or files, which each client names differently."""
     event, session = text(payload.get("hook_event_name")), text(payload.get("session_id"))
     cwd = text(payload.get("cwd")) or launched_in
     if event not in moments or not session or not cwd:
@@ -116,7 +126,7 @@ def reset_time(value: object) -> float | None:
 
 
 def fitted(content: str, max_bytes: int, encoding: str = "utf-8") -> str:
-    """Cuts at a line's end. Clients that cut for themselves lose more, or lose the middle."""
+    """Cuts it to a client's limit, at a line's end. The client's own cut would lose more."""
     encoded = content.encode(encoding, "replace")
     if len(encoded) <= max_bytes:
         return content

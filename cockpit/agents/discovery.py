@@ -3,27 +3,28 @@
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, TypedDict
+from typing import TypedDict, TypeVar
 
-from cockpit.agents.adapter import Log
+from cockpit.agents.adapter import Log, Memo
+from cockpit.agents.fields import json_copy
 from cockpit.base.paths import relative
+from cockpit.store.state import Key
 
 # A folder changed this recently could change again without its timestamp moving.
 _SETTLED_NS = 2_000_000_000
 
 
 class _KnownFile(TypedDict, total=False):
-    """Empty until the file's head has been read."""
+    """Empty until the file's first lines have been read."""
 
-    log: list[Any]
-    """The fields of its `Log`."""
+    log: Log
     undecided_at: int
-    """The size at which its head said nothing yet."""
+    """The file's size when its first lines did not yet describe a log."""
 
 
-class _Listing(TypedDict):
+class _FolderListing(TypedDict):
     stamp: int | None
     """The folder's timestamp, once it has settled."""
     files: dict[str, _KnownFile]
@@ -32,46 +33,118 @@ class _Listing(TypedDict):
     """Digests of the names of other projects' logs."""
 
 
+_LISTINGS = Key[dict[str, _FolderListing]]("log folders")
+_T = TypeVar("_T")
+
+Describe = Callable[[str], Log | None]
+"""Reads a file's first lines. After a None, it is asked again when the file's size changes."""
+Wanted = Callable[[str, bool], bool]
+"""Whether to look at a folder's entry, given its name and whether it is a folder."""
+
+
+def load(memo: Memo, key: Key[_T]) -> _T | None:
+    saved = memo.get(key.name)
+    return None if saved is None else key.decode(saved)
+
+
+def save(memo: Memo, key: Key[_T], value: _T) -> None:
+    memo[key.name] = json_copy(value)
+
+
+def file_log(
+    agent: str,
+    path: str,
+    session: str,
+    cwd: str,
+    *,
+    id: str = "",
+    subagent: str | None = None,
+    branch: str | None = None,
+    started: float | None = None,
+    parent: str | None = None,
+) -> Log:
+    """A log that is one file. By default its id is made of its session's and its subagent's."""
+    id = id or (f"{session}/{subagent}" if subagent else session)
+    status = os.stat(path)
+    modified, size = status.st_mtime, status.st_size
+    return Log(agent, id, path, session, cwd, modified, size, subagent, branch, started, parent)
+
+
 def _may_hold_jsonl(name: str, is_folder: bool) -> bool:
     return is_folder or name.endswith(".jsonl")
 
 
-class Survey:
+def logs_in(
+    folders: Iterable[str], describe: Describe, wanted: Wanted = _may_hold_jsonl
+) -> list[Log]:
+    """Every log in or under the folders, oldest first."""
+    return _FolderWalk(describe, wanted, any_log, "", {}).logs(folders)
+
+
+def repo_logs(
+    agent: str,
+    root: str,
+    memo: Memo,
+    folders: Iterable[str],
+    describe: Describe,
+    wanted: Wanted = _may_hold_jsonl,
+    *,
+    ours: Callable[[Log], bool] | None = None,
+    log_name: str = "",
+) -> list[Log]:
+    """The logs in the folders that are `ours`: by default, those launched in or under `root`.
+
+    With `log_name`, each subfolder is one session's, and holds its log under that name.
+    """
+    key = _LISTINGS.of(agent, os.path.realpath(root))
+    before = load(memo, key) or {}
+    walk = _FolderWalk(describe, wanted, ours or launched_under(root), log_name, before)
+    logs = walk.logs(folders)
+    if walk.listings != before:
+        save(memo, key, walk.listings)
+    return logs
+
+
+def any_log(log: Log) -> bool:
+    return True
+
+
+def launched_under(root: str) -> Callable[[Log], bool]:
+    """Thousands of logs may name the same few folders, so each folder is resolved once."""
+    real_root = os.path.realpath(root)
+    is_inside = cache(lambda cwd: lies_under(cwd, real_root))
+    return lambda log: is_inside(log.cwd)
+
+
+class _FolderWalk:
     def __init__(
         self,
-        head: Callable[[str], Log | None],
-        wanted: Callable[[str, bool], bool] = _may_hold_jsonl,
-        ours: Callable[[Log], bool] = lambda log: True,
-        memo: MutableMapping[str, Any] | None = None,
-        key: str = "",
-        inner: str = "",
+        describe: Describe,
+        wanted: Wanted,
+        ours: Callable[[Log], bool],
+        log_name: str,
+        before: dict[str, _FolderListing],
     ) -> None:
-        """`wanted` is given an entry's name and whether it is a folder.
-
-        A file whose `head` says nothing yet is looked at again when its size changes. With `inner`,
-        each folder is one session's, and holds its log under that name.
-        """
-        self._head, self._wanted, self._ours, self._inner = head, wanted, ours, inner
-        self._memo, self._key = {} if memo is None else memo, key
-        self._before: dict[str, _Listing] = self._memo.get(key) or {}
-        self._after: dict[str, _Listing] = {}
+        self._describe, self._wanted, self._ours = describe, wanted, ours
+        self._log_name, self._before = log_name, before
+        self.listings: dict[str, _FolderListing] = {}
 
     def logs(self, folders: Iterable[str]) -> list[Log]:
         """Oldest first. A log met twice, as while it is being moved, is given once."""
         found = [log for folder in folders for log in self._walk(folder)]
-        if self._after != self._before:
-            self._memo[self._key] = self._after
         found.sort(key=lambda log: log.modified)
         return list({log.id: log for log in found}.values())
 
     def _walk(self, folder: str) -> list[Log]:
-        if folder in self._after:
+        if folder in self.listings:
             return []
         try:
-            listing = self._after[folder] = self._listing(folder)
-        except OSError as error:
-            if isinstance(error, PermissionError):
-                self._after[folder] = _empty_listing(None)
+            listing = self.listings[folder] = self._listing(folder)
+        except PermissionError:
+            # Listed all the same, so that it can be reported.
+            self.listings[folder] = _empty_listing(None)
+            return []
+        except OSError:
             return []
         logs = []
         for name, known in list(listing["files"].items()):
@@ -82,14 +155,13 @@ class Survey:
                     known = self._decide(listing, name, path, status.st_size)
             except OSError:
                 continue
-            if "log" in known:
-                log = Log(*known["log"])
+            if log := known.get("log"):
                 logs.append(log._replace(path=path, modified=status.st_mtime, size=status.st_size))
         for name in listing["folders"]:
             logs += self._walk(folder + os.sep + name)
         return logs
 
-    def _listing(self, folder: str) -> _Listing:
+    def _listing(self, folder: str) -> _FolderListing:
         stamp = os.stat(folder).st_mtime_ns
         before = self._before.get(folder) or _empty_listing(None)
         if before["stamp"] == stamp:
@@ -102,8 +174,8 @@ class Survey:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if not self._wanted(entry.name, is_folder):
                     continue
-                name = entry.name + os.sep + self._inner if self._inner else entry.name
-                if is_folder and not self._inner:
+                name = entry.name + os.sep + self._log_name if self._log_name else entry.name
+                if is_folder and not self._log_name:
                     listing["folders"].append(name)
                 elif _digest(name) in foreign:
                     listing["foreign"].append(_digest(name))
@@ -111,41 +183,20 @@ class Survey:
                     listing["files"][name] = before["files"].get(name, _KnownFile())
         return listing
 
-    def _decide(self, listing: _Listing, name: str, path: str, size: int) -> _KnownFile:
-        log = self._head(path)
+    def _decide(self, listing: _FolderListing, name: str, path: str, size: int) -> _KnownFile:
+        log = self._describe(path)
         if log and not self._ours(log):
             del listing["files"][name]
             listing["foreign"] = [*listing["foreign"], _digest(name)]
             return _KnownFile()
-        known = (
-            _KnownFile(log=list(log._replace(path=""))) if log else _KnownFile(undecided_at=size)
-        )
+        known = _KnownFile(log=log._replace(path="")) if log else _KnownFile(undecided_at=size)
         listing["files"][name] = known
         return known
 
 
-def survey_of(
-    agent: str,
-    root: str,
-    memo: MutableMapping[str, Any],
-    head: Callable[[str], Log | None],
-    wanted: Callable[[str, bool], bool] = _may_hold_jsonl,
-    inner: str = "",
-) -> Survey:
-    """One that keeps the sessions launched in or under `root`."""
-    real = os.path.realpath(root)
-    is_here = under(real)
-    return Survey(head, wanted, lambda log: is_here(log.cwd), memo, f"{agent}:{real}", inner)
-
-
-def under(real_root: str) -> Callable[[str], bool]:
-    """`lies_under` for one walk, in which thousands of logs name the same few folders."""
-    return cache(lambda cwd: lies_under(cwd, real_root))
-
-
-def undecided(agent: str, root: str, memo: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-    """The folders that the last survey for `root` came to, and the files that gave no log."""
-    listings: dict[str, _Listing] = memo.get(f"{agent}:{os.path.realpath(root)}") or {}
+def undecided(agent: str, root: str, memo: Memo) -> tuple[list[str], list[str]]:
+    """The folders that the last walk for `root` listed, and the files that gave no log."""
+    listings = load(memo, _LISTINGS.of(agent, os.path.realpath(root))) or {}
     return list(listings), [
         folder + os.sep + name
         for folder, listing in listings.items()
@@ -154,8 +205,8 @@ def undecided(agent: str, root: str, memo: Mapping[str, Any]) -> tuple[list[str]
     ]
 
 
-def _empty_listing(stamp: int | None) -> _Listing:
-    return _Listing(stamp=stamp, files={}, folders=[], foreign=[])
+def _empty_listing(stamp: int | None) -> _FolderListing:
+    return _FolderListing(stamp=stamp, files={}, folders=[], foreign=[])
 
 
 def lies_under(cwd: str, real_root: str) -> bool:
@@ -169,18 +220,10 @@ def _digest(name: str) -> int:
     return zlib.crc32(os.fsencode(name))
 
 
-def for_its_own_sake(log: Log, subagents_of: Callable[[Log], Iterable[Log]]) -> list[Log]:
-    """A subagent's log that is asked for by name stands as a session."""
+def standalone(log: Log | None, subagents_of: Callable[[Log], Iterable[Log]]) -> list[Log]:
+    """What `logs_at` gives. A subagent's log that is asked for by its path counts as a session."""
+    if log is None:
+        return []
     if log.subagent:
         return [log._replace(session=log.subagent, subagent=None, parent=None, alone=True)]
     return [log._replace(alone=True), *subagents_of(log)]
-
-
-def up_to_repo_top(cwd: str) -> list[str]:
-    """Where a client looks for a project's settings, nearest first. Outside a repo, only `cwd`."""
-    folders = [cwd]
-    while not os.path.exists(os.path.join(folders[-1], ".git")):
-        if (parent := os.path.dirname(folders[-1])) == folders[-1]:
-            return [cwd]
-        folders.append(parent)
-    return folders

@@ -18,6 +18,11 @@ def parse_object(source: str) -> Json | None:
     return value if type(value) is dict and not source[end:].strip() else None
 
 
+def json_copy(value: object) -> object:
+    """A deep copy, as it would come back from being stored: every tuple is a list."""
+    return json.loads(json.dumps(value))
+
+
 def object_in(value: object) -> Json:
     """The JSON object that a text holds. Empty if it holds none."""
     return parse_object(text(value)) or {}

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
@@ -15,7 +15,7 @@ from cockpit.repo.git import run_git
 _BEGIN, _END = b"<!-- cockpit -->", b"<!-- /cockpit -->"
 _BOM = b"\xef\xbb\xbf"
 # OpenCode reads these only where there is no AGENTS.md.
-_STAND_INS = ("CLAUDE.md", "CONTEXT.md")
+_FALLBACK_FILES = ("CLAUDE.md", "CONTEXT.md")
 
 SERVER_NAME = "cockpit"
 SHARED_SKILLS = os.path.join(".agents", "skills")
@@ -53,6 +53,15 @@ def planned_content(installation: Installation, path: str) -> bytes | None:
     return planned[-1] if planned else current_content(path)
 
 
+def planned_settings(installation: Installation, path: str, *, comments: bool = False) -> JsonFile:
+    return JsonFile(path, planned_content(installation, path), comments=comments)
+
+
+def any_exists(root: str, *paths: str) -> bool:
+    """Each path is absolute, or starts from `root`."""
+    return any(os.path.exists(os.path.join(root, path)) for path in paths)
+
+
 def may_write(installation: Installation, path: str) -> bool:
     return not (installation.personal and is_tracked(installation.root, path))
 
@@ -72,7 +81,7 @@ def shared_command(installation: Installation) -> str:
 
 
 def left_alone(root: str, path: str) -> list[Ailment]:
-    """Why a file that should hold cockpit's hooks may not."""
+    """Explains hooks that are missing because `--personal` does not change a tracked file."""
     if not is_tracked(root, path):
         return []
     message = f"{path} has no hooks of cockpit's: it is tracked, so `--personal` leaves it alone."
@@ -129,6 +138,11 @@ def is_our_hook(command: object, agent: str) -> bool:
     return isinstance(command, str) and "cockpit" in command and bool(re.search(ending, command))
 
 
+def calls_our_hook(path: str, agent: str) -> bool:
+    """For a file that cockpit writes whole."""
+    return is_our_hook((current_content(path) or b"").decode("utf-8", "replace"), agent)
+
+
 def has_pointer(installation: Installation, path: str) -> bool:
     return _BEGIN in (planned_content(installation, path) or b"")
 
@@ -143,9 +157,7 @@ def holds_only_pointer(path: str) -> bool:
 
 def may_create_agents_file(root: str, stand_ins: Iterable[str] = ()) -> bool:
     """Whether AGENTS.md is there, or can appear without switching off another file."""
-    if os.path.exists(os.path.join(root, "AGENTS.md")):
-        return True
-    return not any(os.path.exists(os.path.join(root, name)) for name in (*_STAND_INS, *stand_ins))
+    return any_exists(root, "AGENTS.md") or not any_exists(root, *_FALLBACK_FILES, *stand_ins)
 
 
 def pointer_changes(
@@ -172,7 +184,7 @@ def pointer_changes(
 
 
 def skill_changes(installation: Installation, folder: str, *also_read: str) -> list[FileChange]:
-    """None if the agent finds the skill already: people may have reworded it."""
+    """Nothing if the agent finds the skill already: people may have reworded it."""
     paths = [
         os.path.join(installation.root, name, "cockpit", "SKILL.md")
         for name in (folder, *also_read)
@@ -191,7 +203,7 @@ def add_server(settings: JsonFile, command: tuple[str, ...]) -> None:
 def mcp_changes(installation: Installation, path: str) -> list[FileChange]:
     if not installation.mcp_command:
         return []
-    settings = JsonFile(path, planned_content(installation, path))
+    settings = planned_settings(installation, path)
     add_server(settings, installation.mcp_command)
     return file_change(installation, path, settings.content(), "MCP server")
 
@@ -220,15 +232,7 @@ def add_hook(
     # An entry that someone has narrowed stays, beside one that misses nothing.
     if not {None, "", "*", matcher} & set(entries.values()):
         group = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
-        settings.put(("hooks", event, len(settings.get(("hooks", event), list))), group)
-
-
-def is_hooked(path: str, agent: str, event: str, *, comments: bool = False) -> bool:
-    try:
-        settings = JsonFile(path, current_content(path), comments=comments)
-        return bool(our_entries(settings, agent, event))
-    except CockpitError:
-        return False
+        settings.append(("hooks", event), group)
 
 
 def our_entries(
@@ -242,7 +246,7 @@ def our_entries(
         matcher = settings.get(keys, dict).get("matcher")
         for index in range(len(settings.get((*keys, "hooks"), list))):
             line = settings.get((*keys, "hooks", index), dict).get("command")
-            if is_our_hook(line, agent) or (command and line == command):
+            if _is_ours(line, agent, command):
                 found[*keys, "hooks", index] = None if matcher is None else str(matcher)
     return found
 
@@ -252,9 +256,27 @@ def our_entries(
 
 def our_flat_entries(
     settings: JsonFile, agent: str, event: str, field: str, command: str = ""
-) -> Iterator[int]:
+) -> list[int]:
     settings.get(("hooks",), dict)
-    for index in range(len(settings.get(("hooks", event), list))):
-        line = settings.get(("hooks", event, index), dict).get(field)
-        if is_our_hook(line, agent) or (command and line == command):
-            yield index
+    count = len(settings.get(("hooks", event), list))
+    lines = (settings.get(("hooks", event, index), dict).get(field) for index in range(count))
+    return [index for index, line in enumerate(lines) if _is_ours(line, agent, command)]
+
+
+# Hooks, in a table of either shape.
+
+
+def is_hooked(
+    path: str, agent: str, event: str, *, flat_field: str = "", comments: bool = False
+) -> bool:
+    try:
+        settings = JsonFile(path, current_content(path), comments=comments)
+        if flat_field:
+            return bool(our_flat_entries(settings, agent, event, flat_field))
+        return bool(our_entries(settings, agent, event))
+    except CockpitError:
+        return False
+
+
+def _is_ours(line: object, agent: str, command: str) -> bool:
+    return is_our_hook(line, agent) or bool(command and line == command)

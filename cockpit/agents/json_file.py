@@ -17,7 +17,7 @@ _BOM = "\ufeff"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
-class _Entry(NamedTuple):
+class _EntrySpan(NamedTuple):
     key: Key
     start: int
     value_start: int
@@ -31,19 +31,19 @@ class JsonFile:
             source = (content or b"").decode()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise self._refusal(line, "it is not UTF-8") from error
+            raise self._error(line, "it is not UTF-8") from error
         self._bom = _BOM if source.startswith(_BOM) else ""
         self._newline = "\r\n" if "\r\n" in source else "\n"
-        self._hold(source.removeprefix(_BOM))
+        self._set_source(source.removeprefix(_BOM))
         if not self._text.strip():
-            remarks = self._source.rstrip()
-            self._hold((remarks and remarks + self._newline) + "{}" + self._newline)
+            head = self._source.rstrip()  # at most comments
+            self._set_source((head and head + self._newline) + "{}" + self._newline)
         try:
             json.loads(self._text)
         except json.JSONDecodeError as error:
-            raise self._refusal(error.lineno, f"it is not valid JSON ({error.msg})") from error
+            raise self._error(error.lineno, f"it is not valid JSON ({error.msg})") from error
         except (ValueError, RecursionError) as error:
-            raise self._refusal(1, "a value is too large or too deeply nested") from error
+            raise self._error(1, "a value is too large or too deeply nested") from error
         self.get((), dict)
 
     def content(self) -> bytes:
@@ -58,7 +58,7 @@ class JsonFile:
         if not isinstance(value, kind):
             name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
             cause = f"{name.removeprefix('.') or 'the top level'} should be {_KINDS[kind]}"
-            raise self._refusal(self._text.count("\n", 0, start) + 1, cause)
+            raise self._error(self._text.count("\n", 0, start) + 1, cause)
         return value
 
     def put(self, keys: tuple[Key, ...], value: object) -> None:
@@ -66,11 +66,14 @@ class JsonFile:
         if (start := self._find(keys)) is not None:
             current, end = self._decode(start)
             if current != value:
-                self._splice(start, end, self._written(value, self._indent_at(start)))
+                self._splice(start, end, self._serialised(value, self._indent_at(start)))
         elif (parent := self._find(keys[:-1])) is not None:
             self._insert(parent, keys[-1], value)
         else:
             self.put(keys[:-1], [value] if isinstance(keys[-1], int) else {keys[-1]: value})
+
+    def append(self, keys: tuple[Key, ...], value: object) -> None:
+        self.put((*keys, len(self.get(keys, list))), value)
 
     def remove(self, keys: tuple[Key, ...]) -> None:
         """Takes out the entry, the space before it and one comma. Comments stay."""
@@ -79,16 +82,19 @@ class JsonFile:
         at = max(index for index, entry in enumerate(entries) if entry.key == keys[-1])
         start, end = entries[at].start, entries[at].end
         if entries[at + 1 :]:
-            self._splice(self._skip(end), self._skip(end) + 1, "")
+            self._splice(self._skip_space(end), self._skip_space(end) + 1, "")
         ahead = len(self._source[:start].rstrip())
         # A comment before it needs a line break to end it.
         line_ends = self._source[end:].lstrip(" \t").startswith(("\r", "\n"))
         self._splice(ahead if line_ends or self._text[ahead - 1] != " " else start, end, "")
         if at and not entries[at + 1 :]:
-            comma = self._skip(entries[at - 1].end)
+            comma = self._skip_space(entries[at - 1].end)
             self._splice(comma, comma + 1, "")
-        elif len(entries) == 1 and not self._source[parent + 1 : self._skip(parent + 1)].strip():
-            self._splice(parent + 1, self._skip(parent + 1), "")
+        elif (
+            len(entries) == 1
+            and not self._source[parent + 1 : self._skip_space(parent + 1)].strip()
+        ):
+            self._splice(parent + 1, self._skip_space(parent + 1), "")
 
     def _insert(self, parent: int, key: Key, value: object) -> None:
         label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
@@ -98,22 +104,22 @@ class JsonFile:
             own_line = "\n" in self._text[parent : entries[0].start]
             indent = self._indent_at(last.start) if own_line else None
             gap = " " if indent is None else self._newline + indent
-            # A remark at the end of the last entry's line stays beside that entry.
-            remark = _REST_OF_LINE.match(self._text, last.end)
-            at = remark.end() if remark and own_line else last.end
-            at = at if self._is_whole(last.end, at) else last.end
-            self._splice(at, at, f"{gap}{label}{self._written(value, indent)}")
+            # A comment at the end of the last entry's line stays beside that entry.
+            comment = _REST_OF_LINE.match(self._text, last.end)
+            at = comment.end() if comment and own_line else last.end
+            at = at if self._is_whole_comments(last.end, at) else last.end
+            self._splice(at, at, f"{gap}{label}{self._serialised(value, indent)}")
             self._splice(last.end, last.end, ",")
             return
         outer = self._indent_at(parent)
         inner = outer + self._indent_unit()
-        closing = self._skip(parent + 1)
-        entry = f"{self._newline}{inner}{label}{self._written(value, inner)}"
+        closing = self._skip_space(parent + 1)
+        entry = f"{self._newline}{inner}{label}{self._serialised(value, inner)}"
         spans_lines = "\n" in self._text[parent:closing]
         self._splice(parent + 1, parent + 1, entry + ("" if spans_lines else self._newline + outer))
 
     def _find(self, keys: tuple[Key, ...]) -> int | None:
-        start = self._skip(0)
+        start = self._skip_space(0)
         for key in keys:
             # Of two equal keys, the last is the one that a client sees.
             starts = {entry.key: entry.value_start for entry in self._entries(start)}
@@ -122,21 +128,21 @@ class JsonFile:
             start = starts[key]
         return start
 
-    def _entries(self, container: int) -> list[_Entry]:
-        opening, entries = self._text[container], list[_Entry]()
-        at = self._skip(container + 1)
+    def _entries(self, container: int) -> list[_EntrySpan]:
+        opening, entries = self._text[container], list[_EntrySpan]()
+        at = self._skip_space(container + 1)
         while opening in "[{" and self._text[at] not in "]}":
             key, value_start = len(entries), at
             if opening == "{":
                 key, colon = self._decode(at)
-                value_start = self._skip(self._skip(colon) + 1)
+                value_start = self._skip_space(self._skip_space(colon) + 1)
             _, end = self._decode(value_start)
-            entries.append(_Entry(key, at, value_start, end))
-            at = self._skip(end)
-            at = self._skip(at + 1) if self._text[at] == "," else at
+            entries.append(_EntrySpan(key, at, value_start, end))
+            at = self._skip_space(end)
+            at = self._skip_space(at + 1) if self._text[at] == "," else at
         return entries
 
-    def _written(self, value: object, indent: str | None) -> str:
+    def _serialised(self, value: object, indent: str | None) -> str:
         unit = None if indent is None else self._indent_unit()
         lines = json.dumps(value, indent=unit, ensure_ascii=False)
         # A path that is not UTF-8 holds lone surrogates, which only an escape can carry.
@@ -151,7 +157,7 @@ class JsonFile:
         line = self._source[self._source.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _skip(self, position: int) -> int:
+    def _skip_space(self, position: int) -> int:
         space = _SPACE.match(self._text, position)
         return space.end() if space else position
 
@@ -159,19 +165,19 @@ class JsonFile:
         return json.JSONDecoder().raw_decode(self._text, position)
 
     def _splice(self, start: int, end: int, text: str) -> None:
-        self._hold(self._source[:start] + text + self._source[end:])
+        self._set_source(self._source[:start] + text + self._source[end:])
 
-    def _hold(self, source: str) -> None:
-        """`_text` is what gets parsed: the source with its comments blanked, place for place."""
+    def _set_source(self, source: str) -> None:
+        """`_text` is what gets parsed: the source with its comments replaced by spaces."""
         self._source = source
         self._text = _STRING_OR_COMMENT.sub(_blanked, source) if self._comments else source
 
-    def _is_whole(self, start: int, end: int) -> bool:
+    def _is_whole_comments(self, start: int, end: int) -> bool:
         """Whether this stretch is comments, none of which goes on past it."""
         stretch = self._source[start:end]
         return bool(stretch.strip()) and not _STRING_OR_COMMENT.sub("", stretch).strip()
 
-    def _refusal(self, line: int, cause: str) -> CockpitError:
+    def _error(self, line: int, cause: str) -> CockpitError:
         message = f"Cannot edit {self._path}, line {line}: {cause}."
         return CockpitError(message, "Fix the file and try again; it has not been changed.")
 

@@ -1,12 +1,12 @@
 """What every reader of a JSON-lines log shares: the cursor, event ids, time and place."""
 
 import itertools
-import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 
 from cockpit.agents.adapter import Json, Log
+from cockpit.agents.fields import json_copy
 from cockpit.agents.tail import LogLine, RecordT, Tail, TailPosition, parse_line
 from cockpit.agents.tool_events import pull_request_opened
 from cockpit.agents.unread_runs import PlacedRun, UnreadRun, UnreadRuns
@@ -99,7 +99,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         self._start_over()
         if cursor:
             self._tail = Tail(log.path, _POSITION.decode(cursor["position"]))
-            self.state = self.state_type.decode(_copy(cursor["state"]))
+            self.state = self.state_type.decode(json_copy(cursor["state"]))
 
     def parse(self, line: bytes) -> RecordT | None:
         """None for a line that is no JSON object."""
@@ -150,7 +150,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         self._tail.skip_to(offset)
 
     def cursor(self) -> Json:
-        return {"position": list(self._tail.position), "state": _copy(self.state)}
+        return {"position": list(self._tail.position), "state": json_copy(self.state)}
 
     @property
     def finished(self) -> bool:
@@ -303,7 +303,3 @@ def _lists_before(lists: _PastLists, moment: float) -> _PastLists:
 def _quoted(title: str) -> str:
     """Each change to a list repeats all of its steps."""
     return quote(title)
-
-
-def _copy(state: object) -> object:
-    return json.loads(json.dumps(state))

@@ -60,6 +60,7 @@ def allow_editable_installs() -> None:
 
 @contextlib.contextmanager
 def contained(agent: str) -> Iterator[None]:
+    """Records an exception in `faults`, and does not pass it on."""
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -67,7 +68,7 @@ def contained(agent: str) -> Iterator[None]:
 
 
 class Contained:
-    """Stands in for one part of a plug-in, so that its faults cost no other agent anything."""
+    """Wraps one part of a plug-in and catches its exceptions, so that other agents carry on."""
 
     def __init__(self, agent: str, part: Any) -> None:
         self._agent = agent

@@ -155,10 +155,10 @@ def logs_at(path: str) -> list[Log]:
             raise CockpitError(f"{path} is not a file.", hint)
         other = unsupported_agent(os.path.abspath(path))
         for name, source in sources().items():
-            # A plug-in may be there for just that agent.
-            if not (other and name in AGENT_NAMES) and (
-                logs := source.logs_at(os.path.abspath(path))
-            ):
+            # Only a plug-in can read an unsupported agent's log.
+            if other and name in AGENT_NAMES:
+                continue
+            if logs := source.logs_at(os.path.abspath(path)):
                 return logs
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror or error}.", hint) from error

@@ -201,7 +201,7 @@ def redacted_end(output: str) -> str:
 
 def _programs(line: str) -> list["Command"]:
     """The commands of a line that might be checks."""
-    from cockpit.shell.checks import NEVER_CHECKS
+    from cockpit.shell.command import NEVER_CHECKS
     from cockpit.shell.parser import parse
 
     return [each for each in parse(line) if each.program not in NEVER_CHECKS]

@@ -3,10 +3,9 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from cockpit.agents.adapter import Log, LogSource
+from cockpit.agents.adapter import Log, LogSource, Memo
 from cockpit.agents.conventions import file_bytes
 from cockpit.agents.discovery import undecided
 from cockpit.agents.tail import opening_of, parse_line
@@ -19,12 +18,12 @@ _BOOKKEEPING = lazy_pattern(
     r'"type": ?"[\w.-]*(?:progress|snapshot|delta|queue|hook|title|token_count)|"\$set"'
 )
 # Real logs have up to 14 records in a row that give no event.
-_MOST_SILENT, _MOST_BROKEN = 25, 4
+_MAX_WITHOUT_EVENT, _MAX_BROKEN = 25, 4
 _REMEDY = "Upgrade cockpit, and report it if that does not help."
 
 
 def unopened(
-    agent: str, root: str, folders: Sequence[str], memo: Mapping[str, Any], since: float
+    agent: str, root: str, folders: Sequence[str], memo: Memo, since: float
 ) -> Iterator[Problem]:
     """Folders of logs that cannot be listed, and files written after `since` that gave no log."""
     walked, files = undecided(agent, root, memo)
@@ -43,7 +42,7 @@ def unopened(
             continue
         else:
             text = head.decode(errors="replace")
-            is_ours = _letters(root) in _letters(path) or _names(text, root)
+            is_ours = _slug(root) in _slug(path) or _mentions_folder(text, root)
             if is_ours and (_REPLY.search(text) or _is_more_than_bookkeeping(head.splitlines())):
                 cause = f"{agent} has worked here, but cockpit cannot read this log's format."
                 yield Problem(path, f"{cause} {_REMEDY}")
@@ -51,19 +50,19 @@ def unopened(
 
 def without_events(source: LogSource, log: Log, silent: int, *, ever_heard: bool) -> Problem | None:
     """`silent` is how many lines, or rows of a database, gave no event at the log's end."""
-    if ever_heard and silent <= _MOST_BROKEN:
+    if ever_heard and silent <= _MAX_BROKEN:
         return None
-    from cockpit.agents.jsonl import JsonlReader  # most logs end above
+    from cockpit.agents.jsonl import JsonlReader  # late, for start-up cost
 
     if isinstance(source.reader(log, None), JsonlReader):
-        unit, is_work = "lines", _ends_in_work(log, silent, ever_heard)
+        unit, is_work = "lines", _last_lines_show_work(log, silent, ever_heard)
     else:
-        unit, is_work = "records", silent > (_MOST_SILENT if ever_heard else _MOST_BROKEN)
+        unit, is_work = "records", silent > (_MAX_WITHOUT_EVENT if ever_heard else _MAX_BROKEN)
     cause = f"{log.agent} has written {silent:,} {unit} from which cockpit can read no event."
     return Problem(log.path, f"{cause} {_REMEDY}") if is_work else None
 
 
-def _ends_in_work(log: Log, silent: int, ever_heard: bool) -> bool:
+def _last_lines_show_work(log: Log, silent: int, ever_heard: bool) -> bool:
     start = max(0, log.size - _WINDOW)
     # A window that starts inside the file starts inside a line.
     lines = file_bytes(log.path, _WINDOW, start).splitlines()[bool(start) :][-silent:]
@@ -74,7 +73,7 @@ def _ends_in_work(log: Log, silent: int, ever_heard: bool) -> bool:
 def _is_more_than_bookkeeping(lines: list[bytes]) -> bool:
     records = [line for line in lines if line.strip() and not _BOOKKEEPING.search(opening_of(line))]
     broken = (line for line in records if parse_line(line) is None)
-    return len(records) > _MOST_SILENT or any(itertools.islice(broken, _MOST_BROKEN, None))
+    return len(records) > _MAX_WITHOUT_EVENT or any(itertools.islice(broken, _MAX_BROKEN, None))
 
 
 def _denied(agent: str, path: str) -> Problem:
@@ -82,10 +81,10 @@ def _denied(agent: str, path: str) -> Problem:
     return Problem(path, f"{cause} Check its owner and permissions.")
 
 
-def _names(text: str, root: str) -> bool:
+def _mentions_folder(text: str, root: str) -> bool:
     return bool(re.search(re.escape(root.replace("\\", "\\\\")) + r'["/\\]', text))
 
 
-def _letters(path: str) -> str:
+def _slug(path: str) -> str:
     """Clients name a project's folder after its path, each with other punctuation."""
     return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-") + "-"

@@ -8,15 +8,17 @@ PARTS = {
     "setup": "setup.ClaudeSetup",
 }
 HOOKED_AFTER_COMPACTION = True
+SHELL_TOOLS = ("Bash", "PowerShell")
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": "PreToolUse"},
     "session": "session_id",
     "subagent": "agent_id",
     "cwd": "cwd",
     "tool": "tool_name",
-    "shell_tools": ("Bash", "PowerShell"),
+    "shell_tools": SHELL_TOOLS,
     "command": "tool_input.command",
-    "edit_tools": ("Edit", "MultiEdit", "Write", "NotebookEdit"),
+    "edit_tools": EDIT_TOOLS,
     "file": "tool_input.file_path|tool_input.notebook_path",
 }
 LISTENING = {

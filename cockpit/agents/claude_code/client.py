@@ -16,6 +16,7 @@ from cockpit.agents.adapter import (
     Moment,
     StatusCall,
 )
+from cockpit.agents.claude_code import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.agents.conventions import (
     MOMENTS,
     call_from,
@@ -63,10 +64,7 @@ def project_name(cwd: str) -> str:
     return name[:_LONGEST_NAME]
 
 
-# The tools that both the log and the hooks speak of.
-
-SHELL_TOOLS = ("Bash", "PowerShell")
-EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+# What both the log and the hooks' payloads hold.
 
 
 def target(arguments: Json, cwd: str) -> str | None:
@@ -109,19 +107,8 @@ _CLIENT_OPENINGS = (
 )
 # Their arguments set an option, and say nothing about the work.
 _SETTINGS_COMMANDS = frozenset(
-    {
-        "add-dir",
-        "color",
-        "compact",
-        "config",
-        "effort",
-        "export",
-        "fast",
-        "mcp",
-        "model",
-        "output-style",
-    }
-    | {"permissions", "plugin", "rename", "resume", "theme"}
+    {"add-dir", "color", "compact", "config", "effort", "export", "fast", "mcp", "model"}
+    | {"output-style", "permissions", "plugin", "rename", "resume", "theme"}
 )
 _SUMMARY_TRAILERS = (
     "\nIf you need specific details from before compaction",
@@ -207,7 +194,9 @@ class ClaudeHooks:
 
     def render(self, call: HookCall, answer: HookAnswer) -> str:
         answer = HookAnswer(*(fitted(part or "", _MAX_BYTES, "utf-16-le") for part in answer))
-        return answer.context or "" if call.moment == "before-compact" else reply_to(call, answer)
+        if call.moment == "before-compact":
+            return answer.context or ""
+        return reply_to(call, answer)
 
 
 def _with_details(call: HookCall, payload: Json) -> HookCall | None:
@@ -330,5 +319,5 @@ def _usage(payload: Json) -> "UsageReported":
 
 
 def _positive(value: object) -> int | None:
-    number = integer(value)
-    return number if number and number > 0 else None
+    count = integer(value)
+    return count if count and count > 0 else None

@@ -4,16 +4,14 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
+from cockpit.agents.claude_code import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.agents.claude_code.client import (
     AGENT,
-    EDIT_TOOLS,
     LOCAL_SETTINGS,
     SHARED_SETTINGS,
-    SHELL_TOOLS,
     config_folder,
     projects_folder,
 )
-from cockpit.agents.installing import add_hook, is_hooked
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 
@@ -48,11 +46,10 @@ class ClaudeSetup:
         ]
 
     def connected(self, root: str) -> bool:
-        return is_hooked(os.path.join(root, LOCAL_SETTINGS), AGENT, "SessionStart")
+        return installing.is_hooked(os.path.join(root, LOCAL_SETTINGS), AGENT, "SessionStart")
 
     def detected(self, root: str) -> bool:
-        signs = (os.path.join(root, ".claude"), os.path.join(root, "CLAUDE.md"), projects_folder())
-        return any(map(os.path.exists, signs))
+        return installing.any_exists(root, ".claude", "CLAUDE.md", projects_folder())
 
     def ailments(self, root: str) -> list[Ailment]:
         local = os.path.join(root, LOCAL_SETTINGS)
@@ -82,7 +79,7 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
     settings = JsonFile(path, before)
     hook = {"type": "command", "command": installation.hook_command, "timeout": _TIMEOUT_SECONDS}
     for event, matcher in HOOKED_EVENTS.items():
-        add_hook(settings, AGENT, event, hook, matcher)
+        installing.add_hook(settings, AGENT, event, hook, matcher)
     if settings.content() == before:
         return []
     if installing.is_tracked(installation.root, path):

@@ -1,65 +1,64 @@
 """Finds Claude Code's logs."""
 
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
 from cockpit.agents.conventions import names_in
-from cockpit.agents.discovery import Survey, under
+from cockpit.agents.discovery import file_log, launched_under, load, logs_in, repo_logs, save
 from cockpit.agents.fields import text
 from cockpit.agents.tail import first_records
 from cockpit.base.clock import epoch
 from cockpit.base.paths import spellings
+from cockpit.store.state import Key
 
 _SUBAGENT = "agent-"
 _NO_LOGS_IN = ("tool-results", "memory", "session-memory")
 _HEAD_BYTES = 32 * 1024 * 1024
 # Any number of these may come before the first prompt. Other records mean another agent's log.
 _OWN_KEYS = frozenset({"sessionId", "leafUuid", "messageId"})
-_MAX_STRANGERS = 20
+_MAX_FOREIGN_RECORDS = 20
 _UUID_SHAPE = [8, 4, 4, 4, 12]
+# By session, the folder that held its log when it was last found.
+_SESSION_FOLDERS = Key[dict[str, str]]("claude-code session folders")
 
 
 class ClaudeSource:
     def log_folders(self) -> list[str]:
         return [projects_folder()]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        real_root = os.path.realpath(root)
-        is_here = under(real_root)
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
+        is_here = launched_under(root)
 
         def ours(log: Log) -> bool:
             # A subagent may work anywhere, so it is kept or dropped with its session.
-            return bool(log.subagent) or is_here(log.cwd)
+            return bool(log.subagent) or is_here(log)
 
-        key = f"{AGENT}:{real_root}"
+        key = _SESSION_FOLDERS.of(os.path.realpath(root))
         names = tuple(project_name(folder).lower() + "-" for folder in spellings(root))
         folders = [path for name, path in _projects() if (name.lower() + "-").startswith(names)]
         # Entering a worktree moves the live log, perhaps to a folder that `root` does not name.
-        homes: dict[str, str] = memo.get(f"{key}:homes") or {}
+        homes = load(memo, key) or {}
         folders += sorted(set(homes.values()))
-        logs = Survey(_head, _may_hold_logs, ours, memo, key).logs(folders)
+        logs = repo_logs(AGENT, root, memo, folders, _describe, _may_hold_logs, ours=ours)
         if vanished := homes.keys() - {log.id for log in logs}:
             folders += [os.path.dirname(path) for session in vanished for path in _find(session)]
-            logs = Survey(_head, _may_hold_logs, ours, memo, key).logs(folders)
+            logs = repo_logs(AGENT, root, memo, folders, _describe, _may_hold_logs, ours=ours)
         mains = [log for log in logs if not log.subagent]
         if (now := {log.id: os.path.dirname(log.path) for log in mains}) != homes:
-            memo[f"{key}:homes"] = now
+            save(memo, key, now)
         return mains + _subagents_of(mains, logs)
 
     def logs_at(self, path: str) -> list[Log]:
-        log = _head(path)
+        log = _describe(path)
         if log is None:
             return []
         if log.subagent:
             return [log._replace(subagent=None, alone=True)]
-        folder, own_folder = os.path.dirname(path), os.path.splitext(path)[0]
+        own_folder = os.path.join(os.path.splitext(path)[0], "subagents")
+        subagents = logs_in([own_folder], _describe, _may_hold_subagents)
         # Early 2.x clients kept subagents' logs beside the session's.
-        beside = Survey(_head, lambda name, is_folder: not is_folder and _is_subagent(name))
-        below = Survey(_head, lambda name, is_folder: is_folder or _is_subagent(name))
-        subagents = below.logs([os.path.join(own_folder, "subagents")]) + beside.logs([folder])
+        subagents += logs_in([os.path.dirname(path)], _describe, _is_subagent_file)
         return [log._replace(alone=True), *_subagents_of([log], subagents)]
 
     def logs_of(self, session: str) -> list[Log]:
@@ -88,8 +87,12 @@ def _may_hold_logs(name: str, is_folder: bool) -> bool:
     return name not in _NO_LOGS_IN if is_folder else name.endswith(".jsonl")
 
 
-def _is_subagent(name: str) -> bool:
-    return name.startswith(_SUBAGENT) and name.endswith(".jsonl")
+def _may_hold_subagents(name: str, is_folder: bool) -> bool:
+    return is_folder or _is_subagent_file(name, is_folder)
+
+
+def _is_subagent_file(name: str, is_folder: bool) -> bool:
+    return not is_folder and name.startswith(_SUBAGENT) and name.endswith(".jsonl")
 
 
 def _subagents_of(mains: list[Log], logs: list[Log]) -> list[Log]:
@@ -99,15 +102,15 @@ def _subagents_of(mains: list[Log], logs: list[Log]) -> list[Log]:
     ]
 
 
-def _head(path: str) -> Log | None:
+def _describe(path: str) -> Log | None:
     """The log as its first record with a working folder describes it."""
-    strangers = 0
+    foreign = 0
     for record in first_records(path, _HEAD_BYTES):
         cwd, written = text(record.get("cwd")), text(record.get("sessionId"))
         if cwd and written and "type" in record:
             break
-        strangers += _OWN_KEYS.isdisjoint(record)
-        if strangers > _MAX_STRANGERS:
+        foreign += _OWN_KEYS.isdisjoint(record)
+        if foreign > _MAX_FOREIGN_RECORDS:
             return None
     else:
         return None
@@ -121,17 +124,8 @@ def _head(path: str) -> Log | None:
     subagent = None
     if record.get("isSidechain") is True:
         subagent = text(record.get("agentId")) or stem.removeprefix(_SUBAGENT)
-    status = os.stat(path)
-    return Log(
-        agent=AGENT,
-        id=f"{session}/{subagent}" if subagent else session,
-        path=path,
-        session=session,
-        cwd=cwd,
-        modified=status.st_mtime,
-        size=status.st_size,
-        subagent=subagent,
-        branch=text(record.get("gitBranch")) or None,
-        started=epoch(record.get("timestamp")),
-        parent=written if written != session else None,
+    branch, started = text(record.get("gitBranch")) or None, epoch(record.get("timestamp"))
+    parent = written if written != session else None
+    return file_log(
+        AGENT, path, session, cwd, subagent=subagent, branch=branch, started=started, parent=parent
     )

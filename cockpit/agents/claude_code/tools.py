@@ -5,13 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.claude_code.client import (
-    EDIT_TOOLS,
-    SHELL_TOOLS,
-    client_version,
-    tagged,
-    target,
-)
+from cockpit.agents.claude_code import EDIT_TOOLS, SHELL_TOOLS
+from cockpit.agents.claude_code.client import client_version, tagged, target
 from cockpit.agents.claude_code.limits import ObservedLimits
 from cockpit.agents.fields import absolute, integer, joined_text, mapping, mappings, sequence, text
 from cockpit.agents.jsonl import Found, JsonlReader, OpenCall, ReaderState, remember

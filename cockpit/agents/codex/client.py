@@ -4,7 +4,14 @@ import os
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json
-from cockpit.agents.conventions import MOMENTS, call_from, client_home, fitted, reply_to
+from cockpit.agents.conventions import (
+    MOMENTS,
+    call_from,
+    client_home,
+    fitted,
+    reply_to,
+    up_to_repo_top,
+)
 from cockpit.agents.fields import integer, mapping, nested, text
 
 AGENT = "codex"
@@ -57,9 +64,6 @@ def _session_folder(workdir: str) -> str | None:
     here = os.getcwd()
     if here == workdir:
         return None
-    # Imported late, for start-up cost.
-    from cockpit.agents.discovery import up_to_repo_top
-
     by_client = os.path.isdir(os.path.join(up_to_repo_top(here)[-1], ".codex"))
     return here if by_client else None
 
@@ -71,10 +75,8 @@ class CodexPeek:
         uncounted = 0
         for record in last_records(path):
             event = mapping(record.get("payload"))
-            usage = nested(event, "info", "last_token_usage")
-            if event.get("type") == "token_count" and (
-                tokens := integer(usage.get("total_tokens"))
-            ):
+            tokens = integer(nested(event, "info", "last_token_usage").get("total_tokens"))
+            if tokens and event.get("type") == "token_count":
                 return tokens + uncounted
             uncounted += len(str(event).encode(errors="replace")) // BYTES_PER_TOKEN
         return None

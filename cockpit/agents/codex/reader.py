@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.codex.client import codex_home, typed_words
 from cockpit.agents.codex.tools import CODEX_STATE, CodexState, CodexTools
-from cockpit.agents.conventions import file_text, reset_time
-from cockpit.agents.discovery import up_to_repo_top
+from cockpit.agents.conventions import file_text, reset_time, up_to_repo_top
 from cockpit.agents.fields import (
     integer,
     joined_text,

@@ -12,27 +12,18 @@ from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
 from cockpit.agents.codex.client import AGENT, CONTEXT_LIMIT, codex_home
 from cockpit.agents.fields import integer, mapping, nested, text_parts
-from cockpit.agents.installing import (
-    SERVER_NAME,
-    add_hook,
-    current_content,
-    file_change,
-    is_hooked,
-    our_entries,
-    planned_content,
-)
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 from cockpit.repo.git import git_text
 
 _PROJECT_CONFIG = os.path.join(".codex", "config.toml")
 _HOOKS = os.path.join(".codex", "hooks.json")
-_SPEAKING = {"timeout": 10, "additionalContextLimit": CONTEXT_LIMIT}
+_ADDS_CONTEXT = {"timeout": 10, "additionalContextLimit": CONTEXT_LIMIT}
 # Each event's matcher and options. A change here makes every user trust the hook again.
 _EVENTS: dict[str, tuple[str | None, Json]] = {
-    "SessionStart": (None, _SPEAKING),
-    "UserPromptSubmit": (None, _SPEAKING),
-    "PreToolUse": ("Bash|apply_patch", _SPEAKING),
+    "SessionStart": (None, _ADDS_CONTEXT),
+    "UserPromptSubmit": (None, _ADDS_CONTEXT),
+    "PreToolUse": ("Bash|apply_patch", _ADDS_CONTEXT),
     "Stop": (None, {"timeout": 10}),
     "PreCompact": (None, {"timeout": 10}),
     "SessionEnd": (None, {"timeout": 3}),  # the most that the client allows
@@ -56,10 +47,10 @@ class CodexSetup:
         ]
 
     def connected(self, root: str) -> bool:
-        return is_hooked(os.path.join(root, _HOOKS), AGENT, "SessionStart")
+        return installing.is_hooked(os.path.join(root, _HOOKS), AGENT, "SessionStart")
 
     def detected(self, root: str) -> bool:
-        return os.path.exists(os.path.join(root, ".codex")) or os.path.exists(codex_home())
+        return installing.any_exists(root, ".codex", codex_home())
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):
@@ -73,20 +64,19 @@ class CodexSetup:
 
 def _lacks_hooks(main: str) -> bool:
     """A submodule or a bare repo's worktree has no main checkout to lack them."""
-    hooked = is_hooked(os.path.join(main, _HOOKS), AGENT, "SessionStart")
+    hooked = installing.is_hooked(os.path.join(main, _HOOKS), AGENT, "SessionStart")
     return os.path.isdir(os.path.join(main, ".git")) and not hooked
 
 
 def _hook_changes(installation: Installation) -> list[FileChange]:
     path = os.path.join(installation.root, _HOOKS)
-    settings = JsonFile(path, installing.planned_content(installation, path))
-    hook = {"type": "command", "command": installing.shared_command(installation)}
+    settings = installing.planned_settings(installation, path)
+    command = installing.shared_command(installation)
     # Either PowerShell or cmd may be given this line.
-    hook["commandWindows"] = (
-        f'powershell -NoProfile -Command "{installing.powershell_command(AGENT)}"'
-    )
+    windows = f'powershell -NoProfile -Command "{installing.powershell_command(AGENT)}"'
+    hook = {"type": "command", "command": command, "commandWindows": windows}
     for event, (matcher, options) in _EVENTS.items():
-        add_hook(settings, AGENT, event, hook | options, matcher)
+        installing.add_hook(settings, AGENT, event, hook | options, matcher)
     return installing.file_change(installation, path, settings.content(), "hooks")
 
 
@@ -94,11 +84,11 @@ def _pointer_changes(installation: Installation) -> list[FileChange]:
     root = installation.root
     users, projects = (_config_in(path) or {} for path in _config_paths(root))
     chosen = users | projects
-    stand_ins = text_parts(chosen.get("project_doc_fallback_filenames"))
+    fallbacks = text_parts(chosen.get("project_doc_fallback_filenames"))
     # The client reads only the first of these that it finds.
     paths = (os.path.join(root, name) for name in ("AGENTS.override.md", "AGENTS.md"))
     path = next((path for path in paths if installing.planned_content(installation, path)), None)
-    if path is None and not installing.may_create_agents_file(root, stand_ins):
+    if path is None and not installing.may_create_agents_file(root, fallbacks):
         return []
     limit = integer(chosen.get("project_doc_max_bytes")) or _INSTRUCTION_BYTES
     return installing.pointer_changes(installation, path or os.path.join(root, "AGENTS.md"), limit)
@@ -110,7 +100,7 @@ def _config_paths(root: str) -> list[str]:
 
 def _switched_off(root: str) -> Iterator[Ailment]:
     for path in reversed(_config_paths(root)):
-        features = mapping(mapping(_config_in(path)).get("features"))
+        features = nested(_config_in(path), "features")
         if name := next((name for name in _SWITCHES if name in features), None):
             if features[name] is False:
                 yield Ailment(f"{path} switches off every hook.", f"Remove `{name} = false`.")
@@ -133,16 +123,18 @@ def _untrusted(root: str) -> Iterator[Ailment]:
     path = os.path.join(root, _HOOKS)
     settings = JsonFile(path, installing.current_content(path))
     files = [os.path.join(folder, _HOOKS) for folder in checkouts]
-    idle, changed = [], []
+    untrusted, changed = [], []
     for event in _EVENTS:
-        for keys, matcher in our_entries(settings, AGENT, event).items():
+        for keys, matcher in installing.our_entries(settings, AGENT, event).items():
             state = _hook_state(chosen, files, event, keys[2], keys[4])
             if "trusted_hash" not in state or state.get("enabled") is False:
-                idle.append(event)
+                untrusted.append(event)
             elif state["trusted_hash"] != hook_hash(event, matcher, settings.get(keys, dict)):
                 changed.append(event)
-    if idle:
-        yield Ailment(f"Codex skips hooks that you have not trusted: {', '.join(idle)}.", _REVIEW)
+    if untrusted:
+        yield Ailment(
+            f"Codex skips hooks that you have not trusted: {', '.join(untrusted)}.", _REVIEW
+        )
     if changed:
         # Another version of the client may fingerprint them in another way.
         message = f"Hooks seem to have changed since you trusted them: {', '.join(changed)}."
@@ -164,9 +156,9 @@ def _user_config_path() -> str:
 
 
 def _config_in(path: str) -> Json | None:
-    """None if it cannot be read, which need be no fault: the client's TOML may be newer."""
+    """None if it cannot be read, which may be no fault: the client's TOML may be newer."""
     try:
-        return _parsed(path, current_content(path))
+        return _parsed(path, installing.current_content(path))
     except CockpitError:
         return None
 
@@ -194,13 +186,14 @@ def _server_changes(installation: Installation) -> list[FileChange]:
     if not installation.mcp_command:
         return []
     path = os.path.join(installation.root, _PROJECT_CONFIG)
-    content = planned_content(installation, path) or b""
-    if SERVER_NAME in mapping(_parsed(path, content).get("mcp_servers")):
+    content = installing.planned_content(installation, path) or b""
+    if installing.SERVER_NAME in mapping(_parsed(path, content).get("mcp_servers")):
         return []
     program, *arguments = (
         json.dumps(word, ensure_ascii=False) for word in installation.mcp_command
     )
-    table = f"[mcp_servers.{SERVER_NAME}]\ncommand = {program}\nargs = [{', '.join(arguments)}]\n"
+    table = f"[mcp_servers.{installing.SERVER_NAME}]\n"
+    table += f"command = {program}\nargs = [{', '.join(arguments)}]\n"
     gap = "\n" * (1 if content.endswith(b"\n") else 2) if content else ""
     newline = "\r\n" if b"\r\n" in content else "\n"
     after = content + (gap + table).replace("\n", newline).encode()
@@ -211,7 +204,7 @@ def _server_changes(installation: Installation) -> list[FileChange]:
             f"Cannot add a server to {path}: `mcp_servers` is written inline.",
             "Write it as `[mcp_servers.NAME]` tables and try again.",
         ) from error
-    return file_change(installation, path, after, "MCP server")
+    return installing.file_change(installation, path, after, "MCP server")
 
 
 def _parsed(path: str, content: bytes | None) -> Json:

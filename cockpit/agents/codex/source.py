@@ -1,12 +1,10 @@
 """Finds Codex's logs, which it calls rollouts."""
 
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.codex.client import AGENT, codex_home
-from cockpit.agents.discovery import Survey, for_its_own_sake, survey_of
+from cockpit.agents.discovery import file_log, logs_in, repo_logs, standalone
 from cockpit.agents.fields import mapping, nested, text
 from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
@@ -18,17 +16,18 @@ class CodexSource:
     def log_folders(self) -> list[str]:
         return [os.path.join(codex_home(), name) for name in ("sessions", "archived_sessions")]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
-        survey = survey_of(AGENT, root, memo, _head, _may_hold_logs)
-        return _under_their_roots(survey.logs(self.log_folders()))
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
+        logs = repo_logs(AGENT, root, memo, self.log_folders(), _describe, _may_hold_logs)
+        return _under_their_roots(logs)
 
     def logs_at(self, path: str) -> list[Log]:
-        log = _head(path)
-        return for_its_own_sake(log, _subagents_of) if log else []
+        return standalone(_describe(path), _subagents_of)
 
     def logs_of(self, session: str) -> list[Log]:
-        survey = Survey(_head, lambda name, is_folder: is_folder or session in name)
-        mains = [log for log in survey.logs(self.log_folders()) if log.session == session]
+        logs = logs_in(
+            self.log_folders(), _describe, lambda name, is_dir: is_dir or session in name
+        )
+        mains = [log for log in logs if log.session == session]
         return [*mains, *_subagents_of(mains[0])] if mains else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
@@ -53,7 +52,7 @@ def _subagents_of(main: Log) -> list[Log]:
     def wanted(entry: str, is_folder: bool) -> bool:
         return dated if is_folder else entry.endswith(_ENDINGS) and entry[:27] >= name[:27]
 
-    logs = _under_their_roots(Survey(_head, wanted).logs([sessions if dated else folder]))
+    logs = _under_their_roots(logs_in([sessions if dated else folder], _describe, wanted))
     return [log for log in logs if log.subagent and log.session == main.session]
 
 
@@ -71,7 +70,7 @@ def _under_their_roots(logs: list[Log]) -> list[Log]:
     return [log._replace(session=root_of(log.session)) if log.subagent else log for log in logs]
 
 
-def _head(path: str) -> Log | None:
+def _describe(path: str) -> Log | None:
     record = first_record(path)
     if record.get("type") != "session_meta":
         return None
@@ -88,15 +87,12 @@ def _head(path: str) -> Log | None:
         root = spawner or thread
     # A reverted thread goes on in a second file, named `<thread>_<rollout>`.
     rollout = os.path.basename(path).partition(f"{thread}_")[2].partition(".")[0]
-    status = os.stat(path)
-    return Log(
-        agent=AGENT,
+    return file_log(
+        AGENT,
+        path,
+        root if is_subagent else thread,
+        cwd,
         id=f"{thread}_{rollout}" if rollout else thread,
-        path=path,
-        session=root if is_subagent else thread,
-        cwd=cwd,
-        modified=status.st_mtime,
-        size=status.st_size,
         subagent=thread if is_subagent else None,
         branch=text(mapping(meta.get("git")).get("branch")) or None,
         started=epoch(record.get("timestamp")),

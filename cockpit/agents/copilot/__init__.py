@@ -7,15 +7,17 @@ PARTS = {
 }
 HOOKS_ALSO_RUN_BY = "copilot-vscode"
 RUNS_WITHOUT_SH = True
+SHELL_TOOLS = ("bash", "powershell")
+EDIT_TOOLS = ("edit", "create")
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": None, "toolResult": None, "error": None},
     "session": "parentAgentId|sessionId",
     "subagent": "agentId",
     "cwd": "cwd",
     "tool": "toolName",
-    "shell_tools": ("bash", "powershell"),
+    "shell_tools": SHELL_TOOLS,
     "command": "toolArgs.command",
-    "edit_tools": ("edit", "create"),
+    "edit_tools": EDIT_TOOLS,
     "file": "toolArgs.path",
 }
 LISTENING = {

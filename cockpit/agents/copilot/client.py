@@ -5,10 +5,9 @@ import time
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
+from cockpit.agents.copilot import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.agents.fields import first_text, mapping, parse_object, path_in, text
 
-SHELL_TOOLS = ("bash", "powershell")
-EDIT_TOOLS = ("edit", "create")
 PATCH_TOOL = "apply_patch"
 
 

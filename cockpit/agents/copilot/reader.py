@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.conventions import file_text
-from cockpit.agents.copilot import client
+from cockpit.agents.copilot import SHELL_TOOLS, client
 from cockpit.agents.copilot.client import SENT_BACK
 from cockpit.agents.fields import absolute, first_text, integer, mapping, mappings, sequence, text
 from cockpit.agents.jsonl import DictReader, Found, OpenCall, Placed, ReaderState, remember
@@ -187,7 +187,7 @@ def _answered(reader: CopilotReader, result: Json) -> Iterator[Found]:
     shown = text(mapping(result.get("result")).get("content"))
     path, succeeded = client.target(arguments, call.cwd), result.get("success") is True
     yield ToolAnswered(tool, text(arguments.get("command")) or path or "", len(shown))
-    if tool in client.SHELL_TOOLS:
+    if tool in SHELL_TOOLS:
         yield _command(reader, call, result)
     elif tool in (*_POLLS, *_STOPS) and succeeded:
         began = reader.state.get("shells", {}).pop(text(arguments.get("shellId")), None)
@@ -221,7 +221,7 @@ def _said_in_dialog(
 def _abandoned(reader: CopilotReader) -> Iterator[Found]:
     """The commands that were still to answer when the user broke off the turn."""
     for call in filter(None, map(reader.close_call, list(reader.state["calls"]))):
-        if _request(reader, call)[0] in client.SHELL_TOOLS:
+        if _request(reader, call)[0] in SHELL_TOOLS:
             yield _stopped(reader, call)
 
 

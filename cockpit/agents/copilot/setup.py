@@ -4,19 +4,17 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.copilot import client
+from cockpit.agents.copilot import EDIT_TOOLS, SHELL_TOOLS, client
 from cockpit.agents.copilot.source import AGENT, copilot_home
 from cockpit.agents.copilot_vscode.source import VSCodeSource
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
-from cockpit.agents.json_file import JsonFile
-from cockpit.base.errors import CockpitError
 
 _HOOKS = os.path.join(".github", "hooks", "cockpit.json")
-_GUARDED = "|".join((*client.SHELL_TOOLS, *client.EDIT_TOOLS, client.PATCH_TOOL))
+_GUARDED_TOOLS = "|".join((*SHELL_TOOLS, *EDIT_TOOLS, client.PATCH_TOOL))
 _EVENTS: dict[str, str | None] = {
     "userPromptSubmitted": None,
-    "preToolUse": _GUARDED,
+    "preToolUse": _GUARDED_TOOLS,
     "postToolUse": None,
     "agentStop": None,
     "preCompact": None,
@@ -47,16 +45,11 @@ class CopilotSetup:
 
     def connected(self, root: str) -> bool:
         path = os.path.join(root, _HOOKS)
-        try:
-            settings = JsonFile(path, installing.current_content(path))
-            return _position(settings, "userPromptSubmitted") is not None
-        except CockpitError:
-            return False
+        return installing.is_hooked(path, AGENT, "userPromptSubmitted", flat_field="bash")
 
     def detected(self, root: str) -> bool:
         signs = (_OWN_INSTRUCTIONS, os.path.dirname(_HOOKS), os.path.join(".github", "copilot"))
-        paths = (copilot_home(), *(os.path.join(root, name) for name in signs))
-        return any(map(os.path.exists, paths)) or _used_in_vscode()
+        return installing.any_exists(root, *signs, copilot_home()) or _used_in_vscode()
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):
@@ -72,9 +65,8 @@ class CopilotSetup:
         )
         trusted = text_parts(installing.settings_in(config).get("trustedFolders"))
         only_vscode = _used_in_vscode() and not os.path.exists(config)
-        if not only_vscode and not any(
-            lies_under(root, os.path.realpath(name)) for name in trusted if name
-        ):
+        is_trusted = any(lies_under(root, os.path.realpath(name)) for name in trusted if name)
+        if not (only_vscode or is_trusted):
             message = "Copilot runs no hook here until you trust this folder."
             found.append(Ailment(message, "Start `copilot` here, and have it remember the folder."))
         return found
@@ -89,33 +81,27 @@ def _used_in_vscode() -> bool:
 
 def _hook_changes(installation: Installation) -> list[FileChange]:
     path = os.path.join(installation.root, _HOOKS)
-    settings = JsonFile(path, installing.planned_content(installation, path))
+    settings = installing.planned_settings(installation, path)
     settings.put(("version",), 1)
     command = installing.shared_command(installation)
     windows = installing.powershell_command(AGENT)
     for event, matcher in _EVENTS.items():
-        if (index := _position(settings, event, command)) is not None:
-            settings.put(("hooks", event, index, "bash"), command)
-            settings.put(("hooks", event, index, "powershell"), windows)
+        if entries := installing.our_flat_entries(settings, AGENT, event, "bash", command):
+            settings.put(("hooks", event, entries[0], "bash"), command)
+            settings.put(("hooks", event, entries[0], "powershell"), windows)
             continue
         hook = {"type": "command", "bash": command, "powershell": windows}
         options = {"timeoutSec": _TIMEOUT_SECONDS, **({"matcher": matcher} if matcher else {})}
-        settings.put(("hooks", event, len(settings.get(("hooks", event), list))), hook | options)
+        settings.append(("hooks", event), hook | options)
     return installing.file_change(installation, path, settings.content(), "hooks")
-
-
-def _position(settings: JsonFile, event: str, command: str = "") -> int | None:
-    return next(installing.our_flat_entries(settings, AGENT, event, "bash", command), None)
 
 
 def _pointer_changes(installation: Installation) -> list[FileChange]:
     paths = [os.path.join(installation.root, name) for name in _INSTRUCTIONS]
     common, own = paths[:2]
-    if holders := [path for path in paths if installing.has_pointer(installation, path)]:
+    if holder := next((path for path in paths if installing.has_pointer(installation, path)), None):
         # The other files' pointers are kept up to date by their own agents.
-        return (
-            installing.pointer_changes(installation, holders[0]) if holders[0] in paths[:2] else []
-        )
+        return installing.pointer_changes(installation, holder) if holder in (common, own) else []
     shares = installing.may_create_agents_file(installation.root)
     shares = shares and installing.may_write(installation, common)
     return installing.pointer_changes(installation, common if shares else own)

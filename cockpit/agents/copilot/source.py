@@ -1,12 +1,10 @@
 """Finds Copilot's logs: one folder for each session, which its subagents share."""
 
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import client_home
-from cockpit.agents.discovery import survey_of
+from cockpit.agents.discovery import file_log, repo_logs
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
@@ -23,19 +21,19 @@ class CopilotSource:
     def log_folders(self) -> list[str]:
         return [os.path.join(copilot_home(), "session-state")]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         folders = self.log_folders()
         if not os.path.isdir(folders[0]):
             return []
-        return survey_of(AGENT, root, memo, _head, lambda _, is_dir: is_dir, _LOG).logs(folders)
+        return repo_logs(AGENT, root, memo, folders, _describe, _is_session, log_name=_LOG)
 
     def logs_at(self, path: str) -> list[Log]:
-        log = _head(path)
+        log = _describe(path)
         return [log._replace(alone=True)] if log else []
 
     def logs_of(self, session: str) -> list[Log]:
         path = os.path.join(self.log_folders()[0], os.path.basename(session), _LOG)
-        log = _head(path) if os.path.isfile(path) else None
+        log = _describe(path) if os.path.isfile(path) else None
         return [log] if log else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
@@ -45,7 +43,11 @@ class CopilotSource:
         return CopilotReader(log, cursor)
 
 
-def _head(path: str) -> Log | None:
+def _is_session(name: str, is_folder: bool) -> bool:
+    return is_folder
+
+
+def _describe(path: str) -> Log | None:
     record = first_record(path)
     if record.get("type") != "session.start":
         return None
@@ -54,15 +56,5 @@ def _head(path: str) -> Log | None:
     session, cwd = text(start.get("sessionId")), text(place.get("cwd"))
     if not session or not cwd:
         return None
-    status = os.stat(path)
-    return Log(
-        agent=AGENT,
-        id=session,
-        path=path,
-        session=session,
-        cwd=cwd,
-        modified=status.st_mtime,
-        size=status.st_size,
-        branch=text(place.get("branch")) or None,
-        started=epoch(record.get("timestamp")),
-    )
+    branch, started = text(place.get("branch")) or None, epoch(record.get("timestamp"))
+    return file_log(AGENT, path, session, cwd, branch=branch, started=started)

@@ -1,15 +1,17 @@
-"""VS Code's hook payloads and the answers that it takes, which are close to Claude Code's."""
+"""VS Code as it runs: its hook calls, which are close to Claude Code's, and its chat files."""
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
 from cockpit.agents.conventions import MOMENTS, call_from, reply_to
-from cockpit.agents.fields import mapping, mappings, path_in, text
+from cockpit.agents.fields import integer, mapping, mappings, path_in, sequence, text
+from cockpit.agents.tail import parse_line
 
 # As with Copilot CLI, whose hooks these are, the brief comes with the first prompt.
 _MOMENTS = {event: moment for event, moment in MOMENTS.items() if moment != "start"}
-_FIRST_NAMES = {"hookEventName": "hook_event_name", "sessionId": "session_id"}
+_OLD_NAMES = {"hookEventName": "hook_event_name", "sessionId": "session_id"}
 _EDIT_TOOLS = (
     "create_file",
     "replace_string_in_file",
@@ -21,7 +23,7 @@ _EDIT_TOOLS = (
 
 class VSCodeHooks:
     def parse(self, payload: Json, environ: Mapping[str, str]) -> HookCall | None:
-        call = call_from({_FIRST_NAMES.get(k, k): v for k, v in payload.items()}, _MOMENTS)
+        call = call_from({_OLD_NAMES.get(k, k): v for k, v in payload.items()}, _MOMENTS)
         if call is None:
             return None
         # The transcript that it names has no results. The chat's own file is found by its folder.
@@ -54,10 +56,54 @@ class VSCodeHooks:
 def local_path(uri: object) -> str:
     """From a URI, as text or as VS Code's object. Empty if it names no file on this machine."""
     if type(uri) is str:
-        from urllib.parse import unquote
+        from urllib.parse import unquote  # late, for start-up cost
 
         path = unquote(text(uri)[7:]) if uri.startswith("file:///") else ""
     else:
         parts = mapping(uri)
         path = text(parts.get("path")) if parts.get("scheme", "file") == "file" else ""
     return path[1:] if path[2:3] == ":" else path
+
+
+# A `.json` chat is one document. A `.jsonl` chat is a first state, then changes of these kinds.
+
+_WHOLE, _SET, _APPEND, _DELETE = range(4)
+
+
+def load_chat(path: str) -> tuple[Json, int]:
+    """The chat, and how many records could not be used. Empty for another program's file."""
+    with open(path, "rb") as file:
+        if not path.endswith(".jsonl"):
+            return parse_line(file.read()) or {}, 0
+        first = parse_line(file.readline()) or {}
+        if first.get("kind") != _WHOLE:
+            return first, 0
+        chat, skipped = mapping(first.get("v")), 0
+        for line in file:
+            change = parse_line(line)
+            if change is None:
+                # A last line with no end is still being written.
+                skipped += line.endswith(b"\n") and not line.isspace()
+            elif change.get("kind") == _WHOLE:
+                chat = mapping(change.get("v"))
+            else:
+                try:
+                    _apply(change, chat)
+                except (LookupError, TypeError, ValueError, AttributeError):
+                    skipped += 1
+    return chat, skipped
+
+
+def _apply(change: Json, chat: Json) -> None:
+    *keys, last = sequence(change["k"])
+    holder: Any = chat
+    for key in keys:
+        holder = holder[key]
+    if change["kind"] == _APPEND:
+        entries = holder[last] if isinstance(holder, list) else holder.get(last)
+        # `i` is how many of the entries stay.
+        holder[last] = sequence(entries)[: integer(change.get("i"))] + sequence(change.get("v"))
+    elif change["kind"] in (_SET, _DELETE):
+        holder[last] = change.get("v")
+    else:
+        raise ValueError(change["kind"])

@@ -5,23 +5,23 @@ chat, and the cursor says which requests, and how much of the last one, have bee
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict, cast
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.copilot_vscode.chat_file import load_chat
-from cockpit.agents.copilot_vscode.client import local_path
+from cockpit.agents.copilot_vscode.client import load_chat, local_path
 from cockpit.agents.fields import (
     first_text,
     integer,
     mapping,
     mappings,
     nested,
-    parse_object,
+    object_in,
+    seconds,
     sequence,
     text,
     text_parts,
 )
-from cockpit.agents.tool_events import checksum, clipped, pull_request_opened, step
+from cockpit.agents.mutable_log import MutableLogReader, MutableLogState, Timed
+from cockpit.agents.tool_events import checksum, clipped, pull_request_opened, steps_of
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -37,11 +37,11 @@ from cockpit.model.events import (
     SessionStarted,
     StepsChanged,
     Summarised,
-    Titled,
     TurnEnded,
     UserAnswered,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 # A request's `modelState`.
 _PENDING, _COMPLETE, _CANCELLED, _FAILED, _NEEDS_INPUT = range(5)
@@ -51,47 +51,34 @@ _TOOL = "toolInvocationSerialized"
 _ACTIONS = (_TOOL, "textEditGroup", "notebookEditGroup", "workspaceEdit", "questionCarousel")
 _LINK = lazy_pattern(r"\]\((file:///[^)#]+)")
 _EXIT_CODE = lazy_pattern(r"\nCommand exited with code (\d{1,3})\s*$")
-_MAX_PROMPTS = 40
 
 
-class _Found(NamedTuple):
-    what: Happening
-    time: float = 0.0
-    cwd: str = ""
-
-
-class _State(TypedDict):
+class _ChatState(MutableLogState):
     requests: int
     """How many have been reported to their end."""
     parts: int | None
-    """How much of the next one's reply has been. None if not even its prompt has."""
-    prompts: list[tuple[str, int, float]]
-    """Each of the latest requests' id, its place and its event's time."""
-    time: float
-    title: int
+    """How many parts of the next one's reply have been. None if not even its prompt has."""
     summary: int
-    """These two are checksums of what was last reported."""
+    """A checksum of the summary last reported."""
     blocked_at: int | None
-    skipped: int
+    """How many parts the reply had when it was last reported to need the user."""
 
 
-class VSCodeReader:
-    finished = True
+_STATE = Key[_ChatState]("copilot-vscode cursor")
+
+
+class VSCodeReader(MutableLogReader[_ChatState]):
+    id_prefix = "vscode:"
 
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
-        self._log = log
-        self._state = _State(
-            requests=0, parts=None, prompts=[], time=log.started or 0.0, title=0, summary=0,
-            blocked_at=None, skipped=0,
+        start = _ChatState(
+            time=log.started or 0.0, skipped=0, prompts=[], requests=0, parts=None, summary=0,
+            blocked_at=None,
         )  # fmt: skip
-        self._state.update(cast(_State, cursor or {}))
+        super().__init__(log, _STATE.decode(cursor) if cursor else start)
 
-    def cursor(self) -> Json:
-        return dict(self._state)
-
-    @property
-    def skipped_lines(self) -> int:
-        return self._state["skipped"]
+    def _line(self) -> int:
+        return self._state["requests"] + 1
 
     def read(self, max_bytes: int | None = None) -> Iterator[Event]:
         state = self._state
@@ -106,32 +93,30 @@ class VSCodeReader:
             if status in (_PENDING, _NEEDS_INPUT):
                 break
             state["requests"], state["parts"] = state["requests"] + 1, None
-        title = text(chat.get("customTitle"))
-        if requests and title and (digest := checksum(title)) != state["title"]:
-            state["title"] = digest
-            yield self._event(f"{self._log.id}:title:{digest}", _Found(Titled(title)))
+        if requests:
+            yield from self._new_title(text(chat.get("customTitle")))
 
     def _undone(self, requests: list[Json]) -> Iterator[Event]:
         """Editing a prompt, or restoring a checkpoint, removes the requests from there on."""
         state, present = self._state, set(map(_id_of, requests))
-        kept = [prompt for prompt in state["prompts"] if prompt[0] in present]
-        gone = next((prompt for prompt in state["prompts"] if prompt[0] not in present), None)
+        kept = [prompt for prompt in state["prompts"] if prompt.id in present]
+        gone = next((prompt for prompt in state["prompts"] if prompt.id not in present), None)
         if gone is None:
             return
         name, place, since = gone
-        state["prompts"] = [prompt for prompt in kept if prompt[1] < place]
+        state["prompts"] = [prompt for prompt in kept if prompt.order < place]
         state["requests"], state["parts"] = min(place, len(requests)), None
         parts = (part for one in requests[:place] for part in mappings(one.get("response")))
         lists = [steps for part in parts if (steps := _steps(part)) is not None]
-        yield self._event(f"{name}:undone", _Found(Rewound(since)))
-        yield self._event(f"{name}:steps", _Found(lists[-1] if lists else StepsChanged(())))
+        yield self._event(f"{name}:undone", Timed(Rewound(since)))
+        yield self._event(f"{name}:steps", Timed(lists[-1] if lists else StepsChanged(())))
 
     def _request(self, request: Json, status: int, chat: Json) -> Iterator[Event]:
         state, name = self._state, _id_of(request)
         if state["parts"] is None:
             yield from self._prompt(request)
         parts, going_on = mappings(request.get("response")), status in (_PENDING, _NEEDS_INPUT)
-        results = _Results(request)
+        results = _LoggedOutputs(request)
         for place, part in enumerate(parts):
             logged = results.take(part)
             if place < (state["parts"] or 0) or part.get("kind") not in _ACTIONS:
@@ -144,23 +129,22 @@ class VSCodeReader:
         if status == _NEEDS_INPUT and state["blocked_at"] != len(parts):
             state["blocked_at"] = len(parts)
             asks = any(p.get("kind") == "questionCarousel" and not p.get("isUsed") for p in parts)
-            found = _Found(Blocked("answer" if asks else "permission"), self._log.modified)
+            found = Timed(Blocked("answer" if asks else "permission"), self._log.modified)
             yield self._event(f"{name}:blocked:{len(parts)}", found)
         if not going_on:
             for what in self._ending(request, status, chat):
-                yield self._event(f"{name}:{type(what).__name__}", _Found(what, _ended(request)))
+                yield self._event(f"{name}:{type(what).__name__}", Timed(what, _ended(request)))
 
     def _prompt(self, request: Json) -> Iterator[Event]:
-        state, name, asked = self._state, _id_of(request), _seconds(request.get("timestamp"))
+        state, name, asked = self._state, _id_of(request), seconds(request.get("timestamp"))
         if not state["requests"]:
-            yield self._event(f"{self._log.id}:start", _Found(SessionStarted(), asked))
+            yield self._event(f"{self._log.id}:start", Timed(SessionStarted(), asked))
         state["time"], state["parts"], state["blocked_at"] = max(state["time"], asked), 0, None
-        prompt = name, state["requests"], state["time"]
-        state["prompts"] = [*state["prompts"][-_MAX_PROMPTS:], prompt]
+        self._mark_prompt(name, state["requests"])
         words = text(mapping(request.get("message")).get("text")).strip()
         # A button such as "Continue" sends a request too.
         if words and not (request.get("confirmation") or request.get("isSystemInitiated")):
-            yield self._event(f"{name}:prompt", _Found(UserSaid(words)))
+            yield self._event(f"{name}:prompt", Timed(UserSaid(words)))
 
     def _ending(self, request: Json, status: int, chat: Json) -> Iterator[Happening]:
         result = mapping(request.get("result"))
@@ -186,22 +170,9 @@ class VSCodeReader:
             limited = error.get("isQuotaExceeded") or error.get("isRateLimited")
             yield Blocked("limit" if limited else "error")
 
-    def _event(self, name: str, found: _Found) -> Event:
-        """The request's place in its chat stands for a line number."""
-        log, state = self._log, self._state
-        state["time"] = max(state["time"], found.time)
-        return Event(
-            f"vscode:{name}", log.agent, log.session, state["time"], found.cwd or log.cwd,
-            found.what, line=state["requests"] + 1,
-        )  # fmt: skip
-
 
 def _id_of(request: Json) -> str:
     return text(request.get("requestId"))[:60]
-
-
-def _seconds(milliseconds: object) -> float:
-    return (integer(milliseconds) or 0) / 1000
 
 
 def _status(request: Json, *, is_last: bool) -> int:
@@ -221,8 +192,8 @@ def _status(request: Json, *, is_last: bool) -> int:
 
 def _ended(request: Json) -> float:
     elapsed = nested(request, "result", "timings").get("totalElapsed")
-    completed = _seconds(mapping(request.get("modelState")).get("completedAt"))
-    return completed or _seconds(request.get("timestamp")) + _seconds(elapsed)
+    completed = seconds(mapping(request.get("modelState")).get("completedAt"))
+    return completed or seconds(request.get("timestamp")) + seconds(elapsed)
 
 
 def _last_words(parts: list[Json]) -> str:
@@ -264,43 +235,43 @@ def _is_over(part: Json, *, is_last: bool) -> bool:
     return bool(part.get("done") or part.get("isUsed")) or not is_last
 
 
-def _action(part: Json, logged: str, status: int) -> Iterator[_Found]:
+def _action(part: Json, logged: str, status: int) -> Iterator[Timed]:
     kind = part.get("kind")
     if _terminal(part):
         yield from _command(part, logged, status)
     elif kind == "questionCarousel":
-        yield from map(_Found, _answers(part))
+        yield from map(Timed, _answers(part))
     elif kind == "workspaceEdit":
         for edit in mappings(part.get("edits")):
             if old := local_path(edit.get("oldResource")):
-                yield _Found(FileEdited(old, "delete"))
+                yield Timed(FileEdited(old, "delete"))
             if new := local_path(edit.get("newResource")):
-                yield _Found(FileEdited(new, "add"))
+                yield Timed(FileEdited(new, "add"))
     elif kind != _TOOL:
         edits = (edit for group in sequence(part.get("edits")) for edit in mappings(group))
         added = "\n".join(filter(None, (text(edit.get("text")) for edit in edits)))
         if path := local_path(part.get("uri")):
-            yield _Found(FileEdited(path, "update", None, added or None))
+            yield Timed(FileEdited(path, "update", None, added or None))
     elif (steps := _steps(part)) is not None:
-        yield _Found(steps)
+        yield Timed(steps)
     elif part.get("toolId") == "copilot_readFile" and not _was_refused(part):
         message = mapping(part.get("pastTenseMessage") or part.get("invocationMessage"))
         if link := _LINK.search(text(message.get("value"))):
-            yield _Found(FileRead(local_path(link[1])))
+            yield Timed(FileRead(local_path(link[1])))
 
 
 def _asked_for(terminal: Json) -> str:
     return text(mapping(terminal.get("commandLine")).get("original") or terminal.get("command"))
 
 
-def _command(part: Json, logged: str, status: int) -> Iterator[_Found]:
+def _command(part: Json, logged: str, status: int) -> Iterator[Timed]:
     terminal = _terminal(part)
     ending, line = mapping(terminal.get("terminalCommandState")), terminal.get("commandLine")
     command = text(mapping(line).get("userEdited")) or _asked_for(terminal)
     if not command:
         return
     output = text(mapping(terminal.get("terminalCommandOutput")).get("text")) or logged
-    code, started = integer(ending.get("exitCode")), _seconds(ending.get("timestamp"))
+    code, started = integer(ending.get("exitCode")), seconds(ending.get("timestamp"))
     if code is None and (stated := _EXIT_CODE.search(logged[-60:])):
         code = int(stated[1])
     ran = CommandRan(
@@ -313,21 +284,20 @@ def _command(part: Json, logged: str, status: int) -> Iterator[_Found]:
         ran = ran._replace(state="running", output="")
     elif code is None and status == _CANCELLED and not logged:
         ran = ran._replace(state="interrupted")
-    ended = started and started + _seconds(ending.get("duration"))
-    yield _Found(ran, ended, local_path(terminal.get("cwd")))
+    ended = started and started + seconds(ending.get("duration"))
+    yield Timed(ran, ended, local_path(terminal.get("cwd")))
     if request := pull_request_opened(ran):
-        yield _Found(request)
+        yield Timed(request)
 
 
 def _steps(part: Json) -> StepsChanged | None:
     details = mapping(part.get("toolSpecificData"))
     if details.get("kind") != "todoList":
         return None
-    steps = (
-        step(text(todo.get("title")), text(todo.get("status")).replace("-", "_"))
+    return steps_of(
+        (todo.get("title"), text(todo.get("status")).replace("-", "_"))
         for todo in mappings(details.get("todoList"))
     )
-    return StepsChanged(tuple(one for one in steps if one.text))
 
 
 def _answers(dialog: Json) -> Iterator[UserAnswered]:
@@ -339,7 +309,7 @@ def _answers(dialog: Json) -> Iterator[UserAnswered]:
             yield UserAnswered(first_text(question, "message", "title"), answer)
 
 
-class _Results:
+class _LoggedOutputs:
     """What the model was told of each command. Older chats keep a command's output only here."""
 
     def __init__(self, request: Json) -> None:
@@ -350,8 +320,8 @@ class _Results:
             for call in mappings(one.get("toolCalls")):
                 if call.get("name") != "run_in_terminal":
                     continue
-                command = text((parse_object(text(call.get("arguments"))) or {}).get("command"))
-                content = mappings(mapping(results.get(text(call.get("id")))).get("content"))
+                command = text(object_in(call.get("arguments")).get("command"))
+                content = mappings(nested(results, text(call.get("id"))).get("content"))
                 output = "".join(text(piece.get("value")) for piece in content)
                 self._by_command.setdefault(command, []).append(output)
 

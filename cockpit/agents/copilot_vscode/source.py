@@ -2,19 +2,21 @@
 
 import os
 import sys
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object, file_text, names_in
-from cockpit.agents.copilot_vscode.client import local_path
-from cockpit.agents.discovery import Survey, lies_under
-from cockpit.agents.fields import absolute, integer, mapping, mappings, text
+from cockpit.agents.copilot_vscode.client import load_chat, local_path
+from cockpit.agents.discovery import any_log, file_log, lies_under, load, repo_logs, save
+from cockpit.agents.fields import absolute, mapping, mappings, seconds, text
+from cockpit.base.errors import CockpitError
+from cockpit.store.state import Key
 
 AGENT = "copilot-vscode"
 _EDITIONS = ("Code", "Code - Insiders")
 _CHATS = "chatSessions"
 _SUFFIXES = (".json", ".jsonl")
+# By the name of a workspace's storage folder, whether the workspace is in the repo.
+_WORKSPACES = Key[dict[str, bool]]("copilot-vscode workspaces")
 
 
 class VSCodeSource:
@@ -25,7 +27,7 @@ class VSCodeSource:
             homes = [os.path.join(_settings_home(), edition) for edition in _EDITIONS]
         return [os.path.join(home, "User", "workspaceStorage") for home in homes]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         real = os.path.realpath(root)
         folders = [
             os.path.join(storage, name, _CHATS)
@@ -34,10 +36,10 @@ class VSCodeSource:
         ]
         if not folders:
             return []
-        return Survey(_head, _is_chat, memo=memo, key=f"{AGENT}:{real}").logs(folders)
+        return repo_logs(AGENT, root, memo, folders, _describe, _is_chat, ours=any_log)
 
     def logs_at(self, path: str) -> list[Log]:
-        log = _head(path)
+        log = _describe(path)
         return [log._replace(alone=True)] if log else []
 
     def logs_of(self, session: str) -> list[Log]:
@@ -47,7 +49,7 @@ class VSCodeSource:
             for name in names_in(storage)
             for suffix in reversed(_SUFFIXES)
         )
-        return [log for log in map(_head, filter(os.path.isfile, paths)) if log][:1]
+        return [log for log in map(_describe, filter(os.path.isfile, paths)) if log][:1]
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
         # Imported late, for start-up cost.
@@ -68,44 +70,41 @@ def _is_chat(name: str, is_folder: bool) -> bool:
     return not is_folder and name.endswith(_SUFFIXES)
 
 
-def _workspaces_under(root: str, storage: str, memo: MutableMapping[str, Any]) -> list[str]:
-    """A workspace's storage keeps its name for good, so each is judged once."""
-    key = f"{AGENT}:{root}:{storage}"
-    before: dict[str, bool] = memo.get(key) or {}
+def _workspaces_under(root: str, storage: str, memo: Memo) -> list[str]:
+    """A workspace's storage is never renamed, so each is checked only once."""
+    key = _WORKSPACES.of(root, storage)
+    before = load(memo, key) or {}
     ours: dict[str, bool] = {}
     for name in names_in(storage):
         if name in before:
             ours[name] = before[name]
         elif record := file_object(os.path.join(storage, name, "workspace.json")):
-            ours[name] = any(lies_under(folder, root) for folder in _folders_of(record)[:1])
+            ours[name] = lies_under(_first_folder(record), root)
     if ours != before:
-        memo[key] = ours
+        save(memo, key, ours)
     return [name for name in ours if ours[name]]
 
 
-def _folders_of(record: Json) -> list[str]:
-    """Of a workspace with several, the first is where commands and hooks run."""
-    from cockpit.agents.json_file import JsonFile
-    from cockpit.base.errors import CockpitError
-
+def _first_folder(record: Json) -> str:
+    """Of a workspace with several, the first is where commands and hooks run. Empty if unknown."""
     if folder := local_path(record.get("folder")):
-        return [folder]
+        return folder
     if not (path := local_path(record.get("workspace"))):
-        return []
+        return ""
+    from cockpit.agents.json_file import JsonFile  # late, for start-up cost
+
     try:
         listed = JsonFile(path, file_text(path).encode(), comments=True).get(("folders",), list)
     except CockpitError:
-        return []
+        return ""
     names = (text(one.get("path")) or local_path(one.get("uri")) for one in mappings(listed))
-    return [absolute(name, os.path.dirname(path)) for name in names if name]
+    return next((absolute(name, os.path.dirname(path)) for name in names if name), "")
 
 
-def _head(path: str) -> Log | None:
+def _describe(path: str) -> Log | None:
     """None until something has been asked: VS Code saves every chat that is merely opened."""
     if not path.endswith(_SUFFIXES):
         return None
-    from cockpit.agents.copilot_vscode.chat_file import load_chat
-
     chat, _ = load_chat(path)
     requests = mappings(chat.get("requests"))
     if not any("requestId" in request for request in requests):
@@ -113,12 +112,8 @@ def _head(path: str) -> Log | None:
     chats, name = os.path.split(path)
     record = file_object(os.path.join(os.path.dirname(chats), "workspace.json"))
     session = text(chat.get("sessionId")) or os.path.splitext(name)[0]
-    cwd = next(iter(_folders_of(record)), None) or _folder_shown_by(requests) or chats
-    status, created = os.stat(path), integer(chat.get("creationDate"))
-    return Log(
-        AGENT, session, path, session, cwd, status.st_mtime, status.st_size,
-        started=created / 1000 if created else None,
-    )  # fmt: skip
+    cwd = _first_folder(record) or _folder_shown_by(requests) or chats
+    return file_log(AGENT, path, session, cwd, started=seconds(chat.get("creationDate")) or None)
 
 
 def _folder_shown_by(requests: list[Json]) -> str:

@@ -6,12 +6,13 @@ PARTS = {
     "setup": "setup.CursorSetup",
 }
 BLIND_TO = ("context", "results", "delivery", "compaction")
+SHELL_TOOL = "Shell"
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": "preToolUse"},
     "session": "conversation_id|session_id",
     "cwd": "cwd",
     "tool": "tool_name",
-    "shell_tools": ("Shell",),
+    "shell_tools": (SHELL_TOOL,),
     "command": "tool_input.command",
     "command_folder": "tool_input.working_directory|tool_input.cwd",
     "edit_tools": ("Write", "StrReplace", "EditNotebook", "Delete"),

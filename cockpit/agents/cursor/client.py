@@ -7,18 +7,20 @@ from collections.abc import Iterator, Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
 from cockpit.agents.conventions import client_home, fitted, names_in
+from cockpit.agents.cursor import SHELL_TOOL
 from cockpit.agents.fields import (
-    absolute,
     first_text,
+    folder_in,
     integer,
     mapping,
     mappings,
+    number,
     parse_object,
     path_in,
     sequence,
     text,
 )
-from cockpit.agents.tool_events import clipped, edits_in_patch
+from cockpit.agents.tool_events import clipped, edits_in_patch, joined_output
 from cockpit.base.clock import DAY, epoch
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import CommandRan, Compacted, Event, FileEdited, Happening, LimitsReported
@@ -43,7 +45,7 @@ def slug(path: str) -> str:
     return "-".join(kept.lower().split())
 
 
-def parent_of(conversation: str, root: str) -> str | None:
+def _parent_of(conversation: str, root: str) -> str | None:
     """The session that a subagent works for. Only the place of its transcript tells."""
     name, wanted = f"{os.path.basename(conversation)}.jsonl", slug(root)
     for project in names_in(projects_folder()):
@@ -57,15 +59,13 @@ def parent_of(conversation: str, root: str) -> str | None:
 
 # Cursor's tools, whose arguments go by one name in transcripts and another in hooks.
 
-SHELL_TOOL = "Shell"
-
 
 def target(arguments: Json, cwd: str) -> str | None:
     return path_in(arguments, cwd, "path", "file_path", "target_notebook")
 
 
 def working_folder(arguments: Json, cwd: str) -> str:
-    return absolute(first_text(arguments, "working_directory", "cwd") or cwd, cwd)
+    return folder_in(arguments, cwd, "working_directory", "cwd")
 
 
 def requested_edits(tool: str, given: object, cwd: str) -> list[FileEdited]:
@@ -77,10 +77,10 @@ def requested_edits(tool: str, given: object, cwd: str) -> list[FileEdited]:
         return [FileEdited(path, "delete")]
     if path and tool == "Write":
         return [FileEdited(path, "update", None, first_text(arguments, "contents", "content"))]
-    return replacements(path, arguments) if path and tool in ("StrReplace", "EditNotebook") else []
+    return _replacements(path, arguments) if path and tool in ("StrReplace", "EditNotebook") else []
 
 
-def replacements(path: str, arguments: Json) -> list[FileEdited]:
+def _replacements(path: str, arguments: Json) -> list[FileEdited]:
     return [
         FileEdited(
             path, "update", *(text(edit.get(key)) or None for key in ("old_string", "new_string"))
@@ -133,12 +133,12 @@ def prompt_time(record: Json) -> float | None:
 _EXIT_CODE = lazy_pattern(r"Command failed with exit code (-?\d{1,10})\b[.:]?\s*")
 
 
-def reported_events(call: HookCall, payload: Json) -> tuple[Event, ...]:
+def _reported_events(call: HookCall, payload: Json) -> tuple[Event, ...]:
     now = time.time()
     name = f"{call.session}:{text(payload.get('tool_use_id'))[:100] or now}"
     return tuple(
-        Event(f"{name}:{number}", AGENT, call.session, now, call.cwd, what, None, call.subagent)
-        for number, what in enumerate(_happenings(call, payload, name, now))
+        Event(f"{name}:{index}", AGENT, call.session, now, call.cwd, what, None, call.subagent)
+        for index, what in enumerate(_happenings(call, payload, name, now))
     )
 
 
@@ -153,13 +153,11 @@ def _happenings(call: HookCall, payload: Json, name: str, now: float) -> Iterato
             trigger == "auto" if trigger else None, integer(payload.get("context_tokens"))
         )
     elif call.event == "afterFileEdit" and (path := target(payload, call.cwd)):
-        yield from replacements(path, payload)
+        yield from _replacements(path, payload)
     elif call.command:
-        taken = payload.get("duration")
-        timed = isinstance(taken, int | float) and 0 <= taken < DAY * 1000
-        ran = CommandRan(
-            name, call.command, started=now - payload["duration"] / 1000 if timed else None
-        )
+        duration = number(payload.get("duration"))
+        started = now - duration / 1000 if duration is not None and duration < DAY * 1000 else None
+        ran = CommandRan(name, call.command, started=started)
         yield _result(ran, payload) if call.event == "postToolUse" else _failure(ran, payload)
     # A write has `afterFileEdit` too, which gives the changed text.
     elif call.event == "postToolUse" and payload.get("tool_name") == "Delete":
@@ -169,8 +167,7 @@ def _happenings(call: HookCall, payload: Json, name: str, now: float) -> Iterato
 def _result(ran: CommandRan, payload: Json) -> CommandRan:
     given = payload.get("tool_output")
     result = parse_object(text(given)) or mapping(given) or {"output": given}
-    streams = (text(result.get(key)) for key in ("output", "stdout", "stderr"))
-    output = clipped("\n".join(filter(None, streams)))
+    output = joined_output(*(text(result.get(key)) for key in ("output", "stdout", "stderr")))
     return ran._replace(output=output, exit_code=integer(result.get("exitCode")))
 
 
@@ -245,7 +242,7 @@ def _with_parent(call: HookCall, payload: Json, root: str) -> HookCall:
     parent: str | None = text(payload.get("parent_conversation_id"))
     if not parent and os.path.basename(folder) == SUBAGENTS:
         parent = os.path.basename(os.path.dirname(folder))
-    parent = parent or parent_of(call.session, root)
+    parent = parent or _parent_of(call.session, root)
     if not parent or parent == call.session:
         in_turn = call.moment in ("before-tool", "after-tool", "before-compact")
         return call._replace(may_be_subagent=in_turn and not (parent or call.log_path))
@@ -270,4 +267,4 @@ def _with_details(call: HookCall, payload: Json) -> HookCall | None:
         call = call._replace(files=tuple(e.path for e in requested_edits(tool, given, call.cwd)))
     if call.moment not in ("after-tool", "before-compact"):
         return call
-    return call._replace(events=reported_events(call, payload))
+    return call._replace(events=_reported_events(call, payload))

@@ -6,8 +6,7 @@ from typing import Literal
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.conventions import file_bytes
-from cockpit.agents.cursor import client
-from cockpit.agents.cursor.client import SHELL_TOOL
+from cockpit.agents.cursor import SHELL_TOOL, client
 from cockpit.agents.fields import mapping, mappings, text
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState, remember
 from cockpit.agents.tail import LogLine

@@ -5,16 +5,14 @@ import os
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.cursor.client import AGENT, HOOKS, home_folder
-from cockpit.agents.json_file import JsonFile
-from cockpit.base.errors import CockpitError
 
-_ACTING = "Shell|Write|Delete"
+_GUARDED_TOOLS = "Shell|Write|Delete"
 # Each event and its matcher.
 _HOOKED_EVENTS: dict[str, str | None] = {
     "sessionStart": None,
     "beforeSubmitPrompt": None,
-    "preToolUse": _ACTING,
-    "postToolUse": _ACTING,
+    "preToolUse": _GUARDED_TOOLS,
+    "postToolUse": _GUARDED_TOOLS,
     "postToolUseFailure": "Shell",
     "afterFileEdit": None,
     "preCompact": None,
@@ -38,15 +36,12 @@ class CursorSetup:
 
     def connected(self, root: str) -> bool:
         path = os.path.join(root, HOOKS)
-        try:
-            settings = JsonFile(path, installing.current_content(path), comments=True)
-            return bool(_our_entries(settings, "sessionStart"))
-        except CockpitError:
-            return False
+        return installing.is_hooked(
+            path, AGENT, "sessionStart", flat_field="command", comments=True
+        )
 
     def detected(self, root: str) -> bool:
-        signs = (os.path.join(root, ".cursor"), os.path.join(root, ".cursorrules"), home_folder())
-        return any(map(os.path.exists, signs))
+        return installing.any_exists(root, ".cursor", ".cursorrules", home_folder())
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):
@@ -62,23 +57,19 @@ def _hook_changes(installation: Installation) -> list[FileChange]:
     path, command = os.path.join(installation.root, HOOKS), installing.shared_command(installation)
     if not installing.may_write(installation, path):
         return []
-    settings = JsonFile(path, installing.planned_content(installation, path), comments=True)
+    settings = installing.planned_settings(installation, path, comments=True)
     if "version" not in settings.get((), dict):
         settings.put(("version",), 1)
     for event, matcher in _HOOKED_EVENTS.items():
         hook = {"command": command, "timeout": _TIMEOUT_SECONDS}
         hook |= {"matcher": matcher} if matcher else {}
-        entries = _our_entries(settings, event, command)
+        entries = installing.our_flat_entries(settings, AGENT, event, "command", command)
         for index in entries:
             for name, value in hook.items():
                 settings.put(("hooks", event, index, name), value)
         if not entries:
-            settings.put(("hooks", event, len(settings.get(("hooks", event), list))), hook)
+            settings.append(("hooks", event), hook)
     return installing.file_change(installation, path, settings.content(), "hooks")
-
-
-def _our_entries(settings: JsonFile, event: str, command: str = "") -> list[int]:
-    return list(installing.our_flat_entries(settings, AGENT, event, "command", command))
 
 
 def _pointer_changes(installation: Installation) -> list[FileChange]:

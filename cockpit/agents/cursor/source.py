@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object, names_in
 from cockpit.agents.cursor.client import (
     AGENT,
@@ -18,7 +17,7 @@ from cockpit.agents.cursor.client import (
     prompt_time,
     slug,
 )
-from cockpit.agents.discovery import Survey, survey_of
+from cockpit.agents.discovery import file_log, logs_in, repo_logs
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.tail import first_records
 from cockpit.base.paths import spellings
@@ -30,15 +29,15 @@ class CursorSource:
     def log_folders(self) -> list[str]:
         return [projects_folder()]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         bases = tuple(spellings(root))
         openings = tuple(slug(base) + "-" for base in bases)
         projects = names_in(projects_folder())
         names = [name for name in projects if (slug(name) + "-").startswith(openings)]
         if not names:
             return []
-        survey = survey_of(AGENT, root, memo, lambda path: _head(path, bases))
-        logs = survey.logs(map(_transcripts, names))
+        folders = map(_transcripts, names)
+        logs = repo_logs(AGENT, root, memo, folders, lambda path: _describe(path, bases))
         # A subagent's transcript may also be written where sessions' are.
         subagents = {log.subagent for log in logs}
         return [log for log in logs if log.session not in subagents]
@@ -64,17 +63,14 @@ def _transcripts(project: str) -> str:
 
 
 def _session_logs(path: str) -> list[Log]:
-    def head(path: str) -> Log | None:
-        return _head(path, (os.path.abspath(os.sep),))
-
-    log = head(path)
+    log = _describe(path)
     if log is None or log.subagent:
         return [log._replace(subagent=None)] if log else []
-    below = Survey(head).logs([os.path.join(os.path.dirname(path), SUBAGENTS)])
+    below = logs_in([os.path.join(os.path.dirname(path), SUBAGENTS)], _describe)
     return [log, *(one._replace(cwd=log.cwd) for one in below if one.session == log.session)]
 
 
-def _head(path: str, bases: tuple[str, ...]) -> Log | None:
+def _describe(path: str, bases: tuple[str, ...] = (os.path.abspath(os.sep),)) -> Log | None:
     """The workspace is looked for in and under `bases`."""
     records = list(islice(first_records(path, _HEAD_BYTES), _HEAD_RECORDS))
     first = next((record for record in records if record.get("type") != "turn_ended"), {})
@@ -85,18 +81,8 @@ def _head(path: str, bases: tuple[str, ...]) -> Log | None:
     if os.path.basename(folder) == SUBAGENTS:
         name, subagent = parent, name
     project = path.rpartition(os.sep + TRANSCRIPTS + os.sep)[0]
-    status = os.stat(path)
-    return Log(
-        agent=AGENT,
-        id=f"{name}/{subagent}" if subagent else name,
-        path=path,
-        session=name,
-        cwd=next(_workspaces(project, records, bases), UNKNOWN_FOLDER),
-        modified=status.st_mtime,
-        size=status.st_size,
-        subagent=subagent,
-        started=prompt_time(first),
-    )
+    cwd = next(_workspaces(project, records, bases), UNKNOWN_FOLDER)
+    return file_log(AGENT, path, name, cwd, subagent=subagent, started=prompt_time(first))
 
 
 def _workspaces(project: str, records: list[Json], bases: tuple[str, ...]) -> Iterator[str]:

@@ -5,16 +5,18 @@ PARTS = {
     "hooks": "client.GeminiHooks",
     "setup": "setup.GeminiSetup",
 }
+SHELL_TOOL = "run_shell_command"
+EDIT_TOOLS = ("replace", "write_file")
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": "BeforeTool"},
     "session": "session_id",
     "subagent": "agent_id",
     "cwd": "cwd",
     "tool": "tool_name",
-    "shell_tools": ("run_shell_command",),
+    "shell_tools": (SHELL_TOOL,),
     "command": "tool_input.command",
     "command_folder": "tool_input.dir_path",
-    "edit_tools": ("replace", "write_file"),
+    "edit_tools": EDIT_TOOLS,
     "file": "tool_input.file_path",
 }
 LISTENING = {

@@ -5,13 +5,12 @@ import os
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.conventions import call_from
-from cockpit.agents.fields import absolute, mapping, path_in, text
+from cockpit.agents.conventions import call_from, file_bytes
+from cockpit.agents.fields import folder_in, mapping, path_in, text
+from cockpit.agents.gemini import EDIT_TOOLS, SHELL_TOOL
 from cockpit.base.text import lazy_pattern
 
 AGENT = "gemini"
-SHELL_TOOL = "run_shell_command"
-EDIT_TOOLS = ("replace", "write_file")
 
 # The client escapes angle brackets in a hook's text.
 _HOOK_TEXT = lazy_pattern(r"<hook_context>([^<]*+)</hook_context>")
@@ -25,11 +24,7 @@ def gemini_home(*within: str) -> str:
 
 def is_document(path: str) -> bool:
     """Earlier clients rewrite one JSON document, where later ones append lines."""
-    try:
-        with open(path, "rb") as file:
-            opening = file.read(1000)
-    except OSError:
-        return False
+    opening = file_bytes(path, 1000)
     return b'"projectHash"' in opening and bool(_DOCUMENT.match(opening.decode("latin-1")))
 
 
@@ -38,8 +33,7 @@ def target(arguments: Json, cwd: str) -> str | None:
 
 
 def working_folder(arguments: Json, cwd: str) -> str:
-    """Where a command runs."""
-    return absolute(text(arguments.get("dir_path")) or cwd, cwd)
+    return folder_in(arguments, cwd, "dir_path")
 
 
 def as_hook_text(words: str) -> str:

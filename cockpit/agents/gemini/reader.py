@@ -21,7 +21,7 @@ from cockpit.agents.fields import (
     text,
     text_parts,
 )
-from cockpit.agents.gemini import client
+from cockpit.agents.gemini import EDIT_TOOLS, SHELL_TOOL, client
 from cockpit.agents.gemini.client import split_hook_text
 from cockpit.agents.gemini.setup import setting
 from cockpit.agents.jsonl import DictReader, Found, Placed, ReaderState
@@ -275,12 +275,12 @@ def _finished(call: Json, cwd: str, line: int, started: float | None) -> Iterato
     printed, added = split_hook_text(shown)
     path, command = client.target(arguments, cwd), text(arguments.get("command"))
     yield ToolAnswered(tool, command or path or "", len(shown))
-    if tool == client.SHELL_TOOL:
+    if tool == SHELL_TOOL:
         ran = CommandRan(text(call.get("id")), command, started=started)
         yield Placed(_with_result(ran, call, printed), client.working_folder(arguments, cwd), line)
     elif call.get("status") != "success":
         pass
-    elif tool in client.EDIT_TOOLS and path:
+    elif tool in EDIT_TOOLS and path:
         yield _edit(path, arguments, mapping(call.get("resultDisplay")))
     elif tool == "read_file" and path:
         yield FileRead(path)

@@ -8,10 +8,8 @@ from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import mapping, text_parts
-from cockpit.agents.gemini import client
+from cockpit.agents.gemini import EDIT_TOOLS, SHELL_TOOL
 from cockpit.agents.gemini.client import AGENT, MOMENTS, gemini_home
-from cockpit.agents.installing import add_hook, is_hooked, settings_in
-from cockpit.agents.json_file import JsonFile
 
 SETTINGS = os.path.join(".gemini", "settings.json")
 
@@ -22,13 +20,13 @@ _SYSTEM_FOLDERS = {
 
 
 def setting(root: str | None, *keys: str) -> object:
-    return next(values_of(root, *keys), None)
+    return next(_values_of(root, *keys), None)
 
 
-def values_of(root: str | None, *keys: str) -> Iterator[object]:
+def _values_of(root: str | None, *keys: str) -> Iterator[object]:
     """From each file that sets it, the strongest first."""
     for path in _files(root):
-        value: object = settings_in(path) if os.access(path, os.R_OK) else {}
+        value: object = installing.settings_in(path) if os.access(path, os.R_OK) else {}
         for key in keys:
             value = mapping(value).get(key)
         if value is not None:
@@ -49,10 +47,10 @@ def _files(root: str | None) -> Iterator[str]:
 
 _NAME = "cockpit"
 _INSTRUCTIONS = "GEMINI.md"
-_GUARDED = f"^({'|'.join((client.SHELL_TOOL, *client.EDIT_TOOLS))})$"
+_GUARDED_TOOLS = f"^({'|'.join((SHELL_TOOL, *EDIT_TOOLS))})$"
 _TIMEOUT_MILLISECONDS = 10_000
 _TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
-_DISTRUSTING = (("GEMINI_RESTRICTED_MODE", "true"), (_TRUST, "false"))
+_UNTRUSTING_VARIABLES = (("GEMINI_RESTRICTED_MODE", "true"), (_TRUST, "false"))
 _IGNORED_FILES = "Git ignores HANDOFF.md, so read it with `cat`: `read_file` refuses it."
 
 
@@ -67,11 +65,12 @@ class GeminiSetup:
         ]
 
     def connected(self, root: str) -> bool:
-        return is_hooked(os.path.join(root, SETTINGS), AGENT, "BeforeAgent", comments=True)
+        return installing.is_hooked(
+            os.path.join(root, SETTINGS), AGENT, "BeforeAgent", comments=True
+        )
 
     def detected(self, root: str) -> bool:
-        signs = (os.path.join(root, ".gemini"), os.path.join(root, "GEMINI.md"), gemini_home())
-        return any(map(os.path.exists, signs))
+        return installing.any_exists(root, ".gemini", "GEMINI.md", gemini_home())
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):
@@ -81,10 +80,10 @@ class GeminiSetup:
             fix = "Remove `hooksConfig.enabled` from its settings.json."
             found.append(Ailment("Gemini's hooks are switched off.", fix))
         # The client joins these lists.
-        if any(_NAME in text_parts(names) for names in values_of(root, "hooksConfig", "disabled")):
+        if any(_NAME in text_parts(names) for names in _values_of(root, "hooksConfig", "disabled")):
             fix = f"Run `/hooks enable {_NAME}` in Gemini."
             found.append(Ailment("Cockpit's hooks are switched off in Gemini.", fix))
-        if switch := next((n for n, on in _DISTRUSTING if os.environ.get(n) == on), None):
+        if switch := next((n for n, on in _UNTRUSTING_VARIABLES if os.environ.get(n) == on), None):
             found.append(Ailment(f"{switch} keeps Gemini from running hooks.", f"Unset {switch}."))
         elif os.environ.get(_TRUST) != "true" and not _is_trusted(root):
             message = "Gemini runs no hook here until you trust this folder."
@@ -94,11 +93,13 @@ class GeminiSetup:
 
 def _settings_changes(installation: Installation) -> list[FileChange]:
     path = os.path.join(installation.root, SETTINGS)
-    settings = JsonFile(path, installing.planned_content(installation, path), comments=True)
+    settings = installing.planned_settings(installation, path, comments=True)
     command = installing.shared_command(installation)
     hook = {"type": "command", "name": _NAME, "command": command, "timeout": _TIMEOUT_MILLISECONDS}
     for event in (*MOMENTS, "Notification"):
-        add_hook(settings, AGENT, event, hook, _GUARDED if event == "BeforeTool" else None)
+        installing.add_hook(
+            settings, AGENT, event, hook, _GUARDED_TOOLS if event == "BeforeTool" else None
+        )
     installing.add_server(settings, installation.mcp_command)
     purpose = "hooks, MCP server" if installation.mcp_command else "hooks"
     return installing.file_change(installation, path, settings.content(), purpose)

@@ -1,12 +1,10 @@
 """Finds Gemini's logs, which it calls chats. They do not name their working folder."""
 
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object, file_text
-from cockpit.agents.discovery import Survey, for_its_own_sake, lies_under
+from cockpit.agents.discovery import any_log, file_log, lies_under, logs_in, repo_logs, standalone
 from cockpit.agents.fields import mapping, text
 from cockpit.agents.gemini.client import AGENT, gemini_home, is_document
 from cockpit.agents.tail import first_record
@@ -28,23 +26,22 @@ class GeminiSource:
     def log_folders(self) -> list[str]:
         return [os.path.join(folder, "tmp") for folder in _state_folders()]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         projects = _projects()
         if not projects:
             return []
         real_root = os.path.realpath(root)
         folders = [chats for cwd, chats in projects if lies_under(cwd, real_root)]
-        return Survey(_head, _may_hold_chats, memo=memo, key=f"{AGENT}:{real_root}").logs(folders)
+        return repo_logs(AGENT, root, memo, folders, _describe, _may_hold_chats, ours=any_log)
 
     def logs_at(self, path: str) -> list[Log]:
-        log = _head(path)
-        return for_its_own_sake(log, _subagents_of) if log else []
+        return standalone(_describe(path), _subagents_of)
 
     def logs_of(self, session: str) -> list[Log]:
         ending = (f"-{session[:8]}.jsonl", f"-{session[:8]}.json")
-        survey = Survey(_head, lambda name, is_folder: name.endswith(ending))
         folders = [chats for _, chats in _projects()]
-        mains = [log for log in survey.logs(folders) if log.session == session]
+        logs = logs_in(folders, _describe, lambda name, _: name.endswith(ending))
+        mains = [log for log in logs if log.session == session]
         return [*mains, *_subagents_of(mains[0])] if mains else []
 
     def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
@@ -70,11 +67,11 @@ def _projects() -> list[tuple[str, str]]:
 
 def _subagents_of(main: Log) -> list[Log]:
     folder = os.path.join(os.path.dirname(main.path), os.path.basename(main.session))
-    logs = Survey(_head, _may_hold_chats).logs([folder]) if "\0" not in folder else []
+    logs = logs_in([folder], _describe, _may_hold_chats) if "\0" not in folder else []
     return [log._replace(cwd=main.cwd) for log in logs if log.subagent]
 
 
-def _head(path: str) -> Log | None:
+def _describe(path: str) -> Log | None:
     head = file_object(path) if is_document(path) else first_record(path)
     own, project = text(head.get("sessionId")), text(head.get("projectHash"))
     if not own or not project:
@@ -84,16 +81,13 @@ def _head(path: str) -> Log | None:
         chats, parent = os.path.split(chats)
     cwd = file_text(os.path.join(os.path.dirname(chats), ".project_root")).strip()
     cwd = cwd or _folder_hashed_as(project, path) or os.path.dirname(path)
-    status = os.stat(path)
-    return Log(
-        agent=AGENT,
+    return file_log(
+        AGENT,
+        path,
+        parent or own,
+        cwd,
         # A resume can leave a second, empty chat with the same session's id.
         id=f"{own}/{text(head.get('startTime'))}",
-        path=path,
-        session=parent or own,
-        cwd=cwd,
-        modified=status.st_mtime,
-        size=status.st_size,
         subagent=own if parent else None,
         started=epoch(head.get("startTime")),
         parent=parent,

@@ -6,21 +6,17 @@ PARTS = {
     "setup": "setup.KiroSetup",
 }
 BLIND_TO = ("context", "delivery")
+PROCESS_TOOLS = ("control_bash_process", "control_pwsh_process")
+SHELL_TOOLS = ("execute_bash", "execute_pwsh", "execute_cmd", "shell", *PROCESS_TOOLS)
+EDIT_TOOLS = ("fs_write", "fs_append", "str_replace", "delete_file", "write")
 TOOL_PAYLOAD = {
     "when": {"hook_event_name": "PreToolUse"},
     "session": "session_id",
     "cwd": "cwd",
     "tool": "tool_name",
-    "shell_tools": (
-        "execute_bash",
-        "execute_pwsh",
-        "execute_cmd",
-        "shell",
-        "control_bash_process",
-        "control_pwsh_process",
-    ),
+    "shell_tools": SHELL_TOOLS,
     "command": "tool_input.command",
     "command_folder": "tool_input.cwd|tool_input.working_dir",
-    "edit_tools": ("fs_write", "fs_append", "str_replace", "delete_file", "write"),
+    "edit_tools": EDIT_TOOLS,
     "file": "tool_input.path|tool_input.targetFile|tool_input.filePath",
 }

@@ -9,12 +9,15 @@ from cockpit.agents.conventions import client_home, names_in
 from cockpit.agents.fields import (
     absolute,
     first_text,
+    folder_in,
     mapping,
     mappings,
     parse_object,
+    path_in,
     sequence,
     text,
 )
+from cockpit.agents.kiro import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.model.events import FileEdited, FileRead, Happening
 
 AGENT = "kiro"
@@ -64,9 +67,6 @@ def description_path(path: str) -> str:
 
 # Kiro's tools, under the names of each generation, and what their arguments say.
 
-PROCESS_TOOLS = ("control_bash_process", "control_pwsh_process")
-SHELL_TOOLS = ("execute_bash", "execute_pwsh", "execute_cmd", "shell", *PROCESS_TOOLS)
-EDIT_TOOLS = ("fs_write", "fs_append", "str_replace", "delete_file", "write")
 
 _READ_TOOLS = ("read_file", "read_files", "fs_read", "read")
 
@@ -77,7 +77,7 @@ def arguments_in(value: object) -> Json:
 
 
 def working_folder(arguments: Json, cwd: str) -> str:
-    return absolute(first_text(arguments, "cwd", "working_dir") or cwd, cwd)
+    return folder_in(arguments, cwd, "cwd", "working_dir")
 
 
 def subject(arguments: Json) -> str:
@@ -85,14 +85,14 @@ def subject(arguments: Json) -> str:
 
 
 def requested_edit(tool: str, arguments: Json, cwd: str) -> FileEdited | None:
-    name = first_text(arguments, "path", "targetFile", "filePath")
-    if not name:
+    path = path_in(arguments, cwd, "path", "targetFile", "filePath")
+    if not path:
         return None
     if tool == "delete_file":
-        return FileEdited(absolute(name, cwd), "delete")
+        return FileEdited(path, "delete")
     removed = first_text(arguments, "oldStr", "old_str") or None
     added = first_text(arguments, "newStr", "new_str", "text", "content", "file_text")
-    return FileEdited(absolute(name, cwd), "update", removed, added)
+    return FileEdited(path, "update", removed, added)
 
 
 def file_effects(tool: str, arguments: Json, answer: str, cwd: str) -> Iterator[Happening]:

@@ -19,7 +19,7 @@ from cockpit.agents.fields import (
     text,
 )
 from cockpit.agents.jsonl import DictReader, Found, OpenCall, Placed, ReaderState, remember
-from cockpit.agents.kiro import client
+from cockpit.agents.kiro import EDIT_TOOLS, PROCESS_TOOLS, SHELL_TOOLS, client
 from cockpit.agents.kiro.client import DESCRIPTION
 from cockpit.agents.tail import LogLine, first_record
 from cockpit.agents.tool_events import checksum, clipped, step
@@ -144,18 +144,18 @@ class KiroReader(_KiroBaseReader):
         tool, arguments = text(request.get("toolName")), client.arguments_in(request.get("args"))
         denied = request.get("status") == "denied"
         succeeded = result.get("success") is not False and not denied
-        if tool in (*client.PROCESS_TOOLS, "get_process_output"):
+        if tool in (*PROCESS_TOOLS, "get_process_output"):
             if succeeded and text(arguments.get("command")):
                 yield self._start_process(call, arguments, content)
             elif succeeded:
                 yield from self._stop_or_poll(tool, arguments, content)
-        elif tool in client.SHELL_TOOLS:
+        elif tool in SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
             ran = self._checked(_outcome(ran, arguments, denied), call.cwd)
             yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)
         elif tool == "todo_list":
             yield from self.steps(arguments, object_in(content))
-        elif succeeded and request.get("kind") == "edit" and tool not in client.EDIT_TOOLS:
+        elif succeeded and request.get("kind") == "edit" and tool not in EDIT_TOOLS:
             arguments = {"filePath": request.get("filePath"), **arguments}
             yield from client.file_effects("fs_write", arguments, content, call.cwd)
         elif succeeded:
@@ -192,7 +192,7 @@ class KiroReader(_KiroBaseReader):
             return
         request = client.arguments_in(nested(self.record_at(began.offset), "payload").get("args"))
         ran = CommandRan(began.id, text(request.get("command")), started=began.time)
-        if tool in client.PROCESS_TOOLS:
+        if tool in PROCESS_TOOLS:
             processes.pop(name if name in processes else "")
             yield began.place(ran._replace(state="interrupted"))
             return
@@ -309,7 +309,7 @@ class Cli2Reader(_KiroBaseReader):
         details = next(map(mapping, _blocks(result, "json")), {})
         streams = (_words(result), text(details.get("stdout")), text(details.get("stderr")))
         answer = "\n".join(filter(None, streams))
-        if tool in client.SHELL_TOOLS:
+        if tool in SHELL_TOOLS:
             ran = CommandRan(call.id, text(arguments.get("command")), clipped(answer))
             ran = _cli2_outcome(ran, text(details.get("exit_status")), result.get("status"))
             yield Placed(ran, client.working_folder(arguments, call.cwd), call.line)

@@ -6,15 +6,8 @@ import sys
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
-from cockpit.agents.kiro.client import (
-    AGENT,
-    CLI2,
-    DENIAL,
-    EDIT_TOOLS,
-    SHELL_TOOLS,
-    home_folder,
-    sessions_folder,
-)
+from cockpit.agents.kiro import EDIT_TOOLS, SHELL_TOOLS
+from cockpit.agents.kiro.client import AGENT, CLI2, DENIAL, home_folder, sessions_folder
 
 # Only the CLI knows SessionEnd, so the IDE's view of it cannot cost the other hooks.
 _TRIGGERS = {
@@ -37,11 +30,10 @@ class KiroSetup:
         ]
 
     def connected(self, root: str) -> bool:
-        hooks = installing.current_content(_hooks_path(root, "cockpit.json")) or b""
-        return installing.is_our_hook(hooks.decode("utf-8", "replace"), AGENT)
+        return installing.calls_our_hook(_hooks_path(root, "cockpit.json"), AGENT)
 
     def detected(self, root: str) -> bool:
-        return any(map(os.path.exists, (os.path.join(root, ".kiro"), home_folder())))
+        return installing.any_exists(root, ".kiro", home_folder())
 
     def ailments(self, root: str) -> list[Ailment]:
         if _UNHOOKABLE:

@@ -2,23 +2,24 @@
 
 import contextlib
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object
-from cockpit.agents.discovery import Survey, lies_under
+from cockpit.agents.discovery import file_log, lies_under, load, logs_in, repo_logs, save
 from cockpit.agents.fields import sequence, text
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import buckets, log_path, sessions_folder
 from cockpit.base.clock import epoch
+from cockpit.store.state import Key
+
+_FOREIGN_BUCKETS = Key[list[str]]("kiro buckets of other workspaces")
 
 
 class KiroSource:
     def log_folders(self) -> list[str]:
         return [sessions_folder()]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         return _logs_under(root, folders, memo) if (folders := buckets()) else []
 
     def logs_at(self, path: str) -> list[Log]:
@@ -34,32 +35,32 @@ class KiroSource:
         return (Cli2Reader if is_in_cli2_format(log.path) else KiroReader)(log, cursor)
 
 
-def _logs_under(root: str, buckets: list[str], memo: MutableMapping[str, Any]) -> list[Log]:
+def _logs_under(root: str, buckets: list[str], memo: Memo) -> list[Log]:
     real_root = os.path.realpath(root)
-    key = f"{client.AGENT}:{real_root}"
-    foreign = set(memo.get(f"{key}:foreign") or ())
+    key = _FOREIGN_BUCKETS.of(real_root)
+    foreign = set(load(memo, key) or ())
 
     def ours(log: Log) -> bool:
         inside = lies_under(log.cwd, real_root)
         # All the sessions in a bucket share a workspace, so it need not be walked again.
         if not (inside or log.subagent or client.is_cli2(log.path)):
             foreign.add(os.path.basename(os.path.dirname(os.path.dirname(log.path))))
-            memo[f"{key}:foreign"] = sorted(foreign)
+            save(memo, key, sorted(foreign))
         return inside
 
     folders = [bucket for bucket in buckets if os.path.basename(bucket) not in foreign]
-    logs = Survey(_head, _may_hold_logs, ours, memo, key).logs(folders)
+    logs = repo_logs(client.AGENT, root, memo, folders, _describe, _may_hold_logs, ours=ours)
     return [_with_description(log) for log in logs]
 
 
 def _session_logs(path: str) -> list[Log]:
-    log = _head(path)
+    log = _describe(path)
     if log is None:
         return []
     if log.subagent or client.is_cli2(path):
         return [_with_description(log._replace(subagent=None))]
     below = os.path.join(os.path.dirname(path), client.SUBAGENTS)
-    return [log, *Survey(_head, _may_hold_logs).logs([below])]
+    return [log, *logs_in([below], _describe, _may_hold_logs)]
 
 
 def _may_hold_logs(name: str, is_folder: bool) -> bool:
@@ -69,7 +70,7 @@ def _may_hold_logs(name: str, is_folder: bool) -> bool:
     return name.endswith(".jsonl")
 
 
-def _head(path: str) -> Log | None:
+def _describe(path: str) -> Log | None:
     about = file_object(client.description_path(path))
     if client.is_cli2(path):
         session, cwd = text(about.get("session_id")), text(about.get("cwd"))
@@ -79,19 +80,9 @@ def _head(path: str) -> Log | None:
         cwd = next(map(text, sequence(about.get("workspacePaths"))), "")
     if not session or not cwd:
         return None
-    status = os.stat(path)
     subagent = os.path.splitext(os.path.basename(path))[0] if client.is_subagent(path) else None
-    return Log(
-        agent=client.AGENT,
-        id=f"{session}/{subagent}" if subagent else session,
-        path=path,
-        session=session,
-        cwd=cwd,
-        modified=status.st_mtime,
-        size=status.st_size,
-        subagent=subagent,
-        started=epoch(about.get("createdAt") or about.get("created_at")),
-    )
+    started = epoch(about.get("createdAt") or about.get("created_at"))
+    return file_log(client.AGENT, path, session, cwd, subagent=subagent, started=started)
 
 
 def _with_description(log: Log) -> Log:

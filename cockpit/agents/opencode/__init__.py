@@ -8,16 +8,18 @@ PARTS = {
 BLIND_TO = ("delivery",)
 HOOKED_AFTER_COMPACTION = True
 RUNS_WITHOUT_SH = True
+SHELL_TOOLS = ("bash", "shell")
+EDIT_TOOLS = ("edit", "multiedit", "write")
 TOOL_PAYLOAD = {
     "when": {"moment": "before-tool", "limit": None},
     "session": "session",
     "subagent": "subagent",
     "cwd": "cwd",
     "tool": "tool",
-    "shell_tools": ("bash", "shell"),
+    "shell_tools": SHELL_TOOLS,
     "command": "args.command",
     "command_folder": "args.workdir",
-    "edit_tools": ("edit", "multiedit", "write"),
+    "edit_tools": EDIT_TOOLS,
     "file": "args.filePath|args.path",
 }
 LISTENING = {

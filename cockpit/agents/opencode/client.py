@@ -8,7 +8,8 @@ from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
 from cockpit.agents.conventions import names_in, xdg_folder
-from cockpit.agents.fields import absolute, first_text, mapping, mappings, text
+from cockpit.agents.fields import folder_in, mapping, mappings, path_in, text
+from cockpit.agents.opencode import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import Event, FileEdited, LimitsReported
 
@@ -32,7 +33,6 @@ def databases() -> list[str]:
 
 # What OpenCode's database and its plugin calls have in common: prompts and tools' arguments.
 
-SHELL_TOOLS = ("bash", "shell")
 
 _QUOTED = lazy_pattern(r'"((?:[^"\\]|\\"?+)*+)"')
 
@@ -49,16 +49,19 @@ def typed_words(parts: object) -> str:
     return quoted[1].replace('\\"', '"') if quoted else words
 
 
+def target(arguments: Json, cwd: str) -> str | None:
+    return path_in(arguments, cwd, "filePath", "path")
+
+
 def requested_edits(tool: str, arguments: Json, cwd: str) -> list[FileEdited]:
     if tool in ("apply_patch", "patch"):
         # Imported late, for start-up cost.
         from cockpit.agents.tool_events import edits_in_patch
 
         return list(edits_in_patch(text(arguments.get("patchText")), cwd))
-    name = first_text(arguments, "filePath", "path")
-    if not name or tool not in ("edit", "multiedit", "write"):
+    path = target(arguments, cwd)
+    if not path or tool not in EDIT_TOOLS:
         return []
-    path = absolute(name, cwd)
     if tool == "write":
         return [FileEdited(path, "update", None, text(arguments.get("content")))]
     return [
@@ -100,7 +103,7 @@ def _with_details(call: HookCall, payload: Json) -> HookCall:
         return call._replace(text=last, sent_back=payload.get("sentBack") is True)
     tool, arguments = text(payload.get("tool")), mapping(payload.get("args"))
     if tool in SHELL_TOOLS:
-        folder = absolute(text(arguments.get("workdir")) or call.cwd, call.cwd)
+        folder = folder_in(arguments, call.cwd, "workdir")
         command = text(arguments.get("command"))
         return call._replace(command=command, cwd=folder, launched_in=call.cwd)
     paths = (edit.path for edit in requested_edits(tool, arguments, call.cwd))

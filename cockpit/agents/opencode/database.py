@@ -3,17 +3,18 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple
 
-from cockpit.agents.adapter import Log
-from cockpit.agents.discovery import lies_under
-from cockpit.agents.fields import integer, text
+from cockpit.agents.adapter import Log, Memo
+from cockpit.agents.discovery import lies_under, load, save
+from cockpit.agents.fields import seconds, text
 from cockpit.agents.opencode.client import AGENT, JOURNAL
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
+from cockpit.store.state import Key
 
 # A file changed this recently could change again without its timestamp moving.
 _SETTLED_SECONDS = 2
@@ -40,11 +41,13 @@ _ESCAPES = str.maketrans({"%": "%25", "?": "%3F", "#": "%23", os.sep: "/"})
 _BUSY_SECONDS = 0.05
 
 
-class _Memo(TypedDict):
-    stamps: list[list[float]] | None
+class _KnownDatabase(NamedTuple):
+    stamps: list[tuple[float, int]] | None
     """The time and size of the database and of its journal, once they have settled."""
-    logs: list[list[Any]]
-    """The fields of each `Log`."""
+    logs: list[Log]
+
+
+_KNOWN = Key[_KnownDatabase]("opencode sessions")
 
 
 class _SessionRow(NamedTuple):
@@ -77,20 +80,19 @@ def _authorise(action: int, table: str | None, *_: object) -> int:
     return sqlite3.SQLITE_DENY if forbidden else sqlite3.SQLITE_OK
 
 
-def logs_under(root: str, path: str, memo: MutableMapping[str, Any]) -> list[Log]:
+def logs_under(root: str, path: str, memo: Memo) -> list[Log]:
     """While the database's files stay as they were, it is not opened."""
     real_root = os.path.realpath(root)
-    key = f"{AGENT}:{real_root}:{path}"
+    key = _KNOWN.of(real_root, path)
     try:
         # Not `st_ctime`: merely opening the journal moves that, when run as root.
         facts = [os.stat(file) for file in (path, _changing_file(path))]
     except OSError:
         return []
-    stamps = [[one.st_mtime, one.st_size] for one in facts]
+    stamps = [(one.st_mtime, one.st_size) for one in facts]
     settled = time.time() - max(one.st_mtime for one in facts) > _SETTLED_SECONDS
-    saved: _Memo = memo.get(key) or _Memo(stamps=None, logs=[])
-    logs = [Log(*fields) for fields in saved["logs"]]
-    if stamps == saved["stamps"]:
+    stamps_before, logs = load(memo, key) or (None, [])
+    if stamps == stamps_before:
         return logs
     ours = cache(lambda folder: lies_under(folder, real_root))
     try:
@@ -99,7 +101,7 @@ def logs_under(root: str, path: str, memo: MutableMapping[str, Any]) -> list[Log
             logs = list(_logs(db, path, lambda row: ours(row.folder), known))
     except sqlite3.Error:
         return logs
-    memo[key] = _Memo(stamps=stamps if settled else None, logs=[list(log) for log in logs])
+    save(memo, key, _KnownDatabase(stamps if settled else None, logs))
     return logs
 
 
@@ -119,12 +121,11 @@ def newest_logs(path: str) -> list[Log]:
             if not mains:
                 raise CockpitError(f"{path} holds no session.", "Work in OpenCode first.")
             newest = max(mains, key=lambda row: row.updated)
-            logs = [log._replace(alone=True) for log in _logs(db, path, newest.__eq__, {})]
+            return [log._replace(alone=True) for log in _logs(db, path, newest.__eq__, {})]
     except sqlite3.Error as error:
         if str(error).startswith("no such"):
             return []
         raise CockpitError(f"Cannot read {path}: {error}.", "Check the file.") from error
-    return logs
 
 
 def version_of(db: sqlite3.Connection, session: str) -> int:
@@ -140,7 +141,7 @@ def _rows(db: sqlite3.Connection, only: str | None = None) -> list[_SessionRow]:
     condition, values = (" WHERE id = ?", [only]) if only else ("", [])
     rows = [
         _SessionRow(
-            text(name), text(parent), text(folder), _seconds(created), _seconds(updated), version
+            text(name), text(parent), text(folder), seconds(created), seconds(updated), version
         )
         for version, table in present.items()
         for name, parent, folder, created, updated in db.execute(
@@ -162,19 +163,19 @@ def _logs(
     """Each wanted session, then the sessions that it spawned, which are its subagents."""
     rows, watched = _rows(db), _changing_file(path)
     mains = {row.id: row for row in rows if not row.parent and wanted(row)}
-    resting_since = max((row.updated for row in mains.values()), default=0.0) - DAY
+    idle_since = max((row.updated for row in mains.values()), default=0.0) - DAY
     for row in rows:
         main = mains.get(row.parent or row.id)
         if main is None:
             continue
         mains[row.id] = main
         before = known.get(row.id)
-        # A prompt moves its session's own time, so one that is long at rest needs no closer look.
-        if before and row.updated <= before.modified < resting_since:
+        # A prompt updates its session's row, so a long-idle session's messages need no query.
+        if before and row.updated <= before.modified < idle_since:
             modified, size = before.modified, before.size
         else:
             latest, length = db.execute(_ACTIVITY[row.version], {"id": row.id}).fetchone()
-            modified, size = max(row.updated, _seconds(latest)), int(length)
+            modified, size = max(row.updated, seconds(latest)), int(length)
         subagent = row.id if row.parent else None
         yield Log(
             AGENT, row.id, watched, main.id, main.folder, modified, size, subagent,
@@ -183,10 +184,6 @@ def _logs(
 
 
 def _changing_file(path: str) -> str:
-    """While the client runs, new rows go to the journal and the database's own file rests."""
+    """While the client runs, new rows go to the journal and not to the database's own file."""
     journal = os.path.realpath(path) + JOURNAL
     return journal if os.path.exists(journal) else path
-
-
-def _seconds(milliseconds: object) -> float:
-    return (integer(milliseconds) or 0) / 1000

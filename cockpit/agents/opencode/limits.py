@@ -3,9 +3,8 @@
 import os
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.conventions import file_text, xdg_folder
-from cockpit.agents.discovery import up_to_repo_top
-from cockpit.agents.fields import integer, mapping, parse_object, text
+from cockpit.agents.conventions import file_object, file_text, up_to_repo_top, xdg_folder
+from cockpit.agents.fields import integer, mapping, nested, parse_object, text
 from cockpit.base.text import lazy_pattern
 
 Limits = tuple[int | None, int | None]
@@ -29,11 +28,9 @@ def reported_limits(limit: Json, cwd: str) -> Limits:
 
 def configured_limits(cwd: str, provider: str, model: str, version: int) -> Limits:
     settings, keys = _settings(cwd), (provider, "models", model, "limit")
-    found = (_inside(one, table, *keys) for one in settings for table in ("providers", "provider"))
+    found = (nested(one, table, *keys) for one in settings for table in ("providers", "provider"))
     catalogue = os.path.join(xdg_folder("opencode", "XDG_CACHE_HOME", ".cache"), "models.json")
-    limit = next(filter(None, found), None) or _inside(
-        parse_object(file_text(catalogue)) or {}, *keys
-    )
+    limit = next(filter(None, found), None) or nested(file_object(catalogue), *keys)
     return _limits(limit, _compaction(settings), version)
 
 
@@ -62,7 +59,7 @@ def _buffer(room: int, setting: object) -> int:
 
 
 def _compaction(settings: list[Json]) -> Json:
-    return {k: v for one in reversed(settings) for k, v in _inside(one, "compaction").items()}
+    return {k: v for one in reversed(settings) for k, v in nested(one, "compaction").items()}
 
 
 def _settings(cwd: str) -> list[Json]:
@@ -79,9 +76,3 @@ def _settings(cwd: str) -> list[Json]:
         parse_object(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", source))) or {}
         for source in filter(None, map(file_text, paths))
     ]
-
-
-def _inside(value: Json, *keys: str) -> Json:
-    for key in keys:
-        value = mapping(value.get(key))
-    return value

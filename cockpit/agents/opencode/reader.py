@@ -5,28 +5,30 @@ Rows are rewritten while a reply is under way, so a message is read once, when i
 
 import sqlite3
 from collections.abc import Iterator
-from typing import NamedTuple, NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.conventions import file_text
-from cockpit.agents.discovery import up_to_repo_top
+from cockpit.agents.conventions import file_text, up_to_repo_top
 from cockpit.agents.fields import (
     absolute,
-    first_text,
+    folder_in,
     integer,
     mapping,
     mappings,
     nested,
+    seconds,
     sequence,
     text,
     text_parts,
 )
 from cockpit.agents.jsonl import FROM_SUBAGENTS
-from cockpit.agents.opencode.client import SHELL_TOOLS, requested_edits, typed_words
+from cockpit.agents.mutable_log import MutableLogReader, MutableLogState, Timed
+from cockpit.agents.opencode import SHELL_TOOLS
+from cockpit.agents.opencode.client import requested_edits, target, typed_words
 from cockpit.agents.opencode.database import opened
 from cockpit.agents.opencode.limits import configured_limits
-from cockpit.agents.opencode.tables import FEEDBACK, Row, Version1, Version2, tables_of
-from cockpit.agents.tool_events import checksum, clipped, pull_request_opened, steps_from
+from cockpit.agents.opencode.tables import FEEDBACK, MessageRow, Tables, tables_of
+from cockpit.agents.tool_events import clipped, pull_request_opened, uncancelled_steps
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
     AgentSaid,
@@ -43,12 +45,12 @@ from cockpit.model.events import (
     SessionStarted,
     StepsChanged,
     Summarised,
-    Titled,
     ToolAnswered,
     TurnEnded,
     UserAnswered,
     UserSaid,
 )
+from cockpit.store.state import Key
 
 # Tool calls and their results.
 
@@ -56,27 +58,18 @@ _SUBJECTS = ("command", "filePath", "pattern", "path", "url", "query", "descript
 _NO_OUTPUT = "(no output)"
 
 
-class Timed(NamedTuple):
-    """None stands for the time of the event before, and for the session's folder."""
-
-    what: Happening
-    time: float | None = None
-    cwd: str | None = None
-
-
-def _moment(record: Json, name: str) -> float | None:
-    milliseconds = integer(mapping(record.get("time")).get(name))
-    return milliseconds / 1000 if milliseconds else None
+def _moment(record: Json, name: str) -> float:
+    """0 if the record does not give that time."""
+    return seconds(mapping(record.get("time")).get(name))
 
 
 def _tool_results(part: Json, cwd: str, by_user: bool) -> Iterator[Timed]:
     tool, state = text(part.get("tool")), mapping(part.get("state"))
     arguments, ended = mapping(state.get("input")), _moment(state, "end")
     if tool in SHELL_TOOLS and (command := text(arguments.get("command"))):
-        ran = CommandRan(text(part.get("callID")), command, started=_moment(state, "start"))
-        folder = absolute(text(arguments.get("workdir")) or cwd, cwd)
-        ran = _outcome(ran._replace(by_user=by_user), state)
-        yield Timed(ran, ended, folder)
+        call, started = text(part.get("callID")), _moment(state, "start") or None
+        ran = _outcome(CommandRan(call, command, started=started, by_user=by_user), state)
+        yield Timed(ran, ended, folder_in(arguments, cwd, "workdir"))
         if request := pull_request_opened(ran):
             yield Timed(request)
     elif state.get("status") == "completed":
@@ -128,8 +121,8 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
     created = mapping(state.get("metadata")).get("exists") is False
     for edit in requested_edits(tool, arguments, cwd):
         yield edit._replace(change="add") if created else edit
-    if tool == "read" and (name := first_text(arguments, "filePath", "path")):
-        yield FileRead(absolute(name, cwd))
+    if tool == "read" and (path := target(arguments, cwd)):
+        yield FileRead(path)
     elif tool == "todowrite":
         yield _steps(arguments)
     elif tool == "question":
@@ -140,8 +133,7 @@ def _effects(tool: str, state: Json, cwd: str) -> Iterator[Happening]:
 
 
 def _steps(arguments: Json) -> StepsChanged:
-    todos = mappings(arguments.get("todos"))
-    return steps_from([todo for todo in todos if todo.get("status") != "cancelled"], "content")
+    return uncancelled_steps(arguments.get("todos"), "content")
 
 
 # Prompts, replies and summaries.
@@ -149,43 +141,39 @@ def _steps(arguments: Json) -> StepsChanged:
 _USER_COMMAND = "The following tool was executed by the user"
 _REJECTED = "The user rejected permission to use this specific tool call."
 _APPROVED = lazy_pattern(r"The plan at (.+) has been approved")
-_MAX_PROMPTS = 40
 _GOES_ON = ("", "tool-calls", "unknown")
 
 
-class _Model(TypedDict):
+class _ModelLimits(TypedDict):
     provider: str
     name: str
     window: int | None
     compacts_at: int | None
 
 
-class OpenCodeState(TypedDict):
+class _OpenCodeState(MutableLogState):
     """It goes into the cursor, so it holds none of the conversation."""
 
     last_created: int
     last_id: str
     count: int
-    skipped: int
-    time: float
     last_sequence: NotRequired[int]
     ties: NotRequired[int]
     """How many rows before the last were made in the same millisecond."""
-    title: NotRequired[int]
-    """A checksum of the title last reported."""
     by_user: NotRequired[bool]
     """Whether the next reply only reports a command that the user ran."""
     automatic: NotRequired[bool]
     """Whether the client itself began the compaction that is under way."""
     working: NotRequired[bool]
     tokens: NotRequired[int]
-    model: NotRequired[_Model]
-    prompts: NotRequired[list[tuple[str, int, float]]]
-    """Each of the latest prompts' id, its row's time and its event's time."""
+    model: NotRequired[_ModelLimits]
 
 
-class _Messages:
-    def __init__(self, log: Log, state: OpenCodeState, version: int) -> None:
+_STATE = Key[_OpenCodeState]("opencode cursor")
+
+
+class _MessageInterpreter:
+    def __init__(self, log: Log, state: _OpenCodeState, version: int) -> None:
         self._log = log
         self._version = version
         self._state = state
@@ -237,14 +225,14 @@ class _Messages:
             yield Timed(Summarised("\n".join(filter(None, map(_words, parts)))))
 
     def _reply(self, message: Json, parts: list[Json]) -> Iterator[Timed]:
-        by_user = self._state.pop("by_user", False)
+        by_user, completed = self._state.pop("by_user", False), _moment(message, "completed")
         cwd = text(mapping(message.get("path")).get("cwd")) or self._log.cwd
         tools = [part for part in parts if part.get("type") == "tool"]
         # Some providers say "stop" though they have called a tool, and the client goes on.
         final = not tools and text(message.get("finish")) not in _GOES_ON
         yield from self._context(message)
         if words := "\n\n".join(filter(None, map(_words, parts))):
-            yield Timed(AgentSaid(words, final), _moment(message, "completed") if final else None)
+            yield Timed(AgentSaid(words, final), completed if final else 0.0)
         first_command = next((part for part in tools if part.get("tool") in SHELL_TOOLS), None)
         for part in tools:
             if part is first_command:
@@ -255,14 +243,12 @@ class _Messages:
             mapping(part.get("state")).get("error") == _REJECTED for part in tools
         )
         ended = final or interrupted or error not in (None, "ContextOverflowError")
-        self._state["working"] = not (ended or by_user) and bool(_moment(message, "completed"))
+        self._state["working"] = not (ended or by_user) and bool(completed)
         if ended:
-            yield Timed(TurnEnded(interrupted), _moment(message, "completed"))
+            yield Timed(TurnEnded(interrupted), completed)
         if ended and error and not interrupted:
             status = nested(message, "error", "data").get("statusCode")
-            yield Timed(
-                Blocked("limit" if status == 429 else "error"), _moment(message, "completed")
-            )
+            yield Timed(Blocked("limit" if status == 429 else "error"), completed)
 
     def _context(self, message: Json) -> Iterator[Timed]:
         state, usage = self._state, mapping(message.get("tokens"))
@@ -275,7 +261,7 @@ class _Messages:
         model = state.get("model")
         if not model or (model["provider"], model["name"]) != (provider, name):
             window, limit = configured_limits(self._log.cwd, provider, name, self._version)
-            state["model"] = model = _Model(
+            state["model"] = model = _ModelLimits(
                 provider=provider, name=name, window=window, compacts_at=limit
             )
         state["tokens"] = tokens
@@ -293,24 +279,18 @@ def _words(part: Json) -> str:
 _UNTITLED = "New session - "
 
 
-class OpenCodeReader:
+class OpenCodeReader(MutableLogReader[_OpenCodeState]):
     def __init__(self, log: Log, cursor: Json | None = None) -> None:
-        self._log = log
-        self._state = OpenCodeState(last_created=0, last_id="", count=0, skipped=0, time=0.0)
-        self._state.update(cast(OpenCodeState, cursor or {}))
-        self.finished = False
-
-    def cursor(self) -> Json:
-        return dict(self._state)
+        start = _OpenCodeState(time=0.0, skipped=0, prompts=[], last_created=0, last_id="", count=0)
+        super().__init__(log, _STATE.decode(cursor) if cursor else start)
 
     @property
     def lines_read(self) -> int:
-        """Messages stand for lines."""
+        """Each message counts as a line."""
         return self._state["count"]
 
-    @property
-    def skipped_lines(self) -> int:
-        return self._state["skipped"]
+    def _line(self) -> int:
+        return self.lines_read
 
     def read(self, max_bytes: int | None = None) -> Iterator[Event]:
         self.finished = True
@@ -322,9 +302,11 @@ class OpenCodeReader:
             # Busy, moved or being migrated. The cursor still fits when the session next changes.
             return
 
-    def _read(self, tables: Version1 | Version2, budget: float) -> Iterator[Event]:
+    def _read(self, tables: Tables, budget: float) -> Iterator[Event]:
         log, state, title = self._log, self._state, tables.title()
-        messages = _Messages(log, state, tables.version)
+        if log.subagent or title.startswith(_UNTITLED):
+            title = ""
+        messages = _MessageInterpreter(log, state, tables.version)
         yield from self._undone(tables)
         last = state["last_created"], state["last_id"], state.get("last_sequence", -1)
         for row in tables.settled_after(*last):
@@ -339,21 +321,20 @@ class OpenCodeReader:
                 state["last_sequence"] = row.sequence
             state["last_created"], state["last_id"] = row.created, row.id
             state["count"] += 1
-            state["time"] = max(state["time"], (integer(row.created) or 0) / 1000)
+            state["time"] = max(state["time"], seconds(row.created))
             if state["count"] == 1 and not log.subagent:
                 yield self._event(f"{log.id}:start", Timed(SessionStarted()))
             if row.message.get("role") == "user" and not log.subagent:
-                prompt = row.id, row.created, state["time"]
-                state["prompts"] = [*state.get("prompts", [])[-_MAX_PROMPTS:], prompt]
+                self._mark_prompt(row.id, row.created)
             yield from self._events(messages, row)
-            yield from self._title(title)
+            yield from self._new_title(title)
         if state["count"]:
-            yield from self._title(title)
+            yield from self._new_title(title)
 
-    def _undone(self, tables: Version1 | Version2) -> Iterator[Event]:
+    def _undone(self, tables: Tables) -> Iterator[Event]:
         """The prompt after an undo deletes the messages that were undone."""
-        kept, first_gone = list(self._state.get("prompts", [])), None
-        while kept and not tables.holds(*kept[-1][:2]):
+        kept, first_gone = list(self._state["prompts"]), None
+        while kept and not tables.holds(kept[-1].id, kept[-1].order):
             first_gone = kept.pop()
         if first_gone is None:
             return
@@ -365,7 +346,7 @@ class OpenCodeReader:
         yield self._event(f"{name}:undone", Timed(Rewound(since)))
         yield self._event(f"{name}:steps", Timed(_steps(mapping(last.get("input")))))
 
-    def _events(self, messages: _Messages, row: Row) -> Iterator[Event]:
+    def _events(self, messages: _MessageInterpreter, row: MessageRow) -> Iterator[Event]:
         # A fork copies messages under new ids, but keeps their times.
         role = f"{text(row.message.get('role'))[:9]}{self._state.get('ties') or ''}"
         name = f"opencode:{self._log.subagent or ''}:{row.created}:{role}"
@@ -375,19 +356,3 @@ class OpenCodeReader:
             if not self._log.subagent or kind in FROM_SUBAGENTS:
                 counts[kind] = counts.get(kind, 0) + 1
                 yield self._event(f"{name}:{kind.__name__}{counts[kind]}", found)
-
-    def _title(self, title: str) -> Iterator[Event]:
-        digest = checksum(title)
-        named = title and not title.startswith(_UNTITLED) and not self._log.subagent
-        if named and digest != self._state.get("title"):
-            self._state["title"] = digest
-            yield self._event(f"{self._log.id}:title:{digest}", Timed(Titled(title)))
-
-    def _event(self, name: str, found: Timed) -> Event:
-        """The message's place in its session stands for a line number."""
-        log, state = self._log, self._state
-        state["time"] = max(state["time"], found.time or 0.0)
-        return Event(
-            name, log.agent, log.session, state["time"], found.cwd or log.cwd, found.what,
-            subagent=log.subagent, line=state["count"],
-        )  # fmt: skip

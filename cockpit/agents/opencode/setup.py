@@ -28,14 +28,11 @@ class OpenCodeSetup:
         ]
 
     def connected(self, root: str) -> bool:
-        plugin = installing.current_content(os.path.join(root, _PLUGIN)) or b""
-        return installing.is_our_hook(plugin.decode("utf-8", "replace"), AGENT)
+        return installing.calls_our_hook(os.path.join(root, _PLUGIN), AGENT)
 
     def detected(self, root: str) -> bool:
-        signs = (
-            os.path.join(root, name) for name in (".opencode", "opencode.json", "opencode.jsonc")
-        )
-        return any(map(os.path.exists, (*signs, data_folder())))
+        signs = (".opencode", "opencode.json", "opencode.jsonc", data_folder())
+        return installing.any_exists(root, *signs)
 
     def ailments(self, root: str) -> list[Ailment]:
         return [

@@ -4,10 +4,8 @@ For start-up cost, the rest of the adapter is imported only once there is a data
 """
 
 import os
-from collections.abc import MutableMapping
-from typing import Any
 
-from cockpit.agents.adapter import Json, Log, LogReader
+from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.opencode.client import JOURNAL, data_folder, databases
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -18,7 +16,7 @@ class OpenCodeSource:
         chosen = os.environ.get("OPENCODE_DB")
         return [os.path.dirname(databases()[0]) if chosen else data_folder()]
 
-    def find_logs(self, root: str, memo: MutableMapping[str, Any]) -> list[Log]:
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
         if not (paths := databases()):
             return []
         from cockpit.agents.opencode.database import logs_under

@@ -9,18 +9,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.discovery import up_to_repo_top
+from cockpit.agents.conventions import up_to_repo_top
 from cockpit.agents.fields import (
     absolute,
     integer,
     mapping,
     mappings,
+    object_in,
     parse_object,
     sequence,
     text,
     text_parts,
 )
-from cockpit.agents.opencode.client import SHELL_TOOLS
+from cockpit.agents.opencode import SHELL_TOOLS
 from cockpit.agents.opencode.database import version_of
 from cockpit.base.text import lazy_pattern
 
@@ -29,7 +30,7 @@ FEEDBACK = (
 )
 
 
-class Row(NamedTuple):
+class MessageRow(NamedTuple):
     id: str
     created: int
     message: Json
@@ -39,11 +40,11 @@ class Row(NamedTuple):
     sequence: int = -1
 
 
-def tables_of(db: sqlite3.Connection, log: Log) -> "Version1 | Version2":
-    return Version2(db, log) if version_of(db, log.id) == 2 else Version1(db, log)
+def tables_of(db: sqlite3.Connection, log: Log) -> "Tables":
+    return _TablesV2(db, log) if version_of(db, log.id) == 2 else _TablesV1(db, log)
 
 
-class Version1:
+class _TablesV1:
     version = 1
     _AFTER = """
         SELECT time_created, id, data FROM message
@@ -67,9 +68,11 @@ class Version1:
     def todo_parts(self, before: int) -> Iterator[Json]:
         """Newest first, and perhaps among others."""
         for (data,) in self._db.execute(self._LISTS, (self._log.id, before)):
-            yield parse_object(text(data)) or {}
+            yield object_in(data)
 
-    def settled_after(self, last_created: int, last_id: str, last_sequence: int) -> Iterator[Row]:
+    def settled_after(
+        self, last_created: int, last_id: str, last_sequence: int
+    ) -> Iterator[MessageRow]:
         for created, name, data in self._db.execute(
             self._AFTER, (self._log.id, last_created, last_id)
         ):
@@ -80,15 +83,16 @@ class Version1:
             texts = [text(part) for (part,) in self._db.execute(query, (name,))]
             parts = [part for part in map(parse_object, texts) if part is not None]
             unreadable = (message is None) + len(texts) - len(parts)
-            yield Row(text(name), created, message or {}, parts, sum(map(len, texts)), unreadable)
+            yield MessageRow(
+                text(name), created, message or {}, parts, sum(map(len, texts)), unreadable
+            )
 
     def _has_settled(self, message: Json, created: int, name: str) -> bool:
         """A prompt's parts follow its row. A reply cut off by a crash is never completed."""
         if self._log.alone or mapping(message.get("time")).get("completed"):
             return True
         return any(
-            message.get("role") != "assistant"
-            or (parse_object(text(data)) or {}).get("role") == "assistant"
+            message.get("role") != "assistant" or object_in(data).get("role") == "assistant"
             for _, _, data in self._db.execute(self._AFTER, (self._log.id, created, name))
         )
 
@@ -97,7 +101,7 @@ _BACKGROUND_RESULT = lazy_pattern(r'(?s)<shell .*?">\n(.*)\n</shell>')
 _NOT_RUN = ("The user declined", "Interaction cancelled")
 
 
-class Version2:
+class _TablesV2:
     version = 2
     _ROWS = "FROM session_message WHERE session_id = ?"
 
@@ -116,7 +120,9 @@ class Version2:
     def todo_parts(self, before: int) -> Iterator[Json]:
         return map(_tool, self._calls_mentioning('"todowrite"', before))
 
-    def settled_after(self, last_created: int, last_id: str, last_sequence: int) -> Iterator[Row]:
+    def settled_after(
+        self, last_created: int, last_id: str, last_sequence: int
+    ) -> Iterator[MessageRow]:
         # With no sequence number, whatever has been read came from version 1's tables.
         since = last_created if last_sequence < 0 else -1
         query = f"""
@@ -128,7 +134,9 @@ class Version2:
             if record and not self._has_settled(kind, record, place):
                 return
             message, parts = self._translated(kind, record, created) if record else ({}, [])
-            yield Row(text(name), created, message, parts, len(text(data)), record is None, place)
+            yield MessageRow(
+                text(name), created, message, parts, len(text(data)), record is None, place
+            )
 
     def _has_settled(self, kind: str, record: Json, place: int) -> bool:
         """What a crash cut off is never completed, but the session goes on after it."""
@@ -188,8 +196,11 @@ class Version2:
             SELECT data {self._ROWS} AND type = 'assistant' AND time_created < ? AND instr(data, ?)
             ORDER BY seq DESC"""
         for (data,) in self._db.execute(query, (self._log.id, before, words)):
-            parts = mappings((parse_object(text(data)) or {}).get("content"))
+            parts = mappings(object_in(data).get("content"))
             yield from (part for part in reversed(parts) if part.get("type") == "tool")
+
+
+Tables = _TablesV1 | _TablesV2
 
 
 def _tool(part: Json) -> Json:
