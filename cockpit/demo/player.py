@@ -51,7 +51,7 @@ class ReplayWorkspace(Workspace):
 class Caption(NamedTuple):
     happened: str
     noticed: str = ""
-    invites: tuple[tuple[str, str], ...] = ()
+    suggestions: tuple[tuple[str, str], ...] = ()
     """The actions to try, each with what it will show."""
     about: str | None = None
     """The kind of item, or the prompt's reason, that deserves the focus."""
@@ -62,7 +62,7 @@ class Player(Protocol):
 
     name: str
     guided: bool
-    """Whether its captions tell a story, of which none should be missed."""
+    """Whether every caption must be read, so that it waits while the person looks around."""
     workspace: ReplayWorkspace
     caption: Caption
     due_times: list[float]

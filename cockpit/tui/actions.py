@@ -15,6 +15,7 @@ from cockpit.model.guards import Hold
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt, Session, by_need
 from cockpit.model.tasks import Words
+from cockpit.store.editor import Editor
 from cockpit.store.undo import REDO, SKIP, UNDO
 from cockpit.tui import terminal
 from cockpit.tui.backend import in_thread
@@ -23,8 +24,9 @@ from cockpit.tui.present.panes import remedy_action
 from cockpit.tui.present.rows import Row, Subject
 from cockpit.tui.present.sessions import place, sessions_in_view
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.dialogs import Help, Picker, command_palette, pick_theme
+from cockpit.tui.screens.dialogs import HelpDialog, Picker, command_palette, pick_theme
 from cockpit.tui.screens.items import BriefBoard, RulesBoard, SearchBoard, SessionsBoard
+from cockpit.tui.widgets import run_action_later
 from cockpit.workspace.workspace import Workspace
 
 Handler = Callable[[Board], Awaitable[None] | None]
@@ -61,9 +63,18 @@ def _change(
 
     async def report() -> None:
         await answer
-        board.key_bar.flash(done, board.ui.keymap.shown("undo")[0] * undo)
+        board.key_bar.flash(done, board.ui.keymap.key("undo") if undo else "")
 
     board.ui.spawn(report())
+
+
+def _change_items(
+    board: Board, edit: Callable[[Editor, list[str]], object], done: str, *, undo: bool = False
+) -> None:
+    """Calls `edit` with the ids of the marked items, or else of the selected one."""
+    items = _chosen_items(board)
+    ids = [item.id for item in items]
+    _change(board, lambda ws: edit(ws.editor, ids), _message(done, items), undo=undo)
 
 
 async def _open_form(board: Board, kind: Kind, item: Item | None = None) -> None:
@@ -90,36 +101,38 @@ def _words_to_keep(subject: Subject | None) -> str:
 
 def _on_done(board: Board) -> None:
     if prompts := _prompts(board):
-        declines = all(prompt.reason == "proposal" for prompt in prompts)
-        return _hide(board, prompts, "Declined: your version stays" if declines else "Dismissed")
-    items = _chosen_items(board)
-    ids = [item.id for item in items]
-    if any(item.live for item in items):
-        return _change(
-            board, lambda ws: ws.editor.close(*ids), _message("Closed", items), undo=True
-        )
-    return _change(board, lambda ws: ws.editor.reopen(*ids), _message("Reopened", items))
+        _dismiss(board, prompts)
+    elif any(item.live for item in _chosen_items(board)):
+        _change_items(board, lambda editor, ids: editor.close(*ids), "Closed", undo=True)
+    else:
+        _change_items(board, lambda editor, ids: editor.reopen(*ids), "Reopened")
+
+
+def _dismiss(board: Board, prompts: list[Prompt]) -> None:
+    def dismiss(workspace: Workspace) -> None:
+        for prompt in prompts:
+            if prompt.reason == "proposal":
+                workspace.editor.decline(item_of(prompt))
+            else:
+                workspace.attention.dismiss(prompt.key)
+
+    declines = all(prompt.reason == "proposal" for prompt in prompts)
+    _change(board, dismiss, "Declined: your version stays" if declines else "Dismissed")
 
 
 def _on_snooze(board: Board) -> None:
     if not (prompts := _prompts(board)):
         raise CockpitError("Only an alert can be snoozed.", "They are in the Alerts pane.")
-    _hide(board, prompts, f"Snoozed for {_SNOOZE // MINUTE} minutes", _SNOOZE)
+
+    def snooze(workspace: Workspace) -> None:
+        for prompt in prompts:
+            workspace.attention.dismiss(prompt.key, _SNOOZE)
+
+    _change(board, snooze, f"Snoozed for {_SNOOZE // MINUTE} minutes")
 
 
 def _prompts(board: Board) -> list[Prompt]:
     return [row.subject for row in board.pane.chosen if isinstance(row.subject, Prompt)]
-
-
-def _hide(board: Board, prompts: list[Prompt], done: str, *seconds: float) -> None:
-    def hide(workspace: Workspace) -> None:
-        for prompt in prompts:
-            if prompt.reason == "proposal" and not seconds:
-                workspace.editor.decline(item_of(prompt))
-            else:
-                workspace.attention.dismiss(prompt.key, *seconds)
-
-    _change(board, hide, done)
 
 
 def _on_confirm(board: Board) -> None:
@@ -128,22 +141,18 @@ def _on_confirm(board: Board) -> None:
     if isinstance(subject, Hold):
         _on_accept(board)
     elif not isinstance(subject, Prompt) or board.pane.marked:
-        items = _chosen_items(board)
-        ids = [item.id for item in items]
-        _change(board, lambda ws: ws.editor.confirm(*ids), _message("Confirmed", items))
+        _change_items(board, lambda editor, ids: editor.confirm(*ids), "Confirmed")
     elif subject.reason == "proposal":
         _change(board, lambda ws: ws.editor.accept(item_of(subject)), "Accepted", undo=True)
     elif remedy(subject).action == "close":
         item_id = item_of(subject)
         _change(board, lambda workspace: workspace.editor.close(item_id), f"Closed {item_id}")
     else:
-        board.app.call_later(board.app.run_action, remedy_action(subject), board)
+        run_action_later(board, remedy_action(subject))
 
 
 def _on_delete(board: Board) -> None:
-    items = _chosen_items(board)
-    ids = [item.id for item in items]
-    _change(board, lambda ws: ws.editor.remove(*ids), _message("Deleted", items), undo=True)
+    _change_items(board, lambda editor, ids: editor.remove(*ids), "Deleted", undo=True)
 
 
 def _on_pick(board: Board) -> None:
@@ -154,13 +163,13 @@ def _on_pick(board: Board) -> None:
 
 async def _regroup(board: Board) -> None:
     items = _chosen_items(board)
-    ids, first = [item.id for item in items], items[0]
-    if len(ids) > 1:
-        _change(board, lambda ws: ws.editor.join(ids), _message("Joined", items), undo=True)
+    if len(items) > 1:
+        _change_items(board, lambda editor, ids: editor.join(ids), "Joined", undo=True)
         return
+    first = items[0]
     starts = await board.ui.backend.ask(lambda ws: ws.sync.split_points(first))
     if not starts:
-        mark = board.ui.keymap.shown("mark")[0]
+        mark = board.ui.keymap.key("mark")
         raise CockpitError(
             "Only a task with several prompts can be split.",
             f"To join tasks, mark each with {mark}.",
@@ -178,8 +187,7 @@ async def _regroup(board: Board) -> None:
 def _toggle(board: Board, field: str, on: Any, off: Any, now_on: str, now_off: str) -> None:
     items = _chosen_items(board)
     value, done = (off, now_off) if all(getattr(i, field) == on for i in items) else (on, now_on)
-    ids = [item.id for item in items]
-    _change(board, lambda ws: ws.editor.edit_each(ids, **{field: value}), _message(done, items))
+    _change_items(board, lambda editor, ids: editor.edit_each(ids, **{field: value}), done)
 
 
 async def _reverse(board: Board, how: str, done: str) -> None:
@@ -199,36 +207,36 @@ def _message(done: str, items: list[Item]) -> str:
 async def _on_checkpoint(board: Board, *, handoff: bool = False) -> None:
     from cockpit.tui.screens.checkpoint import write_checkpoint
 
-    await write_checkpoint(board.ui, _session_meant(board), handoff=handoff)
+    await write_checkpoint(board.ui, _target_session(board), handoff=handoff)
 
 
-def _session_meant(board: Board) -> str | None:
-    """None for the current one. A prompt that an earlier session left does not choose it."""
+def _target_session(board: Board) -> str | None:
+    """None for the current one. An alert counts only if its session overlaps the newest."""
     sessions, wanted = board.ui.state.overview.sessions, board.session_in_view
     if not isinstance(board.subject, Prompt):
         return wanted
     began = sessions[0].started if sessions else None
-    beside = (one for one in sessions if one.working or (one.last_active or 0) >= (began or 0))
-    return next((one.id for one in beside if one.id == wanted), None)
+    overlapping = (one for one in sessions if one.working or (one.last_active or 0) >= (began or 0))
+    return next((one.id for one in overlapping if one.id == wanted), None)
 
 
 def _on_ask(board: Board) -> None:
     from cockpit.tui.screens.checkpoint import ask_agent
 
     async def ask() -> None:
-        board.key_bar.flash(await ask_agent(board.ui, _session_meant(board)))
+        board.key_bar.flash(await ask_agent(board.ui, _target_session(board)))
 
     board.ui.spawn(ask())
 
 
 def _on_accept(board: Board) -> None:
-    from cockpit.tui.screens.checkpoint import answer_what_waits
+    from cockpit.tui.screens.checkpoint import accept_waiting
 
-    board.ui.spawn(answer_what_waits(board))
+    board.ui.spawn(accept_waiting(board))
 
 
 def _only_in(where: str, action: str, board: Board) -> None:
-    key = board.ui.keymap.shown(action)[0]
+    key = board.ui.keymap.key(action)
     raise CockpitError(f"That key works in {where}.", f"Press {key} for the {action}.")
 
 
@@ -268,16 +276,16 @@ def _on_verify(board: Board) -> None:
 
 
 def _on_diff(board: Board) -> None:
-    from cockpit.tui.screens.external import show_diff
+    from cockpit.tui.screens.diff import show_diff
 
     board.ui.spawn(show_diff(board.ui, _selected_item(board)))
 
 
 async def _on_say(board: Board) -> None:
-    from cockpit.tui.screens.say import item_place, say
+    from cockpit.tui.screens.say import item_context, say
 
     item = _selected_item(board)
-    await say(board.ui, item, item_place(item), board.key_bar)
+    await say(board.ui, item, item_context(item), board.key_bar)
 
 
 def _on_jump(board: Board) -> None:
@@ -305,11 +313,6 @@ def _on_editor(board: Board) -> None:
     from cockpit.tui.screens.external import edit_markdown
 
     board.ui.spawn(edit_markdown(board.ui, _selected_item(board)))
-
-
-def _on_copy(board: Board) -> None:
-    board.app.copy_to_clipboard(board.text_to_copy())
-    board.key_bar.flash("Sent to the terminal's clipboard")
 
 
 async def _on_timeline(board: Board) -> None:
@@ -343,16 +346,16 @@ async def _visit(board: Board, target: Board) -> None:
 
 
 async def _on_help(board: Board) -> None:
-    page = help_page(board.specs[board.index], board.ui.keymap, team=board.ui.state.team)
-    await board.app.push_screen(Help(page))
+    page = help_page(board.spec, board.ui.keymap, team=board.ui.state.team)
+    await board.app.push_screen(HelpDialog(page))
 
 
 async def _on_palette(board: Board) -> None:
     def run(action: str | None) -> None:
         if action:
-            board.app.call_later(board.app.run_action, action, board)
+            run_action_later(board, action)
 
-    first = board.specs[board.index].actions
+    first = board.spec.actions
     await board.app.push_screen(command_palette(board.ui, first), run)
 
 
@@ -363,7 +366,7 @@ def _on_stop(board: Board) -> None:
 
 
 HANDLERS: dict[str, Handler] = {
-    "new": lambda board: _open_form(board, board.specs[board.index].kind),
+    "new": lambda board: _open_form(board, board.spec.kind),
     "rule": partial(_open_form, kind="rule"),
     "edit": lambda board: _open_form(board, _selected_item(board).kind, _selected_item(board)),
     "done": _on_done,
@@ -398,7 +401,7 @@ HANDLERS: dict[str, Handler] = {
     "sessions": lambda board: _visit(board, SessionsBoard(board.ui)),
     "file": _on_file,
     "editor": _on_editor,
-    "copy": _on_copy,
+    "copy": lambda board: board.key_bar.copy(board.text_to_copy()),
     "brief": lambda board: _visit(board, BriefBoard(board.ui)),
     "rules": lambda board: _visit(board, RulesBoard(board.ui)),
     "search": lambda board: _visit(board, SearchBoard(board.ui)),

@@ -19,7 +19,7 @@ from cockpit.tui import terminal, themes
 from cockpit.tui.actions import handler_for
 from cockpit.tui.backend import Backend, Controller, Playback, in_thread
 from cockpit.tui.keys import Keymap
-from cockpit.tui.present.header import calls_for_attention, window_title
+from cockpit.tui.present.header import notifications, window_title
 from cockpit.tui.present.state import ReviewOptions, ScreenState
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import Dialog
@@ -46,7 +46,7 @@ class Cockpit(App[None]):
         backend = Backend(workspace, self.call_later, self.show)
         self.ui = Controller(self, backend, playback, review or ReviewOptions())
         self._opens_review = review is not None
-        self._calls: dict[str, str] = {}
+        self._notified: dict[str, str] = {}
         self._window_title = ""
         self._configure_theme(self.ui.state.settings.screen)
 
@@ -87,12 +87,12 @@ class Cockpit(App[None]):
             self._window_title = title
             self.send(terminal.title_sequence(title))
         if not state.loading:
-            before_now, self._calls = self._calls, calls_for_attention(state)
-            fresh = [text for key, text in self._calls.items() if key not in before_now]
+            known, self._notified = self._notified, notifications(state)
+            fresh = [text for key, text in self._notified.items() if key not in known]
             if fresh and settings.alerts and not self.ui.playback:
-                self.ui.spawn(self._call_person(" · ".join(fresh)))
+                self.ui.spawn(self._notify_person(" · ".join(fresh)))
 
-    async def _call_person(self, text: str) -> None:
+    async def _notify_person(self, text: str) -> None:
         own = terminal.own_terminal()
         if self.app_focus and (not own or await in_thread(partial(terminal.has_focus, own))):
             return

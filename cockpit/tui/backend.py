@@ -28,10 +28,7 @@ if TYPE_CHECKING:
     from cockpit.workspace.timeline import LogTimeline
 
 
-# The one thread that touches the workspace. The screen only ever sees immutable states.
-
 Result = TypeVar("Result")
-_Request = tuple[Callable[[Workspace], Any], "asyncio.Future[Any]", bool]
 
 _FROM_A_PARTNER = ("handoff-waiting", "review-waiting", "approved")
 _RETRY_SECONDS = 2.0
@@ -42,7 +39,10 @@ _IDLE_AFTER_SECONDS, _IDLE_POLL_SECONDS = 3.0, 0.2
 
 
 class Backend:
-    """`call_on_ui` runs a callback on the UI thread, in the order of the calls."""
+    """Runs the screens' jobs on the workspace's thread, and publishes immutable states.
+
+    `call_on_ui` runs a callback on the UI thread, in the order of the calls.
+    """
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Backend:
         self._poller = Poller(workspace)
         self._overview = self.state.overview
         self._extras_due = self._team_due = self._last_change = 0.0
-        self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="workspace", daemon=True)
 
     def start(self) -> None:
@@ -76,7 +76,7 @@ class Backend:
     ) -> "asyncio.Future[Result]":
         """The answer comes after whatever the job changed has been shown."""
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._requests.put((job, answer, needs_checkout))
+        self._requests.put(partial(self._answer, job, answer, needs_checkout))
         return answer
 
     def visit(self, folder: str | None) -> "asyncio.Future[None]":
@@ -85,14 +85,15 @@ class Backend:
 
     def _open(self, folder: str | None) -> None:
         home, left = self._home, self._workspace
-        at_home = folder in (None, home.checkout.root)
-        opened = home if at_home else Workspace(folder or "", actor=home.actor, clock=home.clock)
+        opened = home
+        if folder is not None and folder != home.checkout.root:
+            opened = Workspace(folder, actor=home.actor, clock=home.clock)
         if left is not home:
             left.close()
         self._workspace, self._poller, self._team_due = opened, Poller(opened), 0.0
         state = _initial_state(opened)
         self._overview = state.overview._replace(everywhere=self._overview.everywhere)
-        self.state = state._replace(overview=self._overview, visiting=not at_home)
+        self.state = state._replace(overview=self._overview, visiting=opened is not home)
         self._call_on_ui(partial(self._show, self.state))
 
     def toggle_backfill(self) -> None:
@@ -105,7 +106,7 @@ class Backend:
                 try:
                     request = self._requests.get(timeout=wait)
                     while request:
-                        self._answer(*request)
+                        request()
                         request = self._requests.get_nowait()
                 except queue.Empty:
                     continue
@@ -120,24 +121,24 @@ class Backend:
             with self._workspace.index_errors():
                 if needs_checkout:
                     self._workspace.follow_checkout()
-                settle = partial(answer.set_result, job(self._workspace))
+                reply = partial(answer.set_result, job(self._workspace))
         except CockpitError as error:
-            settle = partial(answer.set_exception, error)
+            reply = partial(answer.set_exception, error)
         self._extras_due = 0.0
         self._publish(self._poller.refresh)
-        self._call_on_ui(lambda: None if answer.cancelled() else settle())
+        self._call_on_ui(lambda: None if answer.cancelled() else reply())
 
-    def _publish(self, look: Callable[[], Overview | None]) -> float:
+    def _publish(self, read: Callable[[], Overview | None]) -> float:
         """Returns how long to wait before the next poll."""
         try:
             with self._workspace.index_errors():
                 self._workspace.follow_checkout()
                 # After a failed refresh, the next poll would not report the same change again.
                 stalled = self.state.overview is not self._overview
-                self._overview = look() or (stalled and self._poller.refresh()) or self._overview
+                self._overview = read() or (stalled and self._poller.refresh()) or self._overview
                 state = self._current_state()
-            calm = time.monotonic() - self._last_change > _IDLE_AFTER_SECONDS
-            wait = _IDLE_POLL_SECONDS if calm else POLL_SECONDS
+            idle = time.monotonic() - self._last_change > _IDLE_AFTER_SECONDS
+            wait = _IDLE_POLL_SECONDS if idle else POLL_SECONDS
             if state.overview.catching_up and not state.stopped:
                 wait = 0.0
         except CockpitError as error:
@@ -256,6 +257,13 @@ class Controller:
     def checkpoint_edits(self) -> "dict[str, DraftEdits]":
         """The unsaved ticks and edits of this worktree's checkpoint and handoff."""
         return self._checkpoint_edits.setdefault(self.state.root, {})
+
+    def keep_draft(self, name: str, typed: dict[str, str]) -> None:
+        """With nothing typed, the draft is dropped."""
+        if typed:
+            self.drafts[name] = typed
+        else:
+            self.drafts.pop(name, None)
 
     def spawn(self, work: Awaitable[object]) -> None:
         """Runs it in the background. A CockpitError becomes a toast, and any other ends the app."""

@@ -158,6 +158,10 @@ class Keymap:
         keys = self.keys(action) or self.keys("palette")
         return [_SHORT.get(key, key).replace("ctrl+", "^") for key in keys]
 
+    def key(self, action: str) -> str:
+        """The one to name in a hint."""
+        return self.shown(action)[0]
+
     def _clash(self) -> tuple[str, str, str] | None:
         for action in self.changed:
             owners = {key: other for other in KEYS if other != action for key in self.keys(other)}

@@ -48,7 +48,7 @@ def bar(status: PlaybackStatus, keymap: Keymap, width: int, height: int) -> list
     if status.guided and width >= _ONE_LINE_CAPTION_FROM:
         lines = [happened + " " + noticed]
     if status.guided:
-        lines.append(_keys(caption.invites, keymap, width))
+        lines.append(_keys(caption.suggestions, keymap, width))
     if height < _CAPTIONS_FROM_HEIGHT:
         lines = []
     return [_track(status, keymap, width), *(spread(line, Content(), width) for line in lines)]
@@ -72,7 +72,7 @@ def _track(status: PlaybackStatus, keymap: Keymap, width: int) -> Content:
 def _keys(offered: tuple[tuple[str, str], ...], keymap: Keymap, width: int) -> Content:
     """The first ones that there is room for."""
     keys = [
-        styled(f" {keymap.shown(action)[0]} ", f"bold reverse {ACCENT}") + styled(f" {label}")
+        styled(f" {keymap.key(action)} ", f"bold reverse {ACCENT}") + styled(f" {label}")
         for action, label in offered
     ]
     while (line := Content("  ").join(keys)).cell_length > width and keys:
@@ -157,9 +157,8 @@ class PlaybackControl:
 
     def _update_timer(self) -> None:
         """The timer runs only while there is something to wait for."""
-        wanted = not (self.paused or self._stopped) and self.player.played < len(
-            self.player.due_times
-        )
+        steps_left = self.player.played < len(self.player.due_times)
+        wanted = steps_left and not (self.paused or self._stopped)
         if wanted and not self._timer:
             self._ticked = time.monotonic()
             self._timer = self._app.set_interval(_TICK_SECONDS, self._tick)
@@ -170,10 +169,10 @@ class PlaybackControl:
     def _tick(self) -> None:
         before, self._ticked = self._ticked, time.monotonic()
         if self.player.guided:
-            held = self.busy or _is_inspecting(self._app)
+            waiting = self.busy or _is_inspecting(self._app)
         else:
-            held = self._app.screen.is_modal
-        if not held:
+            waiting = self._app.screen.is_modal
+        if not waiting:
             self._clock += (self._ticked - before) * self.speed
             self._play_to(bisect_right(self.player.due_times, self._clock))
 

@@ -12,9 +12,9 @@ from cockpit.model.sessions import Terminal
 
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
-_PATIENCE = 2
+_TMUX_TIMEOUT = 2
 # These terminals know OSC 777, and the others that can notify know OSC 9.
-_SIGNS_OF_777 = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
+_OSC_777_VARIABLES = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
 
 
 def title_sequence(title: str) -> str:
@@ -24,7 +24,7 @@ def title_sequence(title: str) -> str:
 def notification_sequence(text: str, environment: Mapping[str, str] = os.environ) -> str:
     """The fixed first word matters: OSC 9 takes a leading number for a command."""
     opening = "9;cockpit: "
-    if any(name in environment for name in _SIGNS_OF_777):
+    if any(name in environment for name in _OSC_777_VARIABLES):
         opening = "777;notify;cockpit;"
     return f"\x1b]{opening}{_safe(text).replace(';', ',')}\x07"
 
@@ -72,7 +72,7 @@ def _tmux(server: Terminal, *arguments: str) -> str | None:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=_PATIENCE,
+            timeout=_TMUX_TIMEOUT,
             check=True,
         ).stdout.strip()
     except (OSError, subprocess.SubprocessError):

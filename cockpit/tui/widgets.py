@@ -36,6 +36,11 @@ _STRIPS_KEPT, _ROWS_KEPT = 100, 200
 _MESSAGE_SECONDS = 4
 
 
+def run_action_later(screen: Widget, action: str) -> None:
+    """As if its key had been pressed on that screen."""
+    screen.app.call_later(screen.app.run_action, action, screen)
+
+
 class LineView(Widget):
     """Lines that scroll, of which only the visible ones are drawn."""
 
@@ -361,6 +366,10 @@ class KeyBar(Widget):
             self._timer.stop()
         self._timer = self.set_timer(_MESSAGE_SECONDS, lambda: self.flash("")) if message else None
 
+    def copy(self, text: str) -> None:
+        self.app.copy_to_clipboard(text)
+        self.flash("Sent to the terminal's clipboard")
+
     def render(self) -> Content:
         if self.message:
             undo = _drawn(self._undo) if self._undo else Content()
@@ -370,15 +379,15 @@ class KeyBar(Widget):
     async def on_click(self, event: events.Click) -> None:
         if self.message:
             if self._undo and event.x >= self.size.width - self._undo.width:
-                self.app.call_later(self.app.run_action, "undo", self.screen)
-            return self.flash("")
+                run_action_later(self.screen, "undo")
+            self.flash("")
+            return
         edge = 0
         for hint in fitting(self._hints, self.size.width):
             edge += hint.width
             if event.x < edge:
-                self.app.call_later(self.app.run_action, hint.action, self.screen)
+                run_action_later(self.screen, hint.action)
                 break
-        return None
 
 
 def _drawn(hint: Hint) -> Content:

@@ -28,10 +28,10 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     heading,
-    moment,
-    moment_and_age,
+    local_time,
     paragraph,
     styled,
+    time_and_age,
 )
 
 _CLAIM_SECTIONS = (HYPOTHESIS, DECISIONS, DEAD_ENDS, QUESTIONS)
@@ -44,7 +44,7 @@ _WHAT_IS_LEFT = {
 
 
 def byline(checkpoint: Checkpoint, now: float, *more: str) -> list[Paragraph]:
-    facts = (moment_and_age(time_of(checkpoint), now), checkpoint.branch, checkpoint.id, *more)
+    facts = (time_and_age(time_of(checkpoint), now), checkpoint.branch, checkpoint.id, *more)
     return [
         paragraph(title_of(checkpoint), STRONG),
         paragraph(" · ".join(filter(None, facts)), QUIET),
@@ -61,7 +61,7 @@ def contents(checkpoint: Checkpoint) -> list[Paragraph]:
                 separator = "\n" if label == "notes" else ", "
                 values = separator.join(value for name, value in entry.details if name == label)
                 if label == "at" and (when := epoch(values)):
-                    values = moment(when, time_of(checkpoint))
+                    values = local_time(when, time_of(checkpoint))
                 lines.append(Paragraph(styled(f"{label}: {values}", QUIET), styled("  ")))
     return lines
 

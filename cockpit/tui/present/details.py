@@ -6,6 +6,7 @@ from cockpit.base.clock import epoch
 from cockpit.base.text import plural, thousands
 from cockpit.brief.select import shows_trust, trust
 from cockpit.brief.task_record import TO_DOS, in_full
+from cockpit.checkpoints.prompts import remedy
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Step
 from cockpit.model.guards import Hold
@@ -13,25 +14,26 @@ from cockpit.model.items import CLAIMED_NEXT, Evidence, Item, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
 from cockpit.store.writer import without_home
-from cockpit.tui.present import context as gauge
 from cockpit.tui.present import sessions
-from cockpit.tui.present.context import fill_page
-from cockpit.tui.present.panes import hold_page, key_line, prompt_page, words_page
+from cockpit.tui.present.context import figure, fill_page, history, pace
+from cockpit.tui.present.panes import REMEDIES
 from cockpit.tui.present.rows import STEP_GLYPHS, Explanation, Subject
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
+    ACCENT,
     BAD,
     BLANK,
     GOOD,
     QUIET,
     STRONG,
+    WARN,
     Paragraph,
     field,
     heading,
-    moment,
-    moment_and_age,
+    local_time,
     paragraph,
     styled,
+    time_and_age,
 )
 
 _SOURCES = {
@@ -53,11 +55,11 @@ def detail(subject: Subject | None, state: ScreenState, width: int) -> list[Para
         case Session():
             return _session(subject, state, width)
         case Prompt():
-            return prompt_page(subject, state)
+            return _prompt(subject, state)
         case Hold():
-            return [*hold_page(subject), BLANK, key_line("accept", "lets its edits go on", state)]
+            return [*hold_page(subject), BLANK, _key_line("accept", "lets its edits go on", state)]
         case Words():
-            return words_page(subject, state)
+            return _words(subject, state)
         case Problem(title, text) | Explanation(title, text):
             return [paragraph(title, STRONG), BLANK, paragraph(text)]
     return [paragraph("Select a row to see why cockpit says so.", QUIET)]
@@ -78,8 +80,8 @@ def rulings(item: Item, brief: Brief) -> list[Paragraph]:
 
 def _item(item: Item, state: ScreenState) -> list[Paragraph]:
     overview = state.overview
-    when = epoch(item.seen or item.created)
-    source = _SOURCES[item.source] + (f", {moment(when, overview.now)}" if when else "")
+    seen = epoch(item.seen or item.created)
+    source = _SOURCES[item.source] + (f", {local_time(seen, overview.now)}" if seen else "")
     status = "in force" if item.status == "open" and item.kind in ("rule", "decision") else None
     facts = (f"{item.kind}, {status or item.status}", source, "confirmed" if item.confirmed else "")
     lines = [paragraph(item.title, STRONG), paragraph(" · ".join(filter(None, facts)), QUIET)]
@@ -90,20 +92,18 @@ def _item(item: Item, state: ScreenState) -> list[Paragraph]:
     if item.body.strip() and not (task and item.source == "observed" and not item.corrected):
         cut = "…" if len(item.body) > _LONGEST_BODY else ""
         lines += [BLANK, paragraph(item.body[:_LONGEST_BODY].strip() + cut)]
-    for name, texts in (in_full(task) if task else {}).items():
-        lines += (
-            _steps(task.steps)
-            if task and name == TO_DOS
-            else [*heading(name), *map(paragraph, texts)]
-        )
+    if task:
+        for name, texts in in_full(task).items():
+            is_steps = name == TO_DOS
+            lines += _steps(task.steps) if is_steps else [*heading(name), *map(paragraph, texts)]
     if item.evidence:
         lines += heading("Evidence")
         lines += [line for one in reversed(item.evidence) for line in _evidence(one, overview.now)]
     if said := [one for one in overview.messages if one["about"] == item.id]:
         lines += heading("You told the agent")
         for one in said:
-            fate = moment(one["delivered"], overview.now) if one["delivered"] else "pending"
-            lines += field(fate, one["title"])
+            when = local_time(one["delivered"], overview.now) if one["delivered"] else "pending"
+            lines += field(when, one["title"])
     if shows_trust(item):
         score, reasons = trust(item, state.use.get(item.id))
         lines += [*heading(f"Trust {score} of 100"), *map(paragraph, reasons)]
@@ -151,7 +151,7 @@ def _steps(steps: Sequence[Step]) -> list[Paragraph]:
 def _evidence(evidence: Evidence, now: float) -> list[Paragraph]:
     when = epoch(evidence.time)
     place = (
-        when and moment(when, now),
+        when and local_time(when, now),
         evidence.session and f"{evidence.agent or 'session'} {evidence.session[:8]}",
         evidence.line and f"log line {evidence.line}",
     )
@@ -170,8 +170,7 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         paragraph(" · ".join(filter(None, (session.agent, session.model, session.id[:8]))), QUIET),
         BLANK,
     ]
-    need = (sessions.need_words(session), sessions.waited(session, now))
-    lines += field("state", ", ".join(filter(None, need)), sessions.sign(session)[1])
+    lines += field("state", sessions.need_and_wait(session, now), sessions.sign(session)[1])
     if sessions.is_elsewhere(session, state):
         lines += field("folder", without_home(session.folder))
     counts = ((session.failures, "failure"), (session.gaps, "gap"))
@@ -180,19 +179,19 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         lines += field("usage", *sessions.limit_words(limit, now))
     lines += [*field("cost", sessions.cost_words(session)), BLANK]
     if context.history:
-        chart = gauge.history(context, state.limits(session), width, _CHART_HEIGHT)
+        chart = history(context, state.limits(session), width, _CHART_HEIGHT)
         lines += [*map(Paragraph, chart), BLANK]
     unmeasured = f"~{thousands(context.uncounted)} since the last reply"
     lines += [
-        *field("context", gauge.figure(context)),
+        *field("context", figure(context)),
         *field("unmeasured", unmeasured if context.uncounted else None),
         *field("window", thousands(context.window) if context.window else "unknown"),
-        *field("pace", gauge.pace(context, state.limits(session))),
+        *field("pace", pace(context, state.limits(session))),
         *field("compacted", _TIMES.get(context.compactions, f"{context.compactions} times")),
         *fill_page(context, width),
         BLANK,
-        *field("started", moment_and_age(session.started, now) if session.started else None),
-        *field("active", moment_and_age(session.last_active, now) if session.last_active else None),
+        *field("started", time_and_age(session.started, now) if session.started else None),
+        *field("active", time_and_age(session.last_active, now) if session.last_active else None),
         *field("asked", session.last_prompt),
         *field("edited", _files(session.files_edited)),
     ]
@@ -200,3 +199,46 @@ def _session(session: Session, state: ScreenState, width: int) -> list[Paragraph
         caveat = "The log does not give the window. Set `window` or `compacts_at` under [context]."
         lines += [BLANK, paragraph(caveat, QUIET)]
     return lines + _steps(session.steps)
+
+
+def _words(words: Words, state: ScreenState) -> list[Paragraph]:
+    return [
+        *field("asked", words.question),
+        paragraph(words.text, STRONG),
+        BLANK,
+        _key_line("rule", "makes it a rule, after you have edited it", state),
+        _key_line("new", "makes it a decision", state),
+        BLANK,
+        *field("said", time_and_age(words.time, state.overview.now)),
+        *field("session", words.session[:8]),
+    ]
+
+
+def _prompt(prompt: Prompt, state: ScreenState) -> list[Paragraph]:
+    when = time_and_age(prompt.time, state.overview.now) if prompt.time else None
+    return [
+        paragraph(prompt.message, STRONG),
+        BLANK,
+        paragraph(prompt.advice),
+        BLANK,
+        _key_line(*REMEDIES[remedy(prompt).action], state),
+        _key_line("snooze", "snoozes this for 30 minutes", state),
+        _key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", state),
+        BLANK,
+        *field("observed", when),
+        *field("session", prompt.session and prompt.session[:8]),
+    ]
+
+
+def hold_page(hold: Hold) -> list[Paragraph]:
+    lines = [paragraph(f"Session {hold.session[:8]} is paused after {hold.why}.", STRONG)]
+    if hold.restatement is None:
+        missing = "Its agent has not restated the objective and constraints."
+        return [*lines, BLANK, paragraph(missing, WARN)]
+    return [*lines, *heading("The agent's own words (claimed)"), paragraph(hold.restatement)]
+
+
+def _key_line(action: str, does: str, state: ScreenState) -> Paragraph:
+    return Paragraph(
+        styled(does, QUIET), styled(f"{state.key(action)} ".ljust(6), f"bold {ACCENT}")
+    )

@@ -11,7 +11,17 @@ from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present import sessions
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import BAD, GOOD, QUIET, STRONG, WARN, joined, moment, spread, styled
+from cockpit.tui.present.text import (
+    BAD,
+    GOOD,
+    QUIET,
+    STRONG,
+    WARN,
+    joined,
+    local_time,
+    spread,
+    styled,
+)
 
 _GAP = Content("  ")
 _ONE_LINE_FROM = 106
@@ -22,7 +32,7 @@ _LOCATION_KEPT = 24
 def header(
     state: ScreenState, width: int, height: int, exact_tokens: int | None = None
 ) -> list[Content]:
-    """Each part has shorter wordings, and takes the longest that there is room for."""
+    """Each part has shorter variants, and takes the longest that there is room for."""
     overview = state.overview
     location = joined(
         (styled(one_line(overview.project), STRONG), styled(one_line(overview.branch or "")))
@@ -34,23 +44,14 @@ def header(
         room = width - kept - agent.cell_length - 7
         verdict_text = _longest(verdicts, room - brief[-1].cell_length)
         brief_text = _longest(brief, room - verdict_text.cell_length)
-        location = location.truncate(
-            max(room + kept - verdict_text.cell_length - brief_text.cell_length, 4), ellipsis=True
-        )
-        return [
-            spread(
-                verdict_text + "  " * bool(verdict_text) + joined((location, agent)),
-                brief_text,
-                width,
-            )
-        ]
+        room += kept - verdict_text.cell_length - brief_text.cell_length
+        left = joined((location.truncate(max(room, 4), ellipsis=True), agent))
+        return [spread(verdict_text + _GAP + left if verdict_text else left, brief_text, width)]
     activity = _longest(
         [agent, agent.split(", ")[-1], Content()], width - verdicts[-1].cell_length - 2
     )
-    verdict_text, brief_text = (
-        _longest(verdicts, width - activity.cell_length - 2),
-        _longest(brief, width - kept - 2),
-    )
+    verdict_text = _longest(verdicts, width - activity.cell_length - 2)
+    brief_text = _longest(brief, width - kept - 2)
     if not verdict_text:
         lines = [spread(location, activity, width), spread(brief[0], Content(), width)]
     else:
@@ -69,10 +70,11 @@ def _verdicts(state: ScreenState) -> list[Content]:
     )
     full = [styled(f"{sign} {words}", style) for sign, n, words, style in counts if n]
     short = [styled(f"{sign} {n:,}", style) for sign, n, _, style in counts if n]
-    away = [one for one in sessions.other_sessions(state) if sessions.is_elsewhere(one, state)]
+    others = sessions.other_sessions(state)
+    away = [one for one in others if sessions.is_elsewhere(one, state)]
     if _blocked(state) or state.holds or any(prompt.urgent for prompt in overview.prompts):
         lead = styled(" ! Step in ", f"bold reverse {BAD}")
-    elif overview.prompts or overview.problems or _others_in_need(state):
+    elif overview.prompts or overview.problems or any(map(sessions.needs_attention, others)):
         lead = styled(" › Take a look ", f"bold reverse {WARN}")
     elif not failing and any(one.failures for one in away):
         lead = styled("✗ Failing elsewhere", f"bold {BAD}")
@@ -81,17 +83,13 @@ def _verdicts(state: ScreenState) -> list[Content]:
     elif any(one.gaps for one in away):
         lead = styled("? Gaps elsewhere", WARN)
     else:
-        known = state.informed or (away and not overview.catching_up)
+        known = state.logs_read or (away and not overview.catching_up)
         return [styled("✓ All clear" if known else "", GOOD)]
     return [_GAP.join((lead, *full)), _GAP.join((lead, *short)), lead]
 
 
 def _blocked(state: ScreenState) -> list[Session]:
     return [one for one in sessions.sessions_in_view(state) if one.needs]
-
-
-def _others_in_need(state: ScreenState) -> list[Session]:
-    return list(filter(sessions.wants_a_look, sessions.other_sessions(state)))
 
 
 def window_title(state: ScreenState) -> str:
@@ -103,25 +101,25 @@ def window_title(state: ScreenState) -> str:
     return " · ".join(filter(None, (verdict, state.overview.project, "cockpit")))
 
 
-def calls_for_attention(state: ScreenState) -> dict[str, str]:
+def notifications(state: ScreenState) -> dict[str, str]:
     """What deserves a notification, by a key that lasts as long as its cause."""
-    overview, calls = state.overview, {}
+    overview, found = state.overview, {}
     for one in sessions.sessions_in_view(state):
         unbacked = need_rank(one) == 1 and one.concern == "unbacked"
         # In this worktree, a loop or a full context is an urgent alert.
         if one.needs or unbacked or (need_rank(one) == 2 and sessions.is_elsewhere(one, state)):
             words = sessions.need_words(one)
-            calls[f"{one.id} {words}"] = f"{sessions.place(one)}, {one.agent}: {words}"
+            found[f"{one.id} {words}"] = f"{sessions.place(one)}, {one.agent}: {words}"
     for hold in state.holds:
         if hold.restatement:
-            calls[f"{hold.session} {hold.why}"] = f"{overview.project}: edits are paused"
+            found[f"{hold.session} {hold.why}"] = f"{overview.project}: edits are paused"
     # An alert's message may quote a prompt or a log, and the desktop keeps its notifications.
     urgent = (one for one in overview.prompts if one.urgent)
-    return calls | {one.key: f"{overview.project}: {one.reason} alert" for one in urgent}
+    return found | {one.key: f"{overview.project}: {one.reason} alert" for one in urgent}
 
 
-def _longest(wordings: Sequence[Content], room: int) -> Content:
-    return next((one for one in wordings if one.cell_length <= room), wordings[-1])
+def _longest(variants: Sequence[Content], room: int) -> Content:
+    return next((one for one in variants if one.cell_length <= room), variants[-1])
 
 
 def _agent(state: ScreenState) -> Content:
@@ -162,13 +160,12 @@ def _briefs(overview: Overview, exact_tokens: int | None) -> list[Content]:
         state, style = "did not arrive", f"bold {BAD}"
     else:
         state, style = ("delivered", GOOD) if delivery.arrived else ("sent", QUIET)
-        when = f" {moment(delivery.time, overview.now)}"
-    return [
-        styled("brief: ", QUIET)
-        + styled(
-            figure + unit, f"bold {BAD}" if brief.over_budget and tokens == brief.tokens else QUIET
-        )
-        + styled(", ", QUIET)
-        + styled(state + time, style)
-        for unit, time in ((" tokens", when), (" tokens", ""), ("", ""))
-    ]
+        when = f" {local_time(delivery.time, overview.now)}"
+    size_style = f"bold {BAD}" if brief.over_budget and tokens == brief.tokens else QUIET
+
+    def variant(size: str, status: str) -> Content:
+        label, comma = styled("brief: ", QUIET), styled(", ", QUIET)
+        return label + styled(size, size_style) + comma + styled(status, style)
+
+    in_tokens = f"{figure} tokens"
+    return [variant(in_tokens, state + when), variant(in_tokens, state), variant(figure, state)]

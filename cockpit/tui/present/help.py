@@ -129,25 +129,28 @@ def hints(
 ) -> list[Hint]:
     """The most useful first, since a narrow footer drops from the end, all but the help."""
     replay = REPLAY * keymap.replaying
-    ahead = [
-        *["back"] * (nested or state.visiting),
-        *replay[:1],
-        *["stop"] * bool(state.overview.progress),
-    ]
-    if isinstance(subject, Prompt | Hold):
-        ahead.append("accept" if isinstance(subject, Hold) else remedy_action(subject))
-    if isinstance(subject, Prompt) and subject.reason == "proposal":
-        ahead.append("done")
-    others = sessions.other_sessions(state)
-    if any(one.terminal and sessions.wants_a_look(one) for one in sessions.sessions_in_view(state)):
-        ahead += ["jump"] * bool(others and not nested)
-    ahead += ["sessions"] * bool(others and not nested)
+    ahead = ["back"] if nested or state.visiting else []
+    ahead += replay[:1]
+    if state.overview.progress:
+        ahead.append("stop")
+    if isinstance(subject, Hold):
+        ahead.append("accept")
+    elif isinstance(subject, Prompt):
+        ahead.append(remedy_action(subject))
+        if subject.reason == "proposal":
+            ahead.append("done")
+    if sessions.other_sessions(state) and not nested:
+        in_view = sessions.sessions_in_view(state)
+        if any(one.terminal and sessions.needs_attention(one) for one in in_view):
+            ahead.append("jump")
+        ahead.append("sessions")
     team = ("handoff", "review") * state.team
-    usual = () if "jump" in first else (*_EVERYWHERE, *team)
+    lists_sessions = "jump" in first
+    usual = () if lists_sessions else (*_EVERYWHERE, *team)
     offered = [action for action in (*first, *usual, *replay) if _applies(action, subject)]
     actions = [action for action in dict.fromkeys((*ahead, *offered)) if keymap.keys(action)]
     return [
-        Hint(keymap.shown(action)[0], _label(action, subject, state, first), action)
+        Hint(keymap.key(action), _label(action, subject, state, first), action)
         for action in (*actions[: _MOST_HINTS + len(replay)], "palette", "help")
     ]
 
@@ -167,19 +170,14 @@ def _applies(action: str, subject: Subject | None) -> bool:
             return isinstance(subject, Item | Prompt)
         case "edit" | "pin" | "drop" | "pick":
             return item is not None
-        case "accept":
-            return False
-        case "confirm" | "request_changes" if isinstance(subject, Checkpoint):
+        case "confirm" | "request_changes" | "diff" if isinstance(subject, Checkpoint):
             return True
-        case "request_changes":
+        case "confirm" if item:
+            return item.status == "proposed" or not (item.confirmed or item.source == "person")
+        case "accept" | "confirm" | "request_changes":
             return False
-        case "confirm":
-            vouched = item is None or item.confirmed or item.source == "person"
-            return not vouched or (item is not None and item.status == "proposed")
         case "verify":
             return bool(item and item.check)
-        case "diff" if isinstance(subject, Checkpoint):
-            return True
         case "diff" | "file":
             return bool(item and item.files)
     return True

@@ -28,23 +28,15 @@ from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (
     ACCENT,
     BAD,
-    BLANK,
     GOOD,
     QUIET,
-    STRONG,
     WARN,
-    Paragraph,
-    field,
-    heading,
-    moment,
-    moment_and_age,
-    paragraph,
-    styled,
+    local_time,
 )
 
 _QUIET_ROWS = 3
 # By a prompt's remedy: the action that carries it out, and how the detail describes that.
-_REMEDIES = {
+REMEDIES = {
     "checkpoint": ("checkpoint", "drafts a checkpoint"),
     "accept": ("accept", "shows it, to accept"),
     "review": ("review", "opens the review"),
@@ -56,7 +48,7 @@ _REMEDIES = {
 
 
 def remedy_action(prompt: Prompt) -> str:
-    return _REMEDIES[remedy(prompt).action][0]
+    return REMEDIES[remedy(prompt).action][0]
 
 
 def prompt_row(prompt: Prompt, state: ScreenState) -> Row:
@@ -76,27 +68,14 @@ def words_row(words: Words) -> Row:
     return Row(key, words, text, glyph, QUIET, time=words.time, note=note, quiet=True)
 
 
-def words_page(words: Words, state: ScreenState) -> list[Paragraph]:
-    return [
-        *field("asked", words.question),
-        paragraph(words.text, STRONG),
-        BLANK,
-        key_line("rule", "makes it a rule, after you have edited it", state),
-        key_line("new", "makes it a decision", state),
-        BLANK,
-        *field("said", moment_and_age(words.time, state.overview.now)),
-        *field("session", words.session[:8]),
-    ]
-
-
 def _message_row(message: Message, state: ScreenState) -> Row:
     when, session = message["delivered"], message["session"][:8]
-    fate = (
-        f"Delivered to session {session} at {moment(when, state.overview.now)}."
+    status = (
+        f"Delivered to session {session} at {local_time(when, state.overview.now)}."
         if when
         else f"Waits for the next hook of session {session}. If its agent is idle, type anything."
     )
-    about = Explanation(message["title"], f"{fate}\n\n{message['text']}")
+    about = Explanation(message["title"], f"{status}\n\n{message['text']}")
     flags = (("delivered", GOOD) if when else ("pending", WARN),)
     key = f"message:{session}:{message['written']}"
     return Row(key, about, about.title, "→", QUIET, flags, when, quiet=True)
@@ -112,36 +91,6 @@ def _unpushed_rows(state: ScreenState) -> list[Row]:
     )
     flags = _key_flag("checkpoints", state)
     return [Row("unpushed", Explanation(title, text), title, "↑", WARN, flags, quiet=True)]
-
-
-def prompt_page(prompt: Prompt, state: ScreenState) -> list[Paragraph]:
-    when = moment_and_age(prompt.time, state.overview.now) if prompt.time else None
-    return [
-        paragraph(prompt.message, STRONG),
-        BLANK,
-        paragraph(prompt.advice),
-        BLANK,
-        key_line(*_REMEDIES[remedy(prompt).action], state),
-        key_line("snooze", "snoozes this for 30 minutes", state),
-        key_line("done", "declines it" if prompt.reason == "proposal" else "dismisses it", state),
-        BLANK,
-        *field("observed", when),
-        *field("session", prompt.session and prompt.session[:8]),
-    ]
-
-
-def hold_page(hold: Hold) -> list[Paragraph]:
-    lines = [paragraph(f"Session {hold.session[:8]} is paused after {hold.why}.", STRONG)]
-    if hold.restatement is None:
-        missing = "Its agent has not restated the objective and constraints."
-        return [*lines, BLANK, paragraph(missing, WARN)]
-    return [*lines, *heading("The agent's own words (claimed)"), paragraph(hold.restatement)]
-
-
-def key_line(action: str, does: str, state: ScreenState) -> Paragraph:
-    return Paragraph(
-        styled(does, QUIET), styled(f"{state.key(action)} ".ljust(6), f"bold {ACCENT}")
-    )
 
 
 def _key_flag(action: str, state: ScreenState) -> tuple[tuple[str, str], ...]:
@@ -187,7 +136,7 @@ def _finding_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
     return rows
 
 
-def _standing_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
+def _written_rows(kind: Kind, state: ScreenState, closed: bool) -> list[Row]:
     titles = {item.id: item.title for item in state.overview.items}
     rows = []
     for item in _items(kind, state, closed):
@@ -273,13 +222,13 @@ def _no_work(state: ScreenState) -> str:
 
 
 def _no_alerts(state: ScreenState) -> str:
-    if any(map(sessions.wants_a_look, sessions.other_sessions(state))):
+    if any(map(sessions.needs_attention, sessions.other_sessions(state))):
         return f"None here. Press {state.key('sessions')} for the other sessions."
-    return "Nothing waits for you." if state.informed else "Moments to step in will appear here."
+    return "Nothing waits for you." if state.logs_read else "Moments to step in will appear here."
 
 
-def _none(found: str, purpose: str) -> Callable[[ScreenState], str]:
-    return lambda state: found if state.informed else purpose
+def _empty_text(after_logs: str, before_logs: str) -> Callable[[ScreenState], str]:
+    return lambda state: after_logs if state.logs_read else before_logs
 
 
 def _findings(
@@ -288,22 +237,22 @@ def _findings(
     return PaneSpec(title, partial(_finding_rows, kind), empty, kind, actions)
 
 
-def _standing(title: str, kind: Kind, empty: str) -> PaneSpec:
+def _written(title: str, kind: Kind, empty: str) -> PaneSpec:
     actions = ("new", "edit", "confirm", "done", "pin", "drop")
-    return PaneSpec(title, partial(_standing_rows, kind), lambda _: empty, kind, actions)
+    return PaneSpec(title, partial(_written_rows, kind), lambda _: empty, kind, actions)
 
 
 WORK = _findings("Work", "work", _no_work, "say", "done", "new", "edit")
 FAILURES = _findings(
     "Failures",
     "failure",
-    _none("No known failure.", "Failing checks stay here until they pass."),
+    _empty_text("No known failure.", "Failing checks stay here until they pass."),
     *("say", "verify", "done", "file"),
 )
 GAPS = _findings(
     "Gaps",
     "gap",
-    _none("No untested change or claim.", "Untested changes and claims appear here."),
+    _empty_text("No untested change or claim.", "Untested changes and claims appear here."),
     *("say", "verify", "diff", "done"),
 )
 CONTEXT = PaneSpec(
@@ -322,6 +271,6 @@ SESSIONS = PaneSpec(
     lambda _: "No session is running, here or in another repo where cockpit is in use.",
     actions=("open", "jump"),
 )
-RULES = _standing("Rules", "rule", "A rule is in every brief until you close it.")
-DECISIONS = _standing("Decisions", "decision", "What was chosen, why, and what was rejected.")
-NOTES = _standing("Notes", "note", "Pointers and procedures, loaded on demand.")
+RULES = _written("Rules", "rule", "A rule is in every brief until you close it.")
+DECISIONS = _written("Decisions", "decision", "What was chosen, why, and what was rejected.")
+NOTES = _written("Notes", "note", "Pointers and procedures, loaded on demand.")

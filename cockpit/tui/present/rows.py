@@ -28,7 +28,7 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     joined,
-    moment,
+    local_time,
     spread,
     styled,
     wrapped,
@@ -140,7 +140,9 @@ def _flags(item: Item, state: ScreenState) -> tuple[tuple[str, str], ...]:
     if said := [one for one in state.overview.messages if one["about"] == item.id]:
         when = said[-1]["delivered"]
         flags.append(
-            (f"delivered {moment(when, state.overview.now)}", GOOD) if when else ("pending", WARN)
+            (f"delivered {local_time(when, state.overview.now)}", GOOD)
+            if when
+            else ("pending", WARN)
         )
     return tuple(dict.fromkeys(flags))
 
@@ -163,8 +165,7 @@ def gauge_row(session: Session) -> Row:
 def session_row(session: Session, state: ScreenState) -> Row:
     """One line: where it works, and what it needs."""
     glyph, style = sessions.sign(session)
-    now = state.overview.now
-    need = ", ".join(filter(None, (sessions.need_words(session), sessions.waited(session, now))))
+    need = sessions.need_and_wait(session, state.overview.now)
     where = sessions.place(session) if sessions.is_elsewhere(session, state) else session.agent
     return Row(
         _session_key(session),

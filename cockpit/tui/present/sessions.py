@@ -6,7 +6,7 @@ from cockpit.model.events import Limit
 from cockpit.model.sessions import Concern, Session, State, need_rank
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState
-from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, moment
+from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, local_time
 
 _STATES: dict[State, str] = {
     "permission": "needs permission",
@@ -50,7 +50,7 @@ def is_elsewhere(session: Session, state: ScreenState) -> bool:
     return session.folder not in ("", state.root)
 
 
-def wants_a_look(session: Session) -> bool:
+def needs_attention(session: Session) -> bool:
     return need_rank(session) < 3
 
 
@@ -76,11 +76,11 @@ def need_words(session: Session) -> str:
     return "finished, failing" if session.failures else "finished, with gaps"
 
 
-def waited(session: Session, now: float) -> str:
-    """Nothing while it works, or in the first minute."""
+def need_and_wait(session: Session, now: float) -> str:
+    """With how long it has waited, once that is a minute."""
     if session.state == "working" or not session.since or now - session.since < MINUTE:
-        return ""
-    return age(now - session.since).removesuffix(" ago")
+        return need_words(session)
+    return f"{need_words(session)}, {age(now - session.since).removesuffix(' ago')}"
 
 
 def figures(session: Session) -> list[tuple[str, str]]:
@@ -97,13 +97,13 @@ def figures(session: Session) -> list[tuple[str, str]]:
 
 def current_limits(session: Session, now: float) -> list[Limit]:
     """The most used first. A share from before the reset says nothing of the present."""
-    standing = (one for one in session.limits if not one.resets_at or one.resets_at > now)
-    return sorted(standing, key=lambda one: -one.used_percent)
+    current = (one for one in session.limits if not one.resets_at or one.resets_at > now)
+    return sorted(current, key=lambda one: -one.used_percent)
 
 
 def limit_words(limit: Limit, now: float) -> tuple[str, str]:
     used = limit.used_percent
-    resets = f", resets {moment(limit.resets_at, now)}" if limit.resets_at else ""
+    resets = f", resets {local_time(limit.resets_at, now)}" if limit.resets_at else ""
     style = BAD if used >= _USED else WARN if used >= _NEARLY_USED else QUIET
     return f"{one_line(limit.name.replace('_', ' '), 30)} limit {used:.0f}%{resets}", style
 
@@ -115,4 +115,6 @@ def cost_words(session: Session) -> str:
 def usage(session: Session, now: float) -> list[tuple[str, str]]:
     """The nearest limit and the cost, as far as the client reports them."""
     parts = [limit_words(one, now) for one in current_limits(session, now)[:1]]
-    return parts + [(cost, QUIET) for cost in [cost_words(session)] if cost]
+    if cost := cost_words(session):
+        parts.append((cost, QUIET))
+    return parts

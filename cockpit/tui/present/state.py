@@ -33,12 +33,12 @@ class ScreenState(NamedTuple):
         return self.overview.brief is NO_BRIEF
 
     @property
-    def informed(self) -> bool:
+    def logs_read(self) -> bool:
         """Whether there are logs, and all are read, so that finding nothing means something."""
         return bool(self.overview.sessions) and not self.overview.catching_up
 
     def key(self, action: str) -> str:
-        return Keymap(self.settings.screen.keys).shown(action)[0]
+        return Keymap(self.settings.screen.keys).key(action)
 
     def limits(self, session: Session) -> ContextSettings:
         return self.settings.for_session(session.agent, session.model).context

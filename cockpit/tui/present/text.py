@@ -35,14 +35,14 @@ def spread(left: Content, right: Content, width: int) -> Content:
     return left + " " * (width - left.cell_length - right.cell_length) + right
 
 
-def moment(when: float, now: float) -> str:
+def local_time(when: float, now: float) -> str:
     """The local time, with the date unless that is today's."""
     local = time.localtime(when)
     return time.strftime("%H:%M" if local[:3] == time.localtime(now)[:3] else "%b %d %H:%M", local)
 
 
-def moment_and_age(when: float, now: float) -> str:
-    return f"{moment(when, now)}, {age(now - when)}"
+def time_and_age(when: float, now: float) -> str:
+    return f"{local_time(when, now)}, {age(now - when)}"
 
 
 class Paragraph(NamedTuple):

@@ -18,10 +18,10 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     field,
-    moment,
-    moment_and_age,
+    local_time,
     paragraph,
     styled,
+    time_and_age,
 )
 
 LABEL_WIDTH = 8
@@ -118,7 +118,7 @@ class TimelineChart:
         return Content(" " * LABEL_WIDTH) + line
 
     def _time(self, index: int, style: str) -> Content:
-        return styled(moment(self._moments[index].time, self._now), style)
+        return styled(local_time(self._moments[index].time, self._now), style)
 
     def _lane(self, label: str, sorts: tuple[Sort, ...]) -> Content:
         drawn: dict[int, tuple[tuple[int, bool], Moment]] = {}
@@ -169,11 +169,13 @@ def _moment_row(one: Moment, date: str | None) -> Row:
 
 def stretch_row(stretch: Stretch, now: float) -> Row:
     key, signs = f"{stretch.sort} {stretch.first.key}", _STRETCH_SIGNS[stretch.sort]
-    return Row(key, stretch, _title(stretch), *signs, ((moment(stretch.first.time, now), QUIET),))
+    return Row(
+        key, stretch, _title(stretch), *signs, ((local_time(stretch.first.time, now), QUIET),)
+    )
 
 
 def moment_page(one: Moment, now: float) -> list[Paragraph]:
-    facts = (_NAMES[one.sort], one.sort == "check" and one.outcome, moment_and_age(one.time, now))
+    facts = (_NAMES[one.sort], one.sort == "check" and one.outcome, time_and_age(one.time, now))
     title = one_line(one.title, 60) if one.sort in ("prompt", "reply") else one.title
     lines = [paragraph(title, STRONG), paragraph(" · ".join(f for f in facts if f), QUIET), BLANK]
     lines += field("attempt", f"{one.repeats} with this failure" * (one.repeats > 1), BAD)
@@ -188,8 +190,8 @@ def stretch_page(stretch: Stretch, now: float) -> list[Paragraph]:
     return [
         paragraph(_title(stretch), STRONG),
         BLANK,
-        *field("from", moment_and_age(stretch.first.time, now)),
-        *field("to", moment_and_age(stretch.last.time, now)),
+        *field("from", time_and_age(stretch.first.time, now)),
+        *field("to", time_and_age(stretch.last.time, now)),
         BLANK,
         paragraph("Its last event", QUIET),
         *moment_page(stretch.last, now),

@@ -1,6 +1,6 @@
 """A screen of panes with a detail view: its layout, focus, selection, zoom and filter."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -23,7 +23,7 @@ from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Subject
 from cockpit.tui.present.sessions import is_elsewhere
 from cockpit.tui.present.text import Paragraph
-from cockpit.tui.widgets import Banner, KeyBar, Page, Pane
+from cockpit.tui.widgets import Banner, KeyBar, Page, Pane, run_action_later
 
 _FAR = 10**9
 
@@ -56,12 +56,17 @@ class Board(Screen[None]):
         self.entry.cursor_blink = self.entry.display = False
         self.top_lines, self._replay_bar = Banner(id="header"), Banner(id="replay")
         self.zoomed = self.showing_closed = False
-        self._detailed: str | None = None
+        self._detail_key: str | None = None
+        self.loaded_for: object = None
         self._placed: dict[Widget, Region | None] = {}
 
     @property
     def pane(self) -> Pane:
         return self.panes[self.index]
+
+    @property
+    def spec(self) -> PaneSpec:
+        return self.specs[self.index]
 
     @property
     def subject(self) -> Subject | None:
@@ -104,6 +109,12 @@ class Board(Screen[None]):
             pane.show(spec.rows(state, self.showing_closed), empty, state)
         self.redraw()
 
+    def load_if_changed(self, inputs: object, load: Callable[[], Awaitable[None]]) -> None:
+        """For a board with data of its own, which is stale once `inputs` differ from last time."""
+        if inputs != self.loaded_for:
+            self.loaded_for = inputs
+            self.ui.spawn(load())
+
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         return detail(subject, self.ui.state, width)
 
@@ -139,15 +150,15 @@ class Board(Screen[None]):
             self._put(widget, region)
         if plan.detail:
             key = self.pane.selected and self.pane.selected.key
-            top = None if key == self._detailed else 0
-            self._detailed = key
+            top = None if key == self._detail_key else 0
+            self._detail_key = key
             self.detail.show(self.describe(self.subject, plan.detail.width - 4), top)
         self._offer_keys()
 
     def _offer_keys(self) -> None:
         ui = self.ui
         nested = self.reading or not self.is_main
-        offered = self.specs[self.index].actions
+        offered = self.spec.actions
         labels = {self.OPENED_BY: None, **(ui.playback.labels() if ui.playback else {})}
         if self.reading:
             labels["open"] = None
@@ -172,8 +183,8 @@ class Board(Screen[None]):
     def reveal(self, key: str) -> None:
         for index, pane in enumerate(self.panes):
             if pane.select_key(key):
-                return self.action_pane(index)
-        return None
+                self.action_pane(index)
+                return
 
     def action_pane(self, index: int) -> None:
         if index < len(self.panes):
@@ -221,13 +232,13 @@ class Board(Screen[None]):
     def action_open(self) -> None:
         if self._leave_entry():
             return
-        if isinstance(self.subject, Session) and self.leads_away(self.subject):
+        if isinstance(self.subject, Session) and self.opens_panes_of(self.subject):
             self.ui.spawn(self._show_panes_of(self.subject.folder))
         else:
             self.reading = not self.reading and self.subject is not None
             self.redraw()
 
-    def leads_away(self, session: Session) -> bool:
+    def opens_panes_of(self, session: Session) -> bool:
         return is_elsewhere(session, self.ui.state)
 
     async def _show_panes_of(self, folder: str | None) -> None:
@@ -302,6 +313,6 @@ class Board(Screen[None]):
             event.pane.select(event.row)
         self.action_pane(self.panes.index(event.pane))
         if event.click.button == 3:
-            self.app.call_later(self.app.run_action, "palette", self)
+            run_action_later(self, "palette")
         elif event.click.chain == 2:
             self.action_open()

@@ -29,13 +29,14 @@ from cockpit.tui.present.checkpoints import (
     saved_page,
     warning_lines,
 )
+from cockpit.tui.present.details import hold_page
 from cockpit.tui.present.help import Hint
-from cockpit.tui.present.panes import PaneSpec, hold_page, hold_row, prompt_row
+from cockpit.tui.present.panes import PaneSpec, hold_row, prompt_row
 from cockpit.tui.present.rows import Row, Subject, session_name
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, GOOD, QUIET, WARN, Paragraph, field, paragraph, styled
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.dialogs import PageDialog, Picker
+from cockpit.tui.screens.dialogs import PageDialog, choose
 from cockpit.tui.screens.external import in_editor
 from cockpit.tui.screens.form import COMMIT, Checklist, Field, FieldSpec, Sheet, Tick
 
@@ -68,7 +69,7 @@ class CheckpointSheet(Sheet[Saved]):
         )
         self.page.title = "What is shared"
         self._session, self._handoff = session, handoff
-        self._choices = ui.checkpoint_edits.get(self.draft_name, DraftEdits())
+        self._edits = ui.checkpoint_edits.get(self.draft_name, DraftEdits())
         self._base: CheckpointDraft | None = None
         self._shown: tuple[CheckpointDraft, bool] | None = None
         self._preview: Preview | None = None
@@ -93,21 +94,23 @@ class CheckpointSheet(Sheet[Saved]):
         return {(one.id, one.last_active) for one in sessions if not one.working}
 
     def typed(self) -> dict[str, str]:
-        return super().typed() | ({"text": self._choices.text} if self._choices.text else {})
+        return super().typed() | ({"text": self._edits.text} if self._edits.text else {})
 
     @on(Field.Changed)
     @on(Checklist.Toggled)
     def _changed(self) -> None:
-        self._read_choices()
+        self._read_edits()
         self.ui.spawn(self._update())
 
-    def _read_choices(self) -> None:
-        toggled = set(self._choices.toggled)
-        for offer in self._base.offers if self._base else ():
-            ticks = [tick.on for tick in self.ticks.ticks if tick.key == offer.text]
-            if self._base and ticks and ticks[0] != self._choices.wants(offer, self._base):
-                toggled ^= {offer.text}
-        self._choices = self.ui.checkpoint_edits[self.draft_name] = self._choices._replace(
+    def _read_edits(self) -> None:
+        toggled = set(self._edits.toggled)
+        if base := self._base:
+            ticked = {tick.key: tick.on for tick in reversed(self.ticks.ticks)}
+            for offer in base.offers:
+                wanted = self._edits.wants(offer, base)
+                if ticked.get(offer.text, wanted) != wanted:
+                    toggled ^= {offer.text}
+        self._edits = self.ui.checkpoint_edits[self.draft_name] = self._edits._replace(
             note=self.fields["note"].text,
             to=self.fields["to"].text if "to" in self.fields else None,
             toggled=frozenset(toggled),
@@ -130,8 +133,8 @@ class CheckpointSheet(Sheet[Saved]):
             self.flash(
                 f"✓ {plural(len(added), 'line')} of the agent's reply joined the draft.", GOOD
             )
-        self._read_choices()
-        draft = self._choices.applied_to(self._base)
+        self._read_edits()
+        draft = self._edits.applied_to(self._base)
         if _WIP.key not in self.ticks.ticked:
             return draft
         return await self.ui.backend.ask(lambda ws: ws.checkpoints.with_wip(draft))
@@ -143,7 +146,7 @@ class CheckpointSheet(Sheet[Saved]):
                 return
             try:
                 draft = await self._draft(afresh=afresh)
-                self._offer(draft)
+                self._show_ticks(draft)
                 if (wanted := (draft, self.commit)) != self._shown:
                     self._shown, commit = wanted, self.commit
                     self._preview = None
@@ -155,13 +158,12 @@ class CheckpointSheet(Sheet[Saved]):
             except CockpitError as error:
                 self.show_error(error)
 
-    def _offer(self, draft: CheckpointDraft) -> None:
-        offers = [
-            Tick(one.text, f"{label}: {one.detail('workaround') or one.text}", shared)
-            for one in draft.offers
-            for label in ["You said" if one.section == SAID else one.section[:-1]]
-            for shared in [self._choices.wants(one, draft)]
-        ]
+    def _show_ticks(self, draft: CheckpointDraft) -> None:
+        offers = []
+        for one in draft.offers:
+            label = "You said" if one.section == SAID else one.section[:-1]
+            title = f"{label}: {one.detail('workaround') or one.text}"
+            offers.append(Tick(one.text, title, self._edits.wants(one, draft)))
         has_wip = self._handoff and self._base and any(map(is_uncommitted_list, self._base.drafted))
         switches = [COMMIT, _WIP] if has_wip else [COMMIT]
         ticked = self.ticks.ticked
@@ -199,19 +201,19 @@ class CheckpointSheet(Sheet[Saved]):
             draft = await self._draft()
             with in_editor(self.ui, draft.text, "checkpoint") as text:
                 if text != draft.text:
-                    self._take(self._choices.after_editing(draft, text), draft)
+                    self._replace_edits(self._edits.after_editing(draft, text), draft)
         await self._update()
 
     def action_reset(self) -> None:
         if self._base:
-            self._take(DraftEdits(), self._base)
+            self._replace_edits(DraftEdits(), self._base)
             self.flash("This is the draft as the evidence gives it.")
             self.ui.spawn(self._update(afresh=True))
 
-    def _take(self, choices: DraftEdits, draft: CheckpointDraft) -> None:
-        self._choices, note = choices, self.fields["note"]
-        note.replace(choices.note, (0, 0), note.document.end)
-        self._offer(draft)
+    def _replace_edits(self, edits: DraftEdits, draft: CheckpointDraft) -> None:
+        self._edits, note = edits, self.fields["note"]
+        note.replace(edits.note, (0, 0), note.document.end)
+        self._show_ticks(draft)
         self.keep_draft()
 
 
@@ -242,8 +244,7 @@ class SavedDialog(PageDialog):
 
     def action_copy(self) -> None:
         if self._checkpoint.type == "checkpoint":
-            self.app.copy_to_clipboard(opening_message(self._checkpoint))
-            self.key_bar.flash("Sent to the terminal's clipboard")
+            self.key_bar.copy(opening_message(self._checkpoint))
 
 
 async def write_checkpoint(ui: Controller, session: str | None, *, handoff: bool) -> None:
@@ -264,21 +265,16 @@ class CheckpointsBoard(Board):
         actions = ("copy", "checkpoint", "handoff", "open")
         super().__init__(ui, [PaneSpec("Checkpoints", self._rows, self._empty, actions=actions)])
         self._found: list[tuple[Checkpoint, Reach]] | None = None
-        self._read_for: object = None
 
     def show(self) -> None:
         state = self.ui.state
         compactions = [session.context.compactions for session in state.overview.sessions]
-        if (now := (state.unpushed, state.overview.branch, compactions)) != self._read_for:
-            self._read_for = now
-            self.ui.spawn(self._read())
+        self.load_if_changed((state.unpushed, state.overview.branch, compactions), self._read)
         super().show()
 
     async def _read(self) -> None:
-        first, self._found = (
-            self._found is None,
-            await self.ui.backend.ask(lambda ws: ws.checkpoints.on_branch()),
-        )
+        first = self._found is None
+        self._found = await self.ui.backend.ask(lambda ws: ws.checkpoints.on_branch())
         if self.is_attached:
             self.show()
             if first:
@@ -314,9 +310,9 @@ class CheckpointsBoard(Board):
 # Accepting a handoff, a review or a held session
 
 
-async def answer_what_waits(board: Board) -> None:
+async def accept_waiting(board: Board) -> None:
     """The selected one, or the only one, or else the one that is then chosen."""
-    ui, state = board.ui, board.ui.state
+    state = board.ui.state
     prompts = [one for one in state.overview.prompts if remedy(one).action == "accept"]
     rows = [*(hold_row(h, state) for h in state.holds), *(prompt_row(p, state) for p in prompts)]
     waiting = {row.key: row.subject for row in rows}
@@ -324,11 +320,7 @@ async def answer_what_waits(board: Board) -> None:
         raise CockpitError("No handoff, review or held session is waiting for you.")
     key = board.pane.selected and board.pane.selected.key
     if key not in waiting:
-        key = (
-            await ui.app.push_screen_wait(Picker("Accept", rows, state))
-            if rows[1:]
-            else rows[0].key
-        )
+        key = await choose("Accept", rows, state)
     match waiting.get(key or ""):
         case Hold(session):
             await _acknowledge(board, session)

@@ -99,13 +99,13 @@ class PageDialog(Dialog[bool]):
         self.page.scroll_to_line(self.page.line_count)
 
 
-class Help(PageDialog):
+class HelpDialog(PageDialog):
     def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
         super().__init__("Help", paragraphs)
         self.page.lay_out = in_columns
 
 
-class Question(PageDialog):
+class YesNoDialog(PageDialog):
     """No is the default, and yes counts only once the end of the page has been on screen."""
 
     BINDINGS = [Binding("y", "yes", priority=True), Binding("n", "back", priority=True)]  # noqa: RUF012
@@ -180,6 +180,11 @@ class Picker(Dialog[str]):
             self.answer(row.key)
 
 
+async def choose(title: str, rows: list[Row], state: ScreenState) -> str | None:
+    """The key of a row, with no question if there is only one. Call it from a worker."""
+    return rows[0].key if len(rows) == 1 else await Picker(title, rows, state).outcome()
+
+
 def command_palette(ui: Controller, first: Sequence[str]) -> Picker:
     groups = ui.keymap.groups.items()
     others = (key.action for name, group in groups if name != "Move" for key in group)
@@ -188,7 +193,7 @@ def command_palette(ui: Controller, first: Sequence[str]) -> Picker:
             action,
             None,
             KEYS[action].help,
-            flags=((ui.keymap.shown(action)[0], ACCENT),),
+            flags=((ui.keymap.key(action), ACCENT),),
             terms=f"{action} {KEYS[action].label}",
         )
         for action in dict.fromkeys((*first, *others))

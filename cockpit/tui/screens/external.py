@@ -1,4 +1,4 @@
-"""What the panes hand to other programs: the user's editor, git, and checks."""
+"""What the panes hand to other programs: the user's editor, and checks."""
 
 import asyncio
 import contextlib
@@ -18,15 +18,12 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.external_editor import EditRefusedError, edited, run_editor
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
-from cockpit.repo.git import git_text, run_git
-from cockpit.repo.history import OUTSIDE_COCKPIT
 from cockpit.sync import checks
 from cockpit.sync.checks import execute
 from cockpit.tui.backend import Controller
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.text import (
-    ACCENT,
     BAD,
     BLANK,
     GOOD,
@@ -39,16 +36,8 @@ from cockpit.tui.present.text import (
     wrapped,
 )
 from cockpit.tui.screens.board import Board
-from cockpit.tui.screens.dialogs import PageDialog, Picker, Question
-from cockpit.tui.screens.say import DiffDialog
+from cockpit.tui.screens.dialogs import PageDialog, YesNoDialog, choose
 from cockpit.workspace.workspace import Workspace
-
-# What the panes hand to other programs: the user's editor, and git.
-
-_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
-_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
-_DIFF_NOISE = re.compile(r"^diff --git .*\n(?:[a-z].*\n)*--- (.*)\n\+\+\+ (.*)$", re.MULTILINE)
-_DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
 
 
 async def edit_markdown(ui: Controller, item: Item) -> None:
@@ -76,10 +65,9 @@ async def open_file(ui: Controller, item: Item) -> None:
     if not names:
         raise CockpitError(f"{item.id} names no file that is here.")
     rows = [Row(name, None, name) for name in names]
-    name = await ui.app.push_screen_wait(Picker("Open", rows, ui.state)) if rows[1:] else names[0]
-    if name:
+    if name := await choose("Open", rows, ui.state):
         path = os.path.join(root, name)
-        _run_editor(ui, path, line_in(item, name, _read(path)))
+        _run_editor(ui, path, line_in(item, name, read_source(path)))
 
 
 def line_in(item: Item, name: str, source: str) -> int | None:
@@ -109,68 +97,12 @@ def _run_editor(ui: Controller, path: str, line: int | None) -> None:
         raise failure
 
 
-def _read(path: str) -> str:
+def read_source(path: str) -> str:
     """To compare or search, never to store."""
     try:
         return Path(path).read_bytes().decode(errors="replace")
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-async def show_diff(ui: Controller, item: Item) -> None:
-    if not item.files:
-        raise CockpitError(f"{item.id} names no file, so it has no diff.")
-    title, page = await asyncio.to_thread(_diff, ui.state.root, item)
-    await ui.app.push_screen(DiffDialog(ui, item, title, page))
-
-
-def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
-    """From the last commit before the item began, so that changes since committed show too."""
-    earlier = item.created and git_text(root, "rev-list", "-1", f"--before={item.created}", "HEAD")
-    base = earlier or "HEAD"
-    literal = "--literal-pathspecs"
-    patch = run_git(root, literal, "diff", *_DIFF_OPTIONS, base, "--", *item.files)
-    others = run_git(root, literal, "ls-files", "-zo", "--exclude-standard", "--", *item.files)
-    text = _with_file_headings(patch)
-    for name in filter(None, os.fsdecode(others or b"").split("\0")):
-        path = Path(root, name)
-        small = not path.is_symlink() and path.is_file() and path.stat().st_size < _NEW_FILE_BYTES
-        added = _read(str(path)).splitlines() if small else []
-        text += "".join((f"\n§ {name} (new)\n", *(f"+{line}\n" for line in added)))
-    page = _diff_page(text)
-    if not page and patch is None:
-        raise CockpitError(f"Git cannot give the earlier contents of {item.id}'s files.")
-    if not page:
-        raise CockpitError(f"Git shows no change to the files of {item.id}.")
-    return f"Diff since {base[:7]}", page
-
-
-def diff_between(root: str, old: str, new: str) -> list[Paragraph]:
-    """Of two commits, without cockpit's own files."""
-    patch = run_git(root, "diff", *_DIFF_OPTIONS, old, new, "--", *OUTSIDE_COCKPIT)
-    if patch is None:
-        raise CockpitError("Git cannot give that diff.", "A partial clone may lack its files.")
-    return _diff_page(_with_file_headings(patch))
-
-
-def _with_file_headings(patch: bytes | None) -> str:
-    return _DIFF_NOISE.sub(
-        lambda match: f"\n§ {match[1] if match[2] == '/dev/null' else match[2]}",
-        (patch or b"").decode(errors="replace"),
-    )
-
-
-def _diff_page(text: str) -> list[Paragraph]:
-    lines = redact(text).strip("\n").splitlines()
-    page = [
-        paragraph(line[2:], STRONG)
-        if line.startswith("§")
-        else paragraph(line[:1000], _DIFF_STYLES.get(line[:1], ""))
-        for line in lines[:_DIFF_LINES]
-    ]
-    if len(lines) > _DIFF_LINES:
-        page.append(paragraph(f"… and {len(lines) - _DIFF_LINES:,} more lines", QUIET))
-    return page
 
 
 # Runs checks: asks about each new command, shows its output, and records what came of it.
@@ -181,7 +113,7 @@ _OUTCOMES = {
     "passed": ("✓ passed", GOOD),
 }
 """The worst first."""
-_RULE = re.compile(r"([=_\-─━⎯]|(?<=\S)[ ])\1{9,}")
+_RULED_LINE = re.compile(r"([=_\-─━⎯]|(?<=\S)[ ])\1{9,}")
 _REDRAW_SECONDS = 0.2
 _CHUNKS_KEPT, _BYTES_SHOWN, _LINES_SHOWN = 400, 32 * 1024, 200
 
@@ -198,12 +130,12 @@ async def verify(board: Board, item_id: str | None) -> None:
         return
     commands = [check.command for check in pending if check.agreed or await _agrees(ui, check)]
     if commands:
-        run = CheckRun()
-        await ui.app.push_screen(run)
+        dialog = VerifyDialog()
+        await ui.app.push_screen(dialog)
         try:
-            await run.go(ui, commands)
+            await dialog.run_checks(ui, commands)
         finally:
-            run.finish()
+            dialog.finish()
 
 
 async def _agrees(ui: Controller, check: checks.PendingCheck) -> bool:
@@ -215,13 +147,13 @@ async def _agrees(ui: Controller, check: checks.PendingCheck) -> bool:
         BLANK,
         paragraph("It runs as you, from the top of the repo. A yes is remembered.", QUIET),
     ]
-    if not await ui.app.push_screen_wait(Question("Run this command?", page)):
+    if not await YesNoDialog("Run this command?", page).outcome():
         return False
     await ui.backend.ask(lambda ws: checks.agree(ws.store, ws.actor, [check.command]))
     return True
 
 
-class CheckRun(PageDialog):
+class VerifyDialog(PageDialog):
     HINTS = (Hint("esc", "cancel", "back"),)
 
     def __init__(self) -> None:
@@ -229,10 +161,10 @@ class CheckRun(PageDialog):
         self._cancel = threading.Event()
         self._log: list[Paragraph] = []
         self._result = ("stopped", WARN)
-        self._titled = ""
+        self._title_state = ""
         self.page.lay_out = _with_short_rules
 
-    async def go(self, ui: Controller, commands: Sequence[str]) -> None:
+    async def run_checks(self, ui: Controller, commands: Sequence[str]) -> None:
         root, outcomes = ui.state.root, set()
         for number, command in enumerate(commands, 1):
             state, started = f"running {number} of {len(commands)}", time.monotonic()
@@ -273,8 +205,11 @@ class CheckRun(PageDialog):
         self._cancel.set()
 
     def _retitle(self, state: str, style: str = "") -> None:
-        if state != self._titled:
-            self.frame.border_title, self._titled = styled("Verify: ") + styled(state, style), state
+        if state != self._title_state:
+            self.frame.border_title, self._title_state = (
+                styled("Verify: ") + styled(state, style),
+                state,
+            )
 
     def _show(self, output: list[Paragraph]) -> None:
         following = not self.page.lines_below
@@ -289,7 +224,7 @@ def _with_short_rules(paragraphs: Sequence[Paragraph], width: int) -> list[Conte
     def fitted(one: Paragraph) -> Paragraph:
         if one.label or one.text.spans or one.text.cell_length <= width:
             return one
-        return paragraph(_RULE.sub(r"\1\1\1", one.text.plain))
+        return paragraph(_RULED_LINE.sub(r"\1\1\1", one.text.plain))
 
     return wrapped(map(fitted, paragraphs), width)
 

@@ -20,10 +20,10 @@ from cockpit.tui.present.help import Hint
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, BAD, BLANK, QUIET, STRONG, Paragraph, paragraph, styled
-from cockpit.tui.screens.dialogs import Dialog, Question
+from cockpit.tui.screens.dialogs import Dialog, YesNoDialog
 from cockpit.tui.widgets import KeyBar, Page, Pane
 
-# Adds or edits an item. It checks as you type, and keeps what you typed until that is saved.
+Result = TypeVar("Result")
 
 
 class FieldSpec(NamedTuple):
@@ -90,6 +90,64 @@ class Field(TextArea):
             self.post_message(self.Submitted())
 
 
+class Form(Dialog[Result]):
+    """Submitting it runs `act`. If that fails it stays, and says why. Typed text is kept."""
+
+    BINDINGS = [  # noqa: RUF012
+        Binding("ctrl+s", "submit"),
+        Binding("tab", "app.focus_next"),
+        Binding("shift+tab", "app.focus_previous"),
+    ]
+
+    def __init__(self, ui: Controller, title: str, draft_name: str) -> None:
+        super().__init__(title)
+        self.ui, self.draft_name = ui, draft_name
+        self.draft = ui.drafts.get(draft_name, {})
+        """What was typed the last time, and not saved."""
+        self.fields: dict[str, Field] = {}
+        self.busy = False
+        self.message = Static(id="message")
+        self.flash("Your unsaved text is back." if self.draft else "")
+
+    async def act(self) -> Result:
+        raise NotImplementedError
+
+    def flash(self, text: str, style: str = QUIET) -> None:
+        self.message.update(styled(text, style))
+        self.message.display, self._showing_error = bool(text), style == BAD
+
+    def show_error(self, error: CockpitError) -> None:
+        self.flash(f"✗ {error}", BAD)
+
+    def clear_error(self) -> None:
+        if self._showing_error:
+            self.flash("")
+
+    @on(Field.Submitted)
+    def action_submit(self) -> None:
+        if not self.busy:
+            self._set_busy(True)
+            self.ui.spawn(self._submit())
+
+    def _set_busy(self, busy: bool) -> None:
+        """What was typed during a save would be in neither the file nor the draft."""
+        self.busy = busy
+        for field in self.fields.values():
+            field.read_only = busy
+
+    async def _submit(self) -> None:
+        try:
+            result = await self.act()
+        except CockpitError as error:
+            if self not in self.app.screen_stack:  # closed meanwhile, so a toast says why
+                raise
+            self._set_busy(False)
+            self.show_error(error)
+        else:
+            self.ui.drafts.pop(self.draft_name, None)
+            self.answer(result)
+
+
 class KindChoice(Widget, can_focus=True):
     ALLOW_SELECT = False
     BINDINGS = [Binding("right,l,space", "turn(1)"), Binding("left,h", "turn(-1)")]  # noqa: RUF012
@@ -115,38 +173,27 @@ class KindChoice(Widget, can_focus=True):
         self.action_turn(index - KINDS.index(self.kind))
 
 
-class ItemForm(Dialog[Item]):
-    BINDINGS = [  # noqa: RUF012
-        Binding("ctrl+s", "save"),
-        Binding("ctrl+t", "kind"),
-        Binding("ctrl+r", "reset"),
-        Binding("tab", "app.focus_next"),
-        Binding("shift+tab", "app.focus_previous"),
-    ]
+class ItemForm(Form[Item]):
+    """Adds or edits an item, and checks each field as it is typed."""
+
+    BINDINGS = [Binding("ctrl+t", "kind"), Binding("ctrl+r", "reset")]  # noqa: RUF012
 
     def __init__(self, ui: Controller, kind: Kind, item: Item | None, title: str = "") -> None:
         """A new item's `title` may be filled in already."""
-        super().__init__("")
-        self.ui = ui
+        super().__init__(ui, "", item.id if item else f"new {kind} {title}".strip())
         self._item = item
-        self._draft_name = item.id if item else f"new {kind} {title}".strip()
         self._original = _texts_of(item)
-        draft = ui.drafts.get(self._draft_name, {})
-        texts = self._original | ({"title": title} if title else {}) | draft
-        self._fields = [Field(spec, texts[spec.name]) for spec in FIELDS]
-        self._kinds = KindChoice(next((one for one in KINDS if one == draft.get("kind")), kind))
+        texts = self._original | ({"title": title} if title else {}) | self.draft
+        self.fields = {spec.name: Field(spec, texts[spec.name]) for spec in FIELDS}
+        self._kinds = KindChoice(next((k for k in KINDS if k == self.draft.get("kind")), kind))
         self._kinds.display = item is None
-        self._verdict = Static(
-            styled("Your unsaved text is back." * bool(draft), QUIET), id="verdict"
-        )
-        self._verdict.display = bool(draft)
 
     def contents(self) -> Iterable[Widget]:
-        yield VerticalScroll(self._kinds, *self._fields, can_focus=False)
-        yield from (self._verdict, self.key_bar)
+        yield VerticalScroll(self._kinds, *self.fields.values(), can_focus=False)
+        yield from (self.message, self.key_bar)
 
     def on_mount(self) -> None:
-        self.set_focus(self._fields[0])
+        self.set_focus(self.fields["title"])
         self._show_kind()
 
     @on(KindChoice.Changed)
@@ -154,7 +201,7 @@ class ItemForm(Dialog[Item]):
         """A field that holds text stays, whatever the kind."""
         kind = self._kinds.kind
         self.frame.border_title = f"{'Edit' if self._item else 'New'} {kind}"
-        for field in self._fields:
+        for field in self.fields.values():
             field.display = kind in field.spec.kinds or bool(field.text)
         self._keep_draft()
         self.on_descendant_focus()
@@ -162,7 +209,7 @@ class ItemForm(Dialog[Item]):
     def on_descendant_focus(self) -> None:
         enter_saves = isinstance(self.focused, Field) and not self.focused.spec.multiline
         hints = [
-            Hint("enter" if enter_saves else "^s", "save", "save"),
+            Hint("enter" if enter_saves else "^s", "save", "submit"),
             *[Hint("^t", "kind", "kind")] * (self._item is None),
             Hint("tab", "next", "app.focus_next"),
             Hint("^r", "reset", "reset"),
@@ -172,33 +219,28 @@ class ItemForm(Dialog[Item]):
 
     @on(Field.Changed)
     def _check(self) -> None:
-        typed, errors = self._keep_draft(), []
-        for field in self._fields:
-            name, valid = field.spec.name, True
+        self._keep_draft()
+        typed, errors = self._typed(), {}
+        for name, text in typed.items():
             try:
-                valid_fields(_values_of({name: typed[name]} if name in typed else {}))
+                valid_fields(_values_of({name: text}))
             except CockpitError as error:
-                valid = False
-                errors.append(str(error))
-            field.set_class(not valid, "-invalid")
-        self._show_error(errors[0] if errors else "")
-
-    def _keep_draft(self) -> dict[str, str]:
-        if typed := self._typed():
-            self.ui.drafts[self._draft_name] = {"kind": self._kinds.kind, **typed}
+                errors[name] = error
+        for name, field in self.fields.items():
+            field.set_class(name in errors, "-invalid")
+        if errors:
+            self.show_error(next(iter(errors.values())))
         else:
-            self.ui.drafts.pop(self._draft_name, None)
-        return typed
+            self.flash("")
+
+    def _keep_draft(self) -> None:
+        typed = self._typed()
+        self.ui.keep_draft(self.draft_name, typed and {"kind": self._kinds.kind, **typed})
 
     def _typed(self) -> dict[str, str]:
         """Only what differs, so that a save keeps whatever else changed meanwhile."""
-        texts = {field.spec.name: field.text for field in self._fields}
+        texts = {name: field.text for name, field in self.fields.items()}
         return {name: text for name, text in texts.items() if text != self._original[name]}
-
-    def _show_error(self, error: str) -> None:
-        if error or self._verdict.display:
-            self._verdict.update(styled(f"✗ {error}", BAD))
-            self._verdict.display = bool(error)
 
     def action_kind(self) -> None:
         if self._item is None:
@@ -206,40 +248,17 @@ class ItemForm(Dialog[Item]):
 
     def action_reset(self) -> None:
         """As an edit, so that the field's own undo brings the text back."""
-        for field in self._fields:
+        for field in self.fields.values():
             field.replace(self._original[field.spec.name], (0, 0), field.document.end)
 
-    @on(Field.Submitted)
-    def action_save(self) -> None:
-        if not self._fields[0].read_only:
-            self._set_busy(True)
-            self.ui.spawn(self._save())
-
-    def _set_busy(self, held: bool) -> None:
-        """What was typed during a save would be in neither the file nor the draft."""
-        for field in self._fields:
-            field.read_only = held
-
-    async def _save(self) -> None:
+    async def act(self) -> Item:
         item, kind, ask = self._item, self._kinds.kind, self.ui.backend.ask
-        try:
-            fields = valid_fields(
-                _values_of(self._typed() if item else {"title": ""} | self._typed())
-            )
-            if item:
-                saved = await ask(lambda workspace: workspace.editor.edit(item.id, **fields))
-            else:
-                if kind == "decision":
-                    fields["supersedes"] = await self._superseded(fields)
-                saved = await ask(lambda workspace: workspace.editor.add(kind, **fields))
-        except CockpitError as error:
-            if not self.is_active:
-                raise
-            self._set_busy(False)
-            self._show_error(str(error))
-        else:
-            self.ui.drafts.pop(self._draft_name, None)
-            self.answer(saved)
+        fields = valid_fields(_values_of(self._typed() if item else {"title": ""} | self._typed()))
+        if item:
+            return await ask(lambda workspace: workspace.editor.edit(item.id, **fields))
+        if kind == "decision":
+            fields["supersedes"] = await self._superseded(fields)
+        return await ask(lambda workspace: workspace.editor.add(kind, **fields))
 
     async def _superseded(self, fields: dict[str, Any]) -> tuple[str, ...]:
         new = Item("", "decision", **fields)
@@ -252,12 +271,9 @@ class ItemForm(Dialog[Item]):
                 BLANK,
                 paragraph("Retire the older one? With no, both stand."),
             ]
-            if await self.app.push_screen_wait(Question("Supersede?", page)):
+            if await YesNoDialog("Supersede?", page).outcome():
                 ids.append(old.id)
         return tuple(ids)
-
-
-# A dialog that shows what is about to be done, takes a few words and ticks, and then does it.
 
 
 class Tick(NamedTuple):
@@ -311,18 +327,14 @@ class Checklist(Pane, can_focus=True):
         self.set_active(False)
 
 
-Result = TypeVar("Result")
-
 COMMIT = Tick("commit", "Commit cockpit's own files", on=False)
 
 
-class Sheet(Dialog[Result]):
-    """Enter runs `act`. If that fails the sheet stays, and says why. Typed text is kept."""
+class Sheet(Form[Result]):
+    """Shows what is about to be done, takes a few words and ticks, and does it on Enter."""
 
     BINDINGS = [  # noqa: RUF012
-        Binding("enter,ctrl+s", "submit"),
-        Binding("tab", "app.focus_next"),
-        Binding("shift+tab", "app.focus_previous"),
+        Binding("enter", "submit"),
         Binding("down,j", "move(1)", priority=True),
         Binding("up,k", "move(-1)", priority=True),
         Binding("pagedown", "turn_page(1)", priority=True),
@@ -342,21 +354,16 @@ class Sheet(Dialog[Result]):
         ticks: Sequence[Tick] = (),
         page: Sequence[Paragraph] = (),
     ) -> None:
-        super().__init__(title)
-        self.ui, self.draft_name = ui, title.lower()
+        super().__init__(ui, title, title.lower())
         self._verb, self._act, self._first_ticks = verb, act, ticks
-        self._acting = False
-        draft = ui.drafts.get(self.draft_name, {})
-        self.fields = {spec.name: Field(spec, draft.get(spec.name, "")) for spec in fields}
+        self.fields = {spec.name: Field(spec, self.draft.get(spec.name, "")) for spec in fields}
         self.ticks = Checklist("Options" if page else "", ui.state)
         self.page = Page("Detail" * bool(ticks), page)
         self.page.display = bool(page)
         self.set_class(not page, "-list")
-        self._verdict = Static(id="verdict")
-        self.flash("Your unsaved text is back." * bool(draft))
 
     def contents(self) -> Iterable[Widget]:
-        yield from (*self.fields.values(), self.ticks, self.page, self._verdict)
+        yield from (*self.fields.values(), self.ticks, self.page, self.message)
         if self.HINTS:
             yield KeyBar(*self.HINTS).add_class("-second")
         yield self.key_bar
@@ -388,21 +395,11 @@ class Sheet(Dialog[Result]):
 
     @on(Field.Changed)
     def keep_draft(self) -> None:
-        if typed := self.typed():
-            self.ui.drafts[self.draft_name] = typed
-        else:
-            self.ui.drafts.pop(self.draft_name, None)
+        self.ui.keep_draft(self.draft_name, self.typed())
 
-    def flash(self, text: str, style: str = QUIET) -> None:
-        self._verdict.update(styled(text, style))
-        self._verdict.display, self._showing_error = bool(text), style == BAD
-
-    def show_error(self, error: CockpitError) -> None:
-        self.flash(f"✗ {error}", BAD)
-
-    def clear_error(self) -> None:
-        if self._showing_error:
-            self.flash("")
+    async def act(self) -> Result:
+        self.flash("Working…")
+        return await self._act(self)
 
     def action_move(self, distance: int) -> None:
         if self.focused is self.ticks and len(self.ticks.rows) > 1:
@@ -416,29 +413,7 @@ class Sheet(Dialog[Result]):
         else:
             self.action_move(pages * self.ticks.size.height // 2)
 
-    @on(Field.Submitted)
-    def action_submit(self) -> None:
-        if not self._acting:
-            self._set_busy(True)
-            self.ui.spawn(self._submit())
-
     def action_back(self) -> None:
         """What is under way cannot be called back, so its outcome is waited for."""
-        if not self._acting:
+        if not self.busy:
             self.answer(None)
-
-    def _set_busy(self, held: bool) -> None:
-        self._acting = held
-        for field in self.fields.values():
-            field.read_only = held
-
-    async def _submit(self) -> None:
-        self.flash("Working…")
-        try:
-            result = await self._act(self)
-        except CockpitError as error:
-            self._set_busy(False)
-            self.show_error(error)
-        else:
-            self.ui.drafts.pop(self.draft_name, None)
-            self.answer(result)

@@ -43,8 +43,6 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 
-# The boards that list items: the main one, the rules, and the search.
-
 
 class MainBoard(Board):
     def __init__(self, ui: Controller) -> None:
@@ -63,7 +61,7 @@ class SessionsBoard(Board):
         super().__init__(ui, [SESSIONS])
         self.pane.title = SESSIONS.title
 
-    def leads_away(self, session: Session) -> bool:
+    def opens_panes_of(self, session: Session) -> bool:
         return True
 
 
@@ -81,12 +79,10 @@ class RulesBoard(Board):
         )
         super().__init__(ui, (RULES, DECISIONS, NOTES, said))
         self._said: list[Words] = []
-        self._read_for: object = None
 
     def show(self) -> None:
-        if (now := [one.last_active for one in self.ui.state.overview.sessions]) != self._read_for:
-            self._read_for = now
-            self.ui.spawn(self._read())
+        sessions = self.ui.state.overview.sessions
+        self.load_if_changed([one.last_active for one in sessions], self._read)
         super().show()
 
     async def _read(self) -> None:
@@ -166,23 +162,23 @@ class BriefBoard(Board):
         )
         super().__init__(ui, (text, left_out))
         self._brief = self.ui.state.overview.brief
-        self._counted: tuple[Brief, str | None] | None = None
+        self._session: str | None = None
         self._tokens: dict[str, int] = {}
         self._total: int | None = None
 
     def show(self) -> None:
         overview = self.ui.state.overview
-        if (wanted := (overview.brief, _compacted_session(overview))) != self._counted:
-            self._counted = wanted
-            self.ui.spawn(self._count(wanted))
+        self._session = _compacted_session(overview)
+        self.load_if_changed((overview.brief, self._session), self._count)
         size = f"~{self._brief.tokens:,}" if self._total is None else f"{self._total:,}"
         self.panes[0].title = f"1 Brief: {size} of {self._brief.budget:,} tokens"
         super().show()
 
-    async def _count(self, wanted: tuple[Brief, str | None]) -> None:
-        brief = await self.ui.backend.ask(lambda ws: ws.brief(session=wanted[1], for_hook=True))
+    async def _count(self) -> None:
+        inputs, session = self.loaded_for, self._session
+        brief = await self.ui.backend.ask(lambda ws: ws.brief(session=session, for_hook=True))
         total, tokens = await asyncio.to_thread(_exact_counts, brief.text)
-        if wanted is self._counted and self.is_attached:
+        if inputs is self.loaded_for and self.is_attached:
             self._brief, self._total, self._tokens = brief, total, tokens
             self.show()
 
@@ -194,13 +190,12 @@ class BriefBoard(Board):
             title, facts, *others = super().describe(subject, width)
             stages = [*heading("What each stage did"), *rulings(subject, self._brief)]
             return [title, facts, *stages, *others]
-        running = self._counted and self._counted[1]
-        when = "after a compaction of this session" if running else "at its next start"
+        when = "after a compaction of this session" if self._session else "at its next start"
         lines = [paragraph(f"What the agent is told {when}", STRONG), BLANK]
-        rest = (
-            {"The closing lines": self._total - sum(self._tokens.values())} if self._total else {}
-        )
-        for name, count in (self._tokens | rest).items():
+        counts = dict(self._tokens)
+        if self._total:
+            counts["The closing lines"] = self._total - sum(self._tokens.values())
+        for name, count in counts.items():
             lines.append(Paragraph(styled(name.lstrip("# ")), styled(f"{count:>5,}  ", QUIET)))
         method = "Tokens are counted by OpenAI's o200k_base. Select a bullet to see why it is here."
         return [*lines, BLANK, paragraph(method, QUIET)]
@@ -240,12 +235,11 @@ def _left_out_rows(brief: Brief, state: ScreenState, closed: bool) -> list[Row]:
 
 def _compacted_session(overview: Overview) -> str | None:
     """A running session that was compacted gets back what was typed in it, unlike a new one."""
-    running = (
-        one
-        for one in overview.sessions[:1]
-        if one.context.compactions and overview.now - (one.last_active or 0) < RUNNING_WITHIN
-    )
-    return next((one.id for one in running), None)
+    if not overview.sessions:
+        return None
+    newest = overview.sessions[0]
+    running = overview.now - (newest.last_active or 0) < RUNNING_WITHIN
+    return newest.id if running and newest.context.compactions else None
 
 
 def _exact_counts(text: str) -> tuple[int, dict[str, int]]:

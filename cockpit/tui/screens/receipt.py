@@ -47,8 +47,7 @@ class ReceiptPage(PageDialog):
         self._receipt = receipt
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(receipt_markdown(self._receipt))
-        self.key_bar.flash("Sent to the terminal's clipboard")
+        self.key_bar.copy(receipt_markdown(self._receipt))
 
 
 def _page(receipt: Receipt) -> list[Paragraph]:

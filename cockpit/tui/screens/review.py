@@ -38,7 +38,7 @@ from cockpit.tui.present.text import (
     WARN,
     Paragraph,
     heading,
-    moment,
+    local_time,
     paragraph,
     spread,
     styled,
@@ -46,7 +46,7 @@ from cockpit.tui.present.text import (
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.checkpoint import SavedDialog
 from cockpit.tui.screens.dialogs import PageDialog
-from cockpit.tui.screens.external import diff_between
+from cockpit.tui.screens.diff import diff_between
 from cockpit.tui.screens.form import COMMIT, FieldSpec, Sheet
 from cockpit.workspace.workspace import Workspace
 
@@ -99,7 +99,7 @@ class ReviewBoard(Board):
         ui = self.ui
         if fetch and not self._review:
             await self._load()
-        look = self._loads = self._loads + 1
+        load = self._loads = self._loads + 1
         folders, since = ui.review_options.folders or (ui.state.root,), ui.review_options.since
         self.panes[2].title = "3 Repos" + ": fetching…" * fetch
         self.panes[2].redraw()
@@ -107,16 +107,17 @@ class ReviewBoard(Board):
         found = await in_thread(partial(reviewing.review, folders, since, now, fetch=fetch))
         if not self.is_attached:
             return
-        if look != self._loads:
-            # A later look overtook this one, and may have missed what the fetch brought.
+        if load != self._loads:
+            # A later load overtook this one, and may have missed what the fetch brought.
             if fetch:
                 await self._load()
             return
         first, self._review = self._review is None, found
         self.panes[2].title = "3 Repos"
         self.show()
-        for pane in self.panes * first:
-            pane.mark_seen()
+        if first:
+            for pane in self.panes:
+                pane.mark_seen()
 
     def heading(self, width: int, height: int) -> list[Content]:
         repos = self._review.repos if self._review else ()
@@ -262,7 +263,7 @@ def _checkpoint_rows(review: Review) -> list[Row]:
         )
         for history in review.histories
         for one in reversed(history.checkpoints)
-        for when in [moment(time_of(one.checkpoint), review.now)]
+        for when in [local_time(time_of(one.checkpoint), review.now)]
     ]
 
 

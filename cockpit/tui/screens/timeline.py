@@ -42,7 +42,7 @@ class TimelineBoard(Board):
                 PaneSpec("Trouble", self._stretch_rows, lambda _: calm, "note", _ACTIONS, False),
             ),
         )
-        self._one_reader = asyncio.Lock()
+        self._reading_lock = asyncio.Lock()
         self._switch_to(session)
 
     def _switch_to(self, session: str | None) -> None:
@@ -66,14 +66,14 @@ class TimelineBoard(Board):
         return next((one for one in sessions if self._session_id in (one.id, None)), None)
 
     def show(self) -> None:
-        if self._session and not self._one_reader.locked():
+        if self._session and not self._reading_lock.locked():
             self._session_id = self._session.id
             self.ui.spawn(self._follow())
         super().show()
 
     async def _follow(self) -> None:
         """Reads in slices, so that leaving the board ends the reading of a long log."""
-        async with self._one_reader:
+        async with self._reading_lock:
             while self._read_for is not self.ui.state and (session := self._session):
                 self._read_for, log, ask = self.ui.state, self._log, self.ui.backend.ask
                 logs = await ask(partial(logs_of, session=session))
@@ -86,9 +86,9 @@ class TimelineBoard(Board):
                 if not self.is_attached:
                     return
                 if log is self._log:
-                    self._take(sorted([*log.moments, *journal], key=lambda one: one.time))
+                    self._show_moments(sorted([*log.moments, *journal], key=lambda one: one.time))
 
-    def _take(self, moments: list[Moment]) -> None:
+    def _show_moments(self, moments: list[Moment]) -> None:
         """The selection follows the newest event until it is moved off it."""
         events = self.panes[0]
         following = events.index >= len(events.rows) - 1 and not self.reading
@@ -105,7 +105,7 @@ class TimelineBoard(Board):
     def _empty(self, state: ScreenState) -> str:
         if not state.overview.sessions:
             return "No agent has worked here yet."
-        return "Reading the log…" if self._one_reader.locked() else "Its log holds no event."
+        return "Reading the log…" if self._reading_lock.locked() else "Its log holds no event."
 
     def heading(self, width: int, height: int) -> list[Content]:
         if not (session := self._session):
