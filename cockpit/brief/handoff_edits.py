@@ -48,7 +48,7 @@ class HandoffEdit(NamedTuple):
     """For a text that was shown cut short, where the part that was not shown begins."""
 
 
-class _Paragraph(NamedTuple):
+class _TextBlock(NamedTuple):
     """A bullet with the lines that continue it, or one line of anything else."""
 
     lines: list[str]
@@ -119,7 +119,7 @@ def _added_to(before: str | None, said: str, start: int) -> str:
     return added if any(map(str.isalnum, added)) else ""
 
 
-def _blocks(text: str) -> Iterator[_Paragraph]:
+def _blocks(text: str) -> Iterator[_TextBlock]:
     section, bullet, fenced = None, None, False
     for line in unix_lines(text).split("\n"):
         bare = line.strip()
@@ -131,19 +131,19 @@ def _blocks(text: str) -> Iterator[_Paragraph]:
             yield bullet
         bullet, fenced = None, fenced != bare.startswith("```")
         if mark:
-            bullet = _Paragraph([bare[mark.end() :].strip()], section, True, bool(mark[1]))
+            bullet = _TextBlock([bare[mark.end() :].strip()], section, True, bool(mark[1]))
         elif bare.startswith("#") and not fenced:
             name = bare.strip("#*: \t").lower().removesuffix("s")
             named = _SECTIONS.get(_OTHER_NAMES.get(name, name))
             section = named or (section if bare.startswith("###") else None)
-            yield _Paragraph([bare], named, False)
+            yield _TextBlock([bare], named, False)
         elif bare:
-            yield _Paragraph([line.rstrip() if fenced else bare], None, False)
+            yield _TextBlock([line.rstrip() if fenced else bare], None, False)
     if bullet:
         yield bullet
 
 
-def _continues(bullet: _Paragraph, line: str, *, is_bullet: bool) -> bool:
+def _continues(bullet: _TextBlock, line: str, *, is_bullet: bool) -> bool:
     if line[:1] == "\t" or line[:2].isspace():
         return not (is_bullet and _id_and_text(line))
     # An editor that wraps a long line may not indent the rest of it.
@@ -151,7 +151,7 @@ def _continues(bullet: _Paragraph, line: str, *, is_bullet: bool) -> bool:
     return unfinished and (line[0].islower() or bool(_id_and_text(line)))
 
 
-def _bullet_edits(block: _Paragraph, item_id: str, before: str) -> Iterator[HandoffEdit]:
+def _bullet_edits(block: _TextBlock, item_id: str, before: str) -> Iterator[HandoffEdit]:
     end = max(n for n, line in enumerate(block.lines) if f"[{item_id}]" in unescaped(line)) + 1
     said, _, after_id = unescaped(" ".join(block.lines[:end])).rpartition(f"[{item_id}]")
     struck = said.startswith("~~") and not before.startswith("~~") and "~~" in said[2:] + after_id
@@ -178,7 +178,7 @@ def _rewording(action: Literal["rename", "next"], text: str, old: str, item_id: 
     return HandoffEdit(action, text, item_id, kept_from=len(old) - 1 if still_cut else None)
 
 
-def _addition(block: _Paragraph, unclaimed: dict[str, str], ids: set[str]) -> Iterator[HandoffEdit]:
+def _addition(block: _TextBlock, unclaimed: dict[str, str], ids: set[str]) -> Iterator[HandoffEdit]:
     first, *rest = (line.strip() for line in block.lines)
     wrapped = list(takewhile(_runs_on, pairwise([first, *rest])))
     first, rest = " ".join([first, *(line for _, line in wrapped)]), rest[len(wrapped) :]

@@ -49,12 +49,7 @@ def require_person(actor: Author, what: str) -> None:
         raise CockpitError(f"Only a person can {what}.", _ASK)
 
 
-def needs_proposal(actor: Author, item: Item, changes: Mapping[str, Any]) -> bool:
-    """Making an item private or shared is never proposed: `check_change` judges that."""
-    return actor != "person" and is_persons(item) and bool(changes) and "private" not in changes
-
-
-def check_change(actor: Author, item: Item, changes: Mapping[str, Any]) -> None:
+def _check_change(actor: Author, item: Item, changes: Mapping[str, Any]) -> None:
     if actor == "person" or not changes:
         return
     own_proposal = item.status == "proposed" and item.source == "agent"
@@ -114,7 +109,7 @@ class Editor:
             item = item._replace(supersedes=_full_ids(writer, item.supersedes), local=item.private)
             if self._displaces_persons(writer, item):
                 item = item._replace(status="proposed")
-            self._retire(writer, item)
+            self._mark_superseded(writer, item)
             return writer.create(item)
 
     def edit(self, item_id: str, **fields: Any) -> Item:
@@ -152,7 +147,7 @@ class Editor:
         return self._each("reopen", item_ids, reopening)
 
     def confirm(self, *item_ids: str) -> list[Item]:
-        """Vouches for each: a proposal comes into force, and an observation joins `.cockpit/`."""
+        """A proposal comes into force, and an observation joins `.cockpit/`."""
         require_person(self._actor, "confirm an item")
 
         def confirming(item: Item) -> dict[str, Any]:
@@ -170,7 +165,7 @@ class Editor:
             item = writer.view.find(item_id)
             proposal = writer.view.proposals.get(item.id)
             if proposal is None:
-                return self.confirm(self._proposed(item).id)[0]
+                return self.confirm(_require_proposed(item).id)[0]
             if proposal.in_file:
                 return writer.accept_file(item.id)
             writer.decline(item.id)
@@ -182,16 +177,10 @@ class Editor:
         with self._action("decline") as writer:
             item = writer.view.find(item_id)
             if item.id not in writer.view.proposals:
-                return self.close(self._proposed(item).id)[0]
+                return self.close(_require_proposed(item).id)[0]
             writer.decline(item.id)
             self._store.record(self._actor, "decline", detail=f"{item.id}: {item.title}")
             return item
-
-    @staticmethod
-    def _proposed(item: Item) -> Item:
-        if item.status != "proposed":
-            raise CockpitError(f"No change to {item.id} is proposed.", "See `cockpit status`.")
-        return item
 
     def pick(self, item_id: str) -> Item:
         """Makes this work the task that the brief leads with, or stops it being so."""
@@ -270,10 +259,10 @@ class Editor:
     ) -> list[Item]:
         with self._action(name) as writer:
             items = {item.id: item for item in map(writer.view.find, item_ids)}
-            plan = [(item, wanted(item)) for item in items.values()]
+            plan = [(item, differences(item, wanted(item))) for item in items.values()]
             self._propose_instead(writer, plan)
             for item, changes in plan:
-                check_change(self._actor, item, differences(item, changes))
+                _check_change(self._actor, item, changes)
             return [self._change(writer, item, changes) for item, changes in plan]
 
     def _change(
@@ -281,7 +270,7 @@ class Editor:
     ) -> Item:
         changes = differences(item, wanted)
         self._propose_instead(writer, [(item, changes)])
-        check_change(self._actor, item, changes)
+        _check_change(self._actor, item, changes)
         if changes.get("status") == "closed" and item.status == "proposed" and item.supersedes:
             changes["supersedes"] = ()  # a proposal that is turned down replaces nothing
         if "supersedes" in changes:
@@ -297,16 +286,22 @@ class Editor:
             if "next" in changes and CLAIMED_NEXT in item.tags:
                 changes["tags"] = tuple(tag for tag in item.tags if tag != CLAIMED_NEXT)
         if changes.keys() & {"supersedes", "status"}:
-            self._retire(writer, item._replace(**changes))
+            self._mark_superseded(writer, item._replace(**changes))
         return writer.update(item, changes, text)
 
     def _propose_instead(
         self, writer: Writer, plan: Sequence[tuple[Item, Mapping[str, Any]]]
     ) -> None:
         """Raises if an agent's plan touches a person's rule or decision, which then waits."""
-        asked = [(item, differences(item, wanted)) for item, wanted in plan]
-        asked = [pair for pair in asked if needs_proposal(self._actor, *pair)]
-        if not (asked and self._store.can_write_local):
+        if self._actor == "person" or not self._store.can_write_local:
+            return
+        # Making an item private or shared is never proposed: `_check_change` judges that.
+        asked = [
+            (item, changes)
+            for item, changes in plan
+            if is_persons(item) and changes and "private" not in changes
+        ]
+        if not asked:
             return
         for item, changes in asked:
             writer.propose(item, changes, self._store.clock(), self._checkout.branch())
@@ -321,13 +316,13 @@ class Editor:
         older = filter(None, map(writer.view.items.get, successor.supersedes))
         return self._actor != "person" and successor.live and any(map(is_persons, older))
 
-    def _retire(self, writer: Writer, successor: Item) -> None:
+    def _mark_superseded(self, writer: Writer, successor: Item) -> None:
         """Says so in the old files too, for those who read them without cockpit."""
         if successor.status == "proposed" or not successor.live:
             return
         older = [writer.view.items[old] for old in successor.supersedes if old in writer.view.items]
         for old in older:
-            check_change(self._actor, old, {"status": "superseded"})
+            _check_change(self._actor, old, {"status": "superseded"})
         for old in older:
             if old.local or not successor.local:
                 writer.update(old, {"status": "superseded"})
@@ -377,6 +372,12 @@ def _valid(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(dict.fromkeys(READERS[name](list(value))))
     return (value and READERS[name](value)) or Item._field_defaults[name]
+
+
+def _require_proposed(item: Item) -> Item:
+    if item.status != "proposed":
+        raise CockpitError(f"No change to {item.id} is proposed.", "See `cockpit status`.")
+    return item
 
 
 def _full_ids(writer: Writer, prefixes: Sequence[str], item: Item | None = None) -> tuple[str, ...]:

@@ -10,16 +10,17 @@ from cockpit.base.files import move
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
 from cockpit.model.checkpoints import is_accepted_copy
-from cockpit.model.items import LESSON, WORKTREE_KINDS, Evidence, Item, differences, fields_of
+from cockpit.model.items import LESSON, Evidence, Item, differences, fields_of
 from cockpit.store.item_files import shared_place
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.paths import StorePaths, item_file_name
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
+from cockpit.store.view import is_elsewhere
 
 _OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
 _CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
-_WATCHED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
+_DIGESTED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
 _QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
 _REDACTED = Key[bool]("old findings redacted")
@@ -68,10 +69,8 @@ def redact_old_findings(store: Store) -> None:
         for item, changes in leaking:
             if item.local and "title" in changes:  # its file is named after its title
                 path = os.path.join(store.paths.root, item.path)
-                move(
-                    path,
-                    os.path.join(os.path.dirname(path), item_file_name(item.id, changes["title"])),
-                )
+                name = item_file_name(item.id, changes["title"])
+                move(path, os.path.join(os.path.dirname(path), name))
         store.refresh()
     store.index.put(_REDACTED, True)
 
@@ -107,12 +106,7 @@ def _redacted_evidence(one: Evidence) -> Evidence:
 
 def own_items(store: Store, items: Iterable[Item]) -> Sequence[Item]:
     """Without the lessons that this worktree only borrows from others."""
-    worktree = store.paths.worktree
-    return [
-        item
-        for item in items
-        if not item.local or item.kind not in WORKTREE_KINDS or item.worktree == worktree
-    ]
+    return [item for item in items if not is_elsewhere(item, store.paths.worktree)]
 
 
 def _deserves_a_file(finding: Item, digests: Digests, before: Digests | None) -> bool:
@@ -154,7 +148,7 @@ def _tidied(finding: Item) -> Item:
 
 
 def _digests(finding: Item) -> Digests:
-    return {name: _digest(getattr(finding, name)) for name in _WATCHED}
+    return {name: _digest(getattr(finding, name)) for name in _DIGESTED}
 
 
 def _digest(value: object) -> int:
@@ -163,7 +157,7 @@ def _digest(value: object) -> int:
 
 # Clears the local folder of what only cockpit wrote and nothing will ask for again.
 
-CLOSED_FINDING_DAYS = 90
+_CLOSED_FINDING_DAYS = 90
 _LAST_DAY = Key[float]("last cleanup")
 # What a worktree derives. Its items, overrides and checkpoints outlive it.
 _DERIVED = ("activity", "brief.json", "generations", "skip.json", "summary.json")
@@ -182,7 +176,7 @@ def tidy_daily(store: Store) -> None:
 
 
 def _remove_old_findings(store: Store) -> None:
-    before = iso(store.clock() - CLOSED_FINDING_DAYS * DAY)
+    before = iso(store.clock() - _CLOSED_FINDING_DAYS * DAY)
     old = {item.id for item in store.view.items.values() if _has_expired(item, before)}
     if not old:
         return

@@ -79,14 +79,14 @@ def _list_into(stamps: dict[FileKey, str], place: str, folder: str, prefix: str)
             continue
         if entry.is_dir(follow_symlinks=False):
             _list_into(stamps, place, entry.path, f"{prefix}{name}/")
-        elif is_markdown(name) or entry.is_symlink():
+        elif _is_markdown(name) or entry.is_symlink():
             try:
                 stamps[place, prefix + name] = stamp_of(entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue
 
 
-def is_markdown(name: str) -> bool:
+def _is_markdown(name: str) -> bool:
     return name.lower().endswith((".md", ".markdown")) and not (
         "_" in name and _MERGE_TOOL_COPY.search(name)
     )
@@ -120,12 +120,11 @@ class ItemFiles:
     @cached_property
     def files(self) -> dict[FileKey, ItemFile]:
         """As last read, by any process."""
+        files: dict[FileKey, ItemFile] = {}
         query = "SELECT name, stamp, parsed FROM files WHERE place = ?"
-        return {
-            (key := (place, name.decode(errors="surrogateescape"))): self._from_row(key, *row)
-            for place in self._folders
-            for name, *row in self._index.db.execute(query, (place,))
-        }
+        for place in self._folders:
+            files |= self._from_rows(place, self._index.db.execute(query, (place,)).fetchall())
+        return files
 
     @property
     def loaded(self) -> bool:
@@ -151,18 +150,18 @@ class ItemFiles:
     def reread(self, key: FileKey) -> Difference | None:
         """Brings one file up to date. Says what changed, unless another process saw it first."""
         current = stamp(self.path(key))
-        row = self._index.db.execute(
-            "SELECT stamp, parsed, text FROM files WHERE place = ? AND name = ?", _row_key(key)
-        ).fetchone()
-        known = self._from_row(key, row[0], row[1]) if row else None
+        query = "SELECT name, stamp, parsed FROM files WHERE place = ? AND name = ?"
+        rows = self._index.db.execute(query, _row_key(key)).fetchall()
+        known = self._from_rows(key[0], rows).get(key)
         if known and known.stamp == current:
             self.files[key] = known
             return None
+        old_text = self._cached_text(key)
         try:
             saved = self.load(key)
             found = saved and self.parse(key, saved.text)
         except UnreadableError as error:
-            text = self._last_readable_rule(key, row and row[2]) if kind_of(key) == "rule" else None
+            text = self._last_readable_rule(key, old_text) if kind_of(key) == "rule" else None
             rule = self.parse(key, text).item if text else None
             cause = str(error) + " Its last readable version stays in force." * bool(rule)
             saved, found = None, ItemFile("", rule, (cause,), True)
@@ -171,7 +170,7 @@ class ItemFiles:
         else:
             self.forget(key)
         before, after = known and known.item, self.files[key].item if found else None
-        return Difference(key, before, after, row and row[2]) if before != after else None
+        return Difference(key, before, after, old_text) if before != after else None
 
     def _last_readable_rule(self, key: FileKey, cached: str | None) -> str | None:
         """From the cache, from the copy that outlives it, or from the file's last commits."""
@@ -196,10 +195,13 @@ class ItemFiles:
         content = read_bytes(self.path(key), MAX_ITEM_BYTES)
         if content is None:
             return None
+        text = self._cached_text(key)
+        return SavedText(text) if text is not None and text.encode() == content else decode(content)
+
+    def _cached_text(self, key: FileKey) -> str | None:
         query = "SELECT text FROM files WHERE place = ? AND name = ?"
         row = self._index.db.execute(query, _row_key(key)).fetchone()
-        unchanged = row and row[0] is not None and row[0].encode() == content
-        return SavedText(row[0]) if unchanged else decode(content)
+        return row[0] if row else None
 
     def parse(self, key: FileKey, text: str) -> ItemFile:
         from cockpit.store.markdown.reader import read_item  # imports PyYAML
@@ -209,24 +211,32 @@ class ItemFiles:
     def remember(self, key: FileKey, file: ItemFile, text: str | None) -> None:
         item = file.item and item_record(file.item)
         parsed = json.dumps({"item": item, "complaints": file.complaints, "damaged": file.damaged})
+        place, name = _row_key(key)
+        row = name, file.stamp, parsed
         self._index.db.execute(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            (*_row_key(key), file.stamp, parsed, text),
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)", (place, *row, text)
         )
-        self.files[key] = self._from_row(key, file.stamp, parsed)
+        self.files.update(self._from_rows(place, [row]))
 
     def forget(self, key: FileKey) -> None:
         self._index.db.execute("DELETE FROM files WHERE place = ? AND name = ?", _row_key(key))
         self.files.pop(key, None)
 
-    def _from_row(self, key: FileKey, file_stamp: str, parsed: str) -> ItemFile:
+    def _from_rows(self, place: str, rows: list[tuple[bytes, str, str]]) -> dict[FileKey, ItemFile]:
+        """Each row is a file's name, its stamp and what `remember` saved of it."""
+        files = {}
         try:
-            row = json.loads(parsed)
-            where = {"path": self.shown_path(key), "local": key[0] == LOCAL}
-            item = row["item"] and item_from(row["item"] | where)
-            return ItemFile(file_stamp, item, tuple(row["complaints"]), row["damaged"])
+            # One call parses them in half the time that a call for each would take.
+            records = json.loads(f"[{','.join([parsed for _, _, parsed in rows])}]")
+            for (name, file_stamp, _), record in zip(rows, records, strict=True):
+                key = place, name.decode(errors="surrogateescape")
+                if fields := record["item"]:
+                    fields["path"], fields["local"] = self.shown_path(key), place == LOCAL
+                item, complaints = fields and item_from(fields), tuple(record["complaints"])
+                files[key] = ItemFile(file_stamp, item, complaints, record["damaged"])
         except (ValueError, TypeError, KeyError) as error:
             raise sqlite3.DatabaseError("a row is damaged") from error
+        return files
 
 
 def kind_of(key: FileKey) -> Kind:
@@ -244,7 +254,7 @@ def stray_files(paths: StorePaths) -> Iterator[Problem]:
     for name in _names_in(paths.shared):
         if name not in _EXPECTED_NAMES:
             inside = _names_in(os.path.join(paths.shared, name))
-            if any(map(is_markdown, (name, *inside))):
+            if any(map(_is_markdown, (name, *inside))):
                 yield Problem(f"{SHARED_FOLDER}/{name}", f"it is not read. Items go in {choices}.")
 
 

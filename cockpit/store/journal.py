@@ -103,18 +103,18 @@ class Journal:
         with open(self.path, "rb") as file:
             return _header_of(file).shift + file.seek(0, os.SEEK_END)
 
-    def lines(self, offset: int = 0) -> Iterator[bytes]:
-        """From an offset in the compacted part, some earlier lines may come too."""
-        if self.path and os.path.exists(self.path):
-            with open(self.path, "rb") as file:
-                file.seek(max(0, offset - _header_of(file).shift) if offset else 0)
-                yield from file
-
     def entries(self, offset: int = 0, actor: Actor | None = None) -> Iterator[JournalEntry]:
-        """Oldest first. A line that a kill cut short is passed over."""
-        for line in self.lines(offset):
-            if (actor is None or is_by(line, actor)) and (entry := _entry_from(line)):
-                yield entry
+        """Oldest first. A line that a kill cut short is passed over.
+
+        From an offset in the compacted part, some earlier entries may come too.
+        """
+        if not (self.path and os.path.exists(self.path)):
+            return
+        with open(self.path, "rb") as file:
+            file.seek(max(0, offset - _header_of(file).shift) if offset else 0)
+            for line in file:
+                if (actor is None or _is_by(line, actor)) and (entry := _entry_from(line)):
+                    yield entry
 
     def compact_if_large(self) -> None:
         """Call it holding the lock. What people and agents did is always kept."""
@@ -126,7 +126,7 @@ class Journal:
             compact(self, _RECENT_BYTES)
 
 
-def is_by(line: bytes, actor: Actor) -> bool:
+def _is_by(line: bytes, actor: Actor) -> bool:
     return f'"actor": "{actor}"'.encode() in line[:120]
 
 
@@ -161,7 +161,7 @@ def compact(journal: Journal, recent_bytes: int) -> None:
     settled: _Settled = {}
     kept, passed = [], 0
     for line in reversed(lines):
-        needed = b"" if is_by(line, "observed") else _still_needed(line, settled)
+        needed = b"" if _is_by(line, "observed") else _still_needed(line, settled)
         kept.append(line if passed < recent_bytes and line[:7] == b'{"id": ' else needed)
         passed += len(line)
     content = b"".join(reversed(kept))

@@ -13,9 +13,9 @@ from cockpit.store.paths import StorePaths
 from cockpit.store.state import StateFile
 
 OUTBOX_FILE = "outbox.json"
-MOST_BYTES = 4000
+_MOST_BYTES = 4000
 _MOST_DELIVERED = 20
-_PATIENCE = 0.3
+_LOCK_TIMEOUT = 0.3
 
 
 class Outbox:
@@ -23,7 +23,7 @@ class Outbox:
 
     def __init__(self, paths: StorePaths) -> None:
         self._paths = paths
-        self._lock = Lock(paths.in_local("outbox.lock"), _PATIENCE)
+        self._lock = Lock(paths.in_local("outbox.lock"), _LOCK_TIMEOUT)
         self._file = StateFile[dict[str, Message]](paths.in_local(OUTBOX_FILE), dict)
 
     def messages(self, now: float) -> list[Message]:
@@ -35,8 +35,8 @@ class Outbox:
     ) -> None:
         """The same words are not queued again while they wait."""
         text = inert(redact(text)).strip()
-        if not text or len(text.encode()) > MOST_BYTES:
-            raise UsageError(f"A message must hold some text, and at most {MOST_BYTES:,} bytes.")
+        if not text or len(text.encode()) > _MOST_BYTES:
+            raise UsageError(f"A message must hold some text, and at most {_MOST_BYTES:,} bytes.")
         if not self._paths.prepare_local():
             raise CockpitError(f"The message was not sent: {self._paths.local} cannot be written.")
         with self._lock:

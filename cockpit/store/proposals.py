@@ -36,7 +36,7 @@ class Proposal(NamedTuple):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return changes_between(self.kept, self.wanted) if self.wanted else {}
+        return _changes_between(self.kept, self.wanted) if self.wanted else {}
 
     def present(self, files: Files) -> tuple[FileKey, Item | None]:
         return present_version(files, self.key, self.kept.id)
@@ -117,18 +117,18 @@ def present_version(files: Files, key: FileKey, item_id: str) -> tuple[FileKey, 
 
 def is_persons(item: Item) -> bool:
     """Whether it is a rule or decision that only a person may change."""
-    vouched = item.source in ("person", "imported") or bool(item.confirmed or item.corrected)
+    by_person = item.source in ("person", "imported") or bool(item.confirmed or item.corrected)
     if item.kind == "rule":
-        return vouched or item.status == "open"
-    return vouched and item.kind == "decision"
+        return by_person or item.status == "open"
+    return by_person and item.kind == "decision"
 
 
-def changes_between(old: Item, new: Item) -> dict[str, Any]:
+def _changes_between(old: Item, new: Item) -> dict[str, Any]:
     return differences(old, new._replace(path=old.path)._asdict())
 
 
 def same(one: Item | None, other: Item | None) -> bool:
-    return not changes_between(one, other) if one and other else one is other
+    return not _changes_between(one, other) if one and other else one is other
 
 
 def _name(proposal: Proposal) -> str:

@@ -223,27 +223,26 @@ class Store:
 def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator[Change]:
     # By id, so that a renamed or moved file is one change and not a removal.
     before = {one.before.id: (one.before, one) for one in found if one.before}
-    after: dict[str, Item] = {one.after.id: one.after for one in found if one.after}
-    keys = {one.after.id: one.key for one in found if one.after}
+    after = {one.after.id: (one.after, one.key) for one in found if one.after}
+
+    def edit_of(key: FileKey, present_key: FileKey) -> Sighting:
+        return Sighting(*key, _changed_at(item_files.path(present_key)), time.time())
+
     for item_id, (old, one) in before.items():
-        new = after.get(item_id)
+        new, key = after.pop(item_id, (None, one.key))
         changed = differences(old, new._asdict()) if new else None
         was = item_record(old) if changed is None else fields_of(old, changed)
-        seen = Sighting(*one.key, _saved(item_files.path(keys.get(item_id, one.key))), time.time())
-        kind, title = (new or old).kind, (new or old).title
-        yield Change(item_id, kind, title, was, changed, old.path, one.text, sighting=seen)
-    for item_id, new in after.items():
-        if item_id not in before:
-            seen = Sighting(*keys[item_id], _saved(item_files.path(keys[item_id])), time.time())
-            yield Change(
-                item_id, new.kind, new.title, None, item_record(new), new.path, sighting=seen
-            )
+        kind, title, edit = (new or old).kind, (new or old).title, edit_of(one.key, key)
+        yield Change(item_id, kind, title, was, changed, old.path, one.text, sighting=edit)
+    for new, key in after.values():
+        fields, edit = item_record(new), edit_of(key, key)
+        yield Change(new.id, new.kind, new.title, None, fields, new.path, sighting=edit)
 
 
-def _saved(path: str) -> float:
+def _changed_at(path: str) -> float:
     """When the file last changed or moved; for one that is gone, when its folder did."""
     try:
         facts = os.lstat(path)
     except OSError:
-        return _saved(os.path.dirname(path)) if os.path.dirname(path) != path else 0.0
+        return _changed_at(os.path.dirname(path)) if os.path.dirname(path) != path else 0.0
     return max(facts.st_mtime, facts.st_ctime)

@@ -1,6 +1,6 @@
 """The items as they stand, worked out from their files, and which have been replaced by what."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
@@ -9,13 +9,14 @@ from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem, field_values
 from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
 from cockpit.store.paths import id_from_path
-from cockpit.store.proposals import Files, Proposal, Proposals, is_persons, with_persons_versions
+from cockpit.store.proposals import Proposal, Proposals, is_persons, with_persons_versions
 from cockpit.store.state import StateFile
 
 # These would change a tracked file on every edit, and make two people's edits conflict.
 LOCAL_FIELDS = frozenset(("closed", "corrected", "picked", "reopened"))
 
-_STATUS_SEEN_OVER = "over"
+_FILE_STATUS = "over"
+"""In an override, the status that the item's file had when the override was set."""
 
 
 class LocalOverrides:
@@ -28,22 +29,22 @@ class LocalOverrides:
         return item_id in self.file.value
 
     def applied_to(self, item: Item) -> Item:
-        if item.local or item.id not in self:
+        if item.local or item.id not in self.file.value:
             return item
         fields = field_values(self.file.value[item.id])
         # Once someone changes the status in the file, theirs is the newer word.
-        if fields.pop(_STATUS_SEEN_OVER, None) != item.status:
+        if fields.pop(_FILE_STATUS, None) != item.status:
             fields.pop("status", None)
         return item._replace(**fields)
 
     def set(self, in_file: Item, fields: Mapping[str, object]) -> None:
         merged = {**self.file.value.get(in_file.id, {}), **fields}
         if "status" in fields:
-            merged[_STATUS_SEEN_OVER] = in_file.status
+            merged[_FILE_STATUS] = in_file.status
         self.file.value[in_file.id] = {
             name: value
             for name, value in merged.items()
-            if name == _STATUS_SEEN_OVER or value != getattr(in_file, name)
+            if name == _FILE_STATUS or value != getattr(in_file, name)
         }
 
     def clear(self, item_id: str) -> None:
@@ -83,45 +84,38 @@ class View(NamedTuple):
         )
 
 
+_Found = tuple[Item, FileKey]
+
+
 def build_view(
     item_files: ItemFiles, overrides: LocalOverrides, proposals: Proposals, worktree: str | None
 ) -> View:
-    waiting = proposals.waiting(item_files.files, (item_files.own, LOCAL, shared_place(None)))
-    view = _view_of(
-        with_persons_versions(item_files.files, waiting), item_files, overrides, worktree
-    )
+    own = item_files.own
+    waiting = proposals.waiting(item_files.files, (own, LOCAL, shared_place(None)))
+    found: list[_Found] = []
+    problems: list[Problem] = []
+    for key, (_, item, complaints, _) in with_persons_versions(item_files.files, waiting).items():
+        if complaints and key[0] in (LOCAL, own):
+            problems += [Problem(item_files.shown_path(key), cause) for cause in complaints]
+        if item and (key[0] == own or _applies_here(item, worktree)):
+            found.append((overrides.applied_to(item), key))
+    found.sort(key=lambda pair: (pair[0].created or "", pair[0].path))
+
+    view = View({}, {}, {}, tuple(sorted(problems)), {})
+    for (item, key), *copies in _grouped_by_key(_with_unique_ids(found, own)):
+        view.items[item.id], view.files[item.id] = item, [key]
+        for copy, copy_key in copies:
+            view.aliases[copy.id] = item.id
+            if not is_elsewhere(copy, worktree):
+                view.files[item.id].append(copy_key)
     view.proposals.update(
         (one.kept.id, one) for one in waiting if one.key in view.files.get(one.kept.id, ())
     )
     return view
 
 
-def _view_of(
-    files: Files, item_files: ItemFiles, overrides: LocalOverrides, worktree: str | None
-) -> View:
-    found: list[tuple[Item, FileKey]] = []
-    problems: list[Problem] = []
-    for key, (_, item, complaints, _) in files.items():
-        if complaints and key[0] in (LOCAL, item_files.own):
-            problems += [Problem(item_files.shown_path(key), cause) for cause in complaints]
-        if item and (key[0] == item_files.own or _applies_here(item, worktree)):
-            found.append((overrides.applied_to(item), key))
-    found.sort(key=lambda pair: (pair[0].created or "", pair[0].path))
-
-    view = View({}, {}, {}, tuple(sorted(problems)), {})
-    for group in _grouped(_with_unique_ids(found, item_files.own)):
-        if len(group) > 1:
-            group.sort(key=lambda pair: (not pair[0].local, pair[0].seen or ""), reverse=True)
-            view.aliases.update((copy.id, group[0][0].id) for copy, _ in group[1:])
-        item = group[0][0]
-        view.items[item.id] = item
-        view.files[item.id] = [
-            key for copy, key in group if copy is item or not _is_elsewhere(copy, worktree)
-        ]
-    return view
-
-
-def _is_elsewhere(item: Item, worktree: str | None) -> bool:
+def is_elsewhere(item: Item, worktree: str | None) -> bool:
+    """Whether it is a local item of another worktree."""
     return item.local and item.kind in WORKTREE_KINDS and item.worktree != worktree
 
 
@@ -129,24 +123,20 @@ def _applies_here(item: Item, worktree: str | None) -> bool:
     """For a local item, or one in the main checkout seen from a linked worktree."""
     if item.workaround and not item.live:
         return True
-    return not _is_elsewhere(item, worktree) if item.local else item.kind in ("rule", "decision")
+    return not is_elsewhere(item, worktree) if item.local else item.kind in ("rule", "decision")
 
 
-def _with_unique_ids(found: list[tuple[Item, FileKey]], own: str) -> list[tuple[Item, FileKey]]:
-    claims: dict[str, list[tuple[Item, FileKey]]] = {}
+def _with_unique_ids(found: list[_Found], own: str) -> list[_Found]:
+    claims: dict[str, list[_Found]] = {}
     for pair in found:
         claims.setdefault(pair[0].id, []).append(pair)
     unique = []
     for claimants in claims.values():
-        if len(claimants) > 1:
-            claimants = _resolve_duplicates(claimants, own)
-        unique += claimants
+        unique += _resolve_duplicates(claimants, own) if len(claimants) > 1 else claimants
     return unique
 
 
-def _resolve_duplicates(
-    claimants: list[tuple[Item, FileKey]], own: str
-) -> list[tuple[Item, FileKey]]:
+def _resolve_duplicates(claimants: list[_Found], own: str) -> list[_Found]:
     """The original keeps the id, and a copy becomes an item of its own."""
     claimants = [pair for pair in claimants if not is_accepted_copy(pair[0])] or claimants
     here = [pair for pair in claimants if pair[1][0] in (own, LOCAL)]
@@ -161,23 +151,27 @@ def _resolve_duplicates(
     return [here[0], *copies]
 
 
-def _originality(pair: tuple[Item, FileKey]) -> tuple[bool, bool, int, str]:
+def _originality(pair: _Found) -> tuple[bool, bool, int, str]:
     item, (_, path) = pair
     name = path.rpartition("/")[2]
     return item.local, not name.startswith(item.id), len(name), path
 
 
-def _grouped(found: list[tuple[Item, FileKey]]) -> list[list[tuple[Item, FileKey]]]:
-    groups: dict[object, list[tuple[Item, FileKey]]] = {}
+def _grouped_by_key(found: list[_Found]) -> Iterable[list[_Found]]:
+    """The files of each item, starting with the one to show: a shared one, or the latest seen."""
+    groups: dict[object, list[_Found]] = {}
     for pair in found:
         item = pair[0]
         groups.setdefault((item.kind, item.key) if item.key else item.id, []).append(pair)
-    return list(groups.values())
+    for group in groups.values():
+        if len(group) > 1:
+            group.sort(key=lambda pair: (not pair[0].local, pair[0].seen or ""), reverse=True)
+    return groups.values()
 
 
 # Which items have been replaced, and by what.
 
-Links = dict[str, list[str]]
+_Links = dict[str, list[str]]
 
 
 class Succession:
@@ -188,34 +182,34 @@ class Succession:
     """
 
     def __init__(self, items: Sequence[Item]) -> None:
-        successors = [item for item in items if item.supersedes]
-        self.by_id = {item.id: item for item in items} if successors else {}
-        links = self._links(successors)
+        replacing = [item for item in items if item.supersedes]
+        self.by_id = {item.id: item for item in items} if replacing else {}
+        links = self._links(replacing)
         self.cycles: list[list[str]] = []
-        self._heirs: Links = {}
+        self._successors: _Links = {}
         for group in _groups_successors_first(links):
             if len(group) > 1 or group[0] in links.get(group[0], ()):
                 self.cycles.append(sorted(group))
             members = set(group)
             for old in group:
                 direct = [new for new in links.get(old, ()) if new not in members]
-                if heirs := {heir for new in direct for heir in self._heirs_through(new)}:
-                    self._heirs[old] = sorted(heirs, key=self._standing)
-        self.retired_by = {old: heirs[-1] for old, heirs in self._heirs.items()}
+                if newer := {one for new in direct for one in self._successors_through(new)}:
+                    self._successors[old] = sorted(newer, key=self._precedence)
+        self.retired_by = {old: newer[-1] for old, newer in self._successors.items()}
 
     def forks(self) -> Iterator[tuple[str, list[str]]]:
         """Each retired item that has several live successors, once for each such set."""
         seen = set()
-        for old, heirs in self._heirs.items():
-            if len(heirs) > 1:
-                live = sorted(heir for heir in heirs if self.by_id[heir].live)
+        for old, newer in self._successors.items():
+            if len(newer) > 1:
+                live = sorted(one for one in newer if self.by_id[one].live)
                 if len(live) > 1 and tuple(live) not in seen:
                     seen.add(tuple(live))
                     yield old, live
 
     def rivals(self) -> dict[str, str]:
         """For each item in a cycle or a fork, one that it is at odds with."""
-        groups = [*self.cycles, *(heirs for _, heirs in self.forks())]
+        groups = [*self.cycles, *(newer for _, newer in self.forks())]
         standing = ([one for one in group if one not in self.retired_by] for group in groups)
         return {
             one: group[place - 1]
@@ -224,22 +218,22 @@ class Succession:
             for place, one in enumerate(group)
         }
 
-    def _links(self, successors: list[Item]) -> Links:
-        links: Links = {}
-        for new in successors:
-            vouched = new.source in ("person", "imported") or new.confirmed
+    def _links(self, replacing: list[Item]) -> _Links:
+        links: _Links = {}
+        for new in replacing:
+            by_person = new.source in ("person", "imported") or new.confirmed
             for old in new.supersedes:
                 # Only a person retires these, even once an agent's proposal has been closed.
-                if old in self.by_id and (vouched or not _needs_a_person(self.by_id[old])):
+                if old in self.by_id and (by_person or not _needs_a_person(self.by_id[old])):
                     links.setdefault(old, []).append(new.id)
         return links
 
-    def _heirs_through(self, new: str) -> Sequence[str]:
-        if new in self._heirs:
-            return self._heirs[new]
+    def _successors_through(self, new: str) -> Sequence[str]:
+        if new in self._successors:
+            return self._successors[new]
         return () if self.by_id[new].status == "proposed" else (new,)
 
-    def _standing(self, item_id: str) -> tuple[bool, str, str]:
+    def _precedence(self, item_id: str) -> tuple[bool, str, str]:
         item = self.by_id[item_id]
         return item.live, item.created or "", item_id
 
@@ -265,10 +259,10 @@ def supersession_problems(items: Sequence[Item]) -> list[Problem]:
     ]
     problems += [
         Problem(
-            succession.by_id[heirs[-1]].path,
-            f"{' and '.join(heirs)} each replace {old}. Close one, or let one supersede the other.",
+            succession.by_id[newer[-1]].path,
+            f"{' and '.join(newer)} each replace {old}. Close one, or let one supersede the other.",
         )
-        for old, heirs in succession.forks()
+        for old, newer in succession.forks()
     ]
     return problems
 

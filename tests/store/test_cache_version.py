@@ -1,11 +1,15 @@
 """One version covers the whole cache, and changing it loses nothing."""
 
+import ast
 import enum
 import importlib
+import inspect
 import pkgutil
+import re
 import shutil
 import time
 import typing
+from pathlib import Path
 
 import pytest
 
@@ -20,10 +24,35 @@ from tests.support.claude_log import ClaudeLog
 from tests.support.released import WRITTEN, released_store
 
 
+def modules():
+    found = pkgutil.walk_packages(cockpit.__path__, "cockpit.")
+    return [importlib.import_module(module.name) for module in found]
+
+
 def declared_keys():
-    names = [module.name for module in pkgutil.walk_packages(cockpit.__path__, "cockpit.")]
-    values = [value for name in names for value in vars(importlib.import_module(name)).values()]
+    values = [value for module in modules() for value in vars(module).values()]
     return list({id(value): value for value in values if isinstance(value, Key)}.values())
+
+
+def side_file_types(module):
+    """The source of each `T` in a `StateFile[T](...)` that it makes."""
+    source = inspect.getsource(module) if "StateFile" in vars(module) else ""
+    called = [node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+    generic = [one for one in called if isinstance(one, ast.Subscript)]
+    return [ast.unparse(one.slice) for one in generic if ast.unparse(one.value) == "StateFile"]
+
+
+def side_file_owners(fate):
+    """The modules that the code map lists with a side file that is `kept`, or `rebuilt`."""
+    code_map = Path(__file__).parents[2] / "docs/code-map.md"
+    row = rf"(?m)^\| `([\w/]+)\.py`.*\| {fate} \|$"
+    paths = re.findall(row, code_map.read_text("utf-8"))
+    return {"cockpit." + path.replace("/", ".") for path in paths}
+
+
+def rebuilt_file_types():
+    owners = map(importlib.import_module, side_file_owners("rebuilt"))
+    return [eval(kind, vars(module)) for module in owners for kind in side_file_types(module)]
 
 
 def shape(kind):
@@ -43,8 +72,16 @@ def shape(kind):
 def test_the_version_changes_with_the_saved_types():
     shapes = sorted((key.name, str(shape(key.type))) for key in declared_keys())
     assert len(shapes) > 10
-    wanted = digest(shapes, shape(ItemFile), index._TABLES)
+    files = sorted(str(shape(kind)) for kind in rebuilt_file_types())
+    assert any("fingerprint" in one and "rulings" in one for one in files), "brief.json is missing"
+    wanted = digest(shapes, files, shape(ItemFile), index._TABLES)
     assert CACHE_VERSION.endswith(f".{wanted}"), f"End CACHE_VERSION with .{wanted}"
+
+
+def test_the_code_map_says_of_each_side_file_whether_it_is_rebuilt():
+    owners = {module.__name__ for module in modules() if side_file_types(module)}
+    assert len(owners) > 10
+    assert owners - side_file_owners("kept") - side_file_owners("rebuilt") == set()
 
 
 def test_no_two_keys_share_a_name():

@@ -20,8 +20,8 @@ _ISSUE_NUMBER = lazy_pattern(r"(?<=\S )#(?=\d)")
 # A value that is plainly prose, though YAML refuses it: `next: Fix: this`, ``check: `make` ``.
 _PROSE = lazy_pattern(r"(?m)^([\w-]++: ++)([\w`@(][^\r\n]*+)")
 _NOT_IN_PROSE = lazy_pattern(r":(?=\s|$)|^[`@]")
-_STAND_INS = {mark: chr(0xE000 + ord(mark)) for mark in "#:`@"}
-_MARKS = {ord(stand_in): mark for mark, stand_in in _STAND_INS.items()}
+_PLACEHOLDERS = {mark: chr(0xE000 + ord(mark)) for mark in "#:`@"}
+_MARKS = {ord(placeholder): mark for mark, placeholder in _PLACEHOLDERS.items()}
 # As the command line spells them.
 PLURALS = {name: f"{name}s" for name in ("file", "deny_file", "deny_command")}
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -74,9 +74,9 @@ class _FrontMatterParser:
         self._offset = span[0]
         # Each repair keeps the length, so that offsets still fit the real text.
         source = _INDENTATION.sub(_as_spaces, text[span[0] : span[1]])
-        self._hides_marks = not any(stand_in in source for stand_in in _STAND_INS.values())
+        self._hides_marks = not any(one in source for one in _PLACEHOLDERS.values())
         if self._hides_marks:
-            source = _ISSUE_NUMBER.sub(_STAND_INS["#"], source)
+            source = _ISSUE_NUMBER.sub(_PLACEHOLDERS["#"], source)
             source = _PROSE.sub(_as_prose, source) if as_prose else source
         self._events: Iterator[Any] = iter(yaml.parse(source, _LOADER))
         self._spans: list[tuple[int, int]] = []
@@ -141,7 +141,7 @@ class _FrontMatterParser:
 
 
 def _as_prose(line: re.Match[str]) -> str:
-    return line[1] + _NOT_IN_PROSE.sub(lambda mark: _STAND_INS[mark[0]], line[2])
+    return line[1] + _NOT_IN_PROSE.sub(lambda mark: _PLACEHOLDERS[mark[0]], line[2])
 
 
 def _as_spaces(indentation: re.Match[str]) -> str:

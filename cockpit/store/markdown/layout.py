@@ -13,7 +13,7 @@ _SAYS_NOTHING = lazy_pattern(r"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?")
 _UNDERLINE = lazy_pattern(r" {0,3}(?:={2,}|-{3,})[ \t]*")
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     text: str
     start: int
     end: int
@@ -44,13 +44,13 @@ def tidy_body(body: str) -> str:
     return body[body.rfind("\n", 0, blank) + 1 :]
 
 
-def lines(text: str, start: int = 0) -> Iterator[Line]:
+def lines(text: str, start: int = 0) -> Iterator[TextLine]:
     for match in _LINE.finditer(text, start):
         if match.group():
-            yield Line(match.group(1), *match.span())
+            yield TextLine(match.group(1), *match.span())
 
 
-def prose_lines(text: str, start: int = 0) -> Iterator[Line]:
+def prose_lines(text: str, start: int = 0) -> Iterator[TextLine]:
     """The lines outside fenced code."""
     fence = ""
     for line in lines(text, start):
@@ -105,7 +105,7 @@ def _title_end(heading: str, start: int) -> int:
     return len(unclosed.rstrip() if closed else trimmed)
 
 
-def _text_span(line: Line) -> tuple[int, int]:
+def _text_span(line: TextLine) -> tuple[int, int]:
     return line.start, line.start + len(line.text.rstrip())
 
 

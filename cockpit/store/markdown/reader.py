@@ -46,7 +46,7 @@ def _words(value: Any) -> tuple[str, ...]:
     return _texts(_LISTED.findall(value) if isinstance(value, str) else value)
 
 
-def repo_path(path: str) -> str:
+def _repo_path(path: str) -> str:
     """A path or glob in its usual spelling. Raises ValueError if it leaves the repo."""
     normal = posixpath.normpath(path.replace("\\", "/"))
     if normal.startswith(("/", "~/")) or normal.split("/")[0] == ".." or normal[1:3] == ":/":
@@ -55,7 +55,7 @@ def repo_path(path: str) -> str:
 
 
 def _paths(value: Any) -> tuple[str, ...]:
-    return tuple(repo_path(path) for path in _words(value))
+    return tuple(_repo_path(path) for path in _words(value))
 
 
 def _id(value: Any) -> str:
@@ -162,7 +162,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-# What can be told of a rule whose file does not parse, since a slip must not lift a rule.
+# What can be told of a rule whose file does not parse, since a typo must not lift a rule.
 
 # Without `files`, which could only narrow it.
 _SINGLES = ("id", "status", "source", "confirmed")
@@ -171,7 +171,7 @@ _ENTRY = lazy_pattern(r"(?:(\w[\w -]{0,20}):|\s*+- )(.*?)(?: #.*)?")
 _SALVAGE_LISTED = lazy_pattern(r"""(?:"[^"]*+"|'[^']*+'|[^,])++""")
 
 
-def salvaged_fields(text: str) -> dict[str, Any]:
+def _salvaged_fields(text: str) -> dict[str, Any]:
     front, title = _parts(text)
     fields: dict[str, Any] = {"title": one_line(title)}
     for name, values in _loose_entries(front).items():
@@ -266,7 +266,7 @@ def status_in_body(body: str) -> str | None:
     """What a first line such as `Status: Done` says. It counts if the front matter gives none."""
     with contextlib.suppress(ValueError):
         if line := _STATUS_LINE.match(body):
-            return str(READERS["status"](line[1]))
+            return _status(line[1])
     return None
 
 
@@ -275,5 +275,5 @@ def _rule_in(text: str, kind: Kind, name: str) -> Item | None:
         return None
     with contextlib.suppress(UnreadableError):
         return _read_whole(text, kind, name).item
-    fields = {"id": id_from_path(kind, name), **salvaged_fields(text)}
+    fields = {"id": id_from_path(kind, name), **_salvaged_fields(text)}
     return Item(kind=kind, **fields) if fields["title"] else None

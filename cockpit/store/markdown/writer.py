@@ -7,7 +7,7 @@ from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Evidence, Item
 
 # The folder, the heading and the text below it say these.
-NOT_IN_FRONT_MATTER = ("kind", "title", "body", "path", "local")
+_NOT_IN_FRONT_MATTER = ("kind", "title", "body", "path", "local")
 _ALWAYS_WRITTEN = ("id", "status", "source")
 
 _PLAIN = lazy_pattern(r"[^\W\d](?:[\w./()+=*'\"<>@$%&|;!~,-]|:(?=\S)| (?=[^\s#]))*+")
@@ -22,7 +22,7 @@ def item_text(item: Item) -> str:
     entries = "".join(
         f"{name}:{yaml_value(value)}\n"
         for name, value in zip(Item._fields, item, strict=True)
-        if name not in NOT_IN_FRONT_MATTER and is_written(name, value)
+        if name not in _NOT_IN_FRONT_MATTER and is_written(name, value)
     )
     body = f"\n{item.body}\n" if item.body else ""
     return f"---\n{entries}---\n# {heading_text(item.title)}\n{body}"
