@@ -68,9 +68,16 @@ def inert(text: str) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     """Inert text on a single line, cut with an ellipsis past `limit` characters."""
     line = " ".join(inert(text).split())
-    if limit is None or len(line) <= limit:
-        return line
-    return line[: limit - 1].rstrip() + "…"
+    return line if limit is None else shortened(line, limit)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut with an ellipsis past `limit` characters."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def without_code_blocks(markdown: str) -> str:
+    return "\n".join(markdown.split("```")[::2])
 
 
 def digest(*parts: object) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from cockpit.base.text import lazy_pattern, mentions
+from cockpit.base.text import lazy_pattern, mentions, without_code_blocks
 
 if TYPE_CHECKING:
     from cockpit.model.commands import CheckKind
@@ -180,7 +180,7 @@ def claims_in(reply: str) -> list[Claim]:
 
 def _own_words(reply: str) -> str:
     """Without code blocks, quotations and markup. A test command reads as "tests"."""
-    prose = "\n".join(reply.split("```")[::2])
+    prose = without_code_blocks(reply)
     if mentions(prose, '"', "“", ">"):
         prose = _QUOTED.sub("", prose)
     if mentions(prose, "`", "pytest"):

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk
+from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk, without_code_blocks
 
 _READ = 4000
 _ENDING = 500
@@ -72,7 +72,7 @@ _INTENTION = lazy_pattern(
 
 def _lines(text: str) -> list[str]:
     """The lines of prose, without markdown's markers or fenced code."""
-    prose = "\n".join(text.split("```")[::2])
+    prose = without_code_blocks(text)
     lines = (_DECORATION.sub("", line.strip()).strip() for line in prose.splitlines())
     return [line for line in lines if line]
 

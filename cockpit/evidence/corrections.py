@@ -26,7 +26,6 @@ from cockpit.evidence.tracker import finding
 from cockpit.model.events import ContextAdded, Event, Rewound, Summarised, UserSaid
 from cockpit.model.items import Evidence, Item
 from cockpit.model.sessions import Signal
-from cockpit.store.state import Key
 
 MOST_INSTRUCTIONS = 120
 _MOST_EACH_SESSION = 20
@@ -60,9 +59,6 @@ class CorrectionsState(TypedDict):
     instructions: list[Instruction]
     habits: dict[str, dict[str, str]]
     """Digests only. By sentence, the sessions that had it, and the message that it came with."""
-
-
-CORRECTIONS = Key[CorrectionsState]("corrections")
 
 
 class Corrections:

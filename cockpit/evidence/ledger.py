@@ -10,14 +10,17 @@ from cockpit.evidence.auto_close import AutoClose
 from cockpit.evidence.changes import Changes, ChangesState
 from cockpit.evidence.ci import Ci, CiState
 from cockpit.evidence.claims import CLAIM, Claims, ClaimsState
+from cockpit.evidence.corrections import CorrectionsState
 from cockpit.evidence.failure_records import Failure
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import CHANGED, Gaps
 from cockpit.evidence.lessons import Slip, Slips
 from cockpit.evidence.runs import Runs, RunsState
+from cockpit.evidence.session_notes import NotesState
 from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
 from cockpit.evidence.tasks import Work
 from cockpit.evidence.tracker import KnownItems, Tracker, observe
+from cockpit.evidence.turning_points import TurningPointsState
 from cockpit.evidence.turns import SessionTurns, Turns
 from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
@@ -47,7 +50,16 @@ class LedgerState(TypedDict):
     """The session whose changes are in a stash, so that its checks run on other code."""
 
 
-LEDGER = Key[LedgerState]("ledger")
+class TrackersState(TypedDict):
+    """The ledger's state, with that of the trackers which `sync/observer.py` feeds beside it."""
+
+    ledger: LedgerState
+    corrections: CorrectionsState
+    turning_points: TurningPointsState
+    notes: NotesState
+
+
+TRACKERS = Key[TrackersState]("trackers")
 
 
 def _empty() -> LedgerState:
@@ -197,7 +209,8 @@ class Ledger:
 
     def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
         """The gap that the reply would open. The ledger itself is not changed."""
-        trial = Ledger(self._root, self._settings, LEDGER.decode(json.loads(encode(self.state))))
+        copy = Key[LedgerState]("copy").decode(json.loads(encode(self.state)))
+        trial = Ledger(self._root, self._settings, copy)
         moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
         trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
         said = iso(round(moment, 3), precise=True)

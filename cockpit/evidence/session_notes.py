@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.redaction import quote, redact
-from cockpit.base.text import inert, lazy_pattern
+from cockpit.base.text import inert, lazy_pattern, shortened, without_code_blocks
 from cockpit.evidence.runs import results
 from cockpit.evidence.sentences import LONGEST, typed_decisions
-from cockpit.evidence.tracker import Observation, keep_best, shortened
+from cockpit.evidence.tracker import Observation, keep_best
 from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS
 from cockpit.model.commands import Outcome, Verdict
 from cockpit.model.events import AgentSaid, Event, FileEdited, UserAnswered, UserSaid
 from cockpit.model.tree import is_code
-from cockpit.store.state import Key
 
 _SESSIONS = 4
 _CHECKS = 10
@@ -53,9 +52,6 @@ class NotesState(TypedDict):
     checks: dict[str, CheckNote]
     sessions: dict[str, _SessionNote]
     edited: float
-
-
-NOTES = Key[NotesState]("session notes")
 
 
 class SessionNotes:
@@ -207,7 +203,7 @@ def account_in(reply: str) -> list[tuple[str, str]]:
 
 def _headed_lines(reply: str) -> Iterator[tuple[str, str]]:
     section, answered, after_break = None, False, False
-    for line in "\n".join(reply.split("```")[::2]).splitlines():
+    for line in without_code_blocks(reply).splitlines():
         if heading := _HEADING.fullmatch(line.rstrip()):
             section, answered = _SECTIONS.get(heading[1].lower()), False
             line = heading[2] or ""

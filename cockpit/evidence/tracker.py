@@ -111,11 +111,6 @@ def without_local_paths(text: str, root: str) -> str:
     return _HOME.sub("~", text)
 
 
-def shortened(text: str, limit: int) -> str:
-    """Unlike `one_line`, it keeps line breaks."""
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
 def observe(
     event: Event, root: str, verdict: Verdict | None, changed: Callable[[str], Mapping[str, bool]]
 ) -> Observation:

@@ -11,7 +11,6 @@ from cockpit.base.text import lazy_pattern
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.sessions import Reason, Signal
-from cockpit.store.state import Key
 
 _SIGNALS = 12
 _SESSIONS = 6
@@ -79,9 +78,6 @@ class _SessionHistory(TypedDict):
 class TurningPointsState(TypedDict):
     histories: dict[str, _SessionHistory]
     day: _Day
-
-
-TURNING_POINTS = Key[TurningPointsState]("turning points")
 
 
 class TurningPoints:

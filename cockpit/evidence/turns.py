@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from cockpit.base.redaction import redact
-from cockpit.base.text import inert, lazy_pattern
+from cockpit.base.text import inert, lazy_pattern, shortened
 from cockpit.evidence import session_notes
 from cockpit.evidence.changes import Trail, after_commit, extend_trail
 from cockpit.evidence.conversation import headline, next_step, without_pastes
@@ -15,7 +15,6 @@ from cockpit.evidence.tracker import (
     keep_best,
     latest,
     relative,
-    shortened,
     without_local_paths,
 )
 from cockpit.model import events

@@ -15,12 +15,10 @@ from cockpit.store.state import Key, T
 
 if TYPE_CHECKING:
     from cockpit.evidence.corrections import Corrections
-    from cockpit.evidence.ledger import Ledger
+    from cockpit.evidence.ledger import Ledger, TrackersState
     from cockpit.evidence.session_notes import SessionNotes
     from cockpit.evidence.turning_points import TurningPoints
     from cockpit.repo.branches import Lineage
-
-_PARTS = ("ledger", "corrections", "turning_points", "notes")
 
 
 class _Summary(NamedTuple):
@@ -64,28 +62,36 @@ class Observer:
         """Whether it reads an old session, and so looks only for tasks, lessons and rules."""
 
     @cached_property
-    def ledger(self) -> "Ledger":
-        from cockpit.evidence.ledger import LEDGER, Ledger
+    def _saved(self) -> "TrackersState | None":
+        from cockpit.evidence.ledger import TRACKERS
 
-        return Ledger(self._root, self._settings, self._get(LEDGER), self._points)
+        return self._get(TRACKERS)
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from cockpit.evidence.ledger import Ledger
+
+        return Ledger(
+            self._root, self._settings, self._saved and self._saved["ledger"], self._points
+        )
 
     @cached_property
     def corrections(self) -> "Corrections":
-        from cockpit.evidence.corrections import CORRECTIONS, Corrections
+        from cockpit.evidence.corrections import Corrections
 
-        return Corrections(self._get(CORRECTIONS))
+        return Corrections(self._saved and self._saved["corrections"])
 
     @cached_property
     def turning_points(self) -> "TurningPoints":
-        from cockpit.evidence.turning_points import TURNING_POINTS, TurningPoints
+        from cockpit.evidence.turning_points import TurningPoints
 
-        return TurningPoints(self._settings, self._get(TURNING_POINTS))
+        return TurningPoints(self._settings, self._saved and self._saved["turning_points"])
 
     @cached_property
     def notes(self) -> "SessionNotes":
-        from cockpit.evidence.session_notes import NOTES, SessionNotes
+        from cockpit.evidence.session_notes import SessionNotes
 
-        return SessionNotes(self._get(NOTES))
+        return SessionNotes(self._saved and self._saved["notes"])
 
     @property
     def last_active(self) -> dict[str, float | None]:
@@ -138,18 +144,18 @@ class Observer:
     @property
     def loaded(self) -> bool:
         """Whether any part has been used, and so may have changed."""
-        return not vars(self).keys().isdisjoint(_PARTS)
+        return "_saved" in vars(self)
 
     def save(self, index: Index, name: str = "live") -> None:
-        from cockpit.evidence.corrections import CORRECTIONS
-        from cockpit.evidence.ledger import LEDGER
-        from cockpit.evidence.session_notes import NOTES
-        from cockpit.evidence.turning_points import TURNING_POINTS
+        from cockpit.evidence.ledger import TRACKERS, TrackersState
 
-        index.put(LEDGER.of(name), self.ledger.state)
-        index.put(CORRECTIONS.of(name), self.corrections.state)
-        index.put(TURNING_POINTS.of(name), self.turning_points.state)
-        index.put(NOTES.of(name), self.notes.state)
+        state = TrackersState(
+            ledger=self.ledger.state,
+            corrections=self.corrections.state,
+            turning_points=self.turning_points.state,
+            notes=self.notes.state,
+        )
+        index.put(TRACKERS.of(name), state)
         muted = frozenset(self._muted & {signal.key for signal in self.signals(muted_too=True)})
         summary = _Summary(
             muted, self.last_active, self.tree, self.skipped, self.ended, self.lasting_only
@@ -158,19 +164,12 @@ class Observer:
 
     def take(self, index: Index, name: str) -> "Observer":
         """Moves the observer of that name out of the index. An empty one, if there is none."""
-        from cockpit.evidence.corrections import CORRECTIONS
-        from cockpit.evidence.ledger import LEDGER
-        from cockpit.evidence.session_notes import NOTES
-        from cockpit.evidence.turning_points import TURNING_POINTS
+        from cockpit.evidence.ledger import TRACKERS
 
         other = Observer(self._root, self._settings, index, name, self._points)
-        for part in _PARTS:
-            getattr(other, part)
+        other._saved = other._get(TRACKERS)
         index.drop(_SUMMARY.of(name))
-        index.drop(LEDGER.of(name))
-        index.drop(CORRECTIONS.of(name))
-        index.drop(TURNING_POINTS.of(name))
-        index.drop(NOTES.of(name))
+        index.drop(TRACKERS.of(name))
         return other
 
     def _get(self, key: Key[T]) -> T | None:

@@ -19,10 +19,11 @@ from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.evidence.corrections import Corrections
 from cockpit.evidence.sentences import typed_decisions
-from cockpit.evidence.session_notes import NOTES, REQUEST, SessionNotes, account_in
+from cockpit.evidence.session_notes import REQUEST, NotesState, SessionNotes, account_in
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
 from cockpit.model.events import Event, UserSaid
 from cockpit.model.items import Item
+from tests.evidence.story import reloaded
 
 PIECES = [*"\\`<>[]()#-*:,\"' \n", "```", "---", " (claimed)", " [w-1]", "## ", "1. ", "a", "é"]
 PIECES += ["_", "__", "~", "~~", "&amp;", "!", "|", "$"]
@@ -125,7 +126,8 @@ def test_notes_are_redacted_and_bounded():
         notes.feed(Event(str(number), "agent", f"s{number // 30}", number, "/shop", prompt), None)
     saved = json.dumps(notes.state)
     assert ("hunter2" in saved, len(saved) < 3000) == (False, True)
-    assert "store 599" in SessionNotes(NOTES.decode(json.loads(saved))).said("s19").decisions[-1]
+    loaded = SessionNotes(reloaded(NotesState, notes.state))
+    assert "store 599" in loaded.said("s19").decisions[-1]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import json
 from cockpit.agents.registry import logs_at, read_session
 from cockpit.base.clock import iso
 from cockpit.base.settings import Settings
-from cockpit.evidence.ledger import LEDGER, Ledger
+from cockpit.evidence.ledger import Ledger, LedgerState
 from cockpit.model import events
 from cockpit.model.items import LESSON
-from cockpit.store.state import encode
+from cockpit.store.state import Key, encode
 
 PASSED = "3 passed in 0.02s"
 
@@ -26,8 +26,8 @@ def read_log(path):
     return logs[0].cwd, list(read_session(logs))
 
 
-def reloaded(key, state):
-    return key.decode(json.loads(encode(state)))
+def reloaded(kind, state):
+    return Key[kind]("saved").decode(json.loads(encode(state)))
 
 
 def ledger_of(root, happenings):
@@ -59,7 +59,7 @@ class Story:
         return self
 
     def reload(self):
-        self.ledger = Ledger(self.root, self.settings, reloaded(LEDGER, self.ledger.state))
+        self.ledger = Ledger(self.root, self.settings, reloaded(LedgerState, self.ledger.state))
 
     def ask(self, text):
         return self.tell(events.UserSaid(text))

@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents.registry import logs_at, read_session
-from cockpit.evidence.corrections import CORRECTIONS, MOST_INSTRUCTIONS, Corrections, summary_keeps
+from cockpit.evidence.corrections import (
+    MOST_INSTRUCTIONS,
+    Corrections,
+    CorrectionsState,
+    summary_keeps,
+)
 from cockpit.model.events import ContextAdded, Event, Rewound, Summarised, UserSaid
 from tests.evidence.story import reloaded
 
@@ -23,7 +28,7 @@ def fed(stream):
     tracker = Corrections()
     for event in stream:
         tracker.feed(event)
-        tracker = Corrections(reloaded(CORRECTIONS, tracker.state))
+        tracker = Corrections(reloaded(CorrectionsState, tracker.state))
     return tracker
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
 from cockpit.base.settings import Settings
-from cockpit.evidence.ledger import LEDGER, Ledger
+from cockpit.evidence.ledger import Ledger, LedgerState
 from cockpit.model import events
 from tests.evidence.story import PASSED, Story, failed, ledger_of, read_log, reloaded
 from tests.evidence.test_stories import SAMPLES, STORIES
@@ -72,7 +72,7 @@ def in_chunks(root, log, cuts):
     for number, event in enumerate(log):
         if number in cuts:
             ledger.findings([], event.time)
-            ledger = Ledger(root, Settings(), reloaded(LEDGER, ledger.state))
+            ledger = Ledger(root, Settings(), reloaded(LedgerState, ledger.state))
         ledger.feed(event)
     return ledger
 
@@ -82,7 +82,7 @@ def test_any_chunks_give_the_same_as_one(log, cuts):
     once = view(ledger_of(ROOT, log), log)
     assert view(in_chunks(ROOT, log, cuts), log) == once
     state = ledger_of(ROOT, log).state
-    assert repr(reloaded(LEDGER, state)) == repr(state)
+    assert repr(reloaded(LedgerState, state)) == repr(state)
 
 
 @given(logs())
