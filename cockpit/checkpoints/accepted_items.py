@@ -130,7 +130,7 @@ def _copies(store: Store) -> list[Item]:
 
 
 def _may_write_back(copy: Item, arrived: Item) -> bool:
-    if copy.source == "observed" and not copy.corrected:
+    if copy.is_as_observed:
         return False  # observation is no edit, and never writes a tracked file
     return is_persons(copy) or not is_persons(arrived)
 

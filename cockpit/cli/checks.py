@@ -19,6 +19,7 @@ from cockpit.cli.command import (
     tell,
 )
 from cockpit.guards.tool_calls import tool_call_of
+from cockpit.model.guards import NOT_RESTATED
 from cockpit.shell.programs import ASSIGNMENT
 from cockpit.store.editor import require_person
 from cockpit.sync import checks
@@ -61,9 +62,9 @@ def _acknowledge(options: Namespace) -> None:
         raise CockpitError("No session is waiting for a checkpoint.", "There is nothing to do.")
     lifted = []
     for hold in waiting:
-        tell(f"Session {hold.session[:8]} is paused after {hold.why}.")
+        tell(hold.summary)
         if hold.restatement is None:
-            tell("Its agent has not restated the objective and constraints.")
+            tell(NOT_RESTATED)
         elif not options.json:
             show(hold.restatement)
         if agreed(options, "Let its edits go on?"):

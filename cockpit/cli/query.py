@@ -98,7 +98,7 @@ def _show(options: Namespace) -> None:
         show_json(item_json(item) | {"trust": rating._asdict(), "task": record or None})
     else:
         # An observed body is an excerpt of the record.
-        repeats = record and item.source == "observed" and not item.corrected
+        repeats = record and item.is_as_observed
         show("\n".join(_item_details(item._replace(body="") if repeats else item)))
         for name, texts in record.items():
             show("\n  ".join((f"\n{name}:", *(text.replace("\n", "\n    ") for text in texts))))

@@ -39,6 +39,9 @@ class Answer(NamedTuple):
         return "\n".join(f"cockpit: {advice.text}" for advice in self.advice)
 
 
+NOT_RESTATED = "Its agent has not restated the objective and constraints."
+
+
 class Hold(NamedTuple):
     """A session whose edits wait for a person."""
 
@@ -46,3 +49,7 @@ class Hold(NamedTuple):
     why: str
     restatement: str | None = None
     """The agent's objective and constraints, in its own words."""
+
+    @property
+    def summary(self) -> str:
+        return f"Session {self.session[:8]} is paused after {self.why}."

@@ -106,6 +106,11 @@ class Item(NamedTuple):
         return self.status not in ("closed", "superseded")
 
     @property
+    def is_as_observed(self) -> bool:
+        """Whether cockpit wrote it from the logs, and nobody has corrected it."""
+        return self.source == "observed" and not self.corrected
+
+    @property
     def failing(self) -> bool:
         """A dead end is a lesson: nothing waits to be fixed."""
         return self.kind == "failure" and self.live and DEAD_END not in self.tags

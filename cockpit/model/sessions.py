@@ -99,18 +99,23 @@ class Session(NamedTuple):
     terminal: Terminal | None = None
 
 
+# How much a session needs the person, the most first.
+BLOCKED, FINISHED_BADLY, STRUGGLING, FINISHED, WORKING, UNKNOWN, ENDED = range(7)
+
+
 def need_rank(session: Session) -> int:
-    """0 is blocked on the person. Up to 3, the session waits for them or should be looked at."""
     finished = session.state == "finished"
     if session.needs:
-        return 0
+        return BLOCKED
     if session.ended:
-        return 6
+        return ENDED
     if finished and (session.concern == "unbacked" or session.failures or session.gaps):
-        return 1
+        return FINISHED_BADLY
     if session.concern in ("looping", "full"):
-        return 2
-    return 3 if finished else 4 if session.state == "working" else 5
+        return STRUGGLING
+    if finished:
+        return FINISHED
+    return WORKING if session.state == "working" else UNKNOWN
 
 
 def by_need(sessions: Iterable[Session]) -> list[Session]:

@@ -9,7 +9,7 @@ from cockpit.brief.task_record import TO_DOS, in_full
 from cockpit.checkpoints.prompts import remedy
 from cockpit.model.briefs import Brief
 from cockpit.model.events import Step
-from cockpit.model.guards import Hold
+from cockpit.model.guards import NOT_RESTATED, Hold
 from cockpit.model.items import CLAIMED_NEXT, Evidence, Item, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
@@ -89,7 +89,7 @@ def _item(item: Item, state: ScreenState) -> list[Paragraph]:
         lines += [BLANK, *fields]
     task = overview.tasks.get(item.id)
     # An observed body is an excerpt of the task.
-    if item.body.strip() and not (task and item.source == "observed" and not item.corrected):
+    if item.body.strip() and not (task and item.is_as_observed):
         cut = "…" if len(item.body) > _LONGEST_BODY else ""
         lines += [BLANK, paragraph(item.body[:_LONGEST_BODY].strip() + cut)]
     if task:
@@ -231,10 +231,9 @@ def _prompt(prompt: Prompt, state: ScreenState) -> list[Paragraph]:
 
 
 def hold_page(hold: Hold) -> list[Paragraph]:
-    lines = [paragraph(f"Session {hold.session[:8]} is paused after {hold.why}.", STRONG)]
+    lines = [paragraph(hold.summary, STRONG)]
     if hold.restatement is None:
-        missing = "Its agent has not restated the objective and constraints."
-        return [*lines, BLANK, paragraph(missing, WARN)]
+        return [*lines, BLANK, paragraph(NOT_RESTATED, WARN)]
     return [*lines, *heading("The agent's own words (claimed)"), paragraph(hold.restatement)]
 
 

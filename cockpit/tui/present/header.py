@@ -6,7 +6,7 @@ from textual.content import Content
 
 from cockpit.base.clock import age
 from cockpit.base.text import one_line, plural
-from cockpit.model.sessions import Session, need_rank
+from cockpit.model.sessions import FINISHED_BADLY, STRUGGLING, Session, need_rank
 from cockpit.model.views import Overview
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present import sessions
@@ -105,9 +105,10 @@ def notifications(state: ScreenState) -> dict[str, str]:
     """What deserves a notification, by a key that lasts as long as its cause."""
     overview, found = state.overview, {}
     for one in sessions.sessions_in_view(state):
-        unbacked = need_rank(one) == 1 and one.concern == "unbacked"
+        unbacked = need_rank(one) == FINISHED_BADLY and one.concern == "unbacked"
         # In this worktree, a loop or a full context is an urgent alert.
-        if one.needs or unbacked or (need_rank(one) == 2 and sessions.is_elsewhere(one, state)):
+        struggling = need_rank(one) == STRUGGLING and sessions.is_elsewhere(one, state)
+        if one.needs or unbacked or struggling:
             words = sessions.need_words(one)
             found[f"{one.id} {words}"] = f"{sessions.place(one)}, {one.agent}: {words}"
     for hold in state.holds:

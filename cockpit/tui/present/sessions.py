@@ -3,7 +3,17 @@
 from cockpit.base.clock import MINUTE, age
 from cockpit.base.text import one_line
 from cockpit.model.events import Limit
-from cockpit.model.sessions import Concern, Session, State, need_rank
+from cockpit.model.sessions import (
+    BLOCKED,
+    FINISHED,
+    FINISHED_BADLY,
+    STRUGGLING,
+    WORKING,
+    Concern,
+    Session,
+    State,
+    need_rank,
+)
 from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, local_time
@@ -23,8 +33,13 @@ _CONCERNS: dict[Concern, str] = {
     "looping": "looping",
     "full": "nearly full",
 }
-_SIGNS = (("!", f"bold {BAD}"), ("›", WARN), ("›", WARN), ("✓", GOOD), ("●", ACCENT))
-"""By `need_rank`."""
+_SIGNS = {
+    BLOCKED: ("!", f"bold {BAD}"),
+    FINISHED_BADLY: ("›", WARN),
+    STRUGGLING: ("›", WARN),
+    FINISHED: ("✓", GOOD),
+    WORKING: ("●", ACCENT),
+}
 _NEARLY_USED, _USED = 80, 95
 
 
@@ -51,12 +66,11 @@ def is_elsewhere(session: Session, state: ScreenState) -> bool:
 
 
 def needs_attention(session: Session) -> bool:
-    return need_rank(session) < 3
+    return need_rank(session) <= STRUGGLING
 
 
 def sign(session: Session) -> tuple[str, str]:
-    rank = need_rank(session)
-    return _SIGNS[rank] if rank < len(_SIGNS) else ("○", QUIET)
+    return _SIGNS.get(need_rank(session), ("○", QUIET))
 
 
 def place(session: Session) -> str:
@@ -69,7 +83,7 @@ def state_words(session: Session) -> str:
 
 def need_words(session: Session) -> str:
     """Its state, or else what is wrong with it."""
-    if session.needs or need_rank(session) > 2:
+    if session.needs or not needs_attention(session):
         return state_words(session)
     if session.concern:
         return _CONCERNS[session.concern]
