@@ -153,11 +153,13 @@ class Changes(Tracker):
             change = self.files.get(path)
             if redact(path) != path or (change and change["trail"]):
                 continue
-            settled = change.pop("passed", None) if change else None
+            proof = change.pop("passed", None) if change else None
             if not (change and change.get("tested") == file.digest):
-                settled = None
+                proof = None
             saw = (run for run in self._runs.newest("test") if _saw_content(run, path, file))
-            if proof := _as_covered(path, run) if (run := next(saw, None)) else settled:
+            if run := next(saw, None):
+                proof = _as_covered(path, run)
+            if proof:
                 self._record(proof._replace(blob=file.digest))
         keep_best(self.covered, _COVERED_FILES, lambda versions: versions[-1].time)
 
@@ -307,7 +309,7 @@ def _mark_tested(path: str, change: TrackedChange, run: Run) -> None:
 
 
 def _see_content(change: TrackedChange, file: FileState) -> None:
-    """Takes in content that is somebody's own work: dirty, or committed here."""
+    """Records content that is somebody's own work: dirty, or committed here."""
     time = round(file.modified, 3)
     as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
     if file.digest == change.get("tested"):

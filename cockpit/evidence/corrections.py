@@ -92,7 +92,7 @@ class Corrections:
                     self._said[n] = one._replace(sent_again=max(time, one.sent_again or 0))
 
     def learn_from(self, older: "Corrections") -> None:
-        """Takes in a past session. What was said only once, and that long ago, is not proposed."""
+        """Merges a past session. What was said only once, and that long ago, is not proposed."""
         habits = self.state["habits"]
         for name, seen in older.state["habits"].items():
             known = habits.setdefault(name, {})
@@ -155,7 +155,7 @@ class Corrections:
         """What the user adds to one request after another, in whatever language."""
         habits, request = self.state["habits"], digest(sentences[0])[:4]
         for sentence in sentences[1:][-6:]:
-            # A short one is mostly an errand, such as "commit and push".
+            # A short one is mostly a chore, such as "commit and push".
             if len(letters := _letters(sentence)) < _LETTERS_IN_A_HABIT:
                 continue
             if len(subject(sentence)) >= _WORDS_IN_A_HABIT and not is_question(sentence):

@@ -178,7 +178,7 @@ class Tracker:
     """The kinds of event that it is given besides commands and edits. `object` means all."""
 
     def observe(self, seen: Observation) -> None:
-        """Takes in the next event."""
+        """Updates its state with the next event."""
 
     def findings(self, known_items: KnownItems) -> list[Item]:
         return []

@@ -244,10 +244,10 @@ class Weakenings(Tracker):
         """Once tests have passed, a later change to the code no longer excuses anything."""
         for one in self._confirmed():
             file = self.files[one.path]
-            settled = one.needs == "done" or any(
+            is_final = one.needs == "done" or any(
                 failed.until for failed in self._causes(one, file["found"][one.identity])
             )
-            if one.needs and settled and one.identity not in file["proven"]:
+            if one.needs and is_final and one.identity not in file["proven"]:
                 file["proven"].append(one.identity)
 
     def _is_confirmed(self, one: Weakening) -> bool:

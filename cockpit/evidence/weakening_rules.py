@@ -291,7 +291,7 @@ def _in_tests(path: str, old: str, new: str | None) -> FileDiff:
             )
             found.append(lost._replace(mentions=_mentions(path, lines)))
     if new is None:
-        # What the file imports speaks for all of its tests.
+        # What the file imports counts as used by each of its tests.
         imported = _mentions(path, before[""])
         found = [one._replace(mentions=one.mentions + imported) for one in found if one.test]
     # A test that is skipped from the start takes nothing away, unless it had been seen to fail.

@@ -17,10 +17,10 @@ HOOK_BYTES = 9500
 
 
 class Use(NamedTuple):
-    """How an item has fared. Mere delivery is not use."""
+    """How much sessions have used an item. Delivery alone does not count."""
 
     times: int = 0
-    """Sessions that were told of it and then worked on its files or ran its command."""
+    """Sessions that were sent it and then worked on its files or ran its command."""
     passed: int = 0
     """How many of those went on to pass their checks."""
     last: float | None = None
@@ -46,7 +46,7 @@ class Situation(NamedTuple):
     session: str | None = None
     """The session that the brief is for. None if any session, or a person, may read it."""
     occasion: str = ""
-    """The client's word for how that session started, or `prompt` if it has had no brief yet."""
+    """The client's name for how that session started, or `prompt` if it has had no brief yet."""
     follows: str | None = None
     """The session that was cleared to make way for it."""
     new_subject: bool = False

@@ -124,7 +124,7 @@ class Checkpoint(NamedTuple):
     rules_raised: tuple[str, ...] = ()
     """The ids of the rules that a guard warned of or enforced."""
     unlisted: tuple[Entry, ...] = ()
-    """Checks and settled failures that the body only counts."""
+    """Checks and closed failures that the body only counts."""
 
     @property
     def person(self) -> Person:
@@ -142,7 +142,7 @@ class Checkpoint(NamedTuple):
 
     @property
     def keys(self) -> dict[str, str]:
-        """By item id, what lets another clone's logs settle the same finding."""
+        """By item id, what lets another clone's logs close the same finding."""
         return {one.item: one.key for one in self.entries if one.item and one.key}
 
     def under(self, section: str) -> list[Entry]:

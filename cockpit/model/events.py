@@ -34,7 +34,7 @@ class UserSaid(NamedTuple):
 
 
 class UserAnswered(NamedTuple):
-    """One answer in a question dialog. The question is the agent's wording."""
+    """One answer in a question dialog. The question is as the agent put it."""
 
     question: str
     answer: str
@@ -181,7 +181,7 @@ class ContextFilled(NamedTuple):
 
 
 class LimitsReported(NamedTuple):
-    """The client's own word on its window, which outranks what a log's reader assumed."""
+    """The window as the client reports it, which overrides what a log's reader assumed."""
 
     window: int
     compacts_at: int | None = None

@@ -75,7 +75,7 @@ class Turn(NamedTuple):
     time: float
     last_active: float = 0.0
     events: int = 0
-    """How many it has taken in. Of two readings of one turn, the fuller is kept."""
+    """How many events it holds. Of two readings of one turn, the fuller is kept."""
     task: str = ""
     """The key of the task that it belongs to."""
     moved_from: tuple[str, ...] = ()
