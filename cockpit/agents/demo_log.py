@@ -15,7 +15,7 @@ _FRESH_CONTEXT = 18_000
 _CHARACTERS_PER_TOKEN = 4
 
 
-class Scribe:
+class DemoLogWriter:
     agent = AGENT
 
     def __init__(self, path: str, cwd: str, branch: str) -> None:
@@ -67,7 +67,7 @@ class Scribe:
         opening = "This session is being continued from a previous conversation."
         self._user(f"{opening}\n\nSummary:\n{summary}", isCompactSummary=True)
 
-    def hear(self, text: str) -> None:
+    def add_context(self, text: str) -> None:
         """What a start hook put before the model."""
         added = {"type": "hook_additional_context", "content": [text], "hookEvent": "SessionStart"}
         self._write("attachment", attachment=added)

@@ -76,12 +76,8 @@ def sources() -> dict[str, LogSource]:
     return _every("source")
 
 
-def log_sources() -> list[LogSource]:
-    return list(sources().values())
-
-
 def log_folders() -> list[str]:
-    return [folder for source in log_sources() for folder in source.log_folders()]
+    return [folder for source in sources().values() for folder in source.log_folders()]
 
 
 def log_source(name: str) -> LogSource:

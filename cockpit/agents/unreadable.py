@@ -48,25 +48,25 @@ def unopened(
                 yield Problem(path, f"{cause} {_REMEDY}")
 
 
-def without_events(source: LogSource, log: Log, silent: int, *, ever_heard: bool) -> Problem | None:
+def without_events(source: LogSource, log: Log, silent: int, *, had_events: bool) -> Problem | None:
     """`silent` is how many lines, or rows of a database, gave no event at the log's end."""
-    if ever_heard and silent <= _MAX_BROKEN:
+    if had_events and silent <= _MAX_BROKEN:
         return None
     from cockpit.agents.jsonl import JsonlReader  # late, for start-up cost
 
     if isinstance(source.reader(log, None), JsonlReader):
-        unit, is_work = "lines", _last_lines_show_work(log, silent, ever_heard)
+        unit, is_work = "lines", _last_lines_show_work(log, silent, had_events)
     else:
-        unit, is_work = "records", silent > (_MAX_WITHOUT_EVENT if ever_heard else _MAX_BROKEN)
+        unit, is_work = "records", silent > (_MAX_WITHOUT_EVENT if had_events else _MAX_BROKEN)
     cause = f"{log.agent} has written {silent:,} {unit} from which cockpit can read no event."
     return Problem(log.path, f"{cause} {_REMEDY}") if is_work else None
 
 
-def _last_lines_show_work(log: Log, silent: int, ever_heard: bool) -> bool:
+def _last_lines_show_work(log: Log, silent: int, had_events: bool) -> bool:
     start = max(0, log.size - _WINDOW)
     # A window that starts inside the file starts inside a line.
     lines = file_bytes(log.path, _WINDOW, start).splitlines()[bool(start) :][-silent:]
-    replied = not ever_heard and sum(bool(_REPLY.search(opening_of(line))) for line in lines) > 1
+    replied = not had_events and sum(bool(_REPLY.search(opening_of(line))) for line in lines) > 1
     return replied or _is_more_than_bookkeeping(lines)
 
 

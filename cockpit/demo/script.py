@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cockpit.agents import registry
 from cockpit.agents.adapter import Json
-from cockpit.agents.demo_log import Scribe
+from cockpit.agents.demo_log import DemoLogWriter
 from cockpit.base.clock import DAY, iso
 from cockpit.base.errors import CockpitError
 from cockpit.demo.player import Caption, ReplayWorkspace, scratch_folder
@@ -132,7 +132,7 @@ class ScriptedAgent:
     def __init__(self, workspace: ReplayWorkspace, python: str) -> None:
         self.workspace = workspace
         self.root = Path(workspace.checkout.root)
-        self.log = Scribe(str(self.root.parent / "session.jsonl"), str(self.root), BRANCH)
+        self.log = DemoLogWriter(str(self.root.parent / "session.jsonl"), str(self.root), BRANCH)
         self._tests = f"{python} -m unittest"
         self._body = FIRST_TRY
         self._cursor: Json | None = None
@@ -160,12 +160,14 @@ class ScriptedAgent:
     def start(self, occasion: str) -> None:
         """As a client does when it calls the start hook."""
         self.sync_log()
-        self.log.hear(self.workspace.delivery.at_start(self.log.session, occasion))
+        self.log.add_context(self.workspace.delivery.at_start(self.log.session, occasion))
 
     def restart(self) -> None:
         self.log.leave()
         self.sync_log()
-        self.log = Scribe(str(self.root.parent / "next-session.jsonl"), str(self.root), BRANCH)
+        self.log = DemoLogWriter(
+            str(self.root.parent / "next-session.jsonl"), str(self.root), BRANCH
+        )
         self._cursor = None
         self.start("startup")
 

@@ -48,12 +48,12 @@ class _Position(NamedTuple):
     """That of the last event read."""
     modified: float | None = None
     """The file's own time, once it has been read to its end."""
-    heard: int = 0
+    last_event_line: int = 0
     """The last line that gave an event."""
     lines: int = 0
 
 
-class _Tail(NamedTuple):
+class _TailCursor(NamedTuple):
     size: int
     cursor: Json | None
 
@@ -62,7 +62,7 @@ class _Tail(NamedTuple):
 _CURSOR = Key[Json]("log cursor")
 _MEMO = Key[Json]("log memo")
 _POSITIONS = Key[dict[str, _Position]]("log positions")
-_TAILS = Key[dict[str, _Tail]]("log tails")
+_TAILS = Key[dict[str, _TailCursor]]("log tails")
 _STRAY_LOGS = Key[dict[str, tuple[str, str]]]("stray logs")
 _HOOKED = Key[list[str]]("hooked sessions")
 _SEARCHED = Key[Searched]("other worktrees' logs")
@@ -85,7 +85,7 @@ class Logs:
         self._memo = index.get(_MEMO.of(self.environment)) or {}
         self._positions = index.get(_POSITIONS.of(self.environment)) or {}
         self.by_session: dict[str, list[Log]] = {}
-        for source in registry.log_sources():
+        for source in registry.sources().values():
             for log in source.find_logs(root, self._memo):
                 if not _in_inner_checkout(log.cwd, root):
                     self.by_session.setdefault(log.session, []).append(log)
@@ -120,7 +120,7 @@ class Logs:
         found = {
             _name(log): log
             for other in self._worktrees.others
-            for source in registry.log_sources()
+            for source in registry.sources().values()
             for log in source.find_logs(other, self._memo)
             if log.session not in self.by_session
         }
@@ -146,10 +146,10 @@ class Logs:
             unread = unopened(agent, self._root, source.log_folders(), self._memo, since)
             yield from itertools.islice(unread, 1)
             # A fork opens with a copy of its parent, which gives no events.
-            if newest and (at := self._position(newest)).lines > at.heard:
-                silent, heard = at.lines - at.heard, bool(at.heard)
-                if (heard or not newest.parent) and (
-                    problem := without_events(source, newest, silent, ever_heard=heard)
+            if newest and (at := self._position(newest)).lines > at.last_event_line:
+                silent, had_events = at.lines - at.last_event_line, bool(at.last_event_line)
+                if (had_events or not newest.parent) and (
+                    problem := without_events(source, newest, silent, had_events=had_events)
                 ):
                     yield problem
 
@@ -235,7 +235,7 @@ class Logs:
         branches = [event.branch for event in events if event.branch and not event.subagent]
         return branches[-1] if branches else None
 
-    def _end(self, log: Log, tails: dict[str, _Tail]) -> Iterator[Event]:
+    def _end(self, log: Log, tails: dict[str, _TailCursor]) -> Iterator[Event]:
         from cockpit.agents.jsonl import JsonlReader  # not needed at start-up
 
         name, window = _name(log), SLICE_BYTES // 4
@@ -253,7 +253,7 @@ class Logs:
                     yield event
         reader.skip_to(log.size - window)
         yield from reader.read(2 * window)
-        tails[name] = _Tail(log.size, reader.cursor())
+        tails[name] = _TailCursor(log.size, reader.cursor())
 
     def _fill_slice(self, logs: list[Log]) -> list[list[Event]]:
         """Each log's next events, a piece at a time from the log that is furthest behind."""
@@ -273,18 +273,20 @@ class Logs:
             spoken = (
                 one.line or 0 for one in given if not isinstance(one.what, SessionStarted | Titled)
             )
-            heard = max(spoken, default=self._position(log).heard)
+            last_event_line = max(spoken, default=self._position(log).last_event_line)
             lines = getattr(reader, "lines_read", 0)
             events += self._belonging_here(log, new)
             time = new[-1].time if new else read_to
             self._index.put(self._cursor(name), reader.cursor())
             if reader.finished:
                 self.room -= min(piece, self._backlog([log]))
-                self._positions[name] = _Position(log.size, time, log.modified, heard, lines)
+                self._positions[name] = _Position(
+                    log.size, time, log.modified, last_event_line, lines
+                )
             else:
                 self.room -= piece
                 self._positions[name] = _Position(
-                    self._position(log).size + piece, time, None, heard
+                    self._position(log).size + piece, time, None, last_event_line
                 )
                 heapq.heappush(waiting, (time, number))
         return streams

@@ -54,7 +54,7 @@ def test_an_agents_shell_is_told_from_a_persons(environ, expected):
 def test_listing_logs_and_parsing_a_hook_load_no_reader():
     script = (
         "import sys; from cockpit.agents import registry\n"
-        "[source.find_logs('.', {}) for source in registry.log_sources()]\n"
+        "[source.find_logs('.', {}) for source in registry.sources().values()]\n"
         "registry.hook_dialect('claude-code'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -115,12 +115,12 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         kind, payload = record.data.type, record.data.payload
         if kind == "session_meta":
             self._describe(payload)
-        elif self._inherited(record.data, payload):
+        elif self._inherited(record.data):
             pass
         elif kind == "event_msg":
             return self._event(record, payload)
         elif kind == "response_item":
-            return self._response(record, payload)
+            return self._response(record)
         elif kind == "turn_context":
             self.state["cwd"] = payload.cwd or self.state["cwd"]
             self.state["model"] = payload.model[:200] or None
@@ -142,7 +142,7 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         elif state["first_ordinal"] is None:
             state["copied_at"] = state["time"]
 
-    def _inherited(self, record: CodexRecord, payload: Payload) -> bool:
+    def _inherited(self, record: CodexRecord) -> bool:
         """Whether this is a copy of the parent's history, which the parent's log gives."""
         state = self.state
         if first := state.get("first_ordinal"):
@@ -151,8 +151,8 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
             return False
         # Legacy logs do not mark where the copy ends, but it is written at once, and ids of
         # threads and turns both begin with their time.
-        turn = payload.turn_id
-        own_turn = payload.type == "task_started" and turn[:13] >= state["thread"][:13]
+        event = record.payload
+        own_turn = event.type == "task_started" and event.turn_id[:13] >= state["thread"][:13]
         if own_turn or state["time"] > state["copied_at"] + _COPYING_SECONDS:
             del state["copied_at"]
             return False
@@ -224,14 +224,15 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
         elif kind == "HookPrompt":
             yield from map(ContextAdded, text_parts(item.fragments))
 
-    def _response(self, record: LogLine[CodexRecord], payload: Payload) -> Iterable[Found]:
+    def _response(self, record: LogLine[CodexRecord]) -> Iterable[Found]:
+        payload = record.data.payload
         kind = payload.type
         if kind in _CALLS:
             self.open_call(payload.call_id, record)
             if payload.name == "request_user_input":
                 return [Blocked("answer")]
         elif kind in _OUTPUTS:
-            return [*self._answers(payload), *self._tools.answered(record, payload)]
+            return [*self._answers(payload), *self._tools.answered(record)]
         elif kind == "message" and payload.role != "assistant":
             return _delivered(payload)
         return ()

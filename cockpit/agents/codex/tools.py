@@ -11,6 +11,7 @@ from cockpit.agents.fields import (
     joined_text,
     mapping,
     parse_object,
+    seconds,
     text,
     text_parts,
 )
@@ -127,7 +128,7 @@ def _structured_result(item: "TurnItem") -> _ShellResult:
 
 
 def _printed_result(printed: str) -> _ShellResult | None:
-    """From what the model was shown. None if that does not say how the command stands."""
+    """From what the model was shown. None if that does not give the command's status."""
     if printed.startswith("{") and (shown := parse_object(printed)) is not None:
         output = text(shown.get("output"))
         code = integer(shown.get("exit_code", mapping(shown.get("metadata")).get("exit_code")))
@@ -151,7 +152,7 @@ def _printed_result(printed: str) -> _ShellResult | None:
 
 
 def _unanswered(printed: str) -> _ShellResult:
-    """A shell call that came back with the client's words in place of a result."""
+    """A shell call whose output is a message from the client, and no result."""
     if "aborted" in printed[:100]:
         return _ShellResult("", None, "interrupted")
     return _ShellResult(
@@ -193,7 +194,7 @@ def _follows_one_process(sites: list[CallSite]) -> bool:
 
 
 def _in_sequence(prints: list[str], source: str) -> _ShellResult:
-    """All the output, and how the command stood when that was last said."""
+    """All the output, with the last status that it gives for the command."""
     results = [_printed_result(printed) or _labelled(printed, source) for printed in prints]
     stated = [one for one in results if one.process or one.exit_code is not None]
     output = "".join(one.output.removesuffix("\n") + "\n" for one in results if one.output)
@@ -240,7 +241,7 @@ def _command_of(site: CallSite) -> str:
 
 
 def _script_output(record: "CodexRecord") -> tuple[str, list[str]]:
-    """The client's line on how the script stands, then each thing that it printed."""
+    """The client's line with the script's status, then each thing that it printed."""
     header, *prints = text_parts(record.payload.output) or [""]
     header, _, first = header.partition("Output:\n")
     return header.partition("\n")[0], [first, *prints] if first else prints
@@ -253,7 +254,7 @@ _PATCHED = "Success. Updated the following files"
 _MAX_PROCESSES, _MAX_ENDED = 8, 30
 
 
-class LegacyTools:
+class _LegacyTools:
     def __init__(self, reader: _Reader) -> None:
         self._reader = reader
 
@@ -334,7 +335,7 @@ class LegacyTools:
             yield from self._ran(call, index, site, result._replace(output=carried + result.output))
 
     def _patch(self, site: CallSite, cwd: str) -> Iterator[Found]:
-        # A client that logs its own account of one patch logs one for each, before the output.
+        # A client that logs `patch_apply_end` once logs it for every patch, before the output.
         if not self._reader.state.get("logs_patches"):
             patch = text(site.argument) or text(mapping(site.argument).get("input"))
             yield from edits_in_patch(patch, cwd)
@@ -349,10 +350,10 @@ _MAX_CELLS, _MAX_CELL_OUTPUTS = 10, 20
 class CodexTools:
     def __init__(self, reader: _Reader) -> None:
         self._reader = reader
-        self.legacy = LegacyTools(reader)
+        self.legacy = _LegacyTools(reader)
 
-    def answered(self, record: "LogLine[CodexRecord]", payload: "Payload") -> Iterator[Found]:
-        reader = self._reader
+    def answered(self, record: "LogLine[CodexRecord]") -> Iterator[Found]:
+        reader, payload = self._reader, record.data.payload
         printed = joined_text(payload.output)
         call = reader.close_call(payload.call_id)
         if call is None:
@@ -365,9 +366,8 @@ class CodexTools:
         elif request.tool == "wait":
             cell = str(mapping(request.argument).get("cell_id"))
             if waiting := reader.state.setdefault("cells", {}).pop(cell, None):
-                script = waiting["call"]
-                sites = _sites_of(_request_of(reader, script))
-                yield from self._script(script, sites, waiting["outputs"], record)
+                sites = _sites_of(_request_of(reader, waiting["call"]))
+                yield from self._script(waiting["call"], sites, waiting["outputs"], record)
         elif printed.startswith("Plan updated"):
             yield from _plans(sites)
         elif not reader.state.get("paginated"):
@@ -384,9 +384,7 @@ class CodexTools:
             line = call.line
         cwd = _folder(item.cwd, self._reader.state["cwd"])
         command = _command_line(text_parts(item.command))
-        ran = _structured_result(item).as_event(
-            name, command, started_ms / 1000 if started_ms else None
-        )
+        ran = _structured_result(item).as_event(name, command, seconds(started_ms) or None)
         yield Placed(ran._replace(by_user=by_user), cwd, line)
         for part in item.parsed_cmd if ran.exit_code == 0 else ():
             if part.type == "read" and part.path:

@@ -40,7 +40,7 @@ from cockpit.model.events import (
 from cockpit.store.state import Key
 
 _HOOK_TEXT = lazy_pattern(r'\n\nTool "[^"\n]*" \w+\. Additional guidance from \w+ hooks:\n')
-# The client's last line, which says how the command stands.
+# The client's last line, which gives the command's status.
 _ENDED = lazy_pattern(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>")
 _RUNNING = lazy_pattern(
     r"<command (?:started in [^>]*shellId: ([\w.-]{1,60})>"

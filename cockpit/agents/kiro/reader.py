@@ -52,7 +52,7 @@ class _KiroState(ReaderState, total=False):
     """A checksum of the title last reported."""
     tasks: dict[str, Step]
     working: bool
-    codes: Literal["reliable", "broken"]
+    exit_codes: Literal["reliable", "broken"]
     """Some builds give every command the exit code 1, and others -1. Absent until a run tells."""
     processes: dict[str, OpenCall]
     """Background commands, by the id that the model polls."""
@@ -166,13 +166,13 @@ class KiroReader(_KiroBaseReader):
         """The output outranks a 1 or a -1, until another code shows that codes can be trusted."""
         state, code = self.state, ran.exit_code
         if code not in (None, 1, -1):
-            state["codes"] = "reliable"
-        elif code and state.get("codes") != "reliable":
+            state["exit_codes"] = "reliable"
+        elif code and state.get("exit_codes") != "reliable":
             plain = ran._replace(exit_code=None)
             shown = _shown_by_output(plain, cwd)
             if _CANNOT_FAIL.fullmatch(ran.command):
-                state["codes"] = "broken"
-            if state.get("codes") == "broken" or shown == "passed" or (shown and code == -1):
+                state["exit_codes"] = "broken"
+            if state.get("exit_codes") == "broken" or shown == "passed" or (shown and code == -1):
                 return plain
         return ran._replace(exit_code=None, state="interrupted") if code == -1 else ran
 
