@@ -7,15 +7,11 @@ from typing import NamedTuple
 from cockpit.base.clock import age, iso
 from cockpit.base.text import escaped, one_line, plural
 from cockpit.checkpoints.concerns import CONCERN_LABELS, Concern
-from cockpit.checkpoints.repository import (
-    time_of,
-)
+from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.review import RepoState, Review, Reviewed, RuleChange
 from cockpit.model.checkpoints import Checkpoint, Entry, section_name
 from cockpit.model.views import Json
-from cockpit.repo.history import (
-    GitCommit,
-)
+from cockpit.repo.history import GitCommit
 
 _MOST_CHANGES = 12
 _MOST_COMMITS = 5

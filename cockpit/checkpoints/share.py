@@ -11,13 +11,7 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import plural
 from cockpit.checkpoints.accepted_items import BINDING
 from cockpit.checkpoints.draft import CheckpointDraft
-from cockpit.checkpoints.file_format import (
-    FOLDER,
-    NOT_SHOWN,
-    basis_of,
-    file_text,
-    items_in,
-)
+from cockpit.checkpoints.file_format import FOLDER, NOT_SHOWN, basis_of, file_text, items_in
 from cockpit.checkpoints.privacy import Phrases, scrubbed_fields
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.checkpoints.writer import (
@@ -43,11 +37,7 @@ from cockpit.repo.porcelain import (
 )
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.markdown.writer import item_text
-from cockpit.store.paths import (
-    KIND_FOLDERS,
-    SHARED_FOLDER,
-    item_file_name,
-)
+from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, item_file_name
 from cockpit.store.store import Store
 from cockpit.store.writer import Writer
 

@@ -22,18 +22,9 @@ from cockpit.checkpoints.repository import Reach, read_repository, time_of
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type
 from cockpit.repo.branches import default_branch
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.porcelain import (
-    commit_only,
-    is_ignored,
-    read_status,
-    remotes,
-    who_am_i,
-)
+from cockpit.repo.porcelain import commit_only, is_ignored, read_status, remotes, who_am_i
 from cockpit.store.editor import Author
-from cockpit.store.paths import (
-    TEAM_IGNORES,
-    refuse_link,
-)
+from cockpit.store.paths import TEAM_IGNORES, refuse_link
 from cockpit.store.store import Store
 
 MAKE_IT_SHARED = "`cockpit init` makes the folder ready to commit."
