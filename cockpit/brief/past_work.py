@@ -6,10 +6,9 @@ from cockpit.base.clock import iso
 from cockpit.base.text import one_line
 from cockpit.model.items import Item
 from cockpit.model.tasks import Task, Words
-from cockpit.store.search import SearchIndex
+from cockpit.store.search import SearchIndex, TaskSearch
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
-from cockpit.store.task_search import TaskSearch
 
 _TITLE = "From cockpit, a record of finished work that bears on this prompt:"
 _MOST_BYTES = 900

@@ -379,7 +379,7 @@ def merge(items: Sequence[Item], focus: Focus) -> Selection:
     return Selection(by_workaround.kept, by_key.rulings + by_title.rulings + by_workaround.rulings)
 
 
-def wording(text: str) -> str:
+def normalised(text: str) -> str:
     """The text without its case and final punctuation, for comparing."""
     return text.casefold().strip(" .!")
 
@@ -408,14 +408,14 @@ def _one_of_each(
 
 def _content(item: Item) -> Hashable:
     """The title, and all else that must agree before two items with that title are the same."""
-    title = wording(item.title)
+    title = normalised(item.title)
     terms = (item.body.strip(), item.deny_files, item.deny_commands) if item.kind == "rule" else ()
     details = item.status, item.files, item.next, item.workaround, item.rejected, item.link
     return title and (title, item.kind, details, terms)
 
 
 def _workaround(item: Item) -> str | None:
-    return wording(item.workaround or "") if is_lesson(item) else None
+    return normalised(item.workaround or "") if is_lesson(item) else None
 
 
 def _precedence(item: Item, focus: Focus) -> tuple[bool, bool, int, str, str]:

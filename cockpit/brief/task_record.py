@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from cockpit.base.clock import iso
 from cockpit.base.text import lazy_pattern, one_line, plural
 from cockpit.brief.render import SEPARATOR, code, inline, some_names, without_tags
-from cockpit.brief.select import is_lesson, wording
+from cockpit.brief.select import is_lesson, normalised
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
 from cockpit.model.tasks import CheckRun, Task, Words
@@ -84,7 +84,7 @@ class TaskRecord:
     def __init__(
         self, item: Item, task: Task, others: Sequence[Task], beside: Sequence[Item]
     ) -> None:
-        rules = {wording(rule.title) for rule in beside if rule.kind == "rule"} | {"continue"}
+        rules = {normalised(rule.title) for rule in beside if rule.kind == "rule"} | {"continue"}
         self._lessons = {one.id: one.workaround or "" for one in beside if is_lesson(one)}
         self._item, self._task = item, task
         # A session that changes subject does not take back what it said, and may go on to amend it.
@@ -288,7 +288,7 @@ def _in_order(words: Sequence[Words], rules: Container[str]) -> list[Words]:
     """Words that were repeated stand once, where they were said last."""
     ordered = sorted(words, key=lambda one: one.time)
     latest = {(one_line(one.text), one.question): one for one in ordered}
-    kept = (one for one in latest.values() if one.question or wording(one.text) not in rules)
+    kept = (one for one in latest.values() if one.question or normalised(one.text) not in rules)
     return sorted(kept, key=lambda one: one.time)
 
 

@@ -12,7 +12,7 @@ from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line, plural
-from cockpit.brief.select import Focus, is_lesson, last_touched, wording
+from cockpit.brief.select import Focus, is_lesson, last_touched, normalised
 from cockpit.checkpoints.budget import SHORTENED, fitted
 from cockpit.checkpoints.file_format import (
     ASKED,
@@ -224,7 +224,7 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
         unticked += [entry for entry in typed if entry not in in_request]
         task = _lead_task(chosen, inputs)
         if task and blank.type == "handoff":
-            unticked += _later_messages(task, {wording(entry.text) for entry in unticked})
+            unticked += _later_messages(task, {normalised(entry.text) for entry in unticked})
         offers += _without_private(unticked, private, inputs)
     checkpoint = _with_entries(blank, entries, root)
     # As they read back from markdown, so that they equal the entries that they become.
@@ -278,7 +278,7 @@ def _lead_task(chosen: dict[str, list[Item]], inputs: DraftInputs) -> Task | Non
 def _is_in_request(text: str, inputs: DraftInputs) -> bool:
     """A task's opening request is always shared. Later words are shared only if ticked."""
     requests = (task.request.text for task in inputs.tasks.values() if task.request)
-    return any(wording(text) in wording(request) for request in requests)
+    return any(normalised(text) in normalised(request) for request in requests)
 
 
 def _later_messages(task: Task, offered: Collection[str]) -> list[Entry]:
@@ -289,7 +289,7 @@ def _later_messages(task: Task, offered: Collection[str]) -> list[Entry]:
         else one_line(one.text, _LONGEST_MESSAGE)
         for one in sorted((*task.said, *task.answers), key=lambda one: one.time)
     )
-    new = [Entry(sections.SAID, text) for text in texts if wording(text) not in offered]
+    new = [Entry(sections.SAID, text) for text in texts if normalised(text) not in offered]
     return new[-_MOST_MESSAGES:]
 
 
@@ -377,9 +377,9 @@ def _counts(left_out: Counter[str], rules: int) -> Iterator[Entry]:
 def _not_yet_items(entries: list[Entry], items: Sequence[Item]) -> list[Entry]:
     """Without those that are already items, even closed ones. A title may have a prefix."""
     titles = {
-        wording(title) for item in items for title in (item.title, item.title.partition(": ")[2])
+        normalised(title) for item in items for title in (item.title, item.title.partition(": ")[2])
     }
-    return [entry for entry in entries if wording(entry.text) not in titles]
+    return [entry for entry in entries if normalised(entry.text) not in titles]
 
 
 def _in_full(work: Item, task: Task) -> Item:
@@ -440,10 +440,14 @@ def _trimmed(work: Item, inputs: DraftInputs, said: Said, *, leads: bool) -> Ite
 
 
 def _is_named_for_later_words(work: Item, task: Task | None) -> bool:
-    if task is None or work.title != task.title or not (title := wording(work.title.rstrip("…"))):
+    if (
+        task is None
+        or work.title != task.title
+        or not (title := normalised(work.title.rstrip("…")))
+    ):
         return False
-    opening = wording(task.request.text) if task.request else ""
-    return title not in opening and any(title in wording(one.text) for one in task.said)
+    opening = normalised(task.request.text) if task.request else ""
+    return title not in opening and any(title in normalised(one.text) for one in task.said)
 
 
 def _first_that_fit(texts: Sequence[str], rows: int = 1) -> Sequence[str]:

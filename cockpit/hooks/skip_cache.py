@@ -194,8 +194,7 @@ def _may_call_for(paths: "StorePaths", prompt: str, limits: "TurnLimits") -> boo
 
     from cockpit.model.briefs import STRONGLY_RELEVANT
     from cockpit.store.index import Index
-    from cockpit.store.search import SearchIndex
-    from cockpit.store.task_search import TaskSearch
+    from cockpit.store.search import SearchIndex, TaskSearch
 
     item_ids = limits["undelivered"]
     try:

@@ -15,9 +15,9 @@ from cockpit.model.hooks import Record, ToolRules, TurnLimits
 from cockpit.model.items import LESSON
 from cockpit.repo.checkout import BRANCH_FILES
 from cockpit.store.paths import KIND_FOLDERS
+from cockpit.store.search import TaskSearch
 from cockpit.store.settings import load_settings, settings_files
 from cockpit.store.state import StateFile
-from cockpit.store.task_search import TaskSearch
 from cockpit.workspace.workspace import Workspace
 
 _MOST_RECORDS = 8

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import IO, Any, Literal, NamedTuple
 
 from cockpit.base.errors import CockpitError
@@ -17,7 +17,7 @@ _RECENT_BYTES = 2 * 1024 * 1024
 _HEADER_BYTES = 64
 
 
-class Sighting(NamedTuple):
+class OutsideEdit(NamedTuple):
     """Where and when a file changed without cockpit, to be matched with the agents' logs."""
 
     place: str
@@ -39,8 +39,8 @@ class Change(NamedTuple):
     """The file as it was."""
     checksum: int | None = None
     """Of the file as it became."""
-    sighting: Sequence[Any] | None = None
-    """The fields of a `Sighting`."""
+    sighting: OutsideEdit | None = None
+    """For a change that cockpit did not make."""
 
 
 class JournalEntry(NamedTuple):
@@ -140,10 +140,15 @@ def _header_of(file: IO[bytes]) -> _Header:
 def _entry_from(line: bytes) -> JournalEntry | None:
     try:
         record = json.loads(line)
-        record["changes"] = tuple(Change(**change) for change in record["changes"])
+        record["changes"] = tuple(map(_change_from, record["changes"]))
         return JournalEntry(**record)
     except (ValueError, TypeError, KeyError):
         return None
+
+
+def _change_from(record: dict[str, Any]) -> Change:
+    change = Change(**record)
+    return change._replace(sighting=OutsideEdit(*change.sighting)) if change.sighting else change
 
 
 # Compaction: it keeps the journal small, and loses nothing that `undo` or `restore` reads.

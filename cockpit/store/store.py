@@ -13,7 +13,7 @@ from cockpit.model.items import Item, Kind, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index
 from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of, kind_of
-from cockpit.store.journal import Actor, Change, Journal, JournalEntry, Sighting
+from cockpit.store.journal import Actor, Change, Journal, JournalEntry, OutsideEdit
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
 from cockpit.store.state import Key
@@ -81,7 +81,7 @@ class Store:
         item, path = self._item_files.parse(key, text).item, self._item_files.shown_path(key)
         return item and item._replace(path=path, local=key[0] == LOCAL)
 
-    def with_marks(self, item: Item) -> Item:
+    def with_overrides(self, item: Item) -> Item:
         return self._overrides.applied_to(item)
 
     def keep_proposal(self, proposal: Proposal) -> None:
@@ -225,8 +225,8 @@ def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator
     before = {one.before.id: (one.before, one) for one in found if one.before}
     after = {one.after.id: (one.after, one.key) for one in found if one.after}
 
-    def edit_of(key: FileKey, present_key: FileKey) -> Sighting:
-        return Sighting(*key, _changed_at(item_files.path(present_key)), time.time())
+    def edit_of(key: FileKey, present_key: FileKey) -> OutsideEdit:
+        return OutsideEdit(*key, _changed_at(item_files.path(present_key)), time.time())
 
     for item_id, (old, one) in before.items():
         new, key = after.pop(item_id, (None, one.key))

@@ -15,7 +15,7 @@ from cockpit.model.items import Item, differences, fields_of, item_record
 from cockpit.repo.checkout import Checkout, find_checkout
 from cockpit.repo.git import git_text
 from cockpit.store.item_files import LOCAL, own_place
-from cockpit.store.journal import Change, Sighting
+from cockpit.store.journal import Change, OutsideEdit
 from cockpit.store.proposals import Proposal, is_persons, present_version, same
 from cockpit.store.store import Store
 
@@ -107,8 +107,8 @@ def _opaque_programs(line: str) -> list[str]:
 def review_agent_writes(store: Store, spans: Sequence[WriteSpan]) -> None:
     """Keeps each correction in the local folder, since watching never writes a tracked file."""
     checkout, others = find_checkout(store.paths.root), []
-    for change, sighting, span in _agents_changes(store, checkout, spans):
-        if not _keep_persons_version(store, checkout, change, sighting, span):
+    for change, edit, span in _agents_changes(store, checkout, spans):
+        if not _keep_persons_version(store, checkout, change, edit, span):
             others.append((change, span))
     if not others:
         return
@@ -122,42 +122,40 @@ def review_agent_writes(store: Store, spans: Sequence[WriteSpan]) -> None:
 
 def _agents_changes(
     store: Store, checkout: Checkout, spans: Sequence[WriteSpan]
-) -> list[tuple[Change, Sighting, WriteSpan]]:
+) -> list[tuple[Change, OutsideEdit, WriteSpan]]:
     """Oldest first. The panes may have seen a file change before the log said who changed it."""
     places = (own_place(store.paths), LOCAL)
-    seen: dict[str, list[tuple[Change, Sighting]]] = {}
+    seen: dict[str, list[tuple[Change, OutsideEdit]]] = {}
     for entry in store.journal.entries(max(0, store.journal.size() - _RECENT_BYTES)):
         for change in entry.changes:
             if entry.actor == "person" or entry.action == "keep":
                 seen.pop(change.id, None)
-            elif change.sighting and (sighting := Sighting(*change.sighting)).place in places:
-                seen.setdefault(change.id, []).append((change, sighting))
+            elif (edit := change.sighting) and edit.place in places:
+                seen.setdefault(change.id, []).append((change, edit))
     found = []
     for history in seen.values():
         # From the newest back, as far as the last change that was a person's or git's.
-        own: list[tuple[Change, Sighting, WriteSpan]] = []
-        for change, sighting in reversed(history):
-            span = next((one for one in spans if _made(one, change, sighting)), None)
-            if span is None or (
-                not span.names(change.path) and _by_git(checkout, change, sighting)
-            ):
+        own: list[tuple[Change, OutsideEdit, WriteSpan]] = []
+        for change, edit in reversed(history):
+            span = next((one for one in spans if _made(one, change, edit)), None)
+            if span is None or (not span.names(change.path) and _by_git(checkout, change, edit)):
                 break
-            if own and sighting.seen < span.start and span is own[-1][2]:
+            if own and edit.seen < span.start and span is own[-1][2]:
                 break
-            own.append((change, sighting, span))
+            own.append((change, edit, span))
         found += own[-1:]
     return found
 
 
-def _made(span: WriteSpan, change: Change, sighting: Sighting) -> bool:
+def _made(span: WriteSpan, change: Change, edit: OutsideEdit) -> bool:
     if span.names(change.path):
         # A removal has only its folder's time, which later changes there move on.
-        saved = min(sighting.saved, span.end) if change.after is None else sighting.saved
+        saved = min(edit.saved, span.end) if change.after is None else edit.saved
         return span.covers(change.path, saved)
-    return span.covers(change.path, sighting.saved) and sighting.seen >= span.start
+    return span.covers(change.path, edit.saved) and edit.seen >= span.start
 
 
-def _by_git(checkout: Checkout, change: Change, sighting: Sighting) -> bool:
+def _by_git(checkout: Checkout, change: Change, edit: OutsideEdit) -> bool:
     """Whether a pull, a merge or a switch of branch changed that file just then."""
     if checkout.operation():
         return True
@@ -166,7 +164,7 @@ def _by_git(checkout: Checkout, change: Change, sighting: Sighting) -> bool:
     )
     moves = [line.split(" ", 2) for line in (log or "").splitlines()]
     for (new, when, *why), (old, *_) in pairwise(moves):
-        recent = int(when.partition("{")[2].rstrip("}")) >= sighting.saved - 2
+        recent = int(when.partition("{")[2].rstrip("}")) >= edit.saved - 2
         if recent and not "".join(why).startswith(("commit", "revert")):
             moved = git_text(checkout.root, "diff", "--name-only", old, new, "--", change.path)
             if moved and git_text(checkout.root, "diff", new, "--", change.path) == "":
@@ -175,15 +173,15 @@ def _by_git(checkout: Checkout, change: Change, sighting: Sighting) -> bool:
 
 
 def _keep_persons_version(
-    store: Store, checkout: Checkout, change: Change, sighting: Sighting, span: WriteSpan
+    store: Store, checkout: Checkout, change: Change, edit: OutsideEdit, span: WriteSpan
 ) -> bool:
     """Whether the change concerned a person's rule or decision."""
-    key = sighting.place, sighting.name
+    key = edit.place, edit.name
     earlier = store.proposals.get(key[0], change.id)
     before = store.item_in(key, change.text) if change.text is not None else None
     if earlier and earlier.in_file and same(before, earlier.wanted):
         key, kept, text = earlier.key, earlier.kept, earlier.text
-    elif before and is_persons(store.with_marks(before)):
+    elif before and is_persons(store.with_overrides(before)):
         kept, text = before, change.text
     else:
         return False
