@@ -6,7 +6,7 @@ call it a secret, or when it looks random. Every repeat is bounded or possessive
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,10 +24,13 @@ def redact(text: str) -> str:
 
 def _redacted(text: str) -> str:
     text = inert(text)
-    present = set(filter(text.lower().__contains__, _TRIGGERS))
+    holds = text.lower().__contains__
+    present = set(filter(holds, _TRIGGERS))
+    for stem in present & _BY_STEM.keys():
+        present.update(filter(holds, _BY_STEM[stem]))
     for rule in _RULES if present else ():
         if not present.isdisjoint(rule.triggers):
-            text = _apply(rule, text)
+            text = _apply(rule, text, present.intersection(rule.triggers))
     return _LONG_RUN.sub(_without_random, text) if len(text) >= _RANDOM_LENGTH else text
 
 
@@ -143,6 +146,7 @@ _NUMBER = lazy_pattern(r"[-+]?\d{1,5}(?:[a-zA-Z%]{1,3})?|v?\d{1,4}(?:[.,:-]\d{1,
 _PATH = lazy_pattern(r"(?:\.{0,2}/|~|\.{1,2}\\|[A-Za-z]:[\\/]).*+|[\w./-]+\.[a-z]{1,5}")
 _LOCATION = lazy_pattern(r"[a-z][\w+]*+://.*+|[a-z_.-]++(?:/[\w.*-]*+)++|[a-z.-]++:\d{2,5}")
 _ALPHANUMERIC = lazy_pattern(r"[A-Za-z0-9]{8,}+")
+_DIGIT = lazy_pattern(r"\d")
 _HASH = lazy_pattern(r"[0-9a-f]++|[0-9A-F]++")
 _SYLLABLES = lazy_pattern(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}+")
 _LONG_RUN = lazy_pattern(r"[A-Za-z0-9+/_-]{16,}+={0,2}")
@@ -192,6 +196,8 @@ def _is_random(run: str) -> bool:
 
 def _without_random(match: "re.Match[str]") -> str:
     run, text = match[0], match.string
+    if run.islower() and not _DIGIT.search(run):  # a path or a name, as most are
+        return run
     pieces = re.split(r"[+/_=-]", run)
     words = sum(len(piece) > 2 and piece.isalpha() and piece[1:].islower() for piece in pieces)
     encoded = words < 2 and not (run.islower() or run.isupper()) and _is_random("".join(pieces))
@@ -351,7 +357,8 @@ _PASS = tuple(f"pass{following}" for following in "wpc =:\"'\\")
 _PASSWORD_TRIGGERS = (*_PASS, "pw", "contraseña", "senha", "пароль")
 _NAME_TRIGGERS = (
     *_PASS, "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sid", "sig", "salt",
-    "otp", "jwt", "bearer", "pin",
+    "otp", "jwt", "bearer", "pin", "pepper", "mnemonic", "webhook",
+    *(f"pat{following}" for following in " =:\"'\\"),
 )  # fmt: skip
 _PASSWORD_FLAGS = {
     "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za unrar": "-p(?! )",
@@ -376,6 +383,8 @@ class _Rule(NamedTuple):
     """Has the secret as its group `value`, or else ends where the secret starts."""
     hides: Callable[[_Value], bool] = _always
     value: "re.Pattern[str]" = _SHELL_VALUE
+    by_line: bool = False
+    """For a slow pattern whose every match is within a line that holds a trigger."""
 
 
 def _program(names: str) -> str:
@@ -388,8 +397,10 @@ def _rule(
     pattern: str,
     hides: Callable[[_Value], bool] = _always,
     value: "re.Pattern[str]" = _SHELL_VALUE,
+    *,
+    by_line: bool = False,
 ) -> _Rule:
-    return _Rule(triggers, lazy_pattern(pattern), hides, value)
+    return _Rule(triggers, lazy_pattern(pattern), hides, value, by_line)
 
 
 _RULES = (
@@ -435,6 +446,7 @@ _RULES = (
         r"(?:(?<![\w$?&.-])(?=[A-Z][A-Z0-9_]*+=)|(?<= -e)|(?<=export )|(?:^|(?<=[;&] )|(?<=env ))"
         r"(?=\w++=[^\s,]{1,300}+ [\w./]))(?P<name>[A-Za-z_]\w*+)=(?!=)",
         _in_variable,
+        by_line=True,
     ),
     _rule(
         ["env:", "setx ", "set -", "setenv"],
@@ -490,6 +502,7 @@ _RULES = (
         r"(?<![\w-])(?P<name>[\w-]{2,60}+)\\?[\"']?"
         r"(?P<sign>=(?![=> ])| ?(?::=|=>|=(?!=)|:(?!:)) *+)",
         _in_pair,
+        by_line=True,
     ),
     _rule(
         ["</"],
@@ -538,6 +551,7 @@ _RULES = (
             or (value.name == "PIN" and value.text.isdigit())
         ),
         _PROSE_VALUE,
+        by_line=True,
     ),
     _rule(
         ["login", "log in", "sign in", "cred"],
@@ -547,13 +561,39 @@ _RULES = (
         _PROSE_VALUE,
     ),
 )
-_TRIGGERS = tuple({word for rule in _RULES for word in rule.triggers})
+_ALL_TRIGGERS = {word for rule in _RULES for word in rule.triggers}
+# Each search costs a pass over the text, so one for a stem stands in for those that hold it.
+_BY_STEM = {
+    stem: [word for word in _ALL_TRIGGERS if stem in word]
+    for stem in (
+        "pass",
+        "pat",
+        "_",
+        "sql",
+        "mongo",
+        "maria",
+        "ldap",
+        "-cli",
+        "secret",
+        "set",
+        "key",
+    )
+}
+_TRIGGERS = (*_BY_STEM, *_ALL_TRIGGERS.difference(*_BY_STEM.values()))
 _QUOTED_ARGUMENT = lazy_pattern(r"(?:-e|--env|--build-arg|set|export|env)[ =]([\"'])\Z")
 
 
-def _apply(rule: _Rule, text: str) -> str:
+def _matches(rule: _Rule, text: str, triggers: set[str]) -> Iterator["re.Match[str]"]:
+    start = 0
+    for part in text.split("\n") if rule.by_line else [text]:
+        if any(map(part.lower().__contains__, triggers)):
+            yield from rule.pattern.finditer(text, start, start + len(part))
+        start += len(part) + 1
+
+
+def _apply(rule: _Rule, text: str, triggers: set[str]) -> str:
     kept, done = [], 0
-    for head in rule.pattern.finditer(text):
+    for head in _matches(rule, text, triggers):
         if head.end() <= done or (span := _secret_at(rule, head)) is None or span[0] < done:
             continue
         kept += [text[done : span[0]], REDACTED]

@@ -319,3 +319,9 @@ def test_a_short_quotation_still_reads_the_lines_that_bear_on_it():
     assert quote(continued, 20) == "echo [redacted] | s…"
     key = "-----BEGIN PRIVATE KEY-----\n" + "abcd\n" * 40 + "-----END PRIVATE KEY-----\nand more"
     assert quote(key, 60) == "[redacted]-----END PRIVATE KEY----- and more"
+
+
+@pytest.mark.parametrize("name", ["pat", "gh_pat", "pepper", "mnemonic", "webhook", "db_password"])
+@pytest.mark.parametrize("around", ["{}", "İlk satır\nplain words\n{}\nlast line"], ids="ab")
+def test_a_named_value_is_hidden_on_any_line_and_with_no_other_hint(name, around):
+    assert redact(around.format(f"{name}: hunter22")) == around.format(f"{name}: [redacted]")
