@@ -183,13 +183,13 @@ def _confirm(options: Namespace) -> None:
     if options.source and not options.proposed:
         raise UsageError("--from goes with --proposed.", "See `cockpit confirm --help`.")
     workspace = open_workspace(options, observe=bool(options.proposed))
-    ids = options.ids or _agreed_proposals(workspace, options)
-    editor, view = workspace.editor, workspace.store.view
-    changed = {view.find(name).id for name in options.ids} & view.proposals.keys()
-    others = [name for name in ids if view.find(name).id not in changed]
-    with editor.together("confirm"):
-        items = [*map(editor.accept, sorted(changed)), *editor.confirm(*others)]
-    _report(items, "Confirmed" if others else "Accepted the change to", options)
+    if options.proposed:
+        ids = _agreed_proposals(workspace, options)
+        _report(workspace.editor.confirm(*ids), "Confirmed", options)
+    else:
+        accepted, confirmed = workspace.editor.accept_or_confirm(*options.ids)
+        done = "Confirmed" if confirmed else "Accepted the change to"
+        _report(accepted + confirmed, done, options)
 
 
 def _decline(options: Namespace) -> None:

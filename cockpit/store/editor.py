@@ -171,6 +171,14 @@ class Editor:
             writer.decline(item.id)
             return self._change(writer, item, proposal.changes)
 
+    def accept_or_confirm(self, *item_ids: str) -> tuple[list[Item], list[Item]]:
+        """Accepts the changes that wait on any of these, and confirms the rest. Returns both."""
+        view = self._store.view
+        changed = {view.find(name).id for name in item_ids} & view.proposals.keys()
+        others = [name for name in item_ids if view.find(name).id not in changed]
+        with self.together("confirm"):
+            return [self.accept(name) for name in sorted(changed)], self.confirm(*others)
+
     def decline(self, item_id: str) -> Item:
         """Turns down an agent's change, and puts the person's file back."""
         require_person(self._actor, "decline an agent's change")
