@@ -16,7 +16,7 @@ WORKTREE_KINDS: tuple[Kind, ...] = ("work", "failure", "gap")
 
 # Tags that cockpit itself reads. People may add any others.
 CLAIMED_NEXT = "claimed-next"
-"""`next` is the agent's own word, taken from its last reply or its to-dos."""
+"""`next` is only what the agent said, in its last reply or its to-dos."""
 REGRESSION = "regression"
 """A failure that had passed and came back."""
 LESSON = "lesson"
@@ -59,7 +59,7 @@ class Item(NamedTuple):
     files: tuple[str, ...] = ()
     next: str | None = None
     check: str | None = None
-    """A shell command, run from the top of the repo, whose passing would settle this item."""
+    """A shell command, run from the top of the repo, whose passing would close this item."""
     done_when: tuple[str, ...] = ()
     link: str | None = None
     command: str | None = None
@@ -93,7 +93,7 @@ class Item(NamedTuple):
     seen: str | None = None
     """The time, to the millisecond, of the last observation that bore on it."""
     since: str | None = None
-    """For a gap: changes up to this time were checked elsewhere, on a person's word."""
+    """For a gap: changes up to this time were checked elsewhere, a person says."""
     evidence: tuple[Evidence, ...] = ()
     split: tuple[str, ...] = ()
     """For work: the times of the messages at which a person split off the rest as another task."""
