@@ -17,7 +17,6 @@ from cockpit.model.briefs import Brief, Recap, Situation
 from cockpit.model.checkpoints import RuleGiven
 from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.tasks import Task
-from cockpit.repo.changes import possibly_stale
 from cockpit.repo.checkout import Checkout
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import Key, StateFile
@@ -245,6 +244,8 @@ class Briefs:
         reviewed = {item.id: f"{item.confirmed} {item.corrected}" for item in items}
         stale = self._store.index.get(_STALE_ITEMS)
         if not stale or stale.head != head:
+            from cockpit.repo.staleness import possibly_stale  # start-up cost
+
             reasons = possibly_stale(self._checkout.root, items)
             stale = _StaleItems(head, reasons, {item_id: reviewed[item_id] for item_id in reasons})
             self._store.index.put(_STALE_ITEMS, stale)

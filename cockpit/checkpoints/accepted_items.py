@@ -12,9 +12,9 @@ from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.model.checkpoints import FROM_CHECKPOINT, is_accepted_copy
 from cockpit.model.items import Item, differences, fields_of, item_from, item_record
-from cockpit.repo.changes import deleted_files
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text
+from cockpit.repo.history import deleted_files
 from cockpit.store.item_files import LOCAL
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, id_from_path
 from cockpit.store.proposals import is_persons, with_persons_versions

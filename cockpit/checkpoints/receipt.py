@@ -30,9 +30,9 @@ from cockpit.model.commands import Check, Outcome
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code, is_settings
 from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff
-from cockpit.repo.branches import git_paths
 from cockpit.repo.changes import blob_texts, read_texts
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.git import git_paths
 from cockpit.repo.history import read_blobs
 from cockpit.shell.checks import placed_checks
 from cockpit.shell.coverage import covers

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cockpit.base.files import stamp
 from cockpit.repo.checkout import Checkout, branch_of
-from cockpit.repo.git import git_text, run_git
+from cockpit.repo.git import git_paths, git_text, run_git
 
 MAIN_LINES = ("main", "master", "trunk", "develop")
 _MOST_REFLOG = 2000
@@ -44,12 +44,6 @@ def list_refs(root: str, *options: str) -> list[Ref]:
     fields = "--format=%(refname) %(symref) %(objectname)"
     listed = git_text(root, "for-each-ref", fields, *options, "refs/heads", "refs/remotes")
     return [Ref(*line.split(" ")) for line in listed.split("\n")] if listed else []
-
-
-def git_paths(root: str, *arguments: str) -> set[str] | None:
-    """The paths that a command prints with `-z`. None if it fails."""
-    output = run_git(root, *arguments)
-    return None if output is None else set(os.fsdecode(output).split("\0")) - {""}
 
 
 def changed_files(root: str, *revisions: str) -> set[str] | None:

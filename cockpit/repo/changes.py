@@ -1,4 +1,4 @@
-"""Asks git what has changed: in the working tree, and in the code since an item was written."""
+"""Asks git what has changed in the working tree, and what the changed files hold."""
 
 import contextlib
 import os
@@ -6,11 +6,9 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cockpit.base import system
-from cockpit.base.clock import DAY, epoch
-from cockpit.model.items import LESSON, Item
 from cockpit.model.tree import Committed, FileState, TreeState, is_code, is_settings
 from cockpit.repo.checkout import Checkout, find_checkout
-from cockpit.repo.git import git_text, run_git
+from cockpit.repo.git import git_objects, git_text, run_git
 from cockpit.repo.locate import find_repo
 
 STATUS = (
@@ -20,6 +18,7 @@ STATUS = (
 _LARGEST_HASHED = 50_000_000
 _LARGEST_TEXT = 1_000_000
 _REFLOG_ENTRIES = 40
+_MOST_COMMITS = 300
 # How many fields come before the path in each kind of `git status --porcelain=v2` entry.
 _FIELDS = {"1": 8, "u": 10, "?": 1, "!": 1}
 # The second is a commit whose conflicts somebody resolved, as are `commit (merge)` and the like.
@@ -146,7 +145,7 @@ def _reflog(root: str, *, whole: bool) -> Iterator[list[str]]:
 
 def branch_files(root: str) -> set[str]:
     """The code that this branch's own commits change."""
-    log = ("log", f"-{MOST_COMMITS}", "--name-only", "-z", "--format=", "--ignore-missing", "HEAD")
+    log = ("log", f"-{_MOST_COMMITS}", "--name-only", "-z", "--format=", "--ignore-missing", "HEAD")
     names = git_text(root, *log, "--not", *_TRUNKS, "--") or ""
     return {name for name in names.split("\0") if name and is_code(name)}
 
@@ -238,17 +237,9 @@ def read_texts(
 
 def blob_texts(root: str, blobs: Iterable[str]) -> Mapping[str, str]:
     """By id. Those that git lacks, or that are not text, are left out."""
-    output = run_git(root, "cat-file", "--batch", stdin="\n".join(blobs).encode()) or b""
-    texts, at = {}, 0
-    while (end := output.find(b"\n", at)) >= 0:
-        name, kind, *size = output[at:end].decode().split()
-        at = end + 1
-        if size:
-            text = _as_text(output[at : at + int(size[0])])
-            at += int(size[0]) + 1
-            if kind == "blob" and text is not None:
-                texts[name] = text
-    return texts
+    found = git_objects(root, blobs)
+    texts = {name: _as_text(content) for name, kind, content in found if kind == "blob"}
+    return {name: text for name, text in texts.items() if text is not None}
 
 
 def _text_of(path: str) -> str | None:
@@ -274,114 +265,3 @@ def _folder_changed(path: str) -> float:
         except (OSError, ValueError):
             path = folder
     return 0.0
-
-
-# Which items the code has moved away from.
-
-MOST_COMMITS = 300
-_MOST_FILES = 200
-
-_GRACE = DAY
-"""The commits that carry out a decision follow it closely, and do not date it."""
-_MANY_LINES = 30
-_MOST_BYTES = 1_000_000
-
-
-def possibly_stale(root: str, items: Sequence[Item]) -> dict[str, str]:
-    """Why each item may be out of date, by id.
-
-    It judges by commits, and an item newer than HEAD is never stale, so the result can be kept
-    until HEAD moves, less any item confirmed or corrected meanwhile.
-    """
-    watched = [item for item in items if item.files and (item.live or LESSON in item.tags)]
-    watched.sort(key=lambda item: item.kind not in ("rule", "decision"))
-    names = list(dict.fromkeys(name for item in watched for name in _plain_files(item)))
-    changes: dict[str, list[tuple[int, int]]] = {name: [] for name in names[:_MOST_FILES]}
-    if not changes:
-        return {}
-    for moment, name, lines in _numstat(root, list(changes)):
-        for enclosing in _with_parents(name):
-            if enclosing in changes:
-                changes[enclosing].append((moment, lines))
-    sizes = {name: _lines(os.path.join(root, name)) for name in changes if changes[name]}
-    reasons = {item.id: _why_stale(item, changes, sizes) for item in watched}
-    return {item_id: why for item_id, why in reasons.items() if why}
-
-
-def _why_stale(
-    item: Item, changes: dict[str, list[tuple[int, int]]], sizes: dict[str, int | None]
-) -> str | None:
-    written = max(epoch(t) or 0 for t in (item.created, item.confirmed, item.corrected, item.seen))
-    for name in _plain_files(item):
-        # A file with no history may be one that is yet to be written.
-        if name not in sizes:
-            continue
-        size = sizes[name]
-        if size is None:
-            if any(moment >= written for moment, _ in changes[name]):
-                return f"{name} is gone"
-        # Work is expected to change its files, and a rule holds however they change.
-        elif size and written and item.kind in ("decision", "failure", "note"):
-            changed = sum(lines for moment, lines in changes[name] if moment > written + _GRACE)
-            if changed >= max(_MANY_LINES, size / 2):
-                return f"{name} has changed much since"
-    return None
-
-
-def _numstat(root: str, names: list[str]) -> Iterator[tuple[int, str, int]]:
-    """Each commit's time, with each file that it changed and about how many lines."""
-    log = ("log", f"-{MOST_COMMITS}", "--format=%x01%ct", "-z", "--no-ext-diff", "--no-textconv")
-    paths = ("--", *(f":(literal){name}" for name in names))
-    output = run_git(root, *log, "--numstat", *paths)
-    if output is None:  # a partial clone lacks the old contents, so it has only the names
-        output = run_git(root, *log, "--name-only", *paths)
-    moment = 0
-    for record in (output or b"").split(b"\0"):
-        *counts, name = record.lstrip(b"\n").split(b"\t", 2)
-        if name[:1] == b"\x01" and name[1:].isdigit():
-            moment = int(name[1:])
-        elif name:
-            lines = max((int(count) for count in counts if count.isdigit()), default=0)
-            yield moment, os.fsdecode(name), lines
-
-
-def _plain_files(item: Item) -> Iterator[str]:
-    for name in item.files:
-        name = name.removeprefix("./").rstrip("/")
-        inside = name and not os.path.isabs(name) and ".." not in name.split("/")
-        if inside and name.isprintable() and "*" not in name and "?" not in name:
-            yield name
-
-
-def _with_parents(name: str) -> Iterator[str]:
-    while name:
-        yield name
-        name = os.path.dirname(name)
-
-
-def _lines(path: str) -> int | None:
-    """None if nothing is there, and 0 for a folder, a link or a file that cannot be read."""
-    if not os.path.lexists(path):
-        return None
-    if os.path.islink(path) or not os.path.isfile(path):
-        return 0
-    try:
-        with open(path, "rb") as file:
-            return file.read(_MOST_BYTES).count(b"\n") + 1
-    except OSError:
-        return 0
-
-
-def deleted_files(
-    root: str, folders: Sequence[str], since: str | None = None
-) -> Iterator[tuple[str, str]]:
-    """The path and last text of each file deleted in the working tree or on the way to HEAD."""
-    options = ("--diff-filter=D", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
-    options_and_paths = (*options, "--text", "--no-prefix", "--", *folders)
-    log = ("log", "--full-history", "-m", "-p", "--format=", "--ignore-missing", "HEAD")
-    for command in (("diff", "HEAD"), (*log, *([f"^{since}"] if since else []))):
-        patch = run_git(root, "-c", "core.quotePath=false", *command, *options_and_paths) or b""
-        for part in f"\n{patch.decode(errors='replace')}".split("\ndiff --git ")[1:]:
-            header, _, hunk = part.partition("\n@@")
-            path = header.partition("\n--- ")[2].partition("\n")[0].rstrip("\t")
-            yield path, "\n".join(line[1:] for line in hunk.split("\n") if line.startswith("-"))

@@ -1,7 +1,7 @@
 """Runs git. Every other module asks git through this one."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
@@ -48,6 +48,27 @@ def run_git_as_user(root: str, *arguments: str, **variables: str) -> GitResult:
 def git_text(root: str, *arguments: str) -> str | None:
     output = run_git(root, *arguments)
     return None if output is None else output.decode(errors="replace").strip(" \t\r\n")
+
+
+def git_paths(root: str, *arguments: str) -> set[str] | None:
+    """The paths that a command prints with `-z`. None if it fails."""
+    output = run_git(root, *arguments)
+    return None if output is None else set(os.fsdecode(output).split("\0")) - {""}
+
+
+def git_objects(root: str, names: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
+    """The id, type and content of each, in order. The type of one that git lacks is `missing`."""
+    lines = os.fsencode("".join(f"{name}\n" for name in names))
+    output = run_git(root, "cat-file", "--batch", "--buffer", stdin=lines) if lines else None
+    start = 0
+    while output and (end := output.find(b"\n", start)) >= 0:
+        *words, last = os.fsdecode(output[start:end]).split(" ")
+        if last.isdecimal():
+            start = end + int(last) + 2
+            yield words[0], words[1], output[end + 1 : start - 1]
+        else:
+            start = end + 1
+            yield "", "missing", b""
 
 
 def git_refuses(root: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cockpit.model.checkpoints import Person
 from cockpit.repo.branches import list_refs
 from cockpit.repo.checkout import Checkout, branch_of
-from cockpit.repo.git import run_git
+from cockpit.repo.git import git_objects, run_git
 
 OWN_FOLDER = ".cockpit/"
 OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
@@ -244,10 +244,10 @@ def files_on_branches(
         return []
     root = checkout.root
     tips = [ref for ref in list_refs(root) if not ref.target]
-    trees = _objects(root, [f"{ref.commit}:{folder}" for ref in tips])
+    trees = git_objects(root, [f"{ref.commit}:{folder}" for ref in tips])
     refs_of_tree: dict[bytes, set[str]] = {}
-    for ref, (kind, tree) in zip(tips, trees, strict=False):
-        if kind == b"tree":
+    for ref, (_, kind, tree) in zip(tips, trees, strict=False):
+        if kind == "tree":
             refs_of_tree.setdefault(tree, set()).add(ref.name)
     refs_of_file: dict[tuple[bytes, bytes, bytes], set[str]] = {}
     for tree, refs in refs_of_tree.items():
@@ -275,14 +275,19 @@ def read_blobs(root: str, blobs: Iterable[str], limit: int) -> dict[str, bytes]:
         bytes.split, _batch(root, blobs, "cat-file", "--batch-check", "--buffer").splitlines()
     )
     small = [row[0].decode() for row in rows if len(row) == 3 and int(row[2]) <= limit]
-    return dict(zip(small, (body for _, body in _objects(root, small)), strict=False))
+    return {name: content for name, _, content in git_objects(root, small)}
 
 
-def _objects(root: str, names: list[str]) -> Iterator[tuple[bytes, bytes]]:
-    """The type and the content of each, in order."""
-    output, start = _batch(root, names, "cat-file", "--batch", "--buffer"), 0
-    while (end := output.find(b"\n", start)) >= 0:
-        header = output[start:end].split()
-        size = int(header[2]) if len(header) == 3 else -1  # "NAME missing" has no content line
-        yield header[1], output[end + 1 : end + 1 + size]
-        start = end + size + 2
+def deleted_files(
+    root: str, folders: Sequence[str], since: str | None = None
+) -> Iterator[tuple[str, str]]:
+    """The path and last text of each file deleted in the working tree or on the way to HEAD."""
+    options = ("--diff-filter=D", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+    options_and_paths = (*options, "--text", "--no-prefix", "--", *folders)
+    log = ("log", "--full-history", "-m", "-p", "--format=", "--ignore-missing", "HEAD")
+    for command in (("diff", "HEAD"), (*log, *([f"^{since}"] if since else []))):
+        patch = run_git(root, "-c", "core.quotePath=false", *command, *options_and_paths) or b""
+        for part in f"\n{patch.decode(errors='replace')}".split("\ndiff --git ")[1:]:
+            header, _, hunk = part.partition("\n@@")
+            path = header.partition("\n--- ")[2].partition("\n")[0].rstrip("\t")
+            yield path, "\n".join(line[1:] for line in hunk.split("\n") if line.startswith("-"))

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import quote
 from cockpit.model.checkpoints import Person
-from cockpit.repo.branches import git_paths
 from cockpit.repo.changes import path_in_status
 from cockpit.repo.checkout import Checkout
-from cockpit.repo.git import git_text, run_git, run_git_as_user
+from cockpit.repo.git import git_paths, git_text, run_git, run_git_as_user
 from cockpit.repo.history import OUTSIDE_COCKPIT, OWN_FOLDER
 
 

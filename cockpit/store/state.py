@@ -71,7 +71,7 @@ class StateFile(_Typed[T]):
         try:
             with open(self._path, "rb") as file:
                 value = self.decode(json.load(file))
-        except (OSError, ValueError, TypeError, AttributeError, KeyError):
+        except (OSError, ValueError, TypeError, AttributeError):
             return True
         if self.value is None or isinstance(value, type(self.value)):
             self.value = value
@@ -142,7 +142,7 @@ def _class_decoder(kind: type) -> _Decoder:
     ]
 
     def as_tuple(data: Any) -> Any:
-        values = data[: len(fields)]
+        values = list(data)[: len(fields)]
         for at, part in converted:
             if at < len(values):
                 values[at] = part(values[at])

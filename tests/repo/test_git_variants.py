@@ -10,9 +10,10 @@ from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.repo import porcelain
 from cockpit.repo.branches import changed_files
-from cockpit.repo.changes import possibly_stale, read_tree
+from cockpit.repo.changes import read_tree
 from cockpit.repo.checkout import find_checkout
 from cockpit.repo.history import History, files_on_branches
+from cockpit.repo.staleness import possibly_stale
 from tests.support.repos import Sandbox
 
 SETTINGS = """

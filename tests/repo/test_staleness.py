@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
-from cockpit.repo.changes import possibly_stale
+from cockpit.repo.staleness import possibly_stale
 
 
 def about(*files, kind="decision", age=3, **fields):
