@@ -96,6 +96,8 @@ class Sync:
         self.named_logs: dict[str, tuple[str, str]] = {}
         """By session: the agent and the path that a hook has named."""
         self.behind = False
+        self.behind_on_present = False
+        """Whether more is unread than old sessions."""
         self.progress = 0.0
         self.tasks = TaskFiles(store.paths, writable=store.can_write_local)
         """Every task of this clone, as of the last `write_findings`."""
@@ -144,9 +146,10 @@ class Sync:
         now = self._store.clock()
         with self._store.lock:
             with self.changing():
-                at_present = self._read_slice(now, long) if self.reads_logs else True
+                if self.reads_logs:
+                    self._read_slice(now, long)
                 # Git shows the present, so it is asked only after the logs that led to it.
-                if ask_git and at_present and self._checkout.git_folder:
+                if ask_git and not self.behind_on_present and self._checkout.git_folder:
                     self._look_at_tree(now)
             self._store.refresh()
             if written := self.deliveries.fresh_writes:
@@ -154,8 +157,7 @@ class Sync:
                 written.clear()
             self.write_findings()
 
-    def _read_slice(self, now: float, long: bool) -> bool:
-        """Whether the followed sessions have now been read to their ends."""
+    def _read_slice(self, now: float, long: bool) -> None:
         logs = Logs(self._checkout, self._store.index, self.named_logs)
         backfill = Backfill(
             logs, self._store.index, self.observer, now, self._file_turns, self._with_a_client
@@ -163,13 +165,13 @@ class Sync:
         backfill.step(self._checkout.branch(), self.deliveries.observe, long=long)
         self.observer, self.logs = backfill.observer, logs.by_session
         self.behind, self.progress = backfill.behind, logs.progress()
+        self.behind_on_present = backfill.behind_on_present
         self._last_logs = logs
         if self._expected:
             index = self._store.index
             index.put(_EXPECTED, (index.get(_EXPECTED) or {}) | self._expected)
         if backfill.changed:
             self._bump_revision()
-        return not backfill.behind_on_present
 
     def _with_a_client(self) -> set[str]:
         """The sessions whose client is known to run."""

@@ -133,11 +133,17 @@ class Workspace:
         self.publish()
 
     def _observe(self, deadline: float | None, ask_git: bool) -> None:
-        self.sync.step(ask_git=ask_git)
+        sync, long = self.sync, False
         try:
-            while self.sync.behind and (deadline is None or time.monotonic() < deadline):
-                self.on_progress(self.sync.progress)
-                self.sync.step(ask_git=ask_git, long=deadline is None)
+            while True:
+                began = time.monotonic()
+                sync.step(ask_git=ask_git, long=long)
+                now, long = time.monotonic(), deadline is None
+                # Old sessions can wait, so a step for them is begun only if it should end in time.
+                margin = 0 if sync.behind_on_present else now - began
+                if not sync.behind or (deadline is not None and now + margin >= deadline):
+                    return
+                self.on_progress(sync.progress)
         finally:
             self.on_progress(None)
 
