@@ -58,10 +58,16 @@ def estimate(text: str) -> int:
     return sum(map(_line_price, filter(None, text.split("\n"))))
 
 
-@lru_cache(maxsize=512)
 def _line_price(line: str) -> int:
+    # Fitting tries many lines that differ in one of the parts between the dots.
+    price = sum(map(_part_price, line.split("·"))) + line.count("·") * _price("·")
     # Only punctuation shares a token with the line break after it.
-    return ceil(sum(map(_price, _PIECE.findall(line)))) + (line[-1] not in '.]"`')
+    return ceil(price) + (line[-1] not in '.]"`')
+
+
+@lru_cache(maxsize=1024)
+def _part_price(part: str) -> float:
+    return sum(map(_price, _PIECE.findall(part)))
 
 
 @lru_cache(maxsize=8192)

@@ -1,8 +1,9 @@
 """Quotes a task under its bullet: what was asked and said, what is left, and what was touched."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, zip_longest
+from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple, TypeVar
 
 from cockpit.base.clock import iso
@@ -117,20 +118,34 @@ class TaskRecord:
         self._sizes = self._whole_extent()
 
     def grow(self, extent: Extent, steps: Steps, fits: Callable[[str], bool]) -> Extent:
-        """Takes each step, or as much of it as `fits`, found by bisection."""
-        for step, most in steps:
-            # Where the work began with a plan, the plan is the request.
-            part = "plan" if step == "request" and not self._task.request else step
-            enough, too_much = getattr(extent, part), min(most, getattr(self._sizes, part)) + 1
-            trial, grain = too_much - 1, 40 if part in _TEXTS else 1
-            while trial > enough:
-                if fits(self.text(extent._replace(**{part: trial}))):
-                    enough = trial
-                else:
-                    too_much = trial
-                trial = (enough + too_much) // 2 if too_much - enough > grain else enough
-            extent = extent._replace(**{part: enough})
+        """Takes each step, or as much of it as `fits`."""
+        # Where the work began with a plan, the plan is the request.
+        request = "request" if self._task.request else "plan"
+        parts = [(request if part == "request" else part, most) for part, most in steps]
+        sizes = [(part, min(most, getattr(self._sizes, part))) for part, most in parts]
+        after = list(accumulate(sizes, _at_least, initial=extent))
+        # Each trial renders the whole record, so the steps that fit whole are found by bisection.
+        taken = bisect_left(after, True, lo=1, key=lambda one: not fits(self.text(one))) - 1
+        extent = after[taken]
+        for part, size in sizes[taken:]:
+            extent = self._grow_part(extent, part, size, fits)
         return extent
+
+    def _grow_part(
+        self, extent: Extent, part: str, most: int, fits: Callable[[str], bool]
+    ) -> Extent:
+        enough, grain = getattr(extent, part), 40 if part in _TEXTS else 1
+        trial, too_much = most, most + 1
+        while trial > enough:
+            if fits(self.text(extent._replace(**{part: trial}))):
+                enough = trial
+            else:
+                too_much = trial
+            if too_much - enough <= grain:
+                break
+            # By now there is seldom room for more, so the least is tried before bisecting.
+            trial = enough + grain if trial == most else (enough + too_much) // 2
+        return extent._replace(**{part: enough})
 
     def text(self, extent: Extent) -> str:
         """The lines that go under the task's bullet, each after a line break."""
@@ -250,6 +265,11 @@ class TaskRecord:
         return _check(run, lesson and f"what worked in {inline(lesson)}")
 
 
+def _at_least(extent: Extent, step: tuple[str, int]) -> Extent:
+    part, size = step
+    return extent._replace(**{part: max(size, getattr(extent, part))})
+
+
 def record_of(item: Item, situation: Situation, beside: Sequence[Item] = ()) -> TaskRecord:
     others = [task for item_id, task in situation.tasks.items() if item_id != item.id]
     return TaskRecord(item, situation.tasks[item.id], others, beside)
@@ -333,12 +353,17 @@ def _user_quote(text: str, limit: int, before: str = "") -> str:
     """A sentence that may take back what was said `before` is spared from the cut."""
     line = _shortened(inline(text), limit, len(text))
     if _CUT in line and len(text) > limit:
-        from cockpit.evidence.conversation import reversals  # few messages are this long
-
         start, _, end = line.partition(_CUT)
-        spared = [one for one in map(inline, reversals(text, before)) if one not in line]
+        spared = [one for one in _reversals(text, before) if one not in line]
         line = _CUT.join((start, *spared[-2:], end))
     return '"' + (_WRAPPER_TAG.sub("‹", line) if "<" in line else line) + '"'
+
+
+@lru_cache(maxsize=64)
+def _reversals(text: str, before: str) -> tuple[str, ...]:
+    from cockpit.evidence.conversation import reversals  # start-up cost: few messages are cut
+
+    return tuple(map(inline, reversals(text, before)))
 
 
 @lru_cache(maxsize=256)
