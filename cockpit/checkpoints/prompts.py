@@ -13,7 +13,7 @@ from cockpit.brief.select import task_in_hand
 from cockpit.checkpoints.records import last_checkpoint_time
 from cockpit.evidence.turning_points import local_date
 from cockpit.model.items import Item
-from cockpit.model.sessions import NEAR_LIMIT, Prompt, Reason, Signal
+from cockpit.model.sessions import NEAR_LIMIT, SESSION_OVER, Prompt, Reason, Signal
 from cockpit.repo.branches import changed_files
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git
@@ -21,7 +21,6 @@ from cockpit.store.proposals import Proposal, is_persons, same
 from cockpit.store.state import Key, StateFile
 from cockpit.store.store import Store
 from cockpit.store.undo import lost_items
-from cockpit.sync.backfill import SESSION_OVER
 from cockpit.sync.service import Sync
 
 

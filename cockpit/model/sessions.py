@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from cockpit.base.clock import HOUR, MINUTE
 from cockpit.model.events import Limit, Need, Step
+
+RUNNING_WITHIN = 15 * MINUTE
+SESSION_OVER = 4 * HOUR
+"""After this long in silence a session is over, unless its client is seen to run."""
 
 Reason = Literal[
     "context",

@@ -17,19 +17,16 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from cockpit.agents.adapter import Log
-from cockpit.base.clock import HOUR, MINUTE, iso
+from cockpit.base.clock import iso
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
-from cockpit.model.sessions import Session
+from cockpit.model.sessions import RUNNING_WITHIN, SESSION_OVER, Session
 from cockpit.store.index import Index
 from cockpit.store.state import Key
 from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
 
-RUNNING_WITHIN = 15 * MINUTE
-SESSION_OVER = 4 * HOUR
-"""After this long in silence a session is over, unless its client is seen to run."""
 _MOST_FOLLOWED = 50
 _SESSIONS_FOR_A_SLICE = 250
 _BEFORE_SKIP = "before skip"

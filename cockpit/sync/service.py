@@ -20,7 +20,7 @@ from cockpit.base.system import is_running
 from cockpit.model.commands import Verdict
 from cockpit.model.events import Event
 from cockpit.model.items import WORKTREE_KINDS, Item, Problem
-from cockpit.model.sessions import Session, Signal
+from cockpit.model.sessions import RUNNING_WITHIN, Session, Signal
 from cockpit.model.tasks import Task, Words
 from cockpit.model.tree import Covered, TreeState
 from cockpit.repo.branches import refs_stamp
@@ -32,7 +32,6 @@ from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
 from cockpit.sync.agent_writes import review_agent_writes
 from cockpit.sync.backfill import (
-    RUNNING_WITHIN,
     Backfill,
     feed_unlogged,
     note_provisional,

@@ -13,14 +13,13 @@ from cockpit.brief.upkeep import orphans
 from cockpit.checkpoints.prompts import lost_prompts
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item, Problem
-from cockpit.model.sessions import Prompt, Session, by_need
+from cockpit.model.sessions import RUNNING_WITHIN, SESSION_OVER, Prompt, Session, by_need
 from cockpit.model.views import Overview
 from cockpit.repo.checkout import other_worktrees
 from cockpit.repo.git import git_is_installed
 from cockpit.store.item_files import stray_files
 from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
-from cockpit.sync.backfill import RUNNING_WITHIN, SESSION_OVER
 from cockpit.workspace.sessions import (
     SECONDS_PER_READ,
     Neighbour,

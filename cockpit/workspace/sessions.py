@@ -17,11 +17,10 @@ from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.states import LoggedState, Report, combine, need_in
 from cockpit.model.events import Need
 from cockpit.model.items import QUIET
-from cockpit.model.sessions import Concern, Session, State, Terminal
+from cockpit.model.sessions import RUNNING_WITHIN, SESSION_OVER, Concern, Session, State, Terminal
 from cockpit.repo.checkout import find_checkout, other_worktrees
 from cockpit.store.repos import repos_in_use
 from cockpit.sync import hook_notes
-from cockpit.sync.backfill import RUNNING_WITHIN, SESSION_OVER
 from cockpit.sync.usage import USAGE_FILE
 from cockpit.workspace.workspace import Workspace
 

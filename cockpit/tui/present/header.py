@@ -6,9 +6,8 @@ from textual.content import Content
 
 from cockpit.base.clock import age
 from cockpit.base.text import one_line, plural
-from cockpit.model.sessions import FINISHED_BADLY, STRUGGLING, Session, need_rank
+from cockpit.model.sessions import FINISHED_BADLY, RUNNING_WITHIN, STRUGGLING, Session, need_rank
 from cockpit.model.views import Overview
-from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present import sessions
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import (

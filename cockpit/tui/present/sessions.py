@@ -7,6 +7,7 @@ from cockpit.model.sessions import (
     BLOCKED,
     FINISHED,
     FINISHED_BADLY,
+    RUNNING_WITHIN,
     STRUGGLING,
     WORKING,
     Concern,
@@ -14,7 +15,6 @@ from cockpit.model.sessions import (
     State,
     need_rank,
 )
-from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.present.text import ACCENT, BAD, GOOD, QUIET, WARN, local_time
 

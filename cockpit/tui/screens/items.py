@@ -8,10 +8,9 @@ from textual.content import Content
 from cockpit.base.text import plural
 from cockpit.model.briefs import Brief
 from cockpit.model.items import Item
-from cockpit.model.sessions import Session
+from cockpit.model.sessions import RUNNING_WITHIN, Session
 from cockpit.model.tasks import Words
 from cockpit.model.views import Overview
-from cockpit.sync.backfill import RUNNING_WITHIN
 from cockpit.tui.backend import Controller
 from cockpit.tui.present.details import rulings
 from cockpit.tui.present.header import header
