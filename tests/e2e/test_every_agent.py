@@ -74,7 +74,8 @@ def test_the_rule_lasts_through_a_resume_and_returns_once_after_a_compaction(cli
     # Gemini compacts only what came before the present turn, and only if that saves room.
     agent.ask("Count.", agent.run("seq 900"), DONE)
     filling = agent.run("echo full", tokens=agent.full)
-    after = agent.run("sleep 1"), agent.run("echo on")
+    # Copilot compacts in the background, and its log shows that a moment after it has.
+    after = agent.run("sleep 1"), agent.run("sleep 1; echo on")
     requests = agent.ask("Carry on.", filling, *after, DONE, resume=True)
 
     (session,) = cli.json("status")["sessions"]
