@@ -1,14 +1,14 @@
-"""The front ends' way to draft, share, accept, review and retire checkpoints."""
+"""The front ends' way to draft, share, accept and review checkpoints."""
 
 import contextlib
 import os
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.clock import iso
 from cockpit.base.errors import CockpitError, UsageError
-from cockpit.base.files import cannot_write, write_atomically
+from cockpit.base.files import write_atomically
 from cockpit.brief.select import Focus
 from cockpit.brief.service import Briefs
 from cockpit.checkpoints.accept import Accepted, accept, inbox
@@ -21,7 +21,6 @@ from cockpit.checkpoints.repository import (
     Reach,
     address_of,
     expired_automatic,
-    outlived,
     read_file,
     read_repository,
     time_of,
@@ -192,37 +191,6 @@ class Checkpoints:
         branch = self._checkout.branch()
         here = [pair for pair in found if pair[0].branch == branch]
         return sorted(here, key=lambda pair: time_of(pair[0]), reverse=True)
-
-    def retirable(self) -> list[tuple[Checkpoint, str]]:
-        """Each with the reason. Only those committed on this branch, which git can restore."""
-        checkout = self._checkout
-        repository, changed = read_repository(checkout), read_status(checkout).own_changes
-        old = outlived(repository, checkout.branches() or frozenset(), self._store.clock())
-        ref = f"refs/heads/{checkout.branch()}"
-        return [
-            (one, why)
-            for one, why in old
-            if ref in repository.refs[one.id] and one.path not in changed
-            if os.path.isfile(os.path.join(checkout.root, one.path))
-        ]
-
-    def retire(self, ids: Sequence[str]) -> list[Checkpoint]:
-        """Deletes those that have outlived their use. `git restore .cockpit` brings them back."""
-        require_person(self._writer.actor, "prune")
-        retirable = {one.id: one for one, _ in self.retirable()}
-        if kept := [name for name in ids if name not in retirable]:
-            raise CockpitError(
-                f"{kept[0]} has not outlived its use.", "See `cockpit prune --dry-run`."
-            )
-        for name in ids:
-            path = os.path.join(self._checkout.root, retirable[name].path)
-            try:
-                os.unlink(path)
-            except OSError as error:
-                raise cannot_write(path, error) from error
-        if ids:
-            self._store.record("person", "prune checkpoints", detail=", ".join(ids))
-        return [retirable[name] for name in ids]
 
     def _automatic_folder(self) -> str:
         return self._store.paths.for_worktree("checkpoints")

@@ -80,31 +80,30 @@ def _acknowledge(options: Namespace) -> None:
 
 def _verify(options: Namespace) -> int:
     workspace = open_workspace(options)
-    root = workspace.checkout.root
-    pending = checks.pending_checks(workspace.store, workspace.items_in_view, options.id)
-    if unseen := [check.command for check in pending if not check.agreed]:
+    verification = workspace.verification(options.id)
+    if unseen := [check.command for check in verification.pending if not check.agreed]:
         print(
             "To run:", *(f"  {checks.visible(line)}" for line in unseen), sep="\n", file=sys.stderr
         )
         require_person(workspace.actor, "agree to run a check")
         if not agreed(options, f"Run {plural(len(unseen), 'command')}?"):
             return 1
-        checks.agree(workspace.store, workspace.actor, unseen)
-    results = []
-    for check in pending:
+        verification.agree(unseen)
+    output = _sink(sys.stderr.buffer if options.json else sys.stdout.buffer)
+    for check in verification.to_run():
         tell(f"$ {check.command}")
-        output = _sink(sys.stderr.buffer if options.json else sys.stdout.buffer)
-        run = checks.execute(check.command, root, output, _sink(sys.stderr.buffer))
-        outcome = workspace.record_run(run, root).outcome
-        tell(f"{outcome}: {check.command}")
-        results.append(check._asdict() | {"outcome": outcome, "exit_code": run.exit_code})
-        if run.state == "interrupted":
-            break
+        run = verification.execute(check, output, _sink(sys.stderr.buffer))
+        tell(f"{verification.record(check, run)}: {check.command}")
     if options.json:
-        show_json(results)
-    elif not pending:
+        show_json(
+            [
+                check._asdict() | {"outcome": outcome, "exit_code": exit_code}
+                for check, outcome, exit_code in verification.finished
+            ]
+        )
+    elif not verification.pending:
         tell("No gap is open, so there is nothing to check.")
-    return int(any(result["outcome"] != "passed" for result in results))
+    return int(verification.outcome != "passed")
 
 
 def _run(options: Namespace) -> int:

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 
 from cockpit.base.clock import epoch
-from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.review import start_of
 from cockpit.cli.command import (
@@ -18,24 +17,20 @@ from cockpit.cli.command import (
     tell,
 )
 from cockpit.model.views import item_json
-from cockpit.store.undo import REDO, SKIP, UNDO, lost_items
+from cockpit.store.undo import REDO, SKIP, UNDO
 from cockpit.workspace.timeline import JournalRow, journal_rows
 
 
 def _restore(options: Namespace) -> None:
-    workspace = open_workspace(options)
-    lost = lost_items(workspace.store)
-    for wanted in options.ids:
-        if not any(item.id.startswith(wanted) for item, _ in lost):
-            raise CockpitError(f"No lost item has the id {wanted}.", "Run `cockpit restore`.")
-    lost = [one for one in lost if one.item.id.startswith(tuple(options.ids) or "")]
+    editor = open_workspace(options).editor
+    lost = editor.lost(*options.ids)
     if not options.json:
-        show("\n".join(item_row(item) for item, _ in lost))
+        show("\n".join(map(item_row, lost)))
     restored = []
     if not lost:
         tell("Nothing is lost.")
     elif options.ids or agreed(options, f"Restore {plural(len(lost), 'item')}?"):
-        restored = workspace.editor.restore(lost)
+        restored = editor.restore([item.id for item in lost])
         tell(f"Restored {plural(len(restored), 'item')}.")
     if options.json:
         show_json([item_json(item) for item in restored])

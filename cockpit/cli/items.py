@@ -241,22 +241,17 @@ def _pick(options: Namespace) -> None:
 
 
 def _prune(options: Namespace) -> None:
-    from cockpit.brief.upkeep import prunable  # only this command needs it
-
     workspace = open_workspace(options)
-    outlived = prunable(*workspace.briefs.inputs())
-    old = workspace.checkpoints.retirable()
+    outlived, old = plan = workspace.pruner.plan()
     if not options.json:
         show("\n".join(f"{item.id}  {item.title}\n    {why}" for item, why in outlived))
         show("\n".join(f"{checkpoint.path}\n    {why}" for checkpoint, why in old))
-    count = plural(len(outlived), "item") + f" and {plural(len(old), 'checkpoint')}" * bool(old)
     if not (outlived or old):
         tell("Nothing has outlived its use.")
-    elif not options.dry_run and agreed(options, f"Retire {count}?"):
-        workspace.editor.retire([item.id for item, _ in outlived])
-        workspace.checkpoints.retire([checkpoint.id for checkpoint, _ in old])
+    elif not options.dry_run and agreed(options, f"Retire {plan.size}?"):
+        workspace.pruner.retire(plan)
         by_git = ", and `git restore` the checkpoints" * bool(old)
-        tell(f"Retired {count}. `cockpit undo` brings the items back{by_git}.")
+        tell(f"Retired {plan.size}. `cockpit undo` brings the items back{by_git}.")
     if options.json:
         show_json([item_json(workspace.find(item.id)) | {"why": why} for item, why in outlived])
 

@@ -61,7 +61,7 @@ def _list(options: Namespace) -> None:
         show("\n".join(map(item_row, items)))
     else:
         tell("Nothing here yet. `cockpit add KIND TITLE` adds an item.")
-    for problem in workspace.store.view.problems:
+    for problem in workspace.item_problems:
         tell(f"{problem.path}: {problem.message}")
 
 

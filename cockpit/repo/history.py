@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cockpit.model.checkpoints import Person
 from cockpit.repo.branches import list_refs
 from cockpit.repo.checkout import Checkout, branch_of
-from cockpit.repo.git import git_objects, run_git
+from cockpit.repo.git import git_objects, git_text, run_git
 
 OWN_FOLDER = ".cockpit/"
 OUTSIDE_COCKPIT = (".", ":(exclude,glob)[.]cockpit/**")
@@ -291,3 +291,29 @@ def deleted_files(
             header, _, hunk = part.partition("\n@@")
             path = header.partition("\n--- ")[2].partition("\n")[0].rstrip("\t")
             yield path, "\n".join(line[1:] for line in hunk.split("\n") if line.startswith("-"))
+
+
+# Patches, for a person to read.
+
+_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
+
+
+class FileChanges(NamedTuple):
+    base: str
+    patch: bytes | None
+    """None if git cannot give the earlier contents."""
+    untracked: list[str]
+
+
+def changes_since(root: str, time: str | None, paths: Sequence[str]) -> FileChanges:
+    """From the last commit before `time` to the working tree, so that committed changes show."""
+    base = (time and git_text(root, "rev-list", "-1", f"--before={time}", "HEAD")) or "HEAD"
+    literal = "--literal-pathspecs"
+    patch = run_git(root, literal, *_DIFF, base, "--", *paths)
+    others = run_git(root, literal, "ls-files", "-zo", "--exclude-standard", "--", *paths)
+    return FileChanges(base, patch, [*filter(None, os.fsdecode(others or b"").split("\0"))])
+
+
+def patch_between(root: str, old: str, new: str) -> bytes | None:
+    """Of two commits, without cockpit's own files."""
+    return run_git(root, *_DIFF, old, new, "--", *OUTSIDE_COCKPIT)

@@ -20,7 +20,7 @@ from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.markdown.reader import READERS
 from cockpit.store.proposals import is_persons
 from cockpit.store.store import Store
-from cockpit.store.undo import Lost, reverse_last
+from cockpit.store.undo import lost_items, reverse_last
 from cockpit.store.view import retired_by
 from cockpit.store.writer import Writer, for_sharing
 
@@ -235,10 +235,20 @@ class Editor:
             for item in [writer.view.find(item_id) for item_id in item_ids]:
                 writer.remove(item)
 
-    def restore(self, lost: Sequence[Lost]) -> list[Item]:
+    def lost(self, *id_prefixes: str) -> list[Item]:
+        """Those that `restore` can bring back: the ones named, or else all."""
+        lost = [item for item, _ in lost_items(self._store)]
+        for prefix in id_prefixes:
+            if not any(item.id.startswith(prefix) for item in lost):
+                raise CockpitError(f"No lost item has the id {prefix}.", "Run `cockpit restore`.")
+        return [item for item in lost if item.id.startswith(id_prefixes or "")]
+
+    def restore(self, item_ids: Sequence[str]) -> list[Item]:
+        """Passes over any that has come back while the person was choosing."""
         require_person(self._actor, "restore an item")
         with self._action("restore") as writer:
-            return [writer.create(item, text) for item, text in lost]
+            lost = lost_items(self._store)
+            return [writer.create(item, text) for item, text in lost if item.id in item_ids]
 
     def text_of(self, item_id: str) -> str:
         with self._store.action(self._actor, "read") as writer:

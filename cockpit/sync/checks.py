@@ -4,12 +4,13 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from cockpit.base import system
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import is_redacted
+from cockpit.model.commands import Outcome, Verdict
 from cockpit.model.events import CommandRan
 from cockpit.model.items import Item
 from cockpit.store.editor import Author, require_person
@@ -29,8 +30,69 @@ class PendingCheck(NamedTuple):
     """Whether a person has already seen this exact command and let it run, in this clone."""
 
 
+class FinishedCheck(NamedTuple):
+    check: PendingCheck
+    outcome: Outcome
+    exit_code: int | None
+
+
+class Verification:
+    """One `verify`. A front end asks about the new commands, and then for each of `to_run` calls
+    `execute`, on any thread, and `record`."""
+
+    def __init__(
+        self,
+        store: Store,
+        actor: Author,
+        pending: Sequence[PendingCheck],
+        record_run: Callable[[CommandRan, str], Verdict],
+    ) -> None:
+        self._store = store
+        self._actor: Author = actor
+        self._record_run = record_run
+        self.pending = pending
+        self.agreed = {check.command for check in pending if check.agreed}
+        self.finished: list[FinishedCheck] = []
+        self.interrupted = False
+
+    def agree(self, commands: Sequence[str]) -> None:
+        """Call this only once the commands have been shown, whole."""
+        require_person(self._actor, "agree to run a check")
+        with self._store.lock:
+            file = _agreed_commands(self._store)
+            file.load().update(dict.fromkeys(commands, self._store.clock()))
+            file.save()
+        self.agreed.update(commands)
+
+    def to_run(self) -> Iterator[PendingCheck]:
+        """Those that are agreed, until one is interrupted."""
+        return (one for one in self.pending if one.command in self.agreed and not self.interrupted)
+
+    def execute(
+        self, check: PendingCheck, stdout: Sink, stderr: Sink, cancel: threading.Event | None = None
+    ) -> CommandRan:
+        run = execute(check.command, self._store.paths.root, stdout, stderr, cancel)
+        return run._replace(state="interrupted") if cancel and cancel.is_set() else run
+
+    def record(self, check: PendingCheck, run: CommandRan) -> Outcome:
+        """A run that was cut short shows nothing, so the check's last result stays."""
+        self.interrupted = run.state == "interrupted"
+        root = self._store.paths.root
+        outcome = "unknown" if self.interrupted else self._record_run(run, root).outcome
+        self.finished.append(FinishedCheck(check, outcome, run.exit_code))
+        return outcome
+
+    @property
+    def outcome(self) -> Outcome:
+        """The worst so far."""
+        outcomes = {one.outcome for one in self.finished}
+        return (
+            "failed" if "failed" in outcomes else "unknown" if "unknown" in outcomes else "passed"
+        )
+
+
 def pending_checks(
-    store: Store, in_view: Sequence[Item], item_id: str | None = None
+    store: Store, in_view: Sequence[Item], item_id: str | None
 ) -> list[PendingCheck]:
     """One item's check, or those of all the open gaps in view."""
     if item_id is None:
@@ -56,15 +118,6 @@ def pending_checks(
 def visible(command: str) -> str:
     """With line breaks and invisible characters spelled out, so that nothing in it can hide."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in command)
-
-
-def agree(store: Store, actor: Author, commands: Sequence[str]) -> None:
-    """Call this only once the commands have been shown, whole."""
-    require_person(actor, "agree to run a check")
-    with store.lock:
-        agreed = _agreed_commands(store)
-        agreed.load().update(dict.fromkeys(commands, store.clock()))
-        agreed.save()
 
 
 def _agreed_commands(store: Store) -> StateFile[dict[str, float]]:

@@ -87,7 +87,7 @@ class Backend:
         home, left = self._home, self._workspace
         opened = home
         if folder is not None and folder != home.checkout.root:
-            opened = Workspace(folder, actor=home.actor, clock=home.clock)
+            opened = home.open_other(folder)
         if left is not home:
             left.close()
         self._workspace, self._poller, self._team_due = opened, Poller(opened), 0.0

@@ -88,7 +88,7 @@ def overview(
 
 
 def problems(workspace: Workspace, brief: Brief) -> list[Problem]:
-    found = [*workspace.config_problems, *workspace.store.view.problems]
+    found = [*workspace.config_problems, *workspace.item_problems]
     found += workspace.sync.blind_spots()
     found += stray_files(workspace.paths)
     found += supersession_problems(workspace.items)
@@ -120,9 +120,10 @@ def items_in_clone(workspace: Workspace) -> list[Item]:
     items = {item.id: item for item in workspace.items_in_view}
     for root in other_worktrees(workspace.checkout):
         with contextlib.suppress(CockpitError):
-            other = Workspace(root, actor=workspace.actor, clock=workspace.clock, lock_timeout=1)
+            other = workspace.open_other(root, only_to_read=True)
             with contextlib.closing(other):
-                other.catch_up(SECONDS_PER_READ, ask_git=False)
+                with contextlib.suppress(CockpitError):  # if it is busy, its items as last read
+                    other.catch_up(SECONDS_PER_READ, ask_git=False)
                 name = other.checkout.name
                 items = {item.id: item._replace(worktree=name) for item in other.items} | items
     return list(items.values())

@@ -265,11 +265,7 @@ class Neighbour:
     def _read(self) -> None:
         home = self._home
         if self._workspace is None:
-            self._workspace = Workspace(
-                self._root, actor=home.actor, clock=home.clock, lock_timeout=0.3
-            )
-            # Its own panes or hooks settle a doubtful edit to its HANDOFF.md.
-            self._workspace.polled = True
+            self._workspace = home.open_other(self._root, only_to_read=True)
         workspace, state = self._workspace, state_paths(self._workspace)
         before = {path: stamp(path) for path in (*self._stamps, *state)}
         workspace.catch_up(SECONDS_PER_READ, ask_git=False)

@@ -38,13 +38,16 @@ from cockpit.workspace.status_summary import update_summary
 if TYPE_CHECKING:
     from cockpit.brief.past_work import PastWork
     from cockpit.checkpoints.prompts import Attention
+    from cockpit.checkpoints.pruning import Pruner
     from cockpit.checkpoints.service import Checkpoints
     from cockpit.guards.service import Guards
     from cockpit.importers.service import Imports
     from cockpit.store.editor import Author, Editor
     from cockpit.store.outbox import Outbox
+    from cockpit.sync.checks import Verification
 
 _LISTED = Key[list[str]]("listed as in use")
+_LOCK_TIMEOUT, _NEIGHBOUR_LOCK_TIMEOUT = 15.0, 0.3
 
 
 class Workspace:
@@ -56,7 +59,7 @@ class Workspace:
         *,
         actor: "Author" = "person",
         clock: Callable[[], float] = time.time,
-        lock_timeout: float = 15.0,
+        lock_timeout: float = _LOCK_TIMEOUT,
     ) -> None:
         self.checkout = find_checkout(folder)
         self.paths = StorePaths.of(self.checkout)
@@ -80,6 +83,14 @@ class Workspace:
 
     def _new_sync(self) -> Sync:
         return Sync(self.checkout, self.store, self.settings)
+
+    def open_other(self, root: str, *, only_to_read: bool = False) -> "Workspace":
+        """Another worktree or repo, for the same actor. A reader hardly waits for its lock, and
+        leaves a doubtful edit to its HANDOFF.md for its own panes or hooks to settle."""
+        timeout = _NEIGHBOUR_LOCK_TIMEOUT if only_to_read else _LOCK_TIMEOUT
+        other = Workspace(root, actor=self.actor, clock=self.clock, lock_timeout=timeout)
+        other.polled = only_to_read
+        return other
 
     def close(self) -> None:
         self.store.index.db.close()
@@ -191,6 +202,11 @@ class Workspace:
             return self.items
         return tuple(item for item in self.items if touches(item, self.subfolder))
 
+    @property
+    def item_problems(self) -> tuple[Problem, ...]:
+        """What is wrong with the items' files."""
+        return self.store.view.problems
+
     def find(self, id_prefix: str) -> Item:
         """Also a past task that has no item, by the id that `search` gave it."""
         try:
@@ -237,6 +253,18 @@ class Workspace:
         return Checkpoints(
             self.checkout, self.store, self.sync, self.briefs, self.actor, self.publish
         )
+
+    @property
+    def pruner(self) -> "Pruner":
+        from cockpit.checkpoints.pruning import Pruner
+
+        return Pruner(self.checkout, self.store, self.briefs, self.editor)
+
+    def verification(self, item_id: str | None = None) -> "Verification":
+        from cockpit.sync.checks import Verification, pending_checks
+
+        pending = pending_checks(self.store, self.items_in_view, item_id)
+        return Verification(self.store, self.actor, pending, self.record_run)
 
     @property
     def guards(self) -> "Guards":

@@ -4,6 +4,7 @@ import pytest
 
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
+from cockpit.checkpoints.pruning import PrunePlan
 from cockpit.checkpoints.repository import expired_automatic
 
 
@@ -56,13 +57,18 @@ def test_old_checkpoints_are_retired_only_where_git_can_restore_them(ann):
     replaced, newest = written(50), written(40)
     written(60, commit=False)
     workspace = ann.open()
-    assert [(one.id, why) for one, why in workspace.checkpoints.retirable()] == [
+    plan = workspace.pruner.plan()
+    assert [(one.id, why) for one, why in plan.checkpoints] == [
         (replaced.id, "50 days old, and discounts has a newer checkpoint")
     ]
+    ann.do("add", "gap", "Refunds were never tried")
+    workspace.catch_up()
+    (gap,) = workspace.items
     with pytest.raises(CockpitError, match="has not outlived"):
-        workspace.checkpoints.retire([newest.id])
-    workspace.checkpoints.retire([replaced.id])
+        workspace.pruner.retire(PrunePlan([(gap, "")], [(newest, "")]))
+    assert [one["id"] for one in ann.do("list", "gap")] == [gap.id]
+    workspace.pruner.retire(plan)
     assert not (ann.root / replaced.path).exists()
-    assert workspace.checkpoints.retirable() == []
+    assert workspace.pruner.plan().checkpoints == []
     ann.git("restore", ".cockpit")
     assert (ann.root / replaced.path).exists()

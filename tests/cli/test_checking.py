@@ -1,5 +1,6 @@
 import os
 import sys
+import threading
 import time
 
 import pytest
@@ -60,3 +61,19 @@ def test_a_check_runs_only_once_a_person_has_seen_that_exact_command(cli, shop, 
     assert cli("verify", "--yes").returncode == 0 and (shop.root / "ran").exists()
     gap("touch ran again")
     assert cli("verify", "g-1").returncode == 1 and not (shop.root / "again").exists()
+
+
+def test_an_interrupted_verify_stops_and_leaves_the_last_result(cli, workspace):
+    cli("run", "--", "pytest", "-q")
+    cli("add", "gap", "The cart is untested", "--check", "pytest -q")
+    cli("add", "gap", "The tax is untested", "--check", "pytest -q tests")
+    workspace.catch_up()
+    verification, cancel = workspace.verification(), threading.Event()
+    assert list(verification.to_run()) == []
+    verification.agree([check.command for check in verification.pending])
+    cancel.set()
+    for check in verification.to_run():
+        verification.record(check, verification.execute(check, len, len, cancel))
+    assert [one.outcome for one in verification.finished] == ["unknown"]
+    recorded = workspace.checkpoints.draft().checkpoint.checks
+    assert [(one.text, one.detail("result")) for one in recorded] == [("pytest -q", "failed")]

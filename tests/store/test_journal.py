@@ -66,3 +66,14 @@ def test_restore_finds_the_same_after_many_changes_from_outside(shop, workspace,
     assert len(lost) == 4
     assert lost_items(store) == lost
     assert os.path.getsize(store.journal.path) < size / 3
+
+
+def test_restore_passes_over_an_item_that_came_back_meanwhile(shop, workspace, cli):
+    rule = cli.json("add", "rule", "EU regions only")
+    text = shop.read(rule["path"])
+    (shop.root / rule["path"]).unlink()
+    workspace.catch_up()
+    assert [item.id for item in workspace.editor.lost()] == [rule["id"]]
+    shop.write(rule["path"], text + "\nThe contract says so.\n")
+    assert workspace.editor.restore([rule["id"]]) == []
+    assert [one["body"] for one in cli.json("list", "rule")] == ["The contract says so."]

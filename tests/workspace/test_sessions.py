@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from cockpit.base import system
 from cockpit.sync.hook_notes import write_note
 from cockpit.workspace import poller as polling
+from cockpit.workspace.overview import items_in_clone
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import hook_reply, installed_command, payload, run_hook
@@ -330,3 +332,13 @@ def test_doctor_asks_for_init_where_the_listening_hooks_are_missing(shop, log, c
     assert done.returncode == 0 and "would add 3 hooks" in done.stdout
     init(shop, "--agent", "claude-code")
     assert "would add" not in cli("doctor").stdout
+
+
+def test_a_busy_worktree_still_lists_its_items(shop, workspace, tmp_path):
+    shop.git("worktree", "add", "-q", "-b", "side", str(tmp_path / "side"))
+    side = Sandbox(tmp_path / "side")
+    side.write(".cockpit/work/vat.md", "# Settle VAT\n")
+    with contextlib.closing(workspace.open_other(str(side.root))) as other:
+        other.catch_up()
+        with other.store.lock:
+            assert [item.title for item in items_in_clone(workspace)] == ["Settle VAT"]

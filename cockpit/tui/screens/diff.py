@@ -1,7 +1,6 @@
 """The diff of an item or a checkpoint, as a page in which each hunk can be commented on."""
 
 import asyncio
-import os
 import re
 from collections.abc import Sequence
 from itertools import accumulate
@@ -14,8 +13,7 @@ from textual.content import Content
 from cockpit.base.errors import CockpitError
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
-from cockpit.repo.git import git_text, run_git
-from cockpit.repo.history import OUTSIDE_COCKPIT
+from cockpit.repo.history import changes_since, patch_between
 from cockpit.tui.backend import Controller
 from cockpit.tui.keys import bindings
 from cockpit.tui.present.help import Hint
@@ -34,7 +32,6 @@ from cockpit.tui.screens.dialogs import PageDialog
 from cockpit.tui.screens.external import read_source
 from cockpit.tui.screens.say import MessageContext, item_context, say
 
-_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _DIFF_NOISE = re.compile(r"^diff --git .*\n(?:[a-z].*\n)*--- (.*)\n\+\+\+ (.*)$", re.MULTILINE)
 _DIFF_LINES, _NEW_FILE_BYTES = 2000, 100_000
@@ -50,14 +47,9 @@ async def show_diff(ui: Controller, item: Item) -> None:
 
 
 def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
-    """From the last commit before the item began, so that changes since committed show too."""
-    earlier = item.created and git_text(root, "rev-list", "-1", f"--before={item.created}", "HEAD")
-    base = earlier or "HEAD"
-    literal = "--literal-pathspecs"
-    patch = run_git(root, literal, "diff", *_DIFF_OPTIONS, base, "--", *item.files)
-    others = run_git(root, literal, "ls-files", "-zo", "--exclude-standard", "--", *item.files)
+    base, patch, untracked = changes_since(root, item.created, item.files)
     text = _with_file_headings(patch)
-    for name in filter(None, os.fsdecode(others or b"").split("\0")):
+    for name in untracked:
         path = Path(root, name)
         small = not path.is_symlink() and path.is_file() and path.stat().st_size < _NEW_FILE_BYTES
         added = read_source(str(path)).splitlines() if small else []
@@ -71,8 +63,7 @@ def _diff(root: str, item: Item) -> tuple[str, list[Paragraph]]:
 
 
 def diff_between(root: str, old: str, new: str) -> list[Paragraph]:
-    """Of two commits, without cockpit's own files."""
-    patch = run_git(root, "diff", *_DIFF_OPTIONS, old, new, "--", *OUTSIDE_COCKPIT)
+    patch = patch_between(root, old, new)
     if patch is None:
         raise CockpitError("Git cannot give that diff.", "A partial clone may lack its files.")
     return _diff_page(_with_file_headings(patch))

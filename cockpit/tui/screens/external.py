@@ -8,7 +8,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from textual.app import SuspendNotSupported
@@ -18,8 +17,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.external_editor import EditRefusedError, edited, run_editor
 from cockpit.base.redaction import redact
 from cockpit.model.items import Item
-from cockpit.sync import checks
-from cockpit.sync.checks import execute
+from cockpit.sync.checks import PendingCheck, Verification, visible
 from cockpit.tui.backend import Controller
 from cockpit.tui.present.help import Hint
 from cockpit.tui.present.rows import Row
@@ -37,7 +35,6 @@ from cockpit.tui.present.text import (
 )
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.dialogs import PageDialog, YesNoDialog, choose
-from cockpit.workspace.workspace import Workspace
 
 
 async def edit_markdown(ui: Controller, item: Item) -> None:
@@ -112,7 +109,6 @@ _OUTCOMES = {
     "unknown": ("? result unknown", WARN),
     "passed": ("✓ passed", GOOD),
 }
-"""The worst first."""
 _RULED_LINE = re.compile(r"([=_\-─━⎯]|(?<=\S)[ ])\1{9,}")
 _REDRAW_SECONDS = 0.2
 _CHUNKS_KEPT, _BYTES_SHOWN, _LINES_SHOWN = 400, 32 * 1024, 200
@@ -120,37 +116,35 @@ _CHUNKS_KEPT, _BYTES_SHOWN, _LINES_SHOWN = 400, 32 * 1024, 200
 
 async def verify(board: Board, item_id: str | None) -> None:
     ui = board.ui
-    pending = await ui.backend.ask(
-        lambda ws: checks.pending_checks(ws.store, ws.items_in_view, item_id)
-    )
-    if not pending:
+    verification = await ui.backend.ask(lambda workspace: workspace.verification(item_id))
+    if not verification.pending:
         raise CockpitError("No gap is open, so there is no check to run.")
     # If the person has moved on meanwhile, a `y` in what they are typing must not be a yes.
     if not board.can_open_dialog:
         return
-    commands = [check.command for check in pending if check.agreed or await _agrees(ui, check)]
-    if commands:
+    for check in verification.pending:
+        if not check.agreed:
+            await _ask_about(ui, verification, check)
+    if verification.agreed:
         dialog = VerifyDialog()
         await ui.app.push_screen(dialog)
         try:
-            await dialog.run_checks(ui, commands)
+            await dialog.run_checks(ui, verification)
         finally:
             dialog.finish()
 
 
-async def _agrees(ui: Controller, check: checks.PendingCheck) -> bool:
+async def _ask_about(ui: Controller, verification: Verification, check: PendingCheck) -> None:
     titles = [item.title for item in ui.state.overview.items if item.id in check.items]
     page = [
-        Paragraph(styled(checks.visible(check.command), STRONG), styled("$ ", QUIET)),
+        Paragraph(styled(visible(check.command), STRONG), styled("$ ", QUIET)),
         BLANK,
         *(Paragraph(styled(title), styled("for ", QUIET)) for title in titles[:3]),
         BLANK,
         paragraph("It runs as you, from the top of the repo. A yes is remembered.", QUIET),
     ]
-    if not await YesNoDialog("Run this command?", page).outcome():
-        return False
-    await ui.backend.ask(lambda ws: checks.agree(ws.store, ws.actor, [check.command]))
-    return True
+    if await YesNoDialog("Run this command?", page).outcome():
+        await ui.backend.ask(lambda _: verification.agree([check.command]))
 
 
 class VerifyDialog(PageDialog):
@@ -164,32 +158,35 @@ class VerifyDialog(PageDialog):
         self._title_state = ""
         self.page.lay_out = _with_short_rules
 
-    async def run_checks(self, ui: Controller, commands: Sequence[str]) -> None:
-        root, outcomes = ui.state.root, set()
-        for number, command in enumerate(commands, 1):
-            state, started = f"running {number} of {len(commands)}", time.monotonic()
-            self._log.append(Paragraph(styled(command, STRONG), styled("$ ", QUIET)))
-            output: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
-            running = asyncio.ensure_future(
-                asyncio.to_thread(
-                    execute, command, root, output.append, output.append, self._cancel
-                )
+    async def run_checks(self, ui: Controller, verification: Verification) -> None:
+        for number, check in enumerate(verification.to_run(), 1):
+            state = f"running {number} of {len(verification.agreed)}"
+            await self._run_check(ui, verification, check, state)
+        if not verification.interrupted:
+            self._result = _OUTCOMES[verification.outcome]
+
+    async def _run_check(
+        self, ui: Controller, verification: Verification, check: PendingCheck, state: str
+    ) -> None:
+        started = time.monotonic()
+        self._log.append(Paragraph(styled(check.command, STRONG), styled("$ ", QUIET)))
+        output: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
+        running = asyncio.ensure_future(
+            asyncio.to_thread(
+                verification.execute, check, output.append, output.append, self._cancel
             )
-            while not running.done():
-                self._retitle(f"{state}, {time.monotonic() - started:.0f} s")
-                self._show(_tail(output))
-                await asyncio.wait([running], timeout=_REDRAW_SECONDS)
-            self._log += _tail(output)
-            if self._cancel.is_set():
-                self._log.append(paragraph("Cancelled, and nothing was recorded of it.", WARN))
-                return
-            verdict = await ui.backend.ask(
-                partial(Workspace.record_run, run=running.result(), folder=root)
-            )
-            word, style = _OUTCOMES[verdict.outcome]
+        )
+        while not running.done():
+            self._retitle(f"{state}, {time.monotonic() - started:.0f} s")
+            self._show(_tail(output))
+            await asyncio.wait([running], timeout=_REDRAW_SECONDS)
+        self._log += _tail(output)
+        run = running.result()
+        word, style = _OUTCOMES[await ui.backend.ask(lambda _: verification.record(check, run))]
+        if verification.interrupted:
+            self._log.append(paragraph("Cancelled, and nothing was recorded of it.", WARN))
+        else:
             self._log += [paragraph(word, f"bold {style}"), BLANK]
-            outcomes.add(verdict.outcome)
-        self._result = next(said for outcome, said in _OUTCOMES.items() if outcome in outcomes)
 
     def finish(self) -> None:
         """Also ends a command that is still running when the app closes."""

@@ -205,8 +205,7 @@ def _write(
 ) -> Saved:
     with contextlib.ExitStack() as stack:
         if root != own.checkout.root:
-            other = Workspace(root, actor=own.actor, clock=own.clock)
-            own = stack.enter_context(contextlib.closing(other))
+            own = stack.enter_context(contextlib.closing(own.open_other(root)))
         return own.checkpoints.write_review(subject.id, verdict, comment, commit=commit)
 
 

@@ -5,38 +5,31 @@ from collections.abc import Callable, Sequence
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import plural
-from cockpit.brief.upkeep import prunable
 from cockpit.importers.sources import importable_files
-from cockpit.store.undo import lost_items
 from cockpit.tui.screens.board import Board
 from cockpit.tui.screens.form import Sheet, Tick
 from cockpit.workspace.workspace import Workspace
 
 
 async def prune(board: Board) -> None:
-    ask = board.ui.backend.ask
-    items = await ask(lambda ws: prunable(*ws.briefs.inputs()))
-    old = await ask(lambda ws: ws.checkpoints.retirable())
-    ticks = [Tick(item.id, item.title, note=why) for item, why in items]
-    ticks += [Tick(one.id, f"{one.type}: {one.headline}", note=why) for one, why in old]
+    plan = await board.ui.backend.ask(lambda workspace: workspace.pruner.plan())
+    ticks = [Tick(item.id, item.title, note=why) for item, why in plan.items]
+    ticks += [Tick(c.id, f"{c.type}: {c.headline}", note=why) for c, why in plan.checkpoints]
 
     def retire(workspace: Workspace, ids: list[str]) -> str:
-        checkpoints = [one.id for one, _ in old if one.id in ids]
-        retired = workspace.editor.retire([name for name in ids if name not in checkpoints])
-        workspace.checkpoints.retire(checkpoints)
-        also = f" and {plural(len(checkpoints), 'checkpoint')}" * bool(checkpoints)
-        return f"Retired {plural(len(retired), 'item')}{also}"
+        chosen = plan.only(ids)
+        workspace.pruner.retire(chosen)
+        return f"Retired {chosen.size}"
 
     await _offer(board, "Retire these?", "retire", ticks, retire, "Nothing has outlived its use")
 
 
 async def restore(board: Board) -> None:
-    lost = await board.ui.backend.ask(lambda workspace: lost_items(workspace.store))
-    ticks = [Tick(item.id, f"{item.kind}: {item.title}") for item, _ in lost]
+    lost = await board.ui.backend.ask(lambda workspace: workspace.editor.lost())
+    ticks = [Tick(item.id, f"{item.kind}: {item.title}") for item in lost]
 
     def bring_back(workspace: Workspace, ids: list[str]) -> str:
-        still_lost = [one for one in lost_items(workspace.store) if one.item.id in ids]
-        return f"Restored {plural(len(workspace.editor.restore(still_lost)), 'item')}"
+        return f"Restored {plural(len(workspace.editor.restore(ids)), 'item')}"
 
     await _offer(board, "Restore these?", "restore", ticks, bring_back, "Nothing is lost")
 
