@@ -3,9 +3,9 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from cockpit.base.redaction import REDACTED, quote, redact, redact_variable, redact_words
@@ -28,6 +28,7 @@ from cockpit.shell.command import (
     leading_options,
     names,
     native,
+    paths_of,
     program_of,
     split_options,
 )
@@ -81,7 +82,7 @@ def placed_checks(
 
     `output` may hold a package manager's echo of the script that it ran.
     """
-    finder = _CheckFinder(LogPaths(cwd, root), root, settings, output)
+    finder = _CheckFinder(paths_of(cwd, root), root, settings, output)
     found: list[tuple[int, Check]] = []
     for index, command in enumerate(parse(line)):
         stashed = is_stashed_after(command, stashed)
@@ -132,7 +133,8 @@ def _task_check(
 ) -> Check:
     folder = joined(command.folder, task.folder)
     found = _check(command, paths, kind, family + task.name, task.language, folder, *task.siblings)
-    found = found._replace(packages=(*found.packages, *task.packages))
+    if task.packages:
+        found = found._replace(packages=(*found.packages, *task.packages))
     return _scoped(found, _ANY_RUNNER, task.arguments, folder, paths)
 
 
@@ -283,9 +285,11 @@ def _kind_by_contents(named: CheckKind | None, contents: _Contents | None) -> Ch
 
 
 def _with_includes(check: Check, contents: _Contents | None) -> Check:
+    if contents is None:
+        return check
     whole = [
         each
-        for each in (contents.checks if contents else ())
+        for each in contents.checks
         if each.folder == check.folder and not (is_narrow(each) or each.packages)
     ]
     runners = {runner for each in whole for runner in (each.runner, *each.includes)}
@@ -343,6 +347,7 @@ def _tool_of(command: Command) -> tuple[str, Checker, tuple[str, ...], str] | No
     return key, tool, rest, folder
 
 
+@lru_cache(maxsize=512)
 def _checks_something(tool: Checker, words: tuple[str, ...]) -> bool:
     options, operands = split_options(words, _valued_flags(tool))
     said = [flag for flag, _ in options] + operands[:1]
@@ -368,8 +373,9 @@ def _valued_flags(tool: Checker) -> frozenset[str]:
     return frozenset(flag[:-1] for flag in listed if flag.endswith("="))
 
 
+@lru_cache(maxsize=512)
 def _scoped(
-    check: Check, tool: Checker, words: Sequence[str], folder: str, paths: LogPaths
+    check: Check, tool: Checker, words: tuple[str, ...], folder: str, paths: LogPaths
 ) -> Check:
     """The check with the targets, selectors and packages that `words` give it."""
     options, operands = split_options(redact_words(words), _valued_flags(tool))
@@ -451,12 +457,14 @@ _HERE = lazy_pattern(r"\$\(pwd\)|`pwd`", re.IGNORECASE)
 
 def _quoted(word: str) -> str:
     """Variables and globs stay live; nothing that could run a command does."""
+    if _PLAIN.fullmatch(word):
+        return word
     expands = isinstance(word, Expanding)
     word = _HERE.sub("$PWD", word) if expands else word
     assignment = ASSIGNMENT.match(word)
     name = assignment[0] if assignment else ""
     value = word[len(name) :]
-    if _PLAIN.fullmatch(word) or (expands and _GLOBS.fullmatch(word)):
+    if expands and _GLOBS.fullmatch(word):
         return word
     if expands and _VARIABLES.fullmatch(value):
         return f'{name}"{value}"'
@@ -470,9 +478,7 @@ def _rerun_line(
     start = command.shell_folder
 
     def spelled(words: Iterable[str], folder: str = start) -> str:
-        # Before quoting, since redacting a finished line could unbalance its quotes.
-        clean = redact_words(list(words))
-        return " ".join(_quoted(_relative(word, folder, paths)) for word in clean)
+        return _spelled(paths, folder, *words)
 
     earlier = [spelled(_anchored(each, start, paths)) for each in command.prepared_by]
     launchers = [spelled([redact_variable(each)]) for each in command.env]
@@ -487,6 +493,14 @@ def _rerun_line(
     if "/bin/" in command.words[0] or "/.bin/" in command.words[0]:
         setup.append(spelled(command.words[:1]))
     return line, tuple(setup)
+
+
+@lru_cache(
+    maxsize=512, typed=True
+)  # typed, since an `Expanding` word equals the same text in quotes
+def _spelled(paths: LogPaths, folder: str, *words: str) -> str:
+    # Before quoting, since redacting a finished line could unbalance its quotes.
+    return " ".join(_quoted(_relative(word, folder, paths)) for word in redact_words(words))
 
 
 def _cd_operand(folder: str) -> str:
@@ -504,6 +518,8 @@ def _anchored(command: Command, start: str, paths: LogPaths) -> tuple[str, ...]:
 
 
 def _relative(word: str, folder: str, paths: LogPaths) -> str:
+    if "/" not in word and "\\" not in word:
+        return word
     here = paths.in_repo(folder)
 
     def shortened(match: "re.Match[str]") -> str:

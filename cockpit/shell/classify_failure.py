@@ -1,6 +1,7 @@
 """Sorts a failure: the code is wrong, the environment is, or it is noise."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from cockpit.base.redaction import quote
@@ -17,7 +18,7 @@ from cockpit.shell.command import (
 )
 from cockpit.shell.effects import git_verb
 from cockpit.shell.outcome import JudgedCheck, failure_in
-from cockpit.shell.output import any_error_in, first_line
+from cockpit.shell.output import Cues, any_error_in, first_line
 from cockpit.shell.windows import is_cmdlet
 
 # Lines of output that show a failure to be the environment's, or a slip in the command.
@@ -149,17 +150,26 @@ _SYMPTOMS: tuple[tuple[Trouble, bool, tuple[tuple[str, str], ...]], ...] = (
 )
 
 
+_ENTRIES = [
+    (trouble, certain, *each) for trouble, certain, entries in _SYMPTOMS for each in entries
+]
+
+
+@cache
+def _cues() -> Cues:
+    return Cues((cues for _, _, cues, _ in _ENTRIES), "no |not |found|un|error|find|file|missing")
+
+
 def symptom_in(text: str) -> Symptom | None:
     lowered = text.lower()
-    lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True))
-    for trouble, certain, entries in _SYMPTOMS:
-        for cues, pattern in entries:
-            present = [cue for cue in cues.split("|") if cue in lowered]
-            for line, low in lines if present else ():
-                if any(cue in low for cue in present) and (match := re.search(pattern, line)):
-                    named = {name: quote(value) for name, value in match.groupdict().items()}
-                    path, program = named.get("path"), named.get("program")
-                    return Symptom(trouble, quote(line), path, program, certain)
+    for number in _cues().lists_in(lowered):
+        trouble, certain, cues, pattern = _ENTRIES[number]
+        present = [cue for cue in cues.split("|") if cue in lowered]
+        for line, low in zip(text.split("\n"), lowered.split("\n"), strict=True):
+            if any(map(low.__contains__, present)) and (match := re.search(pattern, line)):
+                named = {name: quote(value) for name, value in match.groupdict().items()}
+                path, program = named.get("path"), named.get("program")
+                return Symptom(trouble, quote(line), path, program, certain)
     return None
 
 
@@ -199,16 +209,16 @@ def _is_about(symptom: Symptom, command: Command) -> bool:
     return command.program == "git" or any(flag and flag in symptom.line for flag in flags)
 
 
-def diagnose_check(judged: JudgedCheck, symptom: Symptom | None) -> Verdict:
+def diagnose_check(judged: JudgedCheck) -> Verdict:
     result, failure = judged.result, judged.tool_failed
-    if failure:
-        # Tests print all sorts of things, so once they have run, only the error itself counts.
-        own = symptom_in(result.error or "")
-        if result.failing:
-            by_linter = own and own.certain and judged.check.kind == "lint"
-            symptom = own if by_linter or (own and own.trouble == "environment") else None
-        elif own or (symptom and symptom.trouble == "slip"):
-            symptom = own
+    # Tests print all sorts of things, so once they have run, only the error itself counts.
+    symptom = symptom_in(result.error or "") if failure else None
+    if failure and result.failing:
+        by_linter = symptom and symptom.certain and judged.check.kind == "lint"
+        symptom = symptom if by_linter or (symptom and symptom.trouble == "environment") else None
+    elif symptom is None:
+        printed = symptom_in(judged.run.text)
+        symptom = None if failure and printed and printed.trouble == "slip" else printed
     if symptom and _is_about(symptom, judged.command):
         return _by(symptom)
     reporter = (result.error or "").lower().partition(" ")[0].rstrip(":")

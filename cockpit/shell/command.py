@@ -51,6 +51,7 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+@lru_cache(maxsize=512)
 def program_of(word: str) -> str:
     """`.venv\\Scripts\\pytest.exe` and `eslint@9` are `pytest` and `eslint`."""
     name = word.replace("\\", "/").rpartition("/")[2]
@@ -84,8 +85,9 @@ def split_options(
     operands: list[str] = []
     at = 0
     while at < len(words):
-        found, at = leading_options(words, valued, at)
-        options += found
+        if words[at].startswith("-"):
+            found, at = leading_options(words, valued, at)
+            options += found
         operands += words[at : at + 1]
         at += 1
     return options, operands
@@ -158,7 +160,7 @@ def joined(folder: str, path: str) -> str:
             path = meaning + path[len(spelling) :]
     if "$" in path or "`" in path or len(folder) + len(path) > _LONGEST:
         return UNKNOWN
-    if drive := _DRIVE.match(path):
+    if ":" in path and (drive := _DRIVE.match(path)):
         path = f"/{drive[1].lower()}:/{path[drive.end() :]}"
     if folder == UNKNOWN and not path.startswith("/"):
         return UNKNOWN
@@ -181,19 +183,33 @@ class LogPaths:
     def __init__(self, cwd: str, root: str) -> None:
         self.root = joined("/", root)
         self.cwd = joined(self.root, cwd)
-        self._windows = _DRIVE.match(self.root) is not None
 
     def absolute(self, folder: str, path: str = ".") -> str:
-        full = joined(self.cwd, joined(folder, path))
-        if within(full, TOP):
-            return self.root + full[len(TOP) :]
-        if within(full, "/~") and (home := _HOME.match(self.root)):
-            return home[0] + full[2:]
-        if self._windows and (drive := _MOUNTED_DRIVE.match(full)):
-            return joined("/", f"{drive[1]}:/{full[drive.end() :]}")
-        return full
+        return _absolute(self.root, self.cwd, folder, path)
 
     def in_repo(self, folder: str, path: str = ".") -> str | None:
         """None outside the repo, or where the line does not say."""
-        full = self.absolute(folder, path)
-        return None if full == UNKNOWN else relative(full, self.root)
+        return _in_repo(self.root, self.cwd, folder, path)
+
+
+@lru_cache(maxsize=32)
+def paths_of(cwd: str, root: str) -> LogPaths:
+    """The same object each time, so that it can be part of a cache's key."""
+    return LogPaths(cwd, root)
+
+
+def _absolute(root: str, cwd: str, folder: str, path: str) -> str:
+    full = joined(cwd, joined(folder, path))
+    if within(full, TOP):
+        return root + full[len(TOP) :]
+    if within(full, "/~") and (home := _HOME.match(root)):
+        return home[0] + full[2:]
+    if ":" in root and _DRIVE.match(root) and (drive := _MOUNTED_DRIVE.match(full)):
+        return joined("/", f"{drive[1]}:/{full[drive.end() :]}")
+    return full
+
+
+@lru_cache(maxsize=1024)
+def _in_repo(root: str, cwd: str, folder: str, path: str) -> str | None:
+    full = _absolute(root, cwd, folder, path)
+    return None if full == UNKNOWN else relative(full, root)

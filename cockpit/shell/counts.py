@@ -78,7 +78,8 @@ _WORDS = lazy_pattern(r"[^\W_]++")
 # In every language, VSTest counts failed, passed, skipped and all tests, in that order.
 _FOUR = lazy_pattern(r"[^\d:]{2,30}[!！] *[-–:]" + r"[^\d:：]{2,30}[:：] *(\d{1,7})[,，、]" * 4)
 _BEFORE_FOUR = lazy_pattern(r"[!！] +[-–]")
-_HAS_NUMBER = lazy_pattern(r"\d|no ")
+# What follows the number in `_NUMBER_FIRST`, `_WORD_FIRST` and `_FOUR`, or in more lines than they.
+_ENDS_NUMBER = lazy_pattern(r"\d(?:%? [^\W\d_]|\.?$|\.? *+[,;|)，、]|\.? ++[^\W\d_])")
 _OUT_OF = lazy_pattern(r"(\d{1,7}) (?:tests? )?out of (\d{1,7})")
 
 
@@ -94,7 +95,7 @@ def _role(word: str) -> Role | None:
 
 def may_hold_counts(line: str) -> bool:
     """A quick look, which spares most lines `counts_in`. Give it in lower case."""
-    if not _HAS_NUMBER.search(line):
+    if not ("no " in line or _ENDS_NUMBER.search(line)):
         return False
     return any(map(line.__contains__, _CUES)) or bool(_BEFORE_FOUR.search(line))
 

@@ -12,6 +12,7 @@ from cockpit.shell.windows import FILE_CMDLETS, cmdlet_changes
 _Change = Literal["written", "deleted", "restored"]
 
 WRITERS = names("sed gsed perl tee rm unlink mv cp touch truncate") | FILE_CMDLETS
+_CHANGING_FILES = names("rm mv restore checkout reset")
 _HOOKED = names("commit push merge rebase am cherry-pick")
 _HOOKS_OFF = lazy_pattern(
     r"(?:HUSKY|LEFTHOOK|HK)=(?:0|false)$"
@@ -40,6 +41,8 @@ def with_effects(verdict: Verdict, ran: Iterable[Command], log_paths: LogPaths) 
     changes: dict[str, _Change] = {}
     commits = skipped_hooks = False
     for command in ran:
+        if not (command.redirections or command.program == "git" or command.program in WRITERS):
+            continue
         for change, folder, word in _changes(command):
             path = None if "*" in word or "{" in word else log_paths.in_repo(folder, word)
             if path is not None and (path or change == "restored") and not path.startswith(".git/"):
@@ -48,6 +51,8 @@ def with_effects(verdict: Verdict, ran: Iterable[Command], log_paths: LogPaths) 
         if verb in _HOOKED and log_paths.in_repo(command.folder) is not None:
             commits = commits or (verb == "commit" and "--dry-run" not in rest)
             skipped_hooks = skipped_hooks or _skips_hooks(command, verb, rest)
+    if not (changes or commits or skipped_hooks):
+        return verdict
     return verdict._replace(
         writes=tuple(path for path, change in changes.items() if change != "restored"),
         deleted=tuple(path for path, change in changes.items() if change == "deleted"),
@@ -74,7 +79,7 @@ def _changes(command: Command) -> Iterator[tuple[_Change, str, str]]:
         if operator.lstrip("12&") in (">", ">>", ">|") and target:
             yield "written", command.shell_folder, target
     verb, rest = git_verb(command)
-    if verb or command.program in WRITERS:
+    if verb in _CHANGING_FILES or command.program in WRITERS:
         found = _by_git(verb, rest) if verb else _by_program(command.program, command.words[1:])
         for change, word in found:
             if word:

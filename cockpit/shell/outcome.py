@@ -1,6 +1,7 @@
 """One check's outcome: by its exit status where that can be believed, or else by its output."""
 
 import re
+from collections.abc import Sequence
 
 from cockpit.base.text import lazy_pattern
 from cockpit.model.commands import Check, CheckKind, CheckResult, Outcome
@@ -255,7 +256,7 @@ def failure_in(text: str) -> str | None:
     return error_for(text, failures) if shown else None
 
 
-def kind_shown(signs: list[Sign]) -> CheckKind | None:
+def kind_shown(signs: Sequence[Sign]) -> CheckKind | None:
     """What sort of check has an output like this, if any has."""
     said = [sign for sign in signs if sign.weight in ("verdict", "item")]
     tests = [sign for sign in said if sign.about == "tests"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from cockpit.base.redaction import quote, redact
@@ -16,6 +17,7 @@ _LABEL = lazy_pattern(
     r"\n(?:\[(?!warn\]|error\]|info\])[a-z][\w:.-]{0,40}\]|[\w.-]{1,40}[-_]\d +\|"
     r"|[@\w][\w@/.-]{0,60}+[: ](?:test|lint|build|type|check)[\w:-]{0,30}:)(?: |(?=\n))"
 )
+_COMMON = frozenset(" \nacdeilnoprst")
 _OPEN_PLACE = lazy_pattern(r"(?:\(|:\[)(\d+)$")
 
 Says = Literal["failed", "passed", "empty", "skipped"]
@@ -53,6 +55,32 @@ class Shape(NamedTuple):
     """Matched at the start of a line. The last group that matched is a name."""
 
 
+class Cues:
+    """Finds which of many strings a text holds. Each search is a pass over it, so it saves them."""
+
+    def __init__(self, lists: Iterable[str], stems: str = "") -> None:
+        """All are split by `|`. A stem is a part that several cues share, and many texts lack."""
+        self._lists: dict[str, list[int]] = {}
+        for number, cues in enumerate(lists):
+            for cue in cues.split("|"):
+                self._lists.setdefault(cue, []).append(number)
+        self._all = frozenset(self._lists)
+        self._needing = {
+            stem: {cue for cue in self._all if stem in cue} for stem in stems.split("|") if stem
+        }
+        # One character is found many times faster than two, so each rare one is a stem too.
+        for cue in self._all:
+            for character in set(cue) - _COMMON:
+                self._needing.setdefault(character, set()).add(cue)
+
+    def lists_in(self, text: str) -> list[int]:
+        """The numbers of the lists that have a cue in the text, in order."""
+        absent = filterfalse(text.__contains__, self._needing)
+        possible = self._all.difference(*map(self._needing.__getitem__, absent))
+        found = filter(text.__contains__, possible)
+        return sorted(set().union(*map(self._lists.__getitem__, found)))
+
+
 def cleaned(output: str) -> str:
     """Both ends of it, without colour, task labels, or a line long enough to slow a pattern.
 
@@ -60,7 +88,9 @@ def cleaned(output: str) -> str:
     """
     if len(output) > _HEAD + _TAIL:
         output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
-    lines = inert(output.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
+    if "\r" in output:
+        output = output.replace("\r\n", "\n").replace("\r", "\n")
+    lines = inert(output).split("\n")
     kept = [
         line.rstrip() if len(line) <= _LONGEST_LINE else redact(line[:_REDACTED])[:_LONGEST_LINE]
         for line in lines
@@ -89,7 +119,8 @@ def first_line(text: str, *sources: str) -> str | None:
 # Verdicts in words: `BUILD FAILED`, `All tests passed!`, `** TEST SUCCEEDED **`.
 
 _FRAME = r"(?:\[[\w :.-]{1,20}\]|\d\d:\d\d [-+~\d ]++:|INFO:|ERROR:|FAILURE:|error:)?[^\w\n]{0,40}+"
-_SOME = r"(?:(?:all|some|the|\d+|unit|integration|e2e|smoke) ){0,3}"
+# The look-ahead changes no match, but passes over a path or a line of code at once.
+_SOME = r"(?=\w++[ :]|type)(?:(?:all|some|the|\d+|unit|integration|e2e|smoke) ){0,3}"
 _TESTS = (
     rf"{_FRAME}(?i:{_SOME}(?:tests?|testing|specs?|test suites?(?: '.+')?|test execute"
     r"|test run(?: summary| with \d+ tests?(?: in \d+ suites?)?)?|(?:test )?results?):?)"
@@ -119,8 +150,8 @@ _VERDICTS = (
     Shape("\nOK|\nPASS", "passed", "tests", "verdict",
           rf"Ran {_N} tests?\b.*\n+OK\b.*|OK \({_N} tests?.+|OK, but .+| *--- PASS: .+\nPASS$"),
     Shape("PASSED  ]", "passed", "tests", "verdict", rf"\[  PASSED  \] {_N} tests?\."),
-    Shape("100%]", "passed", "tests", "verdict", r"(?:\S+ )?[.sx]*\.[.sx]* +\[100%\]\n*\Z"),
-    Shape("%]", "failed", "tests", "item", r"(?:\S+ )?[.sx]*+[FE][.sxFE]* +\[ *\d+%\]$"),
+    Shape("100%]", "passed", "tests", "verdict", r"(?:\S++ )?[sx]*+\.[.sx]*+ +\[100%\]\n*\Z"),
+    Shape("%]", "failed", "tests", "item", r"(?:\S++ )?[.sx]*+[FE][.sxFE]* +\[ *\d+%\]$"),
     Shape("overage|threshold|Bail out", "failed", "tests", "verdict",
           r"(?:FAIL|ERROR:|Jest:) .*(?i:coverage).*(?:not (?:reached|me+t)|less than).*"
           r"|Bail out!.*"),
@@ -171,7 +202,7 @@ _TOOK = r"(?: +[(\[][<\d][\d.,]* ?\w{1,7}[)\]]| \d+m?s)?"
 _TEST_ITEMS = (
     Shape("::|.py", "failed", "tests", "item",
           r"(?:FAILED|ERROR) (\S+\.py(?:::\S.*?)?|\S+::\S+)(?: - .*)?$"
-          r"|(\S+::\S.*?) (?:FAILED|ERROR)\b"),
+          r"|(?=.* [FE])(\S+::\S.*?) (?:FAILED|ERROR)\b"),
     Shape("FAIL: |ERROR: ", "failed", "tests", "item", r"(?:FAIL|ERROR): \w+ \(([\w.]+)\)"),
     Shape("- FAIL|= FAIL", "failed", "tests", "item", r" *--- FAIL: (\S+)|=== FAIL: \S+ (\S+)"),
     Shape("FAILED|stdout --|[FAIL]", "failed", "tests", "item",
@@ -212,11 +243,11 @@ _TEST_ITEMS = (
 
 # Errors that name a place in the code, and crashes.
 
-_FILE = r"(?=(?:\w:)?[^\s:(]*[./\\])[^\s:(]*+(?::[\\/][^\s:(]*+)?(?<=\w)"
+_FILE = r"(?=(?:\w:)?[^\s:(./\\]*+[./\\])[^\s:(]*+(?::[\\/][^\s:(]*+)?(?<=\w)"
 _ERROR = r"(?:fatal )?(?:[Ee]rror|erro|erreur|Fehler|错误|エラー|ошибка)\b"
 _PLACES = (
     Shape("rro|rreur|ehler|错误|エラー|ошибка", "failed", "code", "item",
-          rf" *(?:\d+>)?({_FILE}(?:[:(]\d+)?)(?:[,:]\d+(?:-\d+)?)*+\)?(?: ?:| -|(?<=\d)) {_ERROR}"
+          rf" *+(?:\d+>)?({_FILE}(?:[:(]\d+)?)(?:[,:]\d+(?:-\d+)?)*+\)?(?: ?:| -|(?<=\d)) {_ERROR}"
           r"(?<=\S)(?: \w+\d|:| :|\[| \w+/).*"),
     Shape("-->|┌─", "failed", "code", "item",
           r" *(?:error(?:\[\w+\])?:|[A-Z]+\d+|[a-z-]{8,}:) .+\n *(?:-->|┌─) (\S+:\d+):\d+"),
@@ -245,49 +276,51 @@ _CRASHES = (
           r"|CONFLICT \(.+| ! \[(?:remote )?rejected\] .+"),
 )  # fmt: skip
 _SHAPES = (*_VERDICTS, *_TEST_ITEMS, *_PLACES, *_CRASHES)
+_CUES = Cues((shape.cues for shape in _SHAPES), "AIL|ERR|rro|ail|uil|ucce|kip|ed|ted|omp|ASS|o t")
 _RANK = {shape.pattern: rank for rank, shape in enumerate(_SHAPES)}
 _BARE = next(shape.pattern for shape in _TEST_ITEMS if shape.cues == "FAIL")
 _PLAN = lazy_pattern(r"\n1\.\.(\d{1,7})(?=\n|$)")
 
 
-def signs_in(text: str, particular: Iterable[Shape] = ()) -> list[Sign]:
+@lru_cache(maxsize=64)
+def signs_in(text: str, particular: tuple[Shape, ...] = ()) -> tuple[Sign, ...]:
     """In the order printed. Each line gives one: a runner's own shape first, then counts."""
+    own = [shape for shape in particular if holds(text, shape.cues)]
+    common = [_SHAPES[number] for number in _CUES.lists_in(text)]
     found: dict[int, Sign] = {}
-    for sign in (*_matches(text, particular), *_counted(text), *_matches(text, _SHAPES)):
+    for sign in (*_matches(text, own), *_counted(text), *_matches(text, common)):
         found.setdefault(sign.at, sign)
-    if plan := _PLAN.search(text):
+    if "\n1.." in text and (plan := _PLAN.search(text)):
         # TAP says how many tests there are, so a run that was cut short does not add up.
         passed = text.count("\nok ")
         if passed == int(plan[1]) > 0:
             counts = Counts({"passed": passed, "failed": 0}, True, False)
             line, at = f"{passed} of {passed} ok", text.rindex("\nok ") + 1
             found[at] = Sign(at, "passed", "tests", "verdict", line, counts=counts)
-    return [found[at] for at in sorted(found)]
+    return tuple(found[at] for at in sorted(found))
 
 
 def _matches(text: str, shapes: Iterable[Shape]) -> Iterator[Sign]:
     for shape in shapes:
-        if holds(text, shape.cues):
-            for match in _line_pattern(shape.pattern).finditer(text):
-                last = match.lastindex
-                name = match[last] if last and shape.weight != "verdict" else None
-                said = shape.says, shape.about, shape.weight
-                yield Sign(match.start(), *said, match[0][1:], name, shape.pattern)
+        for match in _line_pattern(shape.pattern).finditer(text):
+            last = match.lastindex
+            name = match[last] if last and shape.weight != "verdict" else None
+            said = shape.says, shape.about, shape.weight
+            yield Sign(match.start(), *said, match[0][1:], name, shape.pattern)
 
 
 def _counted(text: str) -> Iterator[Sign]:
-    at = 0
-    for line in text.split("\n")[1:]:
-        if len(line) <= _LONGEST_COUNTS and (sign := _count_in(line)):
-            yield sign._replace(at=at)
-        at += len(line) + 1
+    at, ended = -1, text + "\n"
+    for sign in filter(None, map(_count_in, text.split("\n")[1:])):
+        at = ended.index(f"\n{sign.line}\n", at + 1)
+        yield Sign._make((at, *sign[1:]))
 
 
 @lru_cache(maxsize=8192)
 def _count_in(line: str) -> Sign | None:
     """A check prints much the same lines at every run."""
     low = line.lower()
-    counts = counts_in(low) if may_hold_counts(low) else None
+    counts = counts_in(low) if len(line) <= _LONGEST_COUNTS and may_hold_counts(low) else None
     if not (counts and (says := _meaning(counts, low))):
         return None
     about: About = "tests" if counts.of_tests else "code"
@@ -313,9 +346,11 @@ def _meaning(counts: Counts, line: str) -> Says | None:
 
 def names_in(signs: Sequence[Sign], says: Says) -> tuple[str, ...]:
     """The tests, in the spelling that names most of them, or else the places of the errors."""
+    named = [sign for sign in signs if sign.says == says and sign.name]
+    if not named:
+        return ()
     tests: dict[str, dict[str, None]] = {}
     places: dict[str, None] = {}
-    named = [sign for sign in signs if sign.says == says and sign.name]
     sure = any(sign.weight == "item" for sign in named)
     for sign in named:
         if sign.weight == "item" or not sure:
@@ -384,6 +419,8 @@ def error_in(text: str, failures: Sequence[Sign], particular: Sequence[str] = ()
 
 
 def summary_of(verdicts: Sequence[Sign]) -> str | None:
+    if not verdicts:
+        return None
     # A closing `FAIL` says less than the counts before it.
     best = max(
         reversed(verdicts),
@@ -392,9 +429,8 @@ def summary_of(verdicts: Sequence[Sign]) -> str | None:
             bool(sign.counts and any(sign.counts.by_role.values())),
             " " in sign.line or "\t" in sign.line,
         ),
-        default=None,
     )
-    return quote(best.line.strip("=* ")) if best else None
+    return quote(best.line.strip("=* "))
 
 
 def tests_counted(signs: Sequence[Sign]) -> tuple[int | None, int]:

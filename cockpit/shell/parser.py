@@ -1,6 +1,7 @@
 """The simple commands of a shell line, and how each one's exit status reaches the line's."""
 
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
@@ -31,6 +32,7 @@ _MAX_STEPS, _LONGEST_STEP = 8, 1200
 _VARIABLE = lazy_pattern(r"\$(?:(\w++)|\{(\w++)\})")
 _MAX_KEPT = 8
 _LONGEST_VALUE = 300
+_TEXT = attrgetter("text")
 
 
 class _ShellState(NamedTuple):
@@ -43,21 +45,29 @@ class _ShellState(NamedTuple):
     prepared_by: tuple[Command, ...] = ()
 
 
-class _Flow(NamedTuple):
-    """What the operators around a command mean for it. `Command` explains most fields."""
+class _Flow:
+    """What the operators around a command mean for it. `Command` explains most fields.
 
-    passes_with_line: bool = True
-    may_fail_line: bool = True
+    Each part of a line changes a copy of its parent's, which costs a third of a tuple's `_replace`.
+    """
+
+    passes_with_line = True
+    may_fail_line = True
     needs: int | None = None
-    conditional: bool = False
+    conditional = False
     filters: tuple[tuple[str, ...], ...] = ()
     redirections: tuple[Redirection, ...] = ()
-    piped_into: bool = False
-    tested: bool = False
+    piped_into = False
+    tested = False
     """Something looks at its status, which turns `set -e` off within it."""
-    by_errexit: bool = False
+    by_errexit = False
     """Only `set -e` could make its failure the line's."""
-    depth: int = 0
+    depth = 0
+
+    def copy(self) -> "_Flow":
+        other = _Flow()
+        other.__dict__ = self.__dict__.copy()
+        return other
 
 
 @lru_cache(maxsize=1024)
@@ -101,14 +111,18 @@ class _Walk:
             if chain.background:
                 self.shell = before
             elif before.errexit and len(self.found) > count and self.found[-1].passes_with_line:
-                flow = flow._replace(needs=len(self.found) - 1)
+                flow = flow.copy()
+                flow.needs = len(self.found) - 1
 
     def _chain(self, chain: Chain, flow: _Flow, last: bool) -> None:
         pipelines = chain.pipelines
-        fallbacks = [at for at, each in enumerate(pipelines) if each.joiner == "||"]
-        rescued_until = max((at for at in fallbacks if not _exits(pipelines[at])), default=-1)
-        exits = bool(fallbacks) and rescued_until < fallbacks[-1]
-        if exits and _ends_in_subshell(pipelines[fallbacks[-1]]):
+        last_fallback = rescued_until = -1
+        for at, pipeline in enumerate(pipelines):
+            if pipeline.joiner == "||":
+                last_fallback = at
+                rescued_until = rescued_until if _exits(pipeline) else at
+        exits = rescued_until < last_fallback
+        if exits and _ends_in_subshell(pipelines[last_fallback]):
             # In `x || (exit 1); y` only `set -e` keeps the shell from going on to `y`.
             exits = self.shell.errexit and not flow.tested and pipelines[-1].joiner == "||"
         by_errexit = not exits and (flow.by_errexit or not last)
@@ -122,71 +136,68 @@ class _Walk:
             fallback = pipeline.joiner == "||"
             proven = counts and at > rescued_until and not (fallback or overlooked)
             count = len(self.found)
-            inner = flow._replace(
-                passes_with_line=flow.passes_with_line and proven,
-                may_fail_line=flow.may_fail_line and counts and at >= rescued_until,
-                needs=flow.needs if fallback else needs,
-                conditional=flow.conditional or fallback,
-                tested=tested,
-                by_errexit=by_errexit,
-            )
+            inner = flow.copy()
+            inner.passes_with_line &= proven
+            inner.may_fail_line &= counts and at >= rescued_until
+            inner.needs = flow.needs if fallback else needs
+            inner.conditional |= fallback
+            inner.tested, inner.by_errexit = tested, by_errexit
             self._pipeline(pipeline, inner)
             if len(self.found) > count:
                 needs = None if pipeline.negated or fallback else len(self.found) - 1
 
     def _pipeline(self, pipeline: Pipeline, flow: _Flow) -> None:
         stages, before = pipeline.stages, self.shell
-        spelled = [tuple(word.text for word in stage.words) for stage in stages]
+        piped = len(stages) > 1
+        filters = [tuple(map(_TEXT, stage.words)) for stage in stages[1:]] if piped else []
         # PowerShell fails a pipeline for the program at its head, and not for a cmdlet after it.
-        cmdlets = len(stages) > 1 and all(words and is_cmdlet(words[0]) for words in spelled[1:])
-        for at, stage in enumerate(stages, 1):
-            counts = (at == len(stages) or before.pipefail) and not pipeline.negated
-            in_subshell = stage.opener == "(" or len(stages) > 1
-            inner = flow._replace(
-                passes_with_line=flow.passes_with_line and counts,
-                may_fail_line=flow.may_fail_line and (at == 1 if cmdlets else counts),
-                by_errexit=flow.by_errexit and not in_subshell,
-                piped_into=flow.piped_into or at > 1,
-                filters=(*spelled[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT],
-                redirections=(*flow.redirections[:_MAX_KEPT], *stage.redirections),
-            )
-            if not stage.opener:
-                self._simple(stage, inner)
-            elif stage.opener in "({":
-                self.chains(stage.body, inner._replace(depth=flow.depth + 1))
-            else:
-                inner = inner._replace(
-                    passes_with_line=False, conditional=True, depth=flow.depth + 1
-                )
+        cmdlets = piped and all(words and is_cmdlet(words[0]) for words in filters)
+        for at, stage in enumerate(stages):
+            counts = (at == len(filters) or before.pipefail) and not pipeline.negated
+            in_subshell = piped or stage.opener == "("
+            inner = flow.copy()
+            inner.passes_with_line &= counts
+            inner.may_fail_line &= at == 0 if cmdlets else counts
+            inner.by_errexit &= not in_subshell
+            inner.redirections = (*flow.redirections[:_MAX_KEPT], *stage.redirections)
+            if piped:
+                inner.piped_into |= at > 0
+                inner.filters = (*filters[at : at + _MAX_KEPT], *flow.filters)[:_MAX_KEPT]
+            if stage.opener:
+                if stage.opener not in "({":
+                    inner.passes_with_line, inner.conditional = False, True
+                inner.depth += 1
                 self.chains(stage.body, inner)
+            else:
+                self._simple(stage, inner)
             if in_subshell:
                 self.shell = before
 
     def _subshell(self, chains: tuple[Chain, ...], flow: _Flow, shell: _ShellState) -> None:
         if flow.depth < MAX_DEPTH:
+            inner = flow.copy()
+            inner.by_errexit, inner.depth = False, flow.depth + 1
             before, self.shell = self.shell, shell
-            self.chains(chains, flow._replace(by_errexit=False, depth=flow.depth + 1))
+            self.chains(chains, inner)
             self.shell = before
 
     def _expanded(self, word: str) -> str:
-        if not self.variables or not isinstance(word, Expanding):
+        if not isinstance(word, Expanding):
             return word
         known = self.variables
         return Expanding(_VARIABLE.sub(lambda name: known.get(name[1] or name[2], name[0]), word))
 
     def _simple(self, stage: Stage, flow: _Flow) -> None:
-        shell = self.shell
-        bare = unwrap([self._expanded(word.text) for word in stage.words], shell.folder)
-        for tokens in (tokens for word in stage.words for tokens in word.inner):
-            # Only a bare assignment takes on the status of its `$(...)`.
-            captured = flow._replace(
-                passes_with_line=flow.passes_with_line and not bare.words and len(stage.words) == 1,
-                may_fail_line=flow.may_fail_line and not bare.words,
-                filters=(("$(",),),
-                tested=True,
-                redirections=(),
-            )
-            self._subshell(chains_of(tokens, flow.depth), captured, shell)
+        shell, words = self.shell, map(_TEXT, stage.words)
+        bare = unwrap(tuple(map(self._expanded, words) if self.variables else words), shell.folder)
+        for word in stage.words:
+            for tokens in word.inner:
+                # Only a bare assignment takes on the status of its `$(...)`.
+                captured = flow.copy()
+                captured.passes_with_line &= not bare.words and len(stage.words) == 1
+                captured.may_fail_line &= not bare.words
+                captured.filters, captured.redirections, captured.tested = (("$(",),), (), True
+                self._subshell(chains_of(tokens, flow.depth), captured, shell)
         if not bare.words:
             for name, _, value in (each.partition("=") for each in bare.env):
                 self.variables[name] = value if len(value) < _LONGEST_VALUE else "$" + name
@@ -195,9 +206,9 @@ class _Walk:
         if program == "git":
             for flag, value in leading_options(bare.words, ("-C", "-c"), 1)[0]:
                 folder = joined(folder, value) if flag == "-C" else folder
-        redirections = tuple(
-            each._replace(target=self._expanded(each.target)) for each in flow.redirections
-        )
+        redirections = flow.redirections
+        if self.variables:
+            redirections = tuple(Redirection(how, self._expanded(to)) for how, to in redirections)
         command = Command(
             bare.words, program, bare.env, bare.wrappers, folder, shell.folder, bare.packages,
             redirections, shell.prepared_by, flow.filters, flow.piped_into,
@@ -211,9 +222,9 @@ class _Walk:
         exported = command._replace(words=("export", *bare.env), program="export", env=())
         prepared_by = (*shell.prepared_by, exported) if bare.env else shell.prepared_by
         fresh = _with_options(bare.words[:4], _ShellState(folder, prepared_by=prepared_by))
-        kept = tuple(each for each in redirections if "<" not in each.operator)
-        chains = chains_of(script, flow.depth)
-        self._subshell(chains, flow._replace(redirections=kept), fresh)
+        inner = flow.copy()
+        inner.redirections = tuple(each for each in redirections if "<" not in each.operator)
+        self._subshell(chains_of(script, flow.depth), inner, fresh)
 
 
 def _script_of(command: Command) -> list[Token] | None:

@@ -210,6 +210,8 @@ _WRAPPERS = {
     "xvfb-run": _Wrapper(valued="-s -n"),
     "xargs": _Wrapper(valued="-n -I -P -L -d"),
 }
+_UNWRAPPED = ORDINARY - {*_WRAPPERS, "python", "docker"}
+"""These start most commands, and `_layer` would find that none of them wraps another."""
 _LAUNCHING = names("run exec proxy test lint")
 _LAUNCHED = TOOL_NAMES | TASK_RUNNERS | {*_WRAPPERS, "git", "python"}
 
@@ -227,7 +229,9 @@ def is_neutral(wrapper: Sequence[str]) -> bool:
     return program_of(wrapper[0]) in _NEUTRAL
 
 
-def unwrap(words: Sequence[str], folder: str) -> Unwrapped:
+def unwrap(words: tuple[str, ...], folder: str) -> Unwrapped:
+    if words and words[0] in _UNWRAPPED:
+        return Unwrapped(words, (), (), folder, ())
     env: list[str] = []
     wrappers: list[tuple[str, ...]] = []
     packages: list[str] = []
@@ -239,15 +243,15 @@ def unwrap(words: Sequence[str], folder: str) -> Unwrapped:
         end, options = _layer(words, at) if at < len(words) else (at, [])
         if not at < end < len(words):
             break
-        if tuple(words[at:end]) != ("env",):
-            wrappers.append(tuple(words[at:end]))
+        if words[at:end] != ("env",):
+            wrappers.append(words[at:end])
         for flag, value in options:
             if flag in FOLDER_FLAGS:
                 folder = joined(folder, value)
             elif flag in PACKAGE_FLAGS and program_of(words[at]) in (*PACKAGE_MANAGERS, "uv"):
                 packages.append(value)
         at = end
-    return Unwrapped(tuple(words[at:]), tuple(env), tuple(wrappers), folder, tuple(packages))
+    return Unwrapped(words[at:], tuple(env), tuple(wrappers), folder, tuple(packages))
 
 
 def _layer(words: Sequence[str], at: int) -> tuple[int, list[tuple[str, str]]]:

@@ -101,22 +101,28 @@ RUNNERS = {
 }
 
 
+_UNKNOWN = Runner()
+_WITH_CUES = tuple(dict.fromkeys(each for each in RUNNERS.values() if each.cues))
+_WITH_SHAPES = tuple(each for each in _WITH_CUES if each.shapes)
+
+
 def runner_named(name: str) -> Runner:
-    return RUNNERS.get(name) or Runner()
+    return RUNNERS.get(name, _UNKNOWN)
 
 
 def signs_for(text: str, *names: str) -> list[Sign]:
     """`signs_in`, with the shapes of the runners that printed the text."""
-    return signs_in(text, [shape for each in _runners_in(text, names) for shape in each.shapes])
+    runners = _runners_in(text, names, _WITH_SHAPES)
+    return list(signs_in(text, tuple(shape for each in runners for shape in each.shapes)))
 
 
 def error_for(text: str, failures: list[Sign], *names: str) -> str | None:
     """`error_in`, with the patterns of the runners that printed the text."""
-    patterns = [pattern for each in _runners_in(text, names) for pattern in each.errors]
+    patterns = [pattern for each in _runners_in(text, names, _WITH_CUES) for pattern in each.errors]
     return error_in(text, failures, patterns)
 
 
-def _runners_in(text: str, names: tuple[str, ...]) -> list[Runner]:
+def _runners_in(text: str, names: tuple[str, ...], among: tuple[Runner, ...]) -> list[Runner]:
     """The runners that were named, and those that a task or a hook called, going by its output."""
-    seen = (each for each in RUNNERS.values() if each.cues and holds(text, each.cues))
+    seen = [each for each in among if holds(text, each.cues)]
     return list(dict.fromkeys((*(RUNNERS[name] for name in names if name in RUNNERS), *seen)))

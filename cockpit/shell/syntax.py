@@ -1,23 +1,27 @@
 """Cuts a shell line into tokens, and arranges them as chains of pipelines. It never raises."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from cockpit.base.text import lazy_pattern
-from cockpit.shell.command import Redirection
+from cockpit.shell.command import Redirection, names
 
 MAX_DEPTH = 12
 """Nesting past this depth is read as plain text."""
 
-_GAP = lazy_pattern(r"(?:[^\S\n]|\\\r?\n)*+(?:#[^\n]*+)?")
-_OPERATOR = lazy_pattern(
-    r"(?P<redirect>&>>?|\d?(?:<<<|<<-?|>>|>&|<&|>\||<>|[<>](?!\()))|&&|\|\||;;|\|&|[;&|()\n]"
+# After any gap and comment: an operator, or words that need no unquoting, or else nothing.
+_NEXT = lazy_pattern(
+    r"(?:[^\S\n]++|\\\r?\n)*+(?:#[^\n]*+)?"
+    r"(?:(?P<redirect>&>>?|\d?(?:<<<|<<-?|>>|>&|<&|>\||<>|[<>](?!\()))"
+    r"|(?P<operator>&&|\|\||;;|\|&|[;&|()\n])"
+    r"""|(?P<plain>(?:[^\s;&|()<>'"\\$`#]++(?: |(?=[\n;&|)])|\Z))++))?"""
 )
 _BARE = lazy_pattern(r"""[^\s;&|()<>'"\\$`]++""")
 _IN_QUOTES = lazy_pattern(r'[^"\\$`]++')
 _ANSI_QUOTED = lazy_pattern(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
 _BRACED = lazy_pattern(r"\$\{[^}]*+\}?")
-_GLOB = lazy_pattern(r"[*?{]")
+_GLOBS = frozenset("*?{")
 
 
 class Expanding(str):
@@ -32,9 +36,18 @@ class Token(NamedTuple):
     """The tokens of each `$(...)` in a word."""
 
 
+_WORDS = ("word", "quoted")
+
+
 def tokens_of(line: str) -> list[Token]:
     """After `<<`, the next token is the heredoc's body in place of its delimiter."""
     return _PosixLexer(line).tokens(0)
+
+
+@lru_cache(maxsize=2048)
+def _plain_token(text: str, role: str = "word") -> Token:
+    expands = text[0] == "~" or not _GLOBS.isdisjoint(text)
+    return Token(Expanding(text) if expands else text, role)
 
 
 class _PosixLexer:
@@ -43,24 +56,31 @@ class _PosixLexer:
         self.at = 0
 
     def tokens(self, depth: int) -> list[Token]:
+        line = self.line
         found: list[Token] = []
         heredocs: list[int] = []
         opened = 0
-        while self._take(_GAP) is not None and self.at < len(self.line):
-            operator = _OPERATOR.match(self.line, self.at)
-            if operator is None:
-                if found and found[-1].role == "redirect" and found[-1].text in ("<<", "<<-"):
-                    heredocs.append(len(found))
+        while match := _NEXT.match(line, self.at):
+            self.at, role = match.end(), match.lastgroup
+            if role is None:
+                if self.at >= len(line):
+                    break
                 found.append(self._word(depth))
                 continue
-            self.at = operator.end()
-            opened += (operator[0] == "(") - (operator[0] == ")")
+            text = match[role]
+            if role == "plain":
+                found += map(_plain_token, text.split())
+                continue
+            opened += (text == "(") - (text == ")")
             if depth and opened < 0:
                 break
-            found.append(Token(operator[0], operator.lastgroup or "operator"))
-            if operator[0] == "\n":
+            found.append(_plain_token(text, role))
+            if role == "redirect" and text in ("<<", "<<-"):
+                heredocs.append(len(found))
+            elif text == "\n" and heredocs:
                 for index in heredocs:
-                    found[index] = Token(self._body(found[index].text), "quoted")
+                    if found[index].role in _WORDS:
+                        found[index] = Token(self._body(found[index].text), "quoted")
                 heredocs.clear()
         return found
 
@@ -78,10 +98,13 @@ class _PosixLexer:
         return text
 
     def _body(self, delimiter: str) -> str:
-        lines = []
-        while self.at < len(self.line) and (text := self._until("\n")).strip() != delimiter:
-            lines.append(text)
-        return "\n".join(lines)
+        line, start = self.line, self.at
+        while 0 <= (at := line.find(delimiter, self.at)) < len(line):
+            self.at = begins = line.rfind("\n", 0, at) + 1
+            if self._until("\n").strip() == delimiter:
+                return line[start : max(begins - 1, start)]
+        self.at = len(line)
+        return line[start:].removesuffix("\n")
 
     def _word(self, depth: int) -> Token:
         line, start = self.line, self.at
@@ -92,7 +115,7 @@ class _PosixLexer:
         while self.at < len(line):
             if plain := self._take(_IN_QUOTES if in_quotes else _BARE):
                 parts.append(plain)
-                expands = expands or (not in_quotes and _GLOB.search(plain) is not None)
+                expands = expands or (not in_quotes and not _GLOBS.isdisjoint(plain))
                 continue
             mark, following = line[self.at], line[self.at + 1 : self.at + 2]
             if mark == '"':
@@ -136,7 +159,9 @@ _CLOSERS = {
     "(": ")", "{": "}", "if": "fi", "case": "esac",
     "for": "done", "while": "done", "until": "done", "select": "done",
 }  # fmt: skip
-_FILLERS = frozenset(("then", "elif", "else", "do"))
+_FILLERS = frozenset(("then", "elif", "else", "do", ";", ";;", "\n", ")", "&"))
+_KEYWORDS = names("{ } if then elif else fi case esac for while until select do done time !")
+_END = Token("", "end")
 
 
 class Stage(NamedTuple):
@@ -166,69 +191,82 @@ def chains_of(tokens: list[Token], depth: int = 0) -> tuple[Chain, ...]:
 
 class _ShellParser:
     def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = [*tokens, Token("", "end")]
+        self.tokens = [*tokens, _END]
+        self.marks = [
+            text if role == "operator" or (role == "word" and text in _KEYWORDS) else ""
+            for text, role, _ in self.tokens
+        ]
+        """Each token's text if it is an operator or may be a keyword, and otherwise empty."""
         self.at = 0
 
-    def _sees(self, role: str, *texts: str) -> bool:
-        token = self.tokens[self.at]
-        return token.role == role and (not texts or token.text in texts)
-
-    def _takes(self, role: str, *texts: str) -> str:
-        if not self._sees(role, *texts):
+    def _takes(self, *marks: str) -> str:
+        mark = self.marks[self.at]
+        if mark not in marks:
             return ""
         self.at += 1
-        return self.tokens[self.at - 1].text
+        return mark
 
     def chains(self, closer: str | None, depth: int) -> tuple[Chain, ...]:
         found = []
-        while not self._sees("end"):
-            if closer and self._takes("operator" if closer == ")" else "word", closer):
-                break
-            if self._takes("word", *_FILLERS) or self._takes("operator", ";", ";;", "\n", ")", "&"):
+        while self.tokens[self.at] is not _END:
+            mark = self.marks[self.at]
+            if mark == closer or mark in _FILLERS:
+                self.at += 1
+                if mark == closer:
+                    break
                 continue
             pipelines = [self._pipeline("", depth)]
-            while joiner := self._takes("operator", "&&", "||"):
+            while joiner := self._takes("&&", "||"):
                 pipelines.append(self._pipeline(joiner, depth))
-            background = bool(self._takes("operator", "&"))
-            is_case_label = closer == "esac" and self._sees("operator", ")")
+            background = bool(self._takes("&"))
+            is_case_label = closer == "esac" and self.marks[self.at] == ")"
             if not is_case_label:
                 found.append(Chain(pipelines, background))
         return tuple(found)
 
     def _pipeline(self, joiner: str, depth: int) -> Pipeline:
-        while self._takes("operator", "\n"):
-            pass
-        negated = bool(self._takes("word", "!"))
-        self._takes("word", "time")
+        while self.marks[self.at] == "\n":
+            self.at += 1
+        negated = bool(self._takes("!"))
+        self._takes("time")
         stages = [self._stage(depth)]
-        while self._takes("operator", "|", "|&"):
+        while self._takes("|", "|&"):
             stages.append(self._stage(depth))
         return Pipeline(joiner, stages, negated)
 
     def _stage(self, depth: int) -> Stage:
-        while self._takes("operator", "\n"):
-            pass
-        opener = self._takes("operator", "(") or self._takes("word", *_CLOSERS)
-        if not opener or depth >= MAX_DEPTH:
+        while (opener := self.marks[self.at]) == "\n":
+            self.at += 1
+        self.at += opener in _CLOSERS
+        if opener not in _CLOSERS or depth >= MAX_DEPTH:
             stage = self._simple()
-            defines_function = self._sees("operator", "(") and self.tokens[self.at + 1].text == ")"
+            defines_function = self.marks[self.at] == "(" and self.tokens[self.at + 1].text == ")"
             return Stage([], []) if defines_function else stage
         if opener in ("for", "select", "case"):
-            while self._sees("word") or self._sees("quoted"):
-                self.at += 1
+            self._words()
         body = self.chains(_CLOSERS[opener], depth + 1)
         return Stage([], self._redirections(), opener, body)
 
     def _simple(self) -> Stage:
-        stage = Stage([], self._redirections())
-        while self._sees("word") or self._sees("quoted"):
-            stage.words.append(self.tokens[self.at])
-            self.at += 1
-            stage.redirections.extend(self._redirections())
-        return stage
+        words, redirections = self._words(), []
+        while self.tokens[self.at].role == "redirect":
+            redirections += self._redirections()
+            words += self._words()
+        return Stage(words, redirections)
+
+    def _words(self) -> list[Token]:
+        tokens = self.tokens
+        start = end = self.at
+        while tokens[end].role in _WORDS:
+            end += 1
+        self.at = end
+        return tokens[start:end]
 
     def _redirections(self) -> list[Redirection]:
         found = []
-        while operator := self._takes("redirect"):
-            found.append(Redirection(operator, self._takes("word") or self._takes("quoted")))
+        while (operator := self.tokens[self.at]).role == "redirect":
+            target = self.tokens[self.at + 1]
+            has_target = target.role in _WORDS
+            self.at += 1 + has_target
+            found.append(Redirection(operator.text, target.text if has_target else ""))
         return found

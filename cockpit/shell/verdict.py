@@ -1,6 +1,7 @@
 """The judgement on one run of a shell line."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from cockpit.base.redaction import quote
 from cockpit.base.settings import CheckSettings
@@ -24,7 +25,7 @@ from cockpit.shell.classify_failure import (
     is_throw_away,
     symptom_in,
 )
-from cockpit.shell.command import NEVER_CHECKS, Command, LogPaths, names, program_of
+from cockpit.shell.command import NEVER_CHECKS, Command, LogPaths, names, paths_of, program_of
 from cockpit.shell.coverage import is_umbrella
 from cockpit.shell.effects import WRITERS, git_verb, is_stashed_after, with_effects
 from cockpit.shell.outcome import JudgedCheck, ends_in_crash, ends_in_traceback, kind_shown
@@ -39,11 +40,15 @@ _CHANGING_WORDS = (WRITERS - {"sed"}) | names(
     " --in-place curl wget"
 )
 # Windows PowerShell wraps the first line of a program's standard error like this, and exits 1.
+_WRAPS_STDERR = "NativeCommandError"
 _WRAPPED_STDERR = lazy_pattern(
     r"\n(?:At line:\d.*|\+ .*| +\+ (?:CategoryInfo|FullyQualifiedErrorId) .*)"
 )
+_PASSED = Verdict("passed")
 _LOG_VERBS = names("log logs trace")
 _FETCHERS = names("curl wget http xh")
+_HONEST = NEVER_CHECKS - _FETCHERS
+"""When one of these exits 0, nothing that it printed says otherwise."""
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
 _OF_CODE = lazy_pattern(r"\.\w{1,5}[:(]\d|\d:\d++ |(?i:lint|offense|problem|\bfiles?\b|:[()])")
@@ -67,13 +72,13 @@ def judge(
     """`cwd` and `root` are absolute, as the log spells them. For `stashed`, see `leaves_stash`."""
     status = _status(run)
     if status == "passed" and not any(settings) and _is_plain(run.command):
-        return Verdict("passed")
+        return _PASSED
     commands = parse(run.command)
     checks = placed_checks(run.command, cwd, root, settings, stashed, run.output)
     if run.state in ("refused", "interrupted"):
         return Verdict("unknown", tuple(CheckResult(check, "unknown") for _, check in checks))
-    paths = LogPaths(cwd, root)
-    if not checks and status != "failed" and not any(map(does_work, commands)):
+    paths = paths_of(cwd, root)
+    if not checks and not _output_matters(run, commands, status):
         return with_effects(Verdict(status), commands, paths)
     whole = _shell_run(run, commands, status)
     checks = checks or _checks_by_output(whole, paths, stashed)
@@ -109,18 +114,32 @@ def _status(run: CommandRan) -> Outcome:
     return "unknown" if run.errored is None else "failed" if run.errored else "passed"
 
 
+@lru_cache(maxsize=512)
 def _is_plain(line: str) -> bool:
     """A quick look that rules out any check or change, which spares most lines the parser."""
     redirects = line.count(">") > line.count(">&") + line.count(">/dev/null")
     if redirects or "./" in line or ".\\" in line:
         return False
-    words = line.translate(_SEPARATORS).split()
-    return _CHANGING_WORDS.isdisjoint(words) and not may_hold_check(line)
+    return not may_hold_check(line) and _CHANGING_WORDS.isdisjoint(
+        line.translate(_SEPARATORS).split()
+    )
+
+
+def _output_matters(run: CommandRan, commands: tuple[Command, ...], status: Outcome) -> bool:
+    """False for look-ups, and where the status vouches for everyday programs such as `git add`."""
+    if status == "failed":
+        return True
+    vouches = status == "passed" and _WRAPS_STDERR not in run.output
+    return any(
+        does_work(each)
+        for each in commands
+        if not (vouches and each.passes_with_line and each.program in _HONEST)
+    )
 
 
 def _shell_run(run: CommandRan, commands: tuple[Command, ...], status: Outcome) -> ShellRun:
     text = cleaned(run.output)
-    if "NativeCommandError" in text:
+    if _WRAPS_STDERR in text:
         text = _WRAPPED_STDERR.sub("", text)
         for program in {command.program for command in commands}:
             text = text.replace(f"\n{program} : ", "\n").replace(f"\n{program}.exe : ", "\n")
@@ -234,7 +253,7 @@ def _by_what_it_ran(run: JudgedCheck) -> CheckResult:
         whole = not run.command.filters and any(sign.about == "code" for sign in signs)
         if not tested and (check.includes or whole or _LINTER_WORDS.search(text)):
             check = check._replace(kind="lint")
-    return result._replace(check=check)
+    return result if check is result.check else result._replace(check=check)
 
 
 def _runs_tests(runner: str) -> bool:
@@ -251,8 +270,8 @@ def _with_checks(
     ]
     if run.status != "failed" and all(each.result.outcome == "passed" for each in judged):
         return Verdict("passed", tuple(map(_by_what_it_ran, judged))), run.commands
-    symptom = symptom_in(run.text)
     failed = [each.index for each in judged if each.result.outcome == "failed"]
+    symptom = None if failed else symptom_in(run.text)
     culprit = failed[0] if failed else culprit_of(run, judged, symptom)
     skipped: set[int] = set()
     ran = []
@@ -277,7 +296,7 @@ def _verdict_of(
 ) -> Verdict:
     failure = None
     if failed := next((each for each in judged if each.result.outcome == "failed"), None):
-        failure = diagnose_check(failed, symptom)
+        failure = diagnose_check(failed)
         failed.result = failed.result._replace(error=failure.error)
     elif culprit or run.status == "failed":
         failure = diagnose_command(culprit, run.text, symptom)

@@ -26,12 +26,15 @@ _VERBS = (
 _CMDLET = rf"(?:{_VERBS})-[A-Z][A-Za-z]++|[a-z]++-(?:object|content|childitem|location)\b"
 _IS_CMDLET = lazy_pattern(_CMDLET)
 # Every sign below holds one of these, and this is a tenth of the work to compile.
-_HINT = lazy_pattern(r"""[@$]|::|& ["'.]|[a-z]-[A-Zocl]""")
+_HINT = lazy_pattern(
+    r"""@['"]|\$(?:env:|LAST|null|\?\)|\w++ = )|\]::|& ["'.]"""
+    r"|-(?<=[a-z]-)(?:[A-Z]|object|content|childitem|location)"
+)
 # Quoted text, comments and heredocs are passed over: a POSIX line may well talk about PowerShell.
 _SIGN = lazy_pattern(
     r"""(?P<sign>@['"]\r?\n|\$env:\w|\$LASTEXITCODE|>[ ]?\$null\b|\bif ?\(\$\?\)"""
     rf"""|(?:^|[;|(\n]|&&)[ \t]*+(?:{_CMDLET}|\$\w++[ ]=[ ]|&[ ]["'.]|\[[\w.]++\]::))"""
-    r"""|'[^']*+'|"(?:[^"\\]|\\.)*+"|#[^\n]*+|<<.*""",
+    r"""|'[^']*+'|"(?:[^"\\]++|\\.)*+"|#[^\n]*+|<<.*""",
     re.DOTALL,
 )
 
