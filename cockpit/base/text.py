@@ -60,7 +60,7 @@ _UNSAFE = lazy_pattern(
 
 def inert(text: str) -> str:
     """The text without anything that a terminal would obey or SQLite would refuse."""
-    if text.replace("\n", "").isprintable():
+    if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return _UNSAFE.sub("", text)
 

@@ -72,7 +72,7 @@ def checks_in(line: str, cwd: str, root: str, settings: CheckSettings) -> tuple[
 
 def may_hold_check(line: str) -> bool:
     """A quick look, which spares most lines the parser."""
-    return not _NO_LAUNCHERS.issuperset(_FIRST_WORDS.findall(";" + line))
+    return any(first[1] not in _NO_LAUNCHERS for first in _FIRST_WORDS.finditer(";" + line))
 
 
 def placed_checks(
@@ -82,11 +82,12 @@ def placed_checks(
 
     `output` may hold a package manager's echo of the script that it ran.
     """
-    finder = _CheckFinder(paths_of(cwd, root), root, settings, output)
+    paths = paths_of(cwd, root)
+    finder = _CheckFinder(paths, root, settings, output)
     found: list[tuple[int, Check]] = []
-    for index, command in enumerate(parse(line)):
+    for index, (command, listed) in enumerate(_listed_in(line, paths, settings)):
         stashed = is_stashed_after(command, stashed)
-        for check in finder.checks_of(command):
+        for check in finder.unlisted(command) if listed is None else listed:
             marked = stashed and check.tree == "working"
             found.append((index, check._replace(tree="stashed") if marked else check))
         if len(found) >= _MAX_CHECKS:
@@ -138,6 +139,33 @@ def _task_check(
     return _scoped(found, _ANY_RUNNER, task.arguments, folder, paths)
 
 
+@lru_cache(maxsize=512)
+def _listed_in(
+    line: str, paths: LogPaths, settings: CheckSettings
+) -> list[tuple[Command, list[Check] | None]]:
+    """Unlike the project's files, what this goes by cannot change between two runs of a line."""
+    return [(command, _listed(command, paths, settings)) for command in parse(line)]
+
+
+def _listed(command: Command, paths: LogPaths, settings: CheckSettings) -> list[Check] | None:
+    """By the team's settings and the table of tools. None where these do not tell."""
+    program = command.program
+    if own := _named_by_team(command, settings):
+        kind, name, rest = own
+        return [_task_check(command, paths, kind, NamedTask(kind, name, arguments=rest), "own:")]
+    if program in NEVER_CHECKS or is_cmdlet(program):
+        return []
+    if program == "node" and tasks_in(command):
+        return None
+    if known := _tool_of(command):
+        key, tool, rest, folder = known
+        if not _checks_something(tool, rest):
+            return []
+        found = _check(command, paths, tool.kind, tool.runner or key, tool.language, folder)
+        return [_scoped(found, tool, rest, folder, paths)]
+    return [] if program in TOOLS and program not in INTERPRETERS else None
+
+
 class _Contents(NamedTuple):
     """What a task or a script runs."""
 
@@ -147,32 +175,17 @@ class _Contents(NamedTuple):
 
 
 class _CheckFinder:
-    """Goes by the team's settings, the table of tools, the project's files, and then names."""
+    """Goes by the project's files, and then by names."""
 
     def __init__(self, paths: LogPaths, root: str, settings: CheckSettings, output: str) -> None:
         self._paths, self._root, self._settings, self._output = paths, root, settings, output
         self._opened = 0
         self._depth = 0
 
-    def checks_of(self, command: Command) -> list[Check]:
+    def unlisted(self, command: Command) -> list[Check]:
         paths, program = self._paths, command.program
-        if own := _named_by_team(command, self._settings):
-            kind, name, rest = own
-            return [
-                _task_check(command, paths, kind, NamedTask(kind, name, arguments=rest), "own:")
-            ]
-        if program in NEVER_CHECKS or is_cmdlet(program):
-            return []
         if program == "node" and (tasks := tasks_in(command)):
             return [check for task in tasks if (check := self._task(command, task))]
-        if known := _tool_of(command):
-            key, tool, rest, folder = known
-            if not _checks_something(tool, rest):
-                return []
-            found = _check(command, paths, tool.kind, tool.runner or key, tool.language, folder)
-            return [_scoped(found, tool, rest, folder, paths)]
-        if program in TOOLS and program not in INTERPRETERS:
-            return []
         script = script_in(command)
         if program in TASK_RUNNERS and not (script and program in INTERPRETERS):
             named = [self._task(command, task) for task in _tasks_of(command)]
@@ -237,7 +250,8 @@ class _CheckFinder:
         checks, others = [], False
         for command in parse(script):
             moved = command._replace(folder=joined(folder, command.folder))
-            found = self.checks_of(moved)
+            listed = _listed(moved, self._paths, self._settings)
+            found = self.unlisted(moved) if listed is None else listed
             checks += found
             others = others or not (found or command.program in _PREPARING)
         self._depth -= 1

@@ -78,8 +78,8 @@ _WORDS = lazy_pattern(r"[^\W_]++")
 # In every language, VSTest counts failed, passed, skipped and all tests, in that order.
 _FOUR = lazy_pattern(r"[^\d:]{2,30}[!！] *[-–:]" + r"[^\d:：]{2,30}[:：] *(\d{1,7})[,，、]" * 4)
 _BEFORE_FOUR = lazy_pattern(r"[!！] +[-–]")
-# What follows the number in `_NUMBER_FIRST`, `_WORD_FIRST` and `_FOUR`, or in more lines than they.
-_ENDS_NUMBER = lazy_pattern(r"\d(?:%? [^\W\d_]|\.?$|\.? *+[,;|)，、]|\.? ++[^\W\d_])")
+# This matches wherever `_NUMBER_FIRST`, `_WORD_FIRST` or `_FOUR` could, at the number's last digit.
+_ENDS_NUMBER = lazy_pattern(r"\d(?:%? [^\W\d_]|\.?$|\.? *+(?:[,;|)]|[^ -~])|\.? ++[^\W\d_])")
 _OUT_OF = lazy_pattern(r"(\d{1,7}) (?:tests? )?out of (\d{1,7})")
 
 

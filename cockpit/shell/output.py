@@ -1,6 +1,7 @@
 """Finds what an output says of a run, by shape: counts, verdicts, failing tests and errors."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import filterfalse
@@ -279,12 +280,32 @@ _SHAPES = (*_VERDICTS, *_TEST_ITEMS, *_PLACES, *_CRASHES)
 _CUES = Cues((shape.cues for shape in _SHAPES), "AIL|ERR|rro|ail|uil|ucce|kip|ed|ted|omp|ASS|o t")
 _RANK = {shape.pattern: rank for rank, shape in enumerate(_SHAPES)}
 _BARE = next(shape.pattern for shape in _TEST_ITEMS if shape.cues == "FAIL")
+# As pytest and cargo list a test that passed.
+_PASSED_CUES = " PASSED| ... ok"
+_PASSED_ROW = r"\n(?:[\w/.-]++::\S++ PASSED(?: ++\[ *+\d++%\])?|test [\w:]++ \.\.\. ok)(?=\n)"
+_PASSED_ROWS = lazy_pattern(f"{_PASSED_ROW}({_PASSED_ROW})+")
 _PLAN = lazy_pattern(r"\n1\.\.(\d{1,7})(?=\n|$)")
 
 
 @lru_cache(maxsize=64)
 def signs_in(text: str, particular: tuple[Shape, ...] = ()) -> tuple[Sign, ...]:
     """In the order printed. Each line gives one: a runner's own shape first, then counts."""
+    # Tests that passed fill most of a verbose run, and give no sign. The last row of each stretch
+    # stays, for the patterns that span lines.
+    kept, starts, dropped = [], [0], [0]
+    done = 0
+    for rows in _PASSED_ROWS.finditer(text) if holds(text, _PASSED_CUES) else ():
+        kept.append(text[done : rows.start()])
+        starts.append(rows.start() - dropped[-1])
+        done = rows.start(1)
+        dropped.append(done - starts[-1])
+    signs = _signs("".join(kept) + text[done:], particular)
+    if not kept:
+        return tuple(signs)
+    return tuple(s._replace(at=s.at + dropped[bisect_right(starts, s.at) - 1]) for s in signs)
+
+
+def _signs(text: str, particular: tuple[Shape, ...]) -> list[Sign]:
     own = [shape for shape in particular if holds(text, shape.cues)]
     common = [_SHAPES[number] for number in _CUES.lists_in(text)]
     found: dict[int, Sign] = {}
@@ -297,7 +318,7 @@ def signs_in(text: str, particular: tuple[Shape, ...] = ()) -> tuple[Sign, ...]:
             counts = Counts({"passed": passed, "failed": 0}, True, False)
             line, at = f"{passed} of {passed} ok", text.rindex("\nok ") + 1
             found[at] = Sign(at, "passed", "tests", "verdict", line, counts=counts)
-    return tuple(found[at] for at in sorted(found))
+    return [found[at] for at in sorted(found)]
 
 
 def _matches(text: str, shapes: Iterable[Shape]) -> Iterator[Sign]:

@@ -151,3 +151,8 @@ def test_a_team_can_name_its_own_checks(checks):
         ("lint", "own:make style", ()),
         ("test", "own:tools/gate", ()),
     ]
+
+
+def test_a_quoted_variable_is_not_taken_for_the_live_one_that_ran_before(check):
+    assert check('pytest -k "$NAME"').command == 'pytest -k "$NAME"'
+    assert check("pytest -k '$NAME'").command == "pytest -k '$NAME'"

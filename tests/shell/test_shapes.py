@@ -2,6 +2,8 @@
 
 import pytest
 
+from cockpit.shell.output import signs_in
+
 VSTEST = "{}! - {}:     {}, {}:     {}, {}:     0, {}:     3, {}: 41 ms - Shop.dll (net8.0)"
 GERMAN = "Fehler", "erfolgreich", "übersprungen", "gesamt", "Dauer"
 KOREAN = "실패", "통과", "건너뜀", "전체", "기간"
@@ -275,3 +277,10 @@ def test_powershells_exit_status_for_a_line_of_stderr_is_not_believed(judged):
     line = "cargo test 2>&1 | Select-Object -Last 9"
     assert judged(line, noise + "test result: ok. 3 passed; 0 failed", 1).outcome == "passed"
     assert judged(line, noise + "test result: FAILED. 2 passed; 1 failed", 1).outcome == "failed"
+
+
+def test_long_lists_of_passed_tests_do_not_move_the_signs_among_them():
+    rows = "".join(f"\ntests/test_a.py::test_{n} PASSED  [ 50%]" for n in range(5))
+    lines = ["tests/test_a.py::test_x FAILED", "tests/test_a.py::test_y SKIPPED", "1 failed in 1s"]
+    text = "".join(f"{rows}\n{line}" for line in lines)
+    assert [sign.at for sign in signs_in(text)] == [text.index(f"\n{line}") for line in lines]
