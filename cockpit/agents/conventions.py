@@ -1,4 +1,4 @@
-"""What most clients do alike: where they keep files, and the hook format that Claude Code began."""
+"""What most clients do alike: their own files, and the hook format that Claude Code began."""
 
 import json
 import os
@@ -20,11 +20,6 @@ MOMENTS: dict[str, Moment] = {
 _STARTS = ("startup", "resume", "clear", "fork", "compact")
 _MAX_FILE = 32 * 1024 * 1024
 _CUT = "\n[The rest was cut for length.]"
-
-
-def client_home(variable: str, name: str) -> str:
-    """The folder that the variable names, or else `name` in the user's home."""
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or os.path.join("~", name)))
 
 
 def names_in(folder: str) -> list[str]:
@@ -132,9 +127,3 @@ def fitted(content: str, max_bytes: int, encoding: str = "utf-8") -> str:
         return content
     kept = encoded[:max_bytes].decode(encoding, "ignore")
     return (kept.rpartition("\n")[0] or kept) + _CUT
-
-
-def xdg_folder(program: str, variable: str, *default: str) -> str:
-    """`default` is where the variable points when it is unset, from the home folder."""
-    base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
-    return os.path.abspath(os.path.join(base, program))

@@ -34,7 +34,11 @@ def text(value: object) -> str:
         return ""
     if value.isascii():
         return value
-    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    try:
+        value.encode("utf-16")
+    except UnicodeEncodeError:
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value
 
 
 def integer(value: object) -> int | None:
@@ -76,7 +80,10 @@ def joined_text(content: object) -> str:
 
 
 def first_text(record: Json, *keys: str) -> str:
-    return next(filter(None, (text(record.get(key)) for key in keys)), "")
+    for key in keys:
+        if found := text(record.get(key)):
+            return found
+    return ""
 
 
 def path_in(record: Json, cwd: str, *keys: str) -> str | None:

@@ -108,11 +108,11 @@ class JsonlReader(Generic[RecordT, StateT]):
     def timestamp(self, record: RecordT) -> object:
         raise NotImplementedError
 
-    def wanted(self, opening: str) -> bool:
+    def wanted(self, opening: bytes) -> bool:
         """Whether a line that starts like this is worth parsing."""
         return True
 
-    def salvage(self, opening: str) -> RecordT | None:
+    def salvage(self, opening: bytes) -> RecordT | None:
         """What can be told from the start of a line that is too long to parse."""
         return None
 
@@ -224,19 +224,22 @@ class JsonlReader(Generic[RecordT, StateT]):
         state: ReaderState = self.state
         return UnreadRuns(state.setdefault("unread", {}))
 
-    def _with_read_runs(self, found: Iterable[Found], line: int) -> Iterator[Happening | Placed]:
-        """`found`, and after each command any earlier run whose output file it printed."""
-        for each in found:
+    def _placed(self, record: LogLine[RecordT]) -> list[tuple[Happening, str, int]]:
+        """What the record gives, and after each command any earlier run whose output it printed."""
+        placed: list[tuple[Happening, str, int]] = []
+        for each in self.interpret(record):
             if isinstance(each, PlacedRun):
-                yield Placed(*each)
+                placed.append(each)
                 continue
-            what, cwd, at = each if isinstance(each, Placed) else (each, self.state["cwd"], line)
+            one = each if isinstance(each, Placed) else (each, self.state["cwd"], record.line)
+            what = one[0]
             if isinstance(what, CommandRan):
-                yield from (Placed(*run) for run in self.unread.ran(PlacedRun(what, cwd, at)))
+                placed += self.unread.ran(PlacedRun(what, one[1], one[2]))
                 continue
             if isinstance(what, FileEdited):
                 self.unread.edited()
-            yield each
+            placed.append(one)
+        return placed
 
     def _events(self, record: LogLine[RecordT]) -> list[Event]:
         state, log = self.state, self.log
@@ -244,7 +247,7 @@ class JsonlReader(Generic[RecordT, StateT]):
         if moment and moment > state["time"]:
             state["time"] = moment
         try:
-            found = list(self._with_read_runs(self.interpret(record), record.line))
+            found = self._placed(record)
         except (AttributeError, LookupError, TypeError, ValueError):
             # One strange record must not hold up the rest of the log for ever.
             self._tail.skipped += 1
@@ -256,25 +259,20 @@ class JsonlReader(Generic[RecordT, StateT]):
             return []
         events = []
         name, subagent = self.identify(record), self.subagent
+        agent, session, time, branch = log.agent, log.session, state["time"], state["branch"]
         counts: dict[type, int] = {}
-        for what in found:
-            cwd, line = state["cwd"], record.line
-            if isinstance(what, Placed):
-                what, cwd, line = what
+        for what, cwd, line in found:
             kind = type(what)
             if subagent and kind not in FROM_SUBAGENTS:
                 continue
-            if isinstance(what, StepsChanged) and Rewound not in counts:
+            if type(what) is StepsChanged and Rewound not in counts:
                 self._keep_steps(what.steps)
-            elif isinstance(what, CommandRan) and (request := pull_request_opened(what)):
-                found.append(request)
+            elif type(what) is CommandRan and (request := pull_request_opened(what)):
+                found.append((request, state["cwd"], record.line))
             # Counted by kind, so that an id does not depend on what else the record gave.
             counts[kind] = count = counts.get(kind, 0) + 1
             key = f"{log.id if kind is SessionStarted else name}:{kind.__name__}{count}"
-            time, branch = state["time"], state["branch"]
-            events.append(
-                Event(key, log.agent, log.session, time, cwd, what, branch, subagent, line)
-            )
+            events.append(Event(key, agent, session, time, cwd, what, branch, subagent, line))
         return events
 
 

@@ -15,14 +15,17 @@ from cockpit.agents.adapter import (
     Blindness,
     ClientStatus,
     HookDialect,
+    Json,
     Log,
     LogReader,
     LogSource,
+    Memo,
     Peek,
     Presence,
     Setup,
     StatusLine,
 )
+from cockpit.agents.folders import LOG_FOLDERS
 from cockpit.base.errors import CockpitError, UsageError
 
 # Defining the events costs a quiet hook a tenth of its time.
@@ -31,16 +34,7 @@ if TYPE_CHECKING:
     from cockpit.model.hooks import ToolPayload
 
 # Each is a package here, whose PARTS names its `source`, `hooks` and `setup` as `module.Class`.
-AGENT_NAMES = (
-    "claude-code",
-    "codex",
-    "copilot",
-    "gemini",
-    "opencode",
-    "kiro",
-    "cursor",
-    "copilot-vscode",
-)
+AGENT_NAMES = tuple(LOG_FOLDERS)
 
 # Set for the commands that an agent runs, and not in a person's terminal inside its editor.
 _SHELL_VARIABLES = (
@@ -177,7 +171,7 @@ def _every(part: str) -> dict[str, Any]:
 def _load(agent: str, part: str) -> Any:
     """None if the agent lacks that part, or its plug-in cannot give it."""
     if agent in AGENT_NAMES:
-        return _part_of(_package(agent), part)
+        return _BuiltInSource(agent) if part == "source" else _part_of(_package(agent), part)
     from cockpit.agents import plugins
 
     if (package := _package(agent)) is not None:
@@ -223,6 +217,33 @@ def _plugins() -> dict[str, str]:
 def _module(name: str) -> Any:
     __import__(name)
     return sys.modules[name]
+
+
+class _BuiltInSource:
+    """Imports an agent's source once there may be a log for it. Most people use one or two."""
+
+    def __init__(self, agent: str) -> None:
+        self._agent = agent
+
+    @property
+    def _source(self) -> LogSource:
+        return cast(LogSource, _part_of(_package(self._agent), "source"))
+
+    def log_folders(self) -> list[str]:
+        return LOG_FOLDERS[self._agent]()
+
+    def find_logs(self, root: str, memo: Memo) -> list[Log]:
+        in_use = any(map(os.path.exists, self.log_folders()))
+        return self._source.find_logs(root, memo) if in_use else []
+
+    def logs_at(self, path: str) -> list[Log]:
+        return self._source.logs_at(path)
+
+    def logs_of(self, session: str) -> list[Log]:
+        return self._source.logs_of(session)
+
+    def reader(self, log: Log, cursor: Json | None = None) -> LogReader:
+        return self._source.reader(log, cursor)
 
 
 class SessionEvents:

@@ -3,41 +3,57 @@
 msgspec takes about 10 ms to import, so a reader loads its structs only once it has a line to read.
 """
 
+import json
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, TypeVar
 
-from cockpit.agents.fields import integer, text
+from cockpit.agents.adapter import Json
+from cockpit.agents.fields import integer, mapping, text
 from cockpit.agents.tail import parse_line
 
 # msgspec takes `typing_extensions` if it can, for older Pythons, and that doubles its import time.
 _hidden = sys.modules.setdefault("typing_extensions", None) is None  # type: ignore[arg-type]
 try:
     import msgspec
-    from msgspec import Struct, field, inspect
+    from msgspec import Raw, Struct, field, inspect
 finally:
     if _hidden:
         del sys.modules["typing_extensions"]
 
-__all__ = ["Count", "Struct", "decoder_of", "field"]
+__all__ = ["Count", "Raw", "Struct", "decoder_of", "field", "raw_object"]
 
 Count = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
 _StructT = TypeVar("_StructT", bound=Struct)
+_REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 
 
 def decoder_of(struct: type[_StructT]) -> Callable[[bytes], _StructT | None]:
     """Every field needs a default. The decoder gives None for a line that is no JSON object."""
-    strict, shape = msgspec.json.Decoder(struct), inspect.type_info(struct)
+    strict = msgspec.json.Decoder(struct).decode
+    shape = cache(lambda: inspect.type_info(struct))
 
     def decode(line: bytes) -> _StructT | None:
         try:
-            return strict.decode(line)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+            return strict(line)
+        except _REFUSALS:
             # msgspec refuses a whole line for one wrong type, bad byte or half of an emoji.
             loose = parse_line(line)
-            return None if loose is None else msgspec.convert(_repaired(loose, shape), struct)
+        try:
+            return None if loose is None else msgspec.convert(_repaired(loose, shape()), struct)
+        except RecursionError:
+            return None
 
     return decode
+
+
+def raw_object(raw: Raw) -> Json:
+    """Decodes a field that was left as text. Empty unless it holds an object."""
+    try:
+        return mapping(msgspec.json.decode(raw)) if raw else {}
+    except _REFUSALS:
+        return parse_line(bytes(raw)) or {}
 
 
 def _repaired(value: object, shape: inspect.Type) -> object:
@@ -51,6 +67,8 @@ def _repaired(value: object, shape: inspect.Type) -> object:
             return {name: fit for name, fit in named.items() if fit is not None}
         case inspect.ListType(item_type=item), list(entries):
             return [fit for entry in entries if (fit := _repaired(entry, item)) is not None]
+        case inspect.RawType(), _:
+            return Raw(json.dumps(value).encode())
         case inspect.StrType(), str():
             return text(value)
         case inspect.IntType(), _:

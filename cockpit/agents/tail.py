@@ -1,6 +1,7 @@
 """Follows a file of JSON lines from a saved position."""
 
 import io
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
@@ -56,8 +57,8 @@ class Tail:
         self,
         parse: Callable[[bytes], RecordT | None],
         max_bytes: int | None = None,
-        wanted: Callable[[str], bool] = lambda opening: True,
-        salvage: Callable[[str], RecordT | None] = lambda opening: None,
+        wanted: Callable[[bytes], bool] = lambda opening: True,
+        salvage: Callable[[bytes], RecordT | None] = lambda opening: None,
         buffer: int = _BUFFER,
     ) -> Iterator[LogLine[RecordT]]:
         """The records after the position, which moves on as they are yielded.
@@ -66,7 +67,7 @@ class Tail:
         from the opening of a line that is longer than `MAX_LINE`.
         """
         start = self._offset
-        stop = float("inf") if max_bytes is None else start + max(max_bytes, 1)
+        stop = sys.maxsize if max_bytes is None else start + max(max_bytes, 1)
         self.finished = True
         with _open(self._path, buffer) as file:
             file.seek(start)
@@ -77,7 +78,7 @@ class Tail:
                 offset, number = self._offset, self._lines + 1
                 if line[-1] == _NEWLINE:
                     self._offset, self._lines = offset + len(line), number
-                    if line[-2:] == b"}\n" and not wanted(opening_of(line)):
+                    if line[-2:] == b"}\n" and not wanted(line[:_OPENING]):
                         continue
                     data = parse(line)
                     if data is None and line.removeprefix(_BOM).strip():
@@ -87,12 +88,12 @@ class Tail:
                         break
                     self._offset, self._lines = file.tell(), number
                     self.skipped += 1
-                    data = salvage(opening_of(line))
+                    data = salvage(line[:_OPENING])
                 else:
                     # An object that parses is whole, though its newline is still to come.
                     if (data := parse(line)) is not None:
                         self._offset += len(line)
-                        if wanted(opening_of(line)):
+                        if wanted(line[:_OPENING]):
                             yield LogLine(data, offset, number)
                     break
                 if data is not None:

@@ -63,7 +63,7 @@ class UnreadRuns:
         """The run, with what was read of it before it ended, and then any run that it reads."""
         read: list[PlacedRun] = []
         background = run.ran.state == "running"
-        if any(each["call"] == run.ran.call for each in self._runs.values()):
+        if self._runs and any(each["call"] == run.ran.call for each in self._runs.values()):
             run, background = self._ended(run), True
         elif self._runs:
             read = list(self._read_by(run))
@@ -91,11 +91,14 @@ class UnreadRuns:
             filters = min((_filters(each) for each in readers), key=len)
             yield from self._shown(named[0], ran.output, filters)
 
+    def awaits(self, path: str, cwd: str) -> bool:
+        return bool(self._runs) and _key(path, cwd) in self._runs
+
     def read_file(
         self, path: str, cwd: str, content: str, *, to_the_end: bool
     ) -> Iterator[PlacedRun]:
-        if self._runs and (key := _key(path, cwd)) in self._runs:
-            yield from self._shown(key, content, "" if to_the_end else "| head -1")
+        """For a file that it `awaits`."""
+        return self._shown(_key(path, cwd), content, "" if to_the_end else "| head -1")
 
     def streamed(self, task: PlacedRun) -> Iterator[PlacedRun]:
         """The client has passed on further lines of a task that is still running."""

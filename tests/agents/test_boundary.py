@@ -27,5 +27,5 @@ def test_no_agent_is_named_or_imported_outside_its_adapter():
         for name, path in sources.items()
         if any(map(names_an_agent, ast.walk(ast.parse(path.read_bytes()))))
     }
-    assert "agents/registry.py" in found
+    assert "agents/folders.py" in found
     assert [name for name in found if not name.startswith(EXEMPT)] == []

@@ -51,7 +51,8 @@ def test_an_agents_shell_is_told_from_a_persons(environ, expected):
     assert registry.in_agent_shell(environ) is expected
 
 
-def test_listing_logs_and_parsing_a_hook_load_no_reader():
+def test_listing_logs_and_parsing_a_hook_load_no_reader_and_no_unused_agent(home):
+    (home / ".codex/archived_sessions").mkdir(parents=True)
     script = (
         "import sys; from cockpit.agents import registry\n"
         "[source.find_logs('.', {}) for source in registry.sources().values()]\n"
@@ -60,5 +61,7 @@ def test_listing_logs_and_parsing_a_hook_load_no_reader():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "cockpit.agents.codex.source" in loaded
     heavy = {"cockpit.agents.jsonl", "cockpit.agents.json_file", "zstandard"}
+    heavy |= {f"cockpit.agents.{name.replace('-', '_')}" for name in registry.AGENT_NAMES}
+    heavy -= {"cockpit.agents.claude_code", "cockpit.agents.codex"}
     assert all(map(find_spec, heavy))
     assert not heavy & set(loaded)

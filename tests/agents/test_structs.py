@@ -54,6 +54,22 @@ def test_a_wrong_type_in_one_field_does_not_lose_the_record(tmp_path, odd):
     assert (only(UserSaid, events), reader.skipped_lines) == ([UserSaid("fix it")], 0)
 
 
+@pytest.mark.parametrize("uuid", [b'"u"', b"7"], ids=["well typed", "repaired"])
+@pytest.mark.parametrize(
+    ("written", "details"),
+    [
+        (b'{"stdout": "ok"}', {"stdout": "ok"}),
+        (b'{"stdout": "a\xffb"}', {"stdout": "a\ufffdb"}),
+        (rb'{"stdout": "a\ud83d"}', {"stdout": "a\ud83d"}),
+        (b'{"stdout": "a\tb"}', {"stdout": "a\tb"}),
+        (b'"Error: Exit code 1"', {}),
+        (b"null", {}),
+    ],
+)
+def test_a_result_that_is_decoded_late_survives_the_same_faults(uuid, written, details):
+    assert decode(b'{"uuid": %s, "toolUseResult": %s}' % (uuid, written)).details() == details
+
+
 def test_a_count_may_be_written_as_a_float():
     record = decode(b'{"compactMetadata": {"preTokens": 158300.0}}')
     assert repr(record.compact_metadata.pre_tokens) == "158300"

@@ -1,4 +1,4 @@
-"""Claude Code as it runs: its folders, tools and prompts, and its hook and status line calls."""
+"""Claude Code as it runs: its tools and prompts, and its hook and status line calls."""
 
 import os
 from collections.abc import Mapping
@@ -20,7 +20,6 @@ from cockpit.agents.claude_code import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.agents.conventions import (
     MOMENTS,
     call_from,
-    client_home,
     file_object,
     fitted,
     names_in,
@@ -28,6 +27,7 @@ from cockpit.agents.conventions import (
     reset_time,
 )
 from cockpit.agents.fields import integer, mapping, mappings, number, path_in, text
+from cockpit.agents.folders import claude_home
 from cockpit.base import system
 from cockpit.base.text import lazy_pattern
 
@@ -44,14 +44,6 @@ MARGIN = 33_000
 """The tokens that are still free when the client compacts."""
 
 _LONGEST_NAME = 200
-
-
-def config_folder() -> str:
-    return client_home("CLAUDE_CONFIG_DIR", ".claude")
-
-
-def projects_folder() -> str:
-    return os.path.join(config_folder(), "projects")
 
 
 def project_name(cwd: str) -> str:
@@ -82,10 +74,14 @@ _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_toke
 def tokens_in_use(usage: Json) -> int:
     """The context's size, as Claude Code counts it from a reply's `usage`."""
     # With a server-side tool the top level is a sum over several requests.
-    for iteration in mappings(usage.get("iterations")):
-        if iteration.get("type") == "message":
-            usage = iteration
-    return max(0, sum([integer(usage.get(name)) or 0 for name in _INPUTS]))
+    if iterations := usage.get("iterations"):
+        for iteration in mappings(iterations):
+            if iteration.get("type") == "message":
+                usage = iteration
+    tokens = 0
+    for name in _INPUTS:
+        tokens += integer(usage.get(name)) or 0
+    return max(0, tokens)
 
 
 # Tells a person's words from the rest of what Claude Code logs as the user's.
@@ -239,7 +235,7 @@ _STATES: dict[tuple[str, str], "State"] = {
 
 class ClaudePresence:
     def statuses(self) -> dict[str, ClientStatus]:
-        folder, found = os.path.join(config_folder(), "sessions"), []
+        folder, found = os.path.join(claude_home(), "sessions"), []
         for path in (os.path.join(folder, name) for name in names_in(folder)):
             said = file_object(path) if path.endswith(".json") else {}
             if changed := number(said.get("statusUpdatedAt")):
@@ -282,7 +278,7 @@ class ClaudeStatusLine:
         for path in (
             os.path.join(root, LOCAL_SETTINGS),
             os.path.join(root, SHARED_SETTINGS),
-            os.path.join(config_folder(), "settings.json"),
+            os.path.join(claude_home(), "settings.json"),
         ):
             if line := settings_in(path).get(_SLOT):
                 return None if text(mapping(line).get("command")).endswith(_OUR_ENDING) else path

@@ -1,6 +1,7 @@
 """Claude Code's context limits. Its log states none, so these are assumed until disproved."""
 
 import os
+from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
 from cockpit.agents.adapter import Log
@@ -9,11 +10,10 @@ from cockpit.agents.claude_code.client import (
     MARGIN,
     SHARED_SETTINGS,
     STANDARD_WINDOW,
-    config_folder,
-    projects_folder,
 )
 from cockpit.agents.conventions import file_object
 from cockpit.agents.fields import integer, mapping
+from cockpit.agents.folders import claude_home, claude_projects
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import ContextMeasured
 
@@ -49,25 +49,29 @@ class ObservedLimits(TypedDict):
 
 def overrides_for(log: Log) -> Overrides:
     """What this machine's environment and settings say, for a log that was written here."""
-    if not log.path.startswith(projects_folder() + os.sep):
+    if not log.path.startswith(claude_projects() + os.sep):
         return Overrides()
-    environ, window, compacts = dict(os.environ), None, True
+    chosen: dict[str, object] = {}
+    window, compacts = None, True
     for path in (
-        os.path.join(config_folder(), "settings.json"),
+        os.path.join(claude_home(), "settings.json"),
         os.path.join(log.cwd, SHARED_SETTINGS),
         os.path.join(log.cwd, LOCAL_SETTINGS),
     ):
         settings = file_object(path)
-        environ.update((name, str(value)) for name, value in mapping(settings.get("env")).items())
+        chosen |= mapping(settings.get("env"))
         window = integer(settings.get("autoCompactWindow")) or window
         compacts = settings.get("autoCompactEnabled", compacts) is not False
 
+    def variable(name: str) -> str:
+        return str(chosen.get(name, os.environ.get(name, "")))
+
     def number(name: str) -> int | None:
-        value = environ.get(name, "")
+        value = variable(name)
         return int(value) if value.isdecimal() and len(value) < 10 else None
 
     def flag(name: str) -> bool:
-        return environ.get(name, "").lower() in ("1", "true", "yes", "on")
+        return variable(name).lower() in ("1", "true", "yes", "on")
 
     window = number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or window
     return Overrides(
@@ -83,14 +87,28 @@ def measure(
     seen: ObservedLimits, tokens: int, version: tuple[int, ...], overrides: Overrides
 ) -> ContextMeasured:
     """Also brings `seen` up to date."""
+    seen["survived"] = survived = max(seen["survived"], seen["last"], int(tokens / _OVERSHOOT))
+    seen["peak"] = peak = max(seen["peak"], tokens)
+    seen["last"] = tokens
+    # A peak matters only once it outgrows a window, so most replies ask the same question.
+    telling_peak = peak if peak > STANDARD_WINDOW or overrides.window else 0
     model = seen["model"]
-    seen["survived"] = max(seen["survived"], seen["last"], int(tokens / _OVERSHOOT))
-    seen["peak"], seen["last"] = max(seen["peak"], tokens), tokens
+    window, limits = _assumed(model, telling_peak, seen["compacted_at"], version, overrides)
+    for limit in limits:
+        if limit >= survived and limit > 0:
+            break
+    return ContextMeasured(tokens, window, limit, True, model.removesuffix("[1m]") or None)
 
+
+@lru_cache(maxsize=8)
+def _assumed(
+    model: str, peak: int, compacted_at: int | None, version: tuple[int, ...], overrides: Overrides
+) -> tuple[int, tuple[int, ...]]:
+    """The window, and where the client may compact, likeliest first."""
     by_default = bool(_WIDE_BY_DEFAULT.search(model))
     wide = (by_default or model.endswith("[1m]")) and not overrides.standard_only
-    window = max(_WIDE if wide or seen["peak"] > STANDARD_WINDOW else STANDARD_WINDOW, seen["peak"])
-    if overrides.window and overrides.window >= seen["peak"]:
+    window = max(_WIDE if wide or peak > STANDARD_WINDOW else STANDARD_WINDOW, peak)
+    if overrides.window and overrides.window >= peak:
         window = overrides.window
     margin = _OLD_MARGIN if () < version <= _LAST_WITH_OLD_MARGIN else MARGIN
     usual = _WIDE_COMPACTION_WINDOW if by_default and not overrides.percent else window
@@ -98,10 +116,8 @@ def measure(
     expected = window if overrides.never_compacts else span - margin
     if overrides.percent:
         expected = min(expected, (span - _OUTPUT_RESERVE) * overrides.percent // 100)
-    compacted_at = seen["compacted_at"] or window
-    candidates = (min(expected, compacted_at), expected, min(compacted_at, window - margin), window)
-    limit = next(limit for limit in candidates if limit >= max(seen["survived"], 1))
-    return ContextMeasured(tokens, window, limit, True, model.removesuffix("[1m]") or None)
+    observed = compacted_at or window
+    return window, (min(expected, observed), expected, min(observed, window - margin), window)
 
 
 def note_compaction(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ from cockpit.model.events import (
     Blocked,
     Compacted,
     ContextAdded,
+    ContextMeasured,
     Need,
     PlanApproved,
     PullRequestLinked,
@@ -49,14 +51,14 @@ if TYPE_CHECKING:
 _ASSIGNMENT = lazy_pattern(r'"type":"task_assignment",[^\n]*?"subject":"((?:[^"\\]|\\.)++)"')
 _SUMMARY = lazy_pattern(r'<[^>]*? summary="([^"]++)"')
 # A line's type, or its attachment's, when only plain values come before it.
-_TYPE = lazy_pattern(
-    r'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"attachment":\{)?"type":"([\w-]++)"'
+_TYPE = re.compile(
+    rb'\{(?:"(?!type")\w++":(?:"[^"]*+"|\w++),)*+(?:"attachment":\{)?"type":"([\w-]++)"'
 )
 _TITLES = ("summary", "ai-title", "custom-title")
 _WANTED = frozenset(
-    {"user", "assistant", "system", "attachment", "queue-operation", "pr-link", *_TITLES}
-    | {"queued_command", "model", "instructions", "nested_memory"}
-    | {"hook_success", "hook_additional_context", "cost-state"}
+    {b"user", b"assistant", b"system", b"attachment", b"queue-operation", b"pr-link"}
+    | {b"queued_command", b"model", b"instructions", b"nested_memory"}
+    | {b"hook_success", b"hook_additional_context", b"cost-state", *map(str.encode, _TITLES)}
 )
 _HOOKS_THAT_ADD_CONTEXT = ("SessionStart", "UserPromptSubmit")
 # Earlier clients log a message that they took from the queue in mid-turn nowhere else.
@@ -91,7 +93,7 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
     def timestamp(self, record: ClaudeRecord) -> object:
         return record.timestamp
 
-    def wanted(self, opening: str) -> bool:
+    def wanted(self, opening: bytes) -> bool:
         found = _TYPE.match(opening)
         return not found or found[1] in _WANTED
 
@@ -140,8 +142,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
                 yield Blocked("limit" if says_limit or data.error in _LIMITS else "error")
             return
         stop, spoke = message.stop_reason, False
-        if not self.subagent:
-            yield from self._context(data)
+        if not self.subagent and (measured := self._context(data)):
+            yield measured
         for block in message.blocks():
             if block.type == "tool_use":
                 if need := _DIALOGS.get(block.name):
@@ -156,13 +158,13 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             if spoke and stop == "end_turn":
                 yield from self._end_turn()
 
-    def _context(self, data: ClaudeRecord) -> Iterator[Found]:
+    def _context(self, data: ClaudeRecord) -> ContextMeasured | None:
         state, message = self.state, data.message
         tokens = tokens_in_use(message.usage)
         # A reply is logged as a line for each of its blocks, each with the usage.
         reply = f"{message.id} {tokens}"
         if not tokens or reply == state.get("reply"):
-            return
+            return None
         state["reply"] = reply
         model = message.model[:200]
         if (data.requested_model or state.get("model", "")).endswith("[1m]"):
@@ -171,7 +173,8 @@ class ClaudeReader(JsonlReader["ClaudeRecord", ClaudeState]):
             state["limits"] = limits.ObservedLimits(
                 model=model, peak=0, last=0, survived=0, compacted_at=None
             )
-        yield limits.measure(state["limits"], tokens, client_version(data.version), self._overrides)
+        version = client_version(data.version)
+        return limits.measure(state["limits"], tokens, version, self._overrides)
 
     def _user(self, record: LogLine[ClaudeRecord], cwd_before: str) -> Iterator[Found]:
         data = record.data

@@ -1,6 +1,6 @@
 """The records of a Claude Code log, with only the fields that cockpit reads.
 
-What a tool defines (its `input` and `toolUseResult`) stays a dictionary.
+What a tool defines (its `input` and `toolUseResult`) is read as a dictionary.
 """
 
 # A struct copies an empty default for each instance.
@@ -9,7 +9,8 @@ What a tool defines (its `input` and `toolUseResult`) stays a dictionary.
 from typing import Any
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.structs import Count, Struct, decoder_of, field
+from cockpit.agents.fields import joined_text
+from cockpit.agents.structs import Count, Raw, Struct, decoder_of, field, raw_object
 
 
 class Block(Struct):
@@ -19,15 +20,18 @@ class Block(Struct):
     name: str = ""
     input: Json = {}
     tool_use_id: str = ""
-    content: Any = None
+    content: str | list[Any] | None = None
     is_error: bool = False
 
+    def result_text(self) -> str:
+        return self.content if isinstance(self.content, str) else joined_text(self.content)
 
-class Origin(Struct):
+
+class Origin(Struct, frozen=True):
     kind: str = "human"
 
 
-class Message(Struct):
+class ClaudeMessage(Struct):
     id: str = ""
     model: str = ""
     content: str | list[Block | str] = []
@@ -36,20 +40,26 @@ class Message(Struct):
     """Hooks count its tokens too, without this module."""
 
     def blocks(self, kind: str | None = None) -> list[Block]:
-        parts = () if isinstance(self.content, str) else self.content
-        return [one for one in parts if isinstance(one, Block) and kind in (None, one.type)]
+        found = []
+        for one in () if isinstance(self.content, str) else self.content:
+            if isinstance(one, Block) and (kind is None or one.type == kind):
+                found.append(one)
+        return found
 
     def texts(self) -> list[str]:
         if isinstance(self.content, str):
             return [self.content]
-        parts = (one.text if isinstance(one, Block) else one for one in self.content)
-        return [part for part in parts if part is not None]
+        found = []
+        for one in self.content:
+            if (part := one.text if isinstance(one, Block) else one) is not None:
+                found.append(part)
+        return found
 
 
 class Authored(Struct, rename="camel"):
     """What tells a person's message from one that the client or an agent wrote."""
 
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = Origin()
     is_meta: bool = False
     is_sidechain: bool = False
 
@@ -87,7 +97,7 @@ class ClaudeRecord(Authored):
     cwd: str = ""
     git_branch: str = ""
     agent_id: str = ""
-    message: Message = field(default_factory=Message)
+    message: ClaudeMessage = field(default_factory=ClaudeMessage)
     attachment: Attachment | None = None
     content: str = ""
     requested_model: str = ""
@@ -98,7 +108,8 @@ class ClaudeRecord(Authored):
     compact_metadata: Compaction | None = None
     plan_content: str = ""
     slug: str = ""
-    tool_use_result: Any = None
+    tool_use_result: Raw = Raw()
+    """A third of a log's bytes, mostly copies of files that nobody asks for."""
     tool_call_ended: str = ""
     tool_denial_kind: str = ""
     leaf_uuid: str | None = None
@@ -108,6 +119,10 @@ class ClaudeRecord(Authored):
     operation: str = ""
     pr_url: str = ""
     pr_number: Count | None = None
+
+    def details(self) -> Json:
+        """What the tool says of its result. Each call decodes it anew."""
+        return raw_object(self.tool_use_result)
 
 
 decode = decoder_of(ClaudeRecord)

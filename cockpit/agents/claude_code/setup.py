@@ -9,9 +9,8 @@ from cockpit.agents.claude_code.client import (
     AGENT,
     LOCAL_SETTINGS,
     SHARED_SETTINGS,
-    config_folder,
-    projects_folder,
 )
+from cockpit.agents.folders import claude_home, claude_projects
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 
@@ -49,13 +48,13 @@ class ClaudeSetup:
         return installing.is_hooked(os.path.join(root, LOCAL_SETTINGS), AGENT, "SessionStart")
 
     def detected(self, root: str) -> bool:
-        return installing.any_exists(root, ".claude", "CLAUDE.md", projects_folder())
+        return installing.any_exists(root, ".claude", "CLAUDE.md", claude_projects())
 
     def ailments(self, root: str) -> list[Ailment]:
         local = os.path.join(root, LOCAL_SETTINGS)
         # The team's settings can switch hooks off, but only the local ones can switch them back on.
         weaker = installing.switched_off_in(
-            os.path.join(root, SHARED_SETTINGS), os.path.join(config_folder(), "settings.json")
+            os.path.join(root, SHARED_SETTINGS), os.path.join(claude_home(), "settings.json")
         )
         overruled = installing.settings_in(local).get("disableAllHooks") is False
         return [*_forbidden(), *installing.switched_off_in(local), *([] if overruled else weaker)]

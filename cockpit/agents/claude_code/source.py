@@ -3,10 +3,11 @@
 import os
 
 from cockpit.agents.adapter import Json, Log, LogReader, Memo
-from cockpit.agents.claude_code.client import AGENT, project_name, projects_folder
+from cockpit.agents.claude_code.client import AGENT, project_name
 from cockpit.agents.conventions import names_in
 from cockpit.agents.discovery import file_log, launched_under, load, logs_in, repo_logs, save
 from cockpit.agents.fields import text
+from cockpit.agents.folders import claude_projects
 from cockpit.agents.tail import first_records
 from cockpit.base.clock import epoch
 from cockpit.base.paths import spellings
@@ -24,9 +25,6 @@ _SESSION_FOLDERS = Key[dict[str, str]]("claude-code session folders")
 
 
 class ClaudeSource:
-    def log_folders(self) -> list[str]:
-        return [projects_folder()]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         is_here = launched_under(root)
 
@@ -72,7 +70,7 @@ class ClaudeSource:
 
 
 def _projects() -> list[tuple[str, str]]:
-    projects = projects_folder()
+    projects = claude_projects()
     return [(name, projects + os.sep + name) for name in names_in(projects)]
 
 

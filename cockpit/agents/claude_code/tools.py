@@ -1,14 +1,14 @@
 """Joins Claude Code's tool calls to their results."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from cockpit.agents.adapter import Json, Log
 from cockpit.agents.claude_code import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.agents.claude_code.client import client_version, tagged, target
 from cockpit.agents.claude_code.limits import ObservedLimits
-from cockpit.agents.fields import absolute, integer, joined_text, mapping, mappings, sequence, text
+from cockpit.agents.fields import absolute, integer, mapping, mappings, sequence, text
 from cockpit.agents.jsonl import Found, JsonlReader, OpenCall, ReaderState, remember
 from cockpit.agents.tail import LogLine
 from cockpit.agents.tool_events import (
@@ -91,29 +91,27 @@ class ClaudeTools:
     def __init__(self, reader: "JsonlReader[ClaudeRecord, ClaudeState]") -> None:
         self._reader = reader
 
-    def called(self, record: "LogLine[ClaudeRecord]", name: str) -> Iterator[Found]:
+    def called(self, record: "LogLine[ClaudeRecord]", name: str) -> Iterable[Found]:
         reader = self._reader
         early = reader.state.setdefault("early_results", {}).pop(name, None)
         if early is None:
             reader.open_call(name, record)
-            return
-        offset, cwd = early["offset"], early["cwd"]
-        call = OpenCall(name, record.offset, record.line, cwd, reader.state["time"])
-        answer = reader.record_at(offset)
-        for block in answer.message.blocks("tool_result"):
-            if block.tool_use_id == name:
-                yield from self._result(call, answer, block)
+            return ()
+        call = OpenCall(name, record.offset, record.line, early["cwd"], reader.state["time"])
+        answer = reader.record_at(early["offset"])
+        results = (one for one in answer.message.blocks("tool_result") if one.tool_use_id == name)
+        return (found for block in results for found in self._result(call, answer, block))
 
     def answered(
         self, record: "LogLine[ClaudeRecord]", block: "Block", cwd_before: str
-    ) -> Iterator[Found]:
+    ) -> Iterable[Found]:
         name = block.tool_use_id
         if call := self._reader.close_call(name):
-            yield from self._result(call, record.data, block)
-        else:
-            # Now and then a quick tool's result is written before its call.
-            early = _EarlyResult(offset=record.offset, cwd=cwd_before)
-            remember(self._reader.state.setdefault("early_results", {}), name, early, _MAX_EARLY)
+            return self._result(call, record.data, block)
+        # Now and then a quick tool's result is written before its call.
+        early = _EarlyResult(offset=record.offset, cwd=cwd_before)
+        remember(self._reader.state.setdefault("early_results", {}), name, early, _MAX_EARLY)
+        return ()
 
     def reported(self, task: str, report: str) -> Iterator[Found]:
         """A report on a background task, which need not be a command."""
@@ -137,20 +135,22 @@ class ClaudeTools:
             yield call.place(ran)
 
     def _result(self, call: OpenCall, record: "ClaudeRecord", block: "Block") -> Iterator[Found]:
-        content = joined_text(block.content)
+        content, failed = block.result_text(), block.is_error
         tool, arguments = self._request(call)
-        failed = block.is_error
-        details = mapping(record.tool_use_result)
         if tool in SHELL_TOOLS:
-            ran = CommandRan(call.id, text(arguments.get("command")), content, started=call.time)
-            ran = _failure(ran, record) if failed else _success(ran, record)
+            command, details = text(arguments.get("command")), record.details()
+            if failed:
+                ran = _failure(CommandRan(call.id, command, content, started=call.time), record)
+            else:
+                ran = _success(call, command, content, details, record.version)
             yield from self._command(call, ran, content, details)
         elif tool == "Monitor" and not failed and (command := text(arguments.get("command"))):
             ran = CommandRan(call.id, command, state="running", started=call.time)
-            yield from self._command(call, ran, content, details)
+            yield from self._command(call, ran, content, record.details())
         elif not failed:
-            yield from self._effects(tool, arguments, content, details, call.cwd)
-        yield from _said_in_dialog(tool, arguments, content, details, failed)
+            yield from self._effects(tool, arguments, content, record, call.cwd)
+        if failed or tool in _DIALOG_TOOLS:
+            yield from _said_in_dialog(tool, arguments, content, record.details(), failed)
         subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
         yield ToolAnswered(tool, text(subject), len(content))
 
@@ -166,41 +166,34 @@ class ClaudeTools:
         # The calls of one reply run in turn, so the rest start where this one left the shell.
         waiting, cwd = self._reader.state["calls"], self._reader.state["cwd"]
         for name, later in waiting.items():
-            waiting[name] = later._replace(cwd=cwd)
+            if later.cwd != cwd:
+                waiting[name] = later._replace(cwd=cwd)
         # Edits come first, so that `sed … && pytest` counts as tested.
         if "bashEditDiff" in details:
             yield from _shell_edits(details, call.cwd)
         yield call.place(_with_saved_output(ran, self._reader.log, content, details))
 
     def _effects(
-        self, tool: str, arguments: Json, content: str, details: Json, cwd: str
+        self, tool: str, arguments: Json, content: str, record: "ClaudeRecord", cwd: str
     ) -> Iterator[Found]:
         if tool == "Read" and (path := target(arguments, cwd)):
             yield FileRead(path)
-            if self._reader.state.get("unread"):
-                yield from self._output_read(path, arguments, content, details, cwd)
+            if self._reader.unread.awaits(path, cwd):
+                shown, whole = _lines_read(arguments, content, record.details())
+                yield from self._reader.unread.read_file(path, cwd, shown, to_the_end=whole)
         elif tool in EDIT_TOOLS and (path := target(arguments, cwd)):
-            yield from _tool_edits(tool, path, arguments, content, details)
+            yield from _tool_edits(tool, path, arguments, content, record)
         elif tool == "TodoWrite":
             yield steps_from(arguments.get("todos"), "content")
-        elif tool in ("TaskCreate", "TaskUpdate") and details.get("success") is not False:
-            yield from self._task(arguments, content, details)
-        elif tool == "TaskList" and "tasks" in details:
+        elif tool in ("TaskCreate", "TaskUpdate"):
+            if (details := record.details()).get("success") is not False:
+                yield from self._task(arguments, content, details)
+        elif tool == "TaskList" and "tasks" in (details := record.details()):
             yield self._listed(mappings(details["tasks"]))
         elif tool in _POLLS or tool in _STOPS:
             task = next(filter(None, map(arguments.get, ("task_id", "bash_id", "shell_id"))), "")
             report = "<status>killed</status>" if tool in _STOPS else content
             yield from self.reported(text(task), report)
-
-    def _output_read(
-        self, path: str, arguments: Json, content: str, details: Json, cwd: str
-    ) -> Iterator[Found]:
-        lines = _NUMBERED.findall(content)
-        total = mapping(details.get("file")).get("totalLines")
-        limit = integer(arguments.get("limit")) or _READ_LINES
-        whole = len(lines) < max(limit, 1) or str(total) == lines[-1][0]
-        shown = "\n".join(line for _, line in lines)
-        yield from self._reader.unread.read_file(path, cwd, shown, to_the_end=whole)
 
     def _task(self, arguments: Json, content: str, details: Json) -> Iterator[Found]:
         tasks, created = self._reader.state.setdefault("tasks", {}), _TASK_NUMBER.match(content)
@@ -236,15 +229,24 @@ class ClaudeTools:
         return "", {}
 
 
+def _lines_read(arguments: Json, content: str, details: Json) -> tuple[str, bool]:
+    """What `Read` showed, without the lines' numbers, and whether that reaches the file's end."""
+    lines = _NUMBERED.findall(content)
+    total = mapping(details.get("file")).get("totalLines")
+    limit = integer(arguments.get("limit")) or _READ_LINES
+    whole = len(lines) < max(limit, 1) or str(total) == lines[-1][0]
+    return "\n".join(line for _, line in lines), whole
+
+
 # The files that Claude Code's tools changed.
 
 
 def _tool_edits(
-    tool: str, path: str, arguments: Json, content: str, details: Json
+    tool: str, path: str, arguments: Json, content: str, record: "ClaudeRecord"
 ) -> Iterator[FileEdited]:
     """The text comes from the call where it can, as a subagent's results have no `details`."""
     if tool == "Write":
-        written = text(arguments.get("content"))
+        written, details = text(arguments.get("content")), record.details()
         if details.get("type") == "create" or content.startswith("File created"):
             yield FileEdited(path, "add", None, written)
         elif details.get("structuredPatch"):
@@ -252,7 +254,7 @@ def _tool_edits(
         else:
             yield FileEdited(path, "update", text(details.get("originalFile")) or None, written)
     elif tool == "NotebookEdit":
-        removed = text(details.get("old_source")) or None
+        removed = text(record.details().get("old_source")) or None
         yield FileEdited(path, "update", removed, text(arguments.get("new_source")))
     else:
         for edit in mappings(arguments.get("edits")) or [arguments]:
@@ -294,20 +296,19 @@ _REFUSAL = lazy_pattern(
 )
 
 
-def _success(ran: CommandRan, record: "ClaudeRecord") -> CommandRan:
-    """`ran` holds the result's text, as the model saw it."""
-    details = mapping(record.tool_use_result)
-    if _background_task(ran.output, details):
-        return ran._replace(output="", state="running")
+def _success(call: OpenCall, command: str, content: str, details: Json, version: str) -> CommandRan:
+    """`content` is the result's text, as the model saw it."""
+    if _background_task(content, details):
+        return CommandRan(call.id, command, state="running", started=call.time)
+    output = content
     if "stdout" in details:
         output = joined_output(text(details.get("stdout")), text(details.get("stderr")))
-        ran = ran._replace(output=output)
     if details.get("interrupted") is True:
-        return ran._replace(state="interrupted")
+        return CommandRan(call.id, command, output, state="interrupted", started=call.time)
+    code = None if () < client_version(version) < (2,) else 0
     if details.get("returnCodeInterpretation"):
-        return ran._replace(exit_code=1, errored=False)
-    before_2 = () < client_version(record.version) < (2,)
-    return ran._replace(exit_code=None if before_2 else 0, errored=False)
+        code = 1
+    return CommandRan(call.id, command, output, code, errored=False, started=call.time)
 
 
 def _failure(ran: CommandRan, record: "ClaudeRecord") -> CommandRan:
@@ -375,6 +376,7 @@ def _with_task_output(ran: CommandRan, task: str, report: str) -> CommandRan:
 # What the user says in Claude Code's dialogs, which the log has only as a tool's result.
 
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
+_DIALOG_TOOLS = (*_PLAN_TOOLS, "AskUserQuestion")
 _REFUSED = "The user doesn't want to"
 _REASON = lazy_pattern(r"(?:the user said|the following reason for the rejection):\s")
 # The client writes these in place of the user's reason, and after it.

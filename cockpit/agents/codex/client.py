@@ -1,4 +1,4 @@
-"""Codex as it runs: its folder and prompts, its hook payloads and the answers that it takes."""
+"""Codex as it runs: its prompts, its hook payloads and the answers that it takes."""
 
 import os
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from cockpit.agents.adapter import BYTES_PER_TOKEN, HookAnswer, HookCall, Json
 from cockpit.agents.conventions import (
     MOMENTS,
     call_from,
-    client_home,
     fitted,
     reply_to,
     up_to_repo_top,
@@ -17,10 +16,6 @@ from cockpit.agents.fields import integer, mapping, nested, text
 AGENT = "codex"
 
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
-
-
-def codex_home() -> str:
-    return client_home("CODEX_HOME", ".codex")
 
 
 def typed_words(message: str) -> str:

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cockpit.agents.adapter import Json, Log
-from cockpit.agents.codex.client import codex_home, typed_words
+from cockpit.agents.codex.client import typed_words
 from cockpit.agents.codex.tools import CODEX_STATE, CodexState, CodexTools
 from cockpit.agents.conventions import file_text, reset_time, up_to_repo_top
 from cockpit.agents.fields import (
@@ -28,8 +28,9 @@ from cockpit.agents.fields import (
     text,
     text_parts,
 )
+from cockpit.agents.folders import codex_home
 from cockpit.agents.jsonl import Found, JsonlReader
-from cockpit.agents.tail import LogLine
+from cockpit.agents.tail import LogLine, opening_of
 from cockpit.agents.tool_events import edits_in_changes
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import (
@@ -96,16 +97,16 @@ class CodexReader(JsonlReader["CodexRecord", CodexState]):
     def timestamp(self, record: CodexRecord) -> object:
         return record.timestamp
 
-    def wanted(self, opening: str) -> bool:
-        found = _TYPES.match(opening)
+    def wanted(self, opening: bytes) -> bool:
+        found = _TYPES.match(opening_of(opening))
         if not found:
             return True
         if found[3] not in ("event_msg", "response_item"):
             return found[3] in _WANTED
         return not found[4] or (found[4] in _WANTED and not found[5])
 
-    def salvage(self, opening: str) -> CodexRecord | None:
-        found = _TYPES.match(opening)
+    def salvage(self, opening: bytes) -> CodexRecord | None:
+        found = _TYPES.match(opening_of(opening))
         if not found or found[3] != "compacted":
             return None
         known = {"timestamp": found[1], "ordinal": found[2] and int(found[2]), "type": "compacted"}

@@ -11,14 +11,14 @@ from typing import Any
 from cockpit.agents.structs import Count, Struct, decoder_of, field
 
 
-class TokenUsage(Struct):
+class TokenUsage(Struct, frozen=True):
     input_tokens: Count | None = None
     total_tokens: Count | None = None
 
 
 class TokenInfo(Struct):
-    last_token_usage: TokenUsage = field(default_factory=TokenUsage)
-    total_token_usage: TokenUsage = field(default_factory=TokenUsage)
+    last_token_usage: TokenUsage = TokenUsage()
+    total_token_usage: TokenUsage = TokenUsage()
     model_context_window: Count | None = None
 
 

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
-from cockpit.agents.codex.client import AGENT, CONTEXT_LIMIT, codex_home
+from cockpit.agents.codex.client import AGENT, CONTEXT_LIMIT
 from cockpit.agents.fields import integer, mapping, nested, text_parts
+from cockpit.agents.folders import codex_home
 from cockpit.agents.json_file import JsonFile
 from cockpit.base.errors import CockpitError
 from cockpit.repo.git import git_text

@@ -3,9 +3,10 @@
 import os
 
 from cockpit.agents.adapter import Json, Log, LogReader, Memo
-from cockpit.agents.codex.client import AGENT, codex_home
+from cockpit.agents.codex.client import AGENT
 from cockpit.agents.discovery import file_log, logs_in, repo_logs, standalone
 from cockpit.agents.fields import mapping, nested, text
+from cockpit.agents.folders import codex_sessions
 from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 
@@ -13,20 +14,15 @@ _ENDINGS = (".jsonl", ".jsonl.zst")
 
 
 class CodexSource:
-    def log_folders(self) -> list[str]:
-        return [os.path.join(codex_home(), name) for name in ("sessions", "archived_sessions")]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
-        logs = repo_logs(AGENT, root, memo, self.log_folders(), _describe, _may_hold_logs)
+        logs = repo_logs(AGENT, root, memo, codex_sessions(), _describe, _may_hold_logs)
         return _under_their_roots(logs)
 
     def logs_at(self, path: str) -> list[Log]:
         return standalone(_describe(path), _subagents_of)
 
     def logs_of(self, session: str) -> list[Log]:
-        logs = logs_in(
-            self.log_folders(), _describe, lambda name, is_dir: is_dir or session in name
-        )
+        logs = logs_in(codex_sessions(), _describe, lambda name, is_dir: is_dir or session in name)
         mains = [log for log in logs if log.session == session]
         return [*mains, *_subagents_of(mains[0])] if mains else []
 

@@ -59,7 +59,9 @@ _FEEDBACK = lazy_pattern(
 )
 
 
-_UNWANTED = lazy_pattern(r'\{"type":"(?:hook\.|model\.|system\.|assistant\.turn_)')
+_UNWANTED = tuple(
+    b'{"type":"' + kind for kind in (b"hook.", b"model.", b"system.", b"assistant.turn_")
+)
 _REMINDER = lazy_pattern(r"(?s)<system_reminder>\n(.*?)\n</system_reminder>")
 _SIDE_CALLS = ("subagent", "sampling", "background", "compaction")
 # From here the client compacts in the background.
@@ -81,8 +83,8 @@ _STATE = Key[_CopilotState]("copilot cursor")
 class CopilotReader(DictReader[_CopilotState]):
     state_type = _STATE
 
-    def wanted(self, opening: str) -> bool:
-        return not _UNWANTED.match(opening)
+    def wanted(self, opening: bytes) -> bool:
+        return not opening.startswith(_UNWANTED)
 
     def replaced(self, before: _CopilotState) -> None:
         self.state["missing"] = before.get("missing", {}) | before.get("prompts", {})

@@ -5,10 +5,10 @@ import os
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.copilot import EDIT_TOOLS, SHELL_TOOLS, client
-from cockpit.agents.copilot.source import AGENT, copilot_home
-from cockpit.agents.copilot_vscode.source import VSCodeSource
+from cockpit.agents.copilot.source import AGENT
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import text_parts
+from cockpit.agents.folders import copilot_home, vscode_storage
 
 _HOOKS = os.path.join(".github", "hooks", "cockpit.json")
 _GUARDED_TOOLS = "|".join((*SHELL_TOOLS, *EDIT_TOOLS, client.PATCH_TOOL))
@@ -73,7 +73,7 @@ class CopilotSetup:
 
 
 def _used_in_vscode() -> bool:
-    users = map(os.path.dirname, VSCodeSource().log_folders())
+    users = map(os.path.dirname, vscode_storage())
     return any(
         os.path.isdir(os.path.join(user, "globalStorage", "github.copilot-chat")) for user in users
     )

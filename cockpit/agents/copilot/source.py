@@ -3,9 +3,9 @@
 import os
 
 from cockpit.agents.adapter import Json, Log, LogReader, Memo
-from cockpit.agents.conventions import client_home
 from cockpit.agents.discovery import file_log, repo_logs
 from cockpit.agents.fields import mapping, text
+from cockpit.agents.folders import copilot_sessions
 from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 
@@ -13,18 +13,9 @@ AGENT = "copilot"
 _LOG = "events.jsonl"
 
 
-def copilot_home() -> str:
-    return client_home("COPILOT_HOME", ".copilot")
-
-
 class CopilotSource:
-    def log_folders(self) -> list[str]:
-        return [os.path.join(copilot_home(), "session-state")]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
-        folders = self.log_folders()
-        if not os.path.isdir(folders[0]):
-            return []
+        folders = [copilot_sessions()]
         return repo_logs(AGENT, root, memo, folders, _describe, _is_session, log_name=_LOG)
 
     def logs_at(self, path: str) -> list[Log]:
@@ -32,7 +23,7 @@ class CopilotSource:
         return [log._replace(alone=True)] if log else []
 
     def logs_of(self, session: str) -> list[Log]:
-        path = os.path.join(self.log_folders()[0], os.path.basename(session), _LOG)
+        path = os.path.join(copilot_sessions(), os.path.basename(session), _LOG)
         log = _describe(path) if os.path.isfile(path) else None
         return [log] if log else []
 

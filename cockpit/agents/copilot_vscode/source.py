@@ -1,18 +1,17 @@
 """Finds VS Code's chats. A chat names no folder: the workspace whose storage holds it does."""
 
 import os
-import sys
 
 from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object, file_text, names_in
 from cockpit.agents.copilot_vscode.client import load_chat, local_path
 from cockpit.agents.discovery import any_log, file_log, lies_under, load, repo_logs, save
 from cockpit.agents.fields import absolute, mapping, mappings, seconds, text
+from cockpit.agents.folders import vscode_storage
 from cockpit.base.errors import CockpitError
 from cockpit.store.state import Key
 
 AGENT = "copilot-vscode"
-_EDITIONS = ("Code", "Code - Insiders")
 _CHATS = "chatSessions"
 _SUFFIXES = (".json", ".jsonl")
 # By the name of a workspace's storage folder, whether the workspace is in the repo.
@@ -20,18 +19,11 @@ _WORKSPACES = Key[dict[str, bool]]("copilot-vscode workspaces")
 
 
 class VSCodeSource:
-    def log_folders(self) -> list[str]:
-        if portable := os.environ.get("VSCODE_PORTABLE"):
-            homes = [os.path.join(portable, "user-data")]
-        else:
-            homes = [os.path.join(_settings_home(), edition) for edition in _EDITIONS]
-        return [os.path.join(home, "User", "workspaceStorage") for home in homes]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         real = os.path.realpath(root)
         folders = [
             os.path.join(storage, name, _CHATS)
-            for storage in self.log_folders()
+            for storage in vscode_storage()
             for name in _workspaces_under(real, storage, memo)
         ]
         if not folders:
@@ -45,7 +37,7 @@ class VSCodeSource:
     def logs_of(self, session: str) -> list[Log]:
         paths = (
             os.path.join(storage, name, _CHATS, os.path.basename(session) + suffix)
-            for storage in self.log_folders()
+            for storage in vscode_storage()
             for name in names_in(storage)
             for suffix in reversed(_SUFFIXES)
         )
@@ -56,14 +48,6 @@ class VSCodeSource:
         from cockpit.agents.copilot_vscode.reader import VSCodeReader
 
         return VSCodeReader(log, cursor)
-
-
-def _settings_home() -> str:
-    if sys.platform == "win32":
-        return os.environ.get("APPDATA") or os.path.expanduser(r"~\AppData\Roaming")
-    if sys.platform == "darwin":
-        return os.path.expanduser("~/Library/Application Support")
-    return os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
 
 
 def _is_chat(name: str, is_folder: bool) -> bool:

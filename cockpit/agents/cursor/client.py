@@ -1,4 +1,4 @@
-"""Cursor as it runs: its folders, tools and transcript lines, and its hook calls."""
+"""Cursor as it runs: its tools and transcript lines, and its hook calls."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.conventions import client_home, fitted, names_in
+from cockpit.agents.conventions import fitted, names_in
 from cockpit.agents.cursor import SHELL_TOOL
 from cockpit.agents.fields import (
     first_text,
@@ -20,6 +20,7 @@ from cockpit.agents.fields import (
     sequence,
     text,
 )
+from cockpit.agents.folders import cursor_projects
 from cockpit.agents.tool_events import clipped, edits_in_patch, joined_output
 from cockpit.base.clock import DAY, epoch
 from cockpit.base.text import lazy_pattern
@@ -31,14 +32,6 @@ TRANSCRIPTS, SUBAGENTS = "agent-transcripts", "subagents"
 UNKNOWN_FOLDER = os.sep
 
 
-def home_folder() -> str:
-    return client_home("CURSOR_CONFIG_DIR", ".cursor")
-
-
-def projects_folder() -> str:
-    return os.path.join(home_folder(), "projects")
-
-
 def slug(path: str) -> str:
     """A workspace's folder of logs, in a form that fits each build's way of naming it."""
     kept = "".join(char if char.isascii() and char.isalnum() else " " for char in path)
@@ -48,9 +41,9 @@ def slug(path: str) -> str:
 def _parent_of(conversation: str, root: str) -> str | None:
     """The session that a subagent works for. Only the place of its transcript tells."""
     name, wanted = f"{os.path.basename(conversation)}.jsonl", slug(root)
-    for project in names_in(projects_folder()):
+    for project in names_in(cursor_projects()):
         if slug(project) == wanted:
-            folder = os.path.join(projects_folder(), project, TRANSCRIPTS)
+            folder = os.path.join(cursor_projects(), project, TRANSCRIPTS)
             for session in names_in(folder):
                 if os.path.exists(os.path.join(folder, session, SUBAGENTS, name)):
                     return session

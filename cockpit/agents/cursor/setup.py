@@ -4,7 +4,8 @@ import os
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.cursor.client import AGENT, HOOKS, home_folder
+from cockpit.agents.cursor.client import AGENT, HOOKS
+from cockpit.agents.folders import cursor_home
 
 _GUARDED_TOOLS = "Shell|Write|Delete"
 # Each event and its matcher.
@@ -41,7 +42,7 @@ class CursorSetup:
         )
 
     def detected(self, root: str) -> bool:
-        return installing.any_exists(root, ".cursor", ".cursorrules", home_folder())
+        return installing.any_exists(root, ".cursor", ".cursorrules", cursor_home())
 
     def ailments(self, root: str) -> list[Ailment]:
         if not self.connected(root):

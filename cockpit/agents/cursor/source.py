@@ -13,12 +13,12 @@ from cockpit.agents.cursor.client import (
     TRANSCRIPTS,
     UNKNOWN_FOLDER,
     blocks,
-    projects_folder,
     prompt_time,
     slug,
 )
 from cockpit.agents.discovery import file_log, logs_in, repo_logs
 from cockpit.agents.fields import mapping, text
+from cockpit.agents.folders import cursor_projects
 from cockpit.agents.tail import first_records
 from cockpit.base.paths import spellings
 
@@ -26,13 +26,10 @@ _HEAD_BYTES, _HEAD_RECORDS = 1024 * 1024, 40
 
 
 class CursorSource:
-    def log_folders(self) -> list[str]:
-        return [projects_folder()]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         bases = tuple(spellings(root))
         openings = tuple(slug(base) + "-" for base in bases)
-        projects = names_in(projects_folder())
+        projects = names_in(cursor_projects())
         names = [name for name in projects if (slug(name) + "-").startswith(openings)]
         if not names:
             return []
@@ -47,7 +44,7 @@ class CursorSource:
 
     def logs_of(self, session: str) -> list[Log]:
         name = os.path.basename(session)
-        projects = names_in(projects_folder())
+        projects = names_in(cursor_projects())
         paths = (os.path.join(_transcripts(one), name, f"{name}.jsonl") for one in projects)
         return next(map(_session_logs, filter(os.path.isfile, paths)), [])
 
@@ -59,7 +56,7 @@ class CursorSource:
 
 
 def _transcripts(project: str) -> str:
-    return os.path.join(projects_folder(), project, TRANSCRIPTS)
+    return os.path.join(cursor_projects(), project, TRANSCRIPTS)
 
 
 def _session_logs(path: str) -> list[Log]:

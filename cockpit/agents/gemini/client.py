@@ -1,7 +1,6 @@
-"""Gemini as it runs: its folder and tools, its hook payloads and the answers that it takes."""
+"""Gemini as it runs: its tools, its hook payloads and the answers that it takes."""
 
 import json
-import os
 from collections.abc import Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
@@ -15,11 +14,6 @@ AGENT = "gemini"
 # The client escapes angle brackets in a hook's text.
 _HOOK_TEXT = lazy_pattern(r"<hook_context>([^<]*+)</hook_context>")
 _DOCUMENT = lazy_pattern(r'[^{]{0,3}\{[^{}]*"messages"\s*:')
-
-
-def gemini_home(*within: str) -> str:
-    home = os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~")
-    return os.path.abspath(os.path.join(home, *within, ".gemini"))
 
 
 def is_document(path: str) -> bool:

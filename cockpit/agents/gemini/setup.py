@@ -8,8 +8,9 @@ from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
 from cockpit.agents.discovery import lies_under
 from cockpit.agents.fields import mapping, text_parts
+from cockpit.agents.folders import gemini_home
 from cockpit.agents.gemini import EDIT_TOOLS, SHELL_TOOL
-from cockpit.agents.gemini.client import AGENT, MOMENTS, gemini_home
+from cockpit.agents.gemini.client import AGENT, MOMENTS
 
 SETTINGS = os.path.join(".gemini", "settings.json")
 

@@ -6,7 +6,8 @@ from cockpit.agents.adapter import Json, Log, LogReader, Memo
 from cockpit.agents.conventions import file_object, file_text
 from cockpit.agents.discovery import any_log, file_log, lies_under, logs_in, repo_logs, standalone
 from cockpit.agents.fields import mapping, text
-from cockpit.agents.gemini.client import AGENT, gemini_home, is_document
+from cockpit.agents.folders import gemini_homes
+from cockpit.agents.gemini.client import AGENT, is_document
 from cockpit.agents.tail import first_record
 from cockpit.base.clock import epoch
 from cockpit.base.text import lazy_pattern
@@ -17,15 +18,7 @@ _BREAK = lazy_pattern(r"[/\\ :,')]|$")
 _ESCAPE = lazy_pattern(r"\\(.)")
 
 
-def _state_folders() -> list[str]:
-    """In its macOS sandbox the client may not write to its home, and uses a second one."""
-    return [gemini_home(), *filter(os.path.isdir, [gemini_home(".cache")])]
-
-
 class GeminiSource:
-    def log_folders(self) -> list[str]:
-        return [os.path.join(folder, "tmp") for folder in _state_folders()]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         projects = _projects()
         if not projects:
@@ -59,7 +52,7 @@ def _projects() -> list[tuple[str, str]]:
     """Each folder that the client has been launched in, and where its chats are."""
     return [
         (cwd, os.path.join(home, "tmp", os.path.basename(text(name)), "chats"))
-        for home in _state_folders()
+        for home in gemini_homes()
         for listed in [file_object(os.path.join(home, "projects.json"))]
         for cwd, name in mapping(listed.get("projects")).items()
     ]

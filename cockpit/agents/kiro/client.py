@@ -1,11 +1,11 @@
-"""Kiro as it runs: its folders and tools, its hook payloads and the answers that it takes."""
+"""Kiro as it runs: its tools, its hook payloads and the answers that it takes."""
 
 import json
 import os
 from collections.abc import Iterator, Mapping
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json, Moment
-from cockpit.agents.conventions import client_home, names_in
+from cockpit.agents.conventions import names_in
 from cockpit.agents.fields import (
     absolute,
     first_text,
@@ -17,6 +17,7 @@ from cockpit.agents.fields import (
     sequence,
     text,
 )
+from cockpit.agents.folders import kiro_sessions
 from cockpit.agents.kiro import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.model.events import FileEdited, FileRead, Happening
 
@@ -28,24 +29,16 @@ CLI2 = "cli"
 """The folder in which CLI 2 keeps every project's sessions."""
 
 
-def home_folder() -> str:
-    return client_home("KIRO_HOME", ".kiro")
-
-
-def sessions_folder() -> str:
-    return os.path.join(home_folder(), "sessions")
-
-
 def buckets() -> list[str]:
     """A folder of sessions for each workspace, and that of CLI 2."""
-    sessions = sessions_folder()
+    sessions = kiro_sessions()
     return [sessions + os.sep + name for name in names_in(sessions)]
 
 
 def log_path(session: str) -> str | None:
     name = os.path.basename(session)
     paths = [os.path.join(bucket, name, MESSAGES) for bucket in buckets()]
-    paths.append(os.path.join(sessions_folder(), CLI2, f"{name}.jsonl"))
+    paths.append(os.path.join(kiro_sessions(), CLI2, f"{name}.jsonl"))
     return next(filter(os.path.isfile, paths), None)
 
 

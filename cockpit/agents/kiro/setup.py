@@ -6,8 +6,9 @@ import sys
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation, Json
+from cockpit.agents.folders import kiro_home, kiro_sessions
 from cockpit.agents.kiro import EDIT_TOOLS, SHELL_TOOLS
-from cockpit.agents.kiro.client import AGENT, CLI2, DENIAL, home_folder, sessions_folder
+from cockpit.agents.kiro.client import AGENT, CLI2, DENIAL
 
 # Only the CLI knows SessionEnd, so the IDE's view of it cannot cost the other hooks.
 _TRIGGERS = {
@@ -33,7 +34,7 @@ class KiroSetup:
         return installing.calls_our_hook(_hooks_path(root, "cockpit.json"), AGENT)
 
     def detected(self, root: str) -> bool:
-        return installing.any_exists(root, ".kiro", home_folder())
+        return installing.any_exists(root, ".kiro", kiro_home())
 
     def ailments(self, root: str) -> list[Ailment]:
         if _UNHOOKABLE:
@@ -41,7 +42,7 @@ class KiroSetup:
             return [Ailment(message, "Run Kiro in WSL for the rest.", broken=False)]
         trust = "Kiro runs a repo's hooks only in a workspace that you trust."
         ailments = [Ailment(trust, "Trust it when Kiro asks.", broken=False)]
-        older = os.path.join(sessions_folder(), CLI2)
+        older = os.path.join(kiro_sessions(), CLI2)
         if os.path.isdir(older) and any(name.endswith(".jsonl") for name in os.listdir(older)):
             message = "Kiro CLI 2 runs no hooks of a repo's, so it gets only the pointer."
             ailments.append(Ailment(message, "Use CLI 3 or the IDE for the rest.", broken=False))

@@ -8,7 +8,7 @@ from cockpit.agents.conventions import file_object
 from cockpit.agents.discovery import file_log, lies_under, load, logs_in, repo_logs, save
 from cockpit.agents.fields import sequence, text
 from cockpit.agents.kiro import client
-from cockpit.agents.kiro.client import buckets, log_path, sessions_folder
+from cockpit.agents.kiro.client import buckets, log_path
 from cockpit.base.clock import epoch
 from cockpit.store.state import Key
 
@@ -16,9 +16,6 @@ _FOREIGN_BUCKETS = Key[list[str]]("kiro buckets of other workspaces")
 
 
 class KiroSource:
-    def log_folders(self) -> list[str]:
-        return [sessions_folder()]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         return _logs_under(root, folders, memo) if (folders := buckets()) else []
 

@@ -1,4 +1,4 @@
-"""OpenCode as it runs: its folders, prompts and tools, and the calls that plugin.js makes."""
+"""OpenCode as it runs: its prompts and tools, and the calls that plugin.js makes."""
 
 import json
 import os
@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cockpit.agents.adapter import HookAnswer, HookCall, Json
-from cockpit.agents.conventions import names_in, xdg_folder
+from cockpit.agents.conventions import names_in
 from cockpit.agents.fields import folder_in, mapping, mappings, path_in, text
+from cockpit.agents.folders import opencode_data, opencode_database
 from cockpit.agents.opencode import EDIT_TOOLS, SHELL_TOOLS
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import Event, FileEdited, LimitsReported
@@ -17,16 +18,11 @@ AGENT = "opencode"
 JOURNAL = "-wal"
 
 
-def data_folder() -> str:
-    """OpenCode follows XDG on every system."""
-    return xdg_folder(AGENT, "XDG_DATA_HOME", ".local", "share")
-
-
 def databases() -> list[str]:
     """Each release channel has its own."""
-    folder = data_folder()
-    if chosen := os.environ.get("OPENCODE_DB"):
-        return [os.path.join(folder, chosen)]
+    if chosen := opencode_database():
+        return [chosen]
+    folder = opencode_data()
     ours = (name for name in names_in(folder) if name.startswith(AGENT) and name.endswith(".db"))
     return [os.path.join(folder, name) for name in ours]
 

@@ -3,8 +3,9 @@
 import os
 
 from cockpit.agents.adapter import Json
-from cockpit.agents.conventions import file_object, file_text, up_to_repo_top, xdg_folder
+from cockpit.agents.conventions import file_object, file_text, up_to_repo_top
 from cockpit.agents.fields import integer, mapping, nested, parse_object, text
+from cockpit.agents.folders import opencode_folder
 from cockpit.base.text import lazy_pattern
 
 Limits = tuple[int | None, int | None]
@@ -29,7 +30,7 @@ def reported_limits(limit: Json, cwd: str) -> Limits:
 def configured_limits(cwd: str, provider: str, model: str, version: int) -> Limits:
     settings, keys = _settings(cwd), (provider, "models", model, "limit")
     found = (nested(one, table, *keys) for one in settings for table in ("providers", "provider"))
-    catalogue = os.path.join(xdg_folder("opencode", "XDG_CACHE_HOME", ".cache"), "models.json")
+    catalogue = os.path.join(opencode_folder("XDG_CACHE_HOME", ".cache"), "models.json")
     limit = next(filter(None, found), None) or nested(file_object(catalogue), *keys)
     return _limits(limit, _compaction(settings), version)
 
@@ -66,7 +67,7 @@ def _settings(cwd: str) -> list[Json]:
     """The strongest first."""
     projects = up_to_repo_top(cwd)
     folders = (*(os.path.join(folder, ".opencode") for folder in projects), *projects)
-    own = xdg_folder("opencode", "XDG_CONFIG_HOME", ".config")
+    own = opencode_folder("XDG_CONFIG_HOME", ".config")
     paths = [
         *(os.path.join(folder, name) for folder in folders for name in _NAMES),
         os.environ.get("OPENCODE_CONFIG", ""),

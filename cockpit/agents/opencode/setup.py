@@ -6,7 +6,8 @@ from importlib import resources
 
 from cockpit.agents import installing
 from cockpit.agents.adapter import Ailment, FileChange, Installation
-from cockpit.agents.opencode.client import AGENT, data_folder
+from cockpit.agents.folders import opencode_data
+from cockpit.agents.opencode.client import AGENT
 
 _PLUGIN = os.path.join(".opencode", "plugins", "cockpit.js")
 _BLANK_SETTINGS = "const SETTINGS = {}"
@@ -31,7 +32,7 @@ class OpenCodeSetup:
         return installing.calls_our_hook(os.path.join(root, _PLUGIN), AGENT)
 
     def detected(self, root: str) -> bool:
-        signs = (".opencode", "opencode.json", "opencode.jsonc", data_folder())
+        signs = (".opencode", "opencode.json", "opencode.jsonc", opencode_data())
         return installing.any_exists(root, *signs)
 
     def ailments(self, root: str) -> list[Ailment]:

@@ -3,19 +3,13 @@
 For start-up cost, the rest of the adapter is imported only once there is a database.
 """
 
-import os
-
 from cockpit.agents.adapter import Json, Log, LogReader, Memo
-from cockpit.agents.opencode.client import JOURNAL, data_folder, databases
+from cockpit.agents.opencode.client import JOURNAL, databases
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class OpenCodeSource:
-    def log_folders(self) -> list[str]:
-        chosen = os.environ.get("OPENCODE_DB")
-        return [os.path.dirname(databases()[0]) if chosen else data_folder()]
-
     def find_logs(self, root: str, memo: Memo) -> list[Log]:
         if not (paths := databases()):
             return []

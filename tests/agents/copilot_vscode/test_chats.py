@@ -6,8 +6,7 @@ import time
 import pytest
 
 from cockpit.agents.copilot_vscode.client import local_path
-from cockpit.agents.copilot_vscode.source import VSCodeSource
-from cockpit.agents.registry import hook_dialect
+from cockpit.agents.registry import hook_dialect, log_source
 from cockpit.model import events as model
 from tests.agents.installing import ailments, install
 from tests.agents.reading import only, read_on
@@ -39,7 +38,7 @@ class Chat:
         self.write(kind=2, k=["requests"], v=[request], i=keep)
 
     def news(self):
-        (log,) = VSCodeSource().find_logs(str(self.root), {})
+        (log,) = log_source("copilot-vscode").find_logs(str(self.root), {})
         events, self.cursor, self.reader = read_on(log, self.cursor)
         return events
 
@@ -62,7 +61,7 @@ def chat(home, shop):
 
 
 def test_a_request_is_reported_piece_by_piece_and_nothing_twice(chat):
-    assert VSCodeSource().find_logs(str(chat.root), {}) == []
+    assert log_source("copilot-vscode").find_logs(str(chat.root), {}) == []
     chat.ask("Test it.", terminal("pytest"), modelState={"value": 4})
     assert [event.what for event in chat.news()] == [
         (None,),
@@ -135,7 +134,7 @@ def test_a_chat_belongs_to_its_workspaces_first_folder(home, tmp_path):
     chat.ask("Go.")
 
     assert {event.cwd for event in chat.news()} == {str(tmp_path / "a b")}
-    assert VSCodeSource().find_logs(str(tmp_path / "other"), {}) == []
+    assert log_source("copilot-vscode").find_logs(str(tmp_path / "other"), {}) == []
     assert local_path("file:///c%3A/my%20shop") == "c:/my shop"
     assert local_path("vscode-remote://wsl%2Bubuntu/shop") == ""
 

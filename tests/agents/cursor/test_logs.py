@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.agents.cursor.source import CursorSource
-from cockpit.agents.registry import hook_dialect
+from cockpit.agents.registry import hook_dialect, log_source
 from cockpit.base.clock import iso
 from cockpit.model import events as model
 from tests.agents.installing import install
@@ -23,7 +22,7 @@ def place(home, workspace, session="cart", lines=None):
 
 
 def find(root):
-    return CursorSource().find_logs(str(root), {})
+    return log_source("cursor").find_logs(str(root), {})
 
 
 def test_workspaces_with_one_slug_are_told_apart(home, tmp_path):
@@ -40,7 +39,7 @@ def test_a_subagents_transcript_belongs_to_its_session(home, tmp_path):
     path = place(home, tmp_path)
     (path.parent / "subagents").mkdir()
     (path.parent / "subagents/helper.jsonl").write_text(path.read_text())
-    for logs in (find(tmp_path), CursorSource().logs_at(str(path))):
+    for logs in (find(tmp_path), log_source("cursor").logs_at(str(path))):
         assert {(log.session, log.subagent) for log in logs} == {("cart", None), ("cart", "helper")}
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cockpit.agents.kiro.source import KiroSource
+from cockpit.agents.registry import log_source
 from cockpit.base.clock import iso
 from cockpit.model import events as model
 from tests.agents.reading import SAMPLES, events_of, found_in, only, read_on
@@ -25,11 +25,11 @@ def test_both_generations_are_found_by_their_workspace_and_no_others(home, tmp_p
     place(home, CLI2, "cli", tmp_path)
     memo = {}
     for _ in range(2):
-        logs = KiroSource().find_logs(str(tmp_path), memo)
+        logs = log_source("kiro").find_logs(str(tmp_path), memo)
         assert sorted(log.id for log in logs) == ["cart", "sess_cart", "sess_cart/tester"]
         assert not any("bbbb" in log.path for log in logs)
     assert "sess_other" not in json.dumps(memo)
-    assert [log.id for log in KiroSource().logs_of("cart")] == ["cart"]
+    assert [log.id for log in log_source("kiro").logs_of("cart")] == ["cart"]
 
 
 @pytest.mark.parametrize(("path", "percents"), [(CURRENT, [78.5, 12.25]), (CLI2, [6.5])])
@@ -40,13 +40,13 @@ def test_context_is_a_percentage_and_never_a_count(path, percents):
 
 def test_a_figure_written_after_the_last_line_is_noticed(home, tmp_path):
     about = place(home, CLI2, "cli", tmp_path).with_suffix(".json")
-    (log,) = KiroSource().find_logs(str(tmp_path), {})
+    (log,) = log_source("kiro").find_logs(str(tmp_path), {})
     _, cursor, _ = read_on(log)
 
     about.write_text(about.read_text().replace("6.5", "40"))
     os.utime(about, (log.modified + 1,) * 2)
 
-    (later,) = KiroSource().find_logs(str(tmp_path), {})
+    (later,) = log_source("kiro").find_logs(str(tmp_path), {})
     assert later.modified > log.modified
     assert [event.what.percent for event in read_on(later, cursor)[0]] == [40]
 
@@ -70,7 +70,7 @@ def test_only_the_last_line_of_a_finished_command_is_its_code(home, arguments, c
     call = {"type": "tool_call", "toolName": "execute_bash", "args": {"command": "x", **arguments}}
     payloads = [call, call, {"type": "tool_result", "content": content, "success": True}]
     path.write_text("".join(json.dumps({"payload": one}) + "\n" for one in payloads))
-    events = read_on(KiroSource().logs_at(str(path))[0])[0]
+    events = read_on(log_source("kiro").logs_at(str(path))[0])[0]
     assert [ran[2:5] for ran in only(model.CommandRan, events)] == [expected]
 
 
@@ -88,7 +88,7 @@ def runs(home, *calls):
         )
     ]
     path.write_text("".join(json.dumps({"payload": one}) + "\n" for one in payloads))
-    return only(model.CommandRan, read_on(KiroSource().logs_at(str(path))[0])[0])
+    return only(model.CommandRan, read_on(log_source("kiro").logs_at(str(path))[0])[0])
 
 
 @pytest.mark.parametrize(

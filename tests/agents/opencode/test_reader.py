@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.agents.opencode.limits import configured_limits
-from cockpit.agents.opencode.source import OpenCodeSource
-from cockpit.agents.registry import logs_at
+from cockpit.agents.registry import log_source, logs_at
 from cockpit.model import events as model
 from tests.agents.opencode.databases import bash, tool
 from tests.agents.reading import SAMPLES, found_in, only, read_in_chunks, read_on
@@ -16,7 +15,7 @@ from tests.agents.test_bad_records import spoiled
 
 
 def follow(cursor=None, session="main"):
-    return read_on(OpenCodeSource().logs_of(session)[0], cursor)[:2]
+    return read_on(log_source("opencode").logs_of(session)[0], cursor)[:2]
 
 
 def test_a_reply_is_read_once_when_it_has_settled(database):

@@ -1,20 +1,18 @@
 import os
 import sqlite3
-import subprocess
-import sys
 
 import pytest
 
 from cockpit.agents import registry
 from cockpit.agents.opencode.database import opened
-from cockpit.agents.opencode.source import OpenCodeSource
+from cockpit.agents.registry import log_source
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from tests.agents.opencode.databases import bash
 
 
 def find(root, memo=None):
-    return OpenCodeSource().find_logs(str(root), {} if memo is None else memo)
+    return log_source("opencode").find_logs(str(root), {} if memo is None else memo)
 
 
 def test_sessions_in_and_under_the_root_are_found_with_their_subagents(database, tmp_path):
@@ -89,17 +87,4 @@ def test_a_damaged_database_stops_nothing(database, tmp_path):
     database.db.close()
     (log,) = find(tmp_path)
     database.path.write_bytes(database.path.read_bytes()[:700])
-    assert find(tmp_path) == [] == list(OpenCodeSource().reader(log).read())
-
-
-def test_agents_that_are_not_installed_load_next_to_nothing():
-    script = (
-        "import sys; from cockpit.agents import registry\n"
-        "[registry.log_source(name).find_logs('.', {}) for name in sys.argv[1:]]\n"
-        "print(*sys.modules)"
-    )
-    agents = ["opencode", "kiro", "cursor"]
-    loaded = subprocess.check_output([sys.executable, "-c", script, *agents], text=True).split()
-    for agent in agents:
-        own = {name.split(".")[3] for name in loaded if name.startswith(f"cockpit.agents.{agent}.")}
-        assert own == {"client", "source"}
+    assert find(tmp_path) == [] == list(log_source("opencode").reader(log).read())

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from cockpit.agents.opencode.limits import reported_limits
-from cockpit.agents.opencode.source import OpenCodeSource
+from cockpit.agents.registry import log_source
 from cockpit.model import events as model
 from tests.agents.opencode.databases import Database
 from tests.agents.reading import only, read_on
@@ -36,7 +36,7 @@ class Session:
         self.add("assistant", content=content, time={"completed": self.database.now + 10}, **data)
 
     def news(self):
-        (log,) = OpenCodeSource().find_logs(self.database.folder, {})
+        (log,) = log_source("opencode").find_logs(self.database.folder, {})
         events, self.cursor, _ = read_on(log, self.cursor)
         return events
 
