@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypedDict, TypeVar
+from typing import NamedTuple, TypedDict, TypeVar
 
 from cockpit.agents.adapter import Log, Memo
 from cockpit.agents.fields import json_copy
@@ -16,24 +16,40 @@ from cockpit.store.state import Key
 _SETTLED_NS = 2_000_000_000
 
 
-class _KnownFile(TypedDict, total=False):
-    """Empty until the file's first lines have been read."""
+class _Head(NamedTuple):
+    """What a file's first lines say of its log. Every look loads them all, so it is kept short."""
 
-    log: Log
-    undecided_at: int
-    """The file's size when its first lines did not yet describe a log."""
+    agent: str
+    id: str
+    """Empty where it is the session's."""
+    session: str
+    cwd: str
+    subagent: str | None
+    branch: str | None
+    started: float | None
+    parent: str | None
+
+    def log(self, path: str, status: os.stat_result) -> Log:
+        agent, id, session, cwd, subagent, branch, started, parent = self
+        return Log(
+            agent, id or session, path, session, cwd, status.st_mtime, status.st_size,
+            subagent, branch, started, parent,
+        )  # fmt: skip
 
 
 class _FolderListing(TypedDict):
     stamp: int | None
     """The folder's timestamp, once it has settled."""
-    files: dict[str, _KnownFile]
+    files: dict[str, _Head | None]
+    """None until the file's first lines have described a log."""
+    undecided_at: dict[str, int]
+    """The size that each of those files had when it was last read."""
     folders: list[str]
     foreign: list[int]
     """Digests of the names of other projects' logs."""
 
 
-_LISTINGS = Key[dict[str, _FolderListing]]("log folders")
+_LISTINGS = Key[dict[str, _FolderListing]]("log folder listings")
 _T = TypeVar("_T")
 
 Describe = Callable[[str], Log | None]
@@ -147,16 +163,16 @@ class _FolderWalk:
         except OSError:
             return []
         logs = []
-        for name, known in list(listing["files"].items()):
+        for name, head in list(listing["files"].items()):
             path = folder + os.sep + name
             try:
                 status = os.stat(path)
-                if "log" not in known and known.get("undecided_at") != status.st_size:
-                    known = self._decide(listing, name, path, status.st_size)
+                if head is None and listing["undecided_at"].get(name) != status.st_size:
+                    head = self._decide(listing, name, path, status.st_size)
             except OSError:
                 continue
-            if log := known.get("log"):
-                logs.append(log._replace(path=path, modified=status.st_mtime, size=status.st_size))
+            if head:
+                logs.append(head.log(path, status))
         for name in listing["folders"]:
             logs += self._walk(folder + os.sep + name)
         return logs
@@ -165,7 +181,12 @@ class _FolderWalk:
         stamp = os.stat(folder).st_mtime_ns
         before = self._before.get(folder) or _empty_listing(None)
         if before["stamp"] == stamp:
-            return {**before, "files": dict(before["files"])}
+            # Copied, since a walk that changes these is saved only if it differs from `before`.
+            return before | {
+                "files": dict(before["files"]),
+                "undecided_at": dict(before["undecided_at"]),
+                "foreign": list(before["foreign"]),
+            }
         settled = time.time_ns() - stamp > _SETTLED_NS
         listing = _empty_listing(stamp if settled else None)
         foreign = set(before["foreign"])
@@ -177,21 +198,29 @@ class _FolderWalk:
                 name = entry.name + os.sep + self._log_name if self._log_name else entry.name
                 if is_folder and not self._log_name:
                     listing["folders"].append(name)
-                elif _digest(name) in foreign:
+                elif foreign and _digest(name) in foreign:
                     listing["foreign"].append(_digest(name))
                 elif is_folder or entry.is_file():
-                    listing["files"][name] = before["files"].get(name, _KnownFile())
+                    listing["files"][name] = before["files"].get(name)
+                    if name in before["undecided_at"]:
+                        listing["undecided_at"][name] = before["undecided_at"][name]
         return listing
 
-    def _decide(self, listing: _FolderListing, name: str, path: str, size: int) -> _KnownFile:
+    def _decide(self, listing: _FolderListing, name: str, path: str, size: int) -> _Head | None:
         log = self._describe(path)
-        if log and not self._ours(log):
+        if log is None:
+            listing["undecided_at"][name] = size
+            return None
+        listing["undecided_at"].pop(name, None)
+        if not self._ours(log):
             del listing["files"][name]
-            listing["foreign"] = [*listing["foreign"], _digest(name)]
-            return _KnownFile()
-        known = _KnownFile(log=log._replace(path="")) if log else _KnownFile(undecided_at=size)
-        listing["files"][name] = known
-        return known
+            listing["foreign"].append(_digest(name))
+            return None
+        listing["files"][name] = head = _Head(
+            log.agent, "" if log.id == log.session else log.id, log.session, log.cwd,
+            log.subagent, log.branch, log.started, log.parent,
+        )  # fmt: skip
+        return head
 
 
 def undecided(agent: str, root: str, memo: Memo) -> tuple[list[str], list[str]]:
@@ -200,13 +229,13 @@ def undecided(agent: str, root: str, memo: Memo) -> tuple[list[str], list[str]]:
     return list(listings), [
         folder + os.sep + name
         for folder, listing in listings.items()
-        for name, known in listing["files"].items()
-        if "log" not in known
+        for name, head in listing["files"].items()
+        if head is None
     ]
 
 
 def _empty_listing(stamp: int | None) -> _FolderListing:
-    return _FolderListing(stamp=stamp, files={}, folders=[], foreign=[])
+    return _FolderListing(stamp=stamp, files={}, undecided_at={}, folders=[], foreign=[])
 
 
 def lies_under(cwd: str, real_root: str) -> bool:

@@ -6,7 +6,6 @@ import os
 from cockpit.agents.adapter import Json
 from cockpit.agents.conventions import file_object
 from cockpit.agents.fields import mapping, mappings
-from cockpit.agents.gemini.client import is_document
 from cockpit.agents.tail import first_records
 
 _HOMES = {
@@ -33,6 +32,8 @@ def writer_of(record: Json) -> str | None:
 
 def unsupported_agent(path: str) -> str | None:
     """By where the log lies, or else by its first records."""
+    from cockpit.agents.gemini.client import is_document  # late, for start-up cost
+
     for home, folder in itertools.pairwise(path.split(os.sep)):
         if home in _HOMES and folder in _LOG_FOLDERS:
             return _HOMES[home]

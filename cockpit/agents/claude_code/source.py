@@ -20,8 +20,8 @@ _HEAD_BYTES = 32 * 1024 * 1024
 _OWN_KEYS = frozenset({"sessionId", "leafUuid", "messageId"})
 _MAX_FOREIGN_RECORDS = 20
 _UUID_SHAPE = [8, 4, 4, 4, 12]
-# By session, the folder that held its log when it was last found.
-_SESSION_FOLDERS = Key[dict[str, str]]("claude-code session folders")
+# By folder, the sessions whose logs it held when they were last found.
+_SESSIONS_IN = Key[dict[str, list[str]]]("claude-code sessions by folder")
 
 
 class ClaudeSource:
@@ -32,18 +32,21 @@ class ClaudeSource:
             # A subagent may work anywhere, so it is kept or dropped with its session.
             return bool(log.subagent) or is_here(log)
 
-        key = _SESSION_FOLDERS.of(os.path.realpath(root))
+        key = _SESSIONS_IN.of(os.path.realpath(root))
         names = tuple(project_name(folder).lower() + "-" for folder in spellings(root))
         folders = [path for name, path in _projects() if (name.lower() + "-").startswith(names)]
         # Entering a worktree moves the live log, perhaps to a folder that `root` does not name.
         homes = load(memo, key) or {}
-        folders += sorted(set(homes.values()))
+        folders += sorted(homes)
         logs = repo_logs(AGENT, root, memo, folders, _describe, _may_hold_logs, ours=ours)
-        if vanished := homes.keys() - {log.id for log in logs}:
+        if vanished := set().union(*homes.values()) - {log.id for log in logs}:
             folders += [os.path.dirname(path) for session in vanished for path in _find(session)]
             logs = repo_logs(AGENT, root, memo, folders, _describe, _may_hold_logs, ours=ours)
         mains = [log for log in logs if not log.subagent]
-        if (now := {log.id: os.path.dirname(log.path) for log in mains}) != homes:
+        now: dict[str, list[str]] = {}
+        for log in mains:
+            now.setdefault(log.path.rpartition(os.sep)[0], []).append(log.id)
+        if now != homes:
             save(memo, key, now)
         return mains + _subagents_of(mains, logs)
 
