@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.evidence import lessons
-from cockpit.evidence.runs import redacted, results
+from cockpit.evidence.runs import redacted
 from cockpit.evidence.tracker import FOLDERS, Observation, error_signature
 from cockpit.model.commands import Check, CheckResult, Verdict
 from cockpit.model.items import Evidence
@@ -94,7 +94,7 @@ class Failure(TypedDict):
 
 def failures_in(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
     """A new record for each failure that a command shows, with its check if it has one."""
-    failed = [result for result in results(seen) if result.outcome == "failed"]
+    failed = [result for result in seen.results if result.outcome == "failed"]
     if failed:
         return [(_of_check(result, verdict, seen), result) for result in failed]
     elsewhere = any(r.check.tree != "working" and r.outcome != "passed" for r in verdict.checks)

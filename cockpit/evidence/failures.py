@@ -22,7 +22,7 @@ from cockpit.evidence.failure_records import (
     is_informative,
     title_of,
 )
-from cockpit.evidence.runs import Run, Runs, results, whole_command
+from cockpit.evidence.runs import Run, Runs, whole_command
 from cockpit.evidence.tracker import (
     STALE_AFTER,
     KnownItems,
@@ -288,7 +288,7 @@ def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
         record["prepared"] = list(dict.fromkeys(record["prepared"] + steps))[-2:]
     if verdict.outcome != "failed" and "git " in seen.ran.command:
         _follow_new_branch(record, seen)
-    checked = [(result, runs.as_run(result, seen)) for result in results(seen)]
+    checked = [(result, runs.as_run(result, seen)) for result in seen.results]
     # A machine's set-up is the same on every branch, and a branch's code is not.
     checked = [pair for pair in checked if not record["started"] or pair[1].is_on(record["branch"])]
     if found := _recovery(record, verdict, seen, checked):
@@ -469,7 +469,7 @@ def _covers_hook_step(record: Failure, result: CheckResult) -> bool:
 
 def _is_silent_rerun(failed: Check, seen: Observation) -> bool:
     """A script that is known as a check only by its output may print none when it passes."""
-    if not failed.runner.startswith("script:") or results(seen):
+    if not failed.runner.startswith("script:") or seen.results:
         return False
     wanted = lessons.keywords(lessons.last_command(failed.command).replace("'", ""))
     return any(wanted[-len(step.keywords) :] == step.keywords for step in lessons.steps_of(seen))

@@ -1,7 +1,6 @@
 """Passes each event to the trackers, and gathers what they find."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypedDict
 
 from cockpit.base.clock import iso
@@ -19,16 +18,16 @@ from cockpit.evidence.runs import Runs, RunsState
 from cockpit.evidence.session_notes import NotesState
 from cockpit.evidence.sessions import Loops, LoopsState, SessionRecord, Sessions
 from cockpit.evidence.tasks import Work
-from cockpit.evidence.tracker import KnownItems, Tracker, observe
+from cockpit.evidence.tracker import KnownItems, Observation, Tracker, observe
 from cockpit.evidence.turning_points import TurningPointsState
 from cockpit.evidence.turns import SessionTurns, Turns
 from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
-from cockpit.model.events import AgentSaid, CommandRan, Event, UserSaid
+from cockpit.model.events import AgentSaid, CommandRan, Event, FileEdited, UserSaid
 from cockpit.model.items import Item
 from cockpit.model.sessions import CompactionPoints, Session, Signal
 from cockpit.model.tree import TreeState
-from cockpit.store.state import Key, encode
+from cockpit.store.state import Key
 
 if TYPE_CHECKING:
     from cockpit.repo.branches import Lineage
@@ -60,6 +59,9 @@ class TrackersState(TypedDict):
 
 
 TRACKERS = Key[TrackersState]("trackers")
+_Observers = Sequence[Callable[[Observation], None]]
+_LASTING_EVENTS = frozenset((CommandRan, FileEdited, *Turns.event_types, *Slips.event_types))
+"""No task or lesson comes from any other, and the others are over half of a session's events."""
 
 
 def _empty() -> LedgerState:
@@ -121,16 +123,19 @@ class Ledger:
         )
         self._lasting = runs, changes, self.turns, self._failures, self._slips
         """The trackers that an old session needs: for its tasks, and for `learn_from`."""
-        self._subscribers: dict[tuple[type, bool, bool], list[Tracker]] = {}
+        self._observers: dict[tuple[type, bool, bool], _Observers] = {}
 
     @property
     def state(self) -> LedgerState:
-        self.turns.read_replies()
+        for tracker in self._trackers:
+            tracker.flush()
         return self._state
 
     def feed(self, event: Event, *, lasting_only: bool = False) -> Verdict | None:
         """Returns the verdict on a command. `lasting_only` is for reading an old session."""
-        verdict, state = None, self._state
+        kind, verdict, state = type(event.what), None, self._state
+        if lasting_only and kind not in _LASTING_EVENTS:
+            return None
         stashed = state["stashed_by"] == event.session
         if isinstance(event.what, CommandRan):
             # The tables of runners are costly to import, and most prompts bring no command.
@@ -139,21 +144,22 @@ class Ledger:
             verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
             stashed = leaves_stash(event.what, stashed)
         seen = observe(event, self._root, verdict, self.turns.files)
-        for tracker in self._subscribed(type(event.what), seen.is_work, lasting_only):
-            tracker.observe(seen)
+        if state["runs"]["began"] is None:
+            state["runs"]["began"] = seen.time
+        key = kind, seen.is_work, lasting_only
+        for observer in self._observers.get(key) or self._subscribe(*key):
+            observer(seen)
         # A stash may never be popped, or be popped unseen: new work ends it too.
-        if stashed and event.session and not (seen.edits or isinstance(event.what, UserSaid)):
+        if stashed and event.session and not (seen.edits or kind is UserSaid):
             state["stashed_by"] = event.session
         elif state["stashed_by"] == event.session:
             state["stashed_by"] = None
         return verdict
 
-    def _subscribed(self, kind: type, is_work: bool, lasting_only: bool) -> list[Tracker]:
-        key = kind, is_work, lasting_only
-        if (found := self._subscribers.get(key)) is None:
-            trackers = self._lasting if lasting_only else self._trackers
-            found = [one for one in trackers if is_work or issubclass(kind, one.event_types)]
-            self._subscribers[key] = found
+    def _subscribe(self, kind: type, is_work: bool, lasting_only: bool) -> _Observers:
+        trackers = self._lasting if lasting_only else self._trackers
+        found = [one.observe for one in trackers if is_work or issubclass(kind, one.event_types)]
+        self._observers[kind, is_work, lasting_only] = found
         return found
 
     @property
@@ -209,12 +215,16 @@ class Ledger:
 
     def unbacked_claim(self, session: str, reply: str, now: float) -> Item | None:
         """The gap that the reply would open. The ledger itself is not changed."""
-        copy = Key[LedgerState]("copy").decode(json.loads(encode(self.state)))
-        trial = Ledger(self._root, self._settings, copy)
         moment = max([now, *(one.last_active or 0 for one in self.sessions())]) + 0.001
-        trial.feed(Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True)))
-        said = iso(round(moment, 3), precise=True)
-        gaps = (gap for gap in trial.findings((), moment) if (gap.key or "").startswith(CLAIM))
+        event = Event(f"final:{moment}", "", session, moment, "", AgentSaid(reply, final=True))
+        # A reply changes nothing that `Claims` consults, so only its own state is copied.
+        state = self._state["claims"].copy()
+        state["records"] = dict(state["records"])
+        state["sessions"] = {name: one.copy() for name, one in state["sessions"].items()}
+        trial = Claims(state, self._runs, self.changes, self._failures)
+        trial.observe(seen := Observation(event, self._root))
+        said = iso(seen.time, precise=True)
+        gaps = trial.findings(KnownItems({}, moment))
         return next((gap for gap in gaps if gap.live and gap.seen == said), None)
 
     def adopt_sessions(self, other: "Ledger") -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import iso
@@ -85,6 +86,10 @@ def _scope_of(check: Check) -> Check:
     return check._replace(command="", setup=())
 
 
+def _line_digest(command: str) -> str:
+    return digest("|".join(command.split()))
+
+
 def whole_command(check: Check) -> str | None:
     """The check's command, unless it was too long to keep whole."""
     return None if check.command.endswith("…") else check.command or None
@@ -96,28 +101,25 @@ def runnable(check: Check) -> str | None:
 
 
 def results(seen: Observation) -> tuple[CheckResult, ...]:
-    """What a command showed about the code as it stands."""
-    if seen.verdict is None:
-        return ()
-    finished = seen.ran.state == "finished"
-    mistyped = seen.verdict.trouble in ("slip", "probe")
-    return tuple(
-        result
-        for result in seen.verdict.checks
-        if result.check.tree == "working"
-        and (finished or result.outcome == "failed")
-        and (result.outcome == "passed" or not mistyped)
-        and not result.ran_nothing
-    )
+    return seen.results
 
 
 def passes_in(seen: Observation) -> list[CheckResult]:
-    return [result for result in results(seen) if result.outcome == "passed"]
+    return [result for result in seen.results if result.outcome == "passed"]
+
+
+@lru_cache(maxsize=8)
+def _run_of(result: CheckResult, seen: Observation, started: float) -> Run:
+    """Several trackers ask for the same one."""
+    return Run(
+        redacted(result.check), result.outcome, started, seen.time, seen.event.branch,
+        seen.cite(result.summary or result.error), result.ran, result.left_out,
+        tuple(map(seen.quote, result.skipped[:_MOST_SKIPPED])),
+        silent=not seen.ran.output.strip(), by_user=seen.ran.by_user,
+    )  # fmt: skip
 
 
 class Runs(Tracker):
-    event_types = (object,)
-
     def __init__(self, state: RunsState) -> None:
         self._state = state
         self._commands = state["commands"]
@@ -129,27 +131,19 @@ class Runs(Tracker):
         return self._state["began"] or 0.0
 
     def observe(self, seen: Observation) -> None:
-        if self._state["began"] is None:
-            self._state["began"] = seen.time
         if seen.verdict is None:
             return
         if seen.ran.state == "running":
             self._background.setdefault(digest(seen.ran.call), seen.time)
             keep_best(self._background, 10, float)
         if seen.verdict.outcome == "passed":
-            self._commands[digest(*seen.ran.command.split())] = seen.time, seen.event.branch
-            keep_best(self._commands, _COMMANDS, lambda passed: passed[0])
-        for result in results(seen):
+            self._commands[_line_digest(seen.ran.command)] = seen.time, seen.event.branch
+            keep_best(self._commands, _COMMANDS, itemgetter(0))
+        for result in seen.results:
             self.keep(self.as_run(result, seen))
 
     def as_run(self, result: CheckResult, seen: Observation) -> Run:
-        citation = seen.cite(result.summary or result.error)
-        check = redacted(result.check)
-        run = Run(
-            check, result.outcome, self._start(seen), seen.time, seen.event.branch, citation,
-            result.ran, result.left_out, tuple(map(seen.quote, result.skipped[:_MOST_SKIPPED])),
-            silent=not seen.ran.output.strip(), by_user=seen.ran.by_user,
-        )  # fmt: skip
+        run = _run_of(result, seen, self._start(seen))
         return run._replace(dropped=self._dropped(run)) if run.left_out else run
 
     def _dropped(self, run: Run) -> float:
@@ -169,28 +163,30 @@ class Runs(Tracker):
 
     def _start(self, seen: Observation) -> float:
         ran = seen.ran
-        if started := self._background.get(digest(ran.call)):
+        if self._background and (started := self._background.get(digest(ran.call))):
             return started
         # Earlier parts of a chain, such as a formatter, write files after the line has started.
         line = ran.command.partition("&&")[2] if ran.command.startswith("cd ") else ran.command
         return seen.time if ran.started is None or _CHAINED.search(line) else round(ran.started, 3)
 
     def in_background(self, seen: Observation) -> bool:
-        return digest(seen.ran.call) in self._background
+        return bool(self._background) and digest(seen.ran.call) in self._background
 
     def keep(self, run: Run) -> None:
-        scope = _scope_of(run.check)
-        others = []
+        scope, runs = _scope_of(run.check), [run]
         for other in self._state["checks"]:
-            alike = (other.outcome, other.branch) == (run.outcome, run.branch)
+            alike = other.outcome == run.outcome and other.branch == run.branch
             if not alike or _scope_of(other.check) != scope:
-                others.append(other)
+                runs.append(other)
             elif other.time > run.time:
                 return
-        runs = sorted([run, *others], key=lambda each: -each.time)
-        # A burst of narrow runs must not push out the last wide one.
-        for narrow in (True, False):
-            for extra in [each for each in runs if is_narrow(each.check) == narrow][_RUNS:]:
+        runs.sort(key=attrgetter("time"), reverse=True)
+        if len(runs) > _RUNS:
+            # A burst of narrow runs must not push out the last wide one.
+            narrow, wide = list[Run](), list[Run]()
+            for each in runs:
+                (narrow if is_narrow(each.check) else wide).append(each)
+            for extra in narrow[_RUNS:] + wide[_RUNS:]:
                 runs.remove(extra)
         self._state["checks"] = runs
 
@@ -201,11 +197,16 @@ class Runs(Tracker):
                 self.keep(run)
 
     def newest(self, kind: CheckKind | None = None) -> Iterator[Run]:
-        return (run for run in self._state["checks"] if kind in (None, run.check.kind))
+        runs = self._state["checks"]
+        return iter([run for run in runs if run.check.kind == kind] if kind else runs)
 
     def pass_since(self, time: float, wanted: Callable[[Run], bool]) -> Run | None:
-        passes = (run for run in self.newest() if run.outcome == "passed" and run.time > time)
-        return next(filter(wanted, passes), None)
+        for run in self._state["checks"]:
+            if run.time <= time:
+                break
+            if run.outcome == "passed" and wanted(run):
+                return run
+        return None
 
     def pass_over(
         self, check: Check, since: float, branch: str | None = None, tests: Iterable[str] = ()
@@ -231,7 +232,7 @@ class Runs(Tracker):
 
     def succeeded(self, command: str) -> Run | None:
         """That exact line's last pass, for a check that cockpit cannot read."""
-        if not (passed := self._commands.get(digest(*command.split()))):
+        if not (passed := self._commands.get(_line_digest(command))):
             return None
         time, branch = passed
         proof = Evidence(time=iso(time), command=command, quote="Passed")

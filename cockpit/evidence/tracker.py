@@ -1,7 +1,7 @@
 """The base class of the trackers, the observation that each is given, and shared helpers."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
@@ -9,7 +9,7 @@ from cockpit.base import paths
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.redaction import quote, redact
 from cockpit.base.text import digest, lazy_pattern, one_line
-from cockpit.model.commands import Verdict
+from cockpit.model.commands import CheckResult, Verdict
 from cockpit.model.events import CommandRan, Event, FileEdited
 from cockpit.model.items import QUIET, Evidence, Item, Kind
 from cockpit.model.sessions import Signal
@@ -43,53 +43,67 @@ class Edit(NamedTuple):
     added: str | None = None
 
 
-class Observation(NamedTuple):
+class Observation:
     """An event, with what every tracker would otherwise work out for itself."""
 
-    event: Event
-    root: str
-    verdict: Verdict | None = None
-    edits: tuple[Edit, ...] = ()
-
-    @property
-    def time(self) -> float:
+    def __init__(
+        self, event: Event, root: str, verdict: Verdict | None = None, edits: tuple[Edit, ...] = ()
+    ) -> None:
+        self.event = event
+        self.root = root
+        self.verdict = verdict
+        self.edits = edits
+        self.time = (event.time * 1000 + 0.5) // 1 / 1000  # a fifth of the cost of `round`
         """To the millisecond, which is all that an item's `seen` keeps."""
-        return (self.event.time * 1000 + 0.5) // 1 / 1000  # a fifth of the cost of `round`
+        self.is_work = bool(verdict or edits)
+        """Whether it is a command or an edit."""
+        self.results: tuple[CheckResult, ...] = ()
+        """What a command showed about the code as it stands."""
+        self.commits = False
+        if verdict:
+            self.ran = cast(CommandRan, event.what)
+            """Only an observation with a verdict has it."""
+            self.commits = bool(verdict.commits) and verdict.outcome != "failed"
+            if verdict.checks:
+                self.results = _results(verdict, self.ran)
+
+    def _replace(self, event: Event) -> "Observation":
+        return Observation(event, self.root, self.verdict, self.edits)
 
     @property
     def command(self) -> str | None:
         what = self.event.what
-        return self.quote(what.command) if isinstance(what, CommandRan) else None
+        return quoted(what.command, 160, self.root) if isinstance(what, CommandRan) else None
 
     @property
     def actor(self) -> str:
         """Tells a session and each of its subagents apart."""
-        return f"{self.event.session[-6:]}{(self.event.subagent or '')[-6:]}"
-
-    @property
-    def ran(self) -> CommandRan:
-        """Only for an observation with a verdict."""
-        return cast(CommandRan, self.event.what)
-
-    @property
-    def is_work(self) -> bool:
-        """Whether it is a command or an edit."""
-        return bool(self.verdict or self.edits)
-
-    @property
-    def commits(self) -> bool:
-        return bool(self.verdict and self.verdict.commits and self.verdict.outcome != "failed")
+        event = self.event
+        return event.session[-6:] + event.subagent[-6:] if event.subagent else event.session[-6:]
 
     def quote(self, text: str, limit: int = 160) -> str:
         return quoted(text, limit, self.root)
 
     def cite(self, text: str | None = None) -> Evidence:
         event = self.event
-        said = self.quote(text) if text else None
+        said = quoted(text, 160, self.root) if text else None
         line = event.line or None
         return Evidence(
             event.session or None, iso(self.time), self.command, said, event.agent, line
         )
+
+
+def _results(verdict: Verdict, ran: CommandRan) -> tuple[CheckResult, ...]:
+    finished = ran.state == "finished"
+    mistyped = verdict.trouble in ("slip", "probe")
+    return tuple(
+        result
+        for result in verdict.checks
+        if result.check.tree == "working"
+        and (finished or result.outcome == "failed")
+        and (result.outcome == "passed" or not mistyped)
+        and not result.ran_nothing
+    )
 
 
 def quoted(text: str, limit: int, root: str) -> str:
@@ -108,7 +122,7 @@ def _quoted(text: str, limit: int, root: str) -> str:
 def without_local_paths(text: str, root: str) -> str:
     if len(root) > 1:
         text = text.replace(f"{root}/", "")
-    return _HOME.sub("~", text)
+    return _HOME.sub("~", text) if "/home/" in text or "/Users/" in text else text
 
 
 def observe(
@@ -180,6 +194,9 @@ class Tracker:
     def observe(self, seen: Observation) -> None:
         """Updates its state with the next event."""
 
+    def flush(self) -> None:
+        """Finishes any work that it has put off, before its state is read."""
+
     def findings(self, known_items: KnownItems) -> list[Item]:
         return []
 
@@ -216,16 +233,16 @@ def keep_best(
     records: dict[str, T],
     limit: int,
     worth: Callable[[T], Any],
-    among: Callable[[T], object] = lambda _: True,
+    among: Callable[[T], object] | None = None,
 ) -> None:
     """Of the records that `among` selects, drops those of least worth past the limit."""
     if len(records) <= limit:
         return
-    ranked = sorted((worth(record), key) for key, record in records.items() if among(record))
-    for _, key in ranked[:-limit]:
+    ranked = [(worth(one), key) for key, one in records.items() if not among or among(one)]
+    for _, key in [min(ranked)] if len(ranked) == limit + 1 else sorted(ranked)[:-limit]:
         del records[key]
 
 
-def latest(items: Iterable[T], most: int) -> tuple[T, ...]:
+def latest(items: Sequence[T], most: int) -> tuple[T, ...]:
     """The last few distinct items, each at the place of its last occurrence."""
-    return tuple(dict.fromkeys(reversed(list(items))))[:most][::-1]
+    return tuple(dict.fromkeys(items[::-1]))[:most][::-1]

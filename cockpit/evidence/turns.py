@@ -8,7 +8,6 @@ from cockpit.base.text import inert, lazy_pattern, shortened
 from cockpit.evidence import session_notes
 from cockpit.evidence.changes import Trail, after_commit, extend_trail
 from cockpit.evidence.conversation import headline, next_step, without_pastes
-from cockpit.evidence.runs import results
 from cockpit.evidence.tracker import (
     Observation,
     Tracker,
@@ -67,10 +66,10 @@ class Turns(Tracker):
 
     @property
     def sessions(self) -> dict[str, SessionTurns]:
-        self.read_replies()
+        self.flush()
         return self._sessions
 
-    def read_replies(self) -> None:
+    def flush(self) -> None:
         for session in list(self._replies):
             self._read_reply(session)
 
@@ -218,7 +217,7 @@ def _after_work(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
             seen.quote(output) if (output := result.summary or result.error) else None,
             seen.time,
         )
-        for result in results(seen)
+        for result in seen.results
     ]
     if runs:
         turn = turn._replace(checks=with_runs(turn.checks, runs))

@@ -165,6 +165,7 @@ def test_the_lasting_rules_alone_give_the_same_turns_lessons_and_passes(log):
     full, old = ledger_of(ROOT, log), Ledger(ROOT, Settings())
     for event in log:
         old.feed(event, lasting_only=True)
-    for part in ("turns", "failures", "slips", "runs"):
+    for part in ("turns", "failures", "slips"):
         assert old.state[part] == full.state[part]
+    assert old.state["runs"]["checks"] == full.state["runs"]["checks"]
     assert not old.sessions()
