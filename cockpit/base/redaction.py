@@ -19,7 +19,7 @@ _LINE_END = lazy_pattern(r"\n(?<![\\\r]\n)")
 
 def redact(text: str) -> str:
     """Inert text with its secrets replaced. Redact before cutting, never after."""
-    return _redacted_short(text) if len(text) <= _SHORT else _redacted(text)
+    return _redacted_short(text) if len(text) <= _SHORT else _redacted_long(text)
 
 
 def _redacted(text: str) -> str:
@@ -36,6 +36,8 @@ def _redacted(text: str) -> str:
 
 # A log repeats its words, paths and commands.
 _redacted_short = lru_cache(maxsize=8192)(_redacted)
+# Several rules read the same prompt or plan, one after another.
+_redacted_long = lru_cache(maxsize=4)(_redacted)
 
 
 def quote(text: str, limit: int = 200) -> str:
@@ -48,6 +50,20 @@ def quote(text: str, limit: int = 200) -> str:
         if len(opening) > limit:
             return one_line(opening, limit)
     return one_line(redact(text), limit)
+
+
+def redact_ends(text: str, length: int) -> tuple[str, str] | None:
+    """Whole lines from the start and from the end, of over `length` characters before redaction.
+
+    None if that leaves nothing out, or if a secret could run from the rest into the last lines.
+    """
+    text = inert(text)
+    if not (head := _LINE_END.search(text, length)):
+        return None
+    cut = text.rfind("\n", head.end(), len(text) - length)
+    if cut < 0 or not _LINE_END.match(text, cut) or _may_span_lines(text[:cut]):
+        return None
+    return redact(text[: head.end()]), redact(text[cut:])
 
 
 def redact_words(words: Sequence[str]) -> list[str]:
@@ -580,7 +596,19 @@ _BY_STEM = {
     )
 }
 _TRIGGERS = (*_BY_STEM, *_ALL_TRIGGERS.difference(*_BY_STEM.values()))
-_QUOTED_ARGUMENT = lazy_pattern(r"(?:-e|--env|--build-arg|set|export|env)[ =]([\"'])\Z")
+_BEFORE_QUOTED = ("-e", "--build-arg", "set", "export", "env")
+_QUOTED_ARGUMENT = lazy_pattern(rf"(?:{'|'.join(_BEFORE_QUOTED)})[ =]([\"'])\Z")
+_QUOTE_OPENS = lazy_pattern(r"[ =][\"']")
+
+
+def _may_span_lines(text: str) -> bool:
+    """Apart from a continued line, only a key, a here-document and a quoted argument do."""
+    quotes = (found.start() for found in _QUOTE_OPENS.finditer(text))
+    return (
+        "PRIVATE KEY" in text
+        or "<<" in text
+        or any(text.endswith(_BEFORE_QUOTED, 0, at) for at in quotes)
+    )
 
 
 def _matches(rule: _Rule, text: str, triggers: set[str]) -> Iterator["re.Match[str]"]:

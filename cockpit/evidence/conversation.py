@@ -12,7 +12,7 @@ from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk, wi
 _READ = 4000
 _ENDING = 500
 _WIDTH = 100
-_DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++|\*\*")
+_DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++")
 _LOG_START = lazy_pattern(r"(?:\w, )?[\[$❯➜!]|\d{4}-|\S++@\S++.*[$%#] |Traceback")
 _PLAN_LABEL = lazy_pattern(r"^(?:implementation )?plan ?[:—–-] *+", re.IGNORECASE)
 _PLEASANTRY = lazy_pattern(
@@ -40,6 +40,7 @@ _NEXT_HEADING = lazy_pattern(
     r"|to-?do|follow-ups?|blocke(?:rs?|d))(?: \([^)]{0,60}\))?(?: ?:(?P<rest>.*)|$)",
     re.IGNORECASE,
 )
+_NEXT_HEADING_STARTS = ("sugg", "reco", "the", "next", "what", "rema", "stil", "to", "foll", "bloc")
 _NEXT_SENTENCE = lazy_pattern(
     r"\b(?:next (?:\w++ )?step (?:is|would be) (?:to )?|next,? I(?:'ll| will) |I can next )"
     r"(?P<step>.{5,300}?)(?:\. |\.?$)"
@@ -60,6 +61,12 @@ _LEFT_TO_DO = lazy_pattern(
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
+# Each of those holds one of these, and these are much quicker to look for.
+_LEFT_TO_DO_CUES = (
+    "me to", "shall i", "should i", "need", "have to", "once you", "failed", "rejected", "run",
+    "could not", "take effect", "restart", "reload", "relaunch", "reboot", "if you", "ready ",
+    "下一步", "接下", "可以", "次", "다음", "paso", "passo", "étape", "schritt", "шаг",
+)  # fmt: skip
 _EMPTY_OFFER = lazy_pattern(
     r"(?i) (?:go ahead and )?(?:(?:do|try) (?:that|this|it|so|both|either|any)\b"
     r"|(?:proceed|continue|go ahead|keep going|\w++ (?:the|these|those) (?:fix|change)e?s?)"
@@ -72,11 +79,16 @@ _INTENTION = lazy_pattern(
 
 def _lines(text: str) -> list[str]:
     """The lines of prose, without markdown's markers or fenced code."""
-    prose = without_code_blocks(text)
-    lines = (_DECORATION.sub("", line.strip()).strip() for line in prose.splitlines())
-    return [line for line in lines if line]
+    lines = []
+    for line in map(str.strip, without_code_blocks(text).splitlines()):
+        if line and not line[0].isalpha() and (marks := _DECORATION.match(line)):
+            line = line[marks.end() :]
+        if line := line.replace("**", "").strip():
+            lines.append(line)
+    return lines
 
 
+@lru_cache(maxsize=64)
 def headline(prompt: str) -> str:
     """The line that says what a prompt is about."""
     raw = prompt[:_READ].strip().splitlines()
@@ -85,7 +97,7 @@ def headline(prompt: str) -> str:
         for line in _lines(prompt[:_READ])
         if not (line.startswith("<") or line.endswith(" pasted lines]"))
     ]
-    if lines and _LOG_START.match(raw[0]):
+    if lines[1:] and _LOG_START.match(raw[0]):
         typed = [line for line in lines if not (_is_output(line[:300]) or line.startswith("! "))]
         lines = typed if any(map(is_substantial, typed)) else lines
     if not lines:
@@ -122,23 +134,31 @@ def is_git_chore(title: str) -> bool:
 def next_step(reply: str, *, final: bool = True) -> str | None:
     """In a turn that is still under way, it is what the agent says that it will do."""
     lines = _lines(reply[-_READ:])
-    if lines and (not final or len(reply) < 80) and (found := _INTENTION.search(lines[-1][-300:])):
-        return _capitalised(found[1].rstrip(".:"))
+    if lines and (not final or len(reply) < 80) and (intended := _intention(lines[-1][-300:])):
+        return intended
     if not final:
         return None
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if heading := _NEXT_HEADING.match(line):
-            step = (heading["rest"] or "").strip() or following
+    for at, line in enumerate(lines):
+        may_be = line[:4].lower().startswith(_NEXT_HEADING_STARTS)
+        if may_be and (heading := _NEXT_HEADING.match(line)):
+            step = (heading["rest"] or "").strip() or "".join(lines[at + 1 : at + 2])
             return _with_next_line(step, _lines(reply[-_READ:].replace("```", ""))) or None
     for line in reversed(lines[-3:]):
         if mentions(line, "next", "still to do") and (found := _NEXT_SENTENCE.search(line)):
             return _capitalised(found["step"] or found["labelled"] or found["left"])
     ending = _lines(reply[-_ENDING:].replace("```", ""))
+    if not mentions("\n".join(ending), *_LEFT_TO_DO_CUES):
+        return None
     for line in ending:
-        for sentence in _SENTENCE_END.split(line):
+        for sentence in _SENTENCE_END.split(line) if mentions(line, *_LEFT_TO_DO_CUES) else ():
             if _LEFT_TO_DO.search(sentence) and not _is_empty_offer(sentence):
                 return _with_next_line(sentence, ending)
     return None
+
+
+def _intention(line: str) -> str | None:
+    found = _INTENTION.search(line) if mentions(line, "let me", "i'll", "i will") else None
+    return _capitalised(found[1].rstrip(".:")) if found else None
 
 
 def _is_empty_offer(sentence: str) -> bool:
@@ -223,8 +243,8 @@ def says_continue(prompt: str) -> bool:
     """Whether it says "continue", and little else."""
     return (
         len(terms(prompt)) <= 5
-        and bool(_CARRY_ON.search(prompt[:60]))
         and not is_imperative(prompt)
+        and bool(_CARRY_ON.search(prompt[:60]))
     )
 
 
@@ -322,7 +342,9 @@ def is_inquiry(line: str) -> bool:
 
 def wraps_up(prompt: str) -> bool:
     """Whether it begins by asking to commit what is there."""
-    return bool(_WRAP_UP.match(prompt[:200])) and not is_imperative(prompt)
+    opening = prompt[:200]
+    asks = mentions(opening, "commit", "amend", "squash") and _WRAP_UP.match(opening)
+    return bool(asks) and not is_imperative(prompt)
 
 
 def is_paste(prompt: str) -> bool:
@@ -404,22 +426,26 @@ def without_pastes(prompt: str) -> str:
 
     prompt = _FENCED.sub(lambda found: counted(found[1]) or found[0], prompt)
     lines = prompt.split("\n")
-    repeats = Counter(_DIGITS.sub("0", line) for line in lines)
+    shapes = _DIGITS.sub("0", prompt).split("\n")
+    repeats = Counter(shapes)
     kept: list[str] = []
     run: list[str] = []
 
-    def is_pasted(line: str) -> bool:
+    def is_pasted(line: str, times: int) -> bool:
         """Programs repeat a line with other numbers in it, and people do not."""
-        times = repeats[_DIGITS.sub("0", line)]
         if run and (not line.strip() or times > 1 or _LONE_PATH.match(line)):
             return True
         return _is_output(line[:300]) or (times > _SHORT_PASTE and len(line) > 60)
 
-    for line in (*lines, None):
-        if line is not None and is_pasted(line):
+    def end_run() -> None:
+        kept.extend([count] if (count := counted("\n".join(run))) else run)
+        run.clear()
+
+    for line, shape in zip(lines, shapes, strict=True):
+        if is_pasted(line, repeats[shape]):
             run.append(line)
-            continue
-        kept += [count] if (count := counted("\n".join(run))) else run
-        kept += [] if line is None else [line]
-        run = []
+        else:
+            end_run()
+            kept.append(line)
+    end_run()
     return "\n".join(kept)

@@ -37,6 +37,7 @@ _WORDS_IN_A_HABIT = 4
 _LETTERS_IN_A_HABIT = 20
 _ALIKE = 0.75
 _KEPT = 0.6
+_EVENTS = frozenset((UserSaid, Summarised, ContextAdded, Rewound))
 
 
 class Instruction(NamedTuple):
@@ -68,7 +69,7 @@ class Corrections:
 
     def feed(self, event: Event) -> None:
         what = event.what
-        if event.subagent:
+        if type(what) not in _EVENTS or event.subagent:
             return
         if isinstance(what, UserSaid):
             self._read_message(event, what.text)
@@ -169,6 +170,8 @@ class Corrections:
 
     def _trim_habits(self) -> None:
         habits = self.state["habits"]
+        if len(habits) <= _MOST_HABITS:
+            return
         for name in sorted(habits, key=lambda name: len(habits[name]) > 1)[:-_MOST_HABITS]:
             del habits[name]
 

@@ -92,6 +92,11 @@ class ShellStep:
     def keywords(self) -> list[str]:
         return keywords(self.bare)
 
+    @cached_property
+    def prepares(self) -> bool:
+        """Whether it installs, builds or sets something. Few do, and the rest need no redacting."""
+        return bool(_PREPARES.match(one_line(" ".join(self._command.words)[:400])))
+
     @property
     def folder(self) -> str | None:
         """Where it ran: "" at the top of the repo, and None outside it."""
@@ -218,8 +223,7 @@ def preparations(seen: Observation, failed: str) -> list[str]:
 
     One that the `failed` line already held cannot be what was lacking.
     """
-    steps = (step for step in steps_of(seen) if _PREPARES.match(step.bare))
-    return [step.with_setup for step in steps if step.bare not in failed]
+    return [step.with_setup for step in steps_of(seen) if step.prepares and step.bare not in failed]
 
 
 def got_through(verdict: Verdict) -> bool:

@@ -236,11 +236,15 @@ _QUOTED = lazy_pattern(
     r'|(?<!\S)["“][^"“”]{80,2000}["”]',
     re.DOTALL,
 )
-_MACHINE_LINE = lazy_pattern(
-    r"^(?:\t| {4})(?!\s*[-*] )|^\s*(?:[>$#❯|{}\[@⏺⎿✗✓]|//|/\*|\+ |E {2}|at \S+ \(|File \")"
-    r"|^\W*\w*(?i:error|warn(?:ing)?|fatal|panic|exception|hint|failed|info|debug)\b\W{0,2}[:\[]"
+_MACHINE_START = lazy_pattern(
+    r"(?:\t| {4})(?!\s*[-*] )|\s*(?:[>$#❯|{}\[@⏺⎿✗✓]|//|/\*|\+ |E {2}|at \S+ \(|File \")"
+)
+_MACHINE_TEXT = lazy_pattern(
+    r"^\W*\w*(?i:error|warn(?:ing)?|fatal|panic|exception|hint|failed|info|debug)\b\W{0,2}[:\[]"
     r"|\w\.\w+:\d+|\d\d:\d\d:\d\d|[;{]$|=>|\w\(.*\);|\":\s?[\"\d{\[]|\d+ \| |\b\w+=\S+ \w+="
 )
+_MACHINE_SIGNS = ":[;{=|"
+"""Every match of `_MACHINE_TEXT` holds one, and few typed lines do."""
 _HEADING = lazy_pattern(r"^#{1,4} \w", re.MULTILINE)
 _PARAGRAPH_BREAK = lazy_pattern(r"\n[ \t]*\n\s*")
 _LIST_MARK = lazy_pattern(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
@@ -252,8 +256,14 @@ _INTRODUCES_PASTE = lazy_pattern(
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
 
+def _is_machine_line(line: str) -> bool:
+    if _MACHINE_START.match(line):
+        return True
+    return any(map(line.__contains__, _MACHINE_SIGNS)) and bool(_MACHINE_TEXT.search(line))
+
+
 def has_paste(prompt: str) -> bool:
-    return len(prompt) > _LONG or any(map(_MACHINE_LINE.search, prompt.split("\n")))
+    return len(prompt) > _LONG or any(map(_is_machine_line, prompt.split("\n")))
 
 
 def typed_sentences(prompt: str) -> Iterator[str]:
@@ -265,7 +275,7 @@ def typed_sentences(prompt: str) -> Iterator[str]:
         prompt = _QUOTED.sub("\n\n", prompt)
     for paragraph in _typed_paragraphs(prompt.strip()):
         for line in paragraph.split("\n"):
-            if len(line) > 2 * _LONG or _MACHINE_LINE.search(line):
+            if len(line) > 2 * _LONG or _is_machine_line(line):
                 continue
             mark = _LIST_MARK.match(line)
             for sentence in _SENTENCE_END.split(line[mark.end() :] if mark else line):

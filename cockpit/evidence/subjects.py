@@ -5,7 +5,7 @@ within a session a turn stays with the current task unless its files and its wor
 """
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.evidence.changes import is_test_file
@@ -73,8 +73,11 @@ def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
     if not (is_task_request(turn) and any(one.edited for one in task)):
         return False
     own, theirs = _sources([turn]), _sources(task)
+    committed = _is_committed(task)
+    if not committed and (not own or theirs.intersection((*own, *turn.read))):
+        return False
     shared, size = _shared_words(turn, task), len(terms(text))
-    if _is_committed(task):
+    if committed:
         if turn.plan or turn.proposed:
             return not (own and share(own, theirs) > 0.5 and shared > 0.5)
         if is_follow_up(text):
@@ -88,12 +91,7 @@ def changes_subject(turn: Turn, task: Sequence[Turn]) -> bool:
         if own:
             return size >= 5 and shared < 0.2
         return size >= (8 if is_question(text) else 5) and shared < 0.4 and not turn.edited
-    if (
-        not own
-        or is_follow_up(text)
-        or is_review_work(text)
-        or theirs.intersection((*own, *turn.read))
-    ):
+    if is_follow_up(text) or is_review_work(text):
         return False
     if _folders(own).isdisjoint(_folders(theirs)):
         return size >= 2 and shared < 0.3 and (is_imperative(text) or not _has_to_dos(task))
@@ -147,36 +145,45 @@ def continues(turn: Turn, task: Sequence[Turn]) -> bool:
 
 def title_of(turns: Sequence[Turn]) -> str:
     """From the last request that set a direction, unless something since says it better."""
+    return next(filter(None, _titles(turns)), "")
+
+
+def _titles(turns: Sequence[Turn]) -> Iterator[str | None]:
+    """The best first. Most tasks take an early one, and never compile the later patterns."""
     start = _last_direction(turns)
     since, first = turns[start:], turns[start]
-    plans = [one.plan.title for one in since if one.plan]
-    proposed = [one.proposed.title for one in since if one.proposed]
-    pulls = [one.pull_request_title for one in since]
-    named = _client_titles(turns, start)
-    text = _text(first)
+    yield from (one.plan.title for one in reversed(since) if one.plan)
+    yield from (one.pull_request_title for one in reversed(since))
+    yield from (one.proposed.title for one in reversed(since) if one.proposed)
+    text, commits = _text(first), _commit_subjects(since)
     asked = one_line(request_line(text), 100)
-    commits = _commit_subjects(since)
+    if commits and not (is_task_request(first) and _is_plain(text, asked)):
+        yield from commits
+    yield from reversed(_client_titles(turns, start))
+    if commits and not (is_imperative(asked) or is_inquiry(asked)):
+        # A question or a complaint says what was wrong, and a commit in its words says what was
+        # done. So does a later commit of the whole work.
+        later = [one for one in since[1:] if one.commits]
+        whole = _commit_subjects([one for one in later if wraps_up(_text(one)) or not one.edited])
+        done = [one for one in commits if terms(one) & terms(text) or one in whole]
+        yield from sorted(done, key=lambda one: -len(terms(one) & terms(text)))
+    if is_task_request(first):
+        yield asked
+    yield from commits
+    yield next((one.steps[0].text for one in reversed(since) if one.steps), None)
     bare_command = asked.startswith("/") and len(asked.split()) < 4
-    plain = is_task_request(first) and not (
-        text.startswith("/") or is_paste(text) or points_back(asked)
-    )
-    plain = plain and not (is_about_a_run(asked) or is_follow_up(asked))
-    # A question or a complaint says what was wrong, and a commit in its words says what was done.
-    # So does a later commit of the whole work.
-    whole = _commit_subjects([one for one in since[1:] if wraps_up(_text(one)) or not one.edited])
-    done = [one for one in commits if terms(one) & terms(text) or one in whole]
-    done.sort(key=lambda one: -len(terms(one) & terms(text)))
-    if is_imperative(asked) or is_inquiry(asked):
-        done = []
-    steps = next((one.steps for one in reversed(since) if one.steps), ())
-    has_subject = terms(asked) and not (bare_command or says_continue(asked) or is_git_chore(asked))
-    choices = (
-        *plans[::-1], *pulls[::-1], *proposed[::-1], *(() if plain else commits), *named[::-1],
-        *done, asked if is_task_request(first) else "", *commits,
-        *(step.text for step in steps[:1]), asked if has_subject else "",
-        _title_from_files(turns), asked, *(one.title for one in turns),
-    )  # fmt: skip
-    return next(filter(None, choices), "")
+    if terms(asked) and not (bare_command or says_continue(asked) or is_git_chore(asked)):
+        yield asked
+    yield _title_from_files(turns)
+    yield asked
+    yield from (one.title for one in turns)
+
+
+def _is_plain(prompt: str, line: str) -> bool:
+    """Whether the request's line says by itself what the work is."""
+    if prompt.startswith("/") or is_paste(prompt):
+        return False
+    return not (points_back(line) or is_about_a_run(line) or is_follow_up(line))
 
 
 def _client_titles(turns: Sequence[Turn], start: int) -> list[str]:

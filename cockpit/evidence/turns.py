@@ -1,10 +1,10 @@
 """Collects each session's turns: a prompt, and what was said and done until the next one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
-from cockpit.base.redaction import redact
-from cockpit.base.text import inert, lazy_pattern, shortened
+from cockpit.base.redaction import redact, redact_ends
+from cockpit.base.text import lazy_pattern, shortened
 from cockpit.evidence import session_notes
 from cockpit.evidence.changes import Trail, after_commit, extend_trail
 from cockpit.evidence.conversation import headline, next_step, without_pastes
@@ -27,10 +27,14 @@ MOST_TURNS = 200
 _SESSIONS = 8
 _WORDS = 3000
 _REPLY = 1200
+_SLACK = 30
+"""For the blank lines that an excerpt loses."""
 _GIST = 600
 _PLAN_LINES = 12
 _MOST_SAID = 30
 _LONGEST_PROMPT = 60_000
+_WHILE_IDLE = (events.Titled, events.Recapped, events.PullRequestLinked)
+"""A client writes these while nobody is working."""
 
 _COMMIT_LINE = lazy_pattern(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _COMMIT_MESSAGE = lazy_pattern(
@@ -52,6 +56,19 @@ class SessionTurns(TypedDict):
     """Whether the last prompt was cockpit's own request for an account."""
 
 
+class _Pending:
+    """What a session's latest turn has yet to take in. A turn is costly to copy for each event."""
+
+    def __init__(self) -> None:
+        self.events = 0
+        self.last_active = 0.0
+        self.branch: str | None = None
+        self.read: list[str] = []
+        self.edited: list[str] = []
+        self.latest: dict[type, Observation] = {}
+        """The last reply and to-do list. Each replaces the one before, which is never read."""
+
+
 class Turns(Tracker):
     event_types = (
         events.UserSaid, events.UserAnswered, events.AgentSaid, events.Recapped, events.Summarised,
@@ -61,8 +78,7 @@ class Turns(Tracker):
 
     def __init__(self, sessions: dict[str, SessionTurns]) -> None:
         self._sessions = sessions
-        self._replies: dict[str, Observation] = {}
-        """By session. Most are replaced by the next, so one is read only when it is needed."""
+        self._pending: dict[str, _Pending] = {}
 
     @property
     def sessions(self) -> dict[str, SessionTurns]:
@@ -70,13 +86,22 @@ class Turns(Tracker):
         return self._sessions
 
     def flush(self) -> None:
-        for session in list(self._replies):
-            self._read_reply(session)
+        for session in list(self._pending):
+            self._flush_session(session)
 
-    def _read_reply(self, session: str) -> None:
-        if seen := self._replies.pop(session, None):
-            record = self._sessions[session]
-            record["turns"][-1] = _after_words(record["turns"][-1], seen, record)
+    def _flush_session(self, session: str) -> None:
+        if not (pending := self._pending.pop(session, None)):
+            return
+        record = self._sessions[session]
+        turn = _with_edited(record["turns"][-1], pending.edited)
+        for seen in pending.latest.values():
+            turn = _after_words(turn, seen, record)
+        record["turns"][-1] = turn._replace(
+            events=turn.events + pending.events,
+            last_active=max(turn.last_active, pending.last_active),
+            branch=pending.branch or turn.branch,
+            read=latest((*turn.read, *pending.read), MOST_READ),
+        )
 
     def files(self, session: str) -> dict[str, bool]:
         """Every file that some session has changed, and whether this one created it."""
@@ -104,41 +129,43 @@ class Turns(Tracker):
             record["parent"] = what.parent or record["parent"]
             return
         turns, record["filed"] = record["turns"], False
-        can_wait = _is_plain_reply(what) and not record["asked"]
-        if not (
-            seen.is_work or can_wait or isinstance(what, events.FileRead | events.StepsChanged)
-        ):
-            self._read_reply(event.session)
-        if isinstance(what, events.Rewound):
-            span = round(what.since, 3), seen.time
-            record["rewinds"].append(span)
-            turns[:] = [rewound(turn, *span) for turn in turns]
-            return
-        if isinstance(what, events.UserSaid):
-            record["asked"] = session_notes.asks_for_account(what.text)
-        if not turns or (_opens_turn(what, record) and not _is_empty(turns[-1])):
+        can_wait = seen.is_work or _can_wait(what, record)
+        if not can_wait:
+            self._flush_session(event.session)
+            if isinstance(what, events.Rewound):
+                span = round(what.since, 3), seen.time
+                record["rewinds"].append(span)
+                turns[:] = [rewound(turn, *span) for turn in turns]
+                return
+            if isinstance(what, events.UserSaid):
+                record["asked"] = session_notes.asks_for_account(what.text)
+        if not turns or (not can_wait and _opens_turn(what, record) and not _is_empty(turns[-1])):
             turns.append(Turn(event.id, event.session, event.agent, seen.time, seen.time))
             del turns[1:-MOST_TURNS]
+        if (pending := self._pending.get(event.session)) is None:
+            pending = self._pending[event.session] = _Pending()
         if seen.is_work:
-            turn = _after_work(turns[-1], seen, record)
+            turns[-1] = _after_work(turns[-1], seen, record, pending.edited)
+        elif isinstance(what, events.FileRead):
+            if path := relative(what.path, seen.root):
+                pending.read.append(path)
         elif can_wait:
-            turn, self._replies[event.session] = turns[-1], seen
+            pending.latest[type(what)] = seen
         else:
-            turn = _after_words(turns[-1], seen, record)
-        # A client writes titles and recaps while nobody is working.
-        idle = isinstance(what, events.Titled | events.Recapped | events.PullRequestLinked)
-        turns[-1] = turn._replace(
-            events=turn.events + 1,
-            last_active=turn.last_active if idle else max(turn.last_active, seen.time),
-            branch=turn.branch if event.subagent else event.branch or turn.branch,
-        )
+            turns[-1] = _after_words(turns[-1], seen, record)
+        pending.events += 1
+        if seen.time > pending.last_active and type(what) not in _WHILE_IDLE:
+            pending.last_active = seen.time
+        if event.branch and not event.subagent:
+            pending.branch = event.branch
 
 
-def _is_plain_reply(what: object) -> bool:
-    """One that replaces the turn's last word and next step, and nothing else."""
-    if not isinstance(what, events.AgentSaid):
-        return False
-    return bool(what.text.strip()) and not session_notes.is_account(what.text)
+def _can_wait(what: object, record: SessionTurns) -> bool:
+    """A reply can, if it replaces the turn's last word and next step, and nothing else."""
+    if isinstance(what, events.AgentSaid):
+        text = what.text
+        return not (record["asked"] or not text.strip() or session_notes.is_account(text))
+    return isinstance(what, (events.FileRead, events.StepsChanged))
 
 
 def _opens_turn(what: object, record: SessionTurns) -> bool:
@@ -168,7 +195,9 @@ def rewound(turn: Turn, since: float, until: float) -> Turn:
     return turn
 
 
-def with_edits(checks: Iterable[CheckRun], paths: Iterable[str]) -> tuple[CheckRun, ...]:
+def with_edits(checks: tuple[CheckRun, ...], paths: Sequence[str]) -> tuple[CheckRun, ...]:
+    if not paths:
+        return checks
     return tuple(
         run._replace(changed_since=latest((*run.changed_since, *paths), MOST_READ))
         for run in checks
@@ -190,26 +219,39 @@ def with_runs(checks: Iterable[CheckRun], runs: Iterable[CheckRun]) -> tuple[Che
     return tuple(kept)
 
 
-def _after_work(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
+def _with_edited(turn: Turn, paths: list[str]) -> Turn:
+    """Moves the paths out of the list, into the turn."""
+    if paths:
+        turn = turn._replace(
+            edited=latest((*turn.edited, *paths), MOST_FILES),
+            uncommitted=latest((*turn.uncommitted, *paths), MOST_FILES),
+            checks=with_edits(turn.checks, paths),
+        )
+        paths.clear()
+    return turn
+
+
+def _after_work(turn: Turn, seen: Observation, record: SessionTurns, edited: list[str]) -> Turn:
+    """Plain edits wait in `edited` until something depends on them."""
     files = record["files"]
     for edit in seen.edits:
         path = edit.path
         if trail := extend_trail(files.pop(path, None), edit):
             files[path] = trail
         if trail and edit.change != "restore":
-            turn = turn._replace(
-                edited=latest((*turn.edited, path), MOST_FILES),
-                uncommitted=latest((*turn.uncommitted, path), MOST_FILES),
-                checks=with_edits(turn.checks, (path,)),
-            )
+            edited.append(path)
         else:
+            turn = _with_edited(turn, edited)
             turn = turn._replace(
                 edited=tuple(one for one in turn.edited if trail or one != path),
                 uncommitted=tuple(one for one in turn.uncommitted if one != path),
                 undone=latest((*turn.undone, path), MOST_FILES),
             )
-    for path in list(files)[:-MOST_FILES]:
-        del files[path]
+    while len(files) > MOST_FILES:
+        del files[next(iter(files))]
+    if not (seen.results or seen.commits):
+        return turn
+    turn = _with_edited(turn, edited)
     runs = [
         CheckRun(
             seen.quote(result.check.command, 300),
@@ -238,9 +280,6 @@ def _commits(seen: Observation) -> list[Commit]:
 
 def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
     what = seen.event.what
-    if isinstance(what, events.FileRead):
-        path = relative(what.path, seen.root)
-        return turn._replace(read=latest((*turn.read, path), MOST_READ)) if path else turn
     if isinstance(what, events.AgentSaid):
         return _after_reply(turn, what, seen, record)
     if isinstance(what, events.UserSaid):
@@ -258,7 +297,7 @@ def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
             record["title"] = title
             return turn._replace(title=title)
     elif isinstance(what, events.StepsChanged):
-        steps = tuple(step._replace(text=seen.quote(step.text, 100)) for step in what.steps[:20])
+        steps = tuple(events.Step(seen.quote(one.text, 100), one.status) for one in what.steps[:20])
         return turn._replace(steps=steps)
     elif isinstance(what, events.PlanMade):
         return turn._replace(proposed=_plan(what.text, None, seen), next=None)
@@ -277,7 +316,7 @@ def _after_prompt(
     turn: Turn, what: events.UserSaid, seen: Observation, record: SessionTurns
 ) -> Turn:
     command = what.command if what.command and not what.text.startswith(what.command) else ""
-    words = _words(f"{command} {what.text}", seen)
+    words = _words(f"{command} {what.text}" if command else what.text, seen)
     if not words.text:
         return turn
     if not (_opens_turn(what, record) or _is_empty(turn)):
@@ -315,7 +354,7 @@ def _plan(text: str, path: str | None, seen: Observation) -> Plan:
     prose = "\n".join(
         line for line in lines[1:_PLAN_LINES] if not line.startswith(("#", "```", "|"))
     )
-    gist = shortened(_excerpt(prose, len(prose), seen), _GIST)
+    gist = shortened(_tidied(prose, seen), _GIST)
     title = seen.quote(headline(lines[0]), 100) if lines else ""
     return Plan(title, gist, seen.quote(path, 300) if path else None)
 
@@ -323,9 +362,17 @@ def _plan(text: str, path: str | None, seen: Observation) -> Plan:
 def _excerpt(text: str, most: int, seen: Observation) -> str:
     """Redacted, with its line breaks. A long text keeps its start and its end."""
     # The margin lets a secret that straddles a cut be seen whole.
-    text = inert(redact(_ends(text, most + 8000).replace("\r\n", "\n")))
-    lines = (line.rstrip() for line in without_local_paths(text, seen.root).split("\n"))
-    return _ends("\n".join(filter(None, lines)).strip(), most)
+    text, half = _ends(text, most + 8000), most // 2
+    if len(text) > most + _SLACK * 4 and (ends := redact_ends(text, half + _SLACK)):
+        start, end = _tidied(ends[0], seen), _tidied(ends[1], seen)
+        if min(len(start), len(end)) > half + 1:
+            return _ends(f"{start}\n{end}", most)
+    return _ends(_tidied(redact(text), seen), most)
+
+
+def _tidied(text: str, seen: Observation) -> str:
+    lines = map(str.rstrip, without_local_paths(text, seen.root).split("\n"))
+    return "\n".join(filter(None, lines)).strip()
 
 
 def _ends(text: str, most: int) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.base.redaction import is_harmless, quote, redact, redact_words
+from cockpit.base.redaction import is_harmless, quote, redact, redact_ends, redact_words
 from cockpit.base.text import inert, thousands
 
 TAIL = "Zq81Lm4Xw7Tt2Vb9Rr5Yy3Kk6Nn0Pp8Ss1Uu"
@@ -325,3 +325,26 @@ def test_a_short_quotation_still_reads_the_lines_that_bear_on_it():
 @pytest.mark.parametrize("around", ["{}", "İlk satır\nplain words\n{}\nlast line"], ids="ab")
 def test_a_named_value_is_hidden_on_any_line_and_with_no_other_hint(name, around):
     assert redact(around.format(f"{name}: hunter22")) == around.format(f"{name}: [redacted]")
+
+
+SPANNING = [
+    "-----BEGIN PRIVATE KEY-----\nabcd\n@@\n-----END PRIVATE KEY-----",
+    "docker login --password-stdin <<EOF\n@@\nEOF",
+    "mysql -u root \\\n  -h db \\\x1b[0m\r\n  -p@@",
+    'docker run -e "DB_PASSWORD=two\n@@" shop',
+]
+
+
+def test_the_ends_of_a_text_hide_what_the_whole_does_wherever_it_is_cut():
+    filler = "plain words\n" * 20
+    for secret in LEAKING_COMMANDS + LEAKING_TEXT + SPANNING:
+        lines = secret.replace("@@", WORD, 1)
+        for text in (f"{filler}{lines}", f"{lines}\n{filler}"):
+            if WORD in redact(text) and secret not in SPANNING:
+                continue  # some rules apply only at the start or the end of a text
+            for length in range(0, len(lines) + 5, 5):
+                assert WORD not in "".join(redact_ends(text, length) or ()), (text, length)
+    assert redact_ends(f"one\ntwo\n{filler}token=hunter22\nend", 5) == (
+        "one\ntwo\n",
+        "\ntoken=[redacted]\nend",
+    )
