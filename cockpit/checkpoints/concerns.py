@@ -8,13 +8,17 @@ from typing import Literal, NamedTuple
 from cockpit.base.clock import DAY
 from cockpit.base.text import plural
 from cockpit.checkpoints.repository import CheckpointRepository, is_recent, same_person, time_of
+from cockpit.checkpoints.settling import Settling, latest_runs
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.gaps import CHANGED
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import Checkpoint, Entry, is_accepted_copy
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code
+from cockpit.repo.checkout import Checkout
 from cockpit.repo.history import History, any_has_file, changes_between
+from cockpit.store.paths import StorePaths
+from cockpit.store.settings import read_settings
 
 ConcernKind = Literal[
     "failure", "changes-requested", "claim", "gap", "rule-dropped", "loop", "blocked", "handoff"
@@ -67,12 +71,13 @@ class LocalFindings(NamedTuple):
 class Concerns:
     def __init__(
         self,
-        root: str,
+        checkout: Checkout,
         repository: CheckpointRepository,
         now: float,
         here: LocalFindings | None = None,
     ) -> None:
-        self._root, self._now, self._here = root, now, here
+        self._root, self._now, self._here = checkout.root, now, here
+        self._settling = Settling(self._root, lambda: read_settings(StorePaths.of(checkout)).checks)
         self._repository = repository
         self._waiting = {one.id for one in repository.open_handoffs()}
         self._requests = {
@@ -140,7 +145,7 @@ class Concerns:
         merged = repository.is_merged(checkpoint)
         if kind in EVENT_KINDS:
             return not merged
-        if any(self._supersedes(one, checkpoint, entry) for one in repository.after(checkpoint)):
+        if self._is_superseded(entry, checkpoint):
             return False
         if self._here and self._here.settles(entry, checkpoint, merged=merged):
             return False
@@ -157,19 +162,37 @@ class Concerns:
         later = [
             one.commit
             for one in self._work
-            if one.commit and time_of(one) > time_of(checkpoint) and _passes(one, entry)
+            if one.commit and time_of(one) > time_of(checkpoint)
+            if self._passes(one, entry, checkpoint)
         ]
         # A pass counts only on a branch that already had the merge.
         return not any_has_file(self._root, later, checkpoint.path)
 
-    def _supersedes(self, later: Checkpoint, checkpoint: Checkpoint, entry: Entry) -> bool:
-        """Whether `later` has newer news of it. That takes someone who knew of it, or a pass."""
-        knew = (one.person for one in (checkpoint, *self._repository.acceptances(checkpoint)))
-        return (
-            any(same_person(later.person, person) for person in knew)
-            or any(entry.item and one.item == entry.item for one in later.entries)
-            or _passes(later, entry)
+    def _is_superseded(self, entry: Entry, checkpoint: Checkpoint) -> bool:
+        """Whether its branch has newer news of it. That takes someone who knew of it, or a pass."""
+        later = self._repository.after(checkpoint)
+        knew = [one.person for one in (checkpoint, *self._repository.acceptances(checkpoint))]
+        informed = [one for one in later if any(same_person(one.person, who) for who in knew)]
+        if entry.section == sections.FAILURES:
+            return not self._settling.failure_stands(entry, checkpoint, later, informed)
+        return bool(informed) or any(
+            any(entry.item and listed.item == entry.item for listed in one.entries)
+            or self._passes(one, entry, checkpoint)
+            for one in later
         )
+
+    def _passes(self, later: Checkpoint, entry: Entry, checkpoint: Checkpoint) -> bool:
+        """Whether it records a pass that settles the entry. A gap needs one after the last edit."""
+        check = entry.detail("check")
+        if check and entry.section == sections.FAILURES:
+            return self._settling.passed_since(check, time_of(checkpoint), latest_runs([later]))
+        covered = {one.path for one in later.covered}
+        if _is_untested_code(entry) and entry.files and covered.issuperset(entry.files):
+            return True
+        passed = [one.text for one in later.checks if one.detail("result") == "passed"]
+        if check is None:
+            return bool(passed) and (entry.section == sections.DONE or entry.key.startswith(CLAIM))
+        return self._settling.covered(check, passed)
 
 
 def _is_untested_code(entry: Entry) -> bool:
@@ -184,23 +207,6 @@ def _unchecked_gap(paths: list[str], check: str) -> Entry:
     details = (*(("files", path) for path in paths), ("check", check), ("key", CHANGED))
     text = f"{name_or_count(paths)} changed after the checkpoint's checks, and merged"
     return Entry(sections.GAPS, text, "observed", details=details)
-
-
-def _passes(later: Checkpoint, entry: Entry) -> bool:
-    """Whether it records a pass, after the last edit, of the check that would settle the entry."""
-    covered = {one.path for one in later.covered}
-    if _is_untested_code(entry) and entry.files and covered.issuperset(entry.files):
-        return True
-    passed = [one.text for one in later.checks if one.detail("result") == "passed"]
-    wanted = entry.detail("check")
-    if wanted is None:
-        return bool(passed) and (entry.section == sections.DONE or entry.key.startswith(CLAIM))
-    return any(_without_flags(one) == _without_flags(wanted) for one in passed)
-
-
-def _without_flags(command: str) -> list[str]:
-    """`pytest -q` settles what `pytest` would. A flag's value stays, since it may narrow a run."""
-    return [word for word in command.split() if not word.startswith("-") or "=" in word]
 
 
 def _raised_in(checkpoint: Checkpoint) -> Iterator[tuple[ConcernKind, Entry]]:

@@ -145,7 +145,7 @@ def _keep_gaps(
     if not (new := set(merged).difference(seen.load())):
         return
     repository = read_repository(checkout, first_recent_day(store.clock()))
-    concerns = Concerns(checkout.root, repository, store.clock())
+    concerns = Concerns(checkout, repository, store.clock())
     arrived = [
         one
         for one in repository.checkpoints.values()

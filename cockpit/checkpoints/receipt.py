@@ -10,23 +10,28 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.globs import covering
 from cockpit.base.paths import relative
-from cockpit.base.redaction import is_redacted
 from cockpit.base.settings import Settings
 from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import shared_folder, written_here
 from cockpit.checkpoints.repository import parse_item, read_file, same_person, time_of
+from cockpit.checkpoints.settling import (
+    RecordedRun,
+    Settling,
+    counts_failures,
+    hides_its_check,
+    latest_runs,
+    mentions,
+)
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.weakening import WEAKENED
 from cockpit.evidence.weakening_rules import Weakening, describe, weakenings
 from cockpit.model import checkpoints as sections
 from cockpit.model.checkpoints import AcceptedWeakening, Checkpoint, Entry
-from cockpit.model.commands import Check, Outcome
 from cockpit.model.items import Item
 from cockpit.model.tree import is_code, is_settings
 from cockpit.repo.branch_diff import Blobs, BranchDiff, branch_diff
@@ -34,8 +39,6 @@ from cockpit.repo.changes import blob_texts, read_texts
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_paths
 from cockpit.repo.history import read_blobs
-from cockpit.shell.checks import placed_checks
-from cockpit.shell.coverage import covers
 from cockpit.store.editor import Editor
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.paths import SHARED_FOLDER
@@ -49,20 +52,6 @@ Coverage = Literal["verified", "unverified", "changed-since", "uncommitted", "no
 class FileCoverage(NamedTuple):
     path: str
     state: Coverage
-
-
-class RecordedRun(NamedTuple):
-    command: str
-    outcome: Outcome
-    time: float
-    source: str
-    """An agent's name, `user`, `ci`, or `unknown` in a checkpoint that does not say."""
-    by: str | None
-    """Whose clone recorded it."""
-    summary: str | None = None
-    superseded: bool = False
-    """Whether it did not pass, and a later run that covers it did."""
-    before_last_edit: bool = False
 
 
 class Failing(NamedTuple):
@@ -131,7 +120,7 @@ class Receipts:
     ) -> None:
         self._checkout = checkout
         self._store = store
-        self._settings = settings
+        self._settling = Settling(checkout.root, lambda: settings.checks)
         self._current_checkpoint = current_checkpoint
 
     def make(self, base: str | None = None) -> Receipt:
@@ -140,15 +129,16 @@ class Receipts:
         records = [*written, self._current_checkpoint(diff)]
         checks = self._checks(records)
         current = self._latest(records)
-        standing = list(self._standing(current, records, checks))
+        failures = list(self._standing_failures(records))
+        gaps = list(self._standing_gaps(current, records, checks))
         return Receipt(
             diff,
             _files(diff, records),
             checks,
-            _failures(standing) or _unlisted_failures(current, standing, checks),
-            self._weakened(diff, records, standing),
-            _titles(standing, CLAIM),
-            _titles(standing, "bypass:"),
+            _failures(failures) or _unlisted_failures(current, failures, checks),
+            self._weakened(diff, records, gaps),
+            _titles(gaps, CLAIM),
+            _titles(gaps, "bypass:"),
             self._rules(diff, records),
             [one.id for one in written],
             unreadable,
@@ -180,31 +170,13 @@ class Receipts:
         return written, [f"{FOLDER}/{name}" for name, one in read.items() if one is None]
 
     def _checks(self, records: Sequence[Checkpoint]) -> list[RecordedRun]:
-        listed = [run for one in records for run in _listed_runs(one)]
-        latest = {run.command: run for run in sorted(listed, key=lambda run: run.time)}
-        # A pass that covered a file may be newer than those that are listed, or crowded out.
-        for record in records:
-            for _, _, command, time, source in record.covered:
-                if command not in latest or time > latest[command].time:
-                    latest[command] = RecordedRun(command, "passed", time, source, record.author)
-        found = sorted(latest.values(), key=lambda run: -run.time)
+        found = latest_runs(records)
         return [
-            run._replace(superseded=self._passed_since(run.command, run.time, found))
+            run._replace(superseded=self._settling.passed_since(run.command, run.time, found))
             if run.outcome != "passed"
             else run
             for run in found
         ]
-
-    def _passed_since(self, command: str, time: float, checks: Sequence[RecordedRun]) -> bool:
-        later = [run.command for run in checks if run.outcome == "passed" and run.time > time]
-        passed = [check for line in later for check in self._parsed(line)]
-        wanted = self._parsed(command) if later else []
-        covered = (any(covers(one, check) for one in passed) for check in wanted)
-        return command in later or (bool(wanted) and all(covered))
-
-    def _parsed(self, line: str) -> list[Check]:
-        root = self._checkout.root
-        return [check for _, check in placed_checks(line, root, root, self._settings.checks)]
 
     def _latest(self, records: Sequence[Checkpoint]) -> list[Checkpoint]:
         """Without those whose writer has a newer one. The last is this clone's, as it stands."""
@@ -215,17 +187,28 @@ class Receipts:
             if record.id not in own and not any(_replaces(one, record) for one in records[place:-1])
         ]
 
-    def _standing(
+    def _standing_failures(self, records: Sequence[Checkpoint]) -> Iterator[Entry]:
+        """The last record speaks for those that this clone wrote."""
+        own = written_here(self._store)
+        for place, record in enumerate(records, 1):
+            later = records[place:]
+            informed = [one for one in later[:-1] if same_person(one.person, record.person)]
+            for entry in () if record.id in own else record.under(sections.FAILURES):
+                if self._settling.failure_stands(entry, record, later, informed):
+                    yield entry
+
+    def _standing_gaps(
         self, current: list[Checkpoint], records: list[Checkpoint], checks: list[RecordedRun]
     ) -> Iterator[Entry]:
-        """The failures and gaps that no later checkpoint mentions, and no later pass settles."""
+        """Those that no later checkpoint mentions, and no later pass settles."""
         for record in current:
             later = records[records.index(record) + 1 :]
-            for entry in (*record.under(sections.FAILURES), *record.under(sections.GAPS)):
+            for entry in record.under(sections.GAPS):
                 check = entry.detail("check")
-                if any(_mentions(one, entry) for one in later):
+                if any(mentions(one, entry) or _accepts(one, entry) for one in later):
                     continue
-                if not (later and check and self._passed_since(check, time_of(record), checks)):
+                since = time_of(record)
+                if not (later and check and self._settling.passed_since(check, since, checks)):
                     yield entry
 
     def _in_diff(self, diff: BranchDiff) -> dict[str, list[Weakening]]:
@@ -321,25 +304,12 @@ def _coverage(path: str, blobs: Blobs, covered: set[str]) -> Coverage:
     return "verified" if blobs.committed in (blobs.base, *covered) else "uncommitted"
 
 
-def _listed_runs(record: Checkpoint) -> Iterator[RecordedRun]:
-    outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
-    for entry in record.checks:
-        if entry.basis == "observed":
-            result, _, earlier = (entry.detail("result") or "").partition(",")
-            outcome = outcomes.get(result, "unknown")
-            time, source = epoch(entry.detail("at")), entry.detail("by") or "unknown"
-            yield RecordedRun(
-                entry.text, outcome, time or time_of(record), source, record.author,
-                entry.detail("output"), before_last_edit=bool(earlier),
-            )  # fmt: skip
-
-
 def _failures(standing: Sequence[Entry]) -> list[Failing]:
     """Of checks. A push that was refused, say, is no fault of the change."""
     found = (
         Failing(entry.text, check, entry.detail("error"))
         for entry in standing
-        if entry.section == sections.FAILURES and (check := entry.detail("check"))
+        if (check := entry.detail("check"))
     )
     return list(dict.fromkeys(found))
 
@@ -347,34 +317,21 @@ def _failures(standing: Sequence[Entry]) -> list[Failing]:
 def _unlisted_failures(
     records: Sequence[Checkpoint], standing: Sequence[Entry], checks: Sequence[RecordedRun]
 ) -> list[Failing]:
-    """A failure that is old or dropped from the brief is only counted, and one whose command holds
-    a secret or private words names no check. They still fail."""
-    counts = (entry.text for record in records for entry in record.under(sections.LEFT_OUT))
-    seen = (one for one in standing if (one.section, one.basis) == (sections.FAILURES, "observed"))
-    commands = (entry.detail("command") for entry in seen)
-    if not (
-        any(text.endswith(f"under {sections.FAILURES}") for text in counts)
-        or any(command is None or is_redacted(command) for command in commands)
-    ):
+    """A failure that is only counted, or names no check, still fails."""
+    if not (any(map(counts_failures, records)) or any(map(hides_its_check, standing))):
         return []
     failed = (run for run in checks if run.outcome == "failed" and not run.superseded)
     return [Failing("Its last run failed", run.command, run.summary) for run in failed]
 
 
 def _replaces(later: Checkpoint, record: Checkpoint) -> bool:
-    """One written in a clone that has seen no check knows nothing of the earlier one's failures."""
+    """One written in a clone that has seen no check knows nothing of the earlier one's gaps."""
     return same_person(later.person, record.person) and bool(later.checks)
 
 
-def _mentions(later: Checkpoint, entry: Entry) -> bool:
-    """Whether it accepts the weakening, lists the same item, or says that it is settled."""
+def _accepts(later: Checkpoint, entry: Entry) -> bool:
     accepted = {one.path for one in later.accepted}
-    if entry.key.startswith(WEAKENED) and accepted.issuperset(entry.files):
-        return True
-    return any(
-        (entry.item and one.item == entry.item) or one.text == sections.SETTLED + entry.text
-        for one in (*later.entries, *later.unlisted)
-    )
+    return entry.key.startswith(WEAKENED) and accepted.issuperset(entry.files)
 
 
 def _titles(entries: Sequence[Entry], prefix: str) -> list[str]:

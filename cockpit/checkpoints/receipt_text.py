@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 from cockpit.base.clock import iso
 from cockpit.base.redaction import redact
 from cockpit.base.text import code_span, escaped, lazy_pattern, one_line, plural
-from cockpit.checkpoints.receipt import Coverage, Receipt, ReceiptVerdict, RecordedRun, Weakened
+from cockpit.checkpoints.receipt import Coverage, Receipt, ReceiptVerdict, Weakened
+from cockpit.checkpoints.settling import RecordedRun
 
 Tone = Literal["good", "warn", "bad"]
 

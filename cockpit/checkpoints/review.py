@@ -321,7 +321,7 @@ def _review_repo(
     state = RepoState(name, root, has_remote, porcelain.last_fetch(checkout), (), tuple(problems))
     recent, older = [], []
     for one in _reviewed(
-        repository, Concerns(root, repository, now, local_findings(checkout)), name
+        repository, Concerns(checkout, repository, now, local_findings(checkout)), name
     ):
         if time_of(one.checkpoint) >= start:
             recent.append(one)

@@ -9,7 +9,7 @@ from cockpit.base.files import stamp
 from cockpit.base.settings import Settings, settings_from
 from cockpit.base.version import FORMAT_VERSION
 from cockpit.model.items import Problem
-from cockpit.store.paths import NEW_CONFIG
+from cockpit.store.paths import NEW_CONFIG, StorePaths
 from cockpit.store.state import Key
 from cockpit.store.store import Store
 
@@ -51,6 +51,11 @@ def load_settings(store: Store) -> tuple[Settings, list[Problem]]:
     ]
 
 
+def read_settings(paths: StorePaths) -> Settings:
+    """For a repo whose store is not opened. It writes nothing."""
+    return settings_from(*(file.values for file in _read_files(paths)[1]))
+
+
 def settings_files(store: Store) -> list[str]:
     """Where settings are read from, whether or not a file is there."""
     return list(_config(store).stamps)
@@ -65,16 +70,21 @@ def _config(store: Store) -> _Config:
     home, cached = [os.environ.get(name) for name in _HOME_VARIABLES], store.index.get(_CONFIG)
     if cached and cached.home == home and cached.stamps == {p: stamp(p) for p in cached.stamps}:
         return cached
-    team = store.paths.config
-    stamps = {p: stamp(p) for p in (os.path.join(system.config_folder(), "config.toml"), team)}
-    files = [
-        _ConfigFile(path, *_read(path))
-        for path in stamps
-        if stamps[path] and (path != team or store.paths.has_shared_folder)
-    ]
+    stamps, files = _read_files(store.paths)
     config = _Config(home, stamps, files, system.state_folder())
     store.index.put(_CONFIG, config)
     return config
+
+
+def _read_files(paths: StorePaths) -> tuple[dict[str, str], list[_ConfigFile]]:
+    """With the stamp of each place that was looked in."""
+    team = paths.config
+    stamps = {p: stamp(p) for p in (os.path.join(system.config_folder(), "config.toml"), team)}
+    return stamps, [
+        _ConfigFile(path, *_read(path))
+        for path in stamps
+        if stamps[path] and (path != team or paths.has_shared_folder)
+    ]
 
 
 def _read(path: str) -> tuple[dict[str, Any], list[str]]:

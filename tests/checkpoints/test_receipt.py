@@ -192,6 +192,33 @@ def test_a_partners_failure_stands_until_a_run_covers_it(team, ann):
     assert pat.do("receipt")["verdict"] == "verified"
 
 
+@pytest.mark.parametrize(
+    ("who", "command", "stands"),
+    [
+        ("Pat Partner", "pytest -q --lf", True),
+        ("Pat Partner", "pytest -q -k other", True),
+        ("Pat Partner", "python -m pytest -v", False),
+        ("Ann Author", "ruff check .", True),
+        ("Ann Author", "pytest", False),
+    ],
+)
+def test_the_review_and_the_receipt_agree_on_what_ends_a_failure(
+    team, ann, ci, who, command, stands
+):
+    check(verified_work(ann), FAILING)
+    ann.do("checkpoint", "--commit")
+    ann.push()
+    other = team.clone("Second Clone")
+    other.git("config", "user.name", who)
+    other.git("config", "user.email", f"{who.split()[0].lower()}@example.com")
+    other.git("switch", "-q", "discounts")
+    check(other.log().prompt(), "All checks passed!" if "ruff" in command else PASSING, command)
+    other.do("checkpoint", "--commit")
+    job = ci(other)
+    worries = [one["worry"] for one in job.do("review", "--since", "1d")["attention"]]
+    assert ("failure" in worries, job.do("receipt")["verdict"] == "failing") == (stands, stands)
+
+
 def test_a_weakening_shows_in_the_diff_alone_until_a_person_closes_it(ann, ci, monkeypatch):
     log = verified_work(ann)
     ann.do("status")
