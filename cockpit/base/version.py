@@ -6,8 +6,11 @@ FORMAT_VERSION = 1
 """Of the files in `.cockpit/`."""
 
 CACHE_VERSION = "1.eec2a8b4"
-"""Of everything in `index.db`. Any other value, or another release, rebuilds all of it.
+"""Of everything in `index.db`, and of each `StateFile` that is `rebuilt`. Any other value, or
+another release, discards them.
 
 Raise the number when a saved value changes its meaning. The rest is a digest of the saved types,
 which `tests/store/test_cache_version.py` gives you when one changes.
 """
+
+CACHE_STAMP = f"{__version__} {CACHE_VERSION}"

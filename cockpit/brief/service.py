@@ -10,7 +10,6 @@ from cockpit.base.clock import DAY, MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import UnreadableError, read_bytes
 from cockpit.base.redaction import redact
-from cockpit.base.version import CACHE_VERSION, __version__
 from cockpit.brief.repo_docs import pointers
 from cockpit.brief.select import Focus
 from cockpit.model.briefs import Brief, Recap, Situation
@@ -161,8 +160,7 @@ class Briefs:
         situation = self._situation(None, "")
         # The compiler counts time in whole days.
         situation = situation._replace(now=situation.now // DAY)
-        version = __version__, CACHE_VERSION
-        inputs = version, self._store.generation, self._head(), self._repo_docs(""), situation
+        inputs = self._store.generation, self._head(), self._repo_docs(""), situation
         tasks = sorted(self._sync.tasks.stamps().items())
         return zlib.crc32(json.dumps((inputs, tasks), default=sorted).encode())
 
@@ -274,4 +272,4 @@ def read_last_brief(paths: StorePaths) -> str:
 
 def _cache_file(paths: StorePaths, *, writable: bool) -> StateFile[_CachedBrief | None]:
     path = paths.for_worktree("brief.json")
-    return StateFile[_CachedBrief | None](path, lambda: None, writable=writable)
+    return StateFile[_CachedBrief | None](path, lambda: None, writable=writable, rebuilt=True)

@@ -12,6 +12,7 @@ import time
 import zlib
 
 from cockpit.base.paths import relative
+from cockpit.base.version import CACHE_STAMP
 from cockpit.guards.prefilter import command_may_trigger, edit_may_trigger
 from cockpit.hooks.payloads import Payload, read_object, value_at
 from cockpit.repo.locate import find_repo
@@ -55,7 +56,9 @@ def _file_facts(paths: "Iterable[str]") -> "Iterator[tuple[str, int, int, int, i
 
 
 def _records(path: str) -> "dict[str, Record]":
-    return read_object(path)
+    """As a `StateFile` that is `rebuilt` reads them. That module is too slow to import."""
+    records: dict[str, Record] = read_object(path).get(CACHE_STAMP, {})
+    return records
 
 
 def has_messages(local: str, session: str) -> bool:

@@ -92,7 +92,8 @@ def _saving(workspace: Workspace, session: str, subagent: str | None = None) -> 
 
 def _records_file(workspace: Workspace) -> StateFile[dict[str, Record]]:
     path = workspace.paths.for_worktree(RECORDS_FILE)
-    return StateFile[dict[str, Record]](path, dict, writable=workspace.store.can_write_local)
+    writable = workspace.store.can_write_local
+    return StateFile[dict[str, Record]](path, dict, writable=writable, rebuilt=True)
 
 
 def _sources(workspace: Workspace) -> list[str]:

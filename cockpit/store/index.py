@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
-from cockpit.base.version import CACHE_VERSION, __version__
+from cockpit.base.version import CACHE_STAMP
 from cockpit.store.state import Key, T, encode
 
 # Cursors, the state that they led to and parsed items share it, so none outlives the others.
-_VERSION = zlib.crc32(f"{__version__} {CACHE_VERSION}".encode()) >> 1
+_VERSION = zlib.crc32(CACHE_STAMP.encode()) >> 1
 _TABLES = """
 CREATE TABLE IF NOT EXISTS files (
     place TEXT, name BLOB, stamp TEXT, parsed TEXT, text TEXT, PRIMARY KEY (place, name));

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from cockpit.base.files import stamp, write_atomically
+from cockpit.base.version import CACHE_STAMP
 
 T = TypeVar("T")
 
@@ -47,13 +48,17 @@ class Key(_Typed[T]):
 class StateFile(_Typed[T]):
     """A small JSON file that outlives the cache, as in `StateFile[dict[str, int]](path, dict)`.
 
-    `empty` makes the value of a file that is missing or damaged.
+    `empty` makes the value of a file that is missing or damaged. One that is `rebuilt` is saved
+    under the key `CACHE_STAMP`, so that to any other version it is as good as missing.
     """
 
-    def __init__(self, path: str, empty: Callable[[], T], *, writable: bool = True) -> None:
+    def __init__(
+        self, path: str, empty: Callable[[], T], *, writable: bool = True, rebuilt: bool = False
+    ) -> None:
         self._path = path
         self._empty = empty
         self._writable = writable
+        self._rebuilt = rebuilt
         self.stamp = ""
         self.value = empty()
 
@@ -70,8 +75,9 @@ class StateFile(_Typed[T]):
         self.value = self._empty()
         try:
             with open(self._path, "rb") as file:
-                value = self.decode(json.load(file))
-        except (OSError, ValueError, TypeError, AttributeError):
+                data = json.load(file)
+            value = self.decode(data[CACHE_STAMP] if self._rebuilt else data)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return True
         if self.value is None or isinstance(value, type(self.value)):
             self.value = value
@@ -79,7 +85,8 @@ class StateFile(_Typed[T]):
 
     def save(self, *, durable: bool = True) -> None:
         if self._writable:
-            write_atomically(self._path, encode(self.value).encode(), durable=durable)
+            data = {CACHE_STAMP: self.value} if self._rebuilt else self.value
+            write_atomically(self._path, encode(data).encode(), durable=durable)
             self.stamp = stamp(self._path)
 
 

@@ -13,7 +13,7 @@ class SharedPoints:
 
     def __init__(self, state_folder: str) -> None:
         path = os.path.join(state_folder, "compaction.json")
-        self._file = StateFile[CompactionPoints](path, dict)
+        self._file = StateFile[CompactionPoints](path, dict, rebuilt=True)
         self.known: CompactionPoints = {}
         """The trackers change it in place."""
 

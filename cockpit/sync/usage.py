@@ -35,4 +35,4 @@ def known_usage(paths: StorePaths, logged: Mapping[str, Usage], now: float) -> d
 
 
 def _file(paths: StorePaths) -> StateFile[dict[str, Usage]]:
-    return StateFile[dict[str, Usage]](paths.in_local(USAGE_FILE), dict)
+    return StateFile[dict[str, Usage]](paths.in_local(USAGE_FILE), dict, rebuilt=True)

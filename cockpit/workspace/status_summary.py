@@ -82,4 +82,4 @@ def _context_figures(sync: "Sync", session: "Session") -> ContextFigures:
 
 
 def _summary_file(paths: StorePaths) -> StateFile[Summary | None]:
-    return StateFile[Summary | None](paths.for_worktree("summary.json"), lambda: None)
+    return StateFile[Summary | None](paths.for_worktree("summary.json"), lambda: None, rebuilt=True)

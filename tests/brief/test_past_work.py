@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from cockpit.base.version import CACHE_STAMP
 from cockpit.mcp.server import SearchTool, ShowTool
 from cockpit.model.tasks import Commit, LastWord, Task, Words
 from cockpit.workspace.workspace import Workspace
@@ -77,7 +78,7 @@ def test_the_top_up_passes_the_skip_cache_once(home, shop, workspace):
     log = ClaudeLog(home, shop.root, start=NOW - 30).prompt("hello").reply(tokens=1000)
     told_at_start(shop, log.session)
     assert told_at_prompt(shop, "hello", log.session) == ""
-    assert "turn" in json.loads(shop.read(".git/cockpit/skip.json"))[log.session]
+    assert "turn" in json.loads(shop.read(".git/cockpit/skip.json"))[CACHE_STAMP][log.session]
     told = told_at_prompt(shop, "How did we do gift cards?", log.session)
     assert ENDING in told and "ledger lock" in told
     assert told_at_prompt(shop, "How did we do gift cards?", log.session) == ""

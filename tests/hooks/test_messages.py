@@ -7,6 +7,7 @@ import pytest
 
 from cockpit.base.clock import DAY
 from cockpit.base.errors import UsageError
+from cockpit.base.version import CACHE_STAMP
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.hooks import context_in, hook_reply, told_at_prompt, told_at_start
@@ -34,7 +35,7 @@ def before_tool(shop, session, command, **fields):
 
 def test_a_message_passes_the_skip_cache_once_and_only_to_its_session(shop, log, outbox):
     before_tool(shop, log.session, "ls")
-    assert "tools" in json.loads(shop.read(".git/cockpit/skip.json"))[log.session]
+    assert "tools" in json.loads(shop.read(".git/cockpit/skip.json"))[CACHE_STAMP][log.session]
     for _ in range(2):
         outbox.send(log.session, WORDS, sent := time.time())
     assert WORDS not in before_tool(shop, log.session, "ls a", agent_id="helper")

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from cockpit.base.version import CACHE_STAMP
 from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -112,12 +113,25 @@ def test_a_new_failure_costs_a_full_pass_at_the_stop_and_none_at_the_prompt(shop
 
 def test_a_damaged_skip_cache_is_replaced(shop, log):
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
-    for damage in ("{", "[]", f'{{"{log.session}": 1}}'):
+    inside = (f'{{"{CACHE_STAMP}": {one}}}' for one in ("[]", f'{{"{log.session}": 1}}'))
+    for damage in ("{", "[]", *inside):
         (shop.root / ".git/cockpit/skip.json").write_text(damage)
         assert is_full_pass(shop, log, "PreToolUse", **call)
         call["tool_input"]["command"] += " a"
         assert not is_full_pass(shop, log, "PreToolUse", **call)
         call["tool_input"]["command"] += " b"
+
+
+def test_another_versions_skip_cache_is_not_trusted(shop, log):
+    def skips(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return not is_full_pass(shop, log, "PreToolUse", **call)
+
+    skips("ls")
+    assert skips("ls a")
+    name = ".git/cockpit/skip.json"
+    shop.write(name, shop.read(name).replace(CACHE_STAMP, "0.1.0 1"))
+    assert [skips("ls b"), skips("ls c")] == [False, True]
 
 
 def test_a_full_pass_loads_no_library_that_it_can_do_without(shop, log):

@@ -16,9 +16,9 @@ import pytest
 import cockpit
 from cockpit.base.text import digest
 from cockpit.base.version import CACHE_VERSION
-from cockpit.store import index
+from cockpit.store import index, state
 from cockpit.store.item_files import ItemFile
-from cockpit.store.state import Key
+from cockpit.store.state import Key, StateFile
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.released import WRITTEN, released_store
@@ -82,6 +82,26 @@ def test_the_code_map_says_of_each_side_file_whether_it_is_rebuilt():
     owners = {module.__name__ for module in modules() if side_file_types(module)}
     assert len(owners) > 10
     assert owners - side_file_owners("kept") - side_file_owners("rebuilt") == set()
+
+
+@pytest.mark.parametrize("fate", ["kept", "rebuilt"])
+def test_just_the_rebuilt_side_files_carry_the_version(fate):
+    owners = map(importlib.import_module, side_file_owners(fate))
+    sources = [inspect.getsource(one) for one in owners if side_file_types(one)]
+    assert {"rebuilt=True" in source for source in sources} == {fate == "rebuilt"}
+
+
+def test_a_rebuilt_file_of_another_version_is_empty(tmp_path, monkeypatch):
+    def opened(**options):
+        return StateFile[dict[str, int]](str(tmp_path / "usage.json"), dict, **options)
+
+    for options, expected in (({}, {}), ({"rebuilt": True}, {"a": 1})):
+        file = opened(**options)
+        file.value = {"a": 1}
+        file.save()
+        assert opened(rebuilt=True).load() == expected
+    monkeypatch.setattr(state, "CACHE_STAMP", "9.0.0 1")
+    assert opened(rebuilt=True).load() == {}
 
 
 def test_no_two_keys_share_a_name():
