@@ -9,13 +9,8 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.checkpoints.accepted_items import BINDING, Baselines, deleted_ids, refresh_copy
-from cockpit.checkpoints.file_format import (
-    NOT_SHOWN,
-    is_typed_constraint,
-    is_uncommitted_list,
-    items_in,
-    title_of,
-)
+from cockpit.checkpoints.file_format import NOT_SHOWN, is_uncommitted_list, title_of
+from cockpit.checkpoints.item_entries import is_typed_constraint, items_in
 from cockpit.checkpoints.records import record_path, shared_folder, written_here
 from cockpit.checkpoints.repository import (
     CheckpointRepository,
@@ -119,7 +114,8 @@ def _prompt_for(checkpoint: Checkpoint) -> Prompt:
     else:
         event, advice = f"{who} requested changes", "Accept it, and your agent gets the comment."
     message = f"{event}: {about}" if about else event
-    return Prompt(f"{reason}:{checkpoint.id}", reason, message, advice, time=time_of(checkpoint))
+    key = f"{reason}:{checkpoint.id}"
+    return Prompt(key, reason, message, advice, time=time_of(checkpoint), about=checkpoint.id)
 
 
 class Accepted(NamedTuple):

@@ -158,7 +158,7 @@ def _write_back_edits(
 def _as_handed_over(checkout: Checkout, copy: Item) -> Item:
     """For a copy with no recorded base, as version 0.1 made them."""
     # Imported late, as hooks load this module and seldom get here.
-    from cockpit.checkpoints.file_format import items_in
+    from cockpit.checkpoints.item_entries import items_in
     from cockpit.checkpoints.repository import read_repository
 
     name = (copy.origin or "").removeprefix(FROM_CHECKPOINT)

@@ -20,15 +20,12 @@ from cockpit.checkpoints.file_format import (
     PLAN,
     ROW_WIDTH,
     RULES_FOLDER,
-    basis_of,
     composed,
-    counted,
-    entry_for,
     is_uncommitted_list,
     paragraphs,
-    section_of,
     with_body,
 )
+from cockpit.checkpoints.item_entries import basis_of, counted, entry_for, section_of
 from cockpit.checkpoints.privacy import Phrases, private_phrases, prompt_phrases, scrub
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.session_notes import Said, SessionNotes, as_decision

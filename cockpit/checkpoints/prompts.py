@@ -42,21 +42,16 @@ _REMEDIES: dict[Reason, Remedy] = {
 
 
 def remedy(prompt: Prompt) -> Remedy:
-    if prompt.key.startswith("branch-gone:"):
-        return Remedy("close", f"cockpit close {item_of(prompt)}")
+    if prompt.cause == "branch-gone":
+        return Remedy("close", f"cockpit close {prompt.about}")
     if prompt.reason == "proposal":
-        item_id = item_of(prompt)
+        item_id = prompt.about
         return Remedy("decide", f"cockpit confirm {item_id}, or cockpit decline {item_id}")
-    if prompt.key.startswith("stashed:"):
+    if prompt.cause == "stashed-edit":
         return Remedy("rules", "git stash list")
     if prompt.reason == "rule-lost":
-        return Remedy("restore", f"cockpit restore {item_of(prompt)}")
+        return Remedy("restore", f"cockpit restore {prompt.about}")
     return _REMEDIES.get(prompt.reason, _CHECKPOINT)
-
-
-def item_of(prompt: Prompt) -> str:
-    """For a prompt about one item, its id."""
-    return prompt.key.split(":")[1]
 
 
 def prompts_for(signals: Iterable[Signal], criteria: Sequence[str] = ()) -> list[Prompt]:
@@ -139,7 +134,7 @@ _BOOKKEEPING = ("id", "created", "author", "closed", "reopened", "corrected")
 
 
 def _proposal_prompts(store: Store) -> Iterator[Prompt]:
-    """Each key is `proposal:ID:…`, with the id that `Editor.accept` and `decline` take."""
+    """Each is about the id that `Editor.accept` and `decline` take."""
     items = store.view.items
     for item_id, proposal in store.view.proposals.items():
         kept = proposal.kept
@@ -156,6 +151,7 @@ def _proposal_prompts(store: Store) -> Iterator[Prompt]:
             urgent=proposal.in_file,
             session=proposal.session,
             time=proposal.time,
+            about=item_id,
         )
     for item in items.values():
         if item.supersedes and (item.status, item.source) == ("proposed", "agent"):
@@ -166,6 +162,7 @@ def _proposal_prompts(store: Store) -> Iterator[Prompt]:
                     "proposal",
                     f'An agent asks to replace your {old.kind} "{one_line(old.title, 160)}"',
                     f'It proposes "{one_line(item.title, 300)}". Your version stays in force.',
+                    about=item.id,
                 )
 
 
@@ -199,8 +196,8 @@ _LOST = Key[_LostPrompts]("lost rules")
 
 
 def lost_prompts(checkout: Checkout, store: Store) -> list[Prompt]:
-    """For uncommitted rules and decisions whose files are gone (`lost:ID`), and for edits to
-    committed ones that a stash holds (`stashed:ID:…`)."""
+    """For uncommitted rules and decisions whose files are gone, and for edits to
+    committed ones that a stash holds."""
     common = checkout.common_folder
     names = ("logs/refs/stash", "reftable") if common else ()
     stashes = "".join(stamp(os.path.join(common or "", name)) for name in names)
@@ -231,6 +228,8 @@ def _stashed(store: Store) -> Iterator[Prompt]:
                     "rule-lost",
                     f'A stash took an edit to the {item.kind} "{one_line(item.title, 160)}"',
                     f"The earlier version is in force. `git stash pop {name}` brings it back.",
+                    about=item.id,
+                    cause="stashed-edit",
                 )
 
 
@@ -249,6 +248,7 @@ def _lost(store: Store) -> Iterator[Prompt]:
                 "A stash took its file. Bring it back with `git stash pop`, or restore it alone."
                 if stashed
                 else "Its file was removed before any commit held it. Restore it, if you want it.",
+                about=item.id,
             )
 
 

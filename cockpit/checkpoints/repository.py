@@ -15,12 +15,11 @@ from cockpit.checkpoints.file_format import (
     FOLDER,
     MAX_CHECKPOINT_BYTES,
     RULES_FOLDER,
-    entry_for,
     is_checkpoint_name,
     names_in,
     read_checkpoint,
-    section_of,
 )
+from cockpit.checkpoints.item_entries import entry_for, section_of
 from cockpit.model.checkpoints import CONSTRAINTS, Checkpoint, Person
 from cockpit.model.items import Item, Kind, Problem
 from cockpit.repo.branches import MAIN_LINES, main_refs

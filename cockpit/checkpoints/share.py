@@ -11,7 +11,8 @@ from cockpit.base.redaction import redact
 from cockpit.base.text import plural
 from cockpit.checkpoints.accepted_items import BINDING
 from cockpit.checkpoints.draft import CheckpointDraft
-from cockpit.checkpoints.file_format import FOLDER, NOT_SHOWN, basis_of, file_text, items_in
+from cockpit.checkpoints.file_format import FOLDER, NOT_SHOWN, file_text
+from cockpit.checkpoints.item_entries import basis_of, items_in
 from cockpit.checkpoints.privacy import Phrases, scrubbed_fields
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.checkpoints.writer import (

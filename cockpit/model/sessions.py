@@ -151,6 +151,7 @@ class Signal(NamedTuple):
 
 class Prompt(NamedTuple):
     key: str
+    """Names this occurrence, so that dismissing it lasts. Nothing is read from it."""
     reason: Reason
     message: str
     """What happened."""
@@ -159,6 +160,10 @@ class Prompt(NamedTuple):
     urgent: bool = False
     session: str | None = None
     time: float | None = None
+    about: str = ""
+    """The id of the item or the checkpoint that its remedy acts on."""
+    cause: Literal["branch-gone", "stashed-edit"] | None = None
+    """Where one reason has several remedies."""
 
 
 class CompactionPoint(NamedTuple):

@@ -151,7 +151,9 @@ def session_json(session: Session) -> Json:
 
 
 def prompt_json(prompt: Prompt) -> Json:
-    return prompt._asdict() | {"time": _time(prompt.time)}
+    fields = prompt._asdict() | {"time": _time(prompt.time)}
+    del fields["about"], fields["cause"]
+    return fields
 
 
 def status_json(overview: Overview) -> Json:

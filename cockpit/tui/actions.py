@@ -10,7 +10,7 @@ from typing import Any
 from cockpit.base.clock import MINUTE
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line, plural
-from cockpit.checkpoints.prompts import item_of, remedy
+from cockpit.checkpoints.prompts import remedy
 from cockpit.model.guards import Hold
 from cockpit.model.items import Item, Kind
 from cockpit.model.sessions import Prompt, Session, by_need
@@ -112,7 +112,7 @@ def _dismiss(board: Board, prompts: list[Prompt]) -> None:
     def dismiss(workspace: Workspace) -> None:
         for prompt in prompts:
             if prompt.reason == "proposal":
-                workspace.editor.decline(item_of(prompt))
+                workspace.editor.decline(prompt.about)
             else:
                 workspace.attention.dismiss(prompt.key)
 
@@ -143,9 +143,9 @@ def _on_confirm(board: Board) -> None:
     elif not isinstance(subject, Prompt) or board.pane.marked:
         _change_items(board, lambda editor, ids: editor.confirm(*ids), "Confirmed")
     elif subject.reason == "proposal":
-        _change(board, lambda ws: ws.editor.accept(item_of(subject)), "Accepted", undo=True)
+        _change(board, lambda ws: ws.editor.accept(subject.about), "Accepted", undo=True)
     elif remedy(subject).action == "close":
-        item_id = item_of(subject)
+        item_id = subject.about
         _change(board, lambda workspace: workspace.editor.close(item_id), f"Closed {item_id}")
     else:
         run_action_later(board, remedy_action(subject))

@@ -110,7 +110,14 @@ def _orphan_prompts(workspace: Workspace) -> list[Prompt]:
     if situation.branches is None:
         return []
     return [
-        Prompt(key, "task-done", f"Its branch is gone: {item.title}", question)
+        Prompt(
+            key,
+            "task-done",
+            f"Its branch is gone: {item.title}",
+            question,
+            about=item.id,
+            cause="branch-gone",
+        )
         for key, item, question in orphans(items, situation, workspace.checkout.author(), ())
     ]
 

@@ -8,13 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cockpit.base.text import escaped, one_line
-from cockpit.checkpoints.file_format import (
-    composed,
-    entry_for,
-    file_text,
-    items_in,
-    read_checkpoint,
-)
+from cockpit.checkpoints.file_format import composed, file_text, read_checkpoint
+from cockpit.checkpoints.item_entries import entry_for, items_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.repository import is_addressed
 from cockpit.evidence.corrections import Corrections

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cockpit.base.text import one_line, plural
 from cockpit.brief.select import shows_trust, trust
-from cockpit.checkpoints.prompts import item_of, remedy
+from cockpit.checkpoints.prompts import remedy
 from cockpit.model.guards import Hold
 from cockpit.model.hooks import Message
 from cockpit.model.items import LESSON, Item, Kind
@@ -171,7 +171,7 @@ def _blocked_rows(state: ScreenState) -> list[Row]:
 def _is_about(prompt: Prompt, rule: Item) -> bool:
     if prompt.reason == "rule-dropped":
         return rule.title.rstrip(".") in prompt.message
-    return prompt.reason == "proposal" and item_of(prompt) == rule.id
+    return prompt.reason == "proposal" and prompt.about == rule.id
 
 
 def _alert_rows(state: ScreenState, _: bool) -> list[Row]:

@@ -324,8 +324,8 @@ async def accept_waiting(board: Board) -> None:
     match waiting.get(key or ""):
         case Hold(session):
             await _acknowledge(board, session)
-        case Prompt(key):
-            await _accept_checkpoint(board, key.rpartition(":")[2])
+        case Prompt(about=checkpoint_id):
+            await _accept_checkpoint(board, checkpoint_id)
 
 
 async def _accept_checkpoint(board: Board, checkpoint_id: str) -> None:
