@@ -40,7 +40,6 @@ _NEXT_HEADING = lazy_pattern(
     r"|to-?do|follow-ups?|blocke(?:rs?|d))(?: \([^)]{0,60}\))?(?: ?:(?P<rest>.*)|$)",
     re.IGNORECASE,
 )
-_NEXT_HEADING_STARTS = ("sugg", "reco", "the", "next", "what", "rema", "stil", "to", "foll", "bloc")
 _NEXT_SENTENCE = lazy_pattern(
     r"\b(?:next (?:\w++ )?step (?:is|would be) (?:to )?|next,? I(?:'ll| will) |I can next )"
     r"(?P<step>.{5,300}?)(?:\. |\.?$)"
@@ -49,6 +48,8 @@ _NEXT_SENTENCE = lazy_pattern(
     r"|(?:^|(?<=[.!] ))(?P<left>[^.]{3,120} (?:is|are) still to do)",
     re.IGNORECASE,
 )
+# Each of those holds one of these. Most replies hold none, and need not be split into lines.
+_NEXT_CUES = ("next", "left", "remaining", "to do", "todo", "to-do", "follow", "blocke")
 # How a reply's last lines leave something to do: an offer, a step for the user, or an obstacle.
 _LEFT_TO_DO = lazy_pattern(
     r"(?i)\b(?:(?:do you )?want me to|would you like me to|shall I|should I"
@@ -61,7 +62,7 @@ _LEFT_TO_DO = lazy_pattern(
     r"|下一步|接下[来來]|可以[继繼][续續]|可以.{0,40}看看|次[はに]|다음 단계"
     r"|siguiente paso|próximo passo|prochaine étape|nächste[rns]? schritt|следующий шаг"
 )
-# Each of those holds one of these, and these are much quicker to look for.
+# Likewise, each of those holds one of these.
 _LEFT_TO_DO_CUES = (
     "me to", "shall i", "should i", "need", "have to", "once you", "failed", "rejected", "run",
     "could not", "take effect", "restart", "reload", "relaunch", "reboot", "if you", "ready ",
@@ -133,31 +134,35 @@ def is_git_chore(title: str) -> bool:
 
 def next_step(reply: str, *, final: bool = True) -> str | None:
     """In a turn that is still under way, it is what the agent says that it will do."""
-    lines = _lines(reply[-_READ:])
-    if lines and (not final or len(reply) < 80) and (intended := _intention(lines[-1][-300:])):
+    reply = reply[-_READ:]
+    if (not final or len(reply) < 80) and (intended := _intention(reply)):
         return intended
     if not final:
         return None
-    for at, line in enumerate(lines):
-        may_be = line[:4].lower().startswith(_NEXT_HEADING_STARTS)
-        if may_be and (heading := _NEXT_HEADING.match(line)):
-            step = (heading["rest"] or "").strip() or "".join(lines[at + 1 : at + 2])
-            return _with_next_line(step, _lines(reply[-_READ:].replace("```", ""))) or None
+    lines = _lines(reply) if _may_say(reply, _NEXT_CUES) else []
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if heading := _NEXT_HEADING.match(line):
+            step = (heading["rest"] or "").strip() or following
+            return _with_next_line(step, _lines(reply.replace("```", ""))) or None
     for line in reversed(lines[-3:]):
         if mentions(line, "next", "still to do") and (found := _NEXT_SENTENCE.search(line)):
             return _capitalised(found["step"] or found["labelled"] or found["left"])
-    ending = _lines(reply[-_ENDING:].replace("```", ""))
-    if not mentions("\n".join(ending), *_LEFT_TO_DO_CUES):
-        return None
+    end = reply[-_ENDING:].replace("```", "")
+    ending = _lines(end) if _may_say(end, _LEFT_TO_DO_CUES) else []
     for line in ending:
-        for sentence in _SENTENCE_END.split(line) if mentions(line, *_LEFT_TO_DO_CUES) else ():
+        for sentence in _SENTENCE_END.split(line) if _may_say(line, _LEFT_TO_DO_CUES) else ():
             if _LEFT_TO_DO.search(sentence) and not _is_empty_offer(sentence):
                 return _with_next_line(sentence, ending)
     return None
 
 
-def _intention(line: str) -> str | None:
-    found = _INTENTION.search(line) if mentions(line, "let me", "i'll", "i will") else None
+def _may_say(markdown: str, cues: tuple[str, ...]) -> bool:
+    return mentions(markdown.replace("**", ""), *cues)
+
+
+def _intention(reply: str) -> str | None:
+    lines = _lines(reply) if _may_say(reply, ("let me", "i'll", "i will")) else []
+    found = _INTENTION.search(lines[-1][-300:]) if lines else None
     return _capitalised(found[1].rstrip(".:")) if found else None
 
 
@@ -205,6 +210,12 @@ _CARRY_ON = lazy_pattern(
     r"|המשך|تابع|استمر|जारी)"
     r"|[继繼][续續]|接[着著]|続[けき]|계속|이어서"
 )
+# In ASCII, each of those holds one of these. The pattern takes 1 ms to compile.
+_CARRY_ON_CUES = (
+    "contin", "resume", "proceed", "carry", "keep ", "go ", "left off", "pick ", "where", "finish",
+    "weiter", "fort", "sig", "segu", "pros", "repren", "poursui", "ga ", "kontynu", "devam",
+    "jatka", "lanjut",
+)  # fmt: skip
 _OPENERS = r"(?:(?:now|next|ok(?:ay)?|nice|great|please|pls|let'?s|(?:can|could) (?:you|we))\W++)*+"
 _ORDER = lazy_pattern(
     rf"(?i){_OPENERS}(?:add|build|create|implement|write|fix|make|remove|delete|refactor|rename|move"
@@ -241,11 +252,10 @@ def terms(text: str) -> frozenset[str]:
 
 def says_continue(prompt: str) -> bool:
     """Whether it says "continue", and little else."""
-    return (
-        len(terms(prompt)) <= 5
-        and not is_imperative(prompt)
-        and bool(_CARRY_ON.search(prompt[:60]))
-    )
+    opening = prompt[:60]
+    if opening.isascii() and not mentions(opening, *_CARRY_ON_CUES):
+        return False
+    return len(terms(prompt)) <= 5 and bool(_CARRY_ON.search(opening)) and not is_imperative(prompt)
 
 
 @lru_cache(maxsize=512)
@@ -283,7 +293,8 @@ def is_review_work(prompt: str) -> bool:
 
 def is_about_a_run(prompt: str) -> bool:
     """A command to run, or word that one failed. Neither says what the work is."""
-    return bool(_ERRAND.search(headline(prompt)))
+    line = headline(prompt)
+    return mentions(line, "run", "failed", "error", "traceback") and bool(_ERRAND.search(line))
 
 
 def is_question(prompt: str) -> bool:
@@ -326,7 +337,8 @@ def request_line(prompt: str) -> str:
 
 def points_back(line: str) -> bool:
     """Whether its subject is in an earlier message, as in "implement this everywhere"."""
-    return bool(_POINTS_BACK.match(line[:200]))
+    cued = mentions(line, "this", "these", "those", "which one", "same", "everything", "above")
+    return cued and bool(_POINTS_BACK.match(line[:200]))
 
 
 def asks_for_cause(line: str) -> bool:

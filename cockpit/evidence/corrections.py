@@ -4,6 +4,7 @@ The brief quotes the user whatever is found here, so a miss costs only a proposa
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import MINUTE, iso
@@ -243,6 +244,7 @@ def _reverses(sentence: str, instruction: str) -> bool:
     return not (agrees and instruction_in(sentence))
 
 
+@lru_cache(maxsize=8)  # a summary is compared with every instruction
 def _letters(text: str) -> str:
     """The same however the text was wrapped or escaped."""
     return "".join(filter(str.isalnum, text.casefold()))

@@ -94,6 +94,8 @@ class Failure(TypedDict):
 
 def failures_in(verdict: Verdict, seen: Observation) -> list[tuple[Failure, CheckResult | None]]:
     """A new record for each failure that a command shows, with its check if it has one."""
+    if not (seen.results or verdict.trouble):
+        return []
     failed = [result for result in seen.results if result.outcome == "failed"]
     if failed:
         return [(_of_check(result, verdict, seen), result) for result in failed]

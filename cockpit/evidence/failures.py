@@ -160,6 +160,9 @@ class Failures(Tracker):
         return same
 
     def _trim(self, now: float) -> None:
+        if len(self.records) <= _FIXED_LONG_AGO:  # the lowest of the limits
+            return
+
         def fixed(record: Failure) -> bool:
             return record["closed"] is not None and not record["workaround"]
 
@@ -269,9 +272,9 @@ def _came_back(known: Item, record: Failure) -> bool:
 def _follow(record: Failure, seen: Observation, runs: Runs) -> None:
     """Notes what an edit or a command means for an open failure."""
     verdict = seen.verdict
-    edits_code = any(is_code(edit.path) for edit in seen.edits)
-    if edits_code or (verdict and lessons.may_have_edited(seen)):
-        record["edited"] = True
+    if not record["edited"]:
+        edits_code = any(is_code(edit.path) for edit in seen.edits)
+        record["edited"] = edits_code or bool(verdict and lessons.may_have_edited(seen))
     if _was_scratch(record, seen):
         _close(record, seen.time, seen.cite("The file that failed was thrown away"))
     elif gone := {edit.path for edit in seen.edits if edit.change in ("discard", "delete")}:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import iso
@@ -65,7 +65,7 @@ class RunsState(TypedDict):
     checks: list[Run]
     """Newest first."""
     commands: dict[str, tuple[float, str | None]]
-    """When and on which branch each line last passed, by its digest."""
+    """When and on which branch each line last passed, by its digest. The latest is last."""
     background: dict[str, float]
     """When each background call started, by its digest."""
 
@@ -137,10 +137,16 @@ class Runs(Tracker):
             self._background.setdefault(digest(seen.ran.call), seen.time)
             keep_best(self._background, 10, float)
         if seen.verdict.outcome == "passed":
-            self._commands[_line_digest(seen.ran.command)] = seen.time, seen.event.branch
-            keep_best(self._commands, _COMMANDS, itemgetter(0))
+            self._passed(_line_digest(seen.ran.command), seen)
         for result in seen.results:
             self.keep(self.as_run(result, seen))
+
+    def _passed(self, line: str, seen: Observation) -> None:
+        commands = self._commands
+        commands.pop(line, None)
+        commands[line] = seen.time, seen.event.branch
+        if len(commands) > _COMMANDS:
+            del commands[next(iter(commands))]
 
     def as_run(self, result: CheckResult, seen: Observation) -> Run:
         run = _run_of(result, seen, self._start(seen))

@@ -6,6 +6,7 @@ within a session a turn stays with the current task unless its files and its wor
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from cockpit.base.text import lazy_pattern, one_line
 from cockpit.evidence.changes import is_test_file
@@ -263,6 +264,7 @@ def _text(turn: Turn) -> str:
     return turn.prompt.text if turn.prompt else turn.plan.title if turn.plan else ""
 
 
+@lru_cache(maxsize=1024)
 def _is_main_code(path: str) -> bool:
     """Tests and docs go with any subject."""
     return is_code(path) and not is_test_file(path)
