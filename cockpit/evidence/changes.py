@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from cockpit.base.redaction import redact
@@ -130,7 +131,7 @@ class Changes(Tracker):
         self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
         verb = {"add": "Created", "delete": "Deleted"}.get(edit.change, "Edited")
         self.citations[edit.path] = seen.cite(f"{verb} {edit.path}")
-        keep_best(self.citations, 5, lambda citation: citation.time)
+        keep_best(self.citations, 5, attrgetter("time"))
 
     def _apply_pass(self, result: CheckResult, seen: Observation) -> None:
         run = self._runs.as_run(result, seen)
@@ -138,10 +139,10 @@ class Changes(Tracker):
         in_turn = run if self._runs.in_background(seen) else run._replace(started=run.time)
         afterwards, actor = _written_after(result.check, seen), seen.actor
         for path, change in self.files.items():
-            waiting = change["trail"] and path not in afterwards
-            own = change.get("by") == actor
-            if waiting and _is_tested_by(in_turn if own else run, path, change):
-                _mark_tested(path, change, run)
+            if change["trail"] and path not in afterwards:
+                own = change.get("by") == actor
+                if _is_tested_by(in_turn if own else run, path, change):
+                    _mark_tested(path, change, run)
 
     def _pass_over(self, path: str, change: TrackedChange) -> Run | None:
         since = _in_place_since(change)
@@ -395,6 +396,7 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path[-200:]))
 
 
+@lru_cache(maxsize=512)
 def is_whole(check: Check) -> bool:
     """Whether it runs the whole suite. Leaving out only the slow tests counts as that."""
     return check.selectors in _EVERYDAY and not is_narrow(check._replace(selectors=()))
@@ -440,13 +442,16 @@ def _is_named_by(selector: str, path: str) -> bool:
 
 def _is_suite_of(aim: str, path: str) -> bool:
     """The test project `Shop.Tests` or `ShopTests` is the whole suite of `Shop` and `Shop.Web`."""
-    suite = _SUITE.fullmatch(posixpath.basename(aim))
+    suite = "Tests" in aim and _SUITE.fullmatch(posixpath.basename(aim))
+    if not suite:
+        return False
     folders = path.split("/")[:-1]
-    if not suite or any(map(_SUITE.fullmatch, folders)):
-        return bool(suite) and posixpath.basename(aim) in folders
+    if any(map(_SUITE.fullmatch, folders)):
+        return posixpath.basename(aim) in folders
     return any(f"{folder}.".startswith(f"{suite[1]}.") for folder in folders)
 
 
+@lru_cache(maxsize=1024)
 def subject_of(path: str) -> str:
     """`cart`, for both `cart.py` and `test_cart.py`."""
     return _TEST_MARK.sub("", posixpath.basename(path).partition(".")[0])

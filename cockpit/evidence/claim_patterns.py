@@ -16,14 +16,6 @@ GitStep = Literal["commit", "push"]
 
 _READ = 6000
 _TEST: "CheckKind" = "test"
-_SUBJECTS: dict["CheckKind", str] = {
-    "test": r"tests?|specs|suites?",
-    "build": r"builds?",
-    "lint": r"lint(?:er|ing)?",
-    "types": r"type[ -]?check(?:s|ing)?",
-}
-# A pattern takes 1 ms to compile, so it is tried only on a sentence that holds one of these.
-_CUES = {"test": ("test", "spec", "suite"), "types": ("type",), "sweeping": ("every", "all", "/")}
 _FILLER = r"all|now|still|also|is|are|and|have|has|were|was|both|again|fully|continues?|to|runs?"
 # Tests also pass arguments, so only these words may follow.
 _AFTER = (
@@ -40,8 +32,10 @@ _BAD_MARK = lazy_pattern(r"[❌✗✘⚠⏳⏭]|(?i:\bskipped\b(?<!\d skipped)|\
 _TICK = lazy_pattern(r"[✅✓✔☑🟢]\ufe0f?")
 _FRACTION = lazy_pattern(r"\b(\d++)(?:/| (?:out )?of )(\d++)\b")
 _NUMBER = lazy_pattern(r"\b\d++\b")
-_PATTERNS = {
-    kind: lazy_pattern(
+
+
+def _claim_pattern(subject: str) -> re.Pattern[str]:
+    return lazy_pattern(
         rf"(?:\b(?:all|the|full|whole|entire|every|existing|unit|test|\d+) ){{0,4}}"
         rf"(?<![\w/.-])(?:{subject})(?: (?:results?|status|run))?(?: \([^()\n]{{1,40}}\))?"
         rf"(?::?(?: (?:{_FILLER}|[\d/]++:?|of|with|[—–-]|✅:?)){{0,4}} (?:{_GOOD})\b"
@@ -49,11 +43,19 @@ _PATTERNS = {
         rf"|: (\d++)/\1(?=$|[.,;:!]))",
         re.IGNORECASE,
     )
-    for kind, subject in _SUBJECTS.items()
-}
+
+
 _SWEEPING = lazy_pattern(
     rf"(?i)\b(?:everything|(?:they )?all(?: \d++)?(?: checks)?|\d++/\d++)"
     rf"(?: (?:{_FILLER})){{0,3}} (?:{_GOOD})\b"
+)
+# A pattern takes 1 ms to compile, so it is tried only on a sentence that holds one of its cues.
+_CHECK_CLAIMS: tuple[tuple["CheckKind", tuple[str, ...], re.Pattern[str]], ...] = (
+    ("test", ("test", "spec", "suite"), _claim_pattern(r"tests?|specs|suites?")),
+    ("build", ("build",), _claim_pattern(r"builds?")),
+    ("lint", ("lint",), _claim_pattern(r"lint(?:er|ing)?")),
+    ("types", ("type",), _claim_pattern(r"type[ -]?check(?:s|ing)?")),
+    ("test", ("every", "all", "/"), _SWEEPING),
 )
 # Other languages: only a whole sentence, which leaves no room for a "not" or an "if".
 _ALL_PASS = lazy_pattern(
@@ -95,7 +97,6 @@ _TEST_COMMAND = lazy_pattern(
 _QUALIFIER = lazy_pattern(
     r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $"
 )
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?;]) |(?<=[。！])|\n")
 _QUOTED = lazy_pattern(r"\"[^\"\n]{0,200}\"|“[^”\n]{0,200}”|^>.*+", re.MULTILINE)
 
 
@@ -147,26 +148,26 @@ class Claim(NamedTuple):
 def claims_in(reply: str) -> list[Claim]:
     """The strongest claim for each kind of check, and for each step in git."""
     text = reply if len(reply) <= _READ else f"{reply[: _READ // 2]}\n{reply[-_READ // 2 :]}"
-    if not _sounds_good(text):
+    if not mentions(text, *_GOOD_CUES):
         return []
     prose = _own_words(text)
     found: dict[CheckKind | GitStep, Claim] = {}
-    for sentence in map(_as_prose, filter(_sounds_good, _SENTENCE_END.split(prose))):
-        may_be_marked = not sentence.isascii() or mentions(sentence, "skip", "pending", "not run")
+    for sentence in map(_as_prose, _good_sentences(prose)):
+        holds = sentence.casefold().__contains__
+        may_be_marked = not sentence.isascii() or any(map(holds, ("skip", "pending", "not run")))
         if may_be_marked and _BAD_MARK.search(sentence):
             continue
-        if mentions(sentence, *_ALL_PASS_CUES) and _ALL_PASS.fullmatch(sentence):
+        if any(map(holds, _ALL_PASS_CUES)) and _ALL_PASS.fullmatch(sentence):
             said = sentence.strip(" -.!。！")
             found[_TEST] = Claim(_TEST, said, said)
-        if mentions(sentence, "committed", "pushed"):
+        if holds("committed") or holds("pushed"):
             found |= {claim.kind: claim for claim in _git_claims(sentence)}
-        if any(part != whole for part, whole in _FRACTION.findall(sentence)):
+        may_count = "/" in sentence or " of " in sentence
+        if may_count and any(part != whole for part, whole in _FRACTION.findall(sentence)):
             continue
-        for kind, pattern in (*_PATTERNS.items(), (_TEST, _SWEEPING)):
+        for kind, cues, pattern in _CHECK_CLAIMS:
             vague = pattern is _SWEEPING
-            if vague and kind in found:
-                continue
-            if not mentions(sentence, *_CUES.get("sweeping" if vague else kind, (kind,))):
+            if (vague and kind in found) or not any(map(holds, cues)):
                 continue
             if not (match := pattern.search(sentence)):
                 continue
@@ -181,11 +182,22 @@ def claims_in(reply: str) -> list[Claim]:
 def _own_words(reply: str) -> str:
     """Without code blocks, quotations and markup. A test command reads as "tests"."""
     prose = without_code_blocks(reply)
-    if mentions(prose, '"', "“", ">"):
+    if '"' in prose or "“" in prose or prose.startswith(">") or "\n>" in prose:
         prose = _QUOTED.sub("", prose)
-    if mentions(prose, "`", "pytest"):
+    if "pytest" in prose or ("`" in prose and "test" in prose):
         prose = _TEST_COMMAND.sub("tests", prose)
     return prose.replace("*", "").replace("`", "")
+
+
+def _good_sentences(prose: str) -> list[str]:
+    """Those that hold one of `_GOOD_CUES`."""
+    for end in (". ", "! ", "? ", "; ", "。", "！"):
+        prose = prose.replace(end, f"{end[0]}\n")
+    folded = prose.casefold()
+    cues = filter(folded.__contains__, _GOOD_CUES)
+    lines, sentences = folded.split("\n"), prose.split("\n")
+    good = {at for cue in cues for at, line in enumerate(lines) if cue in line}
+    return [sentences[at] for at in sorted(good)]
 
 
 def _is_asserted(match: re.Match[str]) -> bool:
@@ -219,7 +231,3 @@ def _git_claims(sentence: str) -> Iterator[Claim]:
         if not (_HEDGE.search(before) or _NOT_THE_AGENT.search(before) or "?" in sentence):
             kind: GitStep = "push" if match["verb"].lower() == "pushed" else "commit"
             yield Claim(kind, match["verb"], sentence.strip(" -"))
-
-
-def _sounds_good(text: str) -> bool:
-    return mentions(text, *_GOOD_CUES)

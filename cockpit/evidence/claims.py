@@ -3,10 +3,11 @@
 A claim is doubted only on evidence. A run whose result cockpit could not read is no evidence.
 """
 
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
 from cockpit.base.clock import DAY, iso
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import lazy_pattern, mentions
 from cockpit.evidence.changes import Changes, exercises, is_whole
 from cockpit.evidence.claim_patterns import Claim, GitStep, claims_in
 from cockpit.evidence.failures import Failures
@@ -26,8 +27,8 @@ _RECENT_RUNS = 3
 _ENTIRE = lazy_pattern(r"(?i)full|whole|entire")
 _TEST_WORDS = ("test", "spec", "check", "e2e", "verif", "smoke", "valid")
 _SUCCESS = lazy_pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|ok|succe\w++|0 fail\w*+)\b|[✓✔✅]")
+_SUCCESS_CUES = ("pass", "ok", "succe", "0 fail", "✓", "✔", "✅")
 _ECHOED_PASS = lazy_pattern(r"\bPASS(?:ED)?\b")
-_DELEGATES = lazy_pattern(r"(?i)^task(?:output)?$|agent|test|workflow")
 # Other tools commit and push too, so any command that may have done so counts.
 _GIT_WORDS: dict[GitStep, tuple[str, ...]] = {
     "commit": ("commit", "merge", "cherry-pick", "revert", "rebase", "release", "ship", "jj "),
@@ -116,7 +117,7 @@ class Claims(Tracker):
         elif isinstance(what, UserSaid):
             own["prompted"] = seen.time
             said = what.text[:2000].lower()
-            own["done"] |= {s: seen.time for s, w in _PAST.items() if f"i {w}" in said}
+            own["done"] |= {step: seen.time for step, words in _I_DID.items() if words in said}
         elif isinstance(what, AgentSaid) and not seen.event.subagent:
             self._see_reply(what.text, seen, own)
 
@@ -130,10 +131,10 @@ class Claims(Tracker):
         if _may_be_a_test(seen):
             own["possible_test"] = seen.time
         done = _see_git(seen, own)
-        passes = [self._runs.as_run(result, seen) for result in passes_in(seen)]
         for record in self._records.values():
             if record["closed"] or record["seen"] > seen.time:
                 continue
+            passes = (self._runs.as_run(result, seen) for result in passes_in(seen))
             run = next((run for run in passes if _backs(run, record)), None)
             if run or record["kind"] in done:
                 record.update({"closed": True, "seen": seen.time})
@@ -278,32 +279,44 @@ def _may_be_a_test(seen: Observation) -> bool:
     if verdict.checks:
         return False
     line = ran.command[:2000].lower()
-    named = any(word in line for word in _TEST_WORDS)
     output = ran.output[-1500:]
     if verdict.commits:  # its hooks may run the tests, and say so
         hooks = output.partition("\n[")[0]
-        return "test" in hooks.lower() and bool(_SUCCESS.search(hooks))
-    return (
-        bool(named or _SUCCESS.search(output))
-        and any(not runs_no_code(step) for step in steps_of(seen))
-    ) or (bool(_ECHOED_PASS.search(output)) and "echo" in line)
+        return "test" in hooks.lower() and _shows_success(hooks)
+    if "echo" in line and _ECHOED_PASS.search(output):
+        return True
+    suggestive = any(map(line.__contains__, _TEST_WORDS)) or _shows_success(output)
+    return suggestive and not all(map(runs_no_code, steps_of(seen)))
+
+
+def _shows_success(output: str) -> bool:
+    return mentions(output, *_SUCCESS_CUES) and bool(_SUCCESS.search(output))
 
 
 # Claims to have committed or pushed
 
 _COMMIT_ID = lazy_pattern(r"\b[0-9a-f]{7,40}\b")
-_PAST: dict[GitStep, str] = {"commit": "committed", "push": "pushed"}
+_I_DID: dict[GitStep, str] = {"commit": "i committed", "push": "i pushed"}
 
 
 def _see_tool(tool: str, own: _SessionActivity, time: float) -> None:
-    """A subagent whose log is missing, or another tool, may have done any of it."""
-    delegated = bool(_DELEGATES.search(tool))
-    if delegated:
+    delegates, steps = _may_do(tool)
+    if delegates:
         own["possible_test"] = time
-    for step in _GIT_WORDS:
-        if delegated or step in tool.lower():
-            own["done"][step] = time
-            own["refused"].pop(step, None)
+    for step in steps:
+        own["done"][step] = time
+        own["refused"].pop(step, None)
+
+
+@lru_cache(maxsize=256)
+def _may_do(tool: str) -> tuple[bool, tuple[GitStep, ...]]:
+    """Whether it hands work on, and the steps in git that it may have taken.
+
+    A subagent whose log is missing, or another tool, may have done any of it.
+    """
+    name = tool.lower()
+    delegates = name in ("task", "taskoutput") or mentions(name, "agent", "test", "workflow")
+    return delegates, tuple(step for step in _GIT_WORDS if delegates or step in name)
 
 
 def _see_git(seen: Observation, own: _SessionActivity) -> list[GitStep]:
@@ -316,7 +329,7 @@ def _see_git(seen: Observation, own: _SessionActivity) -> list[GitStep]:
         own["read_log"] = seen.time
     for step, words in _GIT_WORDS.items():
         clean = step == "commit" and "status" in line and _ALL_COMMITTED in seen.ran.output
-        if not (clean or any(word in line for word in words)):
+        if not (clean or any(map(line.__contains__, words))):
             continue
         culprit = (verdict.culprit or line) if verdict.outcome == "failed" else ""
         # A push that follows a refused commit has not run.

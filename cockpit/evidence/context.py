@@ -1,5 +1,7 @@
 """How full a session's context is, and when that deserves an alert."""
 
+from functools import lru_cache
+from operator import itemgetter
 from typing import TypedDict
 
 from cockpit.base.settings import ContextSettings
@@ -54,71 +56,109 @@ def new_gauge() -> Gauge:
     )  # fmt: skip
 
 
-def learn_compaction(gauge: Gauge, seen: Observation, points: CompactionPoints) -> Observation:
-    """Notes in `points` where a model was compacted, and gives its next session that point.
-
-    A point holds only for the assumption that it corrected, so a change of settings drops it.
-    Logs are read in any order and more than once, so nothing older than a point uses or changes it.
-    """
-    what, agent = seen.event.what, seen.event.agent
-    if isinstance(what, events.Compacted) and gauge["assumed"] and (expected := gauge["expected"]):
-        before = what.tokens_before or 0
-        name = digest(agent, *expected)
-        is_newer = name not in points or points[name].time < seen.time
-        if what.automatic and before >= _LOWEST_CREDIBLE_POINT and is_newer:
-            points[name] = CompactionPoint(seen.time, min(before, gauge["compacts_at"] or before))
-    if not isinstance(what, events.ContextMeasured):
-        return seen
-    if not (what.assumed and what.model and what.compacts_at):
-        return seen
-    model = digest(what.model)
-    if not gauge["expected"] or gauge["expected"][0] != model:
-        gauge["expected"] = model, what.compacts_at
-    name = digest(agent, model, what.compacts_at)
-    point = points.get(name)
-    if not (point and point.tokens and point.time < seen.time):
-        return seen
-    survived = (gauge["history"][-1] or 0) if gauge["history"] else 0
-    if max(survived, what.tokens / _OVERSHOOT) > point.tokens:
-        points[name] = CompactionPoint(seen.time, None)
-        return seen
-    corrected = what._replace(compacts_at=min(point.tokens, what.window or point.tokens))
-    return seen._replace(event=seen.event._replace(what=corrected))
-
-
-def update_gauge(gauge: Gauge, seen: Observation, settings: ContextSettings) -> None:
+def update_gauge(
+    gauge: Gauge, seen: Observation, settings: ContextSettings, points: CompactionPoints
+) -> None:
     what = seen.event.what
-    _update_fill(gauge, seen)
     if isinstance(what, events.ContextMeasured):
-        gauge["history"] = [*gauge["history"], what.tokens][-_HISTORY:]
-        gauge["window"], gauge["compacts_at"] = what.window, what.compacts_at
-        gauge["assumed"], gauge["characters"] = what.assumed, 0
-        model = seen.quote(what.model, 60) if what.model else gauge["model"]
-        if gauge["model"] not in (None, model):
-            gauge["reported"] = None
-        gauge["model"] = model
+        _measured(gauge, what, seen, points)
+    elif isinstance(what, events.ToolAnswered):
+        gauge["characters"] += what.characters
+        _fill_with_answer(gauge, what, seen)
     elif isinstance(what, events.ContextFilled):
         gauge["percent"] = min(100, round(what.percent))
     elif isinstance(what, events.LimitsReported):
         gauge["reported"] = what
-    elif isinstance(what, events.ToolAnswered):
-        gauge["characters"] += what.characters
     elif isinstance(what, events.Compacted):
-        gauge["history"] = [*gauge["history"], None][-_HISTORY:]
-        gauge["compactions"] += 1
-        gauge.update({"characters": 0, "percent": None, "fill": {}, "largest": {}})
-        gauge["signals"] = [signal._replace(active=False) for signal in gauge["signals"]]
-        _raise(gauge, seen, "compaction", gauge["compactions"], urgent=gauge["compactions"] > 1)
+        _learn_point(gauge, what, seen, points)
+        _compacted(gauge, seen)
         return
     else:
+        _fill_with_text(gauge, seen)
         return
-    gauge["signals"] = [
-        signal._replace(active=False) if signal.active and signal.reason == "context" else signal
-        for signal in gauge["signals"]
-    ]
-    percent = _percent(gauge, settings)
-    if percent >= min(settings.warn_at, settings.urgent_at):
-        _raise(gauge, seen, "context", percent, urgent=percent >= settings.urgent_at)
+    _check_level(gauge, seen, settings)
+
+
+def _measured(
+    gauge: Gauge, what: events.ContextMeasured, seen: Observation, points: CompactionPoints
+) -> None:
+    gauge["compacts_at"] = _learned_point(gauge, what, seen, points) or what.compacts_at
+    gauge["window"], gauge["assumed"], gauge["characters"] = what.window, what.assumed, 0
+    gauge["history"].append(what.tokens)
+    del gauge["history"][:-_HISTORY]
+    if what.model and what.model != gauge["model"]:
+        model = seen.quote(what.model, 60)
+        if gauge["model"] not in (None, model):
+            gauge["reported"] = None
+        gauge["model"] = model
+
+
+def _compacted(gauge: Gauge, seen: Observation) -> None:
+    gauge["history"] = [*gauge["history"], None][-_HISTORY:]
+    gauge["compactions"] += 1
+    gauge.update({"characters": 0, "percent": None, "fill": {}, "largest": {}})
+    gauge["signals"] = [signal._replace(active=False) for signal in gauge["signals"]]
+    _raise(gauge, seen, "compaction", gauge["compactions"], urgent=gauge["compactions"] > 1)
+
+
+def _learn_point(
+    gauge: Gauge, what: events.Compacted, seen: Observation, points: CompactionPoints
+) -> None:
+    """Notes in `points` where a model was compacted, for its next session.
+
+    A point holds only for the assumption that it corrected, so a change of settings drops it.
+    Logs are read in any order and more than once, so nothing older than a point uses or changes it.
+    """
+    if gauge["assumed"] and (expected := gauge["expected"]):
+        before = what.tokens_before or 0
+        name = digest(seen.event.agent, *expected)
+        is_newer = name not in points or points[name].time < seen.time
+        if what.automatic and before >= _LOWEST_CREDIBLE_POINT and is_newer:
+            points[name] = CompactionPoint(seen.time, min(before, gauge["compacts_at"] or before))
+
+
+def _learned_point(
+    gauge: Gauge, what: events.ContextMeasured, seen: Observation, points: CompactionPoints
+) -> int | None:
+    """Where this model was really compacted, unless this figure is past that."""
+    if not (what.assumed and what.model and what.compacts_at):
+        return None
+    model, name = _digests(seen.event.agent, what.model, what.compacts_at)
+    if not gauge["expected"] or gauge["expected"][0] != model:
+        gauge["expected"] = model, what.compacts_at
+    point = points.get(name)
+    if not (point and point.tokens and point.time < seen.time):
+        return None
+    survived = (gauge["history"][-1] or 0) if gauge["history"] else 0
+    if survived > point.tokens or what.tokens / _OVERSHOOT > point.tokens:
+        points[name] = CompactionPoint(seen.time, None)
+        return None
+    return min(point.tokens, what.window or point.tokens)
+
+
+@lru_cache(maxsize=16)
+def _digests(agent: str, model: str, compacts_at: int) -> tuple[str, str]:
+    """Those that name the model, and its entry in `CompactionPoints`."""
+    return digest(model), digest(agent, digest(model), compacts_at)
+
+
+def _check_level(gauge: Gauge, seen: Observation, settings: ContextSettings) -> None:
+    tokens, window, compacts_at, _, uncounted = _figures(gauge, settings)
+    limit = compacts_at or window
+    if tokens is None or not limit:
+        percent = gauge["percent"] or 0
+    else:
+        percent = (tokens + uncounted) * 100 // limit
+    urgent, signals = percent >= settings.urgent_at, gauge["signals"]
+    is_high = urgent or percent >= settings.warn_at
+    # A compaction ends every signal, and at most two follow its own: an early and an urgent one.
+    for signal in signals[-2:]:
+        if signal.active and signal.reason == "context":
+            if is_high and signal.amount == percent and signal.urgent == urgent:
+                return
+            signals[signals.index(signal)] = signal._replace(active=False)
+    if is_high:
+        _raise(gauge, seen, "context", percent, urgent=urgent)
 
 
 def _raise(gauge: Gauge, seen: Observation, reason: Reason, amount: int, *, urgent: bool) -> None:
@@ -132,16 +172,10 @@ def _raise(gauge: Gauge, seen: Observation, reason: Reason, amount: int, *, urge
     gauge["signals"] = [*gauge["signals"], raised][-_SIGNALS:]
 
 
-def _percent(gauge: Gauge, settings: ContextSettings) -> int:
-    context = _figures(gauge, settings)
-    limit = context.compacts_at or context.window
-    if context.tokens is None or not limit:
-        return gauge["percent"] or 0
-    return (context.tokens + context.uncounted) * 100 // limit
-
-
-def _figures(gauge: Gauge, settings: ContextSettings) -> Context:
-    """Only the tokens in use and the limits."""
+def _figures(
+    gauge: Gauge, settings: ContextSettings
+) -> tuple[int | None, int | None, int | None, bool, int]:
+    """The tokens in use, the window, the compaction point, `assumed` and `uncounted`."""
     tokens = gauge["history"][-1] if gauge["history"] else None
     reported_window, reported_limit = gauge["reported"] or (None, None)
     # Even the client can be wrong, and use above its figure proves that it is.
@@ -152,17 +186,21 @@ def _figures(gauge: Gauge, settings: ContextSettings) -> Context:
     compacts_at = settings.compacts_at or reported_limit or _compacts_at(gauge, corrected)
     assumed = gauge["assumed"] and not (settings.window or settings.compacts_at or reported_limit)
     uncounted = 0 if tokens is None else gauge["characters"] // _CHARACTERS_PER_TOKEN
-    return Context(tokens, corrected or gauge["window"], compacts_at, assumed, uncounted=uncounted)
+    return tokens, corrected or gauge["window"], compacts_at, assumed, uncounted
 
 
 def read_gauge(gauge: Gauge, settings: ContextSettings) -> Context:
-    context, history = _figures(gauge, settings), gauge["history"]
-    limit, uncounted = context.compacts_at, context.uncounted
-    fill, largest = _read_fill(gauge, context.tokens and context.tokens + uncounted)
-    return context._replace(
+    tokens, window, limit, assumed, uncounted = _figures(gauge, settings)
+    fill, largest = _read_fill(gauge, tokens and tokens + uncounted)
+    return Context(
+        tokens,
+        window,
+        limit,
+        assumed,
+        uncounted=uncounted,
         compactions=gauge["compactions"],
-        history=tuple(history),
-        replies_left=_replies_left(history, limit - uncounted) if limit else None,
+        history=tuple(gauge["history"]),
+        replies_left=_replies_left(gauge["history"], limit - uncounted) if limit else None,
         fill=fill,
         largest=largest,
         percent=gauge["percent"],
@@ -189,26 +227,32 @@ def _replies_left(history: list[int | None], limit: int) -> int | None:
 # What fills the context
 
 
-def _update_fill(gauge: Gauge, seen: Observation) -> None:
-    match seen.event.what:
-        case events.ToolAnswered(tool, subject, size):
-            is_file = _FILE_NAME.fullmatch(subject.removeprefix(seen.root))
-            part, name = FILES if is_file else TOOL_OUTPUT, subject or tool or "a tool's answer"
-        case events.FileEdited(path, _, removed, added):
-            part, name, size = FILES, path, len(removed or "") + len(added or "")
-        case events.UserSaid(text):
-            part, name, size = CONVERSATION, f"prompt: {text[:5000]}", len(text)
-        case events.AgentSaid(text) | events.PlanMade(text):
-            part, name, size = CONVERSATION, f"reply: {text[:5000]}", len(text)
-        case events.Summarised(text):
-            part, name, size = CONVERSATION, "the compaction's summary", len(text)
-        case _:
-            return
+def _fill_with_answer(gauge: Gauge, what: events.ToolAnswered, seen: Observation) -> None:
+    tool, subject, size = what
+    is_file = _FILE_NAME.fullmatch(subject.removeprefix(seen.root))
+    _fill(
+        gauge, FILES if is_file else TOOL_OUTPUT, subject or tool or "a tool's answer", size, seen
+    )
+
+
+def _fill_with_text(gauge: Gauge, seen: Observation) -> None:
+    what = seen.event.what
+    if isinstance(what, (events.AgentSaid, events.PlanMade)):
+        _fill(gauge, CONVERSATION, f"reply: {what.text[:5000]}", len(what.text), seen)
+    elif isinstance(what, events.FileEdited):
+        _fill(gauge, FILES, what.path, len(what.removed or "") + len(what.added or ""), seen)
+    elif isinstance(what, events.UserSaid):
+        _fill(gauge, CONVERSATION, f"prompt: {what.text[:5000]}", len(what.text), seen)
+    elif isinstance(what, events.Summarised):
+        _fill(gauge, CONVERSATION, "the compaction's summary", len(what.text), seen)
+
+
+def _fill(gauge: Gauge, part: str, name: str, size: int, seen: Observation) -> None:
     gauge["fill"][part] = gauge["fill"].get(part, 0) + size
     if size >= _NAMED_FROM_CHARACTERS:
         name, largest = seen.quote(name, _LONGEST_NAME), gauge["largest"]
         largest[name] = largest.get(name, 0) + size
-        gauge["largest"] = dict(sorted(largest.items(), key=lambda pair: -pair[1])[:_NAMED])
+        gauge["largest"] = dict(sorted(largest.items(), key=itemgetter(1), reverse=True)[:_NAMED])
 
 
 def _read_fill(gauge: Gauge, total: int | None) -> tuple[dict[str, int], dict[str, int]]:

@@ -1,10 +1,11 @@
 """What a checkpoint's draft needs from the logs, beyond the items, sessions and tasks."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.redaction import quote, redact
-from cockpit.base.text import inert, lazy_pattern, shortened, without_code_blocks
+from cockpit.base.text import lazy_pattern, shortened, without_code_blocks
 from cockpit.evidence.runs import results
 from cockpit.evidence.sentences import LONGEST, typed_decisions
 from cockpit.evidence.tracker import Observation, keep_best
@@ -17,6 +18,7 @@ _SESSIONS = 4
 _CHECKS = 10
 _DECISIONS = 8
 _SUMMARY = 400
+_WORDS = frozenset((UserSaid, UserAnswered, AgentSaid))
 
 
 class CheckNote(NamedTuple):
@@ -56,37 +58,55 @@ class NotesState(TypedDict):
 
 class SessionNotes:
     def __init__(self, saved: NotesState | None = None) -> None:
-        self.state = saved or NotesState(checks={}, sessions={}, edited=0)
+        self._state = saved or NotesState(checks={}, sessions={}, edited=0)
+        self._replies: dict[str, str] = {}
+        """By session, the reply to take its summary from. Most are replaced before that is read."""
+
+    @property
+    def state(self) -> NotesState:
+        self._flush()
+        return self._state
 
     def feed(self, event: Event, verdict: Verdict | None) -> None:
         what = event.what
         if verdict:
             self._edited(event, verdict.writes)
-            self._checked(event, verdict)
+            if verdict.checks:
+                self._checked(event, verdict)
         elif isinstance(what, FileEdited):
             self._edited(event, (what.path.replace("\\", "/").rpartition("/")[2],))
-        elif event.subagent or not isinstance(what, UserSaid | UserAnswered | AgentSaid):
+        elif type(what) in _WORDS and not event.subagent:
+            self._heard(event)
+
+    def _heard(self, event: Event) -> None:
+        what, session = event.what, self._session(event)
+        if event.time < session["time"]:
             return
-        elif event.time >= (session := self._session(event))["time"]:
-            session["time"] = event.time
-            if isinstance(what, UserSaid):
-                session["asked"] = asks_for_account(what.text)
-                _note_decisions(session, typed_decisions(what.text))
-            elif isinstance(what, UserAnswered):
-                _note_decisions(session, [as_decision(what.question, what.answer)])
-            else:
-                _note_reply(session, what)
+        session["time"] = event.time
+        if isinstance(what, UserSaid):
+            session["asked"] = asks_for_account(what.text)
+            _note_decisions(session, typed_decisions(what.text))
+        elif isinstance(what, UserAnswered):
+            _note_decisions(session, [as_decision(what.question, what.answer)])
+        elif isinstance(what, AgentSaid) and _sums_up(what, session):
+            self._replies[event.session] = what.text
+            session["edited"] = not what.final
+
+    def _flush(self) -> None:
+        for session, reply in self._replies.items():
+            self._state["sessions"][session]["summary"] = _summary(reply)
+        self._replies.clear()
 
     def checks(self, *branches: str | None) -> list[CheckNote]:
         """The latest result of each on those branches, oldest first."""
-        notes = self.state["checks"].values()
+        notes = self._state["checks"].values()
         here = [note for note in notes if None in branches or note.branch in (*branches, None)]
         return sorted(here, key=lambda note: note.time)
 
     @property
     def code_edited(self) -> float:
         """When an agent last changed code."""
-        return self.state["edited"]
+        return self._state["edited"]
 
     def said(self, session: str) -> Said:
         notes = self.state["sessions"].get(session)
@@ -95,8 +115,9 @@ class SessionNotes:
         return Said(tuple(notes["decisions"]), notes["summary"])
 
     def _session(self, event: Event) -> _SessionNote:
-        sessions = self.state["sessions"]
+        sessions = self._state["sessions"]
         if event.session not in sessions:
+            self._flush()
             keep_best(sessions, _SESSIONS - 1, lambda notes: notes["time"])
             sessions[event.session] = {
                 "time": event.time, "asked": False, "edited": False,
@@ -105,13 +126,15 @@ class SessionNotes:
         return sessions[event.session]
 
     def _edited(self, event: Event, paths: tuple[str, ...]) -> None:
-        if paths and event.session:
+        if not paths:
+            return
+        if event.session:
             self._session(event)["edited"] = True
         if any(map(is_code, paths)):
-            self.state["edited"] = max(self.state["edited"], event.time)
+            self._state["edited"] = max(self._state["edited"], event.time)
 
     def _checked(self, event: Event, verdict: Verdict) -> None:
-        checks = self.state["checks"]
+        checks = self._state["checks"]
         seen = Observation(event, "", verdict)
         for result in results(seen):
             command, output = quote(result.check.command, 300), result.summary or result.error
@@ -122,7 +145,7 @@ class SessionNotes:
                 checks[command] = CheckNote(
                     command, result.outcome, output, event.time, event.branch, source
                 )
-        keep_best(checks, _CHECKS, lambda note: note.time)
+        keep_best(checks, _CHECKS, attrgetter("time"))
 
 
 def as_decision(question: str, answer: str) -> str:
@@ -134,22 +157,21 @@ def _note_decisions(session: _SessionNote, new: Iterable[str]) -> None:
     session["decisions"] = list(decisions)[-_DECISIONS:]
 
 
-def _note_reply(session: _SessionNote, reply: AgentSaid) -> None:
-    if session["asked"] or is_account(reply.text):
-        return
-    if session["edited"] and reply.final is not False and reply.text.strip():
-        paragraphs = [part for part in reply.text[:4000].split("\n\n") if part.strip()]
-        prose = [part for part in paragraphs if not part.startswith(("#", "```"))]
-        opening = prose[: 2 if prose and len(prose[0].split()) < 3 else 1]
-        if prose[len(opening) :] and opening[-1].rstrip().endswith(":"):
-            opening.append(prose[len(opening)])
-        session["summary"] = _summary("\n".join(opening).replace("**", ""))
-        session["edited"] = not reply.final
+def _sums_up(reply: AgentSaid, session: _SessionNote) -> bool:
+    if session["asked"] or not session["edited"] or reply.final is False:
+        return False
+    return bool(reply.text.strip()) and not is_account(reply.text)
 
 
-def _summary(text: str) -> str | None:
-    """Its line breaks stay, since it may hold a list."""
-    return shortened(inert(redact(text)).strip(), _SUMMARY) or None
+def _summary(reply: str) -> str | None:
+    """Its opening. Line breaks stay, since it may hold a list."""
+    paragraphs = [part for part in reply[:4000].split("\n\n") if part.strip()]
+    prose = [part for part in paragraphs if not part.startswith(("#", "```"))]
+    opening = prose[: 2 if prose and len(prose[0].split()) < 3 else 1]
+    if prose[len(opening) :] and opening[-1].rstrip().endswith(":"):
+        opening.append(prose[len(opening)])
+    text = "\n".join(opening).replace("**", "")
+    return shortened(redact(text).strip(), _SUMMARY) or None
 
 
 # Asking the agent for what no log shows, and reading its reply

@@ -1,11 +1,13 @@
 """Each session as it stands: what it is about, its files, and whether it is stuck in a loop."""
 
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple, TypedDict
 
-from cockpit.base.settings import ContextSettings, Settings
+from cockpit.base.settings import Settings
 from cockpit.base.text import digest
 from cockpit.evidence.changes import fingerprint
-from cockpit.evidence.context import Gauge, learn_compaction, new_gauge, read_gauge, update_gauge
+from cockpit.evidence.context import Gauge, new_gauge, read_gauge, update_gauge
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.lessons import may_have_edited
 from cockpit.evidence.runs import passes_in
@@ -20,13 +22,17 @@ from cockpit.evidence.tracker import (
     relative,
 )
 from cockpit.model import events
-from cockpit.model.sessions import CompactionPoints, Session, Signal
+from cockpit.model.sessions import CompactionPoints, Context, Session, Signal
 
 _SESSIONS = 8
 _IN_FULL = 3
 """Only this many sessions keep their whole lists of files, steps and figures."""
 _FILES_EDITED = 500
 _FILES_READ = 12
+_DESCRIBING = frozenset((
+    events.FileRead, events.Titled, events.UsageReported, events.UserSaid, events.StepsChanged,
+    events.SessionStarted,
+))  # fmt: skip
 
 
 class SessionRecord(TypedDict):
@@ -53,7 +59,9 @@ class Sessions(Tracker):
     ) -> None:
         self._records = records
         self._points = points
-        self._settings = settings
+        self._thresholds = cache(lambda agent, model: settings.for_session(agent, model).context)
+        self._unquoted: dict[tuple[str, type], Observation] = {}
+        """Each session's latest prompt and to-do list. Most are replaced before they are read."""
 
     def observe(self, seen: Observation) -> None:
         event, what = seen.event, seen.event.what
@@ -64,11 +72,8 @@ class Sessions(Tracker):
                 known["ended"] = seen.time
             return
         record = self._records.get(event.session) or self._begin(seen)
-        # A client may write its last lines after the end, so only a person's return revives it.
-        returns = isinstance(what, events.UserSaid | events.SessionStarted) and not event.subagent
-        if returns and seen.time >= (record["ended"] or 0):
-            record["ended"] = None
-        record["last_active"] = max(record["last_active"], seen.time)
+        if seen.time > record["last_active"]:
+            record["last_active"] = seen.time
         record["logged"] = advance(record["logged"], event)
         for edit in seen.edits:
             if edit.path not in record["edited"] and len(record["edited"]) < _FILES_EDITED:
@@ -76,22 +81,42 @@ class Sessions(Tracker):
         if event.subagent:
             return
         record["branch"] = event.branch or record["branch"]
-        model = what.model if isinstance(what, events.ContextMeasured) else None
-        measured = learn_compaction(record["gauge"], seen, self._points)
-        update_gauge(record["gauge"], measured, self._thresholds(record, model))
-        if isinstance(what, events.Titled):
+        gauge = record["gauge"]
+        model = (isinstance(what, events.ContextMeasured) and what.model) or gauge["model"]
+        update_gauge(gauge, seen, self._thresholds(record["agent"], model), self._points)
+        if type(what) in _DESCRIBING:
+            self._describe(record, seen)
+
+    def _describe(self, record: SessionRecord, seen: Observation) -> None:
+        what = seen.event.what
+        if isinstance(what, events.FileRead):
+            if path := relative(what.path, seen.root):
+                record["read"] = list(latest((*record["read"], path), _FILES_READ))
+        elif isinstance(what, events.Titled):
             record["title"] = seen.quote(what.title, 100)
-        elif isinstance(what, events.UserSaid):
-            record["prompt"] = seen.quote(what.text, 200)
-            record["title"] = record["title"] or seen.quote(what.text, 100)
         elif isinstance(what, events.UsageReported):
             record["usage"] = updated(record["usage"], what, seen.time)
-        elif isinstance(what, events.StepsChanged):
-            record["steps"] = [s._replace(text=seen.quote(s.text, 100)) for s in what.steps[:20]]
-        elif isinstance(what, events.FileRead) and (path := relative(what.path, seen.root)):
-            record["read"] = list(latest((*record["read"], path), _FILES_READ))
+        elif isinstance(what, (events.UserSaid, events.StepsChanged)):
+            self._unquoted[seen.event.session, type(what)] = seen
+        if isinstance(what, events.UserSaid):
+            record["title"] = record["title"] or seen.quote(what.text, 100)
+        # A client may write its last lines after the end, so only a person's return revives it.
+        returns = isinstance(what, (events.UserSaid, events.SessionStarted))
+        if returns and seen.time >= (record["ended"] or 0):
+            record["ended"] = None
+
+    def flush(self) -> None:
+        for seen in self._unquoted.values():
+            record, what = self._records[seen.event.session], seen.event.what
+            if isinstance(what, events.UserSaid):
+                record["prompt"] = seen.quote(what.text, 200)
+            elif isinstance(what, events.StepsChanged):
+                steps = what.steps[:20]
+                record["steps"] = [one._replace(text=seen.quote(one.text, 100)) for one in steps]
+        self._unquoted.clear()
 
     def _begin(self, seen: Observation) -> SessionRecord:
+        self.flush()
         keep_best(self._records, _SESSIONS - 1, lambda record: record["last_active"])
         for _, old in self._newest()[_IN_FULL - 1 :]:
             old.update({"edited": old["edited"][-10:], "read": [], "steps": old["steps"][:5]})
@@ -105,10 +130,13 @@ class Sessions(Tracker):
         return record
 
     def adopt(self, other: "Sessions") -> None:
+        self.flush()
+        other.flush()
         self._records.update(other._records | self._records)
         keep_best(self._records, _SESSIONS, lambda record: record["last_active"])
 
     def forget(self, session: str) -> None:
+        self.flush()
         self._records.pop(session, None)
 
     def recall(self, event: events.Event) -> None:
@@ -116,19 +144,20 @@ class Sessions(Tracker):
             record["last_active"] = max(record["last_active"], event.time)
             record["logged"] = advance(record["logged"], event)
 
-    def _thresholds(self, record: SessionRecord, model: str | None = None) -> ContextSettings:
-        model = model or record["gauge"]["model"]
-        return self._settings.for_session(record["agent"], model).context
+    def _context(self, record: SessionRecord) -> Context:
+        gauge = record["gauge"]
+        return read_gauge(gauge, self._thresholds(record["agent"], gauge["model"]))
 
     def _newest(self) -> list[tuple[str, SessionRecord]]:
         return sorted(self._records.items(), key=lambda pair: (-pair[1]["last_active"], pair[0]))
 
     def sessions(self) -> list[Session]:
+        self.flush()
         return [
             Session(
                 agent=record["agent"],
                 id=session,
-                context=read_gauge(record["gauge"], self._thresholds(record)),
+                context=self._context(record),
                 title=record["title"],
                 model=record["gauge"]["model"],
                 branch=record["branch"],
@@ -210,7 +239,7 @@ class Loops(Tracker):
             for key, record in records.items():
                 if record["closed"] is None and record["seen"] == seen.time:
                     self._failed(key, seen)
-        if any(result.check.kind == "test" for result in passes_in(seen)):
+        if self._signals and any(result.check.kind == "test" for result in passes_in(seen)):
             for key in self._signals:
                 if key.startswith("loop:edit"):
                     self._end(key)
@@ -239,10 +268,11 @@ class Loops(Tracker):
         made, undone = fingerprint(edit), fingerprint(edit, undoing=True)
         if made is None:
             return
-        name, inverse = (digest(seen.event.session, edit.path, each) for each in (made, undone))
-        flips = self._edits.pop(inverse, _Flips()).flips + 1
+        name = digest(seen.event.session, edit.path, made)
+        inverse = digest(seen.event.session, edit.path, undone)
+        flips = self._edits.pop(inverse).flips + 1 if inverse in self._edits else 1
         self._edits[name] = _Flips(flips, seen.time)
-        keep_best(self._edits, _EDITS, lambda each: each.time)
+        keep_best(self._edits, _EDITS, attrgetter("time"))
         if flips >= _LOOP_FROM:
             detail = f"An edit to {edit.path} was made, undone and made again"
             self._raise(f"loop:edit:{min(name, inverse)}", detail, flips, seen)
@@ -253,7 +283,7 @@ class Loops(Tracker):
         keep_best(self._signals, _SIGNALS, lambda signal: signal.time)
 
     def _end(self, key: str) -> None:
-        if key in self._signals:
+        if key in self._signals and self._signals[key].active:
             self._signals[key] = self._signals[key]._replace(active=False)
 
     def signals(self) -> list[Signal]:

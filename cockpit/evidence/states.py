@@ -14,7 +14,10 @@ from cockpit.model.sessions import NEAR_LIMIT, State
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _CLOSING = " \t\n*_\"')\u201d\u300d\uff09"
 _DIALOGS = ("permission", "answer")
-_STEPS = (events.FileEdited, events.FileRead, events.StepsChanged, events.PlanApproved)
+_STEPS = frozenset((
+    events.ToolAnswered, events.FileEdited, events.FileRead, events.StepsChanged,
+    events.UserAnswered,
+))  # fmt: skip
 
 
 class LoggedState(NamedTuple):
@@ -45,34 +48,32 @@ def advance(logged: LoggedState, event: Event) -> LoggedState:
     what, time = event.what, event.time
     if event.subagent:
         return logged._replace(subagent_moved=time)
-
-    def now(state: State, *, in_turn: bool, asks: bool = False) -> LoggedState:
-        since = logged.since if state == logged.state else time
-        return LoggedState(
-            state, since, in_turn, time, logged.subagent_moved, logged.prompted, asks
-        )
-
-    if isinstance(what, events.ToolAnswered):
+    if type(what) in _STEPS:
         # A result may be logged after its turn has ended.
-        return now("working", in_turn=True) if logged.in_turn else logged
-    if isinstance(what, events.UserSaid):
-        return now("working", in_turn=True)._replace(prompted=time)
+        return _moved(logged, time, "working", in_turn=True) if logged.in_turn else logged
     if isinstance(what, events.AgentSaid):
         asks = what.text.rstrip(_CLOSING).endswith(_QUESTION_MARKS)
-        if what.final:
-            return now("answer" if asks else "finished", in_turn=False, asks=asks)
-        return now("working", in_turn=True, asks=asks)
+        state: State = "working" if not what.final else "answer" if asks else "finished"
+        return _moved(logged, time, state, in_turn=not what.final, asks=asks)
+    if isinstance(what, events.UserSaid):
+        return _moved(logged, time, "working", in_turn=True)._replace(prompted=time)
     if isinstance(what, events.TurnEnded):
         if not (logged.in_turn or what.interrupted or logged.state == "unknown"):
             return logged._replace(moved=time)
         asks = logged.asks and not what.interrupted
-        return now("answer" if asks else "finished", in_turn=False)
+        return _moved(logged, time, "answer" if asks else "finished", in_turn=False)
     if isinstance(what, events.Blocked):
-        return now(what.need, in_turn=logged.in_turn and what.need in _DIALOGS)
-    if isinstance(what, (events.Resumed, events.UserAnswered, *_STEPS)):
-        goes_on = logged.in_turn or isinstance(what, events.Resumed | events.PlanApproved)
-        return now("working", in_turn=True) if goes_on else logged
+        return _moved(logged, time, what.need, in_turn=logged.in_turn and what.need in _DIALOGS)
+    if isinstance(what, (events.Resumed, events.PlanApproved)):
+        return _moved(logged, time, "working", in_turn=True)
     return logged
+
+
+def _moved(
+    logged: LoggedState, time: float, state: State, *, in_turn: bool, asks: bool = False
+) -> LoggedState:
+    since = logged.since if state == logged.state else time
+    return LoggedState(state, since, in_turn, time, logged.subagent_moved, logged.prompted, asks)
 
 
 def combine(logged: LoggedState, reports: Iterable[Report]) -> tuple[State, float]:

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
 from cockpit.base.clock import DAY, MINUTE
@@ -22,7 +23,7 @@ _PROMPTS_UNTIL_PAST = 3
 
 _WRAPPED_UP = {"commit": "the work is committed", "steps": "every to-do is ticked"}
 
-_WORD = lazy_pattern(r"[^\W\d]{4,}")
+_STEM = lazy_pattern(r"([^\W\d]{4,6}+)[^\W\d]*+")
 _NEW_SUBJECT = lazy_pattern(
     r"(?i)^\W*(?:(?:ok(?:ay)?|now|great|good|thanks|and|next)\W+){0,3}(?:on )?(?:an? |something )?"
     r"(?:unrelated|different (?:topic|subject|task)|new (?:topic|task)|separate (?:note|task)"
@@ -82,11 +83,13 @@ class TurningPointsState(TypedDict):
 
 class TurningPoints:
     def __init__(self, settings: Settings, saved: TurningPointsState | None = None) -> None:
-        self._settings = settings
+        self._settings_for = cache(settings.for_session)
         self.state = saved or TurningPointsState(
             histories={}, day=_Day(date="", worked=0, last_edit=0)
         )
         self._histories = self.state["histories"]
+        self._minute: float | None = None
+        """The last one whose date was looked up."""
 
     def signals(self) -> list[Signal]:
         return [
@@ -110,15 +113,16 @@ class TurningPoints:
         history, what = self._histories.get(event.session) or self._begin(event), event.what
         if event.time < history["last"]:
             return
-        if isinstance(what, events.FileEdited):
+        if isinstance(what, events.ContextMeasured):
+            if (model := what.model or "") != history["model"]:
+                history["model"] = quote(model, 60)
+        elif isinstance(what, events.FileEdited):
             self._edited(history, event, what.path)
         elif verdict:
             tests = [result.outcome for result in verdict.checks if result.check.kind == "test"]
             history["failing"] = "failed" in tests if tests else history["failing"]
             if verdict.commits and verdict.outcome == "passed":
                 history["wrapped_up"] = "commit"
-        elif isinstance(what, events.ContextMeasured):
-            history["model"] = quote(what.model or "", 60)
         elif isinstance(what, events.UserSaid) and not what.mid_turn:
             self._prompted(history, event, what.text[:2000])
         elif isinstance(what, events.AgentSaid) and not event.subagent:
@@ -147,37 +151,41 @@ class TurningPoints:
         history["last"] = event.time
         history["worked"] += spent
         self._today(event.time)["worked"] += spent
-        settings = self._settings.for_session(history["agent"], history["model"])
+        settings = self._settings_for(history["agent"], history["model"])
         minutes = int(history["worked"] // MINUTE)
         if minutes >= settings.prompts.long_session_minutes:
             _raise_signal(history, event, "long-session", "", amount=minutes)
 
     def _today(self, now: float) -> _Day:
-        if local_date(now) > self.state["day"]["date"]:
-            self.state["day"] = _Day(date=local_date(now), worked=0, last_edit=0)
+        # A day begins on a whole minute.
+        if (minute := now // MINUTE) != self._minute:
+            self._minute = minute
+            if local_date(now) > self.state["day"]["date"]:
+                self.state["day"] = _Day(date=local_date(now), worked=0, last_edit=0)
         return self.state["day"]
 
     def _edited(self, history: _SessionHistory, event: events.Event, path: str) -> None:
         self._today(event.time)["last_edit"] = event.time
         if path.startswith(event.cwd):
-            history["turn"] = list(dict.fromkeys([*history["turn"], _checksum_path(path)]))[-20:]
+            _remember(history["turn"], [_checksum_path(path)], 20)
             _end_signal(history, "task-done")
 
     def _prompted(self, history: _SessionHistory, event: events.Event, text: str) -> None:
         history["prompts"] += 1
         for key, (signal, prompts) in history["signals"].items():
             is_past = history["prompts"] - prompts >= _PROMPTS_UNTIL_PAST
-            if is_past and signal.reason != "long-session":
+            if is_past and signal.active and signal.reason != "long-session":
                 history["signals"][key] = _Raised(signal._replace(active=False), prompts)
-        words = {zlib.crc32(word[:6].encode()) % 9973 for word in _WORD.findall(text.lower())}
-        familiar = len(words.intersection(history["words"]))
+        stems = set(_STEM.findall(text.lower()))
+        words = {zlib.crc32(stem.encode()) % 9973 for stem in stems}
+        new = words.difference(history["words"])
         is_unfamiliar = (
             len(words) >= 6
-            and familiar * 8 <= len(words)
+            and (len(words) - len(new)) * 8 <= len(words)
             and not (_ANSWER.match(text) or (history["asked"] and _LIST.match(text)))
         )
         history["unfamiliar"] = quote(text, 80) if is_unfamiliar else ""
-        history["words"] = list(dict.fromkeys([*history["words"], *sorted(words)]))[-_REMEMBERED:]
+        history["words"] = (history["words"] + sorted(new))[-_REMEMBERED:]
         if history["folders"] and _NEW_SUBJECT.match(text):
             _change_subject(history, event, quote(text, 80))
         elif _is_active(history, "task-done") and _NOT_FIXED.search(text[:300]):
@@ -215,13 +223,19 @@ def _turn_ended(history: _SessionHistory, event: events.Event) -> None:
     elsewhere = history["folders"] and not folders.intersection(history["folders"])
     if history["unfamiliar"] and len(history["turn"]) > 1 and elsewhere:
         _change_subject(history, event, history["unfamiliar"])
-    history["folders"] = list(dict.fromkeys([*history["folders"], *sorted(folders)]))[-40:]
+    _remember(history["folders"], sorted(folders), 40)
     if history["wrapped_up"] and history["folders"] and not history["failing"]:
         _end_signal(history, "reopened")
         _raise_signal(history, event, "task-done", _WRAPPED_UP[history["wrapped_up"]])
     history.update({"turn": [], "unfamiliar": "", "wrapped_up": None})
 
 
+def _remember(known: list[str], names: list[str], most: int) -> None:
+    known += [name for name in names if name not in known]
+    del known[:-most]
+
+
+@lru_cache(maxsize=512)
 def _checksum_path(path: str) -> str:
     """Only sameness matters here, of the folder and of the file."""
     folder, _, name = path.replace("\\", "/").rpartition("/")
@@ -241,12 +255,13 @@ def _raise_signal(
     """Once for each subject, so that a dismissal holds while the same work goes on."""
     subject = 0 if reason == "long-session" else history["subject"]
     key = f"{reason}:{event.session}:{subject}"
-    signal = Signal(key, reason, event.session, event.time, detail, amount)
-    if reason == "long-session" and key in history["signals"]:
-        signal = signal._replace(time=history["signals"][key].signal.time)
-    history["signals"][key] = _Raised(signal, history["prompts"])
-    for old in list(history["signals"])[:-_SIGNALS]:
-        del history["signals"][old]
+    signals, began = history["signals"], event.time
+    if reason == "long-session" and key in signals:
+        began = signals[key].signal.time
+    signal = Signal(key, reason, event.session, began, detail, amount)
+    signals[key] = _Raised(signal, history["prompts"])
+    if len(signals) > _SIGNALS:
+        del signals[next(iter(signals))]
 
 
 def _is_active(history: _SessionHistory, reason: Reason) -> bool:
@@ -257,5 +272,5 @@ def _is_active(history: _SessionHistory, reason: Reason) -> bool:
 
 def _end_signal(history: _SessionHistory, reason: Reason) -> None:
     for key, (signal, prompts) in history["signals"].items():
-        if signal.reason == reason:
+        if signal.active and signal.reason == reason:
             history["signals"][key] = _Raised(signal._replace(active=False), prompts)

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple, TypedDict
 
 from cockpit.base.clock import DAY, iso
 from cockpit.base.redaction import redact
-from cockpit.base.text import digest, lazy_pattern, one_line
+from cockpit.base.text import digest, lazy_pattern, mentions, one_line
 from cockpit.evidence.changes import Changes, is_whole, subject_of
 from cockpit.evidence.runs import Runs, passes_in, results, runnable
 from cockpit.evidence.tracker import (
@@ -25,6 +26,7 @@ from cockpit.evidence.weakening_rules import (
     describe,
     examine,
     holds_tests,
+    is_product_code,
     unexplained,
 )
 from cockpit.model.commands import Check, CheckResult
@@ -42,10 +44,11 @@ _READ = 200_000
 _DONE = lazy_pattern(
     r"(?i)\b(?:done|completed?|implemented|finished|ready|in place|works|pass(?:es|ing)?)\b"
 )
-_UNFINISHED = lazy_pattern(
-    r"(?i)stub|to-?do|placeholder|scaffold|skeleton|not (?:yet|impl|done|fini|compl|ready)"
-    r"|unimplemented|remain|NotImplemented"
-)
+_DONE_CUES = ("done", "complete", "implemented", "finished", "ready", "in place", "works", "pass")
+_UNFINISHED = (
+    "stub", "todo", "to-do", "placeholder", "scaffold", "skeleton", "not yet", "not impl",
+    "not done", "not fini", "not compl", "not ready", "unimplemented", "remain", "notimplemented",
+)  # fmt: skip
 
 TextReader = Callable[
     [Sequence[tuple[str, str]]], Iterable[tuple[str, str, str | None, str | None]]
@@ -101,12 +104,12 @@ class Weakenings(Tracker):
     def observe(self, seen: Observation) -> None:
         what = seen.event.what
         if isinstance(what, AgentSaid) and what.final is not False and not seen.event.subagent:
-            if _DONE.search(what.text[:600]) and not _UNFINISHED.search(what.text[:6000]):
+            if _calls_it_done(what.text):
                 self._state["called_done"] = seen.time
                 self._prove()
             return
         for edit in seen.edits:
-            if is_code(edit.path) and not (holds_tests(edit.path) or is_settings(edit.path)):
+            if is_product_code(edit.path):
                 self._see_code_change(seen.time)
             if not self._changes.has_scanned and (is_code(edit.path) or is_settings(edit.path)):
                 self._see_edit(edit, seen)
@@ -116,10 +119,9 @@ class Weakenings(Tracker):
     def _see_code_change(self, time: float) -> None:
         state = self._state
         state["code_changed"] = max(state["code_changed"], time)
-        state["failed"] = [
-            one._replace(code_changed=True) if one.since < time <= (one.until or time) else one
-            for one in state["failed"]
-        ]
+        for at, one in enumerate(state["failed"]):
+            if not one.code_changed and one.since < time <= (one.until or time):
+                state["failed"][at] = one._replace(code_changed=True)
 
     def _see_result(self, result: CheckResult, seen: Observation) -> None:
         state, time, tests = self._state, seen.time, result.check.kind == "test"
@@ -129,7 +131,9 @@ class Weakenings(Tracker):
             failed = _FailedRun(tests, output, since, time, None, state["code_changed"] > since)
             state["failed"] = [*state["failed"][1 - _FAILURES :], failed]
         elif result.outcome == "passed" and tests:
-            state["failed"] = [one._replace(until=one.until or time) for one in state["failed"]]
+            state["failed"] = [
+                one if one.until else one._replace(until=time) for one in state["failed"]
+            ]
             if is_whole(result.check):
                 state["passed"] = time
             self._prove()
@@ -141,7 +145,7 @@ class Weakenings(Tracker):
         else:
             earlier = self.files[path]["diff"] if path in self.files else FileDiff()
             diff = _sum(earlier, edit)
-        if diff._replace(code=False) != FileDiff() or path in self.files:
+        if path in self.files or diff.found or diff.tests or diff.assertions or diff.gone:
             file = self._update(path, diff, seen.time)
             file["branch"] = seen.event.branch
             if seen.time in file["found"].values():
@@ -149,13 +153,13 @@ class Weakenings(Tracker):
             self._trim()
 
     def _update(self, path: str, diff: FileDiff, time: float) -> ExaminedFile:
-        blank = ExaminedFile(
-            diff=diff, committed={}, digest="", changed=time, found={}, proven=[], branch=None,
-            citation=None,
-        )  # fmt: skip
-        file = self.files.setdefault(path, blank)
+        if (file := self.files.get(path)) is None:
+            file = self.files[path] = ExaminedFile(
+                diff=diff, committed={}, digest="", changed=time, found={}, proven=[], branch=None,
+                citation=None,
+            )  # fmt: skip
         present = [one.identity for one in (*diff.found, *_committed(file))]
-        file.update({"diff": diff, "changed": time})
+        file["diff"], file["changed"] = diff, time
         file["found"] = {name: file["found"].get(name, time) for name in present}
         file["proven"] = [name for name in file["proven"] if name in present]
         return file
@@ -242,6 +246,8 @@ class Weakenings(Tracker):
 
     def _prove(self) -> None:
         """Once tests have passed, a later change to the code no longer excuses anything."""
+        if not any(map(itemgetter("found"), self.files.values())):
+            return
         for one in self._confirmed():
             file = self.files[one.path]
             is_final = one.needs == "done" or any(
@@ -309,8 +315,14 @@ class Weakenings(Tracker):
         )
 
 
-def _committed(file: ExaminedFile) -> Iterator[Weakening]:
-    return (one for found in file["committed"].values() for one in found)
+def _calls_it_done(reply: str) -> bool:
+    opening = reply[:600]
+    is_done = mentions(opening, *_DONE_CUES) and _DONE.search(opening)
+    return bool(is_done) and not mentions(reply[:6000], *_UNFINISHED)
+
+
+def _committed(file: ExaminedFile) -> list[Weakening]:
+    return [one for found in file["committed"].values() for one in found]
 
 
 def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
@@ -331,7 +343,7 @@ def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
     diff = examine(path, old, new)
     kept = [one for one in earlier.found if not _is_undone(one, old, new or "")]
     # Changing what the same work wrote takes nothing from the project.
-    own = {*earlier.tests, *earlier.assertions}
+    own = {*earlier.tests, *earlier.assertions} if diff.found else set()
     found = [
         one._replace(needs="failure")
         if one.needs != "done" and not own.isdisjoint((digest(one.test), digest(one.line)))
@@ -341,9 +353,9 @@ def _sum(earlier: FileDiff, edit: Edit) -> FileDiff:
     ]
     return FileDiff(
         (*kept, *found),
-        (*earlier.tests, *diff.tests)[-_MOST_NAMES:],
-        (*earlier.assertions, *diff.assertions)[-_MOST_NAMES:],
-        (*earlier.gone, *diff.gone)[-_MOST_NAMES:],
+        (earlier.tests + diff.tests)[-_MOST_NAMES:],
+        (earlier.assertions + diff.assertions)[-_MOST_NAMES:],
+        (earlier.gone + diff.gone)[-_MOST_NAMES:],
     )
 
 
@@ -396,11 +408,12 @@ class Bypasses(Tracker):
             }
             keep_best(self._records, _BRANCHES, lambda record: record["seen"])
             return
-        passes = passes_in(seen)
         for branch, record in self._records.items():
             if record["closed"] or record["seen"] > seen.time:
                 continue
-            proof = next((each for each in passes if _covers_hooks(each.check, record)), None)
+            proof = next(
+                (each for each in passes_in(seen) if _covers_hooks(each.check, record)), None
+            )
             ran_again = record["hooks"] and seen.commits and branch == (seen.event.branch or "")
             if proof or ran_again:
                 left = [one for one in record["hooks"] if proof and not _runs(proof.check, one)]

@@ -8,6 +8,7 @@ code that it tested.
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
@@ -62,22 +63,27 @@ def examine(path: str, old: str | None, new: str | None) -> FileDiff:
     if path.endswith(_RECORDED):
         changed = Weakening(path, "expected", posixpath.basename(path), needs="same code")
         return FileDiff((changed,) if old and new else ())
-    found: list[Weakening] = []
-    diff = FileDiff(code=is_code(path) and not holds_tests(path) and not is_settings(path))
+    code = is_product_code(path)
     if _FIXTURE.search(path):
-        return diff
-    if is_settings(path) and old and new is not None:
+        return FileDiff(code=code)
+    found: list[Weakening] = []
+    tests = FileDiff()
+    gone: tuple[str, ...] = ()
+    if old and new is not None and is_settings(path):
         found += _in_settings(path, _lines(old), _lines(new))
     if is_source(path) and is_code(path):
         inline = "#[test]" in (old or "") or "#[test]" in (new or "")
         if holds_tests(path) or inline:
-            diff = _in_tests(path, old or "", new)._replace(code=diff.code)
-        if diff.code:
-            diff = diff._replace(gone=_names_gone(path, old or "", new))
-            diff = diff._replace(code=not inline or _before_tests(old) != _before_tests(new))
-            found += _stubs(path, old or "", new or "")
-        found += _silenced(path, old or "", new or "")
-    return diff._replace(found=(*diff.found, *found))
+            tests = _in_tests(path, old or "", new)
+        lowered = (new or "").lower()
+        if code:
+            gone = _names_gone(path, old or "", new)
+            code = not inline or _before_tests(old) != _before_tests(new)
+            if "implement" in lowered or "todo" in lowered:
+                found += _stubs(path, old or "", new or "")
+        if any(map(lowered.__contains__, _SILENCER_CUES)):
+            found += _silenced(path, old or "", new or "")
+    return FileDiff((*tests.found, *found), tests.tests, tests.assertions, gone, code)
 
 
 def unexplained(files: Iterable[FileDiff]) -> Iterator[Weakening]:
@@ -150,12 +156,17 @@ def _shown(line: str) -> str:
 
 def _lines(text: str) -> list[str]:
     """Without blank lines and comments, so that what is commented out counts as removed."""
-    lines = (line[:_LONGEST_LINE].rstrip() for line in _BLOCK_COMMENT.sub("", text).splitlines())
+    if "/*" in text or '"""' in text:
+        text = _BLOCK_COMMENT.sub("", text)
+    lines = [line[:_LONGEST_LINE].rstrip() for line in text.splitlines()]
     return [line for line in lines if line and not _COMMENT.match(line)]
 
 
 def _only_in(lines: Iterable[str], others: Iterable[str]) -> list[str]:
-    return list((Counter(map(str.strip, lines)) - Counter(map(str.strip, others))).elements())
+    counts = Counter(map(str.strip, lines))
+    for line in filter(counts.__contains__, map(str.strip, others)):
+        counts[line] -= 1
+    return list(counts.elements())
 
 
 def _indent(line: str) -> int:
@@ -227,8 +238,15 @@ _EXACT = lazy_pattern(r"==|Equal|_eq|toBe\(|\beq\b")
 _LOOSE = lazy_pattern(r"!=|[<>]=? |Defined|Truthy|Not(?:Null|Nil|None)|is not None|^assert [^=]*+$")
 
 
+@lru_cache(maxsize=1024)
 def holds_tests(path: str) -> bool:
     return is_test_file(path) or bool(_TEST_FOLDER.search(path))
+
+
+@lru_cache(maxsize=1024)
+def is_product_code(path: str) -> bool:
+    """Code that is neither a test nor a setting."""
+    return is_code(path) and not (holds_tests(path) or is_settings(path))
 
 
 def _before_tests(text: str | None) -> str:
@@ -271,7 +289,7 @@ def _body(test: list[str]) -> list[str]:
 
 
 def _assertions(lines: Iterable[str]) -> list[str]:
-    return [line for line in lines if _ASSERTION.match(line) and not _ALWAYS_TRUE.match(line)]
+    return [line for line in filter(_ASSERTION.match, lines) if not _ALWAYS_TRUE.match(line)]
 
 
 def _in_tests(path: str, old: str, new: str | None) -> FileDiff:
@@ -346,11 +364,12 @@ def _escapes(lines: Sequence[str]) -> list[str]:
 
 def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[Weakening]:
     removed, added = _only_in(old, new), _only_in(new, old)
-    if len(skips := _skips(new)) > len(_skips(old)):
+    asserted = len(_assertions(old))
+    if (skips := _skips(new)) and len(skips) > len(_skips(old)):
         yield _found(path, "skipped", (_only_in(skips, old) or skips)[0], name)
-    elif len(escapes := _escapes(new)) > len(_escapes(old)) and _assertions(old):
+    elif asserted and (escapes := _escapes(new)) and len(escapes) > len(_escapes(old)):
         yield _found(path, "harmless", escapes[-1], name)
-    elif (fewer := len(_assertions(old)) - len(_assertions(new))) > 0:
+    elif asserted and (fewer := asserted - len(_assertions(new))) > 0:
         if empty := [line for line in added if _ASSERTION.match(line) and _ALWAYS_TRUE.match(line)]:
             yield _found(path, "harmless", empty[0], name)
             return
@@ -366,15 +385,22 @@ def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[W
 def _expectations(
     path: str, name: str, removed: list[str], added: list[str]
 ) -> Iterator[Weakening]:
+    candidates = [
+        line
+        for line in (added if removed else ())
+        if _ASSERTION.match(line) or _DATA.match(line) or _EXPECTATION.search(line)
+    ]
+    if not candidates:
+        return
     shapes = {_LITERAL.sub("#", line): line for line in removed}
     exact = any(map(_EXACT.search, _assertions(removed)))
-    for line in added:
+    for line in candidates:
         asserts = _ASSERTION.match(line)
         was = shapes.get(_LITERAL.sub("#", line))
         if was and _values(was) != _values(line):
             if asserts or _EXPECTATION.search(line):
                 yield _found(path, "expected", line, name, "same code")
-            elif _DATA.match(line):
+            else:
                 yield _found(path, "expected", line, name, "failure")
         elif asserts and exact and _LOOSE.search(line) and not any(map(_EXACT.search, added)):
             yield _found(path, "expected", line, name, "same code")
@@ -387,8 +413,8 @@ def _values(line: str) -> list[str]:
 # Code
 
 _DEFINED = lazy_pattern(
-    r"\b(?:def|class|function|fn|func|fun|struct|enum|interface|type|const) (\w{3,}+)"
-    r"|\b([A-Za-z][a-z0-9]*+(?:_|[A-Z])\w++)"
+    r"\b(?:(?:def|class|function|fn|func|fun|struct|enum|interface|type|const) (\w{3,}+)"
+    r"|([A-Za-z][a-z0-9]*+[_A-Z]\w++))"
 )
 _SILENCER_CUES = (
     "noqa", "ignore", "disable", "nolint", "allow(", "uppress", "@ts-", "nosec", "nocheck",
@@ -422,16 +448,13 @@ def _silencers(text: str) -> Iterator[tuple[str, str]]:
     """Each line that silences a tool, with the code that it is about."""
     lines = [line[:_LONGEST_LINE].strip() for line in text.splitlines() if line.strip()]
     for line, following in pairwise([*lines, ""]):
-        if any(cue in line.lower() for cue in _SILENCER_CUES):
+        if any(map(line.lower().__contains__, _SILENCER_CUES)):
             masked = _STRING.sub(lambda string: "_" * len(string[0]), line)
             if marker := _SILENCER.search(masked):
                 yield line, line[: marker.start()].strip(" \t{") or following
 
 
 def _silenced(path: str, old: str, new: str) -> Iterator[Weakening]:
-    lowered = new.lower()
-    if not any(cue in lowered for cue in _SILENCER_CUES):
-        return
     before, after = list(_silencers(old)), list(_silencers(new))
     known = {code for _, code in before}
     old_lines = set(map(str.strip, old.splitlines()))
@@ -443,9 +466,6 @@ def _silenced(path: str, old: str, new: str) -> Iterator[Weakening]:
 
 
 def _stubs(path: str, old: str, new: str) -> Iterator[Weakening]:
-    lowered = new.lower()
-    if "implement" not in lowered and "todo" not in lowered:
-        return
     lines = [line[:_LONGEST_LINE] for line in new.splitlines() if line.strip()]
     added = Counter(_only_in(lines, old.splitlines()))
     for at, line in enumerate(lines):
