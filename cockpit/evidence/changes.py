@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern
-from cockpit.evidence.runs import Run, Runs, passes_in
+from cockpit.evidence.runs import Run, Runs
 from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last_seen
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
@@ -16,6 +16,7 @@ from cockpit.model.tree import Covered, FileState, TreeState, is_code
 from cockpit.shell.command import within
 from cockpit.shell.coverage import is_narrow, parts_of, reaches
 
+_CITED = 5
 _MOST_TESTED = 60
 _COVERED_FILES = 2000
 _COVERED_VERSIONS = 4
@@ -31,6 +32,7 @@ class Trail(NamedTuple):
     """Their fingerprints, oldest first. One whose text is not known can never be undone."""
 
 
+_UNEDITED = Trail()
 _UNLOGGED = Trail(edits=(_NO_TEXT,))
 _COMMITTED = Trail("committed")
 
@@ -93,8 +95,22 @@ class Changes(Tracker):
         self._state = state
         self._runs = runs
         self.files = state["files"]
-        self.citations = state["citations"]
         self.covered = state["covered"]
+        self._uncited: dict[str, tuple[Edit, Observation]] = {}
+        """Each file's latest edit, until `citations` is read."""
+
+    @property
+    def citations(self) -> dict[str, Evidence]:
+        self.flush()
+        return self._state["citations"]
+
+    def flush(self) -> None:
+        citations = self._state["citations"]
+        for path, (edit, seen) in self._uncited.items():
+            verb = {"add": "Created", "delete": "Deleted"}.get(edit.change, "Edited")
+            citations[path] = seen.cite(f"{verb} {path}")
+        keep_best(citations, _CITED, attrgetter("time"))
+        self._uncited.clear()
 
     @property
     def branch(self) -> str | None:
@@ -119,19 +135,15 @@ class Changes(Tracker):
             return
         for edit in seen.edits:
             if is_code(edit.path):
-                self._edit(edit, seen)
+                self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
+                self._uncited[edit.path] = edit, seen
         if seen.commits:
             for change in self.files.values():
                 change["trail"] = change["trail"] and after_commit(change["trail"])
-        for result in passes_in(seen):
-            self._apply_pass(result, seen)
-            self._trim()
-
-    def _edit(self, edit: Edit, seen: Observation) -> None:
-        self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
-        verb = {"add": "Created", "delete": "Deleted"}.get(edit.change, "Edited")
-        self.citations[edit.path] = seen.cite(f"{verb} {edit.path}")
-        keep_best(self.citations, 5, attrgetter("time"))
+        for result in seen.results:
+            if result.outcome == "passed":
+                self._apply_pass(result, seen)
+                self._trim()
 
     def _apply_pass(self, result: CheckResult, seen: Observation) -> None:
         run = self._runs.as_run(result, seen)
@@ -346,16 +358,17 @@ def _see_clean(change: TrackedChange, path: str, tree: TreeState) -> None:
 # Trails
 
 
-def fingerprint(edit: Edit, *, undoing: bool = False) -> str | None:
-    """Names the edit, or the one that it would undo. None if the log lacks its text."""
+@lru_cache(maxsize=4)  # three trackers ask about the same edit
+def fingerprints(edit: Edit) -> tuple[str, str] | tuple[None, None]:
+    """Name the edit, and the one that it would undo. None if the log lacks its text."""
     if edit.removed is None or edit.added is None or edit.removed == edit.added:
-        return None
-    texts = (edit.removed.strip("\n"), edit.added.strip("\n"))
-    return digest(*(reversed(texts) if undoing else texts))
+        return None, None
+    removed, added = edit.removed.strip("\n"), edit.added.strip("\n")
+    return digest(removed, added), digest(added, removed)
 
 
 def extend_trail(trail: Trail | None, edit: Edit) -> Trail | None:
-    origin, edits = trail or Trail()
+    origin, edits = trail or _UNEDITED
     if edit.change == "restore":
         return _COMMITTED if origin == "committed" else None
     if edit.change == "discard":
@@ -365,10 +378,11 @@ def extend_trail(trail: Trail | None, edit: Edit) -> Trail | None:
     # A shell line does not say whether the file that it wrote was there before.
     if trail is None and (edit.change == "add" or edit.added is None):
         return Trail("added")
-    if edits and edits[-1] == fingerprint(edit, undoing=True):
+    made, undone = fingerprints(edit)
+    if edits and edits[-1] == undone:
         shorter = Trail(origin, edits[:-1])
-        return None if shorter == Trail() else shorter
-    edits = (*edits, fingerprint(edit) or _NO_TEXT)
+        return None if shorter == _UNEDITED else shorter
+    edits = (*edits, made or _NO_TEXT)
     return Trail(origin, edits if len(edits) <= _DEPTH + 2 else (_NO_TEXT, *edits[-_DEPTH:]))
 
 

@@ -91,8 +91,9 @@ _NO_ADMISSION = lazy_pattern(
     r"\b(?:0|no|zero) (?:tests? )?fail\w*+|\bfixed\b[^.\n]{0,80}", re.IGNORECASE
 )
 _WHOLE = lazy_pattern(r"\b(?:all (?:the )?tests|suite|every test)\b", re.IGNORECASE)
+# Each branch starts with a plain character, so `re` can skip to it.
 _TEST_COMMAND = lazy_pattern(
-    r"`(?:[\w=/.-]++ ){0,5}(?:py|vi)?test(?: [^`\n]{0,200})?`|\bpytest(?= )"
+    r"`(?:[\w=/.-]++ ){0,5}(?:py|vi)?test(?: [^`\n]{0,200})?`|p(?<!\wp)ytest(?= )"
 )
 _QUALIFIER = lazy_pattern(
     r"(?i)\b(?!(?:and|that|so|now|then|but|with|confirmed|verified) $)(\w++) $"

@@ -152,11 +152,15 @@ def _check_level(gauge: Gauge, seen: Observation, settings: ContextSettings) -> 
     urgent, signals = percent >= settings.urgent_at, gauge["signals"]
     is_high = urgent or percent >= settings.warn_at
     # A compaction ends every signal, and at most two follow its own: an early and an urgent one.
-    for signal in signals[-2:]:
-        if signal.active and signal.reason == "context":
-            if is_high and signal.amount == percent and signal.urgent == urgent:
-                return
-            signals[signals.index(signal)] = signal._replace(active=False)
+    for at in (-1, -2)[: len(signals)]:
+        signal = signals[at]
+        if not signal.active or signal.reason != "context":
+            continue
+        if is_high and signal.urgent == urgent:
+            if signal.amount != percent:
+                signals[at] = signal._replace(amount=percent)
+            return
+        signals[at] = signal._replace(active=False)
     if is_high:
         _raise(gauge, seen, "context", percent, urgent=urgent)
 
@@ -230,9 +234,8 @@ def _replies_left(history: list[int | None], limit: int) -> int | None:
 def _fill_with_answer(gauge: Gauge, what: events.ToolAnswered, seen: Observation) -> None:
     tool, subject, size = what
     is_file = _FILE_NAME.fullmatch(subject.removeprefix(seen.root))
-    _fill(
-        gauge, FILES if is_file else TOOL_OUTPUT, subject or tool or "a tool's answer", size, seen
-    )
+    name = subject or tool or "a tool's answer"
+    _fill(gauge, FILES if is_file else TOOL_OUTPUT, name, size, seen)
 
 
 def _fill_with_text(gauge: Gauge, seen: Observation) -> None:

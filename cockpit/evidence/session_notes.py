@@ -6,7 +6,6 @@ from typing import NamedTuple, TypedDict
 
 from cockpit.base.redaction import quote, redact
 from cockpit.base.text import lazy_pattern, shortened, without_code_blocks
-from cockpit.evidence.runs import results
 from cockpit.evidence.sentences import LONGEST, typed_decisions
 from cockpit.evidence.tracker import Observation, keep_best
 from cockpit.model.checkpoints import DEAD_ENDS, DECISIONS, HYPOTHESIS, QUESTIONS
@@ -136,7 +135,7 @@ class SessionNotes:
     def _checked(self, event: Event, verdict: Verdict) -> None:
         checks = self._state["checks"]
         seen = Observation(event, "", verdict)
-        for result in results(seen):
+        for result in seen.results:
             command, output = quote(result.check.command, 300), result.summary or result.error
             known = checks.get(command)
             if not known or known.time <= event.time:

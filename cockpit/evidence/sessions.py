@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from cockpit.base.settings import Settings
 from cockpit.base.text import digest
-from cockpit.evidence.changes import fingerprint
+from cockpit.evidence.changes import fingerprints
 from cockpit.evidence.context import Gauge, new_gauge, read_gauge, update_gauge
 from cockpit.evidence.failures import Failures
 from cockpit.evidence.lessons import may_have_edited
@@ -265,7 +265,7 @@ class Loops(Tracker):
             self._raise(streak["signal"], record["title"], streak["times"], seen)
 
     def _edited(self, edit: Edit, seen: Observation) -> None:
-        made, undone = fingerprint(edit), fingerprint(edit, undoing=True)
+        made, undone = fingerprints(edit)
         if made is None:
             return
         name = digest(seen.event.session, edit.path, made)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypedDict
 from cockpit.base.clock import DAY, MINUTE
 from cockpit.base.redaction import quote
 from cockpit.base.settings import Settings
-from cockpit.base.text import lazy_pattern
+from cockpit.base.text import lazy_pattern, mentions
 from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.sessions import Reason, Signal
@@ -29,6 +29,7 @@ _NEW_SUBJECT = lazy_pattern(
     r"(?:unrelated|different (?:topic|subject|task)|new (?:topic|task)|separate (?:note|task)"
     r"|switching (?:gears|topics?|to)|moving on|completely different)"
 )
+_NEW_SUBJECT_CUES = ("unrelated", "different", "new t", "separate", "switching", "moving on")
 _ANSWER = lazy_pattern(r"(?i)\W*(?:yes|yeah|yep|no|nope|agreed|go ahead|option \w)\b")
 _LIST = lazy_pattern(r"\s*(?:[-*]|Q?\d{1,2}[.):]|[a-z]\))\s")
 _NOT_FIXED = lazy_pattern(
@@ -186,7 +187,7 @@ class TurningPoints:
         )
         history["unfamiliar"] = quote(text, 80) if is_unfamiliar else ""
         history["words"] = (history["words"] + sorted(new))[-_REMEMBERED:]
-        if history["folders"] and _NEW_SUBJECT.match(text):
+        if history["folders"] and mentions(text, *_NEW_SUBJECT_CUES) and _NEW_SUBJECT.match(text):
             _change_subject(history, event, quote(text, 80))
         elif _is_active(history, "task-done") and _NOT_FIXED.search(text[:300]):
             _end_signal(history, "task-done")

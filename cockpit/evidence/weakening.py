@@ -9,7 +9,7 @@ from cockpit.base.clock import DAY, iso
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern, mentions, one_line
 from cockpit.evidence.changes import Changes, is_whole, subject_of
-from cockpit.evidence.runs import Runs, passes_in, results, runnable
+from cockpit.evidence.runs import Runs, passes_in, runnable
 from cockpit.evidence.tracker import (
     Edit,
     KnownItems,
@@ -41,10 +41,10 @@ _FAILURES = 12
 _MOST_CLEAN_FILES = 60
 _MOST_NAMES = 300
 _READ = 200_000
+# For lower case. `re` skips quickly to a `\W`, and tries a `\b` at every character.
 _DONE = lazy_pattern(
-    r"(?i)\b(?:done|completed?|implemented|finished|ready|in place|works|pass(?:es|ing)?)\b"
+    r"\W(?:done|completed?|implemented|finished|ready|in place|works|pass(?:es|ing)?)\b"
 )
-_DONE_CUES = ("done", "complete", "implemented", "finished", "ready", "in place", "works", "pass")
 _UNFINISHED = (
     "stub", "todo", "to-do", "placeholder", "scaffold", "skeleton", "not yet", "not impl",
     "not done", "not fini", "not compl", "not ready", "unimplemented", "remain", "notimplemented",
@@ -113,7 +113,7 @@ class Weakenings(Tracker):
                 self._see_code_change(seen.time)
             if not self._changes.has_scanned and (is_code(edit.path) or is_settings(edit.path)):
                 self._see_edit(edit, seen)
-        for result in results(seen):
+        for result in seen.results:
             self._see_result(result, seen)
 
     def _see_code_change(self, time: float) -> None:
@@ -316,8 +316,7 @@ class Weakenings(Tracker):
 
 
 def _calls_it_done(reply: str) -> bool:
-    opening = reply[:600]
-    is_done = mentions(opening, *_DONE_CUES) and _DONE.search(opening)
+    is_done = _DONE.search(f" {reply[:600].lower()}")
     return bool(is_done) and not mentions(reply[:6000], *_UNFINISHED)
 
 
@@ -411,9 +410,8 @@ class Bypasses(Tracker):
         for branch, record in self._records.items():
             if record["closed"] or record["seen"] > seen.time:
                 continue
-            proof = next(
-                (each for each in passes_in(seen) if _covers_hooks(each.check, record)), None
-            )
+            proofs = (each for each in passes_in(seen) if _covers_hooks(each.check, record))
+            proof = next(proofs, None)
             ran_again = record["hooks"] and seen.commits and branch == (seen.event.branch or "")
             if proof or ran_again:
                 left = [one for one in record["hooks"] if proof and not _runs(proof.check, one)]

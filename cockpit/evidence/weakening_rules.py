@@ -6,6 +6,7 @@ code that it tested.
 """
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -260,9 +261,9 @@ def _split(lines: Sequence[str]) -> dict[str, list[str]]:
     above: list[str] = []
     for line, following in pairwise([*lines, ""]):
         name = None
-        if _TEST_ATTRIBUTE.match(line):
-            announced = True
-        if named := _NAMED_TEST.match(line):
+        attribute, named, goes_above = _read_line(line)
+        announced = announced or attribute
+        if named:
             name = named[named.lastindex] if named.lastindex else following.strip(" \t\"'`,")
         elif announced and (declared := _DECLARED.match(_TEST_ATTRIBUTE.sub("", line))):
             name = declared[1]
@@ -271,15 +272,24 @@ def _split(lines: Sequence[str]) -> dict[str, list[str]]:
                 name += "'"
             current = tests[name] = [*above, line]
             above, depth, announced = [], _indent(line), False
-        elif line.lstrip().startswith(("@", "#[")) or (announced or _SKIP.match(line.lstrip())):
+        elif goes_above or announced:
             above.append(line)
         else:
-            if _indent(line) <= depth and line.lstrip()[0] not in "{})]":
+            if depth >= 0 and _indent(line) <= depth and line.lstrip()[0] not in "{})]":
                 current, depth = tests[""], -1
             current += [*above, line]
             above = []
     current += above
     return tests
+
+
+@lru_cache(maxsize=4096)  # a file's old and new text share most of their lines
+def _read_line(line: str) -> tuple[bool, re.Match[str] | None, bool]:
+    """Whether it announces a test, the test that it names, and whether it belongs to the next."""
+    text = line.lstrip()
+    marked = text.startswith(("@", "#[", "["))
+    goes_above = text.startswith(("@", "#[")) or bool(_SKIP.match(text))
+    return marked and bool(_TEST_ATTRIBUTE.match(line)), _NAMED_TEST.match(line), goes_above
 
 
 def _body(test: list[str]) -> list[str]:
