@@ -19,7 +19,7 @@ _RECENT_ACCEPTANCES = 8
 _LONGEST_RECAP = 300
 
 
-class Written(NamedTuple):
+class WrittenCheckpoint(NamedTuple):
     """A file that was written in this clone, which the file itself cannot tell."""
 
     type: Type
@@ -88,12 +88,12 @@ def record_path(store: "Store") -> str:
     return store.paths.in_local("checkpoints.json")
 
 
-def written_here(store: "Store") -> dict[str, Written]:
+def written_here(store: "Store") -> dict[str, WrittenCheckpoint]:
     """By id, oldest first."""
     return _record(store).load()
 
 
-def remember(store: "Store", checkpoint_id: str, written: Written) -> None:
+def remember(store: "Store", checkpoint_id: str, written: WrittenCheckpoint) -> None:
     with store.lock:
         record = _record(store)
         others = [pair for pair in record.load().items() if pair[0] != checkpoint_id]
@@ -166,5 +166,7 @@ def _read_newest(folder: str, folder_stamp: str, branch: str | None) -> _Newest:
     return _Newest(folder_stamp, stamps, newest.items, recap)
 
 
-def _record(store: "Store") -> StateFile[dict[str, Written]]:
-    return StateFile[dict[str, Written]](record_path(store), dict, writable=store.can_write_local)
+def _record(store: "Store") -> StateFile[dict[str, WrittenCheckpoint]]:
+    return StateFile[dict[str, WrittenCheckpoint]](
+        record_path(store), dict, writable=store.can_write_local
+    )

@@ -10,20 +10,20 @@ from cockpit.checkpoints.concerns import CONCERN_LABELS, Concern
 from cockpit.checkpoints.repository import time_of
 from cockpit.checkpoints.review import RepoState, Review, Reviewed, RuleChange
 from cockpit.model.checkpoints import Checkpoint, Entry, section_name
-from cockpit.model.views import Json
+from cockpit.model.views import PublicJson
 from cockpit.repo.history import GitCommit
 
 _MOST_CHANGES = 12
 _MOST_COMMITS = 5
 
 
-class _Row(NamedTuple):
+class _OutlineRow(NamedTuple):
     depth: int
     """0 is a heading."""
     text: str
 
 
-def _rows(review: Review) -> Iterator[_Row]:
+def _rows(review: Review) -> Iterator[_OutlineRow]:
     several = len(review.repos) > 1
 
     def place(repo: str, branch: str | None) -> str:
@@ -32,38 +32,42 @@ def _rows(review: Review) -> Iterator[_Row]:
     def whose(one: Reviewed) -> str:
         return f"{one.checkpoint.person.label} · {place(one.repo, one.checkpoint.branch)}"
 
-    yield _Row(0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}")
+    yield _OutlineRow(
+        0, f"{plural(len(review.checkpoints), 'checkpoint')} since {_local(review.since)}"
+    )
     for repo in review.repos:
-        yield _Row(1, f"{repo.name}: {fetch_state(repo, review.now)}")
-        yield from (_Row(2, f"{one.path}: {one.message}") for one in repo.problems)
+        yield _OutlineRow(1, f"{repo.name}: {fetch_state(repo, review.now)}")
+        yield from (_OutlineRow(2, f"{one.path}: {one.message}") for one in repo.problems)
     if attention := review.attention:
-        yield _Row(0, f"Needs attention ({len(attention)})")
+        yield _OutlineRow(0, f"Needs attention ({len(attention)})")
     for concern, one in attention:
         text = f"{CONCERN_LABELS[concern.kind]}: {one_line(concern.text, 160)}"
-        yield _Row(1, f"{text} ({whose(one)} · {concern.checkpoint})")
+        yield _OutlineRow(1, f"{text} ({whose(one)} · {concern.checkpoint})")
     if any(repo.rules for repo in review.repos):
-        yield _Row(0, "Changes to rules")
+        yield _OutlineRow(0, "Changes to rules")
     for repo in review.repos:
-        yield from (_Row(1, f"{repo.name}: " * several + rule_line(one)) for one in repo.rules)
+        yield from (
+            _OutlineRow(1, f"{repo.name}: " * several + rule_line(one)) for one in repo.rules
+        )
     for history in review.histories:
-        yield _Row(0, f"{history.person.label} · {place(history.repo, history.branch)}")
+        yield _OutlineRow(0, f"{history.person.label} · {place(history.repo, history.branch)}")
         for one in history.checkpoints:
-            yield _Row(1, _summary(one))
-            yield from (_Row(2, text) for text in _details(one))
+            yield _OutlineRow(1, _summary(one))
+            yield from (_OutlineRow(2, text) for text in _details(one))
     if review.older:
-        yield _Row(0, "Earlier, and still open")
+        yield _OutlineRow(0, "Earlier, and still open")
     for one in review.older:
-        yield _Row(1, f"{whose(one)} · {_summary(one)}")
+        yield _OutlineRow(1, f"{whose(one)} · {_summary(one)}")
         details = _details(one._replace(previous=None, added=(), gone=()))
-        yield from (_Row(2, text) for text in details)
+        yield from (_OutlineRow(2, text) for text in details)
     if any(repo.silent for repo in review.repos):
-        yield _Row(0, "Commits but no checkpoint")
+        yield _OutlineRow(0, "Commits but no checkpoint")
     for repo in review.repos:
         for person, commits, branches in repo.silent:
-            yield _Row(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
+            yield _OutlineRow(1, f"{person.label}: {plural(commits, 'commit')} in {repo.name}")
             for branch, subjects in branches.items():
                 some = _some([one_line(subject, 100) for subject in subjects])
-                yield _Row(2, f"{branch}: {' · '.join(some)}")
+                yield _OutlineRow(2, f"{branch}: {' · '.join(some)}")
 
 
 def fetch_state(repo: RepoState, now: float) -> str:
@@ -82,14 +86,14 @@ def review_markdown(review: Review) -> str:
     return _laid_out(review, ("\n## ", "- ", "  - "), escaped)
 
 
-def checkpoint_json(checkpoint: Checkpoint) -> Json:
+def checkpoint_json(checkpoint: Checkpoint) -> PublicJson:
     return checkpoint._asdict() | {
         "entries": list(map(_entry_json, checkpoint.entries)),
         "unlisted": list(map(_entry_json, checkpoint.unlisted)),
     }
 
 
-def review_json(review: Review) -> Json:
+def review_json(review: Review) -> PublicJson:
     return {
         "since": iso(review.since),
         "checkpoints": [_reviewed_json(one) for one in review.checkpoints],
@@ -167,7 +171,7 @@ def _some(texts: Sequence[str]) -> list[str]:
     return [*texts[:_MOST_COMMITS], *[f"and {more} more"] * (more > 0)]
 
 
-def _repo_json(repo: RepoState) -> Json:
+def _repo_json(repo: RepoState) -> PublicJson:
     return repo._asdict() | {
         "last_fetch": repo.last_fetch and iso(repo.last_fetch),
         "silent": [
@@ -179,11 +183,11 @@ def _repo_json(repo: RepoState) -> Json:
     }
 
 
-def _concern_json(concern: Concern) -> Json:
+def _concern_json(concern: Concern) -> PublicJson:
     return {"worry": concern.kind, "text": concern.text, "checkpoint": concern.checkpoint}
 
 
-def _reviewed_json(one: Reviewed) -> Json:
+def _reviewed_json(one: Reviewed) -> PublicJson:
     return checkpoint_json(one.checkpoint) | {
         "repo": one.repo,
         "reach": one.reach,
@@ -199,17 +203,17 @@ def _reviewed_json(one: Reviewed) -> Json:
     }
 
 
-def _answer_json(one: Reviewed, answer: Checkpoint) -> Json:
+def _answer_json(one: Reviewed, answer: Checkpoint) -> PublicJson:
     reach, own = one.answer_reach[answer.id], one.is_own_approval(answer)
     return checkpoint_json(answer) | {"reach": reach, "own_approval": own}
 
 
-def _commit_json(commit: GitCommit) -> Json:
+def _commit_json(commit: GitCommit) -> PublicJson:
     author, time = commit.person.label, iso(commit.time)
     return {"id": commit.id, "subject": commit.subject, "author": author, "time": time}
 
 
-def _entry_json(entry: Entry) -> Json:
+def _entry_json(entry: Entry) -> PublicJson:
     details: dict[str, list[str]] = {}
     for label, value in entry.details:
         details.setdefault(label, []).append(value)

@@ -17,7 +17,7 @@ from cockpit.checkpoints.file_format import (
     new_id,
     title_of,
 )
-from cockpit.checkpoints.records import Written, remember, shared_folder
+from cockpit.checkpoints.records import WrittenCheckpoint, remember, shared_folder
 from cockpit.checkpoints.repository import Reach, read_repository, time_of
 from cockpit.model.checkpoints import ANSWERS, Checkpoint, Entry, Type
 from cockpit.repo.branches import default_branch
@@ -94,7 +94,9 @@ class CheckpointWriter:
 
     def record_written(self, one: Checkpoint, taken: Sequence[str] = ()) -> None:
         worktree = self.store.paths.worktree
-        written = Written(one.type, time_of(one), worktree, one.session, one.answers, tuple(taken))
+        written = WrittenCheckpoint(
+            one.type, time_of(one), worktree, one.session, one.answers, tuple(taken)
+        )
         remember(self.store, one.id, written)
 
     def commit(self, checkpoint: Checkpoint, others: Sequence[str]) -> Saved:

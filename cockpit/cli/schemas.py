@@ -23,18 +23,18 @@ class _Generator(GenerateJsonSchema):
         return _published(super().normalize_name(name))
 
 
-class _Shape(BaseModel):
+class _Schema(BaseModel):
     model_config = ConfigDict(model_title_generator=lambda shape: _published(shape.__name__))
 
 
-class EvidenceJson(_Shape):
+class EvidenceJson(_Schema):
     session: str | None
     time: str | None
     command: str | None
     quote: str | None
 
 
-class ItemJson(_Shape):
+class ItemJson(_Schema):
     id: str
     kind: Kind
     title: str
@@ -53,7 +53,7 @@ class ItemJson(_Shape):
     created: str | None
 
 
-class ContextJson(_Shape):
+class ContextJson(_Schema):
     tokens: int | None
     window: int | None
     compacts_at: int | None
@@ -61,13 +61,13 @@ class ContextJson(_Shape):
     compactions: int
 
 
-class LimitJson(_Shape):
+class LimitJson(_Schema):
     name: str
     used_percent: float
     resets_at: str | None
 
 
-class SessionJson(_Shape):
+class SessionJson(_Schema):
     agent: str
     id: str
     context: ContextJson
@@ -80,24 +80,24 @@ class SessionJson(_Shape):
     limits: list[LimitJson]
 
 
-class PromptJson(_Shape):
+class PromptJson(_Schema):
     reason: Reason
     message: str
 
 
-class ProblemJson(_Shape):
+class ProblemJson(_Schema):
     path: str
     message: str
 
 
-class OverviewJson(_Shape):
+class OverviewJson(_Schema):
     sessions: list[SessionJson]
     items: list[ItemJson]
     prompts: list[PromptJson]
     problems: list[ProblemJson]
 
 
-class CommandJson(_Shape):
+class CommandJson(_Schema):
     command: str
     exit_code: int | None
     outcome: Outcome
@@ -112,12 +112,12 @@ class InspectionJson(SessionJson):
     skipped_lines: int
 
 
-class LeftOutJson(_Shape):
+class LeftOutJson(_Schema):
     id: str
     why: str
 
 
-class BriefJson(_Shape):
+class BriefJson(_Schema):
     text: str
     tokens: int
     budget: int
@@ -126,12 +126,12 @@ class BriefJson(_Shape):
     left_out: list[LeftOutJson]
 
 
-class AnswerJson(_Shape):
+class AnswerJson(_Schema):
     decision: Decision
     message: str
 
 
-class CheckpointJson(_Shape):
+class CheckpointJson(_Schema):
     id: str
     author: str | None
     branch: str | None
@@ -141,29 +141,29 @@ class CheckpointJson(_Shape):
     path: str
 
 
-class ReviewJson(_Shape):
+class ReviewJson(_Schema):
     checkpoints: list[CheckpointJson]
 
 
-class ChangedFileJson(_Shape):
+class ChangedFileJson(_Schema):
     path: str
     state: Coverage
 
 
-class CheckRunJson(_Shape):
+class CheckRunJson(_Schema):
     command: str
     outcome: Outcome
     time: str
     source: str
 
 
-class WeakenedJson(_Shape):
+class WeakenedJson(_Schema):
     path: str
     what: str
     accepted_by: str | None
 
 
-class ReceiptJson(_Shape):
+class ReceiptJson(_Schema):
     verdict: ReceiptVerdict
     base: str
     head: str

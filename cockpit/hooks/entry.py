@@ -5,7 +5,7 @@ import os
 import sys
 
 from cockpit.hooks import show_if_debugging
-from cockpit.hooks.payloads import Payload, read_payload
+from cockpit.hooks.payloads import HookPayload, read_payload
 from cockpit.hooks.skip_cache import can_skip_tool
 
 
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _respond(agent: str, payload: Payload, folder: str | None) -> None:
+def _respond(agent: str, payload: HookPayload, folder: str | None) -> None:
     # Imported here, as most tool calls never get this far.
     from cockpit.hooks.listening import listened
 

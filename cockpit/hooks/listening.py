@@ -7,7 +7,7 @@ nothing slow, not even `typing`.
 import os
 import sys
 
-from cockpit.hooks.payloads import Payload, value_at
+from cockpit.hooks.payloads import HookPayload, value_at
 from cockpit.repo.locate import find_repo
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cockpit.model.hooks import Listening
 
 
-def listened(agent: str, payload: Payload, folder: str | None) -> bool:
+def listened(agent: str, payload: HookPayload, folder: str | None) -> bool:
     """Whether this was such a call. If so, its state has been noted."""
     rules = _rules(agent)
     if rules is None:

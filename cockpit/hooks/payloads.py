@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-Payload = dict[str, "Any"]
+HookPayload = dict[str, "Any"]
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 # Some clients never close the pipe.
@@ -28,7 +28,7 @@ class _Defaults:
     parse_int = int
 
 
-def parse_object(content: bytes | bytearray) -> Payload | None:
+def parse_object(content: bytes | bytearray) -> HookPayload | None:
     text = content.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
         from _json import make_scanner
@@ -44,7 +44,7 @@ def parse_object(content: bytes | bytearray) -> Payload | None:
     return value if isinstance(value, dict) and not text[end:].strip() else None
 
 
-def read_object(path: str) -> Payload:
+def read_object(path: str) -> HookPayload:
     """Empty if the file is missing or damaged."""
     try:
         with open(path, "rb") as file:
@@ -53,7 +53,7 @@ def read_object(path: str) -> Payload:
         return {}
 
 
-def read_payload() -> Payload | None:
+def read_payload() -> HookPayload | None:
     """The JSON object on stdin, as soon as it is whole."""
     deadline = time.monotonic() + _SECONDS_FOR_PAYLOAD
     received = bytearray()
@@ -68,7 +68,7 @@ def read_payload() -> Payload | None:
     return None
 
 
-def value_at(payload: Payload, paths: str) -> str:
+def value_at(payload: HookPayload, paths: str) -> str:
     """The text at the first of the paths that has any, as in `tool_input.path|tool_input.file`."""
     for path in paths.split("|"):
         value: object = payload

@@ -14,7 +14,7 @@ import zlib
 from cockpit.base.paths import relative
 from cockpit.base.version import CACHE_STAMP
 from cockpit.guards.prefilter import command_may_trigger, edit_may_trigger
-from cockpit.hooks.payloads import Payload, read_object, value_at
+from cockpit.hooks.payloads import HookPayload, read_object, value_at
 from cockpit.repo.locate import find_repo
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cockpit.model.hooks import Record, ToolPayload, ToolRules, TurnLimits
     from cockpit.store.paths import StorePaths
 
-    Kind = Literal["edit", "command", "prompt", "stop", "owed"]
+    ActivityKind = Literal["edit", "command", "prompt", "stop", "owed"]
 
 RECORDS_FILE = "skip.json"
 ACTIVITY_FILE = "activity"
@@ -72,7 +72,7 @@ def has_messages(local: str, session: str) -> bool:
 # Before a tool call.
 
 
-def can_skip_tool(agent: str, payload: Payload, folder: str) -> bool:
+def can_skip_tool(agent: str, payload: HookPayload, folder: str) -> bool:
     """Whether this is a tool call about which no guard would speak. If so, it is logged."""
     try:
         if (repo := find_repo(folder)) is None:
@@ -94,7 +94,7 @@ def can_skip_tool(agent: str, payload: Payload, folder: str) -> bool:
     return False
 
 
-def _is_call_of(record: "Record", fields: "ToolPayload", payload: Payload) -> bool:
+def _is_call_of(record: "Record", fields: "ToolPayload", payload: HookPayload) -> bool:
     return (
         all((payload.get(key) or None) == value for key, value in fields["when"].items())
         and value_at(payload, fields["session"]) == record["session"]
@@ -102,7 +102,7 @@ def _is_call_of(record: "Record", fields: "ToolPayload", payload: Payload) -> bo
     )
 
 
-def _passes(payload: Payload, rules: "ToolRules", root: str, activity: "Activity") -> bool:
+def _passes(payload: HookPayload, rules: "ToolRules", root: str, activity: "Activity") -> bool:
     cwd, command, file = tool_call_in(payload, rules["fields"])
     start, triggers = os.path.realpath(cwd or root), rules["triggers"]
     if not (command or file) or relative(start, root) is None:
@@ -127,7 +127,7 @@ def _passes(payload: Payload, rules: "ToolRules", root: str, activity: "Activity
     return True
 
 
-def tool_call_in(payload: Payload, fields: "ToolPayload") -> tuple[str, str, str]:
+def tool_call_in(payload: HookPayload, fields: "ToolPayload") -> tuple[str, str, str]:
     """The folder, the command and the edited file, each empty if the payload has none."""
     tool, cwd = value_at(payload, fields["tool"]), value_at(payload, fields["cwd"])
     if tool in fields["shell_tools"]:
@@ -225,7 +225,7 @@ class Activity:
         rows = (line.split("\t") for line in self._content.decode(errors="replace").split("\n"))
         self._rows = [row for row in rows if len(row) == 4 and row[0].isdecimal()]
 
-    def add(self, kind: "Kind", subject: str = "") -> None:
+    def add(self, kind: "ActivityKind", subject: str = "") -> None:
         """`subject` is an edited file's path, or a command, of which only a checksum is kept."""
         subject = checksum(subject) if kind == "command" else subject
         line = f"{time.time_ns()}\t{self._session}\t{kind}\t{subject}\n".encode(errors="replace")

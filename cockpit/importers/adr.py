@@ -9,7 +9,7 @@ from cockpit.importers.bullets import words
 from cockpit.importers.markers import status_field, status_in
 from cockpit.importers.outline import Node, as_markdown
 from cockpit.importers.phrases import says_nothing, title_of
-from cockpit.importers.sources import ImportEntry, Source, item_at, paragraphs
+from cockpit.importers.sources import ImportEntry, SourceFile, item_at, paragraphs
 from cockpit.model.items import Status
 
 _SECTIONS = {
@@ -38,7 +38,7 @@ def is_adr(root: Node) -> bool:
     return len(titles) == 1 and bool(sections.keys() & {"context", "consequences", "options"})
 
 
-def read_adr(source: Source, root: Node, front: Mapping[str, object]) -> Iterator[ImportEntry]:
+def read_adr(source: SourceFile, root: Node, front: Mapping[str, object]) -> Iterator[ImportEntry]:
     sections = _sections(root)
     top = next((node for node in root.children if node.type == "heading"), root)
     heading = "" if any(top is section for section in sections.values()) else top.text
@@ -102,7 +102,7 @@ def _rejected(options: Node | None, chosen: str) -> list[str]:
     return others if all_lost or len(others) < len(names) else []
 
 
-def _succession(source: Source, facts: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _succession(source: SourceFile, facts: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The paths of the records that it wholly replaces, and of those that replace it."""
     older: list[str] = []
     newer: list[str] = []
@@ -113,7 +113,7 @@ def _succession(source: Source, facts: list[str]) -> tuple[tuple[str, ...], tupl
     return tuple(older), tuple(newer)
 
 
-def _paths(source: Source, targets: str) -> Iterator[str]:
+def _paths(source: SourceFile, targets: str) -> Iterator[str]:
     folder = posixpath.dirname(source.path)
     for link, number in _TARGET.findall(targets):
         numbered = (

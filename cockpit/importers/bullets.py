@@ -8,7 +8,7 @@ from cockpit.importers import phrases
 from cockpit.importers.markers import Topic, marks_of, only_groups, status_field, status_in
 from cockpit.importers.outline import Node, as_markdown
 from cockpit.importers.phrases import COLONS, says_nothing
-from cockpit.importers.sources import ImportEntry, Source, item_at, paragraphs
+from cockpit.importers.sources import ImportEntry, SourceFile, item_at, paragraphs
 from cockpit.model.items import Kind, Status
 
 # Entries for text that has no id of its own.
@@ -20,7 +20,7 @@ _UNMISTAKABLE = 6
 
 
 def prose_entry(
-    source: Source,
+    source: SourceFile,
     node: Node,
     kind: Kind,
     status: Status,

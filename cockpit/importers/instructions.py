@@ -13,15 +13,15 @@ from cockpit.importers.phrases import (
     sentences,
     title_of,
 )
-from cockpit.importers.sources import MAX_LIST, ImportEntry, Source, item_at
+from cockpit.importers.sources import MAX_LIST, ImportEntry, SourceFile, item_at
 
 
-def read_instructions(source: Source, root: Node) -> Iterator[ImportEntry]:
+def read_instructions(source: SourceFile, root: Node) -> Iterator[ImportEntry]:
     """The rules in AGENTS.md, CLAUDE.md and the like. What only describes the project is left."""
     return without_repeats(_rules(source, root, among_rules=False))
 
 
-def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[ImportEntry]:
+def _rules(source: SourceFile, holder: Node, *, among_rules: bool) -> Iterator[ImportEntry]:
     label = holder.text
     test = gives_an_order if among_rules else forbids
     for node in with_lists_joined(holder.children, test):
@@ -46,7 +46,7 @@ def _rules(source: Source, holder: Node, *, among_rules: bool) -> Iterator[Impor
                     yield _rule(source, node, holder, sentence)
 
 
-def _rule(source: Source, node: Node, holder: Node, text: str | None) -> ImportEntry:
+def _rule(source: SourceFile, node: Node, holder: Node, text: str | None) -> ImportEntry:
     return prose_entry(
         source, node, "rule", "proposed", under=holder.text, text=text, details=node.children
     )
@@ -59,7 +59,7 @@ _GLOB = re.compile(r"""(?:\{[^{}\n]*\}|[^,\n"'])++""")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
-def read_rule_file(source: Source, root: Node, front_matter: str) -> Iterator[ImportEntry]:
+def read_rule_file(source: SourceFile, root: Node, front_matter: str) -> Iterator[ImportEntry]:
     """A file that is all rules, for the files that its front matter names."""
     scope = None if _ALWAYS.search(front_matter) else _SCOPE.search(front_matter)
     globs = _globs(scope[1]) if scope else []
@@ -87,7 +87,9 @@ def _globs(listed: str) -> list[str]:
     return [] if {"*", "**", "**/*"}.intersection(globs) else globs
 
 
-def read_memory(source: Source, root: Node, front: Mapping[str, object]) -> Iterator[ImportEntry]:
+def read_memory(
+    source: SourceFile, root: Node, front: Mapping[str, object]
+) -> Iterator[ImportEntry]:
     """One of Claude's memories. Feedback is a rule, in its first words, and the rest are notes."""
     first = next((node for node in root.walk() if node.type in ("paragraph", "bullet")), None)
     summary = str(front.get("description") or "")

@@ -9,7 +9,7 @@ from cockpit.importers import bullets, phrases
 from cockpit.importers.bullets import is_label, prose_entry
 from cockpit.importers.markers import Marked, Topic, marks_of, only_groups, topic_of
 from cockpit.importers.outline import Node
-from cockpit.importers.sources import ImportEntry, Source
+from cockpit.importers.sources import ImportEntry, SourceFile
 from cockpit.model.items import Kind, Status
 
 # Where a bullet stands in a note, and the kind of item that this and its words make it.
@@ -89,7 +89,7 @@ _IN_PARAGRAPHS = ("bug", "decision", "gap", "todo", "dead end", "rule")
 _LOG_ENTRY = re.compile(r"(?i)(\d{4}-\d\d-\d\d)|^\W*(?:session|day|iteration) #?(\d{1,4})\b")
 
 
-def read_notes(source: Source, root: Node) -> Iterator[ImportEntry]:
+def read_notes(source: SourceFile, root: Node) -> Iterator[ImportEntry]:
     named = topic_of(re.sub(r"[-_.]", " ", posixpath.basename(source.path).removesuffix(".md")))
     scope = _Scope(named if named in ("todo", "decision", "bug") else None, by_name=True)
     opened = 0
@@ -138,7 +138,7 @@ def _outdated_lines(root: Node) -> set[int]:
 
 
 class _NoteReader:
-    def __init__(self, source: Source, root: Node) -> None:
+    def __init__(self, source: SourceFile, root: Node) -> None:
         self._source = source
         sections = root.headings()
         self._lists_what_is_left = any(node.topic == "todo" for node in sections)
@@ -319,7 +319,7 @@ class _NoteReader:
 # A spec's task list, as Kiro writes it: each checkbox is a task, and the rest is its detail.
 
 
-def read_tasks(source: Source, holder: Node) -> Iterator[ImportEntry]:
+def read_tasks(source: SourceFile, holder: Node) -> Iterator[ImportEntry]:
     for node in holder.children:
         marked = node.marks
         if node.type == "bullet" and marked.boxed and marked.text:

@@ -21,11 +21,11 @@ from cockpit.importers.notes import read_notes, read_tasks
 from cockpit.importers.outline import Node, blanked, outline
 from cockpit.importers.phrases import says_nothing
 from cockpit.importers.sources import (
+    EntryOrProblem,
     Format,
-    Found,
     ImportEntry,
     PassedOver,
-    Source,
+    SourceFile,
     file_of,
     format_of,
     is_json,
@@ -123,7 +123,7 @@ def _read(
         shown = paths.shown(file)
         try:
             content = read_bytes(file, MAX_IMPORT_BYTES if is_json(file) else MAX_NOTE_BYTES)
-            source = Source(shown, decode(content or b"").text, listed(os.path.dirname(file)))
+            source = SourceFile(shown, decode(content or b"").text, listed(os.path.dirname(file)))
         except UnreadableError as error:
             problems.append(Problem(shown, str(error)))
             continue
@@ -174,7 +174,7 @@ _MEMORY_TYPE = re.compile(r"(?m)^ *type: *\W?(\w+)")
 _OUR_BRIEF = re.compile(r"(?m)^# Cockpit brief\b")
 
 
-def read_source(source: Source) -> Iterator[Found | PassedOver]:
+def read_source(source: SourceFile) -> Iterator[EntryOrProblem | PassedOver]:
     """Its entries, a problem for each unreadable part, and the text that no entry holds."""
     source = source._replace(text=unix_lines(source.text))
     form = format_of(source.path)
@@ -191,7 +191,9 @@ def read_source(source: Source) -> Iterator[Found | PassedOver]:
         yield Problem(source.path, str(error))
 
 
-def _read_markdown(source: Source, form: Format | None) -> Iterable[Found | PassedOver]:
+def _read_markdown(
+    source: SourceFile, form: Format | None
+) -> Iterable[EntryOrProblem | PassedOver]:
     text = inert(source.text)
     if conflict := find_conflict(text):
         raise UnreadableError("it holds a merge conflict. Resolve that first.", conflict.line)
@@ -257,7 +259,7 @@ def _blocks_left(node: Node, lengths: Mapping[int, int]) -> int:
     return own + sum(_blocks_left(child, lengths) for child in node.children)
 
 
-def _pointer(source: Source) -> ImportEntry:
+def _pointer(source: SourceFile) -> ImportEntry:
     """For notes in a language or layout that gave nothing. The agent can still read them."""
     title = handoff_title(source.path)
     item = item_at(source, 1, "note", title, "open", files=[source.path], tags=[HANDOFF_TAG])

@@ -82,7 +82,7 @@ MAX_LIST = 50
 _CONFLICT_MARK = lazy_pattern(r"(?m)^(?=<{7})")
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     path: str
     """From the top of the repo where it lies inside, with forward slashes."""
     text: str
@@ -101,7 +101,7 @@ class ImportEntry(NamedTuple):
     replaced_by: tuple[str, ...] = ()
 
 
-Found = ImportEntry | Problem
+EntryOrProblem = ImportEntry | Problem
 
 
 class PassedOver(NamedTuple):
@@ -117,7 +117,13 @@ class PassedOver(NamedTuple):
 
 
 def item_at(
-    source: Source, line: int, kind: Kind, title: str, status: Status, body: str = "", **fields: Any
+    source: SourceFile,
+    line: int,
+    kind: Kind,
+    title: str,
+    status: Status,
+    body: str = "",
+    **fields: Any,
 ) -> Item:
     """Redacted and cut to size. A value that an item cannot hold is left out."""
     valid: dict[str, Any] = {}

@@ -11,7 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from cockpit.importers.bullets import words
 from cockpit.importers.markers import marks_of, status_in
 from cockpit.importers.outline import outline
-from cockpit.importers.sources import Found, ImportEntry, Source, item_at, labelled, paragraphs
+from cockpit.importers.sources import (
+    EntryOrProblem,
+    ImportEntry,
+    SourceFile,
+    item_at,
+    labelled,
+    paragraphs,
+)
 from cockpit.model.items import Kind, Problem, Status
 
 # Validates other tools' records, naming the line and the field of any that is wrong.
@@ -37,7 +44,7 @@ class _ToolRecord(BaseModel):
 R = TypeVar("R", bound=_ToolRecord)
 
 
-def _validated(shape: type[R], value: Any, source: Source, line: int) -> R | Problem:
+def _validated(shape: type[R], value: Any, source: SourceFile, line: int) -> R | Problem:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
@@ -47,7 +54,7 @@ def _validated(shape: type[R], value: Any, source: Source, line: int) -> R | Pro
         return Problem(source.path, f"line {line}: {cause}.")
 
 
-def _records(shape: type[R], source: Source) -> Iterator[tuple[int, R | Problem]]:
+def _records(shape: type[R], source: SourceFile) -> Iterator[tuple[int, R | Problem]]:
     """Each with its line, from JSON lines, one object, or an array of them."""
     for line, text in _texts(source):
         try:
@@ -62,7 +69,7 @@ def _records(shape: type[R], source: Source) -> Iterator[tuple[int, R | Problem]
                 yield line, _validated(shape, one, source, line)
 
 
-def _texts(source: Source) -> Iterator[tuple[int, str]]:
+def _texts(source: SourceFile) -> Iterator[tuple[int, str]]:
     is_one = source.path.lower().endswith(".json") or source.text.lstrip().startswith("[")
     texts = [source.text] if is_one else source.text.split("\n")
     return ((line, text) for line, text in enumerate(texts, 1) if text.strip())
@@ -105,7 +112,7 @@ class _BeadsIssue(_ToolRecord):
     comments: list[_Comment] = Field([])
 
 
-def read_beads(source: Source) -> Iterator[Found]:
+def read_beads(source: SourceFile) -> Iterator[EntryOrProblem]:
     rows = list(_records(_BeadsIssue, source))
     titles = {issue.id: issue.title for _, issue in rows if isinstance(issue, _BeadsIssue)}
     for line, issue in rows:
@@ -115,7 +122,9 @@ def read_beads(source: Source) -> Iterator[Found]:
             yield _entry(source, line, issue, titles)
 
 
-def _entry(source: Source, line: int, issue: _BeadsIssue, titles: Mapping[str, str]) -> ImportEntry:
+def _entry(
+    source: SourceFile, line: int, issue: _BeadsIssue, titles: Mapping[str, str]
+) -> ImportEntry:
     def name(issue_id: str) -> str:
         return f"{posixpath.dirname(source.path)}\nbeads\n{issue_id}"
 
@@ -181,7 +190,7 @@ class _TaskLists(_ToolRecord):
         }
 
 
-def read_taskmaster(source: Source) -> Iterator[Found]:
+def read_taskmaster(source: SourceFile) -> Iterator[EntryOrProblem]:
     for _, lists in _records(_TaskLists, source):
         if isinstance(lists, Problem):
             yield lists
@@ -200,8 +209,8 @@ def _title_lines(text: str) -> Iterator[int]:
 
 
 def _master_tasks(
-    source: Source, tag: str, tasks: list[Any], parent: _MasterTask | None, lines: Iterator[int]
-) -> Iterator[Found]:
+    source: SourceFile, tag: str, tasks: list[Any], parent: _MasterTask | None, lines: Iterator[int]
+) -> Iterator[EntryOrProblem]:
     for fields in tasks:
         line = next(lines, 1) if isinstance(fields, dict) and "title" in fields else 1
         task = _validated(_MasterTask, fields, source, line)
@@ -255,7 +264,7 @@ class _BacklogTask(_ToolRecord):
     references: list[str] = Field([])
 
 
-def read_backlog(source: Source, front: Mapping[str, Any]) -> Iterator[Found]:
+def read_backlog(source: SourceFile, front: Mapping[str, Any]) -> Iterator[EntryOrProblem]:
     task = _validated(_BacklogTask, front, source, 1)
     if isinstance(task, Problem):
         yield task
@@ -360,7 +369,7 @@ _SHAPES: dict[str, type[_ToolRecord]] = {
 }
 
 
-def read_aictx(source: Source) -> Iterator[Found]:
+def read_aictx(source: SourceFile) -> Iterator[EntryOrProblem]:
     name = posixpath.basename(source.path)
     rows = list(_records(_SHAPES.get(name.lower(), _AictxTask), source))
     successors = _maybe_replaced([row for _, row in rows if isinstance(row, _AictxDecision)])
@@ -379,7 +388,7 @@ def read_aictx(source: Source) -> Iterator[Found]:
 
 
 class _AictxLine(NamedTuple):
-    source: Source
+    source: SourceFile
     line: int
 
     def entry(

@@ -33,7 +33,7 @@ from cockpit.workspace.workspace import Workspace
 _RESULTS = 20
 _BOOKKEEPING = ("key", "seen", "since", "session", "local", "worktree")
 
-Words = Annotated[str, Field(min_length=1, max_length=2_000)]
+ShortText = Annotated[str, Field(min_length=1, max_length=2_000)]
 
 
 class McpTool(BaseModel):
@@ -58,7 +58,7 @@ class SearchTool(McpTool):
     """Find items and past tasks by their words."""
 
     only_reads = True
-    text: Words
+    text: ShortText
 
     def answer(self, workspace: Workspace) -> str:
         found = workspace.search(self.text)
@@ -72,7 +72,7 @@ class ShowTool(McpTool):
     """Read one item, with its evidence."""
 
     only_reads = True
-    id: Words
+    id: ShortText
 
     def answer(self, workspace: Workspace) -> str:
         # As JSON, so that quoted tool output stays data.
@@ -100,7 +100,7 @@ class RecordTool(_ItemFields):
     """Save an item. A dead end is a failure. A rule waits for the user to confirm it."""
 
     kind: Kind
-    title: Words
+    title: ShortText
     supersedes: list[str] = Field([], max_length=100)
 
     def answer(self, workspace: Workspace) -> str:
@@ -112,8 +112,8 @@ class RecordTool(_ItemFields):
 class UpdateTool(_ItemFields):
     """Change an item; files adds to its list. Only a passing check closes what was observed."""
 
-    id: Words
-    title: Words | None = None
+    id: ShortText
+    title: ShortText | None = None
     status: Literal["open", "blocked", "closed"] | None = None
 
     def answer(self, workspace: Workspace) -> str:
@@ -133,7 +133,7 @@ class GuardTool(McpTool):
     """Check an edit, a command (not run) or a final answer against rules and past failures."""
 
     only_reads = True
-    file: Words | None = None
+    file: ShortText | None = None
     command: str | None = None
     final: str | None = None
 

@@ -54,7 +54,7 @@ class Context(NamedTuple):
 State = Literal["working", "finished", "ended", "unknown"] | Need
 NEAR_LIMIT = 90
 """Percent of a usage limit."""
-Concern = Literal["unbacked", "looping", "full"]
+SessionConcern = Literal["unbacked", "looping", "full"]
 
 
 class Terminal(NamedTuple):
@@ -97,7 +97,7 @@ class Session(NamedTuple):
     failures: int = 0
     gaps: int = 0
     """These two count what is open in its worktree, apart from other live sessions' own."""
-    concern: Concern | None = None
+    concern: SessionConcern | None = None
     """A claim that nothing backs, a loop, or a context that is nearly full."""
     cost_usd: float | None = None
     limits: tuple[Limit, ...] = ()

@@ -66,7 +66,7 @@ LOOP_FROM = 3
 LONG_UNCHECKED_FROM = 5
 
 
-class Moment(NamedTuple):
+class SessionMoment(NamedTuple):
     """Its text is redacted and short, and is never stored."""
 
     key: str
@@ -102,16 +102,16 @@ class Stretch(NamedTuple):
     """A loop, with its attempts, or a long run of edits with no check, with their number."""
 
     sort: Literal["loop", "unchecked"]
-    first: Moment
-    last: Moment
+    first: SessionMoment
+    last: SessionMoment
     amount: int
 
 
-def stretches(moments: Sequence[Moment]) -> list[Stretch]:
+def stretches(moments: Sequence[SessionMoment]) -> list[Stretch]:
     """In the order in which they came to count."""
     found: dict[tuple[str, str], Stretch] = {}
-    earlier: dict[str, Moment] = {}
-    first_edit: Moment | None = None
+    earlier: dict[str, SessionMoment] = {}
+    first_edit: SessionMoment | None = None
     for one in moments:
         earlier[one.key] = one
         if one.loops:
@@ -128,17 +128,17 @@ def stretches(moments: Sequence[Moment]) -> list[Stretch]:
 
 # The JSON that other programs read. Fields may be added; none may change or go.
 
-Json = dict[str, Any]
+PublicJson = dict[str, Any]
 
 
-def item_json(item: Item) -> Json:
+def item_json(item: Item) -> PublicJson:
     fields = item._asdict()
     fields["path"] = item.path or None
     fields["evidence"] = [evidence._asdict() for evidence in item.evidence]
     return fields
 
 
-def session_json(session: Session) -> Json:
+def session_json(session: Session) -> PublicJson:
     return session._asdict() | {
         "context": session.context._asdict(),
         "steps": [step._asdict() for step in session.steps],
@@ -150,13 +150,13 @@ def session_json(session: Session) -> Json:
     }
 
 
-def prompt_json(prompt: Prompt) -> Json:
+def prompt_json(prompt: Prompt) -> PublicJson:
     fields = prompt._asdict() | {"time": _time(prompt.time)}
     del fields["about"], fields["cause"]
     return fields
 
 
-def status_json(overview: Overview) -> Json:
+def status_json(overview: Overview) -> PublicJson:
     delivery = overview.delivery
     return {
         "sessions": [
@@ -173,7 +173,7 @@ def status_json(overview: Overview) -> Json:
     }
 
 
-def brief_json(brief: Brief) -> Json:
+def brief_json(brief: Brief) -> PublicJson:
     return {
         "text": brief.text,
         "tokens": brief.tokens,

@@ -13,7 +13,12 @@ from cockpit.hooks.payloads import read_payload
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.paths import StorePaths
 from cockpit.sync.usage import note_usage
-from cockpit.workspace.status_summary import ContextFigures, Summary, read_summary, update_summary
+from cockpit.workspace.status_summary import (
+    ContextFigures,
+    StatusSummary,
+    read_summary,
+    update_summary,
+)
 
 _LONGEST_PROMPT = 80
 
@@ -53,7 +58,7 @@ def _call() -> tuple[str, StatusCall]:
     return "", StatusCall("", os.curdir)
 
 
-def _status_line(call: StatusCall, summary: Summary | None) -> str:
+def _status_line(call: StatusCall, summary: StatusSummary | None) -> str:
     figures = summary.gauges.get(call.session) if summary else None
     parts = [_context(call, figures)]
     if summary is None:
@@ -69,7 +74,7 @@ def _status_line(call: StatusCall, summary: Summary | None) -> str:
     return " · ".join(parts)
 
 
-def _window_to_remember(call: StatusCall, summary: Summary | None) -> int | None:
+def _window_to_remember(call: StatusCall, summary: StatusSummary | None) -> int | None:
     figures = summary.gauges.get(call.session) if summary else None
     if figures is None or figures.overridden or call.window in (None, figures.window):
         return None

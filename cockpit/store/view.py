@@ -84,7 +84,7 @@ class View(NamedTuple):
         )
 
 
-_Found = tuple[Item, FileKey]
+_ItemInFile = tuple[Item, FileKey]
 
 
 def build_view(
@@ -92,7 +92,7 @@ def build_view(
 ) -> View:
     own = item_files.own
     waiting = proposals.waiting(item_files.files, (own, LOCAL, shared_place(None)))
-    found: list[_Found] = []
+    found: list[_ItemInFile] = []
     problems: list[Problem] = []
     for key, (_, item, complaints, _) in with_persons_versions(item_files.files, waiting).items():
         if complaints and key[0] in (LOCAL, own):
@@ -126,8 +126,8 @@ def _applies_here(item: Item, worktree: str | None) -> bool:
     return not is_elsewhere(item, worktree) if item.local else item.kind in ("rule", "decision")
 
 
-def _with_unique_ids(found: list[_Found], own: str) -> list[_Found]:
-    claims: dict[str, list[_Found]] = {}
+def _with_unique_ids(found: list[_ItemInFile], own: str) -> list[_ItemInFile]:
+    claims: dict[str, list[_ItemInFile]] = {}
     for pair in found:
         claims.setdefault(pair[0].id, []).append(pair)
     unique = []
@@ -136,7 +136,7 @@ def _with_unique_ids(found: list[_Found], own: str) -> list[_Found]:
     return unique
 
 
-def _resolve_duplicates(claimants: list[_Found], own: str) -> list[_Found]:
+def _resolve_duplicates(claimants: list[_ItemInFile], own: str) -> list[_ItemInFile]:
     """The original keeps the id, and a copy becomes an item of its own."""
     claimants = [pair for pair in claimants if not is_accepted_copy(pair[0])] or claimants
     here = [pair for pair in claimants if pair[1][0] in (own, LOCAL)]
@@ -151,15 +151,15 @@ def _resolve_duplicates(claimants: list[_Found], own: str) -> list[_Found]:
     return [here[0], *copies]
 
 
-def _originality(pair: _Found) -> tuple[bool, bool, int, str]:
+def _originality(pair: _ItemInFile) -> tuple[bool, bool, int, str]:
     item, (_, path) = pair
     name = path.rpartition("/")[2]
     return item.local, not name.startswith(item.id), len(name), path
 
 
-def _grouped_by_key(found: list[_Found]) -> Iterable[list[_Found]]:
+def _grouped_by_key(found: list[_ItemInFile]) -> Iterable[list[_ItemInFile]]:
     """The files of each item, starting with the one to show: a shared one, or the latest seen."""
-    groups: dict[object, list[_Found]] = {}
+    groups: dict[object, list[_ItemInFile]] = {}
     for pair in found:
         item = pair[0]
         groups.setdefault((item.kind, item.key) if item.key else item.id, []).append(pair)

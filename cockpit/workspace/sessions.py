@@ -17,7 +17,14 @@ from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.states import LoggedState, Report, combine, need_in
 from cockpit.model.events import Need
 from cockpit.model.items import QUIET
-from cockpit.model.sessions import RUNNING_WITHIN, SESSION_OVER, Concern, Session, State, Terminal
+from cockpit.model.sessions import (
+    RUNNING_WITHIN,
+    SESSION_OVER,
+    Session,
+    SessionConcern,
+    State,
+    Terminal,
+)
 from cockpit.repo.checkout import find_checkout, other_worktrees
 from cockpit.store.repos import repos_in_use
 from cockpit.sync import hook_notes
@@ -155,7 +162,7 @@ def _with_findings(
         doubted = any(
             one.session == session.id and (one.key or "").startswith(CLAIM) for one in gaps
         )
-        concerns: Mapping[Concern, bool] = {
+        concerns: Mapping[SessionConcern, bool] = {
             "unbacked": doubted and session.state != "working",
             "looping": "loop" in reasons,
             "full": "context" in reasons,

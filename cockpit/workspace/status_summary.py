@@ -32,7 +32,7 @@ class Notice(NamedTuple):
     message: str
 
 
-class Summary(NamedTuple):
+class StatusSummary(NamedTuple):
     failures: int
     gaps: int
     gauges: dict[str, ContextFigures]
@@ -41,7 +41,7 @@ class Summary(NamedTuple):
     """The most pressing first."""
 
 
-def read_summary(paths: StorePaths) -> Summary | None:
+def read_summary(paths: StorePaths) -> StatusSummary | None:
     return _summary_file(paths).load()
 
 
@@ -60,7 +60,7 @@ def update_summary(store: "Store", sync: "Sync") -> None:
 
     kinds = [item.kind for item in store.items if item.live]
     prompts = Attention(store, sync).prompts()
-    summary = Summary(
+    summary = StatusSummary(
         sum(item.failing for item in store.items),
         kinds.count("gap"),
         {session.id: _context_figures(sync, session) for session in sync.sessions()},
@@ -81,5 +81,7 @@ def _context_figures(sync: "Sync", session: "Session") -> ContextFigures:
     )
 
 
-def _summary_file(paths: StorePaths) -> StateFile[Summary | None]:
-    return StateFile[Summary | None](paths.for_worktree("summary.json"), lambda: None, rebuilt=True)
+def _summary_file(paths: StorePaths) -> StateFile[StatusSummary | None]:
+    return StateFile[StatusSummary | None](
+        paths.for_worktree("summary.json"), lambda: None, rebuilt=True
+    )

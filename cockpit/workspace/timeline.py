@@ -17,9 +17,9 @@ from cockpit.model import events
 from cockpit.model.commands import Verdict
 from cockpit.model.sessions import Session
 from cockpit.model.tree import is_source
-from cockpit.model.views import Moment, Sort
+from cockpit.model.views import SessionMoment, Sort
 from cockpit.shell.verdict import judge, leaves_stash
-from cockpit.store.journal import Actor, Change, JournalEntry
+from cockpit.store.journal import Actor, ItemChange, JournalEntry
 from cockpit.store.store import Store
 from cockpit.sync.logs import until_gone
 from cockpit.workspace.workspace import Workspace
@@ -118,7 +118,7 @@ def _rows(entry: JournalEntry, known: set[str]) -> Iterator[JournalRow]:
             yield row
 
 
-def _changed(row: JournalRow, change: Change) -> JournalRow:
+def _changed(row: JournalRow, change: ItemChange) -> JournalRow:
     before, after = change.before, change.after
     row = row._replace(
         topic="change",
@@ -162,14 +162,14 @@ class LogTimeline:
         self._root, self._settings = root, settings
         self._cursors: dict[str, Json] = {}
         self._bytes_read: Counter[str] = Counter()
-        self._moments: dict[str, Moment] = {}
+        self._moments: dict[str, SessionMoment] = {}
         self._failures: dict[str, dict[str, tuple[int, str]]] = {}
         """By runner and failure: how often it has come, and the key of the first time."""
         self._unchecked = 0
         self._stashed = False
 
     @property
-    def moments(self) -> list[Moment]:
+    def moments(self) -> list[SessionMoment]:
         return list(self._moments.values())
 
     def read_slice(self, logs: Sequence[Log]) -> float | None:
@@ -203,11 +203,11 @@ class LogTimeline:
             moment = moment._replace(facts=(*moment.facts, *place), unchecked=self._unchecked)
             self._moments.setdefault(moment.key, moment)
 
-    def _moments_in(self, seen: Observation) -> Iterator[Moment]:
+    def _moments_in(self, seen: Observation) -> Iterator[SessionMoment]:
         event = seen.event
 
-        def moment(sort: Sort, title: str, quote: str = "") -> Moment:
-            return Moment(event.id, event.time, sort, seen.quote(title), quote=_head(quote))
+        def moment(sort: Sort, title: str, quote: str = "") -> SessionMoment:
+            return SessionMoment(event.id, event.time, sort, seen.quote(title), quote=_head(quote))
 
         for edit in seen.edits:
             self._unchecked += is_source(edit.path)
@@ -231,7 +231,7 @@ class LogTimeline:
             case events.CommandRan(state="finished") if seen.verdict:
                 yield from self._run(seen, seen.verdict)
 
-    def _run(self, seen: Observation, verdict: Verdict) -> Iterator[Moment]:
+    def _run(self, seen: Observation, verdict: Verdict) -> Iterator[SessionMoment]:
         """A command that is no check is shown only if it failed, and was no probe or typo."""
         if not verdict.checks and verdict.trouble not in ("environment", "other"):
             return
@@ -255,7 +255,7 @@ class LogTimeline:
             ("failing", "\n".join(seen.quote(name) for name in failing[:10])),
             ("error", verdict.error or ""),
         )
-        yield Moment(
+        yield SessionMoment(
             seen.event.id, seen.event.time, "check" if verdict.checks else "command",
             seen.command or "", facts, _tail(ran.output), verdict.outcome, repeats, first,
         )  # fmt: skip
@@ -276,7 +276,7 @@ def _tail(text: str) -> str:
     return "…" * (len(shown) > _QUOTED_CHARACTERS) + shown[-_QUOTED_CHARACTERS:]
 
 
-def journal_moments(workspace: Workspace, session: Session) -> list[Moment]:
+def journal_moments(workspace: Workspace, session: Session) -> list[SessionMoment]:
     """What names this session, and what people and agents changed while it ran."""
     start, end = session.started or 0.0, (session.last_active or 0.0) + HOUR
     titles = {item.id: item.title for item in workspace.items}
@@ -295,7 +295,7 @@ def journal_moments(workspace: Workspace, session: Session) -> list[Moment]:
     return moments
 
 
-def _journal_moment(key: str, time: float, row: JournalRow, named: str) -> Moment:
+def _journal_moment(key: str, time: float, row: JournalRow, named: str) -> SessionMoment:
     who, summary = row.author or row.actor, redact(row.summary)
     if row.topic == "guard":
         blocked = row.action == "block"
@@ -304,15 +304,17 @@ def _journal_moment(key: str, time: float, row: JournalRow, named: str) -> Momen
             ("boundary", row.boundary or ""),
             ("on", row.subject or ""),
         )
-        return Moment(key, time, "guard", summary, facts, outcome="failed" if blocked else None)
+        return SessionMoment(
+            key, time, "guard", summary, facts, outcome="failed" if blocked else None
+        )
     if row.topic == "told":
         title = _DELIVERY_TITLES.get(row.action, row.action.capitalize())
         said = summary if row.action == "notify" else summary.partition(":")[0] * (":" in summary)
-        return Moment(key, time, "told", f"{title}: {said}" if said else title, quote=named)
+        return SessionMoment(key, time, "told", f"{title}: {said}" if said else title, quote=named)
     if row.action in _CHECKPOINTS:
         title, _, path = summary.rpartition(": ")
         if row.action == "acknowledge":
-            return Moment(key, time, "checkpoint", f"Acknowledged by {who}", quote=summary)
-        return Moment(key, time, "checkpoint", title, (("file", path),))
+            return SessionMoment(key, time, "checkpoint", f"Acknowledged by {who}", quote=summary)
+        return SessionMoment(key, time, "checkpoint", title, (("file", path),))
     fields = tuple((one.name, one.text) for one in row.fields)
-    return Moment(key, time, "change", f"{who}: {row.action} {summary}", fields)
+    return SessionMoment(key, time, "change", f"{who}: {row.action} {summary}", fields)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from cockpit.importers.outline import outline
 from cockpit.importers.service import read_source
-from cockpit.importers.sources import ImportEntry, PassedOver, Source
+from cockpit.importers.sources import ImportEntry, PassedOver, SourceFile
 
 
 class Score(NamedTuple):
@@ -39,7 +39,7 @@ def score(folder):
     files = json.loads((folder / "expected.json").read_text("utf-8"))["files"]
     missed, let_in, reopened = [], [], []
     for name, labels in files.items():
-        source = Source(labels["original_path"], (folder / name).read_text("utf-8"))
+        source = SourceFile(labels["original_path"], (folder / name).read_text("utf-8"))
         found = list(read_source(source))
         named = [one.line for one in found if isinstance(one, PassedOver)]
         headings = [

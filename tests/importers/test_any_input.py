@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cockpit.importers.merge import plan_import
 from cockpit.importers.service import read_source
-from cockpit.importers.sources import ImportEntry, Source
+from cockpit.importers.sources import ImportEntry, SourceFile
 from cockpit.store.markdown.reader import read_item
 from cockpit.store.markdown.writer import item_text
 
@@ -31,7 +31,7 @@ rows = st.fixed_dictionaries(dict.fromkeys(REQUIRED, texts), optional=dict.fromk
 
 
 def entries_in(path, text):
-    return [one for one in read_source(Source(path, text)) if isinstance(one, ImportEntry)]
+    return [one for one in read_source(SourceFile(path, text)) if isinstance(one, ImportEntry)]
 
 
 def imported(entries, items):
@@ -82,7 +82,7 @@ def test_reordering_and_ticking_keep_every_item_and_its_title(data):
 
 @pytest.mark.parametrize("text", ["[" * 100_000, '{"id": ' + "9" * 5000 + "}", "[1]"])
 def test_a_hostile_record_is_a_problem_with_its_line(text):
-    [problem] = read_source(Source("a.jsonl", text))
+    [problem] = read_source(SourceFile("a.jsonl", text))
     assert problem.message.startswith("line 1: ")
 
 

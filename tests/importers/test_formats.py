@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.importers.service import read_source
-from cockpit.importers.sources import PassedOver, Source
+from cockpit.importers.sources import PassedOver, SourceFile
 from cockpit.model.items import Problem
 from tests.support.shared import PUBLIC, needs_public
 
@@ -14,7 +14,9 @@ RECORDS = ("0001-use-floats.md", "0002-use-cents.md")
 
 def found(path, text):
     return [
-        one for one in read_source(Source(path, text, RECORDS)) if not isinstance(one, PassedOver)
+        one
+        for one in read_source(SourceFile(path, text, RECORDS))
+        if not isinstance(one, PassedOver)
     ]
 
 

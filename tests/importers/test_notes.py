@@ -3,14 +3,16 @@ import pytest
 from cockpit.importers.markers import topic_of
 from cockpit.importers.notes import MOST_OPEN
 from cockpit.importers.service import read_source
-from cockpit.importers.sources import PassedOver, Source
+from cockpit.importers.sources import PassedOver, SourceFile
 from cockpit.model.items import HANDOFF_TAG
 from tests.benchmarks.import_score import score
 from tests.support.shared import PUBLIC, needs_public
 
 
 def items(text, path="HANDOFF.md"):
-    found = (one.item for one in read_source(Source(path, text)) if not isinstance(one, PassedOver))
+    found = (
+        one.item for one in read_source(SourceFile(path, text)) if not isinstance(one, PassedOver)
+    )
     return [item for item in found if HANDOFF_TAG not in item.tags]
 
 

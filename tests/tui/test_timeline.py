@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.base.clock import DAY
-from cockpit.model.views import Moment, stretches
+from cockpit.model.views import SessionMoment, stretches
 from cockpit.tui.present.timeline import LABEL_WIDTH, TimelineChart
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
@@ -108,7 +108,7 @@ async def test_a_session_of_several_days_is_dated_and_the_pointer_has_its_time(s
 def test_one_failure_shows_among_any_number_of_passes_and_a_click_finds_it(count, width, data):
     bad = data.draw(st.integers(0, count - 1))
     moments = [
-        Moment(str(n), n, "check", "", outcome="failed" if n == bad else "passed")
+        SessionMoment(str(n), n, "check", "", outcome="failed" if n == bad else "passed")
         for n in range(count)
     ]
     chart = TimelineChart(moments, stretches(moments), width, 0)

@@ -14,7 +14,7 @@ from cockpit.model.guards import Hold
 from cockpit.model.items import CLAIMED_NEXT, REGRESSION, Item, Kind, Problem
 from cockpit.model.sessions import Prompt, Session
 from cockpit.model.tasks import Words
-from cockpit.model.views import Moment, Stretch
+from cockpit.model.views import SessionMoment, Stretch
 from cockpit.store.writer import without_home
 from cockpit.tui.present import sessions
 from cockpit.tui.present.context import gauge
@@ -43,7 +43,16 @@ class Explanation(NamedTuple):
 
 
 Subject = (
-    Item | Prompt | Problem | Session | Explanation | Hold | Checkpoint | Moment | Stretch | Words
+    Item
+    | Prompt
+    | Problem
+    | Session
+    | Explanation
+    | Hold
+    | Checkpoint
+    | SessionMoment
+    | Stretch
+    | Words
 )
 
 GLYPHS: dict[Kind, tuple[str, str]] = {

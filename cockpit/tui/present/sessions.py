@@ -10,8 +10,8 @@ from cockpit.model.sessions import (
     RUNNING_WITHIN,
     STRUGGLING,
     WORKING,
-    Concern,
     Session,
+    SessionConcern,
     State,
     need_rank,
 )
@@ -28,7 +28,7 @@ _STATES: dict[State, str] = {
     "ended": "ended",
     "unknown": "state unknown",
 }
-_CONCERNS: dict[Concern, str] = {
+_CONCERNS: dict[SessionConcern, str] = {
     "unbacked": "claim not backed",
     "looping": "looping",
     "full": "nearly full",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from cockpit.base.text import one_line
-from cockpit.model.views import Moment, Sort, Stretch
+from cockpit.model.views import SessionMoment, Sort, Stretch
 from cockpit.tui.present.rows import Row
 from cockpit.tui.present.text import (
     ACCENT,
@@ -60,7 +60,7 @@ _NAMES: dict[Sort, str] = {
 _STRETCH_SIGNS = {"loop": ("━", f"bold {BAD}"), "unchecked": ("░", WARN)}
 
 
-def _sign(one: Moment) -> tuple[str, str]:
+def _sign(one: SessionMoment) -> tuple[str, str]:
     if one.outcome == "failed" and one.sort != "command":
         return ("✗" if one.sort == "check" else "!"), f"bold {BAD}"
     return ("✓", GOOD) if one.outcome == "passed" else _SIGNS[one.sort]
@@ -81,7 +81,7 @@ class TimelineChart:
     """Events are spaced evenly and not by the clock, so that a lunch break takes no room."""
 
     def __init__(
-        self, moments: Sequence[Moment], stretches: Sequence[Stretch], width: int, now: float
+        self, moments: Sequence[SessionMoment], stretches: Sequence[Stretch], width: int, now: float
     ) -> None:
         self.width, self._moments, self._now = width, moments, now
         self._columns = max(1, min(width - LABEL_WIDTH, len(moments) * _WIDEST_STEP))
@@ -92,7 +92,7 @@ class TimelineChart:
     def column_of(self, index: int) -> int:
         return index * self._columns // len(self._moments)
 
-    def moment_at(self, x: int) -> Moment:
+    def moment_at(self, x: int) -> SessionMoment:
         """The first in that column, or the last before it."""
         column = max(0, min(x - LABEL_WIDTH, self._columns - 1))
         index = min(-(-column * len(self._moments) // self._columns), len(self._moments) - 1)
@@ -121,7 +121,7 @@ class TimelineChart:
         return styled(local_time(self._moments[index].time, self._now), style)
 
     def _lane(self, label: str, sorts: tuple[Sort, ...]) -> Content:
-        drawn: dict[int, tuple[tuple[int, bool], Moment]] = {}
+        drawn: dict[int, tuple[tuple[int, bool], SessionMoment]] = {}
         for index, one in enumerate(self._moments):
             if one.sort in sorts:
                 column, rank = self.column_of(index), (sorts.index(one.sort), not one.failed)
@@ -149,7 +149,7 @@ def _labelled(label: str, cells: Sequence[tuple[str, str]]) -> Content:
     return styled(label.ljust(LABEL_WIDTH), QUIET) + Content().join(styled(*cell) for cell in cells)
 
 
-def moment_rows(moments: Sequence[Moment]) -> list[Row]:
+def moment_rows(moments: Sequence[SessionMoment]) -> list[Row]:
     """If they span days, the first of each day bears its date."""
     days = [time.strftime("%b %d", time.localtime(one.time)) for one in moments]
     before = [None, *days] if len(set(days)) > 1 else days
@@ -159,7 +159,7 @@ def moment_rows(moments: Sequence[Moment]) -> list[Row]:
     ]
 
 
-def _moment_row(one: Moment, date: str | None) -> Row:
+def _moment_row(one: SessionMoment, date: str | None) -> Row:
     flags = [(date, ACCENT)] if date else []
     flags += [(f"×{one.repeats}", f"bold {BAD}")] * (one.repeats > 1)
     flags += [(f"{one.unchecked} unchecked", WARN)] * (one.sort == "edit" and one.long_unchecked)
@@ -174,7 +174,7 @@ def stretch_row(stretch: Stretch, now: float) -> Row:
     )
 
 
-def moment_page(one: Moment, now: float) -> list[Paragraph]:
+def moment_page(one: SessionMoment, now: float) -> list[Paragraph]:
     facts = (_NAMES[one.sort], one.sort == "check" and one.outcome, time_and_age(one.time, now))
     title = one_line(one.title, 60) if one.sort in ("prompt", "reply") else one.title
     lines = [paragraph(title, STRONG), paragraph(" · ".join(f for f in facts if f), QUIET), BLANK]

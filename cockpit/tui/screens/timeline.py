@@ -8,7 +8,7 @@ from textual.content import Content
 
 from cockpit.base.errors import CockpitError
 from cockpit.model.sessions import Session
-from cockpit.model.views import Moment, Stretch, stretches
+from cockpit.model.views import SessionMoment, Stretch, stretches
 from cockpit.tui.backend import Controller, in_thread
 from cockpit.tui.present.panes import PaneSpec
 from cockpit.tui.present.rows import Row, Subject
@@ -49,7 +49,7 @@ class TimelineBoard(Board):
         state, playback = self.ui.state, self.ui.playback
         self._session_id = session
         self._log = (playback and playback.timeline()) or LogTimeline(state.root, state.settings)
-        self._moments: list[Moment] = []
+        self._moments: list[SessionMoment] = []
         self._stretches: list[Stretch] = []
         self._rows: list[Row] = []
         self._chart: TimelineChart | None = None
@@ -88,7 +88,7 @@ class TimelineBoard(Board):
                 if log is self._log:
                     self._show_moments(sorted([*log.moments, *journal], key=lambda one: one.time))
 
-    def _show_moments(self, moments: list[Moment]) -> None:
+    def _show_moments(self, moments: list[SessionMoment]) -> None:
         """The selection follows the newest event until it is moved off it."""
         events = self.panes[0]
         following = events.index >= len(events.rows) - 1 and not self.reading
@@ -121,7 +121,7 @@ class TimelineBoard(Board):
             self._chart = TimelineChart(self._moments, self._stretches, width, now)
         subject = self.subject.first if isinstance(self.subject, Stretch) else self.subject
         lanes = self._chart.lanes if height >= _LANES_FROM_HEIGHT else self._chart.lanes[1:3]
-        axis = self._chart.axis(subject.key if isinstance(subject, Moment) else None)
+        axis = self._chart.axis(subject.key if isinstance(subject, SessionMoment) else None)
         return [*lines, *lanes, *[self._chart.trouble] * bool(self._stretches), axis]
 
     def on_click(self, event: events.Click) -> None:
@@ -130,7 +130,7 @@ class TimelineBoard(Board):
 
     def describe(self, subject: Subject | None, width: int) -> list[Paragraph]:
         now = self.ui.state.overview.now
-        if isinstance(subject, Moment):
+        if isinstance(subject, SessionMoment):
             return moment_page(subject, now)
         return stretch_page(subject, now) if isinstance(subject, Stretch) else []
 
