@@ -23,7 +23,7 @@ from cockpit.evidence.turning_points import TurningPointsState
 from cockpit.evidence.turns import SessionTurns, Turns
 from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
-from cockpit.model.events import AgentSaid, CommandRan, Event, FileEdited, UserSaid
+from cockpit.model.events import AgentSaid, CommandRan, Event, FileEdited
 from cockpit.model.items import Item
 from cockpit.model.sessions import CompactionPoints, Session, Signal
 from cockpit.model.tree import TreeState
@@ -133,28 +133,21 @@ class Ledger:
 
     def feed(self, event: Event, *, lasting_only: bool = False) -> Verdict | None:
         """Returns the verdict on a command. `lasting_only` is for reading an old session."""
-        kind, verdict, state = type(event.what), None, self._state
+        kind, state = type(event.what), self._state
         if lasting_only and kind not in _LASTING_EVENTS:
             return None
         stashed = state["stashed_by"] == event.session
-        if isinstance(event.what, CommandRan):
-            # The tables of runners are costly to import, and most prompts bring no command.
-            from cockpit.shell.verdict import judge, leaves_stash
-
-            verdict = judge(event.what, event.cwd, self._root, self._settings.checks, stashed)
-            stashed = leaves_stash(event.what, stashed)
-        seen = observe(event, self._root, verdict, self.turns.files)
+        seen, stashed = observe(event, self._root, self._settings.checks, stashed, self.turns.files)
         if state["runs"]["began"] is None:
             state["runs"]["began"] = seen.time
         key = kind, seen.is_work, lasting_only
         for observer in self._observers.get(key) or self._subscribe(*key):
             observer(seen)
-        # A stash may never be popped, or be popped unseen: new work ends it too.
-        if stashed and event.session and not (seen.edits or kind is UserSaid):
+        if stashed and event.session:
             state["stashed_by"] = event.session
         elif state["stashed_by"] == event.session:
             state["stashed_by"] = None
-        return verdict
+        return seen.verdict
 
     def _subscribe(self, kind: type, is_work: bool, lasting_only: bool) -> _Observers:
         trackers = self._lasting if lasting_only else self._trackers

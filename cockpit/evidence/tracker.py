@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 from cockpit.base import paths
 from cockpit.base.clock import DAY, epoch, iso
 from cockpit.base.redaction import quote, redact
+from cockpit.base.settings import CheckSettings
 from cockpit.base.text import digest, lazy_pattern, one_line
 from cockpit.model.commands import CheckResult, Verdict
-from cockpit.model.events import CommandRan, Event, FileEdited
+from cockpit.model.events import CommandRan, Event, FileEdited, UserSaid
 from cockpit.model.items import QUIET, Evidence, Item, Kind
 from cockpit.model.sessions import Signal
 from cockpit.model.tree import is_source
@@ -126,17 +127,30 @@ def without_local_paths(text: str, root: str) -> str:
 
 
 def observe(
-    event: Event, root: str, verdict: Verdict | None, changed: Callable[[str], Mapping[str, bool]]
-) -> Observation:
-    """`changed` gives the files edited so far, and whether that session created each."""
-    what = event.what
+    event: Event,
+    root: str,
+    checks: CheckSettings,
+    stashed: bool,
+    changed: Callable[[str], Mapping[str, bool]],
+) -> tuple[Observation, bool]:
+    """`stashed` is whether the session's changes are in a stash, and is returned as it is after the
+    event. `changed` gives the files edited so far, and whether that session created each."""
+    what, verdict = event.what, None
+    if isinstance(what, CommandRan):
+        # The tables of runners are costly to import, and most prompts bring no command.
+        from cockpit.shell.verdict import judge, leaves_stash
+
+        verdict = judge(what, event.cwd, root, checks, stashed)
+        stashed = leaves_stash(what, stashed)
     edits: tuple[Edit, ...] = ()
     if isinstance(what, FileEdited) and (path := relative(what.path, root)):
         discards = what.change == "delete" and changed(event.session).get(path)
         edits = (Edit(path, "discard" if discards else what.change, what.removed, what.added),)
     elif verdict and (verdict.writes or verdict.restored):
         edits = tuple(_shell_edits(verdict, changed(event.session)))
-    return Observation(event, root, verdict, edits)
+    # A stash may never be popped, or be popped unseen: new work ends it too.
+    stashed = stashed and not (edits or isinstance(what, UserSaid))
+    return Observation(event, root, verdict, edits), stashed
 
 
 def _shell_edits(verdict: Verdict, changed: Mapping[str, bool]) -> Iterator[Edit]:

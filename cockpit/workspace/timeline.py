@@ -18,7 +18,6 @@ from cockpit.model.commands import Verdict
 from cockpit.model.sessions import Session
 from cockpit.model.tree import is_source
 from cockpit.model.views import SessionMoment, Sort
-from cockpit.shell.verdict import judge, leaves_stash
 from cockpit.store.journal import Actor, ItemChange, JournalEntry
 from cockpit.store.store import Store
 from cockpit.sync.logs import until_gone
@@ -192,12 +191,8 @@ class LogTimeline:
         return None if stuck or all(reader.finished for reader in readers) else done / (total or 1)
 
     def _add(self, event: events.Event) -> None:
-        what, verdict = event.what, None
-        if isinstance(what, events.CommandRan):
-            verdict = judge(what, event.cwd, self._root, self._settings.checks, self._stashed)
-            self._stashed = leaves_stash(what, self._stashed)
-        seen = observe(event, self._root, verdict, lambda _: {})
-        self._stashed &= not (seen.edits or isinstance(what, events.UserSaid))
+        checks = self._settings.checks
+        seen, self._stashed = observe(event, self._root, checks, self._stashed, lambda _: {})
         place = (("subagent", event.subagent or ""), ("log line", str(event.line or "")))
         for moment in self._moments_in(seen):
             moment = moment._replace(facts=(*moment.facts, *place), unchecked=self._unchecked)
