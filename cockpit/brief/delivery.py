@@ -6,7 +6,7 @@ from cockpit.brief.service import Briefs, PreparedBrief
 from cockpit.model.briefs import HOOK_BYTES, Situation
 from cockpit.model.items import Item, field_values, item_from
 from cockpit.model.sessions import Prompt
-from cockpit.store.journal import ItemChange
+from cockpit.store.journal import JournalChange
 from cockpit.store.proposals import is_persons
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
@@ -226,7 +226,7 @@ class BriefDelivery:
             if update_line(old, new) and not (new and _is_agents(new))
         }
 
-    def _changes_by_people(self, offset: int) -> list[ItemChange]:
+    def _changes_by_people(self, offset: int) -> list[JournalChange]:
         return [
             change
             for entry in self._store.journal.entries(offset)

@@ -26,7 +26,7 @@ class OutsideEdit(NamedTuple):
     seen: float
 
 
-class ItemChange(NamedTuple):
+class JournalChange(NamedTuple):
     id: str
     kind: str
     title: str
@@ -48,7 +48,7 @@ class JournalEntry(NamedTuple):
     time: str
     actor: Actor
     action: str
-    changes: tuple[ItemChange, ...] = ()
+    changes: tuple[JournalChange, ...] = ()
     author: str | None = None
     worktree: str | None = None
     reverses: str | None = None
@@ -146,8 +146,8 @@ def _entry_from(line: bytes) -> JournalEntry | None:
         return None
 
 
-def _change_from(record: dict[str, Any]) -> ItemChange:
-    change = ItemChange(**record)
+def _change_from(record: dict[str, Any]) -> JournalChange:
+    change = JournalChange(**record)
     return change._replace(sighting=OutsideEdit(*change.sighting)) if change.sighting else change
 
 

@@ -13,7 +13,7 @@ from cockpit.model.items import Item, Kind, differences, fields_of, item_record
 from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import Index
 from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, generation_of, kind_of
-from cockpit.store.journal import Actor, ItemChange, Journal, JournalEntry, OutsideEdit
+from cockpit.store.journal import Actor, Journal, JournalChange, JournalEntry, OutsideEdit
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
 from cockpit.store.state import Key
@@ -201,7 +201,7 @@ class Store:
         self,
         actor: Actor,
         action: str,
-        changes: tuple[ItemChange, ...] = (),
+        changes: tuple[JournalChange, ...] = (),
         author: str | None = None,
         reverses: str | None = None,
         *,
@@ -220,7 +220,7 @@ class Store:
                 file.write(b".")
 
 
-def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator[ItemChange]:
+def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator[JournalChange]:
     # By id, so that a renamed or moved file is one change and not a removal.
     before = {one.before.id: (one.before, one) for one in found if one.before}
     after = {one.after.id: (one.after, one.key) for one in found if one.after}
@@ -233,10 +233,10 @@ def _outside_changes(found: list[Difference], item_files: ItemFiles) -> Iterator
         changed = differences(old, new._asdict()) if new else None
         was = item_record(old) if changed is None else fields_of(old, changed)
         kind, title, edit = (new or old).kind, (new or old).title, edit_of(one.key, key)
-        yield ItemChange(item_id, kind, title, was, changed, old.path, one.text, sighting=edit)
+        yield JournalChange(item_id, kind, title, was, changed, old.path, one.text, sighting=edit)
     for new, key in after.values():
         fields, edit = item_record(new), edit_of(key, key)
-        yield ItemChange(new.id, new.kind, new.title, None, fields, new.path, sighting=edit)
+        yield JournalChange(new.id, new.kind, new.title, None, fields, new.path, sighting=edit)
 
 
 def _changed_at(path: str) -> float:

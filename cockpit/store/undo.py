@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.model.items import Item, differences, field_values, item_from
 from cockpit.repo.git import run_git
-from cockpit.store.journal import Actor, ItemChange, JournalEntry
+from cockpit.store.journal import Actor, JournalChange, JournalEntry
 from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.store import Store
 from cockpit.store.view import LOCAL_FIELDS
@@ -80,7 +80,7 @@ def _check_unchanged(
             )
 
 
-def _reverse(writer: Writer, change: ItemChange) -> None:
+def _reverse(writer: Writer, change: JournalChange) -> None:
     if change.after is None and change.before is not None:
         writer.create(item_from(change.before), change.text)
         return

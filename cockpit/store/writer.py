@@ -17,7 +17,7 @@ from cockpit.base.files import (
 )
 from cockpit.model.items import WORKTREE_KINDS, Evidence, Item, differences, fields_of, item_record
 from cockpit.store.item_files import LOCAL, MAX_ITEM_BYTES, FileKey, ItemFile, ItemFiles, kind_of
-from cockpit.store.journal import ItemChange
+from cockpit.store.journal import JournalChange
 from cockpit.store.markdown.layout import find_conflict
 from cockpit.store.markdown.writer import item_text
 from cockpit.store.paths import KIND_FOLDERS, StorePaths, item_file_name, random_id
@@ -43,7 +43,7 @@ class Writer:
         observing: bool,
     ) -> None:
         self.view = view
-        self.changes: list[ItemChange] = []
+        self.changes: list[JournalChange] = []
         self.wrote = False
         self._paths = paths
         self._item_files = item_files
@@ -278,7 +278,9 @@ class Writer:
             old_text = new_text = None
         became = None if new_text is None else checksum(new_text)
         self.changes.append(
-            ItemChange(item.id, item.kind, item.title, before, after, item.path, old_text, became)
+            JournalChange(
+                item.id, item.kind, item.title, before, after, item.path, old_text, became
+            )
         )
 
 

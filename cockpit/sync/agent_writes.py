@@ -15,7 +15,7 @@ from cockpit.model.items import Item, differences, fields_of, item_record
 from cockpit.repo.checkout import Checkout, find_checkout
 from cockpit.repo.git import git_text
 from cockpit.store.item_files import LOCAL, own_place
-from cockpit.store.journal import ItemChange, OutsideEdit
+from cockpit.store.journal import JournalChange, OutsideEdit
 from cockpit.store.proposals import Proposal, is_persons, present_version, same
 from cockpit.store.store import Store
 
@@ -122,10 +122,10 @@ def review_agent_writes(store: Store, spans: Sequence[WriteSpan]) -> None:
 
 def _agents_changes(
     store: Store, checkout: Checkout, spans: Sequence[WriteSpan]
-) -> list[tuple[ItemChange, OutsideEdit, WriteSpan]]:
+) -> list[tuple[JournalChange, OutsideEdit, WriteSpan]]:
     """Oldest first. The panes may have seen a file change before the log said who changed it."""
     places = (own_place(store.paths), LOCAL)
-    seen: dict[str, list[tuple[ItemChange, OutsideEdit]]] = {}
+    seen: dict[str, list[tuple[JournalChange, OutsideEdit]]] = {}
     for entry in store.journal.entries(max(0, store.journal.size() - _RECENT_BYTES)):
         for change in entry.changes:
             if entry.actor == "person" or entry.action == "keep":
@@ -135,7 +135,7 @@ def _agents_changes(
     found = []
     for history in seen.values():
         # From the newest back, as far as the last change that was a person's or git's.
-        own: list[tuple[ItemChange, OutsideEdit, WriteSpan]] = []
+        own: list[tuple[JournalChange, OutsideEdit, WriteSpan]] = []
         for change, edit in reversed(history):
             span = next((one for one in spans if _made(one, change, edit)), None)
             if span is None or (not span.names(change.path) and _by_git(checkout, change, edit)):
@@ -147,7 +147,7 @@ def _agents_changes(
     return found
 
 
-def _made(span: WriteSpan, change: ItemChange, edit: OutsideEdit) -> bool:
+def _made(span: WriteSpan, change: JournalChange, edit: OutsideEdit) -> bool:
     if span.names(change.path):
         # A removal has only its folder's time, which later changes there move on.
         saved = min(edit.saved, span.end) if change.after is None else edit.saved
@@ -155,7 +155,7 @@ def _made(span: WriteSpan, change: ItemChange, edit: OutsideEdit) -> bool:
     return span.covers(change.path, edit.saved) and edit.seen >= span.start
 
 
-def _by_git(checkout: Checkout, change: ItemChange, edit: OutsideEdit) -> bool:
+def _by_git(checkout: Checkout, change: JournalChange, edit: OutsideEdit) -> bool:
     """Whether a pull, a merge or a switch of branch changed that file just then."""
     if checkout.operation():
         return True
@@ -173,7 +173,7 @@ def _by_git(checkout: Checkout, change: ItemChange, edit: OutsideEdit) -> bool:
 
 
 def _keep_persons_version(
-    store: Store, checkout: Checkout, change: ItemChange, edit: OutsideEdit, span: WriteSpan
+    store: Store, checkout: Checkout, change: JournalChange, edit: OutsideEdit, span: WriteSpan
 ) -> bool:
     """Whether the change concerned a person's rule or decision."""
     key = edit.place, edit.name
@@ -195,12 +195,14 @@ def _keep_persons_version(
     changed = differences(kept, wanted._asdict()) if wanted else None
     after = item_record(kept) if changed is None else fields_of(kept, changed)
     store.record(
-        "observed", "keep", (ItemChange(kept.id, kept.kind, kept.title, changed, after, kept.path),)
+        "observed",
+        "keep",
+        (JournalChange(kept.id, kept.kind, kept.title, changed, after, kept.path),),
     )
     return True
 
 
-def _correction(item: Item, change: ItemChange) -> dict[str, Any]:
+def _correction(item: Item, change: JournalChange) -> dict[str, Any]:
     """For what is not a person's: an agent cannot confirm it, or close what was observed."""
     if change.before is None:
         waits = item.live and (item.kind == "rule" or bool(item.supersedes))

@@ -18,7 +18,7 @@ from cockpit.model.commands import Verdict
 from cockpit.model.sessions import Session
 from cockpit.model.tree import is_source
 from cockpit.model.views import SessionMoment, Sort
-from cockpit.store.journal import Actor, ItemChange, JournalEntry
+from cockpit.store.journal import Actor, JournalChange, JournalEntry
 from cockpit.store.store import Store
 from cockpit.sync.logs import until_gone
 from cockpit.workspace.workspace import Workspace
@@ -117,7 +117,7 @@ def _rows(entry: JournalEntry, known: set[str]) -> Iterator[JournalRow]:
             yield row
 
 
-def _changed(row: JournalRow, change: ItemChange) -> JournalRow:
+def _changed(row: JournalRow, change: JournalChange) -> JournalRow:
     before, after = change.before, change.after
     row = row._replace(
         topic="change",
