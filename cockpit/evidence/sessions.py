@@ -240,9 +240,9 @@ class Loops(Tracker):
                 if record["closed"] is None and record["seen"] == seen.time:
                     self._failed(key, seen)
         if self._signals and any(result.check.kind == "test" for result in passes_in(seen)):
-            for key in self._signals:
-                if key.startswith("loop:edit"):
-                    self._end(key)
+            # A failure's loop lasts as long as its streak. The others are loops of edits.
+            for key in self._signals.keys() - {one["signal"] for one in self._streaks.values()}:
+                self._end(key)
 
     def _failed(self, key: str, seen: Observation) -> None:
         record = self._failures.records[key]
