@@ -100,10 +100,6 @@ def runnable(check: Check) -> str | None:
     return None if is_redacted(check.command) else whole_command(check)
 
 
-def results(seen: Observation) -> tuple[CheckResult, ...]:
-    return seen.results
-
-
 def passes_in(seen: Observation) -> list[CheckResult]:
     return [result for result in seen.results if result.outcome == "passed"]
 

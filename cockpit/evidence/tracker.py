@@ -68,9 +68,6 @@ class Observation:
             if verdict.checks:
                 self.results = _results(verdict, self.ran)
 
-    def _replace(self, event: Event) -> "Observation":
-        return Observation(event, self.root, self.verdict, self.edits)
-
     @property
     def command(self) -> str | None:
         what = self.event.what

@@ -1,6 +1,7 @@
 import pytest
 
 from cockpit.evidence.claim_patterns import claims_in
+from cockpit.store.state import encode
 from tests.evidence.story import PASSED, Story
 
 
@@ -164,3 +165,13 @@ def test_a_claim_to_have_pushed_needs_a_push():
 )
 def test_other_talk_of_commits_and_pushes_is_no_claim(reply):
     assert claims_in(reply) == []
+
+
+@pytest.mark.parametrize("session", ["s1", "another"])
+def test_checking_a_final_answer_leaves_the_ledger_as_it_was(session):
+    story = Story().fails().say("All tests pass.")
+    before = encode(story.ledger.state)
+    gap = story.ledger.unbacked_claim(session, "The suite is green.", story.tick())
+    assert gap.title == 'Said "The suite is green"; the run failed'
+    assert story.ledger.unbacked_claim(session, "I will look again.", story.tick()) is None
+    assert encode(story.ledger.state) == before
