@@ -10,7 +10,6 @@ from cockpit.workspace.poller import Poller
 from cockpit.workspace.sessions import read_once
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
-from tests.support.hooks import hook_reply, told_at_prompt, told_at_start
 from tests.support.outputs import FAILING, PASSING
 
 
@@ -146,18 +145,18 @@ def test_another_agent_taking_over_prompts(home, shop, workspace, log):
     assert (switch.reason, switch.message) == ("agent-switch", "codex took over from claude-code")
 
 
-def test_a_long_session_prompts_and_hears_its_objective_once(shop, workspace, log):
-    shop.cockpit("init")
+def test_a_long_session_prompts_and_hears_its_objective_once(workspace, log, cli, hook):
+    cli("init")
     workspace.editor.add("work", "Discounts", done_when=["Finance has signed off"])
-    told_at_start(shop, log.session)
+    hook.told_at_start(log.session)
     log.prompt("Never use Redis.").now += 5 * HOUR
     work_for(log, 100)
     assert reasons(workspace) == []
     work_for(log, 24)
     assert reasons(workspace) == ["long-session"]
-    reminder = told_at_prompt(shop, "Go on", log.session)
+    reminder = hook.told_at_prompt("Go on", log.session)
     assert all(words in reminder for words in ("Discounts", "signed off", "Never use Redis."))
-    assert told_at_prompt(shop, "Go on", log.session) == ""
+    assert hook.told_at_prompt("Go on", log.session) == ""
 
 
 def test_a_day_of_work_with_nothing_written_down_prompts_in_the_evening(home, shop):
@@ -187,14 +186,14 @@ def test_two_sessions_editing_one_file_are_flagged_across_worktrees(
 
 
 def test_an_urgent_prompt_reaches_the_person_once_and_only_with_the_panes_closed(
-    shop, workspace, log
+    workspace, log, cli, hook
 ):
     def notice():
-        reply = hook_reply(shop, "Stop", log.session, last_assistant_message="Done.")
+        reply = hook.reply("Stop", log.session, last_assistant_message="Done.")
         return json.loads(reply or "{}").get("systemMessage", "")
 
-    shop.cockpit("init")
-    told_at_start(shop, log.session)
+    cli("init")
+    hook.told_at_start(log.session)
     log.reply(tokens=120_000)
     assert notice() == ""
     log.reply(tokens=160_000)
@@ -206,18 +205,18 @@ def test_an_urgent_prompt_reaches_the_person_once_and_only_with_the_panes_closed
     assert notice() == ""
 
 
-def test_a_quiet_prompt_hook_reads_no_log_but_misses_nothing(shop, workspace, log):
+def test_a_quiet_prompt_hook_reads_no_log_but_misses_nothing(shop, workspace, log, cli, hook):
     from cockpit.hooks.skip_cache import can_skip_prompt
 
     def quiet(prompt="Go on"):
         return can_skip_prompt(workspace.paths, log.session, prompt)
 
-    shop.cockpit("init")
+    cli("init")
     workspace.editor.add("rule", "Finance signs off every rate", files=["shop/tax.py"])
     log.reply(tokens=140_000)
-    told_at_start(shop, log.session)
+    hook.told_at_start(log.session)
     assert not quiet()
-    told_at_prompt(shop, "Go on", log.session)
+    hook.told_at_prompt("Go on", log.session)
     assert quiet() and not quiet("Change shop/tax.py")
     for change in (
         lambda: shop.write(".cockpit/rules/by-hand.md", "# EU only\n"),
@@ -225,6 +224,6 @@ def test_a_quiet_prompt_hook_reads_no_log_but_misses_nothing(shop, workspace, lo
     ):
         change()
         assert not quiet()
-        assert "New rule" in told_at_prompt(shop, "Go on", log.session) and quiet()
+        assert "New rule" in hook.told_at_prompt("Go on", log.session) and quiet()
     log.bash("cat big.log", "x" * 60_000)
     assert not quiet()

@@ -1,4 +1,3 @@
-import io
 import json
 import time
 
@@ -6,9 +5,9 @@ import pytest
 
 from cockpit.agents.claude_code.client import ClaudeHooks
 from cockpit.cli.dispatch import main
-from cockpit.hooks import entry
 from cockpit.hooks.skip_cache import can_skip_tool
 from tests.support.claude_log import ClaudeLog
+from tests.support.hooks import InProcessHook
 
 
 class Agent:
@@ -16,8 +15,8 @@ class Agent:
 
     shows_errors = True
 
-    def __init__(self, shop, home, monkeypatch, session):
-        self.shop, self.session, self._patch = shop, session, monkeypatch
+    def __init__(self, shop, home, session):
+        self.shop, self.session = shop, session
         self.log = ClaudeLog(home, shop.root, session, start=time.time() - 600)
 
     def payload(self, event, **fields):
@@ -25,18 +24,8 @@ class Agent:
         return common | {"transcript_path": str(self.log.path)} | fields
 
     def send(self, payload):
-        out, err = io.TextIOWrapper(io.BytesIO()), io.StringIO()
-        with self._patch.context() as patch:
-            patch.setattr(entry, "read_payload", lambda: payload)
-            patch.setattr("gc.disable", lambda: None)
-            patch.setattr("sys.stdout", out)
-            patch.setattr("sys.stderr", err)
-            patch.setenv("COCKPIT_DEBUG", "1" * self.shows_errors)
-            patch.chdir(self.shop.root)
-            entry.main(["claude-code"])
-        assert err.getvalue() == ""
-        printed = out.buffer.getvalue()
-        reply = json.loads(printed) if printed.startswith(b"{") else {}
+        printed = InProcessHook(self.shop).send(payload, self.shows_errors)
+        reply = json.loads(printed) if printed.startswith("{") else {}
         return reply | reply.pop("hookSpecificOutput", {})
 
     def bash_payload(self, command, **fields):
@@ -69,8 +58,8 @@ class Agent:
 
 
 @pytest.fixture
-def new_agent(shop, home, monkeypatch):
-    return lambda session: Agent(shop, home, monkeypatch, session)
+def new_agent(shop, home):
+    return lambda session: Agent(shop, home, session)
 
 
 @pytest.fixture

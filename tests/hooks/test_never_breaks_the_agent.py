@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sqlite3
@@ -13,9 +14,10 @@ HEAVY = {"textual", "rich", "pydantic", "git", "tiktoken", "platformdirs", "yaml
 
 
 @pytest.fixture(autouse=True)
-def connected(shop):
-    shop.cockpit("init")
-    shop.cockpit("add", "rule", "EU regions only")
+def connected(cli):
+    cli("init")
+    cli("add", "rule", "EU regions only")
+    gc.collect()  # closes the index, as the end of a process would
 
 
 def start(shop):
@@ -55,7 +57,7 @@ def test_an_uninstalled_cockpit_gets_silence(shop, gone, tmp_path):
     assert outcome(run_hook(shop, start(shop), command, PATH=os.defpath)) == (0, "", "")
 
 
-def test_a_pipe_that_stays_open_is_not_waited_for(shop):
+def test_a_pipe_that_stays_open_is_not_waited_for(shop, hook):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     for sent, expected in ((start(shop), "EU regions only"), ('{"half":', "")):
         with subprocess.Popen(["sh", "-c", installed_command(shop)], **pipes) as hook:
@@ -98,9 +100,9 @@ def test_a_broken_config_still_delivers(shop):
 
 
 @pytest.mark.parametrize("arguments", [["brief"], ["hook", "claude-code"]])
-def test_the_quick_paths_import_nothing_heavy(shop, arguments):
+def test_the_quick_paths_import_nothing_heavy(shop, arguments, cli):
     shop.write(".cockpit/config.toml", "[brief]\nbudget = 900\n")
-    shop.cockpit("brief")
+    cli("brief")
     done = shop.cockpit(*arguments, stdin=start(shop), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "EU regions only" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

@@ -11,6 +11,7 @@ from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.delivery import tell_at_start
 from tests.support.repos import Sandbox
+from tests.support.setting_up import init
 
 START = epoch("2026-03-02T13:40:00Z")
 NOW = START + 25 * 60
@@ -55,7 +56,7 @@ def afternoon(home, folder):
     shop.git("add", "-A")
     with mock.patch.dict(os.environ, GIT_COMMITTER_DATE="2026-03-01T09:00:00Z"):
         shop.git("commit", "-q", "--amend", "--date=2026-03-01T09:00:00Z", "-m", "Start")
-    assert shop.cockpit("init", "--agent", "claude-code", "--yes").returncode == 0
+    init(shop, "--agent", "claude-code", "--yes")
     log = ClaudeLog(home, shop.root, SESSION, "refunds", START)
     workspace = Workspace(str(shop.root), clock=lambda: log.now)
     numbers = itertools.count()
@@ -119,7 +120,7 @@ def neighbours(home, workspace):
 
     api, site = (Sandbox.shop(folder / name) for name in ("api", "site"))
     for repo in (api, site):
-        assert repo.cockpit("init", "--agent", "claude-code", "--yes").returncode == 0
+        init(repo, "--agent", "claude-code", "--yes")
     gifts = session(folder / "gifts", "gift-cards", "Redeem gift cards in the cart", 155, 6)
     gifts.bash("uv run pytest -q", FAILED.replace("refund_rounding", "redeem"), 1)
     gifts.call("AskUserQuestion", questions=[{"question": "Refund shipping too?", "options": []}])

@@ -41,14 +41,14 @@ def failing(home, tmp_path):
 
 
 def test_captions_invite_only_keys_that_exist():
-    assert {action for step in STEPS for action, _ in step.caption.invites} <= KEYS.keys()
+    assert {action for step in STEPS for action, _ in step.caption.suggestions} <= KEYS.keys()
 
 
 async def test_each_beat_shows_its_whole_caption_and_selects_what_it_is_about():
     async with watching(open_demo(), size=(44, 24)) as screen:
         for step in STEPS:
             caption, selected = step.caption, screen.selected
-            for words in (caption.happened, caption.noticed, *dict(caption.invites).values()):
+            for words in (caption.happened, caption.noticed, *dict(caption.suggestions).values()):
                 assert words in screen.text
             assert caption.about == (getattr(selected, "kind", None) or selected.reason)
             await screen.press("]")

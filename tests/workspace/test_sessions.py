@@ -134,9 +134,18 @@ def test_a_clients_process_shows_an_approval_and_a_kill(shop, log, cli):
     assert session(cli)["state"] == "working"
 
 
+@pytest.fixture
+def client(monkeypatch):
+    """This process stands in for the client, as pytest may have been started by a shell alone."""
+    pid = os.getpid()
+    monkeypatch.setattr(os, "getppid", lambda: pid)
+    monkeypatch.setattr(system, "_WRAPPERS", ())
+    return system.caller()
+
+
 @linux_only
-def test_claude_codes_own_file_shows_an_interrupt_that_left_no_line(home, log, cli):
-    pid, started, space = system.caller().split(" ")
+def test_claude_codes_own_file_shows_an_interrupt_that_left_no_line(home, log, cli, client):
+    pid, started, space = client.split(" ")
     said = {"pid": int(pid), "procStart": started, "pidDomain": f"linux:x:{space}"}
     said |= {"sessionId": "s1", "status": "idle", "statusUpdatedAt": time.time() * 1000}
     (home / ".claude/sessions").mkdir()
@@ -197,7 +206,7 @@ def test_a_first_look_and_a_new_cache_list_every_live_session(shop, home, cli, b
 
 
 @linux_only
-def test_a_first_look_lists_a_dialog_left_open_overnight(shop, home, cli):
+def test_a_first_look_lists_a_dialog_left_open_overnight(shop, home, cli, client):
     waiting = ClaudeLog(home, shop.root, "waiting", start=time.time() - 86_400).prompt()
     waiting.call("Bash", command="make")
     silent_for(waiting, 86_000)
