@@ -101,7 +101,8 @@ class Changes(Tracker):
 
     @property
     def citations(self) -> dict[str, Evidence]:
-        self.flush()
+        if self._uncited:
+            self.flush()
         return self._state["citations"]
 
     def flush(self) -> None:
@@ -121,10 +122,11 @@ class Changes(Tracker):
         return self._state["scan"] is not None
 
     def untested(self) -> dict[str, TrackedChange]:
+        passed = self.last_pass()
         return {
             path: change
             for path, change in self.files.items()
-            if change["trail"] and not self._pass_over(path, change)
+            if change["trail"] and not self._pass_over(path, change, passed)
         }
 
     def observe(self, seen: Observation) -> None:
@@ -156,21 +158,23 @@ class Changes(Tracker):
                 if _is_tested_by(in_turn if own else run, path, change):
                     _mark_tested(path, change, run)
 
-    def _pass_over(self, path: str, change: TrackedChange) -> Run | None:
+    def _pass_over(self, path: str, change: TrackedChange, last_pass: float) -> Run | None:
         since = _in_place_since(change)
+        if since >= last_pass:
+            return None
         return self._runs.pass_since(since, lambda run: _is_tested_by(run, path, change))
 
     def record_tested(self, files: Mapping[str, FileState]) -> None:
         """Records each file's present content, if a passing run has seen it."""
+        passes = [run for run in self._runs.newest("test") if run.outcome == "passed"]
         for path, file in files.items():
             change = self.files.get(path)
-            if redact(path) != path or (change and change["trail"]):
+            if (change and change["trail"]) or redact(path) != path:
                 continue
             proof = change.pop("passed", None) if change else None
             if not (change and change.get("tested") == file.digest):
                 proof = None
-            saw = (run for run in self._runs.newest("test") if _saw_content(run, path, file))
-            if run := next(saw, None):
+            if run := next((run for run in passes if _saw_content(run, path, file)), None):
                 proof = _as_covered(path, run)
             if proof:
                 self._record(proof._replace(blob=file.digest))
@@ -225,10 +229,22 @@ class Changes(Tracker):
                 change.update({"branch": gap.branch, "trail": _COMMITTED, "digest": file.digest})
 
     def see_tree(self, tree: TreeState) -> None:
-        previous = self.tree or TreeState()
-        for path, file in tree.files.items():
+        previous = self._state["scan"] or GitScan(0.0, None, frozenset(), {})
+        # There may be 100,000 files, so what is known of a path is not worked out again: the last
+        # scan's names hold no secret, and a file that is dirty or tracked here is code.
+        files = {
+            path: file
+            for path, file in sorted(tree.files.items())
+            if path in previous.files or redact(path) == path
+        }
+        code = {
+            path: file
+            for path, file in files.items()
+            if path in tree.dirty or path in self.files or is_code(path)
+        }
+        for path, file in code.items():
             commit = tree.committed.get(path)
-            if not (commit or path in tree.dirty) or not is_code(path) or redact(path) != path:
+            if not (commit or path in tree.dirty):
                 continue
             before = previous.files.get(path)
             if path in self.files or not before or before.digest != file.digest:
@@ -239,23 +255,23 @@ class Changes(Tracker):
             change = self.files.get(path)
             if commit and change and change["trail"] and change["time"] <= commit.time:
                 change.update({"branch": commit.branch, "trail": _COMMITTED})
+        passed = self.last_pass()
         for path, change in self.files.items():
             if change["trail"] and path not in tree.dirty and change["time"] <= tree.time:
                 _see_clean(change, path, tree)
             elif "branch" in change and path in tree.dirty:
                 change["branch"] = tree.branch
-            if change["trail"] and (run := self._pass_over(path, change)):
+            if change["trail"] and (run := self._pass_over(path, change, passed)):
                 _mark_tested(path, change, run)
-        self.record_tested({path: file for path, file in tree.files.items() if is_code(path)})
-        files = {path: file for path, file in sorted(tree.files.items()) if redact(path) == path}
+        self.record_tested(code)
         self._state["scan"] = GitScan(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch
         self._trim()
 
     def _see_written(self, path: str, file: FileState) -> None:
-        unlogged = TrackedChange(time=round(file.modified, 3), trail=_UNLOGGED)
-        change = self.files.setdefault(path, unlogged)
-        if any(one.blob == file.digest for one in self.covered.get(path, ())):
+        if (change := self.files.get(path)) is None:
+            change = self.files[path] = TrackedChange(time=round(file.modified, 3), trail=_UNLOGGED)
+        if path in self.covered and any(one.blob == file.digest for one in self.covered[path]):
             change["tested"] = file.digest
         _see_content(change, file)
         if "by" not in change:
@@ -304,8 +320,7 @@ def _is_tested_by(run: Run, path: str, change: TrackedChange) -> bool:
 
 
 def _saw_content(run: Run, path: str, file: FileState) -> bool:
-    here = run.outcome == "passed" and not run.commit
-    return here and run.started >= file.modified and exercises(run.check, path)
+    return not run.commit and run.started >= file.modified and exercises(run.check, path)
 
 
 def _as_covered(path: str, run: Run) -> Covered:

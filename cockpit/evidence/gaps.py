@@ -1,7 +1,7 @@
 """One row for each branch's untested changes, and one for a result that could not be read."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from cockpit.base.clock import DAY, epoch, iso
@@ -81,7 +81,7 @@ class Gaps(Tracker):
             return self._closed(known, known_items.now) if known and known.live else None
         paths, latest = sorted(times), max(times.values())
         tried = next((run for run in self._runs.newest("test") if _ran_after(run, latest)), None)
-        citations = (self._changes.citations[p] for p in paths if p in self._changes.citations)
+        citations = (one for path, one in sorted(self._changes.citations.items()) if path in times)
         cited = tuple(sorted(citations, key=lambda each: each.time or ""))[-3:]
         session = cited[-1].session if cited else None
         if not cited:
@@ -208,13 +208,11 @@ def check_for(paths: Sequence[str], runs: Runs) -> str | None:
         if all(exercises(run.check, path) for path in paths):
             return run.check.command
     commands: dict[str | None, list[str | None]] = {}
+    wide = [run.check for run in candidates if not is_narrow(run.check)]
+    usual_for = _usual_commands(runs)
     for path in paths:
-        tried = (
-            run.check.command
-            for run in candidates
-            if not is_narrow(run.check) and exercises(run.check, path)
-        )
-        commands.setdefault(_usual(path, runs), []).append(next(tried, None))
+        tried = (check.command for check in wide if exercises(check, path))
+        commands.setdefault(usual_for(path), []).append(next(tried, None))
     # Where a language's usual command is needed at all, it covers the rest of its files too.
     needed = (
         command
@@ -227,16 +225,23 @@ def check_for(paths: Sequence[str], runs: Runs) -> str | None:
     return distinct[0] if distinct else None
 
 
-def _usual(path: str, runs: Runs) -> str | None:
-    command = _USUAL.get(path.rpartition(".")[2])
-    words = (word for run in runs.newest() for word in run.check.command.split()[:4])
-    manager = next((_MANAGERS[word] for word in words if word in _MANAGERS), None)
-    if command == "pytest":
-        python = (run.check for run in runs.newest() if run.check.language == "python")
-        setups = (step for check in python for step in check.setup)
-        return next((f"{step} pytest" for step in setups if step in _LAUNCHERS), command)
-    if command == "npm test":
-        return f"{manager or 'npm'} test"
-    own = (run.check for run in runs.newest() if run.check.language and reaches(run.check, path))
-    entering = next((check.command.partition(" && ")[0] for check in own if check.folder), "")
-    return f"{entering} && {command}" if command and entering.startswith("cd ") else command
+def _usual_commands(runs: Runs) -> Callable[[str], str | None]:
+    """Gives a file's usual command, launched as this repo's checks have been."""
+    checks = [run.check for run in runs.newest()]
+    words = (word for check in checks for word in check.command.split()[:4])
+    manager = next((_MANAGERS[word] for word in words if word in _MANAGERS), "npm")
+    setups = (step for check in checks if check.language == "python" for step in check.setup)
+    pytest = next((f"{step} pytest" for step in setups if step in _LAUNCHERS), "pytest")
+    in_folders = [check for check in checks if check.language and check.folder]
+
+    def usual_for(path: str) -> str | None:
+        command = _USUAL.get(path.rpartition(".")[2])
+        if command == "pytest":
+            return pytest
+        if command == "npm test":
+            return f"{manager} test"
+        own = (check for check in in_folders if reaches(check, path))
+        entering = next((check.command.partition(" && ")[0] for check in own), "")
+        return f"{entering} && {command}" if command and entering.startswith("cd ") else command
+
+    return usual_for

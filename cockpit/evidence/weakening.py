@@ -174,17 +174,18 @@ class Weakenings(Tracker):
     def see_tree(self, tree: TreeState, read: TextReader) -> None:
         for path, file in self.files.items():
             if path not in tree.bases:  # put back, stashed, or committed at an earlier scan
-                self._update(path, FileDiff(gone=file["diff"].gone), file["changed"])
+                if (settled := FileDiff(gone=file["diff"].gone)) != file["diff"]:
+                    self._update(path, settled, file["changed"])
                 if not file["committed"]:
                     file["digest"] = ""
         wanted = []
         for path, state in tree.files.items():
             known = self.files.get(path)
-            if (not known or known["digest"] != (state.digest or "gone")) and redact(path) == path:
+            if not known or known["digest"] != (state.digest or "gone"):
                 own = [tree.bases[path]] if path in tree.bases else []
                 bases = dict.fromkeys([*own, *(known["committed"] if known else ())])
-                wanted += [(path, base) for base in bases]
-            elif known and path not in tree.committed:
+                wanted += [(path, base) for base in bases if redact(path) == path]
+            elif path not in tree.committed:
                 known["branch"] = tree.branch
         for path, base, old, new in read(wanted):
             self._see_file(path, base, examine(path, old, new), tree)
@@ -237,10 +238,11 @@ class Weakenings(Tracker):
         keep_best(self.files, _MOST_CLEAN_FILES, lambda f: f["changed"], lambda f: not f["found"])
 
     def _unexplained(self) -> Iterator[Weakening]:
-        return unexplained(file["diff"] for file in self.files.values())
+        return unexplained(map(itemgetter("diff"), self.files.values()))
 
     def _confirmed(self) -> Iterator[Weakening]:
-        committed = (one for file in self.files.values() for one in _committed(file))
+        files = filter(itemgetter("committed"), self.files.values())
+        committed = (one for file in files for one in _committed(file))
         distinct = {(one.path, one.identity): one for one in (*self._unexplained(), *committed)}
         return filter(self._is_confirmed, distinct.values())
 

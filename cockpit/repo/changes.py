@@ -82,12 +82,13 @@ def _read_status(checkout: Checkout, watched: frozenset[str]) -> TreeState | Non
                 changed = inner.bases if inner else {}
                 bases |= {f"{path}/{name}": base for name, base in changed.items()}
     head, branch = headers.get("branch.oid"), headers.get("branch.head")
+    dirty = frozenset(filter(is_code, bases))
     return TreeState(
         head=None if head == "(initial)" else head,
         branch=None if branch == "(detached)" else branch,
-        dirty=frozenset(filter(is_code, bases)),
+        dirty=dirty,
         ignored=tuple(ignored),
-        bases={path: base for path, base in bases.items() if is_code(path) or is_settings(path)},
+        bases={path: base for path, base in bases.items() if path in dirty or is_settings(path)},
     )
 
 

@@ -122,7 +122,7 @@ def _decoder(kind: Any) -> _Decoder:
     if origin is tuple and ... not in args:
         return lambda data: tuple(part(each) for part, each in zip(parts, data, strict=True))
     if origin in (tuple, set, frozenset):
-        return lambda data: origin(map(parts[0], data))
+        return origin if parts[0] is _as_is else lambda data: origin(map(parts[0], data))
     if all(part is _as_is for part in parts):
         return _as_is
     if origin in (typing.Union, types.UnionType):
@@ -156,6 +156,10 @@ def _class_decoder(kind: type) -> _Decoder:
         return kind(*values)
 
     def as_dict(data: Any) -> Any:
-        return data | {name: part(data[name]) for name, part in converted if name in data}
+        values = data.copy()
+        for name, part in converted:
+            if name in values:
+                values[name] = part(values[name])
+        return values
 
     return as_tuple if is_tuple else as_dict if converted else _as_is
