@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict, TypeVar
 from cockpit.agents.adapter import Log, Memo
 from cockpit.agents.fields import json_copy
 from cockpit.base.paths import relative
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 # A folder changed this recently could change again without its timestamp moving.
 _SETTLED_NS = 2_000_000_000
@@ -49,7 +49,7 @@ class _FolderListing(TypedDict):
     """Digests of the names of other projects' logs."""
 
 
-_LISTINGS = Key[dict[str, _FolderListing]]("log folder listings")
+_LISTINGS = StateKey[dict[str, _FolderListing]]("log folder listings")
 _T = TypeVar("_T")
 
 Describe = Callable[[str], Log | None]
@@ -58,12 +58,12 @@ Wanted = Callable[[str, bool], bool]
 """Whether to look at a folder's entry, given its name and whether it is a folder."""
 
 
-def load(memo: Memo, key: Key[_T]) -> _T | None:
+def load(memo: Memo, key: StateKey[_T]) -> _T | None:
     saved = memo.get(key.name)
     return None if saved is None else key.decode(saved)
 
 
-def save(memo: Memo, key: Key[_T], value: _T) -> None:
+def save(memo: Memo, key: StateKey[_T], value: _T) -> None:
     memo[key.name] = json_copy(value)
 
 

@@ -25,7 +25,7 @@ from cockpit.model.events import (
     Step,
     StepsChanged,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 FROM_SUBAGENTS = (CommandRan, FileEdited, FileRead, AgentSaid)
 _MAX_RECENT_RECORDS, _MAX_OPEN_CALLS = 16, 100
@@ -76,7 +76,7 @@ class ReaderState(TypedDict):
     """For each of the latest turns that changed the to-do list: when it last did, and the list."""
 
 
-_POSITION = Key[TailPosition]("position in a log")
+_POSITION = StateKey[TailPosition]("position in a log")
 StateT = TypeVar("StateT", bound=ReaderState)
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -90,7 +90,7 @@ class JsonlReader(Generic[RecordT, StateT]):
     """
 
     state: StateT
-    state_type: Key[StateT]
+    state_type: StateKey[StateT]
     """Decodes a saved `state`. As a module's key, it is covered by the cache's version."""
 
     def __init__(self, log: Log, cursor: Json | None = None) -> None:

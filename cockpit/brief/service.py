@@ -18,7 +18,7 @@ from cockpit.model.items import WORKTREE_KINDS, Item
 from cockpit.model.tasks import Task
 from cockpit.repo.checkout import Checkout
 from cockpit.store.paths import StorePaths
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 from cockpit.sync.deliveries import rule_versions, subjects
 from cockpit.sync.service import Sync
@@ -63,8 +63,8 @@ class _StaleItems(NamedTuple):
     """When a person had last confirmed or corrected each. Doing so again clears the reason."""
 
 
-_NAMED_BRANCHES = Key[_NamedBranches]("named branches")
-_STALE_ITEMS = Key[_StaleItems]("stale items")
+_NAMED_BRANCHES = StateKey[_NamedBranches]("named branches")
+_STALE_ITEMS = StateKey[_StaleItems]("stale items")
 
 
 class Briefs:

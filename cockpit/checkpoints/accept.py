@@ -32,7 +32,7 @@ from cockpit.repo.checkout import Checkout, branch_of
 from cockpit.repo.porcelain import identity_paths, who_am_i
 from cockpit.store.editor import require_person
 from cockpit.store.paths import id_from_path
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.store import Store
 
 _LONGEST_TITLE = 200
@@ -50,7 +50,7 @@ class Inbox(NamedTuple):
     """By id, what was written in this clone and is not pushed yet."""
 
 
-_INBOX = Key[Inbox]("checkpoint inbox")
+_INBOX = StateKey[Inbox]("checkpoint inbox")
 
 
 def inbox(checkout: Checkout, store: Store) -> Inbox:

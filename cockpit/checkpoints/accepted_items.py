@@ -18,7 +18,7 @@ from cockpit.repo.history import deleted_files
 from cockpit.store.item_files import LOCAL
 from cockpit.store.paths import KIND_FOLDERS, SHARED_FOLDER, id_from_path
 from cockpit.store.proposals import is_persons, with_persons_versions
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class _Reconciled(NamedTuple):
     head: str | None
 
 
-_RECONCILED = Key[_Reconciled]("accepted items reconciled")
+_RECONCILED = StateKey[_Reconciled]("accepted items reconciled")
 
 
 class _SavedBaseline(NamedTuple):

@@ -18,7 +18,7 @@ from cockpit.repo.branches import changed_files
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_text, run_git
 from cockpit.store.proposals import Proposal, is_persons, same
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 from cockpit.store.undo import lost_items
 from cockpit.sync.service import Sync
@@ -192,7 +192,7 @@ class _LostPrompts(NamedTuple):
 
 
 _RECENT_STASHES = 5
-_LOST = Key[_LostPrompts]("lost rules")
+_LOST = StateKey[_LostPrompts]("lost rules")
 
 
 def lost_prompts(checkout: Checkout, store: Store) -> list[Prompt]:

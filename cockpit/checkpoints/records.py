@@ -7,7 +7,7 @@ from cockpit.base.files import stamp
 from cockpit.base.text import one_line
 from cockpit.model.briefs import Recap
 from cockpit.model.checkpoints import Type
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 
 if TYPE_CHECKING:
     from cockpit.repo.checkout import Checkout
@@ -40,7 +40,7 @@ class _Newest(NamedTuple):
     recap: Recap | None = None
 
 
-_NEWEST = Key[_Newest]("newest checkpoint")
+_NEWEST = StateKey[_Newest]("newest checkpoint")
 
 
 class _MergesSeen(NamedTuple):
@@ -48,7 +48,7 @@ class _MergesSeen(NamedTuple):
     stamps: str
 
 
-_MERGES_SEEN = Key[_MergesSeen]("merges seen")
+_MERGES_SEEN = StateKey[_MergesSeen]("merges seen")
 
 
 def follow_merges(checkout: "Checkout", store: "Store", sync: "Sync") -> None:

@@ -26,7 +26,7 @@ from cockpit.repo.branches import MAIN_LINES, main_refs
 from cockpit.repo.checkout import Checkout, branch_of
 from cockpit.repo.history import files_on_branches
 from cockpit.store.markdown.reader import read_item
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.store import Store
 
 _LIFETIME_DAYS = 30
@@ -34,7 +34,7 @@ _LIFETIME_DAYS = 30
 _NEWEST_AUTOMATIC = 5
 _AUTOMATIC_DAYS = 14
 _NAME_AND_ADDRESS = lazy_pattern(r"([^<>]*)<([^<>]*)>")
-_HEADERS = Key[dict[str, Checkpoint | None]]("checkpoint headers")
+_HEADERS = StateKey[dict[str, Checkpoint | None]]("checkpoint headers")
 """By content, with None for an unreadable file. After a commit, only new files cost a parse."""
 
 Reach = Literal["local", "not committed", "not pushed", "pushed"]

@@ -41,7 +41,7 @@ from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import run_git
 from cockpit.repo.porcelain import GitStatus, read_status
 from cockpit.store.editor import Author, require_person
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 
@@ -54,7 +54,7 @@ class _LastAutomatic(NamedTuple):
     text_crc: int
 
 
-_LAST_AUTOMATIC = Key[_LastAutomatic]("last automatic checkpoint")
+_LAST_AUTOMATIC = StateKey[_LastAutomatic]("last automatic checkpoint")
 
 
 class Checkpoints:

@@ -27,7 +27,7 @@ from cockpit.model.events import AgentSaid, CommandRan, Event, FileEdited
 from cockpit.model.items import Item
 from cockpit.model.sessions import CompactionPoints, Session, Signal
 from cockpit.model.tree import TreeState
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 if TYPE_CHECKING:
     from cockpit.repo.branches import Lineage
@@ -58,7 +58,7 @@ class TrackersState(TypedDict):
     notes: NotesState
 
 
-TRACKERS = Key[TrackersState]("trackers")
+TRACKERS = StateKey[TrackersState]("trackers")
 _Observers = Sequence[Callable[[Observation], None]]
 _LASTING_EVENTS = frozenset((CommandRan, FileEdited, *Turns.event_types, *Slips.event_types))
 """No task or lesson comes from any other, and the others are over half of a session's events."""

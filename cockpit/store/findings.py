@@ -14,7 +14,7 @@ from cockpit.model.items import LESSON, Evidence, Item, differences, fields_of
 from cockpit.store.item_files import shared_place
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.paths import StorePaths, item_file_name
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 from cockpit.store.view import is_elsewhere
 
@@ -23,7 +23,7 @@ _CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
 _DIGESTED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
 _QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
-_REDACTED = Key[bool]("old findings redacted")
+_REDACTED = StateKey[bool]("old findings redacted")
 
 Digests = dict[str, int]
 
@@ -158,7 +158,7 @@ def _digest(value: object) -> int:
 # Clears the local folder of what only cockpit wrote and nothing will ask for again.
 
 _CLOSED_FINDING_DAYS = 90
-_LAST_DAY = Key[float]("last cleanup")
+_LAST_DAY = StateKey[float]("last cleanup")
 # What a worktree derives. Its items, overrides and checkpoints outlive it.
 _DERIVED = ("activity", "brief.json", "generations", "skip.json", "summary.json")
 # 0.1 derived these, and they may hold text that it failed to redact.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
 from cockpit.base.version import CACHE_STAMP
-from cockpit.store.state import Key, T, encode
+from cockpit.store.state import StateKey, T, encode
 
 # Cursors, the state that they led to and parsed items share it, so none outlives the others.
 _VERSION = zlib.crc32(CACHE_STAMP.encode()) >> 1
@@ -64,7 +64,7 @@ class Index:
         """A number that changes whenever another process writes."""
         return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
-    def get(self, key: Key[T]) -> T | None:
+    def get(self, key: StateKey[T]) -> T | None:
         row = self.db.execute(
             "SELECT value FROM state WHERE scope = ? AND name = ?", (self.scope, key.name)
         ).fetchone()
@@ -74,14 +74,14 @@ class Index:
         except (ValueError, TypeError, AttributeError) as error:
             raise sqlite3.DatabaseError(f"the value of {key.name} is damaged") from error
 
-    def put(self, key: Key[T], value: T) -> None:
+    def put(self, key: StateKey[T], value: T) -> None:
         self.db.execute(
             "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT (scope, name) "
             "DO UPDATE SET value = excluded.value WHERE value != excluded.value",
             (self.scope, key.name, encode(value)),
         )
 
-    def drop(self, key: Key[T]) -> None:
+    def drop(self, key: StateKey[T]) -> None:
         self.db.execute("DELETE FROM state WHERE scope = ? AND name = ?", (self.scope, key.name))
 
 

@@ -10,7 +10,7 @@ from cockpit.base.settings import Settings, settings_from
 from cockpit.base.version import FORMAT_VERSION
 from cockpit.model.items import Problem
 from cockpit.store.paths import NEW_CONFIG, StorePaths
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.store import Store
 
 # Whatever platformdirs would look at to find the user's folders.
@@ -31,7 +31,7 @@ class _Config(NamedTuple):
     state_folder: str
 
 
-_CONFIG = Key[_Config]("config")
+_CONFIG = StateKey[_Config]("config")
 
 
 def load_settings(store: Store) -> tuple[Settings, list[Problem]]:

@@ -1,6 +1,6 @@
 """Typed saved state: keys of the cache, and the side files that outlive it.
 
-Both are JSON underneath. The type in `Key[T]` or `StateFile[T]` says how to read it back, so
+Both are JSON underneath. The type in `StateKey[T]` or `StateFile[T]` says how to read it back, so
 NamedTuples, tuples, sets and enums return as themselves, at any depth. A NamedTuple is saved as
 a list. In a union, only `X | None` is converted. This module does not import SQLite.
 """
@@ -32,15 +32,15 @@ class _Typed(Generic[T]):
         return value
 
 
-class Key(_Typed[T]):
-    """Names one value in the cache, as in `Key[list[str]]("named branches")`."""
+class StateKey(_Typed[T]):
+    """Names one value in the cache, as in `StateKey[list[str]]("named branches")`."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def of(self, *parts: str) -> "Key[T]":
+    def of(self, *parts: str) -> "StateKey[T]":
         """The key of one member of a family, such as the cursor of one log."""
-        key: Key[T] = Key(" ".join((self.name, *parts)))
+        key: StateKey[T] = StateKey(" ".join((self.name, *parts)))
         vars(key)["__orig_class__"] = vars(self)["__orig_class__"]
         return key
 

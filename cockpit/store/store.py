@@ -16,13 +16,13 @@ from cockpit.store.item_files import LOCAL, Difference, FileKey, ItemFiles, gene
 from cockpit.store.journal import Actor, Journal, JournalChange, JournalEntry, OutsideEdit
 from cockpit.store.paths import StorePaths
 from cockpit.store.proposals import Files, Proposal, Proposals
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.view import LocalOverrides, View, build_view, retired_by
 
 if TYPE_CHECKING:
     from cockpit.store.writer import Writer
 
-_LISTING = Key[int]("item files")
+_LISTING = StateKey[int]("item files")
 """The `generation_of` the item files as they were last read."""
 
 

@@ -23,7 +23,7 @@ from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.sessions import RUNNING_WITHIN, SESSION_OVER, Session
 from cockpit.store.index import Index
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.sync.logs import Logs
 from cockpit.sync.observer import Observer
 
@@ -60,10 +60,10 @@ class _Progress(NamedTuple):
     phases: dict[str, _Phase]
 
 
-_PROGRESS = Key[_Progress]("backfill")
-_FOLLOWED = Key[list[str]]("followed sessions")
+_PROGRESS = StateKey[_Progress]("backfill")
+_FOLLOWED = StateKey[list[str]]("followed sessions")
 """Shared by all environments, as the observer is, so that none feeds it a conversation twice."""
-_PROVISIONAL = Key[set[str]]("provisional items")
+_PROVISIONAL = StateKey[set[str]]("provisional items")
 
 
 class Backfill:

@@ -16,7 +16,7 @@ from cockpit.model.commands import Verdict
 from cockpit.model.items import Item
 from cockpit.model.views import Delivery
 from cockpit.store.paths import StorePaths
-from cockpit.store.state import Key, StateFile, encode
+from cockpit.store.state import StateFile, StateKey, encode
 from cockpit.store.store import Store
 from cockpit.sync.agent_writes import WriteSpan, write_span
 
@@ -85,7 +85,7 @@ class _Kept(NamedTuple):
     use: dict[str, Use]
 
 
-_WRITE_SPANS = Key[list[WriteSpan]]("write spans")
+_WRITE_SPANS = StateKey[list[WriteSpan]]("write spans")
 
 
 def _kept_file(paths: StorePaths, *, writable: bool) -> StateFile[_Kept]:

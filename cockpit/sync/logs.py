@@ -19,7 +19,7 @@ from cockpit.model.events import Event, SessionStarted, Titled, UserSaid
 from cockpit.model.items import Problem
 from cockpit.repo.checkout import Checkout
 from cockpit.store.index import Index
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.sync.worktrees import Searched, Worktrees
 
 SLICE_BYTES = 4 * 1024 * 1024
@@ -59,14 +59,14 @@ class _TailCursor(NamedTuple):
 
 
 # A cursor and the discovery memo belong to the adapter that made them.
-_CURSOR = Key[Json]("log cursor")
-_MEMO = Key[Json]("log memo")
-_POSITIONS = Key[dict[str, _Position]]("log positions")
-_TAILS = Key[dict[str, _TailCursor]]("log tails")
-_STRAY_LOGS = Key[dict[str, tuple[str, str]]]("stray logs")
-_HOOKED = Key[list[str]]("hooked sessions")
-_SEARCHED = Key[Searched]("other worktrees' logs")
-_PRUNED_ON = Key[int]("events pruned")
+_CURSOR = StateKey[Json]("log cursor")
+_MEMO = StateKey[Json]("log memo")
+_POSITIONS = StateKey[dict[str, _Position]]("log positions")
+_TAILS = StateKey[dict[str, _TailCursor]]("log tails")
+_STRAY_LOGS = StateKey[dict[str, tuple[str, str]]]("stray logs")
+_HOOKED = StateKey[list[str]]("hooked sessions")
+_SEARCHED = StateKey[Searched]("other worktrees' logs")
+_PRUNED_ON = StateKey[int]("events pruned")
 
 
 class Logs:
@@ -297,7 +297,7 @@ class Logs:
     def _position(self, log: Log) -> _Position:
         return self._positions.get(_name(log)) or _Position(0, log.started or 0.0)
 
-    def _cursor(self, name: str) -> Key[Json]:
+    def _cursor(self, name: str) -> StateKey[Json]:
         return _CURSOR.of(self.environment, name)
 
     def save(self, now: float) -> None:

@@ -11,7 +11,7 @@ from cockpit.model.items import Item
 from cockpit.model.sessions import CompactionPoints, Signal
 from cockpit.model.tree import TreeState
 from cockpit.store.index import Index
-from cockpit.store.state import Key, T
+from cockpit.store.state import StateKey, T
 
 if TYPE_CHECKING:
     from cockpit.evidence.corrections import Corrections
@@ -32,7 +32,7 @@ class _Summary(NamedTuple):
     lasting_only: bool
 
 
-_SUMMARY = Key[_Summary]("observer")
+_SUMMARY = StateKey[_Summary]("observer")
 
 
 class Observer:
@@ -172,5 +172,5 @@ class Observer:
         index.drop(TRACKERS.of(name))
         return other
 
-    def _get(self, key: Key[T]) -> T | None:
+    def _get(self, key: StateKey[T]) -> T | None:
         return self._index.get(key.of(self._name)) if self._index else None

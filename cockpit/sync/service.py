@@ -27,7 +27,7 @@ from cockpit.repo.branches import refs_stamp
 from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
 from cockpit.repo.checkout import Checkout
 from cockpit.store.settings import user_state_folder
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
 from cockpit.sync.agent_writes import review_agent_writes
@@ -76,11 +76,11 @@ class _Expected(NamedTuple):
     """When its log must be there."""
 
 
-_EXPECTED = Key[dict[str, _Expected]]("expected logs")
-_REVISION = Key[int]("evidence revision")
-_LAST_LOOK = Key[_Look]("last look")
-_VOUCHED = Key[float]("pass vouched for")
-_WRITTEN = Key[_Written]("findings written")
+_EXPECTED = StateKey[dict[str, _Expected]]("expected logs")
+_REVISION = StateKey[int]("evidence revision")
+_LAST_LOOK = StateKey[_Look]("last look")
+_VOUCHED = StateKey[float]("pass vouched for")
+_WRITTEN = StateKey[_Written]("findings written")
 
 
 class Sync:

@@ -12,7 +12,7 @@ from cockpit.model.items import Item
 from cockpit.model.tasks import TaskSpan
 from cockpit.repo.branches import MAIN_LINES, Fates, branch_fates, refs_stamp
 from cockpit.repo.checkout import Checkout
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
 from cockpit.store.task_files import TaskFiles
 
@@ -29,8 +29,8 @@ class _Move(NamedTuple):
     split: bool
 
 
-_SPANS = Key[dict[str, TaskSpan]]("task spans")
-_FATES = Key[_KnownFates]("branch fates")
+_SPANS = StateKey[dict[str, TaskSpan]]("task spans")
+_FATES = StateKey[_KnownFates]("branch fates")
 
 
 class TaskKeeper:

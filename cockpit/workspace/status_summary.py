@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import stamp
 from cockpit.store.paths import StorePaths
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 
 if TYPE_CHECKING:  # the status line imports this module, and has no time for these
     from cockpit.model.sessions import Session
     from cockpit.store.store import Store
     from cockpit.sync.service import Sync
 
-_SUMMARY_INPUTS = Key[list[str]]("summary inputs")
+_SUMMARY_INPUTS = StateKey[list[str]]("summary inputs")
 _PROMPTS = 12
 
 

@@ -29,7 +29,7 @@ from cockpit.repo.checkout import find_checkout
 from cockpit.store.index import discard_index, index_error, is_damage
 from cockpit.store.paths import StorePaths
 from cockpit.store.settings import load_settings
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 from cockpit.store.store import Store
 from cockpit.sync.service import Sync
 from cockpit.workspace.status_summary import update_summary
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from cockpit.store.outbox import Outbox
     from cockpit.sync.checks import Verification
 
-_LISTED = Key[list[str]]("listed as in use")
+_LISTED = StateKey[list[str]]("listed as in use")
 _LOCK_TIMEOUT, _NEIGHBOUR_LOCK_TIMEOUT = 15.0, 0.3
 
 

@@ -8,7 +8,7 @@ from cockpit.base.settings import Settings
 from cockpit.evidence.ledger import Ledger, LedgerState
 from cockpit.model import events
 from cockpit.model.items import LESSON
-from cockpit.store.state import Key, encode
+from cockpit.store.state import StateKey, encode
 
 PASSED = "3 passed in 0.02s"
 
@@ -27,7 +27,7 @@ def read_log(path):
 
 
 def reloaded(kind, state):
-    return Key[kind]("saved").decode(json.loads(encode(state)))
+    return StateKey[kind]("saved").decode(json.loads(encode(state)))
 
 
 def ledger_of(root, happenings):

@@ -18,7 +18,7 @@ from cockpit.base.text import digest
 from cockpit.base.version import CACHE_VERSION
 from cockpit.store import index, state
 from cockpit.store.item_files import ItemFile
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
 from tests.support.released import WRITTEN, released_store
@@ -31,7 +31,7 @@ def modules():
 
 def declared_keys():
     values = [value for module in modules() for value in vars(module).values()]
-    return list({id(value): value for value in values if isinstance(value, Key)}.values())
+    return list({id(value): value for value in values if isinstance(value, StateKey)}.values())
 
 
 def side_file_types(module):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypedDict
 import pytest
 
 from cockpit.store.index import Index, is_damage
-from cockpit.store.state import Key, StateFile
+from cockpit.store.state import StateFile, StateKey
 
 
 class Phase(enum.Enum):
@@ -32,7 +32,7 @@ LOGS = {
 
 
 def test_a_value_returns_from_the_cache_as_it_was_put():
-    index, key = Index(None, "scope", 1), Key[Logs]("logs")
+    index, key = Index(None, "scope", 1), StateKey[Logs]("logs")
     index.put(key.of("one"), LOGS)
     assert index.get(key.of("one")) == LOGS
     assert index.get(key.of("one"))["cursors"]["a"].phase is Phase.UNREAD
@@ -57,12 +57,12 @@ def test_a_damaged_side_file_is_empty(tmp_path, text):
 
 def test_a_cached_value_of_the_wrong_shape_counts_as_damage():
     index = Index(None, "scope", 1)
-    index.put(Key[int]("cursor"), 7)
+    index.put(StateKey[int]("cursor"), 7)
     with pytest.raises(sqlite3.Error) as raised:
-        index.get(Key[Cursor]("cursor"))
+        index.get(StateKey[Cursor]("cursor"))
     assert is_damage(raised.value)
 
 
 def test_a_type_named_in_quotes_is_refused_rather_than_left_undecoded():
     with pytest.raises(NotImplementedError, match="in quotes"):
-        Key[list["int"]]("later").decode([1])
+        StateKey[list["int"]]("later").decode([1])

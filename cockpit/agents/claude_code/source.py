@@ -11,7 +11,7 @@ from cockpit.agents.folders import claude_projects
 from cockpit.agents.tail import first_records
 from cockpit.base.clock import epoch
 from cockpit.base.paths import spellings
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 _SUBAGENT = "agent-"
 _NO_LOGS_IN = ("tool-results", "memory", "session-memory")
@@ -21,7 +21,7 @@ _OWN_KEYS = frozenset({"sessionId", "leafUuid", "messageId"})
 _MAX_FOREIGN_RECORDS = 20
 _UUID_SHAPE = [8, 4, 4, 4, 12]
 # By folder, the sessions whose logs it held when they were last found.
-_SESSIONS_IN = Key[dict[str, list[str]]]("claude-code sessions by folder")
+_SESSIONS_IN = StateKey[dict[str, list[str]]]("claude-code sessions by folder")
 
 
 class ClaudeSource:

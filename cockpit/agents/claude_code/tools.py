@@ -34,7 +34,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 if TYPE_CHECKING:
     from cockpit.agents.claude_code.records import Block, ClaudeRecord
@@ -84,7 +84,7 @@ class ClaudeState(ReaderState, total=False):
     tasks: dict[str, Step]
 
 
-CLAUDE_STATE = Key[ClaudeState]("claude-code cursor")
+CLAUDE_STATE = StateKey[ClaudeState]("claude-code cursor")
 
 
 class ClaudeTools:

@@ -21,7 +21,7 @@ from cockpit.agents.tool_events import clipped, edits_in_patch, steps_from
 from cockpit.agents.unread_runs import redacted_end
 from cockpit.base.text import lazy_pattern
 from cockpit.model.events import CommandRan, CommandState, FileRead, ToolAnswered
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 if TYPE_CHECKING:
     from cockpit.agents.codex.records import CodexRecord, Payload, TurnItem
@@ -79,7 +79,7 @@ class CodexState(ReaderState, total=False):
     """Calls whose end was logged before their output."""
 
 
-CODEX_STATE = Key[CodexState]("codex cursor")
+CODEX_STATE = StateKey[CodexState]("codex cursor")
 _Reader = JsonlReader["CodexRecord", CodexState]
 
 

@@ -37,7 +37,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 _HOOK_TEXT = lazy_pattern(r'\n\nTool "[^"\n]*" \w+\. Additional guidance from \w+ hooks:\n')
 # The client's last line, which gives the command's status.
@@ -77,7 +77,7 @@ class _CopilotState(ReaderState, total=False):
     """The `prompts` from before the file was rewritten that have not been met again."""
 
 
-_STATE = Key[_CopilotState]("copilot cursor")
+_STATE = StateKey[_CopilotState]("copilot cursor")
 
 
 class CopilotReader(DictReader[_CopilotState]):

@@ -41,7 +41,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 # A request's `modelState`.
 _PENDING, _COMPLETE, _CANCELLED, _FAILED, _NEEDS_INPUT = range(5)
@@ -64,7 +64,7 @@ class _ChatState(MutableLogState):
     """How many parts the reply had when it was last reported to need the user."""
 
 
-_STATE = Key[_ChatState]("copilot-vscode cursor")
+_STATE = StateKey[_ChatState]("copilot-vscode cursor")
 
 
 class VSCodeReader(MutableLogReader[_ChatState]):

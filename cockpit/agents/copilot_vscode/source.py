@@ -9,13 +9,13 @@ from cockpit.agents.discovery import any_log, file_log, lies_under, load, repo_l
 from cockpit.agents.fields import absolute, mapping, mappings, seconds, text
 from cockpit.agents.folders import vscode_storage
 from cockpit.base.errors import CockpitError
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 AGENT = "copilot-vscode"
 _CHATS = "chatSessions"
 _SUFFIXES = (".json", ".jsonl")
 # By the name of a workspace's storage folder, whether the workspace is in the repo.
-_WORKSPACES = Key[dict[str, bool]]("copilot-vscode workspaces")
+_WORKSPACES = StateKey[dict[str, bool]]("copilot-vscode workspaces")
 
 
 class VSCodeSource:

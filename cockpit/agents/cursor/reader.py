@@ -22,7 +22,7 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 _LOOK_BACK = 1024 * 1024
 _MAX_TODOS = 100
@@ -35,7 +35,7 @@ class _CursorState(ReaderState, total=False):
     todos: dict[str, Step]
 
 
-_STATE = Key[_CursorState]("cursor transcript cursor")
+_STATE = StateKey[_CursorState]("cursor transcript cursor")
 
 
 class CursorReader(DictReader[_CursorState]):

@@ -48,7 +48,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 # The log leaves these out.
 _WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
@@ -96,7 +96,7 @@ class _GeminiState(ReaderState, total=False):
     """Checksums of the latest parts of replies, which are written again as they grow."""
 
 
-_STATE = Key[_GeminiState]("gemini cursor")
+_STATE = StateKey[_GeminiState]("gemini cursor")
 
 
 class GeminiReader(DictReader[_GeminiState]):

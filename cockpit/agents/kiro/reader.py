@@ -41,7 +41,7 @@ from cockpit.model.events import (
     TurnEnded,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 _UNTITLED = "New Session"
 _MAX_TASKS, _MAX_PROCESSES = 100, 20
@@ -64,7 +64,7 @@ class _KiroState(ReaderState, total=False):
     percent: float
 
 
-_STATE = Key[_KiroState]("kiro cursor")
+_STATE = StateKey[_KiroState]("kiro cursor")
 
 
 class _KiroBaseReader(DictReader[_KiroState]):

@@ -10,9 +10,9 @@ from cockpit.agents.fields import sequence, text
 from cockpit.agents.kiro import client
 from cockpit.agents.kiro.client import buckets, log_path
 from cockpit.base.clock import epoch
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
-_FOREIGN_BUCKETS = Key[list[str]]("kiro buckets of other workspaces")
+_FOREIGN_BUCKETS = StateKey[list[str]]("kiro buckets of other workspaces")
 
 
 class KiroSource:

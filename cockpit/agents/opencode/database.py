@@ -14,7 +14,7 @@ from cockpit.agents.fields import seconds, text
 from cockpit.agents.opencode.client import AGENT, JOURNAL
 from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 # A file changed this recently could change again without its timestamp moving.
 _SETTLED_SECONDS = 2
@@ -47,7 +47,7 @@ class _KnownDatabase(NamedTuple):
     logs: list[Log]
 
 
-_KNOWN = Key[_KnownDatabase]("opencode sessions")
+_KNOWN = StateKey[_KnownDatabase]("opencode sessions")
 
 
 class _SessionRow(NamedTuple):

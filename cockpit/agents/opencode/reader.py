@@ -50,7 +50,7 @@ from cockpit.model.events import (
     UserAnswered,
     UserSaid,
 )
-from cockpit.store.state import Key
+from cockpit.store.state import StateKey
 
 # Tool calls and their results.
 
@@ -169,7 +169,7 @@ class _OpenCodeState(MutableLogState):
     model: NotRequired[_ModelLimits]
 
 
-_STATE = Key[_OpenCodeState]("opencode cursor")
+_STATE = StateKey[_OpenCodeState]("opencode cursor")
 
 
 class _MessageInterpreter:
