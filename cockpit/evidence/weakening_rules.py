@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from cockpit.base.redaction import quote
@@ -160,10 +160,12 @@ def _lines(text: str) -> list[str]:
     if "/*" in text or '"""' in text:
         text = _BLOCK_COMMENT.sub("", text)
     lines = [line[:_LONGEST_LINE].rstrip() for line in text.splitlines()]
-    return [line for line in lines if line and not _COMMENT.match(line)]
+    return list(filterfalse(_COMMENT.match, filter(None, lines)))
 
 
-def _only_in(lines: Iterable[str], others: Iterable[str]) -> list[str]:
+def _only_in(lines: Sequence[str], others: Iterable[str]) -> list[str]:
+    if not lines:
+        return []
     counts = Counter(map(str.strip, lines))
     for line in filter(counts.__contains__, map(str.strip, others)):
         counts[line] -= 1
@@ -327,7 +329,7 @@ def _in_tests(path: str, old: str, new: str | None) -> FileDiff:
         found += (_found(path, "skipped", line, name, "failure") for line in _skips(after[name]))
     if not old:
         found = [one._replace(needs="failure") for one in found]
-    added = _assertions(_only_in(new_lines, old_lines))
+    added = _only_in(_assertions(new_lines), old_lines)
     return FileDiff(
         tuple(found),
         tuple(digest(quote(name, 120)) for name in gained[:_MOST_NAMES]),
@@ -373,13 +375,13 @@ def _escapes(lines: Sequence[str]) -> list[str]:
 
 
 def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[Weakening]:
-    removed, added = _only_in(old, new), _only_in(new, old)
     asserted = len(_assertions(old))
     if (skips := _skips(new)) and len(skips) > len(_skips(old)):
         yield _found(path, "skipped", (_only_in(skips, old) or skips)[0], name)
     elif asserted and (escapes := _escapes(new)) and len(escapes) > len(_escapes(old)):
         yield _found(path, "harmless", escapes[-1], name)
     elif asserted and (fewer := asserted - len(_assertions(new))) > 0:
+        removed, added = _only_in(old, new), _only_in(new, old)
         if empty := [line for line in added if _ASSERTION.match(line) and _ALWAYS_TRUE.match(line)]:
             yield _found(path, "harmless", empty[0], name)
             return
@@ -389,19 +391,15 @@ def _in_test(path: str, name: str, old: list[str], new: list[str]) -> Iterator[W
             lost = _found(path, "assertion", line, name, "failure" if rewritten else None)
             yield lost._replace(mentions=_mentions(path, removed))
     else:
-        yield from _expectations(path, name, removed, added)
+        yield from _expectations(path, name, old, new)
 
 
-def _expectations(
-    path: str, name: str, removed: list[str], added: list[str]
-) -> Iterator[Weakening]:
-    candidates = [
-        line
-        for line in (added if removed else ())
-        if _ASSERTION.match(line) or _DATA.match(line) or _EXPECTATION.search(line)
-    ]
+def _expectations(path: str, name: str, old: list[str], new: list[str]) -> Iterator[Weakening]:
+    added = _only_in(new, old)
+    candidates = list(filter(_may_expect, added))
     if not candidates:
         return
+    removed = _only_in(old, new)
     shapes = {_LITERAL.sub("#", line): line for line in removed}
     exact = any(map(_EXACT.search, _assertions(removed)))
     for line in candidates:
@@ -414,6 +412,12 @@ def _expectations(
                 yield _found(path, "expected", line, name, "failure")
         elif asserts and exact and _LOOSE.search(line) and not any(map(_EXACT.search, added)):
             yield _found(path, "expected", line, name, "same code")
+
+
+def _may_expect(line: str) -> bool:
+    if _ASSERTION.match(line) or _DATA.match(line):
+        return True
+    return ("=" in line or ":" in line) and bool(_EXPECTATION.search(line))
 
 
 def _values(line: str) -> list[str]:
@@ -448,8 +452,8 @@ _ABSTRACT = lazy_pattern(r"(?i)abstract|\bABC\b|Protocol|subclass|overrid|\bclas
 
 def _names_gone(path: str, old: str, new: str | None) -> tuple[str, ...]:
     kept = set((new or "").splitlines())
-    removed = "\n".join(line[:_LONGEST_LINE] for line in old.splitlines() if line not in kept)
-    names = dict.fromkeys(defined or other for defined, other in _DEFINED.findall(removed))
+    removed = "\n".join([line[:_LONGEST_LINE] for line in old.splitlines() if line not in kept])
+    names = dict.fromkeys(map("".join, _DEFINED.findall(removed)))
     gone = [name for name in list(names)[: 4 * _MOST_NAMES] if name not in (new or "")]
     return tuple(map(digest, ([subject_of(path)] if new is None else []) + gone[:_MOST_NAMES]))
 

@@ -16,7 +16,7 @@ from cockpit.evidence.corrections import Corrections
 from cockpit.evidence.sentences import typed_decisions
 from cockpit.evidence.session_notes import REQUEST, NotesState, SessionNotes, account_in
 from cockpit.model.checkpoints import Checkpoint, Entry, Person
-from cockpit.model.events import Event, UserSaid
+from cockpit.model.events import AgentSaid, Event, FileEdited, UserSaid
 from cockpit.model.items import Item
 from tests.evidence.story import reloaded
 
@@ -123,6 +123,19 @@ def test_notes_are_redacted_and_bounded():
     assert ("hunter2" in saved, len(saved) < 3000) == (False, True)
     loaded = SessionNotes(reloaded(NotesState, notes.state))
     assert "store 599" in loaded.said("s19").decisions[-1]
+
+
+def test_each_sessions_last_summary_is_saved_redacted():
+    notes = SessionNotes()
+    for number in range(12):
+        reply = AgentSaid(f"Part {number} now logs in with password=hunter2hunter2.", final=True)
+        for what in (FileEdited("/shop/cart.py"), reply):
+            notes.feed(Event("", "agent", f"s{number // 2}", number, "/shop", what), None)
+    assert "hunter2" not in json.dumps(notes.state)
+    loaded = SessionNotes(reloaded(NotesState, notes.state))
+    assert loaded.said("s5").summary.startswith("Part 11 now logs in")
+    assert loaded.said("s2").summary.startswith("Part 5 now logs in")
+    assert loaded.said("s0").summary is None
 
 
 @pytest.mark.parametrize(

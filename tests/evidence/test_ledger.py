@@ -102,6 +102,23 @@ def test_a_recorded_log_saved_at_every_event_is_the_same(name):
     assert view(piecemeal, log) == view(ledger_of(root, log), log)
 
 
+def test_what_waits_to_be_quoted_survives_more_sessions_than_are_kept():
+    log = []
+    for number in range(12):
+        steps = tuple(events.Step(f"Step {n} of {number}") for n in range(8))
+        for what in (
+            events.UserSaid(f"Build part {number}"),
+            events.StepsChanged(steps),
+            events.FileEdited(f"{ROOT}/part{number}.py", "update", "a", "b"),
+            events.UserSaid(f"Polish part {number}"),
+        ):
+            log.append(events.Event(str(len(log)), "codex", f"s{number}", len(log), ROOT, what))
+    state = ledger_of(ROOT, log).state
+    assert state["sessions"]["s11"]["prompt"] == "Polish part 11"
+    assert state["sessions"] == in_chunks(ROOT, log, range(len(log))).state["sessions"]
+    assert sorted(state["changes"]["citations"]) == sorted(f"part{n}.py" for n in range(7, 12))
+
+
 def test_no_secret_or_home_path_is_kept():
     secret = "ghp_" + "a1B2" * 9
     story = Story("/home/dev/shop").ask(f"Deploy with {secret} now").edit(f"{secret}.py")
