@@ -12,6 +12,11 @@ ANSWERED = [call for call in calls() if call.values[2] is not None]
 ODD_VALUES = [None, True, 7, "", "\ud83d", [], [[]], {}, {"command": []}]
 
 
+@pytest.fixture(autouse=True)
+def no_log_is_coming(monkeypatch):
+    monkeypatch.setattr("cockpit.agents.copilot.client._LOG_LAG", 0)
+
+
 def parse(agent, name, **changes):
     payload = {**payload_of(agent, name), **changes}
     return hook_dialect(agent).parse(payload, SUITES[agent].get("environ", {}))

@@ -37,7 +37,7 @@ def test_an_empty_file_is_read_without_a_warning(content, caplog):
     assert not caplog.records
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe")))
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff\ufffe")))
 def test_any_utf_8_text_reads_as_itself(text):
     assert decode(text.encode()).text == text
 

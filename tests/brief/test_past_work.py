@@ -10,7 +10,6 @@ from cockpit.mcp.server import SearchTool, ShowTool
 from cockpit.model.tasks import Commit, LastWord, Task, Words
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
-from tests.support.hooks import told_at_prompt, told_at_start
 from tests.tui.driving import panes
 
 NOW = time.time()
@@ -31,8 +30,8 @@ ENDING = 'merged on 1971-01-01, last commit "Add gift cards"'
 
 
 @pytest.fixture
-def workspace(shop):
-    shop.cockpit("init")
+def workspace(shop, cli):
+    cli("init")
     workspace = Workspace(str(shop.root))
     workspace.sync.tasks.put(GIFTS)
     return workspace
@@ -44,10 +43,10 @@ def test_a_search_finds_what_was_said_and_how_it_ended(workspace, words):
     assert workspace.search(f"{words} giraffe") == []
 
 
-def test_what_a_search_finds_can_be_shown(shop, workspace):
-    (found,) = shop.json("search", "tills")
+def test_what_a_search_finds_can_be_shown(workspace, cli):
+    (found,) = cli.json("search", "tills")
     assert (found["status"], found["ending"]) == ("closed", ENDING)
-    assert shop.json("show", found["id"])["title"] == GIFTS.title
+    assert cli.json("show", found["id"])["title"] == GIFTS.title
     assert "ledger lock" in ShowTool(id=found["id"]).answer(workspace)
 
 
@@ -74,14 +73,14 @@ def test_only_a_prompt_that_is_clearly_about_it_calls_for_it(workspace, prompt, 
     assert workspace.past_work.top_up(prompt, "old", ()) is None
 
 
-def test_the_top_up_passes_the_skip_cache_once(home, shop, workspace):
+def test_the_top_up_passes_the_skip_cache_once(home, shop, workspace, hook):
     log = ClaudeLog(home, shop.root, start=NOW - 30).prompt("hello").reply(tokens=1000)
-    told_at_start(shop, log.session)
-    assert told_at_prompt(shop, "hello", log.session) == ""
+    hook.told_at_start(log.session)
+    assert hook.told_at_prompt("hello", log.session) == ""
     assert "turn" in json.loads(shop.read(".git/cockpit/skip.json"))[CACHE_STAMP][log.session]
-    told = told_at_prompt(shop, "How did we do gift cards?", log.session)
+    told = hook.told_at_prompt("How did we do gift cards?", log.session)
     assert ENDING in told and "ledger lock" in told
-    assert told_at_prompt(shop, "How did we do gift cards?", log.session) == ""
+    assert hook.told_at_prompt("How did we do gift cards?", log.session) == ""
 
 
 async def test_the_panes_find_it(shop, workspace):
@@ -91,7 +90,7 @@ async def test_the_panes_find_it(shop, workspace):
         await user.sees("merged on 1971-01-01")
 
 
-async def test_one_key_makes_a_message_a_rule_and_an_answer_a_decision(shop, workspace):
+async def test_one_key_makes_a_message_a_rule_and_an_answer_a_decision(shop, workspace, cli):
     async with panes(shop, (100, 30)) as user:
         await user.press("R")
         await user.sees("Two tills")
@@ -99,7 +98,7 @@ async def test_one_key_makes_a_message_a_rule_and_an_answer_a_decision(shop, wor
         await user.sees("Added decision")
         await user.press("4", "j", "r", "end", "!", "enter")
         await user.sees("Added rule")
-    assert {(one["kind"], one["title"]) for one in shop.json("list")} == {
+    assert {(one["kind"], one["title"]) for one in cli.json("list")} == {
         ("decision", "Refund shipping too? → No"),
         ("rule", f"{GIFTS.said[0].text}!"),
     }

@@ -29,7 +29,8 @@ def test_an_automatic_checkpoint_stays_local_and_moves_nothing(ann):
 def test_it_is_skipped_when_there_is_nothing_new_to_say(ann):
     assert end_session(ann, ann.log().prompt("hi").reply("Hello.")) == []
     log = ann.work_on_discount()
-    assert end_session(ann, log) == end_session(ann, log)
+    saved = end_session(ann, log)
+    assert len(saved) == 1 and end_session(ann, log) == saved
     log.edit("shop/cart.py")
     ann.do("checkpoint")
     assert len(end_session(ann, log)) == 1

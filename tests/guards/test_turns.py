@@ -107,13 +107,18 @@ def test_a_persons_changes_between_turns_are_told_once(agent, shop):
     assert agent.prompt() == {}
 
 
+def wait_for_the_next_second():
+    """Git's record of HEAD counts in seconds, by a clock that may lag a little."""
+    time.sleep(1.02 - time.time() % 1)
+
+
 def test_a_commit_is_news_only_for_what_it_changed_since(agent, shop):
     shop.write("shop/cart.py", "by_agent = True\n")
-    time.sleep(1)  # git's record of HEAD counts in seconds
+    wait_for_the_next_second()
     agent.start()
     agent.log.prompt().edit("shop/cart.py").reply()
     agent.stop("Done.")
-    time.sleep(1)
+    wait_for_the_next_second()
     shop.write("shop/refund.py", "by_hand = True\n")
     shop.commit()
     assert "changed `shop/refund.py` since" in agent.prompt()["additionalContext"]

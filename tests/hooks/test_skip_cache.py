@@ -9,18 +9,18 @@ from cockpit.base.version import CACHE_STAMP
 from cockpit.workspace.poller import Poller
 from cockpit.workspace.workspace import Workspace
 from tests.support.claude_log import ClaudeLog
-from tests.support.hooks import hook_reply, payload, run_hook, told_at_prompt, told_at_start
+from tests.support.hooks import payload, run_hook
 from tests.support.outputs import FAILING
 
 
 @pytest.fixture
-def log(home, shop):
-    shop.cockpit("init")
+def log(home, shop, cli, hook):
+    cli("init")
     shop.write(".cockpit/rules/eu.md", "# EU regions only\n")
     shop.write(".cockpit/notes/vat.md", "---\nlink: docs/vat.md\n---\n# Norwegian VAT invoices\n")
     log = ClaudeLog(home, shop.root, start=time.time() - 60).prompt().reply()
-    told_at_start(shop, log.session)
-    told_at_prompt(shop, "Carry on.", log.session)
+    hook.told_at_start(log.session)
+    hook.told_at_prompt("Carry on.", log.session)
     return log.prompt().reply()
 
 
@@ -52,9 +52,9 @@ def test_a_log_that_grows_faster_than_its_context_needs_no_full_pass(shop, log):
     assert is_full_pass(shop, log, "Stop", last_assistant_message="Here it is.")
 
 
-def test_a_full_context_is_told_once_and_then_costs_nothing_more(shop, log):
+def test_a_full_context_is_told_once_and_then_costs_nothing_more(shop, log, hook):
     def stop():
-        return hook_reply(shop, "Stop", log.session, last_assistant_message="Here it is.")
+        return hook.reply("Stop", log.session, last_assistant_message="Here it is.")
 
     log.read("shop/cart.py", "x" * 500_000).reply(tokens=160_000)
     assert "cockpit:" in stop()
@@ -63,36 +63,36 @@ def test_a_full_context_is_told_once_and_then_costs_nothing_more(shop, log):
     assert not is_full_pass(shop, log, "Stop", last_assistant_message="Here it is.")
 
 
-def test_a_loop_is_told_as_its_turn_ends(shop, log):
+def test_a_loop_is_told_as_its_turn_ends(log, hook):
     for attempt in range(3):
         call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
-        hook_reply(shop, "PreToolUse", log.session, **call)
+        hook.reply("PreToolUse", log.session, **call)
         log.edit("shop/cart.py", f"v{attempt}", f"w{attempt}").bash("pytest -q", FAILING, 1)
-    assert "Looping" in hook_reply(shop, "Stop", log.session, last_assistant_message="I am stuck.")
+    assert "Looping" in hook.reply("Stop", log.session, last_assistant_message="I am stuck.")
 
 
-def test_with_the_panes_open_a_loop_needs_no_full_pass(shop, log, workspace):
+def test_with_the_panes_open_a_loop_needs_no_full_pass(shop, log, workspace, hook):
     panes = Poller(workspace)
     panes.poll()
     for _ in range(3):
         call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
-        hook_reply(shop, "PreToolUse", log.session, **call)
+        hook.reply("PreToolUse", log.session, **call)
     assert not is_full_pass(shop, log, "Stop", last_assistant_message="I am stuck.")
 
 
-def test_a_hand_edit_is_told_even_when_a_stop_has_seen_it_first(shop, log):
+def test_a_hand_edit_is_told_even_when_a_stop_has_seen_it_first(shop, log, hook):
     shop.write(".cockpit/rules/eu.md", "# UK regions only\n")
-    hook_reply(shop, "Stop", log.session, last_assistant_message="All tests pass.")
-    assert "UK regions only" in told_at_prompt(shop, "Carry on.", log.session)
+    hook.reply("Stop", log.session, last_assistant_message="All tests pass.")
+    assert "UK regions only" in hook.told_at_prompt("Carry on.", log.session)
 
 
-def test_a_hand_edit_of_the_same_size_is_told_at_the_next_prompt(shop, log):
+def test_a_hand_edit_of_the_same_size_is_told_at_the_next_prompt(shop, log, hook):
     shop.write(".cockpit/rules/eu.md", "# UK regions only\n")
-    assert "UK regions only" in told_at_prompt(shop, "Carry on.", log.session)
+    assert "UK regions only" in hook.told_at_prompt("Carry on.", log.session)
 
 
-def test_a_prompt_still_calls_for_an_item(shop, log):
-    assert "docs/vat.md" in told_at_prompt(shop, "Fix Norwegian VAT invoices.", log.session)
+def test_a_prompt_still_calls_for_an_item(log, hook):
+    assert "docs/vat.md" in hook.told_at_prompt("Fix Norwegian VAT invoices.", log.session)
 
 
 def test_a_start_that_falls_back_on_the_last_brief_says_why_when_debugging(shop, log):
@@ -144,8 +144,8 @@ def test_a_full_pass_loads_no_library_that_it_can_do_without(shop, log):
     assert "inspect" not in loaded or sys.version_info >= (3, 15)
 
 
-def test_new_work_reaches_the_handoff_file_without_the_trackers(shop, log):
-    shop.cockpit("status")
+def test_new_work_reaches_the_handoff_file_without_the_trackers(shop, log, cli):
+    cli("status")
     command = f"{sys.executable} -X importtime -m cockpit add"
     assert "cockpit.evidence.ledger" in imported(run_hook(shop, "", f"{command} gap Untested"))
     assert "cockpit.evidence.ledger" not in imported(run_hook(shop, "", f"{command} work Refunds"))

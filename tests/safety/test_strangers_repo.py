@@ -62,7 +62,7 @@ def test_nothing_that_came_with_the_clone_runs_by_itself(shop):
     for module in ("cockpit", "json", "yaml", "sitecustomize", ".cockpit/__init__"):
         shop.write(f"{module}.py", f"open({str(shop.root / 'ran')!r}, 'w')\n")
     shop.commit()
-    tour(shop)
+    tour(shop, spawns_hooks=True)
     assert "touch" in told_at_start(shop, "s2")
     assert run(shop, "verify").status == 1
     assert not (shop.root / "ran").exists()

@@ -8,7 +8,7 @@ from mcp import Client
 
 from cockpit.mcp.server import build_server
 from tests.support.claude_log import ClaudeLog
-from tests.support.hooks import payload, run_hook
+from tests.support.hooks import InProcessHook, payload, run_hook
 from tests.support.outputs import FAILING
 from tests.support.setting_up import run
 
@@ -35,7 +35,7 @@ def session_saying(home, shop, text):
     return log.reply(f"All tests pass with {text}.\n\nNext steps:\n- Revoke {text}")
 
 
-def tour(shop, text="plain", log=None):
+def tour(shop, text="plain", log=None, spawns_hooks=False):
     """All that was printed, by what printed it. `text` is given wherever an agent's words go."""
     printed = {}
 
@@ -51,7 +51,7 @@ def tour(shop, text="plain", log=None):
     do("checkpoint", "-m", f"Stopped at {text}", "--yes")
     do("handoff", "--to", "dev", "-m", f"Mind {text}", "--yes")
     do("accept", "--yes")
-    printed |= _hooks(shop, text) | asyncio.run(_mcp(shop, text))
+    printed |= _hooks(shop, text, spawns_hooks) | asyncio.run(_mcp(shop, text))
     for arguments in (*READING, ("inspect", str(log.path))) if log else READING:
         do(*arguments)
         do(*arguments, "--json")
@@ -65,7 +65,7 @@ def stored(shop):
     return {path: path.read_bytes() for top in folders for path in top.rglob("*") if path.is_file()}
 
 
-def _hooks(shop, text):
+def _hooks(shop, text, spawns_hooks):
     calls = {
         "SessionStart": {"source": "compact"},
         "UserPromptSubmit": {"prompt": f"Always sign with {text}."},
@@ -76,9 +76,13 @@ def _hooks(shop, text):
     }
     printed = {}
     for event, fields in calls.items():
+        message = payload(shop, event, **fields)
+        if event != "statusline" and not spawns_hooks:
+            printed[event] = InProcessHook(shop).send(json.loads(message), shows_errors=False)
+            continue
         command = event if event == "statusline" else "hook claude-code"
         line = f'"{sys.executable}" -P -m cockpit {command}'
-        done = run_hook(shop, payload(shop, event, **fields), line)
+        done = run_hook(shop, message, line)
         printed[event] = done.stdout + done.stderr
     return printed
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING
 from tests.support.repos import Sandbox
+from tests.support.setting_up import run
 
 
 @pytest.fixture(autouse=True)
@@ -96,8 +97,8 @@ def test_a_stale_worktree_does_not_reopen_what_another_closed(shop, workspace, t
     shop.git("worktree", "add", "-q", str(tmp_path / "stale"))
     workspace.editor.close(rule.id)
     stale = Sandbox(tmp_path / "stale")
-    stale.cockpit("add", "note", "From the other one")
-    assert titles(workspace) == [] and stale.json("list", "rule") == []
+    run(stale, "add", "note", "From the other one")
+    assert titles(workspace) == [] and run(stale, "list", "rule", "--json").json == []
 
 
 @pytest.mark.parametrize("shape", ["shallow", "submodule", "detached", "unborn"])
@@ -112,8 +113,8 @@ def test_every_shape_of_checkout_works(shop, tmp_path, shape):
     else:
         shop.git("clone", "-q", "--depth=1", shop.root.as_uri(), str(other.root))
         other.git("switch", "-q", "--detach" if shape == "detached" else "main")
-    other.cockpit("add", "rule", "EU only")
+    run(other, "add", "rule", "EU only")
     other.write("app.py", "print(1)\n")
-    status = other.json("status")
+    status = run(other, "status", "--json").json
     assert status["problems"] == []
     assert {item["kind"] for item in status["items"]} == {"rule", "gap"}

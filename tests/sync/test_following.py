@@ -193,8 +193,8 @@ def test_a_closed_or_deleted_failure_returns_only_when_it_fails_again(shop, work
         assert len(of_kind(workspace, "failure")) == 1
 
 
-def test_watching_never_writes_a_tracked_file(shop, workspace, log):
-    shop.cockpit("init")
+def test_watching_never_writes_a_tracked_file(shop, workspace, log, cli):
+    cli("init")
     log.prompt().bash("pytest -q", FAILING, 1)
     (failure,) = workspace.editor.confirm(of_kind(workspace, "failure")[0].id)
     assert failure.path.startswith(".cockpit/failures/")
@@ -206,9 +206,9 @@ def test_watching_never_writes_a_tracked_file(shop, workspace, log):
     assert len(of_kind(workspace, "failure")) == 1
 
 
-def test_no_secret_from_a_log_is_stored_anywhere(shop, workspace, log):
+def test_no_secret_from_a_log_is_stored_anywhere(shop, workspace, log, cli):
     secret = "ghp_" + "a1B2" * 9
-    shop.cockpit("init")
+    cli("init")
     log.prompt(f"Never use {secret} in tests.").edit("shop/cart.py", "a", secret)
     log.bash(f"GH={secret} pytest -q", FAILING.replace("190", secret), 1)
     log.reply(f"All tests pass with {secret}. Next, rotate {secret}.")
@@ -218,15 +218,15 @@ def test_no_secret_from_a_log_is_stored_anywhere(shop, workspace, log):
     assert [p.name for p in stored if p.is_file() and secret.encode() in p.read_bytes()] == []
 
 
-def test_handoff_is_rewritten_when_and_only_when_the_brief_changes(shop, workspace, log):
+def test_handoff_is_rewritten_when_and_only_when_the_brief_changes(shop, workspace, log, cli):
     workspace.editor.add("rule", "EU only")
     handoff = shop.root / ".cockpit/HANDOFF.md"
     written = handoff.stat().st_mtime_ns
-    shop.cockpit("status", cwd="shop")
+    cli("status", cwd="shop")
     workspace.catch_up()
     assert handoff.stat().st_mtime_ns == written
     log.prompt().bash("pytest -q", FAILING, 1)
-    brief = shop.cockpit("brief").stdout
+    brief = cli("brief").stdout
     assert handoff.read_text().startswith(brief)
     assert "test_discount" in handoff.read_text()
 

@@ -112,7 +112,8 @@ async def test_the_bell_rings_once_and_only_when_unfocused(shop, log):
         assert rung == [True]
 
 
-async def test_trouble_in_catching_up_is_shown_until_it_passes(shop):
+async def test_trouble_in_catching_up_is_shown_until_it_passes(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.tui.backend._RETRY_SECONDS", 0.05)
     async with panes(shop) as user:
         config = shop.write(".cockpit/config.toml", "version = 99\n")
         await user.sees("Cannot catch up")

@@ -191,7 +191,8 @@ async def test_a_key_that_cannot_act_says_why(shop):
         assert user.toasts == ""
 
 
-async def test_the_mouse_selects_opens_and_presses_keys(shop):
+async def test_the_mouse_selects_opens_and_presses_keys(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.tui.widgets._MESSAGE_SECONDS", 0.05)  # it quotes the title
     note(shop, "work", "w-1", "Refunds")
     path = note(shop, "gaps", "g-1", "Never tried on Safari")
     async with panes(shop, (60, 24)) as user:

@@ -53,12 +53,12 @@ def test_before_a_tool_the_answer_is_a_denial_or_nothing():
     }  # fmt: skip
 
 
-def test_hooks_open_and_close_a_failure_that_the_transcript_cannot_show(shop, home):
+def test_hooks_open_and_close_a_failure_that_the_transcript_cannot_show(shop, home, cli):
     def failures():
-        items = shop.json("list", "failure", "--all")
+        items = cli.json("list", "failure", "--all")
         return [(item["status"], len(item["evidence"])) for item in items]
 
-    shop.cockpit("init", "--agent", "cursor", "--yes")
+    cli("init", "--agent", "cursor", "--yes")
     reply(shop, "postToolUseFailure")
     place(home, shop.root)
     assert failures() == [("open", 1)]
@@ -77,7 +77,7 @@ def test_the_brief_comes_once_at_the_start_and_once_after_a_compaction(shop):
     assert [reply(shop, name).count(RULE) for name in names] == [1, 0, 0, 0, 0, 1, 0]
 
 
-def test_other_tools_hooks_and_the_files_line_endings_stay(shop):
+def test_other_tools_hooks_and_the_files_line_endings_stay(shop, hook):
     theirs = '{\r\n\t"hooks": {\r\n\t\t"stop": [{"command": "./audit.sh"}]\r\n\t}\r\n}\r\n'
     shop.write(".cursor/hooks.json", theirs)
     install(shop, "cursor")
@@ -89,8 +89,8 @@ def test_other_tools_hooks_and_the_files_line_endings_stay(shop):
 
 
 @pytest.mark.parametrize("hook_ran", [False, True])
-def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ran):
-    shop.cockpit("init", "--agent", "cursor", "--yes")
+def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ran, cli):
+    cli("init", "--agent", "cursor", "--yes")
     if hook_ran:
         reply(shop, "sessionStart", transcript_path=None)
     place(home, shop.root)
@@ -103,9 +103,9 @@ def test_the_transcripts_commands_count_until_a_hook_has_run(shop, home, hook_ra
 
 @pytest.mark.parametrize(("prompted", "sessions"), [("a", ["a"]), ("ab", ["b"]), ("", ["b"])])
 def test_a_conversation_with_no_prompt_or_transcript_works_for_the_one_in_mid_turn(
-    shop, prompted, sessions
+    shop, prompted, sessions, cli
 ):
     for name in prompted:
         reply(shop, "beforeSubmitPrompt", conversation_id=name, transcript_path=None)
     reply(shop, "postToolUseFailure", conversation_id="b", transcript_path=None)
-    assert [one["id"] for one in shop.json("status")["sessions"]] == sessions
+    assert [one["id"] for one in cli.json("status")["sessions"]] == sessions
