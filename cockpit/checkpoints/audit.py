@@ -7,7 +7,7 @@ from cockpit.base.clock import epoch
 from cockpit.base.errors import CockpitError
 from cockpit.base.text import one_line
 from cockpit.checkpoints.draft import CheckpointDraft
-from cockpit.checkpoints.privacy import scrub
+from cockpit.checkpoints.privacy import Phrases, scrub
 from cockpit.evidence.weakening import WEAKENED
 from cockpit.guards.memory import GuardMemory
 from cockpit.model.checkpoints import AcceptedWeakening, RuleGiven
@@ -41,9 +41,10 @@ def with_audit(
     if diff is None:
         with contextlib.suppress(CockpitError):  # a checkpoint needs no base, and no repo
             diff = branch_diff(checkout)
-    changed = diff.files if diff else {}
+    diff = diff and without_private_files(diff, draft.private)
     edited = {path for one in sessions if one.id == checkpoint.session for path in one.files_edited}
-    paths = {path for path in {*changed, *edited} if not draft.private.found_in(path)}
+    paths = {path for path in edited if not draft.private.found_in(path)}
+    paths.update(diff.files if diff else ())
 
     def clean(text: str) -> str:
         return one_line(draft.private.masked(scrub(text, draft.root)), 300)
@@ -68,6 +69,16 @@ def with_audit(
             rules_raised=tuple(sorted(one for one in _rules_raised(store, ids) if one in shared)),
         )
     )
+
+
+def without_private_files(diff: BranchDiff, private: Phrases) -> BranchDiff:
+    """A file that a commit holds is no secret."""
+    files = {
+        path: blobs
+        for path, blobs in diff.files.items()
+        if blobs.base or blobs.committed or not private.found_in(path)
+    }
+    return diff._replace(files=files)
 
 
 def _covered(sync: Sync, diff: BranchDiff, paths: Collection[str]) -> list[Covered]:

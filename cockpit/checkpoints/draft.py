@@ -195,7 +195,8 @@ def new_draft(blank: Checkpoint, root: str, inputs: DraftInputs) -> CheckpointDr
     said = inputs.notes.said(inputs.session.id if inputs.session else "")
     constraints = (text for text in inputs.constraints if text not in said.decisions)
     typed = _not_yet_items([Entry(sections.CONSTRAINTS, text) for text in constraints], rules)
-    private, prompts = private_phrases(inputs.items, inputs.tracked), Phrases()
+    private = private_phrases(inputs.items, inputs.tracked, inputs.git_status.uncommitted)
+    prompts = Phrases()
     if inputs.by_agent:
         prompts = prompt_phrases(_users_words(inputs, said))
         left_out[_USERS_WORDS] += len(typed)
@@ -321,7 +322,8 @@ def _chosen_items(inputs: DraftInputs) -> tuple[dict[str, list[Item]], Counter[s
         if (section := section_of(item)) and _belongs(item, inputs):
             is_chat = item.kind == "work" and item.source == "observed" and not item.files
             if (
-                inputs.focus.ages.faded(item)
+                item.private
+                or inputs.focus.ages.faded(item)
                 or (item.brief == "drop" and item.kind != "rule")
                 or (section in chosen and is_chat and not is_adopted(item))
             ):
@@ -332,7 +334,8 @@ def _chosen_items(inputs: DraftInputs) -> tuple[dict[str, list[Item]], Counter[s
 
 
 def _belongs(item: Item, inputs: DraftInputs) -> bool:
-    if item.private:
+    # A private failure of a check is counted, so that a receipt still fails.
+    if item.private and not (item.failing and item.check):
         return False
     if not item.live:
         return is_lesson(item) and item.local

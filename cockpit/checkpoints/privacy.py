@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from cockpit.base.globs import covering
 from cockpit.base.redaction import redact
 from cockpit.base.text import lazy_pattern
 from cockpit.model.items import Evidence, Item, differences
@@ -78,7 +79,9 @@ class Phrases(NamedTuple):
         return "".join([*parts, text[end:]])
 
 
-def private_phrases(items: Iterable[Item], tracked: Collection[str]) -> Phrases:
+def private_phrases(
+    items: Iterable[Item], tracked: Collection[str], uncommitted: Collection[str]
+) -> Phrases:
     """A file that git tracks and a bare command such as `make test` are no secret."""
     texts: list[str | None] = []
     wholes: list[str] = []
@@ -88,7 +91,9 @@ def private_phrases(items: Iterable[Item], tracked: Collection[str]) -> Phrases:
             texts += [*item.done_when, *item.rejected]
             commands = filter(None, (item.check, item.command, *item.deny_commands))
             wholes += [one for one in commands if len(one.split()) > 2 or "/" in one]
-            wholes += [path for path in (*item.files, *item.deny_files) if path not in tracked]
+            for names in (item.files, item.deny_files):
+                if globs := [name for name in names if name not in tracked]:
+                    wholes += [*globs, *(path for path in uncommitted if covering(globs, path))]
             wholes += [item.id, item.link or ""]
     runs = {*_runs(filter(None, texts), _PRIVATE_RUN), *map(_words, wholes)}
     return Phrases(frozenset(r for r in runs if len("".join(r)) >= _SHORTEST_FIELD), "[private]")

@@ -14,7 +14,13 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.globs import covering
 from cockpit.base.paths import relative
 from cockpit.base.settings import Settings
-from cockpit.checkpoints.audit import is_weakening, remember_accepted, what_of
+from cockpit.checkpoints.audit import (
+    is_weakening,
+    remember_accepted,
+    what_of,
+    without_private_files,
+)
+from cockpit.checkpoints.draft import CheckpointDraft
 from cockpit.checkpoints.file_format import FOLDER, RULES_FOLDER, names_in
 from cockpit.checkpoints.privacy import scrub
 from cockpit.checkpoints.records import shared_folder, written_here
@@ -39,7 +45,7 @@ from cockpit.repo.changes import blob_texts, read_texts
 from cockpit.repo.checkout import Checkout
 from cockpit.repo.git import git_paths
 from cockpit.repo.history import read_blobs
-from cockpit.store.editor import Editor
+from cockpit.store.editor import Author, Editor, require_person
 from cockpit.store.item_files import MAX_ITEM_BYTES
 from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.store import Store
@@ -109,24 +115,28 @@ class Receipt(NamedTuple):
 
 
 class Receipts:
-    """`current_checkpoint` gives the checkpoint that this clone would write now."""
+    """`current_draft` gives the checkpoint that this clone would write now."""
 
     def __init__(
         self,
         checkout: Checkout,
         store: Store,
         settings: Settings,
-        current_checkpoint: Callable[[BranchDiff], Checkpoint],
+        actor: Author,
+        current_draft: Callable[[BranchDiff], CheckpointDraft],
     ) -> None:
         self._checkout = checkout
         self._store = store
         self._settling = Settling(checkout.root, lambda: settings.checks)
-        self._current_checkpoint = current_checkpoint
+        self._actor: Author = actor
+        self._current_draft = current_draft
 
     def make(self, base: str | None = None) -> Receipt:
         diff = branch_diff(self._checkout, base)
+        draft = self._current_draft(diff)
+        diff = without_private_files(diff, draft.private)
         written, unreadable = self._added_checkpoints(diff)
-        records = [*written, self._current_checkpoint(diff)]
+        records = [*written, draft.checkpoint]
         checks = self._checks(records)
         current = self._latest(records)
         failures = list(self._standing_failures(records))
@@ -146,6 +156,7 @@ class Receipts:
 
     def accept(self, path: str, base: str | None, editor: Editor) -> None:
         """Records a person's confirmation that the checks in a file were weakened on purpose."""
+        require_person(self._actor, "accept a weakened check")
         name = relative(os.path.abspath(path), self._checkout.root)
         receipt = self.make(base)
         weakened = next((one for one in receipt.weakened if one.path in (path, name)), None)
@@ -178,9 +189,14 @@ class Receipts:
             for run in found
         ]
 
+    def _own_ids(self) -> set[str]:
+        """Those that the last record speaks for. It knows nothing of other worktrees' findings."""
+        written = written_here(self._store).items()
+        return {name for name, one in written if one.worktree == self._store.paths.worktree}
+
     def _latest(self, records: Sequence[Checkpoint]) -> list[Checkpoint]:
         """Without those whose writer has a newer one. The last is this clone's, as it stands."""
-        own = written_here(self._store)
+        own = self._own_ids()
         return [
             record
             for place, record in enumerate(records, 1)
@@ -188,8 +204,7 @@ class Receipts:
         ]
 
     def _standing_failures(self, records: Sequence[Checkpoint]) -> Iterator[Entry]:
-        """The last record speaks for those that this clone wrote."""
-        own = written_here(self._store)
+        own = self._own_ids()
         for place, record in enumerate(records, 1):
             later = records[place:]
             informed = [one for one in later[:-1] if same_person(one.person, record.person)]

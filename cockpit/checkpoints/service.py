@@ -83,12 +83,13 @@ class Checkpoints:
     def receipts(self) -> "Receipts":
         from cockpit.checkpoints.receipt import Receipts  # loads the tables of runners
 
-        return Receipts(self._checkout, self._store, self._sync.settings, self._current_checkpoint)
+        settings, actor = self._sync.settings, self._writer.actor
+        return Receipts(self._checkout, self._store, settings, actor, self._current_draft)
 
-    def _current_checkpoint(self, diff: BranchDiff) -> Checkpoint:
+    def _current_draft(self, diff: BranchDiff) -> CheckpointDraft:
         """What a checkpoint would record now, with none of the user's words."""
         header = self._writer.new("checkpoint")._replace(source="agent")
-        return self._draft_with_audit(header, diff=diff).checkpoint
+        return self._draft_with_audit(header, diff=diff)
 
     def _draft_with_audit(
         self, header: Checkpoint, session: str | None = None, diff: BranchDiff | None = None

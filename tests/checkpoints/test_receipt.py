@@ -169,6 +169,46 @@ def test_a_failure_that_is_dropped_from_the_brief_still_fails(ann, ci):
     assert ann.do("receipt")["verdict"] == ci(ann).do("receipt")["verdict"] == "failing"
 
 
+@pytest.mark.parametrize("command", ["pytest -q", "pytest tests/test_acme.py -q"])
+def test_a_private_failure_still_fails(ann, ci, command):
+    log = verified_work(ann)
+    check(log, FAILING, command)
+    (failure,) = ann.do("list", "failure")
+    ann.do("edit", failure["id"], "--private")
+    ann.do("checkpoint", "--commit")
+    assert ann.do("receipt")["verdict"] == ci(ann).do("receipt")["verdict"] == "failing"
+    shared = ann.shared_text() + json.dumps(ann.do("receipt"))
+    assert not re.search(f"acme|test_discount|{failure['id']}", shared)
+    check(log, command=command)
+    assert ann.do("receipt")["verdict"] == "verified"
+
+
+def test_a_failure_stands_when_its_branch_moves_to_another_worktree(ann, tmp_path, capsys):
+    check(verified_work(ann), FAILING)
+    ann.do("checkpoint", "--commit")
+    ann.git("switch", "-q", "main")
+    ann.git("worktree", "add", "-q", str(tmp_path / "second"), "discounts")
+    second = Clone(tmp_path / "second", capsys)
+    assert second.do("receipt")["verdict"] == "failing"
+    check(second.log().prompt())
+    assert second.do("receipt")["verdict"] == "verified"
+
+
+@pytest.mark.parametrize("name", ["deals/buy_acme.py", "deals/", "deals/*.py"])
+def test_a_new_file_that_a_private_item_names_stays_private_until_committed(ann, ci, name):
+    log = verified_work(ann)
+    ann.do("add", "note", "Buy Acme", "--file", name, "--private")
+    edit(ann, log, "deals/buy_acme.py", "PRICE = 1\n")
+    edit(ann, log, "deals/sell_globex.py" if name != "deals/buy_acme.py" else TAX, "RATE = 1\n")
+    check(log)
+    ann.do("handoff", "--wip")
+    shared = ann.git("log", "-p") + json.dumps(ann.do("receipt")) + ann.run("receipt").out
+    assert not re.search("acme|globex", shared)
+    ann.commit()
+    ann.do("checkpoint", "--commit")
+    assert states(ci(ann).do("receipt"))["deals/buy_acme.py"] == "verified"
+
+
 def test_deleted_and_oddly_named_files_are_covered_in_ci(ann, ci):
     odd = "shop/prix #1: é `x`.py"
     ann.write(odd, "X = 1\n")
