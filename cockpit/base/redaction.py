@@ -26,7 +26,7 @@ def _redacted(text: str) -> str:
     text = inert(text)
     holds = text.lower().__contains__
     present = set(filter(holds, _TRIGGERS))
-    for stem in present & _BY_STEM.keys():
+    for stem in present & _STEMS:
         present.update(filter(holds, _BY_STEM[stem]))
     for rule in _RULES if present else ():
         if not present.isdisjoint(rule.triggers):
@@ -368,13 +368,15 @@ _READS_SECRET = (
 _PASSWORD = (
     r"(?:pass(?:word|wd|phrase|code|wort)|\bpwd?|(?<=, )pass|contraseña|mot de passe|senha|пароль)"
 )
-# Not plain "pass", which is in every runner's summary: each pattern costs 1 ms to compile.
+# Not plain "pass" or "pat", which are in "passed" and "path": each pattern costs 1 ms to compile.
 _PASS = tuple(f"pass{following}" for following in "wpc =:\"'\\")
-_PASSWORD_TRIGGERS = (*_PASS, "pw", "contraseña", "senha", "пароль")
+_PASSWORD_TRIGGERS = (*_PASS, "pw", "contraseña", "mot de passe", "senha", "пароль")
+_AFTER_LAST_WORD = " =:\"'\\_-0123456789"
+"""What may follow the last word of a name, which can be numbered, as `db_pass_2` is."""
 _NAME_TRIGGERS = (
     *_PASS, "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sid", "sig", "salt",
     "otp", "jwt", "bearer", "pin", "pepper", "mnemonic", "webhook",
-    *(f"pat{following}" for following in " =:\"'\\"),
+    *(word + following for word in ("pass", "pat") for following in _AFTER_LAST_WORD),
 )  # fmt: skip
 _PASSWORD_FLAGS = {
     "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za unrar": "-p(?! )",
@@ -537,7 +539,7 @@ _RULES = (
         rf"(?<!_)(?P<name>{_PASSWORD})"
         r"(?:(?: (?:for|of|on)(?: [\w@.'-]{1,40}+){1,4}?)?"
         r"(?P<verb> (?:is|was|ist|es|est|é|should be|will be)(?: now| still| just)?:?"
-        r"|(?: (?:is|was|has been))? (?:set|changed|reset) to|'s|(?<=[a-z]):(?= \S++[ ]*+$))"
+        r"|(?: (?:is|was|has been))? (?:set|changed|reset) to|'s|(?<=[^\W\d_]):(?= \S++[ ]*+$))"
         r"| to| [-—])? ",
         _in_password_sentence,
         _PROSE_VALUE,
@@ -579,23 +581,9 @@ _RULES = (
 )
 _ALL_TRIGGERS = {word for rule in _RULES for word in rule.triggers}
 # Each search costs a pass over the text, so one for a stem stands in for those that hold it.
-_BY_STEM = {
-    stem: [word for word in _ALL_TRIGGERS if stem in word]
-    for stem in (
-        "pass",
-        "pat",
-        "_",
-        "sql",
-        "mongo",
-        "maria",
-        "ldap",
-        "-cli",
-        "secret",
-        "set",
-        "key",
-    )
-}
-_TRIGGERS = (*_BY_STEM, *_ALL_TRIGGERS.difference(*_BY_STEM.values()))
+_STEMS = _words("pass pat _ sql mongo maria ldap -cli secret set key")
+_BY_STEM = {stem: [word for word in _ALL_TRIGGERS if stem in word] for stem in _STEMS}
+_TRIGGERS = (*_STEMS, *_ALL_TRIGGERS.difference(*_BY_STEM.values()))
 _BEFORE_QUOTED = ("-e", "--build-arg", "set", "export", "env")
 _QUOTED_ARGUMENT = lazy_pattern(rf"(?:{'|'.join(_BEFORE_QUOTED)})[ =]([\"'])\Z")
 _QUOTE_OPENS = lazy_pattern(r"[ =][\"']")
@@ -612,11 +600,14 @@ def _may_span_lines(text: str) -> bool:
 
 
 def _matches(rule: _Rule, text: str, triggers: set[str]) -> Iterator["re.Match[str]"]:
+    if not rule.by_line:
+        yield from rule.pattern.finditer(text)
+        return
     start = 0
-    for part in text.split("\n") if rule.by_line else [text]:
-        if any(map(part.lower().__contains__, triggers)):
-            yield from rule.pattern.finditer(text, start, start + len(part))
-        start += len(part) + 1
+    for line in text.split("\n"):
+        if any(map(line.lower().__contains__, triggers)):
+            yield from rule.pattern.finditer(text, start, start + len(line))
+        start += len(line) + 1
 
 
 def _apply(rule: _Rule, text: str, triggers: set[str]) -> str:

@@ -6,7 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.base.redaction import is_harmless, quote, redact, redact_ends, redact_words
+from cockpit.base.redaction import (
+    _MAYBE_SECRET,
+    _SECRET_ENDINGS,
+    is_harmless,
+    quote,
+    redact,
+    redact_ends,
+    redact_words,
+)
 from cockpit.base.text import inert, thousands
 
 TAIL = "Zq81Lm4Xw7Tt2Vb9Rr5Yy3Kk6Nn0Pp8Ss1Uu"
@@ -147,6 +155,10 @@ log in as admin/@@
 credentials: admin / @@
 the passphrase is correct @@ battery staple
 Das Passwort ist @@
+le mot de passe est @@
+la contraseña es @@
+a senha é @@
+пароль: @@
 数据库密码是@@
 password: @@
   POSTGRES_PASSWORD: @@
@@ -321,10 +333,20 @@ def test_a_short_quotation_still_reads_the_lines_that_bear_on_it():
     assert quote(key, 60) == "[redacted]-----END PRIVATE KEY----- and more"
 
 
-@pytest.mark.parametrize("name", ["pat", "gh_pat", "pepper", "mnemonic", "webhook", "db_password"])
+@pytest.mark.parametrize(
+    "name", ["pat", "gh_pat", "pepper", "mnemonic", "webhook", "db_password", "db_pass2"]
+)
 @pytest.mark.parametrize("around", ["{}", "İlk satır\nplain words\n{}\nlast line"], ids="ab")
 def test_a_named_value_is_hidden_on_any_line_and_with_no_other_hint(name, around):
     assert redact(around.format(f"{name}: hunter22")) == around.format(f"{name}: [redacted]")
+
+
+@pytest.mark.parametrize("number", ["", "2", "_2", "-0", "_"])
+@pytest.mark.parametrize("form", ["db_{}: @@", 'x "{}": "@@"', "a {}=@@", "tool --db-{} @@"])
+def test_a_name_that_hints_at_a_secret_needs_no_other_hint_on_its_line(form, number):
+    for word in (*_MAYBE_SECRET, *_SECRET_ENDINGS):
+        line = form.format(word + number).replace("@@", "Zq7Xk2vLw4")
+        assert f"key, {redact(line)}" == redact(f"key, {line}")
 
 
 SPANNING = [
