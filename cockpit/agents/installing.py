@@ -155,9 +155,9 @@ def holds_only_pointer(path: str) -> bool:
     return content.startswith(_BEGIN) and content.partition(_END)[1:] == (_END, b"")
 
 
-def may_create_agents_file(root: str, stand_ins: Iterable[str] = ()) -> bool:
+def may_create_agents_file(root: str, fallbacks: Iterable[str] = ()) -> bool:
     """Whether AGENTS.md is there, or can appear without switching off another file."""
-    return any_exists(root, "AGENTS.md") or not any_exists(root, *_FALLBACK_FILES, *stand_ins)
+    return any_exists(root, "AGENTS.md") or not any_exists(root, *_FALLBACK_FILES, *fallbacks)
 
 
 def pointer_changes(

@@ -7,7 +7,7 @@ from cockpit.base.clock import DAY
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.files import Lock
 from cockpit.base.redaction import redact
-from cockpit.base.text import inert, one_line
+from cockpit.base.text import one_line
 from cockpit.model.hooks import Message
 from cockpit.store.paths import StorePaths
 from cockpit.store.state import StateFile
@@ -34,7 +34,7 @@ class Outbox:
         self, session: str, text: str, now: float, *, title: str = "", about: str = ""
     ) -> None:
         """The same words are not queued again while they wait."""
-        text = inert(redact(text)).strip()
+        text = redact(text).strip()
         if not text or len(text.encode()) > _MOST_BYTES:
             raise UsageError(f"A message must hold some text, and at most {_MOST_BYTES:,} bytes.")
         if not self._paths.prepare_local():
