@@ -21,10 +21,10 @@ from cockpit.store.item_files import stray_files
 from cockpit.store.view import supersession_problems
 from cockpit.store.writer import without_home
 from cockpit.workspace.sessions import (
-    SECONDS_PER_READ,
     Neighbour,
     WorktreeSessions,
     current_sessions,
+    try_catching_up,
     without_duplicates,
 )
 from cockpit.workspace.workspace import Workspace
@@ -129,8 +129,7 @@ def items_in_clone(workspace: Workspace) -> list[Item]:
         with contextlib.suppress(CockpitError):
             other = workspace.open_other(root, only_to_read=True)
             with contextlib.closing(other):
-                with contextlib.suppress(CockpitError):  # if it is busy, its items as last read
-                    other.catch_up(SECONDS_PER_READ, ask_git=False)
+                try_catching_up(other)
                 name = other.checkout.name
                 items = {item.id: item._replace(worktree=name) for item in other.items} | items
     return list(items.values())

@@ -11,7 +11,7 @@ from cockpit.agents import registry
 from cockpit.agents.adapter import ClientStatus
 from cockpit.base import system
 from cockpit.base.clock import HOUR
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import BusyError, CockpitError
 from cockpit.base.files import stamp
 from cockpit.evidence.claims import CLAIM
 from cockpit.evidence.states import LoggedState, Report, combine, need_in
@@ -211,8 +211,17 @@ def stamps_to_watch(paths: Iterable[str], before_read: Mapping[str, str]) -> dic
 # Other worktrees and other repos.
 
 SECONDS_PER_READ = 0.2
-# A new session's log appears a moment after its first hooks have run.
-_REREAD_AFTER_HOOK = 1.5
+# For a lock to be released, or for a new session's log to appear after its first hooks.
+_REREAD_SECONDS = 1.5
+
+
+def try_catching_up(other: Workspace) -> bool:
+    """False if it is busy. It can then still be read, as of its last catch-up."""
+    try:
+        other.catch_up(SECONDS_PER_READ, ask_git=False)
+    except BusyError:
+        return False
+    return True
 
 
 def other_folders(workspace: Workspace, *, other_repos: bool) -> list[str]:
@@ -253,7 +262,7 @@ class Neighbour:
         try:
             self._read()
         except (CockpitError, OSError):
-            # One that is only busy keeps its sessions, and is tried again.
+            # One that is still there keeps its sessions.
             if not self._still_exists():
                 self._current, self.sessions, self._stamps = WorktreeSessions(), (), {}
                 self._behind = False
@@ -275,7 +284,7 @@ class Neighbour:
             self._workspace = home.open_other(self._root, only_to_read=True)
         workspace, state = self._workspace, state_paths(self._workspace)
         before = {path: stamp(path) for path in (*self._stamps, *state)}
-        workspace.catch_up(SECONDS_PER_READ, ask_git=False)
+        caught_up = try_catching_up(workspace)
         with workspace.index_errors():
             self._current, self._behind = current_sessions(workspace), workspace.sync.behind
         checkout, logs = workspace.checkout, recent_logs(workspace)
@@ -283,8 +292,8 @@ class Neighbour:
         name = checkout.name if self.in_clone or checkout.worktree else None
         self.sessions = tuple(one._replace(worktree=name) for one in self._current.live)
         notes = state.hook_notes
-        if self._stamps.get(notes, before[notes]) != before[notes]:
-            self._reread_at = time.monotonic() + _REREAD_AFTER_HOOK
+        if not caught_up or self._stamps.get(notes, before[notes]) != before[notes]:
+            self._reread_at = time.monotonic() + _REREAD_SECONDS
         paths = [notes, *map(os.path.dirname, logs[:1])]
         if self.sessions:
             paths += [*logs, *self._current.status_files, *state]

@@ -351,3 +351,13 @@ def test_a_busy_worktree_still_lists_its_items(shop, workspace, tmp_path):
         other.catch_up()
         with other.store.lock:
             assert [item.title for item in items_in_clone(workspace)] == ["Settle VAT"]
+
+
+def test_a_busy_repo_still_lists_its_sessions(shop, home, tmp_path):
+    other = Sandbox.shop(tmp_path / "other")
+    ClaudeLog(home, other.root, "s2", start=time.time() - 60).prompt().call("AskUserQuestion")
+    with contextlib.closing(Workspace(str(other.root))) as theirs:
+        theirs.catch_up()
+        with theirs.store.lock:
+            found = shop.json("status", "--all")["sessions"]
+    assert [(one["id"], one["needs"]) for one in found] == [("s2", "answer")]
