@@ -47,7 +47,7 @@ def pointers(root: str, subfolder: str = "") -> list[Item]:
     replaced = {
         (os.path.dirname(path), int(number))
         for path, head in heads.items()
-        if "uper" in head
+        if "super" in head.lower()
         for number in _REPLACES.findall(head)
     }
     found = [

@@ -30,6 +30,8 @@ def test_retired_records_are_left_out(shop):
     shop.write("docs/adr/0003-c.md", "# C\n\n* Status: accepted\n")
     shop.write("docs/adr/0004-d.md", "# D\n\n**Status:** Accepted\nSupersedes [ADR-0003](x)\n")
     assert titles(shop) == {"docs/adr/0004-d.md": "D"}
+    shop.write("docs/adr/0005-e.md", "# E\n\nSUPERSEDES: 4\n")
+    assert titles(shop) == {"docs/adr/0005-e.md": "E"}
 
 
 def test_no_link_is_followed(shop, tmp_path):
