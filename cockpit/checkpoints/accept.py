@@ -45,7 +45,7 @@ class Inbox(NamedTuple):
     day: float
     stamps: dict[str, str]
     waiting: list[Prompt]
-    """Each key ends in `:ID`, with the id that `accept` takes."""
+    """Each is about the id that `accept` takes."""
     unpushed: dict[str, Reach]
     """By id, what was written in this clone and is not pushed yet."""
 

@@ -203,7 +203,13 @@ def recent_headers(checkout: Checkout, store: Store) -> CheckpointRepository:
         if name not in known:
             whole = read_checkpoint(content, path)
             header = used[name] = whole._replace(
-                message=whole.headline[:200], items=(), entries=(), body="", path=""
+                message=whole.headline[:200],
+                items=(),
+                entries=(),
+                body="",
+                path="",
+                covered=(),
+                unlisted=(),
             )
         if header is None:
             raise UnreadableError("it could not be read before.")
