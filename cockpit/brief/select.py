@@ -93,7 +93,7 @@ class Focus:
         candidates = [
             (priority, item.picked or self._last_worked(item), item.id, item)
             for item in work
-            if item.status in ("open", "blocked")
+            if is_open(item)
             and (priority := self._lead_priority(item))
             and item.id not in self.retired_by
             and touches(item, self.situation.subfolder)
@@ -201,7 +201,7 @@ def _newness(items: Sequence[Item]) -> dict[str | None, float]:
 
 def task_in_hand(items: Sequence[Item], session: str | None = None) -> Item | None:
     """The work that a person picked, else the newest with criteria, else the session's own."""
-    work = [item for item in items if item.kind == "work" and item.status in ("open", "blocked")]
+    work = [item for item in items if item.kind == "work" and is_open(item)]
     candidates = [
         item for item in work if item.picked or item.done_when or item.session == (session or "")
     ]
@@ -212,8 +212,13 @@ def task_in_hand(items: Sequence[Item], session: str | None = None) -> Item | No
     )
 
 
+def is_open(item: Item) -> bool:
+    """Unlike `live`, not while it is only proposed."""
+    return item.status in ("open", "blocked")
+
+
 def in_force(item: Item) -> bool:
-    return item.kind == "rule" and item.status in ("open", "blocked")
+    return item.kind == "rule" and is_open(item)
 
 
 def is_lesson(item: Item) -> bool:
@@ -326,7 +331,7 @@ def _why_not_gathered(item: Item, focus: Focus) -> str | None:
     if item.brief == "pin":
         return None
     # The next stage has a plainer reason to give for whatever is not open.
-    if item.status in ("open", "blocked"):
+    if is_open(item):
         if item.kind == "rule" and item.files and not focus.calls_for(item):
             return "a rule for files that are not in play"
         if is_pointer(item) and HANDOFF_TAG not in item.tags and not focus.calls_for(item):

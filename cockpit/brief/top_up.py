@@ -13,7 +13,16 @@ from cockpit.brief.render import (
     section_of,
     statement,
 )
-from cockpit.brief.select import Focus, current, gather, in_force, merge, rank, task_in_hand
+from cockpit.brief.select import (
+    Focus,
+    current,
+    gather,
+    in_force,
+    is_open,
+    merge,
+    rank,
+    task_in_hand,
+)
 from cockpit.brief.task_record import ESSENTIALS, EXTRAS, Extent, Steps, record_of
 from cockpit.model.briefs import HOOK_BYTES, STRONGLY_RELEVANT, Brief, Situation
 from cockpit.model.items import Item
@@ -119,7 +128,7 @@ def _page(items: Sequence[Item], focus: Focus, *, full: bool = False) -> str:
 
 def _instruction(item: Item | None) -> str | None:
     """What an item asks of the agent now, if anything."""
-    if item is None or item.status not in ("open", "blocked"):
+    if item is None or not is_open(item):
         return None
     if item.kind == "work":
         return f'"{inline(item.title, 100)}": {inline(item.next, 300)}' if item.next else None

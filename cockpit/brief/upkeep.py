@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from cockpit.base.text import lazy_pattern, one_line
-from cockpit.brief.select import LIBRARY, Focus, branch_is_gone, merge
+from cockpit.brief.select import LIBRARY, Focus, branch_is_gone, is_open, merge
 from cockpit.evidence.sentences import forbids, share, subject
 from cockpit.model.briefs import Situation
 from cockpit.model.items import Item
@@ -114,7 +114,7 @@ def resembling(new_decision: Item, items: Sequence[Item]) -> list[tuple[Item, Li
     new = _Stance(new_decision)
     found = []
     for item in items:
-        if item.kind != "decision" or item.status not in ("open", "blocked"):
+        if item.kind != "decision" or not is_open(item):
             continue
         if item.id in retired or item.id in (new_decision.id, *new_decision.supersedes):
             continue

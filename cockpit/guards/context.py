@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
+from cockpit.brief.select import in_force
 from cockpit.model.items import Item
 from cockpit.store.store import Store
 
@@ -24,11 +25,7 @@ class GuardContext(NamedTuple):
     """Files of rules and decisions that hold an agent's change, which no person has accepted."""
 
     def rules(self) -> list[Item]:
-        return [item for item in self.items if item.kind == "rule" and in_force(item)]
-
-
-def in_force(item: Item) -> bool:
-    return item.status in ("open", "blocked")
+        return [item for item in self.items if in_force(item)]
 
 
 def unapproved_files(store: Store) -> list[str]:

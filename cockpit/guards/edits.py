@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from cockpit.base.globs import covering, covers
 from cockpit.brief.render import code, inline, statement
+from cockpit.brief.select import is_open
 from cockpit.evidence.changes import is_test_file
-from cockpit.guards.context import GuardContext, in_force
+from cockpit.guards.context import GuardContext
 from cockpit.guards.rules import trigger_for
 from cockpit.model.guards import Advice, ToolCall, Trigger
 from cockpit.model.items import Item
@@ -49,11 +50,11 @@ def _undelivered(context: GuardContext) -> list[Item]:
 def _bears_on_edits(item: Item, context: GuardContext) -> bool:
     if item.kind != "failure":
         abandons = item.kind == "decision" and bool(item.rejected)
-        return in_force(item) and (item.kind == "rule" or abandons)
+        return is_open(item) and (item.kind == "rule" or abandons)
     if item.source == "observed":
         saw_it = item.session is not None and item.session == context.session
-        return in_force(item) and not saw_it and item.branch in (None, context.branch)
-    return in_force(item) or (item.status == "closed" and bool(item.workaround or item.rejected))
+        return is_open(item) and not saw_it and item.branch in (None, context.branch)
+    return is_open(item) or (item.status == "closed" and bool(item.workaround or item.rejected))
 
 
 def _describe(item: Item) -> str:
@@ -105,7 +106,7 @@ def _active_work(context: GuardContext) -> list[Item]:
     work = [
         item
         for item in context.items
-        if item.kind == "work" and in_force(item) and item.branch in (None, context.branch)
+        if item.kind == "work" and is_open(item) and item.branch in (None, context.branch)
     ]
     if picked := [item for item in work if item.picked]:
         work = [max(picked, key=lambda item: item.picked or "")]

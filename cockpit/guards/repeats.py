@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from cockpit.base.text import lazy_pattern
 from cockpit.brief.render import code, inline, quotation
-from cockpit.guards.context import GuardContext, in_force
+from cockpit.brief.select import is_open
+from cockpit.guards.context import GuardContext
 from cockpit.guards.prefilter import pieces
 from cockpit.model.guards import Advice, ToolCall, Trigger
 from cockpit.model.items import Item
@@ -55,7 +56,7 @@ def _failures(context: GuardContext) -> list[Item]:
 def _would_recur(item: Item, context: GuardContext) -> bool:
     if not item.workaround:
         lasting = not _TRANSIENT.search(item.error or "")
-        return in_force(item) and item.key in context.unchanged and lasting
+        return is_open(item) and item.key in context.unchanged and lasting
     # What was installed or started to get past it is probably still there.
     cured = not item.live and item.source == "observed" and not item.workaround.startswith("Use ")
     return item.status != "superseded" and not cured
