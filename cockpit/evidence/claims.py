@@ -14,7 +14,15 @@ from cockpit.evidence.failures import Failures
 from cockpit.evidence.gaps import check_for
 from cockpit.evidence.lessons import runs_no_code, steps_of
 from cockpit.evidence.runs import Run, Runs, passes_in, runnable
-from cockpit.evidence.tracker import KnownItems, Observation, Tracker, dated, finding, keep_best
+from cockpit.evidence.tracker import (
+    KnownItems,
+    Observation,
+    Tracker,
+    dated,
+    finding,
+    keep_best,
+    read_redacted,
+)
 from cockpit.model.commands import Check, CheckKind
 from cockpit.model.events import AgentSaid, ToolAnswered, UserSaid
 from cockpit.model.items import Evidence, Item
@@ -145,7 +153,7 @@ class Claims(Tracker):
         if self._state["testing_elsewhere"] == seen.event.session:
             return
         noted = set()
-        for claim in claims_in(text):
+        for claim in read_redacted(claims_in, text):
             key = CLAIM + seen.event.session
             if claim.kind in ("commit", "push"):
                 key, objection = f"{key}:git", _git_objection(claim, claim.kind, own)

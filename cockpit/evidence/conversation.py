@@ -10,6 +10,7 @@ from functools import lru_cache
 from cockpit.base.text import cjk_pairs, lazy_pattern, mentions, without_cjk, without_code_blocks
 
 _READ = 4000
+_READ_MID_TURN = 600
 _ENDING = 500
 _WIDTH = 100
 _DECORATION = lazy_pattern(r"^(?:[#>*•-]++ *+|\d{1,2}[.)] ++|\[[ x]\] *+)++")
@@ -134,7 +135,7 @@ def is_git_chore(title: str) -> bool:
 
 def next_step(reply: str, *, final: bool = True) -> str | None:
     """In a turn that is still under way, it is what the agent says that it will do."""
-    reply = reply[-_READ:]
+    reply = reply[-_READ:] if final else reply[-_READ_MID_TURN:]
     if (not final or len(reply) < 80) and (intended := _intention(reply)):
         return intended
     if not final:

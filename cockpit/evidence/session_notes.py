@@ -164,7 +164,7 @@ def _sums_up(reply: AgentSaid, session: _SessionNote) -> bool:
 
 def _summary(reply: str) -> str | None:
     """Its opening. Line breaks stay, since it may hold a list."""
-    paragraphs = [part for part in reply[:4000].split("\n\n") if part.strip()]
+    paragraphs = [part for part in redact(reply[:8000])[:4000].split("\n\n") if part.strip()]
     prose = [part for part in paragraphs if not part.startswith(("#", "```"))]
     opening = prose[: 2 if prose and len(prose[0].split()) < 3 else 1]
     if prose[len(opening) :] and opening[-1].rstrip().endswith(":"):

@@ -117,6 +117,14 @@ def _quoted(text: str, limit: int, root: str) -> str:
     return quote(without_local_paths(text, root), limit)
 
 
+def read_redacted(read: Callable[[str], T], text: str) -> T:
+    """What `read` finds in the redacted text. If it finds nothing, as is usual, none is redacted.
+
+    A reader drops markup and cuts out sentences, which parts a secret from the words that mark it.
+    """
+    return read(text) and read(redact(text))
+
+
 def without_local_paths(text: str, root: str) -> str:
     if len(root) > 1:
         text = text.replace(f"{root}/", "")

@@ -1,6 +1,7 @@
 """Collects each session's turns: a prompt, and what was said and done until the next one."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TypedDict
 
 from cockpit.base.redaction import redact, redact_ends
@@ -13,6 +14,7 @@ from cockpit.evidence.tracker import (
     Tracker,
     keep_best,
     latest,
+    read_redacted,
     relative,
     without_local_paths,
 )
@@ -292,7 +294,7 @@ def _after_words(turn: Turn, seen: Observation, record: SessionTurns) -> Turn:
         step = next_step(word.text) if isinstance(what, events.Recapped) else None
         return turn._replace(last_word=word, next=turn.next or (seen.quote(step) if step else None))
     if isinstance(what, events.Titled):
-        title = seen.quote(headline(what.title) or what.title, 100)
+        title = seen.quote(read_redacted(headline, what.title) or what.title, 100)
         if title and title != record["title"]:
             record["title"] = title
             return turn._replace(title=title)
@@ -334,7 +336,7 @@ def _after_reply(
         return turn
     is_account = session_notes.is_account(reply.text)
     final = is_account or reply.final is not False
-    step = next_step(reply.text if final else reply.text[-600:], final=final)
+    step = read_redacted(partial(next_step, final=final), reply.text)
     step = seen.quote(step) if step else None
     if record["asked"] or is_account:
         account = tuple(session_notes.account_in(reply.text)) or turn.account
@@ -344,7 +346,7 @@ def _after_reply(
 
 
 def _words(text: str, seen: Observation) -> Words:
-    typed = without_pastes(_ends(text, _LONGEST_PROMPT))
+    typed = without_pastes(_ends(redact(text), _LONGEST_PROMPT))
     return Words(_excerpt(typed, _WORDS, seen), seen.time, seen.event.session)
 
 

@@ -18,6 +18,7 @@ _LABEL = lazy_pattern(
     r"\n(?:\[(?!warn\]|error\]|info\])[a-z][\w:.-]{0,40}\]|[\w.-]{1,40}[-_]\d +\|"
     r"|[@\w][\w@/.-]{0,60}+[: ](?:test|lint|build|type|check)[\w:-]{0,30}:)(?: |(?=\n))"
 )
+_CONTINUED = lazy_pattern(r"(?m)^(?:.*+(?<=\\)\n)++.*+")
 _COMMON = frozenset(" \nacdeilnoprst")
 _OPEN_PLACE = lazy_pattern(r"(?:\(|:\[)(\d+)$")
 
@@ -91,7 +92,11 @@ def cleaned(output: str) -> str:
         output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
     if "\r" in output:
         output = output.replace("\r\n", "\n").replace("\r", "\n")
-    lines = inert(output).split("\n")
+    output = inert(output)
+    if "\\\n" in output:
+        # One line of an echoed command may be quoted, without the program that marks its secret.
+        output = _CONTINUED.sub(lambda command: redact(command[0]), output)
+    lines = output.split("\n")
     kept = [
         line.rstrip() if len(line) <= _LONGEST_LINE else redact(line[:_REDACTED])[:_LONGEST_LINE]
         for line in lines

@@ -4,6 +4,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from cockpit.base.redaction import is_harmless
 from cockpit.base.text import lazy_pattern
 from cockpit.shell.command import (
     SHELLS,
@@ -200,7 +201,7 @@ class _Walk:
                 self._subshell(chains_of(tokens, flow.depth), captured, shell)
         if not bare.words:
             for name, _, value in (each.partition("=") for each in bare.env):
-                self.variables[name] = value if len(value) < _LONGEST_VALUE else "$" + name
+                self.variables[name] = value if _may_expand(name, value) else "$" + name
             return
         program, folder = program_of(bare.words[0]), bare.folder
         if program == "git":
@@ -225,6 +226,13 @@ class _Walk:
         inner = flow.copy()
         inner.redirections = tuple(each for each in redirections if "<" not in each.operator)
         self._subshell(chains_of(script, flow.depth), inner, fresh)
+
+
+def _may_expand(name: str, value: str) -> bool:
+    """Not a secret, which nothing would mark as one once it stood in place of its name."""
+    # Only a name that speaks of a secret makes even a folder's name suspect.
+    named_as_secret = not is_harmless(name, "some/folder")
+    return len(value) < _LONGEST_VALUE and (not named_as_secret or is_harmless(name, value))
 
 
 def _script_of(command: Command) -> list[Token] | None:

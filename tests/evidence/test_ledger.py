@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from cockpit.base.clock import DAY
 from cockpit.base.settings import Settings
 from cockpit.evidence.ledger import Ledger, LedgerState
+from cockpit.evidence.session_notes import SessionNotes
 from cockpit.model import events
 from tests.evidence.story import PASSED, Story, failed, ledger_of, read_log, reloaded
 from tests.evidence.test_stories import SAMPLES, STORIES
@@ -134,6 +135,28 @@ def test_no_secret_or_home_path_is_kept():
     assert "[redacted]" in kept
     assert secret[:12] not in kept
     assert "/home/dev" not in kept
+
+
+@pytest.mark.parametrize(
+    "what",
+    [
+        events.AgentSaid("The password `plumwombat` works and all tests pass."),
+        events.AgentSaid("I ran mysql -u root \\\n  -pplumwombat and all tests pass."),
+        events.AgentSaid("Next steps:\n--token plumwombat goes in the script"),
+        events.AgentSaid(f"Use `mysql -pplumwombat` {'and so on ' * 46}and you need to restart."),
+        events.AgentSaid("```\n-----BEGIN PRIVATE KEY-----\n\nplumwombat\n-----END\n```"),
+        events.Titled("--token plumwombat is refused"),
+        events.UserSaid("Why?\n$ cd db\n$ ls\n$ pwd\n$ mysql -u root \\\n  -pplumwombat"),
+        events.CommandRan("a", "make seed", "mysql -u root \\\n  -pplumwombat < invalid.sql", 2),
+        events.CommandRan("a", "DB_PASSWORD=plumwombat; pytest --db $DB_PASSWORD", failed(), 1),
+        events.CommandRan("a", 'pw=plumwombat; as=app:$pw; ./seed "${as}"', "Error: no", 1),
+    ],
+)
+def test_a_secret_stays_hidden_when_it_is_parted_from_the_words_that_mark_it(what):
+    story, notes = Story().ask("Fix the login").edit().tell(what), SessionNotes()
+    for event in story.told:
+        notes.feed(event, None)
+    assert "wombat" not in json.dumps([story.ledger.state, notes.state]) + repr(story.items())
 
 
 def test_months_of_work_stay_small():
