@@ -82,12 +82,11 @@ def placed_checks(
 
     `output` may hold a package manager's echo of the script that it ran.
     """
-    paths = paths_of(cwd, root)
-    finder = _CheckFinder(paths, root, settings, output)
+    finder = _CheckFinder(paths_of(cwd, root), root, settings, output)
     found: list[tuple[int, Check]] = []
-    for index, (command, listed) in enumerate(_listed_in(line, paths, settings)):
+    for index, command in enumerate(parse(line)):
         stashed = is_stashed_after(command, stashed)
-        for check in finder.unlisted(command) if listed is None else listed:
+        for check in finder.checks_of(command):
             marked = stashed and check.tree == "working"
             found.append((index, check._replace(tree="stashed") if marked else check))
         if len(found) >= _MAX_CHECKS:
@@ -139,33 +138,6 @@ def _task_check(
     return _scoped(found, _ANY_RUNNER, task.arguments, folder, paths)
 
 
-@lru_cache(maxsize=512)
-def _listed_in(
-    line: str, paths: LogPaths, settings: CheckSettings
-) -> list[tuple[Command, list[Check] | None]]:
-    """Unlike the project's files, what this goes by cannot change between two runs of a line."""
-    return [(command, _listed(command, paths, settings)) for command in parse(line)]
-
-
-def _listed(command: Command, paths: LogPaths, settings: CheckSettings) -> list[Check] | None:
-    """By the team's settings and the table of tools. None where these do not tell."""
-    program = command.program
-    if own := _named_by_team(command, settings):
-        kind, name, rest = own
-        return [_task_check(command, paths, kind, NamedTask(kind, name, arguments=rest), "own:")]
-    if program in NEVER_CHECKS or is_cmdlet(program):
-        return []
-    if program == "node" and tasks_in(command):
-        return None
-    if known := _tool_of(command):
-        key, tool, rest, folder = known
-        if not _checks_something(tool, rest):
-            return []
-        found = _check(command, paths, tool.kind, tool.runner or key, tool.language, folder)
-        return [_scoped(found, tool, rest, folder, paths)]
-    return [] if program in TOOLS and program not in INTERPRETERS else None
-
-
 class _Contents(NamedTuple):
     """What a task or a script runs."""
 
@@ -175,17 +147,31 @@ class _Contents(NamedTuple):
 
 
 class _CheckFinder:
-    """Goes by the project's files, and then by names."""
+    """Goes by the team's settings, the table of tools, the project's files, and then names."""
 
     def __init__(self, paths: LogPaths, root: str, settings: CheckSettings, output: str) -> None:
         self._paths, self._root, self._settings, self._output = paths, root, settings, output
         self._opened = 0
         self._depth = 0
 
-    def unlisted(self, command: Command) -> list[Check]:
+    def checks_of(self, command: Command) -> list[Check]:
         paths, program = self._paths, command.program
+        if own := _named_by_team(command, self._settings):
+            kind, name, rest = own
+            named_task = NamedTask(kind, name, arguments=rest)
+            return [_task_check(command, paths, kind, named_task, "own:")]
+        if program in NEVER_CHECKS or is_cmdlet(program):
+            return []
         if program == "node" and (tasks := tasks_in(command)):
             return [check for task in tasks if (check := self._task(command, task))]
+        if known := _tool_of(command):
+            key, tool, rest, folder = known
+            if not _checks_something(tool, rest):
+                return []
+            found = _check(command, paths, tool.kind, tool.runner or key, tool.language, folder)
+            return [_scoped(found, tool, rest, folder, paths)]
+        if program in TOOLS and program not in INTERPRETERS:
+            return []
         script = script_in(command)
         if program in TASK_RUNNERS and not (script and program in INTERPRETERS):
             named = [self._task(command, task) for task in _tasks_of(command)]
@@ -250,8 +236,7 @@ class _CheckFinder:
         checks, others = [], False
         for command in parse(script):
             moved = command._replace(folder=joined(folder, command.folder))
-            listed = _listed(moved, self._paths, self._settings)
-            found = self.unlisted(moved) if listed is None else listed
+            found = self.checks_of(moved)
             checks += found
             others = others or not (found or command.program in _PREPARING)
         self._depth -= 1
@@ -509,9 +494,8 @@ def _rerun_line(
     return line, tuple(setup)
 
 
-@lru_cache(
-    maxsize=512, typed=True
-)  # typed, since an `Expanding` word equals the same text in quotes
+# Typed, since an `Expanding` word equals the same text in quotes.
+@lru_cache(maxsize=512, typed=True)
 def _spelled(paths: LogPaths, folder: str, *words: str) -> str:
     # Before quoting, since redacting a finished line could unbalance its quotes.
     return " ".join(_quoted(_relative(word, folder, paths)) for word in redact_words(words))

@@ -19,7 +19,7 @@ _LABEL = lazy_pattern(
     r"|[@\w][\w@/.-]{0,60}+[: ](?:test|lint|build|type|check)[\w:-]{0,30}:)(?: |(?=\n))"
 )
 _CONTINUED = lazy_pattern(r"(?m)^(?:.*+(?<=\\)\n)++.*+")
-_COMMON = frozenset(" \nacdeilnoprst")
+_COMMON_CHARACTERS = frozenset(" \nacdeilnoprst")
 _OPEN_PLACE = lazy_pattern(r"(?:\(|:\[)(\d+)$")
 
 Says = Literal["failed", "passed", "empty", "skipped"]
@@ -58,7 +58,7 @@ class Shape(NamedTuple):
 
 
 class Cues:
-    """Finds which of many strings a text holds. Each search is a pass over it, so it saves them."""
+    """Finds which of many strings a text holds, with fewer passes over it than one for each."""
 
     def __init__(self, lists: Iterable[str], stems: str = "") -> None:
         """All are split by `|`. A stem is a part that several cues share, and many texts lack."""
@@ -72,7 +72,7 @@ class Cues:
         }
         # One character is found many times faster than two, so each rare one is a stem too.
         for cue in self._all:
-            for character in set(cue) - _COMMON:
+            for character in set(cue) - _COMMON_CHARACTERS:
                 self._needing.setdefault(character, set()).add(cue)
 
     def lists_in(self, text: str) -> list[int]:

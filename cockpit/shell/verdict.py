@@ -47,7 +47,7 @@ _WRAPPED_STDERR = lazy_pattern(
 _PASSED = Verdict("passed")
 _LOG_VERBS = names("log logs trace")
 _FETCHERS = names("curl wget http xh")
-_HONEST = NEVER_CHECKS - _FETCHERS
+_TRUSTED_STATUS = NEVER_CHECKS - _FETCHERS
 """When one of these exits 0, nothing that it printed says otherwise."""
 _ERROR_REPLY = lazy_pattern(r'\{\s*+"(?:error"\s*+:\s*+["{]|type"\s*+:\s*+"error")|\n\S+:\d+:in ')
 _LAST_CHARACTERS = 8000
@@ -133,7 +133,7 @@ def _output_matters(run: CommandRan, commands: tuple[Command, ...], status: Outc
     return any(
         does_work(each)
         for each in commands
-        if not (vouches and each.passes_with_line and each.program in _HONEST)
+        if not (vouches and each.passes_with_line and each.program in _TRUSTED_STATUS)
     )
 
 
