@@ -9,8 +9,10 @@ from cockpit.base.text import lazy_pattern
 _LINE_END = lazy_pattern(r"\r\n?|\n")
 # Any bytes are valid Latin-1, and a garbled rule must not reach an agent.
 _GARBLED_LATIN_1 = lazy_pattern(
-    r"[\x80-\x9f]|[À-ÖØ-öø-ÿ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # a word in another script
+    r"[\x80-\x9f]"
+    r"|(?!(.)\1)[¡-ª¬-º¼-ÿ‚ƒ†‡ˆ‰˜ŠšŽžŒœŸ]{4}|(?:[À-ÿ][¡-¿]|[¡-¿][À-ÿ]){3}"  # another script
     r"|[^\W\d_][¡-©¬¯±-³¶¸¹¼-¿][^\W\d_]"  # a symbol inside a word
+    r"|[‚ƒ†‡ˆ‰˜¤¦¨¬¯¸][À-ÿ]|[À-ÿ][‚ƒˆ‰˜¤-¨¬¯¸]|ƒ\S"  # half of a two-byte character
     r"|[ÂÃ][\xa0-¿]|â€"  # UTF-8, with other bytes pasted in
 )
 
