@@ -154,10 +154,14 @@ class Receipts:
             unreadable,
         )
 
-    def accept(self, path: str, base: str | None, editor: Editor) -> None:
-        """Records a person's confirmation that the checks in a file were weakened on purpose."""
+    def accept(self, path: str, folder: str, base: str | None, editor: Editor) -> None:
+        """Records a person's confirmation that the checks in a file were weakened on purpose.
+
+        The path starts at `folder`, or at the repo's top as the receipt shows it.
+        """
         require_person(self._actor, "accept a weakened check")
-        name = relative(os.path.abspath(path), self._checkout.root)
+        full = os.path.normpath(os.path.join(os.path.realpath(folder), path))
+        name = relative(full, self._checkout.root)
         receipt = self.make(base)
         weakened = next((one for one in receipt.weakened if one.path in (path, name)), None)
         if weakened is None:

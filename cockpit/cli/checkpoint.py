@@ -332,7 +332,7 @@ def _receipt(options: Namespace) -> int:
     workspace = open_workspace(options)
     receipts = workspace.checkpoints.receipts
     for path in options.accept:
-        receipts.accept(path, options.base, workspace.editor)
+        receipts.accept(path, options.folder, options.base, workspace.editor)
     receipt = receipts.make(options.base)
     show_result(options, receipt_json(receipt), receipt_markdown(receipt))
     if options.accept:

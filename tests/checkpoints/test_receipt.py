@@ -297,6 +297,14 @@ def test_a_weakening_with_no_gap_can_be_accepted(ann, ci):
     assert ci(ann).do("receipt")["weakened"][0]["accepted_by"] == "Ann Author"
 
 
+def test_an_accepted_path_may_start_at_the_folder_given_with_dash_c(ann, capsys):
+    ann.write(TEST, SKIPPED)
+    verified_work(ann)
+    folder, name = TEST.split("/")
+    inside = Clone(ann.root / folder, capsys)
+    assert inside.do("receipt", "--accept", f"./{name}")["verdict"] == "verified"
+
+
 def test_rules_are_listed_and_recorded_as_they_were_given(ann, ci):
     rule = ann.do("add", "rule", "Ask @lee about *the cart*", "--deny-file", CART)
     pushes = ann.do("add", "rule", "Never push", "--deny-command", "git push")
