@@ -1,6 +1,6 @@
 """What a person should look over: items that have outlived their use, and decisions that clash."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from cockpit.base.text import lazy_pattern, one_line
@@ -52,13 +52,11 @@ def prunable(items: Sequence[Item], situation: Situation) -> list[tuple[Item, st
     return [(item, why) for item in candidates if (why := reasons[item.id])]
 
 
-def orphans(
-    items: Sequence[Item], situation: Situation, author: str | None, asked: Container[str]
-) -> list[Orphan]:
-    """Those of `author`'s, or of nobody's, that have not been asked about."""
+def orphans(items: Sequence[Item], situation: Situation, author: str | None) -> list[Orphan]:
+    """Those of `author`'s, or of nobody's."""
     return [
         Orphan(
-            key,
+            f"branch-gone:{item.id}:{item.branch}",
             item,
             f'The branch {one_line(item.branch or "")} is gone, so "{one_line(item.title, 80)}" '
             f"has left the brief. If it is finished, run `cockpit close {item.id}`; "
@@ -66,7 +64,6 @@ def orphans(
         )
         for item in items
         if _is_orphan(item, situation) and item.author in (None, author)
-        if (key := f"branch-gone:{item.id}:{item.branch}") not in asked
     ]
 
 

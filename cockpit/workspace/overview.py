@@ -118,7 +118,7 @@ def _orphan_prompts(workspace: Workspace) -> list[Prompt]:
             about=item.id,
             cause="branch-gone",
         )
-        for key, item, question in orphans(items, situation, workspace.checkout.author(), ())
+        for key, item, question in orphans(items, situation, workspace.checkout.author())
     ]
 
 

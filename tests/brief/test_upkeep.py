@@ -21,12 +21,11 @@ def test_prune_offers_the_faded_the_orphaned_and_copies_but_nothing_in_force():
     }
 
 
-def test_only_its_author_is_asked_about_an_orphan_and_only_once():
+def test_only_its_author_is_asked_about_an_orphan():
     items = [item("w-1", branch="old", author="Dev"), item("g-1", branch="old", author="Other")]
-    (orphan,) = orphans(items, HERE, "Dev", ())
+    (orphan,) = orphans(items, HERE, "Dev")
     assert "cockpit close w-1" in orphan.question
-    assert orphans(items, HERE, "Dev", {orphan.key}) == []
-    assert orphans(items, situation(branches=None), "Dev", ()) == []
+    assert orphans(items, situation(branches=None), "Dev") == []
 
 
 @pytest.mark.parametrize(

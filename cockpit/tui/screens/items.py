@@ -48,7 +48,9 @@ class MainBoard(Board):
         super().__init__(ui, (WORK, FAILURES, GAPS, CONTEXT, ALERTS))
 
     def show(self) -> None:
-        self.panes[3].title = "4 Context" + " and sessions" * bool(other_sessions(self.ui.state))
+        place = self.specs.index(CONTEXT)
+        more = " and sessions" if other_sessions(self.ui.state) else ""
+        self.panes[place].title = f"{place + 1} {CONTEXT.title}{more}"
         super().show()
 
 
