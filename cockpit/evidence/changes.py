@@ -201,7 +201,8 @@ class Changes(Tracker):
         )
         scan = self._state["scan"]
         if scan is None:
-            return TreeState(watched=watched) if watched else None
+            edited = {path: self.files[path]["time"] for path in watched}
+            return TreeState(watched=watched, edited=edited) if watched else None
         return TreeState(scan.time, scan.head, self.branch, scan.dirty, {}, watched, scan.files)
 
     def snapshot(self) -> GitSnapshot | None:

@@ -162,7 +162,8 @@ class Ledger:
         if not weakened:
             return tree
         tree = tree or TreeState()
-        return tree._replace(watched=tree.watched | weakened)
+        edited = {} if tree.time else {**tree.edited, **weakened}
+        return tree._replace(watched=tree.watched.union(weakened), edited=edited)
 
     def see_tree(self, tree: TreeState, read: TextReader) -> None:
         self.changes.see_tree(tree)

@@ -165,8 +165,10 @@ class Weakenings(Tracker):
         return file
 
     @property
-    def watched(self) -> frozenset[str]:
-        return frozenset(path for path, file in self.files.items() if file["found"])
+    def watched(self) -> dict[str, float]:
+        """When each weakened file's first weakening was seen."""
+        found = ((path, file["found"]) for path, file in self.files.items())
+        return {path: min(times.values()) for path, times in found if times}
 
     def restore(self, saved: dict[str, ExaminedFile]) -> None:
         self.files.update(saved)

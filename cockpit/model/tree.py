@@ -118,6 +118,8 @@ class TreeState(NamedTuple):
     """What git ignores: files, and folders with a final slash."""
     bases: Mapping[str, str] = {}
     """For the dirty and committed code and settings, the blob before. Empty for a new file."""
+    edited: Mapping[str, float] = {}
+    """Until the first look, when the logs changed each watched file."""
 
     def ignores(self, path: str) -> bool:
         return any(

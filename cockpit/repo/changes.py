@@ -1,6 +1,7 @@
 """Asks git what has changed in the working tree, and what the changed files hold."""
 
 import contextlib
+import math
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -38,8 +39,10 @@ def read_tree(root: str, previous: TreeState | None, now: float) -> TreeState | 
         for path, base, commit in _own_commits(root, tree.branch, previous):
             if is_code(path) or is_settings(path):
                 committed.setdefault(path, commit)
-                if previous.time or path in previous.watched:
+                if previous.time or commit.time - 1 >= previous.edited.get(path, math.inf):
                     bases[path] = base
+                elif path in previous.watched:
+                    bases.setdefault(path, base)
     files = file_states(root, {*bases, *committed, *previous.watched}, previous)
     if files is None:
         return None

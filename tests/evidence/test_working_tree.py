@@ -290,6 +290,30 @@ def tested(shop):
     return story
 
 
+@pytest.mark.parametrize("commits", [False, True])
+def test_the_first_look_compares_with_the_commit_before_the_logged_edit(shop, commits):
+    for text in ("import pytest\n", TEST):
+        shop.write(TESTS, text)
+        shop.commit()
+    skipped = f"@pytest.mark.skip\n{TEST}"
+    shop.write(TESTS, skipped)
+    story = Watched(shop.root).edit(TESTS, TEST, skipped).passes()
+    if commits:
+        shop.commit()
+    assert weakened(story) == weakened(story) == ["1 test skipped: test_tax.py"]
+
+
+def test_the_first_look_sees_past_commits_made_since_the_logged_edit(shop, monkeypatch):
+    shop.write(TESTS, TEST)
+    shop.commit()
+    story = Watched(shop.root).edit(TESTS, TEST, f"@pytest.mark.skip\n{TEST}")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(story.now) + 2} +0000")
+    for comment in ("# one\n", "# two\n"):
+        shop.write(TESTS, f"{comment}@pytest.mark.skip\n{TEST}")
+        shop.commit()
+    assert weakened(story) == ["1 test skipped: test_tax.py"]
+
+
 @pytest.mark.parametrize("look_first", [False, True])
 def test_a_persons_weakening_outlasts_commits_and_new_tests_until_put_back(
     shop, tested, look_first
