@@ -1,7 +1,7 @@
 """Commands that destroy what cannot be had back, or that deploy."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product, takewhile
 from typing import Literal
 
@@ -38,7 +38,7 @@ _EFFECTS: dict[Harm, str] = {
 # A risky command's program, then words that must all be among its arguments.
 PATTERNS: dict[Harm, tuple[str, ...]] = {
     "history": (
-        "git push -f|--force|--mirror|--delete",
+        "git push -f|--force|--mirror|-d|--delete",
         "git filter-branch|filter-repo",
         "gh repo|release delete",
     ),
@@ -101,6 +101,7 @@ def triggers(context: GuardContext) -> Iterator[Trigger]:
     by_harm: dict[Harm, list[Trigger]] = {
         "remove": [(" rm ", option) for option in (" -r", " -fr", " -vr", " -fvr", " --recursive")],
         "data": list(_database_triggers()),
+        "history": [("git", "push", start) for start in (" -", " +", " :")],
     }
     for harm, pattern in _patterns():
         by_harm.setdefault(harm, []).extend(product(*pattern))
@@ -138,6 +139,8 @@ def _harm(command: Command, line: str, paths: LogPaths, context: GuardContext) -
     if _destroys_data(command, line):
         return "data"
     verb, rest = git_verb(command)
+    if verb == "push":
+        rest = tuple(_spelled_out(rest))
     if verb and (paths.in_repo(command.folder) is None or "-n" in rest):
         return None
     arguments = (verb, *rest) if verb else command.words[1:]
@@ -146,6 +149,15 @@ def _harm(command: Command, line: str, paths: LogPaths, context: GuardContext) -
         if fits and all(any(word in choices for word in arguments) for choices in wanted):
             return harm
     return None
+
+
+def _spelled_out(push_arguments: Iterable[str]) -> Iterator[str]:
+    """`-uf` is two options, the refspec `+main` forces, and `:main` deletes."""
+    for word in push_arguments:
+        if word[:1] == "-" and word[1:].isalpha():
+            yield from (f"-{letter}" for letter in word[1:].partition("o")[0])  # -o takes a value
+        else:
+            yield {"+": "--force", ":": "--delete"}.get(word[:1], word) if word[1:] else word
 
 
 def _removes_what_matters(command: Command, paths: LogPaths, context: GuardContext) -> bool:

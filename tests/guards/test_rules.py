@@ -118,7 +118,8 @@ RISKY = [
     "docker compose exec web rake db:reset", "supabase db reset --linked", "newtool db sync -f",
     "psql -h localhost -c 'DROP TABLE orders'", "echo 'drop table a' | sqlite3 shop.db",
     "rm -rf shop", "cd shop && rm -r -f ../tests", "rm -rf ~/photos", "rm -fr *", "sudo rm -Rf /",
-    "git push origin main -f",
+    "git push origin main -f", "git push -uf origin x", "git push origin +main",
+    "git push origin '+HEAD:main'", "git push origin :old", "git push -d origin old",
     "psql -c 'DROP TABLE orders'", "npx wrangler deploy", "STAGE=prod ./scripts/deploy.sh",
     *(" ".join(part.split("|")[-1] for part in one.split())
       for s in PATTERNS.values() for one in s),
@@ -137,6 +138,7 @@ def test_destroying_and_deploying_are_risky_and_each_has_a_trigger():
     [
         "rm -rf build dist node_modules .pytest_cache", "rm -rf /tmp/trial", 'rm -rf "$DIR"',
         "rm -rf site", "rm shop/old.py", "rm -rf ~/.cache/uv", "git push -u origin main",
+        "git push -nf", "git push origin HEAD:main", "git push origin :", "git push -odraft",
         "git push --force-with-lease", "git restore --staged .", "git clean -n -fd",
         "cd /tmp/trial && git reset --hard", "npm publish --dry-run", "terraform plan",
         "git commit -m 'reset --hard'", "grep -r deploy .", "kubectl get pods",
