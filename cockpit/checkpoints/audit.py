@@ -64,7 +64,7 @@ def with_audit(
     return draft._replace(
         checkpoint=checkpoint._replace(
             covered=tuple(covered[:_MOST_COVERED]),
-            accepted=tuple(accepted),
+            accepted=tuple(dict.fromkeys(accepted)),
             rules_given=tuple(one for one in given if one.id in shared),
             rules_raised=tuple(sorted(one for one in _rules_raised(store, ids) if one in shared)),
         )

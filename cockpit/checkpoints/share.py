@@ -411,8 +411,11 @@ def _updated_file(
         name: value for name, value in updates.items() if not draft.private.found_in(str(value))
     }
     changes = differences(in_file, updates | wanted)
-    clean = in_file._replace(**changes | scrubbed_fields(in_file._replace(**changes), draft.root))
-    return _ItemChange(in_file, differences(in_file, fields_of(clean, changes)))
+    scrubbed = scrubbed_fields(in_file._replace(**changes), draft.root)
+    # An earlier release may have left a secret in any field of our own finding.
+    if not (changes and current and item.source == "observed"):
+        scrubbed = {name: value for name, value in scrubbed.items() if name in changes}
+    return _ItemChange(in_file, differences(in_file, changes | scrubbed))
 
 
 def _scrubbed_for_git(item: Item, wanted: dict[str, Any], root: str) -> _ItemChange:

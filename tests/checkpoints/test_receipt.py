@@ -297,6 +297,16 @@ def test_a_weakening_with_no_gap_can_be_accepted(ann, ci):
     assert ci(ann).do("receipt")["weakened"][0]["accepted_by"] == "Ann Author"
 
 
+def test_an_accepted_weakening_is_recorded_once(ann):
+    log = verified_work(ann)
+    ann.do("status")
+    edit(ann, log, TEST, SKIPPED)
+    check(log)
+    ann.do("receipt", "--accept", TEST)
+    ann.do("checkpoint", "--commit")
+    assert ann.shared_text().count("# accepted:") == 1
+
+
 def test_an_accepted_path_may_start_at_the_folder_given_with_dash_c(ann, capsys):
     ann.write(TEST, SKIPPED)
     verified_work(ann)

@@ -479,3 +479,19 @@ def test_a_handoff_with_many_files_checks_and_to_dos_fits_one_screen(ann):
     screen = Console(width=120, file=io.StringIO())
     screen.print(Markdown(ann.open().checkpoints.draft(handoff=True).text))
     assert screen.file.getvalue().count("\n") <= 50
+
+
+def test_a_shared_finding_that_is_written_again_loses_a_secret_in_any_field(ann):
+    log = ann.work_on_discount()
+    (failure,) = ann.do("list", "failure")
+    ann.do("confirm", failure["id"])
+    (path,) = (ann.root / ".cockpit/failures").glob("*.md")
+    head, evidence = path.read_text().split("evidence:")
+    leaking = evidence.replace("pytest -q", "DB_PASS=s3cretvalue pytest -q")
+    assert leaking != evidence
+    path.write_text(f"{head}author: Ann Author\nevidence:{leaking}")
+    ann.commit()
+    log.bash("pytest -q", FAILING, exit_code=1)
+    ann.do("handoff", "--commit")
+    assert "attempts: 2" in path.read_text()
+    assert "s3cretvalue" not in path.read_text()
