@@ -61,6 +61,12 @@ class JsonFile:
             raise self._error(self._text.count("\n", 0, start) + 1, cause)
         return value
 
+    def has_comments(self, keys: tuple[Key, ...]) -> bool:
+        """Whether there is one within the value at `keys`. With no keys, anywhere in the file."""
+        start = self._find(keys) or 0
+        span = slice(start, self._decode(start)[1]) if keys else slice(None)
+        return self._source[span] != self._text[span]
+
     def put(self, keys: tuple[Key, ...], value: object) -> None:
         """Sets a value, making its parents. An index one past a list's end appends."""
         if (start := self._find(keys)) is not None:

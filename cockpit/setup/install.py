@@ -5,6 +5,7 @@ import difflib
 import glob
 import json
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -246,6 +247,11 @@ def _delete(path: str) -> None:
 
 _ABSENT: Any = object()
 _OUR_NAME = "cockpit"
+# A table named after cockpit, or one within it, from the blank line before it to its last value.
+_OUR_TOML_TABLE = re.compile(
+    rb'(?m)(?:^\r?\n)?^[ \t]*\[[\w.]+\."?cockpit"?[.\]].*\n?'
+    rb"(?:(?:[ \t]*(?:#.*|\r)?\n)*+[ \t]*+[^\s#\[].*\n?)*+"
+)
 
 
 def _json_without_ours(
@@ -260,7 +266,8 @@ def _json_without_ours(
 
 def _take_out(file: JsonFile, keys: tuple[Key, ...], old: Any, new: Any, now: Any) -> bool:
     """Edits within the value at `keys`. True if the value itself is ours, and should go."""
-    if old is _ABSENT and (now == new or _is_our_entry(keys, new, now)):
+    may_go = old is _ABSENT and not file.has_comments(keys)
+    if (may_go and now == new) or (old is _ABSENT and _is_our_entry(keys, new, now)):
         return True
     same_kind = type(now) is type(new) and (old is _ABSENT or type(old) is type(new))
     if not (isinstance(new, dict | list) and same_kind):
@@ -270,11 +277,12 @@ def _take_out(file: JsonFile, keys: tuple[Key, ...], old: Any, new: Any, now: An
     ours, settings = [], 0
     for key, was, became in _changes(old, new, now):
         # A matcher or a version in something that we began is needed by what others put there.
-        if old is _ABSENT and isinstance(new, dict) and not isinstance(became, dict | list):
+        is_setting = not (isinstance(became, dict | list) or _mentions(became))
+        if old is _ABSENT and isinstance(new, dict) and is_setting:
             settings += now[key] == became
         elif _take_out(file, (*keys, key), was, became, now[key]):
             ours.append(key)
-    if old is _ABSENT and len(ours) + settings == len(now):
+    if may_go and len(ours) + settings == len(now):
         return True
     for key in sorted(ours, reverse=True):
         file.remove((*keys, key))
@@ -303,10 +311,12 @@ def _changes(old: Any, new: Any, now: Any) -> Iterator[tuple[Any, Any, Any]]:
 
 def _is_our_entry(keys: tuple[Key, ...], new: Any, now: Any) -> bool:
     """A hook or a server that still calls cockpit is ours, even with its timeout changed."""
-    if not (isinstance(new, dict) and isinstance(now, dict)):
+    if not (keys and isinstance(new, dict) and isinstance(now, dict)):
         return False
-    calls = {text for text in new.values() if isinstance(text, str) and _OUR_NAME in text}
-    return keys[-1:] == (_OUR_NAME,) or any(text in now.values() for text in calls)
+    # Outside a list, an object with no `command` may be a table of everyone's hooks.
+    fields = new.values() if isinstance(keys[-1], int) else [new.get("command")]
+    calls = {text for text in fields if isinstance(text, str) and _OUR_NAME in text}
+    return keys[-1] == _OUR_NAME or any(text in now.values() for text in calls)
 
 
 def _mentions(value: Any) -> set[str]:
@@ -318,6 +328,9 @@ def _mentions(value: Any) -> set[str]:
 
 def without_ours(path: str, original: bytes | None, written: bytes, now: bytes) -> bytes | None:
     """None if nothing is left of a file that `init` created. It raises for JSON that is broken."""
+    # A key that was added to our table would otherwise join the table before it.
+    if path.endswith(".toml") and not _OUR_TOML_TABLE.search(original or b""):
+        written, now = (_OUR_TOML_TABLE.sub(b"", text) for text in (written, now))
     if now == written:
         return original
     if os.path.splitext(path)[1] in (".json", ".jsonc"):

@@ -80,3 +80,47 @@ def test_a_marked_block_leaves_wherever_it_has_got_to(now, left):
 def test_comments_stay(now, left):
     written = b'{"a": 1, "cockpit": {}}'
     assert without_ours("a.jsonc", b'{"a": 1}', written, now.encode()).decode() == left
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        '// mine\n{"hooks": {"stop": [OURS]}}',
+        '{// mine\n"hooks": {"stop": [OURS]}}',
+        '{"hooks": {"stop": [OURS // mine\n]}}',
+    ],
+)
+def test_a_comment_keeps_what_init_created_around_it(now):
+    written = json.dumps({"hooks": {"stop": [OURS]}}).encode()
+    left = without_ours("a.json", None, written, now.replace("OURS", json.dumps(OURS)).encode())
+    assert b"// mine\n" in left and b"cockpit" not in left
+
+
+@pytest.mark.parametrize("within", [lambda table: table, lambda table: {"hooks": table}])
+def test_a_hook_that_is_a_bare_string_takes_no_neighbour_with_it(within):
+    ours, theirs = {"onStart": "cockpit hook hal"}, {"onStop": "mine.sh"}
+    assert reverted(None, within(ours), within(ours | theirs)) == within(theirs)
+
+
+def test_a_status_line_that_was_tuned_goes_whole():
+    line = {"type": "command"} | OURS
+    assert reverted({}, {"statusLine": line}, {"statusLine": line | {"padding": 0}}) == {}
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    "added",
+    [
+        b"enabled = false\n",
+        b'\n# why\nenv_vars = [\n  "A",\n]\n',
+        b'\n[mcp_servers.cockpit.tools.record]\napproval_mode = "approve"\n',
+    ],
+)
+def test_our_toml_table_goes_with_what_was_added_to_it(added, newline):
+    original = b'[mcp_servers.db]\ncommand = "db"\n'
+    written = original + b'\n[mcp_servers.cockpit]\ncommand = "cockpit"\n'
+    later = b'\n# Mine.\n[mcp_servers.cockpit_db]\ncommand = "x"\n'
+    now, left = (
+        text.replace(b"\n", newline) for text in (written + added + later, original + later)
+    )
+    assert without_ours("config.toml", original, written, now) == left
