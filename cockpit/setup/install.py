@@ -37,6 +37,7 @@ class _SavedRecord(TypedDict, total=False):
     time: float | None
     hook_lines: dict[str, str]
     folders: list[str]
+    created: list[str]
     files: dict[str, tuple[str | None, str]]
     """By path, the original content and what `init` wrote."""
 
@@ -72,6 +73,9 @@ class SetupRecord:
             )
             for name, (original, written) in saved.get("files", {}).items()
         }
+        self.created = {self._absolute(name) for name in saved.get("created", ())}
+        """The files that `init` created. One gains an original if it is edited between two runs."""
+        self.created |= {path for path, one in self.files.items() if one.original is None}
 
     def add(self, change: FileChange) -> None:
         """Call it before the change is made. The user's edits since an earlier `init` are kept."""
@@ -79,6 +83,8 @@ class SetupRecord:
         if original is not None and change.path in self.files:
             original = without_ours(change.path, *self.files[change.path], original)
         self.files[change.path] = FileVersions(original, change.after)
+        if original is None:
+            self.created.add(change.path)
         folder = os.path.dirname(change.path)
         while not os.path.lexists(folder) and folder not in self.folders:
             self.folders.append(folder)
@@ -97,6 +103,7 @@ class SetupRecord:
             "time": self.time,
             "hook_lines": self.hook_lines,
             "folders": list(map(self._name, self.folders)),
+            "created": sorted(map(self._name, self.created)),
             "files": files,
         }
         write_atomically(self._path, json.dumps(saved).encode())
@@ -194,12 +201,20 @@ class Reversal(NamedTuple):
 
 def plan_removal(checkout: Checkout) -> list[Reversal]:
     """It raises if any file is unusable, so that nothing is left half done."""
-    return [
-        _reversal(path, versions, now)
+    reversals = {
+        path: _reversal(path, versions, now)
         for record in _records(checkout)
         for path, versions in record.files.items()
         if (now := current_content(path)) is not None and now != versions.original
-    ]
+    }
+    # A client adds permissions and secrets to its personal settings, which git has never shown.
+    if (path := plan.exclude_file(checkout)) and (now := current_content(path)):
+        gone = {one.path for one in reversals.values() if one.after is None}
+        kept = sorted(filter(os.path.exists, worktree_record(checkout).created - gone))
+        bare = (reversals[path].after or b"") if path in reversals else now
+        if (after := plan.still_excluding(checkout.root, now, bare, kept)) != bare:
+            reversals[path] = Reversal(path, now, after, "edited", leftover=False)
+    return list(reversals.values())
 
 
 def apply_removal(checkout: Checkout, reversals: list[Reversal]) -> None:

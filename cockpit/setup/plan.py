@@ -263,6 +263,19 @@ def _changed(path: str, content: bytes, purpose: str, *, personal: bool) -> list
 # Each pattern follows one of these, so that cockpit can tell its own lines.
 _THIS_MACHINE = b"# cockpit: holds this machine's paths\n"
 _PERSONAL = b"# cockpit: init --personal\n"
+_LEFT_BY_UNINIT = b"# holds your own settings\n"
+
+
+def exclude_file(checkout: Checkout) -> str | None:
+    return checkout.common_folder and os.path.join(checkout.common_folder, "info", "exclude")
+
+
+def still_excluding(root: str, before: bytes, after: bytes, kept: Iterable[str]) -> bytes:
+    """For `uninit`: `after`, with a line for each kept file that was never to be shared."""
+    for name in filter(None, (_name_for_git(root, path) for path in kept)):
+        if _with_pattern(b"", _THIS_MACHINE, name) in before:
+            after = _with_pattern(after, _LEFT_BY_UNINIT, name)
+    return after
 
 
 def _exclusions(
@@ -272,23 +285,31 @@ def _exclusions(
     *,
     personal: bool,
 ) -> list[FileChange]:
-    if checkout.common_folder is None:
+    if (path := exclude_file(checkout)) is None:
         return []
-    path = os.path.join(checkout.common_folder, "info", "exclude")
     before = current_content(path)
     after = (before or b"") if personal else _without(before or b"", _PERSONAL)
     never_shared = {change.path for change in for_team if change.personal}
     for change in changes:
-        name = relative(change.path, checkout.root)
+        name = _name_for_git(checkout.root, change.path)
         # Hiding a file that is already listed as untracked would change `git status` too.
         listed = personal and change.before is not None
         if change.personal and name and not listed and not is_ignored(checkout.root, name):
             label = _THIS_MACHINE if change.path in never_shared else _PERSONAL
-            ending = b"" if after.endswith(b"\n") or not after else b"\n"
-            after += ending + label + b"/" + os.fsencode(name) + b"\n"
+            after = _with_pattern(after, label, name)
     if after == (before or b""):
         return []
     return [FileChange(path, before, after, "keeps personal files out of git", personal=True)]
+
+
+def _name_for_git(root: str, path: str) -> str | None:
+    """Git follows no link, so it sees a file under its real name."""
+    return relative(os.path.realpath(path), root) or relative(path, root)
+
+
+def _with_pattern(content: bytes, label: bytes, name: str) -> bytes:
+    ending = b"" if content.endswith(b"\n") or not content else b"\n"
+    return content + ending + label + b"/" + os.fsencode(name) + b"\n"
 
 
 def _without(content: bytes, label: bytes) -> bytes:

@@ -167,3 +167,13 @@ def test_a_file_that_holds_only_the_pointer_is_not_offered_for_import(shop):
     assert init(shop, "--json").json["importable"] == []
     shop.write("AGENTS.md", shop.read("AGENTS.md") + "Never use Redis.\n")
     assert init(shop, "--json").json["importable"] == ["AGENTS.md"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--personal"]])
+def test_personal_settings_stay_out_of_git_behind_a_linked_folder(shop, flags):
+    shop.write("tools/claude/notes.md", "Mine.\n")
+    (shop.root / ".claude").symlink_to("tools/claude")
+    shop.commit()
+    init(shop, *flags)
+    shown = shop.git("status", "--porcelain", "-uall")
+    assert "settings.local.json" not in shown and not (flags and shown)

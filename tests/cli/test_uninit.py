@@ -82,6 +82,24 @@ def test_only_cockpits_entries_leave_a_file_that_has_changed(shop, init_again):
     assert [path.name for path in shop.root.glob(".claude/rules/*")] == ["mine.md"]
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "init again", "another worktree"])
+def test_personal_settings_that_git_never_showed_stay_out_of_git(shop, tmp_path, meanwhile):
+    init(shop)
+    shop.write(SETTINGS, json.dumps(json.loads(shop.read(SETTINGS)) | {"env": {"KEY": "mine"}}))
+    other = Sandbox(tmp_path / "other")
+    if meanwhile == "init again":
+        init(shop, "--statusline")
+    elif meanwhile == "another worktree":
+        shop.git("worktree", "add", "-q", str(other.root))
+        init(other)
+    run(shop, "uninit")
+    if meanwhile == "another worktree":
+        run(other, "uninit")
+    assert json.loads(shop.read(SETTINGS)) == {"env": {"KEY": "mine"}}
+    assert SETTINGS not in shop.git("status", "--porcelain", "-uall")
+    assert "cockpit" not in shop.read(".git/info/exclude")
+
+
 def test_a_file_of_cockpits_that_was_reworded_stays_and_is_named(shop):
     init(shop)
     skill = ".claude/skills/cockpit/SKILL.md"
