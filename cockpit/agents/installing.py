@@ -168,11 +168,13 @@ def pointer_changes(
     It goes last, or first where an agent that stops after `read_up_to` bytes would miss it.
     """
     content = planned_content(installation, path) or b""
+    if b"\0" in content and may_write(installation, path):
+        message = f"Cannot add the pointer to {path}: it seems to be UTF-16."
+        raise CockpitError(message, "Save it as UTF-8, which agents read, and try again.")
     newline = b"\r\n" if b"\r\n" in content else b"\n"
     block = newline.join([_BEGIN, *installation.pointer.strip().encode().split(b"\n"), _END])
-    through, ended, tail = content.partition(_END)
-    if ended and _BEGIN in through:
-        head = through.rpartition(_BEGIN)[0]
+    if (begun := content.find(_BEGIN)) >= 0 and (end := content.find(_END, begun)) >= 0:
+        head, tail = content[:end].rpartition(_BEGIN)[0], content[end + len(_END) :]
         others = head + tail.removeprefix(newline)
     else:
         gap = newline * (1 if content.endswith(b"\n") else 2) if content else b""

@@ -9,7 +9,7 @@ from cockpit.brief.tokenizer import exact_tokens
 from cockpit.cli.dispatch import build_parser
 from tests.support.hooks import told_at_start
 from tests.support.repos import Sandbox
-from tests.support.setting_up import init, run
+from tests.support.setting_up import init, run, tree
 
 SETTINGS = ".claude/settings.local.json"
 FOREIGN = {"matcher": "compact", "hooks": [{"type": "command", "command": "theirs.sh"}]}
@@ -177,3 +177,19 @@ def test_personal_settings_stay_out_of_git_behind_a_linked_folder(shop, flags):
     init(shop, *flags)
     shown = shop.git("status", "--porcelain", "-uall")
     assert "settings.local.json" not in shown and not (flags and shown)
+
+
+def test_instructions_in_utf_16_are_refused_and_not_garbled(shop):
+    shop.write("AGENTS.md", "Be brief.\r\n".encode("utf-16"))
+    before, done = tree(shop), run(shop, "init")
+    assert done.status == 1 and "AGENTS.md: it seems to be UTF-16" in done.err
+    assert tree(shop) == before
+
+
+@pytest.mark.parametrize("mark", ["<!-- cockpit -->", "<!-- /cockpit -->"])
+def test_a_stray_mark_costs_no_text_and_gets_one_pointer(shop, mark):
+    shop.write("AGENTS.md", f"{mark}\nBe brief.\n")
+    init(shop, "--agent=codex")
+    init(shop, "--agent=codex")
+    text = shop.read("AGENTS.md")
+    assert text.startswith(f"{mark}\nBe brief.\n") and text.count("## Project memory") == 1
