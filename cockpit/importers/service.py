@@ -35,6 +35,7 @@ from cockpit.importers.sources import (
 from cockpit.importers.trackers import read_aictx, read_backlog, read_beads, read_taskmaster
 from cockpit.model.items import HANDOFF_TAG, Item, Problem, differences, handoff_title
 from cockpit.repo.checkout import Checkout
+from cockpit.repo.git import git_paths
 from cockpit.store.editor import Author
 from cockpit.store.markdown.front_matter import parse_front_matter
 from cockpit.store.markdown.layout import find_conflict
@@ -51,6 +52,8 @@ _HIDDEN_STORES = (
     ".taskmaster",
 )  # fmt: skip
 _OTHERS_CODE = ("node_modules", "vendor", "venv", "site-packages", "third_party")
+# Outside the repo these are the user's own, such as those in `~/.claude/`.
+_PERSONAL_OUTSIDE = ("memory", "instructions", "rules")
 _IN_PARTS = "Import it in parts."
 
 
@@ -119,8 +122,13 @@ def _read(
     problems: list[Problem] = []
     passed: list[PassedOver] = []
     listed = functools.cache(os.listdir)
+    in_git = git_paths(paths.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for file in files:
         shown = paths.shown(file)
+        if relative(file, paths.root) is None:
+            private = format_of(shown) in _PERSONAL_OUTSIDE
+        else:
+            private = in_git is not None and shown not in in_git
         try:
             content = read_bytes(file, MAX_IMPORT_BYTES if is_json(file) else MAX_NOTE_BYTES)
             source = SourceFile(shown, decode(content or b"").text, listed(os.path.dirname(file)))
@@ -133,7 +141,9 @@ def _read(
             elif isinstance(found, PassedOver):
                 passed.append(found)
             elif len(entries) < MAX_ITEMS:
-                entries.append(found)
+                entries.append(
+                    found._replace(item=found.item._replace(private=private, local=private))
+                )
             else:
                 limit = f"{shown} takes this import past the limit of {MAX_ITEMS:,} items."
                 raise CockpitError(limit, _IN_PARTS)

@@ -147,3 +147,27 @@ def test_a_search_passes_over_links_dependencies_and_cockpits_own_files(shop, wo
     plan, *_ = workspace.imports.import_notes([str(shop.root)])
     assert [step.after.origin for step in plan.steps] == ["TODO.md:1"]
     assert importable_files(str(shop.root)) == ["TODO.md"]
+
+
+def test_what_git_ignores_comes_in_as_private_and_stays_so_until_it_is_shared(
+    shop, workspace, bring
+):
+    shop.write(".gitignore", "TODO.md\nPLAN.md\n")
+    shop.write("PLAN.md", "")
+    shop.git("add", "-f", "PLAN.md")
+    assert not bring("- [ ] Add refunds\n", "PLAN.md")["Add refunds"].private
+    assert not bring("- [ ] Export orders\n", "TASKS.md")["Export orders"].private
+    bring("- [ ] Ask for a raise\n")
+    item = bring("- [x] Ask for a raise\n")["Ask for a raise"]
+    assert item.private and item.local and not list(shop.root.glob(".cockpit/*/*raise*"))
+    workspace.editor.edit(item.id, private=False)
+    assert not bring("- [x] Ask for a raise\n")["Ask for a raise"].local
+
+
+@pytest.mark.parametrize("name", ["projects/shop/memory/bob.md", "CLAUDE.md"])
+def test_an_agents_notes_in_the_home_folder_come_in_as_private(workspace, home, name):
+    path = home / ".claude" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("---\ntype: feedback\n---\nNever tell Bob about the plan.\n")
+    workspace.imports.import_notes([str(path.parent)])
+    assert [(item.private, item.local) for item in workspace.items] == [(True, True)]
