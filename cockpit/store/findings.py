@@ -16,11 +16,10 @@ from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.paths import StorePaths, item_file_name
 from cockpit.store.state import StateFile, StateKey
 from cockpit.store.store import Store
-from cockpit.store.view import is_elsewhere
+from cockpit.store.view import CORRECTABLE, is_elsewhere
 
 _OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
-_CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
-_DIGESTED = (*_OBSERVED, *_CORRECTABLE, "evidence", "status")
+_DIGESTED = (*_OBSERVED, *CORRECTABLE, "evidence", "status")
 _QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
 _REDACTED = StateKey[bool]("old findings redacted")
@@ -127,7 +126,7 @@ def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any
         return before[name] != _digest(getattr(item, name))
 
     wanted = fields_of(finding, (*_OBSERVED, "evidence"))
-    wanted |= fields_of(finding, (name for name in _CORRECTABLE if not corrected(name)))
+    wanted |= fields_of(finding, (name for name in CORRECTABLE if not corrected(name)))
     seen_anew = (finding.seen or "") > (item.seen or "") and item.kind in ("failure", "gap")
     person_decided = corrected("status") or (before is None and not item.live)
     still_open = item.live and finding.live

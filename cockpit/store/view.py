@@ -1,12 +1,12 @@
 """The items as they stand, worked out from their files, and which have been replaced by what."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.text import one_line
+from cockpit.base.text import digest, one_line
 from cockpit.model.checkpoints import is_accepted_copy
-from cockpit.model.items import WORKTREE_KINDS, Item, Problem, field_values
+from cockpit.model.items import WORKTREE_KINDS, Item, Problem, differences, field_values
 from cockpit.store.item_files import LOCAL, FileKey, ItemFiles, shared_place
 from cockpit.store.paths import id_from_path
 from cockpit.store.proposals import Proposal, Proposals, is_persons, with_persons_versions
@@ -15,8 +15,11 @@ from cockpit.store.state import StateFile
 # These would change a tracked file on every edit, and make two people's edits conflict.
 LOCAL_FIELDS = frozenset(("closed", "corrected", "picked", "reopened"))
 
-_FILE_STATUS = "over"
-"""In an override, the status that the item's file had when the override was set."""
+CORRECTABLE = ("title", "body", "files", "next", "check", "workaround")
+"""The fields of a finding in which a person's words win over what is observed."""
+
+_IN_FILE = "over"
+"""In an override, a digest of what the item's file said of each field when that was set."""
 
 
 class LocalOverrides:
@@ -31,21 +34,24 @@ class LocalOverrides:
     def applied_to(self, item: Item) -> Item:
         if item.local or item.id not in self.file.value:
             return item
-        fields = field_values(self.file.value[item.id])
-        # Once someone changes the status in the file, theirs is the newer word.
-        if fields.pop(_FILE_STATUS, None) != item.status:
-            fields.pop("status", None)
-        return item._replace(**fields)
+        return item._replace(**self._standing(item))
 
     def set(self, in_file: Item, fields: Mapping[str, object]) -> None:
-        merged = {**self.file.value.get(in_file.id, {}), **fields}
-        if "status" in fields:
-            merged[_FILE_STATUS] = in_file.status
-        self.file.value[in_file.id] = {
-            name: value
-            for name, value in merged.items()
-            if name == _FILE_STATUS or value != getattr(in_file, name)
-        }
+        kept = differences(in_file, {**self._standing(in_file), **fields})
+        yielding = [name for name in ("status", *CORRECTABLE) if name in kept]
+        digests = {name: digest(getattr(in_file, name)) for name in yielding}
+        self.file.value[in_file.id] = kept | ({_IN_FILE: digests} if digests else {})
+
+    def _standing(self, in_file: Item) -> dict[str, Any]:
+        """Once someone changes a field in the file, theirs is the newer word."""
+        fields = field_values(self.file.value.get(in_file.id, {}))
+        digests = fields.pop(_IN_FILE, {})
+        if isinstance(digests, str):  # 0.1 saved only the status
+            digests = {"status": digest(digests)}
+        for name, then in digests.items():
+            if digest(getattr(in_file, name)) != then:
+                fields.pop(name, None)
+        return fields
 
     def clear(self, item_id: str) -> None:
         self.file.value.pop(item_id, None)

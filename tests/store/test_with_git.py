@@ -118,3 +118,18 @@ def test_every_shape_of_checkout_works(shop, tmp_path, shape):
     status = run(other, "status", "--json").json
     assert status["problems"] == []
     assert {item["kind"] for item in status["items"]} == {"rule", "gap"}
+
+
+def test_a_hand_edit_to_a_shared_finding_wins_over_what_was_observed_before(home, shop, workspace):
+    log = ClaudeLog(home, shop.root).prompt().edit("shop/cart.py")
+    workspace.catch_up()
+    (work,) = (item for item in workspace.items if item.kind == "work")
+    path = workspace.editor.confirm(work.id)[0].path
+    log.edit("shop/tax.py")
+    workspace.catch_up()
+    assert workspace.store.find(work.id).files == ("shop/cart.py", "shop/tax.py")
+    shop.write(path, shop.read(path).replace("[shop/cart.py]", "[docs/]"))
+    for _ in range(2):
+        workspace.catch_up()
+        assert workspace.store.find(work.id).files == ("docs/",)
+        log.edit("shop/__init__.py")
