@@ -7,6 +7,7 @@ from cockpit.model.items import Item, differences, field_values, item_from
 from cockpit.repo.git import run_git
 from cockpit.store.journal import Actor, JournalChange, JournalEntry
 from cockpit.store.paths import SHARED_FOLDER
+from cockpit.store.proposals import is_persons
 from cockpit.store.store import Store
 from cockpit.store.view import LOCAL_FIELDS
 from cockpit.store.writer import Writer, checksum
@@ -71,6 +72,8 @@ def _check_unchanged(
             changed = sorted(differences(current, expected).keys() - _INCIDENTAL)
             cause = f"its {' and '.join(changed)} changed since" if changed else ""
             items[change.id] = current._replace(**field_values(change.before or {}))
+        if current and not cause and entry.actor == "agent" and _was_adopted(current, change):
+            cause = "a person has confirmed it since"
         if cause:
             raise CockpitError(
                 f"Cannot {how} `{original.action}` on {change.id}: {cause}.",
@@ -78,6 +81,11 @@ def _check_unchanged(
                 if how == UNDO
                 else "",
             )
+
+
+def _was_adopted(item: Item, change: JournalChange) -> bool:
+    """Whether a rule or decision that an agent was free to edit is now a person's."""
+    return change.before is not None and item.source == "agent" and is_persons(item)
 
 
 def _reverse(writer: Writer, change: JournalChange) -> None:

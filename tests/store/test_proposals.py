@@ -262,3 +262,15 @@ def test_what_a_session_was_sent_outlives_the_cache(shop):
     with contextlib.closing(Workspace(str(shop.root))) as second:
         second.catch_up()
         assert second.sync.deliveries.sessions["s1"] == sent
+
+
+@pytest.mark.parametrize("kind", ["rule", "decision"])
+def test_an_agent_cannot_undo_its_edit_to_what_a_person_has_since_confirmed(cli, monkeypatch, kind):
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    item_id = cli.json("add", kind, "Never touch production")["id"]
+    cli("edit", item_id, "--title", "Never touch production or staging")
+    monkeypatch.setenv("COCKPIT_ACTOR", "person")
+    cli("confirm", item_id)
+    monkeypatch.setenv("COCKPIT_ACTOR", "agent")
+    assert "a person has confirmed it since" in cli("undo").stderr
+    assert "or staging" in cli("show", item_id).stdout
