@@ -277,7 +277,7 @@ class Editor:
     ) -> list[Item]:
         with self._action(name) as writer:
             items = {item.id: item for item in map(writer.view.find, item_ids)}
-            plan = [(item, differences(item, wanted(item))) for item in items.values()]
+            plan = [(item, _changes_to(item, wanted(item))) for item in items.values()]
             self._propose_instead(writer, plan)
             for item, changes in plan:
                 _check_change(self._actor, item, changes)
@@ -286,7 +286,7 @@ class Editor:
     def _change(
         self, writer: Writer, item: Item, wanted: Mapping[str, Any], text: str | None = None
     ) -> Item:
-        changes = differences(item, wanted)
+        changes = _changes_to(item, wanted)
         self._propose_instead(writer, [(item, changes)])
         _check_change(self._actor, item, changes)
         if changes.get("status") == "closed" and item.status == "proposed" and item.supersedes:
@@ -390,6 +390,12 @@ def _valid(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(dict.fromkeys(READERS[name](list(value))))
     return (value and READERS[name](value)) or Item._field_defaults[name]
+
+
+def _changes_to(item: Item, wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """A file in `.cockpit/` that someone has marked as private has yet to be made so."""
+    moves = wanted.get("private") and not item.local
+    return differences(item, wanted) | ({"private": True} if moves else {})
 
 
 def _require_proposed(item: Item) -> Item:

@@ -103,6 +103,11 @@ def build_view(
     for key, (_, item, complaints, _) in with_persons_versions(item_files.files, waiting).items():
         if complaints and key[0] in (LOCAL, own):
             problems += [Problem(item_files.shown_path(key), cause) for cause in complaints]
+        if item and item.private and key[0] == own:
+            cause = (
+                f"git can take it, though it says private. Run `cockpit edit {item.id} --private`."
+            )
+            problems.append(Problem(item.path, cause))
         if item and (key[0] == own or _applies_here(item, worktree)):
             found.append((overrides.applied_to(item), key))
     found.sort(key=lambda pair: (pair[0].created or "", pair[0].path))

@@ -133,3 +133,11 @@ def test_a_hand_edit_to_a_shared_finding_wins_over_what_was_observed_before(home
         workspace.catch_up()
         assert workspace.store.find(work.id).files == ("docs/",)
         log.edit("shop/__init__.py")
+
+
+def test_a_file_that_is_only_marked_private_is_named_until_it_has_moved(shop, cli):
+    shop.write(".cockpit/notes/mine.md", "---\nid: n-mine\nprivate: true\n---\n# Salary talk\n")
+    assert "`cockpit edit n-mine --private`" in cli("status").stdout
+    cli("edit", "n-mine", "--private")
+    assert shop.git("status", "--porcelain") == "" and cli.json("status")["problems"] == []
+    assert "Salary talk" in cli("list").stdout
