@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise, takewhile
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cockpit.base.encoding import unix_lines
 from cockpit.base.errors import CockpitError
@@ -40,6 +40,7 @@ class HandoffEdit(NamedTuple):
     """The first three change an item. Text that is none of the others is a remark."""
     text: str = ""
     id: str = ""
+    """For an addition, the item whose line it was copied from, if any."""
     section: BriefSection | None = None
     body: str = ""
     done: bool = False
@@ -195,9 +196,8 @@ def _addition(block: _TextBlock, unclaimed: dict[str, str], ids: set[str]) -> It
     step = next((detail for detail in details if _NEXT.match(detail.lstrip("-* "))), "")
     body = "\n".join(detail for detail in details if detail != step)
     step = step.partition(":")[2].strip()
-    yield HandoffEdit(
-        "add", title or body, section=block.section, body=body, done=block.ticked, next=step
-    )
+    original = copied[0] if copied and is_copy else ""
+    yield HandoffEdit("add", title or body, original, block.section, body, block.ticked, step)
 
 
 def _runs_on(lines: tuple[str, str]) -> bool:
@@ -281,6 +281,7 @@ class _Applier:
         title = one_line(edit.text, _LONGEST_TITLE)
         body = edit.body if len(edit.text) <= _LONGEST_TITLE else f"{edit.text}\n{edit.body}"
         fields = {"title": title, "body": body} | ({"next": edit.next} if edit.next else {})
+        fields |= self._privacy(edit.id, *fields.values())
         if earlier := self._earlier_draft(edit):
             item = self._editor.edit(earlier, **fields)
         else:
@@ -288,6 +289,13 @@ class _Applier:
         if edit.done:
             self._editor.close(item.id)
         return item.id
+
+    def _privacy(self, *texts: str) -> dict[str, Any]:
+        """The brief shows private items, so what is typed beside one, or copied from it, is too."""
+        said = f" {one_line(' '.join(texts))} "
+        private = (item for item in self._items.values() if item.private)
+        named = any(item.id in said or f" {item.title} " in said for item in private)
+        return {"private": True} if named else {}
 
     def _earlier_draft(self, edit: HandoffEdit) -> str | None:
         """The item made from this bullet by an earlier save, while it was still being typed."""
@@ -311,6 +319,7 @@ class _Applier:
         fields = {"title": title, "body": rest if title == first else text}
         if "<<<<<<<" in text:
             fields["body"] = "\n".join(f"    {line}" for line in text.split("\n"))
+        fields |= self._privacy(text)
         # A later save that only goes on from an earlier one extends its note.
         grown = (old for old in self._taken if old.startswith("remark ") and name.startswith(old))
         earlier = self._taken.pop(next(grown, ""), "")

@@ -196,3 +196,28 @@ def test_a_secret_that_an_agent_writes_there_goes_no_further(home, shop, workspa
 def test_no_break_spaces_still_part_a_new_task_from_its_next_step(workspace, save):
     assert ("work", "Add VAT") in save(("## Work\n", "## Work\n- Add VAT\xa0·\xa0next: ask\n"))
     assert [item.next for item in workspace.items if item.title == "Add VAT"] == ["ask"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "- [ ] Price rise [{id}] by a tenth",
+        "- [ ] Price rise · by a tenth [{id}]",
+        "- [ ] Price rise [{id}]\n  by a tenth",
+        "- [ ] Price rise [{id}]\n- [ ] Raise by a tenth [{id}]",
+        "- [ ] Price rise [{id}]\n\nPrice rise is by a tenth",
+    ],
+)
+def test_what_is_typed_about_a_private_item_is_private(shop, workspace, save, typed):
+    item = workspace.editor.add("work", "Price rise", private=True)
+    save((f"- [ ] Price rise [{item.id}]", typed.format(id=item.id)))
+    (made,) = (one for one in workspace.items if "a tenth" in one.title + one.body)
+    assert made.private and made.local
+
+
+def test_an_unknown_old_copy_shares_no_private_item(shop, workspace, save):
+    item = workspace.editor.add("work", "Price rise", private=True)
+    old = shop.read(HANDOFF).partition("<!--")[0]
+    workspace.editor.close(item.id)
+    save(copy=old)
+    assert all(one.local for one in workspace.items if "Price rise" in one.title + one.body)
