@@ -195,9 +195,9 @@ def _has_expired(item: Item, before: str) -> bool:
 
 
 def _forget_removed_worktrees(store: Store) -> None:
-    local, db = store.paths.local, store.index.db
+    db = store.index.db
     for (name,) in db.execute("SELECT DISTINCT scope FROM state WHERE scope != ''").fetchall():
-        if os.path.exists(os.path.join(os.path.dirname(local), "worktrees", name)):
+        if store.paths.has_worktree(name):
             continue
         with store.index.transaction():
             db.execute("DELETE FROM state WHERE scope = ?", (name,))

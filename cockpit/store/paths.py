@@ -93,6 +93,10 @@ class StorePaths(NamedTuple):
             return self.in_local(name)
         return os.path.join(self.local, "worktrees", self.worktree, name)
 
+    def has_worktree(self, name: str) -> bool:
+        """Whether git still knows this linked worktree."""
+        return os.path.exists(os.path.join(os.path.dirname(self.local), "worktrees", name))
+
     def shown(self, path: str) -> str:
         """The path as people see it: from the top of the repo, with forward slashes."""
         inside = relative(path, self.root)

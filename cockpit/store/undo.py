@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
+from cockpit.model.checkpoints import is_accepted_copy
 from cockpit.model.items import Item, differences, field_values, item_from
 from cockpit.repo.git import run_git
+from cockpit.store.item_files import shared_place
 from cockpit.store.journal import Actor, JournalChange, JournalEntry
 from cockpit.store.paths import SHARED_FOLDER
 from cockpit.store.proposals import is_persons
@@ -109,31 +111,47 @@ class Lost(NamedTuple):
 
 
 def lost_items(store: Store) -> list[Lost]:
-    """Oldest first. What git has in some commit is not lost, only on another branch."""
-    remembered: dict[str, Lost] = {}
-    for entry in store.journal.entries():
-        if entry.worktree != store.paths.worktree or entry.actor == "observed":
-            continue
-        for change in entry.changes:
-            last = remembered.pop(change.id, None)
-            if change.after is None:
-                if entry.actor == "outside" and change.before:
-                    remembered[change.id] = Lost(item_from(change.before), change.text)
-            elif change.before is None:
-                remembered[change.id] = Lost(item_from(change.after), None)
-            elif last:
-                changed = last.item._replace(**field_values(change.after))
-                remembered[change.id] = Lost(changed, None)
-    view = store.view
+    """Oldest first. What git has in some commit is not lost, only on another branch.
+
+    The main checkout also answers for the worktrees that have been removed.
+    """
+    paths, view = store.paths, store.view
     present = {*view.items, *view.aliases}
     damaged = {problem.path for problem in view.problems}
+
+    def belongs_here(item: Item, worktree: str | None) -> bool:
+        if worktree is None or paths.worktree is not None:
+            return worktree == paths.worktree
+        return not (paths.has_worktree(worktree) or is_accepted_copy(item))
+
     gone = [
         lost
-        for item_id, lost in remembered.items()
+        for item_id, (lost, worktree) in _last_known(store).items()
         if item_id not in present and lost.item.path not in damaged
+        if belongs_here(lost.item, worktree)
     ]
-    committed = _committed_paths(store.paths.root) if gone else set()
+    committed = _committed_paths(paths.root) if gone else set()
     return [lost for lost in gone if lost.item.path not in committed]
+
+
+def _last_known(store: Store) -> dict[str, tuple[Lost, str | None]]:
+    """By id, each item that nobody deleted through cockpit, and the worktree that held it."""
+    known: dict[str, tuple[Lost, str | None]] = {}
+    for entry in store.journal.entries():
+        for change in entry.changes if entry.actor != "observed" else ():
+            last = known.pop(change.id, None)
+            if change.before is not None and change.after is not None:
+                if last:
+                    changed = last[0].item._replace(**field_values(change.after))
+                    known[change.id] = Lost(changed, None), last[1]
+            elif record := change.after or (change.before if entry.actor == "outside" else None):
+                item, worktree = item_from(record), entry.worktree
+                # A linked worktree may be the first to see a change in the main checkout.
+                if change.sighting and change.sighting.place == shared_place(None):
+                    item = item._replace(path=f"{SHARED_FOLDER}/{change.sighting.name}")
+                    worktree = None
+                known[change.id] = Lost(item, change.text), worktree
+    return known
 
 
 def _committed_paths(root: str) -> set[str]:

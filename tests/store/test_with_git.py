@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.claude_log import ClaudeLog
 from tests.support.outputs import FAILING
-from tests.support.repos import Sandbox
+from tests.support.repos import InProcess, Sandbox
 from tests.support.setting_up import run
 
 
@@ -141,3 +141,36 @@ def test_a_file_that_is_only_marked_private_is_named_until_it_has_moved(shop, cl
     cli("edit", "n-mine", "--private")
     assert shop.git("status", "--porcelain") == "" and cli.json("status")["problems"] == []
     assert "Salary talk" in cli("list").stdout
+
+
+@pytest.fixture
+def linked(shop, tmp_path, capfd):
+    """Runs a command in a linked worktree."""
+    shop.git("worktree", "add", "-qb", "side", tmp_path / "side")
+    there = InProcess(Sandbox(tmp_path / "side"), capfd)
+    there("status")
+    return there
+
+
+def test_what_went_with_a_worktree_is_restored_in_the_main_checkout(shop, cli, linked):
+    linked("add", "rule", "EU only")
+    linked("add", "work", "Price rise", "--private")
+    assert cli.json("restore", "--yes") == []
+    shop.git("worktree", "remove", "--force", "side")
+    assert 'The rule "EU only" is gone' in cli("status").stdout
+    cli("restore", "--yes")
+    assert sorted((one["title"], one["private"]) for one in cli.json("list")) == [
+        ("EU only", False),
+        ("Price rise", True),
+    ]
+    assert cli.json("restore", "--yes") == []
+
+
+def test_a_worktree_has_not_lost_what_changed_in_the_main_checkout(shop, cli, linked):
+    shop.git("switch", "-qc", "other")
+    shop.write(".cockpit/rules/eu.md", "# EU only\n")
+    shop.write(".cockpit/work/tax.md", "# Fix the tax\n")
+    shop.commit()
+    assert linked.json("restore", "--yes") == []
+    shop.git("switch", "-q", "main")
+    assert linked.json("restore", "--yes") == [] == cli.json("restore", "--yes")
