@@ -42,6 +42,9 @@ class LocalOverrides:
         digests = {name: digest(getattr(in_file, name)) for name in yielding}
         self.file.value[in_file.id] = kept | ({_IN_FILE: digests} if digests else {})
 
+    def names(self, item_id: str) -> frozenset[str]:
+        return frozenset(self.file.value.get(item_id, ())) - {_IN_FILE}
+
     def _standing(self, in_file: Item) -> dict[str, Any]:
         """Once someone changes a field in the file, theirs is the newer word."""
         fields = field_values(self.file.value.get(in_file.id, {}))

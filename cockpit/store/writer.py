@@ -78,6 +78,8 @@ class Writer:
         for copy in keys[1:]:
             self._update_file(copy, None, {n: changes[n] for n in changes.keys() - {"local"}}, None)
         keys[0], before, after = self._update_file(keys[0], item.id, changes, text)
+        if changes.get("local"):
+            self._write_overrides(keys[0], item, changes)
         updated = self.view.items[item.id] = self._shown(keys[0])._replace(id=item.id)
         journalled = changes.keys() - _BOOKKEEPING if self._observing else changes.keys()
         if journalled or (before != after and not self._observing):
@@ -193,6 +195,13 @@ class Writer:
             self._overrides.set(new, {n: changes[n] for n in changes.keys() - {"local", "kind"}})
             self._overrode = self.wrote = True
         return target, saved.text, saved.text if text is None else text
+
+    def _write_overrides(self, key: FileKey, item: Item, changes: Mapping[str, Any]) -> None:
+        """A local item has none, so they go into the file of one that has just become local."""
+        if names := self._overrides.names(item.id) - changes.keys():
+            self._update_file(key, item.id, fields_of(item, names), None)
+        self._overrides.clear(item.id)
+        self._overrode = True
 
     def _patched(self, key: FileKey, saved: SavedText, old: Item, new: Item) -> str:
         if saved.text == item_text(old):

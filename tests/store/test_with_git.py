@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.claude_log import ClaudeLog
-from tests.support.outputs import FAILING
+from tests.support.outputs import FAILING, PASSING
 from tests.support.repos import InProcess, Sandbox
 from tests.support.setting_up import run
 
@@ -174,3 +174,16 @@ def test_a_worktree_has_not_lost_what_changed_in_the_main_checkout(shop, cli, li
     assert linked.json("restore", "--yes") == []
     shop.git("switch", "-q", "main")
     assert linked.json("restore", "--yes") == [] == cli.json("restore", "--yes")
+
+
+@pytest.mark.parametrize("how", ["undo", "--private"])
+def test_a_fixed_failure_stays_closed_when_it_leaves_the_shared_folder(home, shop, cli, how):
+    log = ClaudeLog(home, shop.root).bash("pytest", FAILING, 1)
+    failure = cli.json("list", "failure")[0]["id"]
+    cli("confirm", failure)
+    log.bash("pytest", PASSING)
+    assert cli.json("list", "failure") == []
+    cli("undo") if how == "undo" else cli("edit", failure, how)
+    assert cli.json("list", "failure") == [] and shop.git("status", "--porcelain") == ""
+    assert cli("redo" if how == "undo" else "undo").returncode == 0
+    assert cli.json("list", "failure") == [] and shop.git("status", "--porcelain") != ""
