@@ -15,6 +15,7 @@ from cockpit.store.view import LOCAL_FIELDS
 from cockpit.store.writer import Writer, checksum
 
 UNDO, REDO, SKIP = "undo", "redo", "skip undo"
+_SKIP_HINT = "Change it by hand, or pass over this step with `cockpit undo --skip`."
 
 # A later observation of these is no reason to refuse.
 _INCIDENTAL = LOCAL_FIELDS | {"path", "seen", "evidence", "attempts", "session"}
@@ -79,9 +80,7 @@ def _check_unchanged(
         if cause:
             raise CockpitError(
                 f"Cannot {how} `{original.action}` on {change.id}: {cause}.",
-                "Change it by hand, or pass over this step with `cockpit undo --skip`."
-                if how == UNDO
-                else "",
+                _SKIP_HINT if how == UNDO else "",
             )
 
 
@@ -99,6 +98,10 @@ def _reverse(writer: Writer, change: JournalChange) -> None:
         writer.remove(item)
         return
     untouched = checksum(writer.text_of(writer.view.files[item.id][0]).text) == change.checksum
+    if not (untouched or change.before):  # it changed no field, but only a comment or the like
+        raise CockpitError(
+            f"Cannot reverse an edit to {item.path}, which has changed since.", _SKIP_HINT
+        )
     writer.update(item, field_values(change.before), change.text if untouched else None)
 
 

@@ -187,3 +187,11 @@ def test_a_fixed_failure_stays_closed_when_it_leaves_the_shared_folder(home, sho
     assert cli.json("list", "failure") == [] and shop.git("status", "--porcelain") == ""
     assert cli("redo" if how == "undo" else "undo").returncode == 0
     assert cli.json("list", "failure") == [] and shop.git("status", "--porcelain") != ""
+
+
+def test_undo_does_not_claim_to_reverse_a_comment_in_a_file_that_has_changed(shop, cli, workspace):
+    note = workspace.editor.add("note", "Rota")
+    text = shop.read(note.path)
+    workspace.editor.rewrite(note.id, text, text.replace("id:", "# mine\nid:"))
+    shop.write(note.path, shop.read(note.path) + "Mondays\n")
+    assert "--skip" in cli("undo").stderr
