@@ -10,7 +10,17 @@ from cockpit.base.files import move
 from cockpit.base.redaction import redact
 from cockpit.base.text import inert, one_line
 from cockpit.model.checkpoints import is_accepted_copy
-from cockpit.model.items import LESSON, Evidence, Item, differences, fields_of
+from cockpit.model.items import (
+    CLAIMED_NEXT,
+    LESSON,
+    QUIET,
+    REGRESSION,
+    RESUMED,
+    Evidence,
+    Item,
+    differences,
+    fields_of,
+)
 from cockpit.store.item_files import shared_place
 from cockpit.store.markdown.layout import tidy_body
 from cockpit.store.paths import StorePaths, item_file_name
@@ -19,6 +29,7 @@ from cockpit.store.store import Store
 from cockpit.store.view import CORRECTABLE, is_elsewhere
 
 _OBSERVED = ("command", "error", "area", "attempts", "tags", "branch", "session", "seen", "since")
+_OBSERVED_TAGS = frozenset((CLAIMED_NEXT, LESSON, QUIET, REGRESSION, RESUMED))
 _DIGESTED = (*_OBSERVED, *CORRECTABLE, "evidence", "status")
 _QUOTING = ("title", "body", "next", "check", "workaround", "command", "error", "evidence")
 
@@ -127,6 +138,9 @@ def _changes(item: Item, finding: Item, before: Digests | None) -> dict[str, Any
 
     wanted = fields_of(finding, (*_OBSERVED, "evidence"))
     wanted |= fields_of(finding, (name for name in CORRECTABLE if not corrected(name)))
+    own = _OBSERVED_TAGS - {CLAIMED_NEXT} if corrected("next") else _OBSERVED_TAGS
+    theirs = (tag for tag in item.tags if tag not in own)
+    wanted["tags"] = (*(tag for tag in finding.tags if tag in own), *theirs)
     seen_anew = (finding.seen or "") > (item.seen or "") and item.kind in ("failure", "gap")
     person_decided = corrected("status") or (before is None and not item.live)
     still_open = item.live and finding.live

@@ -195,3 +195,18 @@ def test_undo_does_not_claim_to_reverse_a_comment_in_a_file_that_has_changed(sho
     workspace.editor.rewrite(note.id, text, text.replace("id:", "# mine\nid:"))
     shop.write(note.path, shop.read(note.path) + "Mondays\n")
     assert "--skip" in cli("undo").stderr
+
+
+def test_a_later_observation_keeps_a_persons_tags_and_calls_their_next_no_claim(
+    home, shop, workspace
+):
+    log = ClaudeLog(home, shop.root).prompt().edit("shop/cart.py").todos(("Round it", "pending"))
+    workspace.catch_up()
+    (work,) = (item for item in workspace.items if item.kind == "work")
+    assert work.tags == ("claimed-next",)
+    path = workspace.editor.edit(work.id, next="Ask finance").path
+    shop.write(path, shop.read(path).replace("status:", "tags: [billing]\nstatus:"))
+    log.edit("shop/tax.py")
+    workspace.catch_up()
+    work = workspace.store.find(work.id)
+    assert "shop/tax.py" in work.files and (work.next, work.tags) == ("Ask finance", ("billing",))
