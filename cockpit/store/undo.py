@@ -147,6 +147,9 @@ def _last_known(store: Store) -> dict[str, tuple[Lost, str | None]]:
                 if last:
                     changed = last[0].item._replace(**field_values(change.after))
                     known[change.id] = Lost(changed, None), last[1]
+                    if "local" in change.after:
+                        moved = changed._replace(path=change.path)
+                        known[change.id] = Lost(moved, None), entry.worktree
             elif record := change.after or (change.before if entry.actor == "outside" else None):
                 item, worktree = item_from(record), entry.worktree
                 # A linked worktree may be the first to see a change in the main checkout.

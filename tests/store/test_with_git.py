@@ -210,3 +210,8 @@ def test_a_later_observation_keeps_a_persons_tags_and_calls_their_next_no_claim(
     workspace.catch_up()
     work = workspace.store.find(work.id)
     assert "shop/tax.py" in work.files and (work.next, work.tags) == ("Ask finance", ("billing",))
+
+
+def test_a_private_rule_that_a_worktree_shares_is_not_lost(cli, linked):
+    linked("edit", cli.json("add", "rule", "EU only", "--private")["id"], "--share")
+    assert cli.json("restore", "--yes") == []
