@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.external_editor import edited
-from cockpit.base.text import inert, one_line, plural
+from cockpit.base.text import one_line, plural
 from cockpit.checkpoints.draft import CheckpointDraft, opening_message
 from cockpit.checkpoints.file_format import body_and_rules
 from cockpit.checkpoints.receipt_text import receipt_json, receipt_markdown, summary
@@ -31,6 +31,7 @@ from cockpit.cli.command import (
     show_json,
     show_result,
     tell,
+    write,
 )
 from cockpit.evidence.session_notes import REQUEST
 from cockpit.model.checkpoints import CONSTRAINTS, SAID, Entry, Judgement
@@ -161,7 +162,7 @@ def _share(options: Namespace, workspace: Workspace, draft: CheckpointDraft) -> 
     if not options.json:
         show(_preview_text(shown))
     elif not (options.yes or options.dry_run):
-        print(inert(_preview_text(shown)), file=sys.stderr)
+        write(f"{_preview_text(shown)}\n", sys.stderr)
     for warning in shown.warnings:
         tell(f"Warning: {warning}")
     checkpoint, reach = draft.checkpoint, None

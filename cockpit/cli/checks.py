@@ -17,6 +17,7 @@ from cockpit.cli.command import (
     show_json,
     show_result,
     tell,
+    write,
 )
 from cockpit.guards.tool_calls import tool_call_of
 from cockpit.model.guards import NOT_RESTATED
@@ -82,9 +83,7 @@ def _verify(options: Namespace) -> int:
     workspace = open_workspace(options)
     verification = workspace.verification(options.id)
     if unseen := [check.command for check in verification.pending if not check.agreed]:
-        print(
-            "To run:", *(f"  {checks.visible(line)}" for line in unseen), sep="\n", file=sys.stderr
-        )
+        write("To run:\n" + "".join(f"  {checks.visible(line)}\n" for line in unseen), sys.stderr)
         require_person(workspace.actor, "agree to run a check")
         if not agreed(options, f"Run {plural(len(unseen), 'command')}?"):
             return 1
@@ -137,11 +136,11 @@ def _run_options(parser: ArgumentParser) -> None:
 
 
 def _sink(stream: BinaryIO) -> checks.Sink:
-    def write(chunk: bytes) -> None:
+    def pass_on(chunk: bytes) -> None:
         stream.write(chunk)
         stream.flush()
 
-    return write
+    return pass_on
 
 
 COMMANDS = {

@@ -6,7 +6,7 @@ import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.text import inert, one_line
@@ -22,13 +22,22 @@ ID_HELP = "an id, or its first letters"
 # Data goes to stdout and messages to stderr, with nothing in either that a terminal would obey.
 
 
+def write(text: str, stream: TextIO) -> None:
+    """If the reader has gone, as `head` does, the command still finishes and keeps its status."""
+    try:
+        stream.write(inert(text))
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def show(text: str) -> None:
     if text:
-        print(inert(text).removesuffix("\n"))
+        write(text.removesuffix("\n") + "\n", sys.stdout)
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+    show(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
 def show_result(options: Namespace, data: object, text: str) -> None:
@@ -39,7 +48,7 @@ def show_result(options: Namespace, data: object, text: str) -> None:
 
 
 def tell(message: str) -> None:
-    print(one_line(message), file=sys.stderr)
+    write(f"{one_line(message)}\n", sys.stderr)
 
 
 def item_row(item: Item) -> str:
@@ -129,7 +138,7 @@ def given_path(options: Namespace, path: str) -> str:
 
 
 def prompt_line(question: str) -> str:
-    print(question, end=" ", file=sys.stderr, flush=True)
+    write(f"{question} ", sys.stderr)
     return sys.stdin.readline().strip().lower()
 
 

@@ -1,6 +1,7 @@
 """Finds the command, parses its arguments, and turns errors into one line and an exit status."""
 
 import argparse
+import contextlib
 import gc
 import io
 import os
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 
 from cockpit.base.errors import CockpitError, UsageError
 from cockpit.base.version import __version__
-from cockpit.cli.command import Subcommand, can_open_panes, open_workspace, tell
+from cockpit.cli.command import Subcommand, can_open_panes, open_workspace, tell, write
 
 # Only the module of the command that was asked for is imported. Help lists them in this order.
 MODULES = {
@@ -60,13 +61,9 @@ def main(arguments: list[str]) -> int:
             gc.disable()  # collecting takes a fifth of the time with a large store
         options = build_parser(_wanted(name)).parse_args(arguments)
         status: int | None = options.run(options)
-        sys.stdout.flush()
     except CockpitError as error:
         tell(f"cockpit: {error}")
         return 2 if isinstance(error, UsageError) else 1
-    except BrokenPipeError:  # `cockpit list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         tell(f"cockpit: {error.filename or 'A file'}: {error.strerror}. Check it, and try again.")
         return 1
@@ -77,6 +74,10 @@ def main(arguments: list[str]) -> int:
         return 130
     finally:
         gc.enable()
+        # Help, or a check's output, may have left what Python would fail to flush as it exits.
+        with contextlib.suppress(OSError):
+            write("", sys.stdout)
+            write("", sys.stderr)
     return status or 0
 
 

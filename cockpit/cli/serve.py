@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from cockpit.agents.registry import AGENT_NAMES
 from cockpit.base.errors import CockpitError
-from cockpit.cli.command import Subcommand, show_json
+from cockpit.cli.command import Subcommand, show, show_json
 from cockpit.model.items import KINDS
 from cockpit.repo.checkout import find_checkout
 
@@ -64,7 +64,7 @@ def _completions(options: Namespace) -> None:
         if name in paths:
             vars(argument)["complete"] = paths[name]
         argument.choices = words.get(name, argument.choices)
-    print(shtab.complete(parser, options.shell))
+    show(shtab.complete(parser, options.shell))
 
 
 def _arguments(parser: ArgumentParser) -> Iterator[argparse.Action]:

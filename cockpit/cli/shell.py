@@ -6,7 +6,7 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 
-from cockpit.cli.command import Subcommand, open_workspace
+from cockpit.cli.command import Subcommand, open_workspace, show
 from cockpit.repo.checkout import find_checkout
 from cockpit.shell.command import INTERPRETERS, NEVER_CHECKS, SHELLS, TASK_RUNNERS
 from cockpit.shell.programs import TOOL_NAMES
@@ -134,9 +134,7 @@ def _shell(options: Namespace) -> None:
         python = python.replace("\\", "\\\\")
     # -P keeps a project's own folder named `cockpit` from being run.
     hook = _HOOKS[options.shell].replace("@COCKPIT@", f"{shlex.quote(python)} -P -m cockpit")
-    print(
-        hook.replace("@NEVER@", shlex.quote(never)).replace("@MAYBE@", shlex.quote(maybe)).strip()
-    )
+    show(hook.replace("@NEVER@", shlex.quote(never)).replace("@MAYBE@", shlex.quote(maybe)).strip())
 
 
 def _record(options: Namespace, status: int, seconds: float) -> None:
