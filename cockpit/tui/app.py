@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import signal
 import sys
 from collections.abc import Mapping
 from functools import partial
@@ -15,6 +16,7 @@ from textual.screen import Screen
 from cockpit.base.errors import CockpitError
 from cockpit.base.settings import ScreenSettings
 from cockpit.base.text import inert
+from cockpit.demo.player import EXIT_SIGNALS
 from cockpit.tui import terminal, themes
 from cockpit.tui.actions import handler_for
 from cockpit.tui.backend import Backend, Controller, Playback, in_thread
@@ -49,6 +51,28 @@ class Cockpit(App[None]):
         self._notified: dict[str, str] = {}
         self._window_title = ""
         self._configure_theme(self.ui.state.settings.screen)
+
+    def run_in_terminal(self) -> int:
+        """Returns the exit status. A signal quits as `q` does: it restores the terminal, finishes
+        an edit that is under way, and ends a running check."""
+
+        async def run() -> None:
+            loop = asyncio.get_running_loop()
+
+            def leave(number: int, _: object) -> None:
+                loop.call_soon_threadsafe(self.exit, None, 128 + number)
+
+            before = {one: signal.signal(one, leave) for one in (signal.SIGINT, *EXIT_SIGNALS)}
+            try:
+                await self.run_async()
+            finally:
+                for number, handler in before.items():
+                    signal.signal(number, handler)
+
+        output = terminal.Output(sys.stderr)
+        vars(sys).update(stderr=output, __stderr__=output)  # Textual draws on the second
+        asyncio.run(run())
+        return self.return_code or 0
 
     def get_default_screen(self) -> Screen[None]:
         return MainBoard(self.ui)
@@ -155,9 +179,9 @@ def run_panes(workspace: Workspace, review: ReviewOptions | None = None) -> None
     gc.set_threshold(10_000)
     sys.setswitchinterval(0.001)
     app = Cockpit(workspace, review=review)
-    app.run()
+    status = app.run_in_terminal()
     for name, draft in app.ui.drafts.items():
         typed = "".join(f"\n  {field}: {text}" for field, text in draft.items())
         print(inert(f"Typed but not saved ({name}):{typed}"), file=sys.stderr)
-    if app.return_code:
-        raise SystemExit(app.return_code)
+    if status:
+        raise SystemExit(status)

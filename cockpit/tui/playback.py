@@ -1,7 +1,5 @@
 """The panes over a demo or a replay, with the bar and the keys that control it."""
 
-import asyncio
-import signal
 import time
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -12,7 +10,7 @@ from textual.content import Content
 from textual.timer import Timer
 
 from cockpit.base.errors import CockpitError
-from cockpit.demo.player import EXIT_SIGNALS, Caption, Player
+from cockpit.demo.player import Caption, Player
 from cockpit.tui.app import Cockpit
 from cockpit.tui.keys import REPLAY, Keymap
 from cockpit.tui.present.state import ScreenState
@@ -239,21 +237,4 @@ class PlaybackApp(Cockpit):
 
 
 def run_playback(player: Player, speed: float, *, paused: bool) -> int:
-    app = PlaybackApp(player, speed, paused=paused)
-
-    async def run() -> None:
-        loop = asyncio.get_running_loop()
-
-        def leave(number: int, _: object) -> None:
-            """By the usual way out, which restores the terminal and ends a running check."""
-            loop.call_soon_threadsafe(app.exit, None, 128 + number)
-
-        before = {number: signal.signal(number, leave) for number in (signal.SIGINT, *EXIT_SIGNALS)}
-        try:
-            await app.run_async()
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-    asyncio.run(run())
-    return app.return_code or 0
+    return PlaybackApp(player, speed, paused=paused).run_in_terminal()

@@ -1,9 +1,10 @@
-"""What the panes tell the terminal around them: a title, a notification, and tmux's jump."""
+"""The terminal around the panes: its output, its title, notifications, and tmux's jump."""
 
 import contextlib
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.system import NO_WAIT, NOT_CONTROLLING
@@ -15,6 +16,29 @@ SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 _TMUX_TIMEOUT = 2
 # These terminals know OSC 777, and the others that can notify know OSC 9.
 _OSC_777_VARIABLES = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
+
+
+class Output:
+    """Drops what is written once the terminal has closed. An error would end Textual's writer
+    thread, and the app would then wait for it for ever."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        self._attempt(lambda: self._stream.write(text))
+
+    def flush(self) -> None:
+        self._attempt(self._stream.flush)
+
+    def _attempt(self, writing: Callable[[], object]) -> None:
+        try:
+            writing()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
 
 def title_sequence(title: str) -> str:

@@ -23,6 +23,7 @@ def read_until(terminal, wanted):
         while wanted not in shown and (chunk := read_chunk(terminal, deadline)):
             shown += chunk
     assert wanted in shown, shown[-2000:]
+    return shown
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,43 @@ def test_a_demo_with_no_terminal_clears_up_when_it_is_ended(tmp_path):
         demo.terminate()
     assert demo.returncode == 143
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_panes_as_quitting_does(cli, shop, tmp_path, ending):
+    noted = tmp_path / "pid"
+    cli("add", "work", "Round totals", "--check", f"echo $$ >{noted}; echo $((6*7))%; sleep 50")
+    terminal, its_side = pty.openpty()
+    panes = subprocess.Popen(
+        [sys.executable, "-m", "cockpit"],
+        cwd=shop.root,
+        env=os.environ | {"TERM": "xterm-256color"},
+        **dict.fromkeys(("stdin", "stdout", "stderr"), its_side),
+    )
+    os.close(its_side)
+    try:
+        read_until(terminal, b"Round totals")
+        for keys, shown in (
+            (b"r", b"New rule"),
+            (b"Whole cents", b"cents"),
+            (b"\x1b", b"Round totals"),
+            (b"v", b"A yes is remembered"),
+            (b"y", b"42%"),
+        ):
+            os.write(terminal, keys)
+            read_until(terminal, shown)
+        if ending == signal.SIGHUP:
+            os.close(terminal)
+            time.sleep(0.3)  # a shell passes the signal on late, and the panes draw meanwhile
+            panes.send_signal(ending)
+        else:
+            panes.send_signal(ending)
+            assert LEAVES_THE_SCREEN in read_until(terminal, b"title: Whole cents")
+        ended = panes.wait(PATIENCE)
+    finally:
+        panes.kill()
+        if ending != signal.SIGHUP:
+            os.close(terminal)
+    assert ended == 128 + ending
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(noted.read_text()), 0)
