@@ -112,13 +112,17 @@ def open_workspace(
             f"{workspace.checkout.root} is not in a git repo, so cockpit treats this folder alone "
             "as the project. If you meant another, pass `-C DIR`."
         )
-    if sys.stderr.isatty():
-        workspace.on_progress = _ProgressLine().draw
+    show_progress(workspace)
     if catch_up:
         workspace.catch_up(observe=observe)
         if warn:
             _warn(workspace)
     return workspace
+
+
+def show_progress(workspace: "Workspace") -> None:
+    if sys.stderr.isatty():
+        workspace.on_progress = _ProgressLine().draw
 
 
 def _warn(workspace: "Workspace") -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from cockpit.agents.adapter import FileChange
 from cockpit.base.text import one_line, plural
-from cockpit.cli.command import Subcommand, open_workspace, show, show_json, tell
+from cockpit.cli.command import Subcommand, open_workspace, show, show_json, show_progress, tell
 from cockpit.repo.checkout import find_checkout
 from cockpit.setup.doctor import (
     Examined,
@@ -122,6 +122,7 @@ def _doctor(options: Namespace) -> int:
     @contextlib.contextmanager
     def open_repo() -> Iterator[Examined]:
         with contextlib.closing(Workspace(checkout.root)) as workspace:
+            show_progress(workspace)
             workspace.catch_up()
             found = problems(workspace, workspace.brief())
             yield Examined(workspace.store, workspace.sync, workspace.config_problems, found)

@@ -24,12 +24,22 @@ from cockpit.workspace.overview import overview
 if TYPE_CHECKING:
     from cockpit.demo.player import Player
 
+_SLOW_TO_READ = 20 * 1024 * 1024
+
+
+def _log_to_read(options: Namespace) -> str:
+    """Its path. A terminal is told if reading it will take a while."""
+    path = given_path(options, options.log)
+    if sys.stderr.isatty() and os.path.isfile(path) and os.path.getsize(path) > _SLOW_TO_READ:
+        tell("Reading the log…")
+    return path
+
 
 # inspect.
 
 
 def _inspect(options: Namespace) -> None:
-    found = inspect_log(given_path(options, options.log))
+    found = inspect_log(_log_to_read(options))
     if not options.json:
         show("\n".join(_lines(found)))
         return
@@ -65,7 +75,6 @@ def _lines(found: Inspection) -> Iterator[str]:
 # demo and replay.
 
 _REPLAY_SPEED = 10
-_SLOW_TO_READ = 20 * 1024 * 1024
 
 
 def _demo(options: Namespace) -> int:
@@ -81,10 +90,7 @@ def _demo(options: Namespace) -> int:
 def _replay(options: Namespace) -> int:
     from cockpit.demo.replay import open_replay  # only this command needs it
 
-    path = given_path(options, options.log)
-    if sys.stderr.isatty() and os.path.isfile(path) and os.path.getsize(path) > _SLOW_TO_READ:
-        tell("Reading the log…")
-    with open_replay(path) as replay:
+    with open_replay(_log_to_read(options)) as replay:
         return _play(replay, options)
 
 
