@@ -69,7 +69,7 @@ class Cockpit(App[None]):
                 for number, handler in before.items():
                     signal.signal(number, handler)
 
-        output = terminal.Output(sys.stderr)
+        output = terminal.LossyOutput(sys.stderr)
         vars(sys).update(stderr=output, __stderr__=output)  # Textual draws on the second
         asyncio.run(run())
         return self.return_code or 0

@@ -18,7 +18,7 @@ _TMUX_TIMEOUT = 2
 _OSC_777_VARIABLES = ("VTE_VERSION", "KONSOLE_VERSION", "URXVT_PERL_LIB")
 
 
-class Output:
+class LossyOutput:
     """Drops what is written once the terminal has closed. An error would end Textual's writer
     thread, and the app would then wait for it for ever."""
 
