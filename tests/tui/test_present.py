@@ -17,7 +17,7 @@ from cockpit.tui.present.context import gauge
 from cockpit.tui.present.header import header
 from cockpit.tui.present.layout import arrange
 from cockpit.tui.present.panes import CONTEXT, FAILURES
-from cockpit.tui.present.rows import Fold, item_row, row_height, row_lines
+from cockpit.tui.present.rows import Fold, Row, item_row, row_height, row_lines
 from cockpit.tui.present.state import ScreenState
 from cockpit.tui.screens.board import Board
 
@@ -142,3 +142,10 @@ def test_old_rows_are_counted_and_listed_on_request():
     state = screen_state(items=(new._replace(id="f-2", title="Old", tags=(QUIET,)), new))
     assert [row.title for row in FAILURES.rows(state, False)] == [new.title, "1 old and still open"]
     assert [row.title for row in FAILURES.rows(state, True)] == [new.title, "Old"]
+
+
+@pytest.mark.parametrize("bullet", ["- ", "  - "])
+def test_a_wrapped_bullet_of_the_brief_hangs_under_its_text(bullet):
+    row = Row("line", None, f"{bullet}asked: fix the refunds", shape="prose")
+    lines = [line.plain.rstrip() for line in row_lines(row, screen_state(), 20)]
+    assert lines == [f"{bullet}asked: fix the", f"{' ' * len(bullet)}refunds"]

@@ -308,6 +308,7 @@ def _prose(row: Row, width: int) -> list[Content]:
     text = styled(row.title, row.style)
     if row.flags:
         return [spread(text, _flag_text(row), width)]
-    if row.title.startswith("- "):
-        return wrapped([Paragraph(text[2:], text[:2])], width)
+    if text.plain.lstrip().startswith("- "):
+        hang = text.plain.index("- ") + 2
+        return wrapped([Paragraph(text[hang:], text[:hang])], width)
     return wrapped([Paragraph(text)], width)
