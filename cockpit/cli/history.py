@@ -78,7 +78,7 @@ def _log(options: Namespace) -> None:
         _DEFAULT_ROWS if options.limit is None and not (options.json or since) else options.limit
     )
     rows = journal_rows(
-        workspace.store, since=since, session=options.session, item=options.id, limit=limit or None
+        workspace.store, since=since, session=options.session, item=options.id, limit=limit
     )
     if options.json:
         show_json([row._asdict() | {"fields": [f._asdict() for f in row.fields]} for row in rows])

@@ -1,7 +1,7 @@
 """What happened, in order: the journal as rows, and a session's timeline."""
 
 import heapq
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -76,12 +76,12 @@ def journal_rows(
         if since is None or (epoch(entry.time) or 0) >= since:
             rows += _rows(entry, known)
     wanted = _full_id(item, known) if item else None
-    chosen = (
+    chosen = [
         row
         for row in rows
         if (wanted is None or wanted in row.items) and (row.session or "").startswith(session or "")
-    )
-    return list(deque(chosen, maxlen=limit))
+    ]
+    return chosen[-limit:] if limit else chosen
 
 
 def _full_id(prefix: str, known: set[str]) -> str:

@@ -258,3 +258,11 @@ def test_proposals_are_confirmed_by_their_file_or_folder_from_anywhere(cli, shop
     confirmed = cli.json("confirm", "--proposed", "--from", source, "--yes", cwd=cwd)
     assert [item["title"] for item in confirmed] == ["Never push to main"]
     one_line_error(cli("confirm", confirmed[0]["id"], "--from", source), 2, "--proposed")
+
+
+def test_the_log_gives_the_latest_rows_for_any_limit(cli):
+    for title in ("First", "Second"):
+        cli("add", "note", title)
+    rows = cli.json("log")
+    assert cli.json("log", "-n", "1") == rows[-1:]
+    assert cli.json("log", "-n", "0") == cli.json("log", "-n", "9" * 30) == rows
