@@ -133,7 +133,8 @@ def _warn(workspace: "Workspace") -> None:
 
 
 def can_open_panes(options: Namespace) -> bool:
-    return not options.json and sys.stdin.isatty() and sys.stdout.isatty()
+    """Textual draws on stderr."""
+    return not options.json and all(one.isatty() for one in (sys.stdin, sys.stdout, sys.stderr))
 
 
 def given_path(options: Namespace, path: str) -> str:

@@ -104,3 +104,11 @@ def test_a_signal_ends_the_panes_as_quitting_does(cli, shop, tmp_path, ending):
     assert ended == 128 + ending
     with pytest.raises(ProcessLookupError):
         os.kill(int(noted.read_text()), 0)
+
+
+def test_the_status_is_printed_if_the_panes_would_be_drawn_into_a_file(shop):
+    terminal, its_side = pty.openpty()
+    with open(terminal, "rb"), open(its_side, "wb"):
+        streams = {"stdin": its_side, "stdout": its_side, "stderr": subprocess.DEVNULL}
+        subprocess.run([sys.executable, "-m", "cockpit"], cwd=shop.root, timeout=30, **streams)
+        read_until(terminal, b"Failures (0)")
