@@ -118,7 +118,7 @@ class Backend:
         self, job: Callable[[Workspace], Any], answer: "asyncio.Future[Any]", needs_checkout: bool
     ) -> None:
         try:
-            with self._workspace.index_errors():
+            with self._workspace.file_errors():
                 if needs_checkout:
                     self._workspace.follow_checkout()
                 reply = partial(answer.set_result, job(self._workspace))
@@ -131,7 +131,7 @@ class Backend:
     def _publish(self, read: Callable[[], Overview | None]) -> float:
         """Returns how long to wait before the next poll."""
         try:
-            with self._workspace.index_errors():
+            with self._workspace.file_errors():
                 self._workspace.follow_checkout()
                 # After a failed refresh, the next poll would not report the same change again.
                 stalled = self.state.overview is not self._overview

@@ -285,7 +285,7 @@ class Neighbour:
         workspace, state = self._workspace, state_paths(self._workspace)
         before = {path: stamp(path) for path in (*self._stamps, *state)}
         caught_up = try_catching_up(workspace)
-        with workspace.index_errors():
+        with workspace.file_errors():
             self._current, self._behind = current_sessions(workspace), workspace.sync.behind
         checkout, logs = workspace.checkout, recent_logs(workspace)
         self.in_clone = workspace.paths.local == home.paths.local

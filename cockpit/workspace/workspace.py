@@ -169,10 +169,13 @@ class Workspace:
                 self.store.index.put(_LISTED, [*listed[-3:], place])
 
     @contextlib.contextmanager
-    def index_errors(self) -> Iterator[None]:
-        """Raises SQLite's errors as ours. A damaged index is discarded, since it is a cache."""
+    def file_errors(self) -> Iterator[None]:
+        """Raises the system's and SQLite's errors as ours. A damaged index is discarded."""
         try:
             yield
+        except OSError as error:
+            cause = f"Cannot use {error.filename or 'a file'}: {error.strerror or error}."
+            raise CockpitError(cause, "Check it, and try again.") from error
         except sqlite3.Error as error:
             path = self.paths.in_local("index.db")
             if is_damage(error):
@@ -181,7 +184,7 @@ class Workspace:
 
     def _rebuilding_index(self, work: Callable[[], None]) -> None:
         """After damage, does the work again on a new index."""
-        with self.index_errors():
+        with self.file_errors():
             try:
                 work()
             except sqlite3.Error as error:

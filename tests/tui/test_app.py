@@ -121,6 +121,20 @@ async def test_trouble_in_catching_up_is_shown_until_it_passes(shop, monkeypatch
         await user.until(lambda: "Cannot catch up" not in user.text)
 
 
+async def test_a_file_that_cannot_be_used_is_named_and_the_panes_go_on(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.tui.backend._RETRY_SECONDS", 0.05)
+    note(shop, "work", "w-1", "Refunds")
+    async with panes(shop, (160, 45)) as user:
+        journal = shop.root / ".git/cockpit/journal.jsonl"
+        journal.unlink(missing_ok=True)
+        journal.mkdir()
+        await user.sees("Cannot catch up")
+        await user.pilot.press("p")
+        await user.until(lambda: "journal.jsonl" in user.toasts)
+        journal.rmdir()
+        await user.until(lambda: "Cannot catch up" not in user.text)
+
+
 async def test_a_crash_in_the_worker_ends_the_app(shop):
     with pytest.raises(ZeroDivisionError):
         async with panes(shop) as user:
