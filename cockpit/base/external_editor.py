@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -45,10 +46,14 @@ def editor_command(path: str, line: int | None = None) -> list[str]:
 
 def run_editor(path: str, line: int | None = None) -> None:
     command = editor_command(path, line)
+    # Ctrl-C reaches both processes, and is the editor's. It would inherit SIG_IGN.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         status = subprocess.run(command).returncode
     except OSError as error:
         raise CockpitError(f"Cannot run {command[0]}: {error.strerror}.", _HINT) from error
+    finally:
+        signal.signal(signal.SIGINT, before)
     if status:
         raise CockpitError(f"{command[0]} ended with status {status}.")
 

@@ -127,6 +127,12 @@ def test_edit_with_no_option_opens_the_editor_and_can_be_undone(cli, monkeypatch
     assert cli.json("show", work)["title"] == "Refunds"
 
 
+def test_ctrl_c_in_the_editor_is_the_editors(cli, shop):
+    work = cli.json("add", "work", "Refunds")["id"]
+    editor = "sh -c 'kill -INT $PPID; sed -i s/Refunds/Returns/ \"$0\"'"
+    assert shop.json("edit", work, env={"EDITOR": editor})["title"] == "Returns"
+
+
 def test_an_edit_that_does_not_parse_is_kept_and_not_saved(cli, monkeypatch):
     work = cli.json("add", "work", "Refunds")
     monkeypatch.setenv("EDITOR", "sed -i '2i next: - a'")
