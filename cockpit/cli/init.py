@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
 from cockpit.agents.adapter import FileChange
+from cockpit.base.redaction import redact
 from cockpit.base.text import one_line, plural
 from cockpit.cli.command import Subcommand, open_workspace, show, show_json, show_progress, tell
 from cockpit.repo.checkout import find_checkout
@@ -152,7 +153,8 @@ def _listed(change: FileChange | Reversal, paths: StorePaths) -> dict[str, str]:
     before, after = ((side or b"").decode(errors="replace").splitlines() for side in sides)
     old_name, new_name = ("/dev/null" if side is None else name for side in sides)
     lines = difflib.unified_diff(before, after, old_name, new_name, lineterm="")
-    return {"path": name, "diff": "\n".join(lines) + "\n"}
+    # An agent's settings may hold keys, and an agent may be the reader.
+    return {"path": name, "diff": redact("\n".join(lines)) + "\n"}
 
 
 COMMANDS = {

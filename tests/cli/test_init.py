@@ -58,6 +58,12 @@ def test_a_dry_run_shows_the_diff_and_writes_nothing(shop, cli):
     assert files(shop) == before and not (shop.root / ".git/cockpit").exists()
 
 
+def test_a_dry_run_shows_no_key_from_the_settings(shop, cli):
+    shop.write(SETTINGS, '{"env": {"SHOP_API_KEY": "k3y9x8w7v6u5"}}')
+    shown = cli("init", "--dry-run").stdout + cli("init", "--dry-run", "--json").stdout
+    assert "SHOP_API_KEY" in shown and "k3y9x8w7v6u5" not in shown
+
+
 def test_settings_that_do_not_parse_are_refused_before_anything_is_written(shop, cli):
     shop.write(SETTINGS, '{"hooks": {},}')
     before = files(shop)
