@@ -311,6 +311,8 @@ def _import_summary(plan: "ImportPlan", dry_run: bool) -> None:
     if plan.missing:
         some = ", ".join(item.id for item in plan.missing[:8]) + ", …" * (len(plan.missing) > 8)
         tell(f"No longer in the source, and left open: {some}.")
+    if private := sum(step.after.private for step in plan.steps):
+        tell(f"Private, and so kept out of git: {private:,}. `cockpit edit ID --share` shares one.")
     proposed = sum(step.after.status == "proposed" for step in plan.steps)
     if proposed and not dry_run:
         tell(

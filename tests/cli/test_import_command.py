@@ -22,6 +22,12 @@ def test_a_dry_run_shows_the_items_and_writes_nothing(run, shop):
     assert not (shop.root / ".cockpit").exists()
 
 
+def test_it_says_how_many_items_are_private(run, shop):
+    shop.write(".gitignore", "TODO.md\n")
+    shop.write("TODO.md", "- [ ] Add refunds\n")
+    assert "Private, and so kept out of git: 1." in run("import", "TODO.md")[2]
+
+
 def test_json_says_what_became_of_each_item(run, shop):
     shop.write("TODO.md", "- [ ] Add refunds\n- [ ] Fix tax\n- [ ] Drop the fax\n")
     first = json.loads(run("import", "TODO.md", "--json")[1])
