@@ -1,18 +1,19 @@
 """Which code has changed since tests last passed over it, according to the logs and to git."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from cockpit.base.redaction import redact
 from cockpit.base.text import digest, lazy_pattern
+from cockpit.evidence.lessons import runs_an_editing_tool
 from cockpit.evidence.runs import Run, Runs
 from cockpit.evidence.tracker import Edit, Observation, Tracker, keep_best, last_seen
 from cockpit.model.commands import Check, CheckResult
 from cockpit.model.items import Evidence, Item
-from cockpit.model.tree import Covered, FileState, TreeState, is_code
+from cockpit.model.tree import Committed, Covered, FileState, TreeState, is_code
 from cockpit.shell.command import within
 from cockpit.shell.coverage import is_narrow, parts_of, reaches
 
@@ -48,6 +49,8 @@ class TrackedChange(TypedDict):
     """The content at git's last scan, if no edit has been logged since."""
     tested: NotRequired[str]
     """The content that tests last passed over."""
+    base: NotRequired[str]
+    """The committed content that the untested edits started from."""
     passed: NotRequired[Covered]
     """The run that tested it, until git has shown which content that was."""
     undone: NotRequired[bool]
@@ -86,6 +89,8 @@ class ChangesState(TypedDict):
     scan: GitScan | None
     covered: dict[str, list[Covered]]
     """By path, the latest few contents that tests passed over, oldest first."""
+    unnamed_edit: float
+    """When a script or a formatter last ran, which may have changed any file."""
 
 
 class Changes(Tracker):
@@ -136,9 +141,15 @@ class Changes(Tracker):
         if not seen.is_work:
             return
         for edit in seen.edits:
-            if is_code(edit.path):
-                self.files[edit.path] = _after_edit(self.files.get(edit.path), edit, seen)
+            before = self.files.get(edit.path)
+            nothing_to_restore = (
+                edit.change == "restore" and before and before["trail"] == _COMMITTED
+            )
+            if is_code(edit.path) and not nothing_to_restore:
+                self.files[edit.path] = _after_edit(before, edit, seen)
                 self._uncited[edit.path] = edit, seen
+        if seen.verdict and self.files and runs_an_editing_tool(seen.ran.command):
+            self._state["unnamed_edit"] = seen.time
         if seen.commits:
             for change in self.files.values():
                 change["trail"] = change["trail"] and after_commit(change["trail"])
@@ -146,6 +157,16 @@ class Changes(Tracker):
             if result.outcome == "passed":
                 self._apply_pass(result, seen)
                 self._trim()
+        if seen.unstashes:
+            for change in self.files.values():
+                if not change["trail"] and self._is_as_logged(change):
+                    change["returned"] = seen.time
+
+    def _is_as_logged(self, change: TrackedChange) -> bool:
+        """Whether to go by the log for content that git rewrote before any scan had seen it."""
+        known_at = change["passed"].time if "passed" in change else change["time"]
+        unscanned = "by" in change and "digest" not in change and not change.get("undone")
+        return unscanned and self._state["unnamed_edit"] <= known_at
 
     def _apply_pass(self, result: CheckResult, seen: Observation) -> None:
         run = self._runs.as_run(result, seen)
@@ -185,6 +206,13 @@ class Changes(Tracker):
         latest = sorted({one.blob: one for one in by_time}.values(), key=lambda one: one.time)
         self.covered[proof.path] = latest[-_COVERED_VERSIONS:]
 
+    def written(self, path: str, file: FileState) -> float:
+        """When this content was made, which is before the file's time if git has put it back."""
+        change = self.files.get(path)
+        if change and "by" in change and change.get("digest", file.digest) == file.digest:
+            return min(change["time"], round(file.modified, 3))
+        return round(file.modified, 3)
+
     def last_pass(self) -> float:
         run = self._runs.pass_since(0, lambda run: run.check.kind == "test")
         return run.time if run else 0.0
@@ -197,7 +225,9 @@ class Changes(Tracker):
     @property
     def tree(self) -> TreeState | None:
         watched = frozenset(
-            path for path, change in self.files.items() if change["trail"] or "passed" in change
+            path
+            for path, change in self.files.items()
+            if change["trail"] or "passed" in change or "branch" in change
         )
         scan = self._state["scan"]
         if scan is None:
@@ -229,7 +259,8 @@ class Changes(Tracker):
             if change and change["trail"] and file and file.modified <= written_by:
                 change.update({"branch": gap.branch, "trail": _COMMITTED, "digest": file.digest})
 
-    def see_tree(self, tree: TreeState) -> None:
+    def see_tree(self, tree: TreeState, rewritten: Container[str]) -> None:
+        """`rewritten` are the files whose content only a commit still shows."""
         previous = self._state["scan"] or GitScan(0.0, None, frozenset(), {})
         # There may be 100,000 files, so what is known of a path is not worked out again: the last
         # scan's names hold no secret, and a file that is dirty or tracked here is code.
@@ -251,13 +282,20 @@ class Changes(Tracker):
             if path in self.files or not before or before.digest != file.digest:
                 if path in tree.dirty:
                     self._see_written(path, file)
+                elif commit and path in rewritten:
+                    self._see_rewritten(path, file, commit, first=not previous.time)
                 elif commit and previous.time:
                     self._see_written(path, file._replace(modified=min(file.modified, commit.time)))
             change = self.files.get(path)
+            if change and change["trail"] and path in tree.bases:
+                change.setdefault("base", tree.bases[path])
             if commit and change and change["trail"] and change["time"] <= commit.time:
                 change.update({"branch": commit.branch, "trail": _COMMITTED})
+                change.setdefault("digest", file.digest)
         passed = self.last_pass()
         for path, change in self.files.items():
+            if "branch" in change and change.get("undone"):
+                _see_taken_back(change, tree.files.get(path))
             if change["trail"] and path not in tree.dirty and change["time"] <= tree.time:
                 _see_clean(change, path, tree)
             elif "branch" in change and path in tree.dirty:
@@ -268,6 +306,20 @@ class Changes(Tracker):
         self._state["scan"] = GitScan(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch
         self._trim()
+
+    def _see_rewritten(self, path: str, file: FileState, commit: Committed, *, first: bool) -> None:
+        """The time at which it was written is lost, and the commit's is the latest it can be."""
+        change = self.files.get(path)
+        as_logged = change and self._is_as_logged(change)
+        # A run after the commit, whose time is rounded up, may have been on a branch without it.
+        if change and "passed" in change and change["passed"].time > commit.time - 1:
+            change["trail"] = _COMMITTED
+            change.pop("passed")
+            change.pop("tested", None)
+        if change and as_logged and (change["trail"] or not first):
+            self._see_written(path, file._replace(modified=change["time"]))
+        elif not first:
+            self._see_written(path, file)
 
     def _see_written(self, path: str, file: FileState) -> None:
         if (change := self.files.get(path)) is None:
@@ -298,6 +350,8 @@ def _after_edit(before: TrackedChange | None, edit: Edit, seen: Observation) -> 
     change = TrackedChange(time=seen.time, trail=edits, by=seen.actor)
     if before and "tested" in before:
         change["tested"] = before["tested"]
+    if before and before["trail"] and "base" in before:
+        change["base"] = before["base"]
     if before and before["trail"] and "branch" in before:
         change["branch"] = seen.event.branch or before["branch"]
     if edit.change == "delete":
@@ -331,6 +385,7 @@ def _as_covered(path: str, run: Run) -> Covered:
 
 def _mark_tested(path: str, change: TrackedChange, run: Run) -> None:
     change.update({"trail": None, "passed": _as_covered(path, run)})
+    change.pop("base", None)
     change.pop("branch", None)
     change.pop("returned", None)
     if "digest" in change:
@@ -340,7 +395,7 @@ def _mark_tested(path: str, change: TrackedChange, run: Run) -> None:
 def _see_content(change: TrackedChange, file: FileState) -> None:
     """Records content that is somebody's own work: dirty, or committed here."""
     time = round(file.modified, 3)
-    as_logged = time <= change["time"] + _SLACK if file.digest else change.get("deleted")
+    as_logged = time <= _in_place_since(change) + _SLACK if file.digest else change.get("deleted")
     if file.digest == change.get("tested"):
         change["trail"] = None
     elif file.digest == change.get("digest"):
@@ -351,10 +406,19 @@ def _see_content(change: TrackedChange, file: FileState) -> None:
         change.pop("returned", None)
         change.pop("passed", None)
         change.pop("by", None)
-    change.pop("undone", None)
+    if change.pop("undone", None) or not change["trail"]:
+        change.pop("base", None)
+        change.pop("branch", None)
     change["digest"] = file.digest
     if not change["trail"]:
         change["tested"] = file.digest
+
+
+def _see_taken_back(change: TrackedChange, file: FileState | None) -> None:
+    """A commit that was reset or reverted may come back, as on a branch that was made for it."""
+    if file and file.digest == change.get("digest") != change.get("base"):
+        change.update({"trail": _COMMITTED, "returned": round(file.modified, 3)})
+        change.pop("undone", None)
 
 
 def _see_clean(change: TrackedChange, path: str, tree: TreeState) -> None:
@@ -364,6 +428,8 @@ def _see_clean(change: TrackedChange, path: str, tree: TreeState) -> None:
         moved = tree.branch not in (None, change["branch"])
         if moved and file and file.digest == change.get("digest"):
             change.update({"branch": tree.branch, "returned": round(file.modified, 3)})
+        elif tree.branch == change["branch"] and file and file.digest == change.get("base"):
+            change.update({"trail": None, "undone": True})
         return
     # A file that has not been written since its logged edit cannot have been put back.
     untouched = file and file.modified < change["time"] - _COARSEST_FILE_TIME

@@ -30,7 +30,11 @@ class Gaps(Tracker):
         rows: dict[str, dict[str, float]] = {}
         for path, change in untested.items():
             branch = change.get("branch") or self._changes.branch
-            rows.setdefault(branch or "", {})[path] = change["time"]
+            # No test can run on a deleted branch, so one on any other has to do.
+            here = known_items.lineage
+            gone = branch and here and branch != here.branch and here.is_gone(branch)
+            if not (gone and self._pass_over([path], change["time"])):
+                rows.setdefault(branch or "", {})[path] = change["time"]
         for key, item in known_items.by_key.items():
             if key.startswith(CHANGED) and item.live:
                 others = (path for path in item.files if path not in untested)

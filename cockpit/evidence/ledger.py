@@ -1,6 +1,7 @@
 """Passes each event to the trackers, and gathers what they find."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypedDict
 
 from cockpit.base.clock import iso
@@ -21,12 +22,13 @@ from cockpit.evidence.tasks import Work
 from cockpit.evidence.tracker import KnownItems, Observation, Tracker, observe
 from cockpit.evidence.turning_points import TurningPointsState
 from cockpit.evidence.turns import SessionTurns, Turns
-from cockpit.evidence.weakening import Bypass, Bypasses, TextReader, Weakenings, WeakeningState
+from cockpit.evidence.weakening import Bypass, Bypasses, Weakenings, WeakeningState
 from cockpit.model.commands import Verdict
 from cockpit.model.events import AgentSaid, CommandRan, Event, FileEdited
 from cockpit.model.items import Item
 from cockpit.model.sessions import CompactionPoints, Session, Signal
 from cockpit.model.tree import TreeState
+from cockpit.repo.changes import Look, read_texts
 from cockpit.store.state import StateKey
 
 if TYPE_CHECKING:
@@ -67,7 +69,9 @@ _LASTING_EVENTS = frozenset((CommandRan, FileEdited, *Turns.event_types, *Slips.
 def _empty() -> LedgerState:
     return LedgerState(
         runs=RunsState(began=None, checks=[], commands={}, background={}),
-        changes=ChangesState(files={}, citations={}, branch=None, scan=None, covered={}),
+        changes=ChangesState(
+            files={}, citations={}, branch=None, scan=None, covered={}, unnamed_edit=0
+        ),
         sessions={},
         turns={},
         failures={},
@@ -157,7 +161,7 @@ class Ledger:
 
     @property
     def tree(self) -> TreeState | None:
-        """What to give `read_tree` as the previous state. Feed the logs first."""
+        """What to give `read_looks` as the previous state. Feed the logs first."""
         tree, weakened = self.changes.tree, self.weakenings.watched
         if not weakened:
             return tree
@@ -165,12 +169,13 @@ class Ledger:
         edited = {} if tree.time else {**tree.edited, **weakened}
         return tree._replace(watched=tree.watched.union(weakened), edited=edited)
 
-    def see_tree(self, tree: TreeState, read: TextReader) -> None:
-        self.changes.see_tree(tree)
-        self.weakenings.see_tree(tree, read)
+    def see_looks(self, looks: Iterable[Look]) -> None:
+        for tree, in_git in looks:
+            self.changes.see_tree(tree, in_git)
+            self.weakenings.see_tree(tree, partial(read_texts, self._root, in_git=in_git))
 
     def keep_gaps(self, stored: Sequence[Item], tree: TreeState) -> None:
-        """Call before the first `see_tree`. See `Changes.keep_gap`."""
+        """Call before the first `see_looks`. See `Changes.keep_gap`."""
         for item in stored:
             if item.live and (item.key or "").startswith(CHANGED):
                 self.changes.keep_gap(item, tree)

@@ -54,9 +54,10 @@ _HOUSEKEEPING = ("rm", "mv", "cp", "mkdir", "touch", "chmod", "echo", "cd", "git
 _INSTALLS = ("install", "i", "add", "ci", "sync")
 _OPERAND = lazy_pattern(r"[/\\'\"*=:]|\.\w++$|^\.$")
 _SCRIPT = lazy_pattern(r"\.(?:sh|py|rb|[cm]?[jt]s|php|pl|ps1|exs)$")
+_BY_A_TOOL = r"<<|--(?:fix|write|update)|:fix\b|\b(?:fmt|format)\b|\bgofmt -w|\bgit apply\b"
+_TOOL_EDIT = lazy_pattern(_BY_A_TOOL)
 _UNSEEN_EDIT = lazy_pattern(
-    r"<<|--(?:fix|write|update)|:fix\b|\b(?:fmt|format)\b|\bgofmt -w"
-    r"|\bgit (?:stash|checkout|switch|pull|merge|rebase|apply|revert|reset)\b"
+    rf"{_BY_A_TOOL}|\bgit (?:stash|checkout|switch|pull|merge|rebase|revert|reset)\b"
 )
 _INLINE = lazy_pattern(r"^\S++(?: -[cep]?(?: |$)|$)")
 _NO_PROJECT = lazy_pattern(
@@ -235,6 +236,11 @@ def may_have_edited(seen: Observation) -> bool:
     """A script or a formatter can change code without the log naming any file."""
     ran = seen.ran.command if seen.verdict and seen.ran.state != "refused" else ""
     return bool(seen.edits or _UNSEEN_EDIT.search(ran))
+
+
+def runs_an_editing_tool(line: str) -> bool:
+    """Whether it may make new code, which git does not. A message's own words are not read."""
+    return bool(_TOOL_EDIT.search(line.partition("git commit")[0].partition("gh pr ")[0]))
 
 
 def is_set_up_differently(failed: Check, passed: Check) -> bool:

@@ -61,6 +61,8 @@ class Observation:
         self.results: tuple[CheckResult, ...] = ()
         """What a command showed about the code as it stands."""
         self.commits = False
+        self.unstashes = False
+        """Whether it brings back the changes that this session had put in a stash."""
         if verdict:
             self.ran = cast(CommandRan, event.what)
             """Only an observation with a verdict has it."""
@@ -140,13 +142,13 @@ def observe(
 ) -> tuple[Observation, bool]:
     """`stashed` is whether the session's changes are in a stash, and is returned as it is after the
     event. `changed` gives the files edited so far, and whether that session created each."""
-    what, verdict = event.what, None
+    what, verdict, unstashes = event.what, None, False
     if isinstance(what, CommandRan):
         # The tables of runners are costly to import, and most prompts bring no command.
-        from cockpit.shell.verdict import judge, leaves_stash
+        from cockpit.shell.verdict import follow_stash, judge
 
         verdict = judge(what, event.cwd, root, checks, stashed)
-        stashed = leaves_stash(what, stashed)
+        stashed, unstashes = follow_stash(what, stashed)
     edits: tuple[Edit, ...] = ()
     if isinstance(what, FileEdited) and (path := relative(what.path, root)):
         discards = what.change == "delete" and changed(event.session).get(path)
@@ -155,7 +157,9 @@ def observe(
         edits = tuple(_shell_edits(verdict, changed(event.session)))
     # A stash may never be popped, or be popped unseen: new work ends it too.
     stashed = stashed and not (edits or isinstance(what, UserSaid))
-    return Observation(event, root, verdict, edits), stashed
+    seen = Observation(event, root, verdict, edits)
+    seen.unstashes = unstashes
+    return seen, stashed
 
 
 def _shell_edits(verdict: Verdict, changed: Mapping[str, bool]) -> Iterator[Edit]:

@@ -199,7 +199,7 @@ class Weakenings(Tracker):
 
     def _see_file(self, path: str, base: str, diff: FileDiff, tree: TreeState) -> None:
         state, file = tree.files[path], self.files.get(path)
-        time = round(state.modified, 3)
+        time = self._changes.written(path, state)
         if file and base in file["committed"]:
             present = {one.identity for one in diff.found}
             left = [one for one in file["committed"][base] if one.identity in present]

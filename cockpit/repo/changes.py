@@ -5,6 +5,8 @@ import math
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from cockpit.base import system
 from cockpit.model.tree import Committed, FileState, TreeState, is_code, is_settings
@@ -27,26 +29,72 @@ _OWN_COMMITS = ("commit", "rebase (continue):")
 _TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
+class Look(NamedTuple):
+    tree: TreeState
+    in_git: Mapping[str, str] = {}
+    """The blob of each file that it describes as it was committed, and not as it is now."""
+
+
+class _CommittedFile(NamedTuple):
+    path: str
+    base: str
+    blob: str
+    commit: Committed
+    left: bool
+    """Whether a checkout, rebase, reset or the like has come since."""
+
+
 def read_tree(root: str, previous: TreeState | None, now: float) -> TreeState | None:
-    """None if git cannot say. One git process, and more only when files or HEAD have changed."""
+    """The tree as it is now. None if git cannot say."""
+    looks = read_looks(root, previous, now)
+    return looks[-1].tree if looks else None
+
+
+def read_looks(root: str, previous: TreeState | None, now: float) -> list[Look]:
+    """The tree as it is now, or nothing if git cannot say.
+
+    If git has rewritten a file since it was committed, the look that was missed comes first: it
+    shows the commits, on no branch, and gives such a file its commit's content.
+
+    One git process, and more only when files or HEAD have changed.
+    """
     previous, checkout = previous or TreeState(), find_checkout(root)
     tree = _read_status(checkout, previous.watched)
     if tree is None:
-        return None
-    committed: dict[str, Committed] = {}
+        return []
+    history: dict[str, list[_CommittedFile]] = {}
     bases = dict(tree.bases)
     if tree.head and (tree.head != previous.head or _head_moved(checkout, previous.time)):
-        for path, base, commit in _own_commits(root, tree.branch, previous):
-            if is_code(path) or is_settings(path):
-                committed.setdefault(path, commit)
-                if previous.time or commit.time - 1 >= previous.edited.get(path, math.inf):
-                    bases[path] = base
+        for one in _own_commits(root, tree.branch, previous):
+            if is_code(path := one.path) or is_settings(path):
+                history.setdefault(path, []).append(one)
+                if previous.time or one.commit.time - 1 >= previous.edited.get(path, math.inf):
+                    bases[path] = one.base
                 elif path in previous.watched:
-                    bases.setdefault(path, base)
-    files = file_states(root, {*bases, *committed, *previous.watched}, previous)
+                    bases.setdefault(path, one.base)
+    latest = {path: _origin(commits) for path, commits in history.items()}
+    files = file_states(root, {*bases, *latest, *previous.watched}, previous)
     if files is None:
-        return None
-    return tree._replace(time=now, committed=committed, files=files, bases=bases)
+        return []
+    present = tree._replace(time=now, files=files)
+    committed = {path: one.commit for path, one in latest.items()}
+    with_commits = present._replace(committed=committed, bases=bases)
+    rewritten = {
+        path: FileState(one.blob, min(files[path].modified, one.commit.time))
+        for path, one in latest.items()
+        if one.left and path in bases and path not in tree.bases
+        and (files[path].digest != one.blob or files[path].modified >= one.commit.time - 1)
+    }  # fmt: skip
+    if not rewritten:
+        return [Look(with_commits)]
+    missed = with_commits._replace(branch=None, files=files | rewritten)
+    return [Look(missed, {path: file.digest for path, file in rewritten.items()}), Look(present)]
+
+
+def _origin(commits: list[_CommittedFile]) -> _CommittedFile:
+    """Of a file's commits, newest first, the one that its content comes from, as in a squash."""
+    alike = takewhile(lambda one: one.blob == commits[0].blob, commits)
+    return next((one for one in reversed(list(alike)) if one.left), commits[0])
 
 
 def path_in_status(entry: str) -> str | None:
@@ -105,13 +153,9 @@ def _resolved(root: str) -> set[str]:
     return {entry.partition("\t")[2] for entry in listed.split("\0")}
 
 
-def _own_commits(
-    root: str, branch: str | None, previous: TreeState
-) -> Iterator[tuple[str, str, Committed]]:
-    """Each path with its blob before, newest first.
-
-    Only the reflog tells a commit made here from one that a pull brought.
-    """
+def _own_commits(root: str, branch: str | None, previous: TreeState) -> Iterator[_CommittedFile]:
+    """Newest first. Only the reflog tells a commit made here from one that a pull brought."""
+    left = False
     for header, *changes in _reflog(root, whole=bool(previous.time)):
         commit, _, rest = header.partition(" ")
         selector, _, action = rest.partition(" ")
@@ -124,11 +168,14 @@ def _own_commits(
             return
         if action.startswith("checkout: moving from "):
             branch = action.split(" ")[3]
-        elif action.startswith(_OWN_COMMITS):
-            fields = [field for field in changes if field.strip()]
-            for raw, path in zip(fields[::2], fields[1::2], strict=False):
-                # A colon and a mode for each parent, the new mode, and then the blobs.
-                yield path, _blob(raw.split()[raw.count(":") + 1]), Committed(latest, branch)
+        if not action.startswith(_OWN_COMMITS):
+            left = True
+            continue
+        fields = [field for field in changes if field.strip()]
+        for raw, path in zip(fields[::2], fields[1::2], strict=False):
+            # A colon and a mode for each parent, the new mode, the blobs likewise, and a status.
+            base, *_, blob = map(_blob, raw.split()[raw.count(":") + 1 : -1])
+            yield _CommittedFile(path, base, blob, Committed(latest, branch), left)
 
 
 def _reflog(root: str, *, whole: bool) -> Iterator[list[str]]:
@@ -218,25 +265,27 @@ def _submodule_state(folder: str, time: float) -> FileState:
 
 
 def read_texts(
-    root: str, wanted: Sequence[tuple[str, str]]
+    root: str, wanted: Sequence[tuple[str, str]], in_git: Mapping[str, str] = {}
 ) -> Iterator[tuple[str, str, str | None, str | None]]:
     """For each path and earlier blob: both of those, the blob's text and the file's present text.
 
-    None is a file that is not there. What cannot be read as text is left out.
+    None is a file that is not there. What cannot be read as text is left out. For `in_git`, see
+    `Look`.
     """
     by_repo: dict[str, set[str]] = {}
-    for path, blob in wanted:
+    for path, blob in (*wanted, *in_git.items()):
         if blob:
             folder = os.path.dirname(os.path.join(root, path))
             by_repo.setdefault((find_repo(folder) or (root,))[0], set()).add(blob)
-    old: dict[str, str | None] = {"": None}
+    texts: dict[str, str | None] = {"": None}
     for repo, blobs in by_repo.items():
-        old |= blob_texts(repo, blobs)
+        texts |= blob_texts(repo, blobs)
     for path, blob in wanted:
         full = os.path.join(root, path)
-        new = _text_of(full)
-        if blob in old and (new is not None or not os.path.lexists(full)):
-            yield path, blob, old[blob], new
+        new = texts.get(in_git[path]) if path in in_git else _text_of(full)
+        exists = in_git[path] if path in in_git else os.path.lexists(full)
+        if blob in texts and (new is not None or not exists):
+            yield path, blob, texts[blob], new
 
 
 def blob_texts(root: str, blobs: Iterable[str]) -> Mapping[str, str]:

@@ -69,7 +69,7 @@ _CUT_SHORT = frozenset((124, 130, 137, 141, 143, -1, -2, -9, -15))
 def judge(
     run: CommandRan, cwd: str, root: str, settings: CheckSettings, stashed: bool = False
 ) -> Verdict:
-    """`cwd` and `root` are absolute, as the log spells them. For `stashed`, see `leaves_stash`."""
+    """`cwd` and `root` are absolute, as the log spells them. For `stashed`, see `follow_stash`."""
     status = _status(run)
     if status == "passed" and not any(settings) and _is_plain(run.command):
         return _PASSED
@@ -88,18 +88,20 @@ def judge(
     return with_effects(verdict, ran, paths)
 
 
-def leaves_stash(run: CommandRan, stashed: bool) -> bool:
-    """Whether the next command will run with the changes under way set aside."""
+def follow_stash(run: CommandRan, stashed: bool) -> tuple[bool, bool]:
+    """Whether the changes under way are now set aside, and whether they have just come back."""
     if "stash" not in run.command or run.state == "refused":
-        return stashed
+        return stashed, False
     if "No local changes to save" in run.output:
-        return False
+        return False, False
     cut_off = _status(run) == "failed" and "Dropped " not in run.output
+    went = stashed or "Applied autostash" in run.output
     for command in parse(run.command):
         # In `git stash && pytest && git stash pop`, a failure leaves the stash where it is.
         if not (stashed and cut_off and command.needs is not None):
             stashed = is_stashed_after(command, stashed)
-    return stashed
+            went = went or stashed
+    return stashed, went and not stashed
 
 
 def _is_edit(command: Command) -> bool:

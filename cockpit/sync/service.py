@@ -9,7 +9,6 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.agents import registry
@@ -24,7 +23,7 @@ from cockpit.model.sessions import RUNNING_WITHIN, Session, Signal
 from cockpit.model.tasks import Task, Words
 from cockpit.model.tree import Covered, TreeState
 from cockpit.repo.branches import refs_stamp
-from cockpit.repo.changes import branch_files, file_states, read_texts, read_tree
+from cockpit.repo.changes import branch_files, file_states, read_looks
 from cockpit.repo.checkout import Checkout
 from cockpit.store.settings import user_state_folder
 from cockpit.store.state import StateFile, StateKey
@@ -226,18 +225,21 @@ class Sync:
             observer.ledger.changes.restore(saved)
             observer.ledger.weakenings.restore(self._weakened_file().load())
         last = observer.tree
-        tree = read_tree(self._checkout.root, last, now)
-        if tree is None:
+        looks = read_looks(self._checkout.root, last, now)
+        if not looks:
             return
+        tree = looks[-1].tree
         if last and not last.time:
             self._store.refresh()
             observer.ledger.keep_gaps(self._own_items(), tree)
-        look = _Look(_checksum(tree._replace(time=0)), index.get(_REVISION) or 0)
+        look = _Look(
+            _checksum([one.tree._replace(time=0) for one in looks]), index.get(_REVISION) or 0
+        )
         newest = max(filter(None, observer.last_active.values()), default=0)
         # The same tree again, with no event since the last look, would change nothing.
         if not (last and last.time > newest and index.get(_LAST_LOOK) == look):
             root, changes = self._checkout.root, observer.ledger.changes
-            observer.ledger.see_tree(tree, partial(read_texts, root))
+            observer.ledger.see_looks(looks)
             # A pass also covers what the branch committed earlier, or a rebase has rewritten.
             if (passed := changes.last_pass()) and passed != index.get(_VOUCHED):
                 files = file_states(root, branch_files(root) - set(tree.files), tree)

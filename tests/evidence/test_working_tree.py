@@ -3,12 +3,13 @@
 import os
 import subprocess
 import time
-from functools import partial
 
 import pytest
 
 from cockpit.base.clock import DAY
-from cockpit.repo.changes import read_texts, read_tree
+from cockpit.repo.branches import Lineage
+from cockpit.repo.changes import read_looks
+from cockpit.repo.checkout import find_checkout
 from tests.evidence.story import PASSED, Story
 
 CART, TAX = "shop/cart.py", "shop/tax.py"
@@ -26,8 +27,7 @@ class Watched(Story):
         return self.run(command, PASSED, started=self.tick())
 
     def untested(self):
-        tree = read_tree(self.root, self.ledger.tree, self.tick())
-        self.ledger.see_tree(tree, partial(read_texts, self.root))
+        self.ledger.see_looks(read_looks(self.root, self.ledger.tree, self.tick()))
         self.reload()
         return [path for gap in self.open("gap") for path in gap.files]
 
@@ -350,6 +350,108 @@ def test_a_failing_tests_value_may_follow_the_code_that_a_person_changed(shop, t
     assert bool(weakened(tested.passes())) is not honest
     shop.write(CART, "")
     assert bool(weakened(tested)) is not honest
+
+
+CHANGED, SKIPPED = "tax.py changed", "1 test skipped: test_tax.py"
+BRANCH, LEAVE, MERGE = "git checkout -qb rates", "git checkout -q main", "git merge rates"
+COMMIT, RESET = 'git commit -qam "Fix the format"', "git reset --hard HEAD~"
+STORIES = {
+    "merged": ([BRANCH, "edit", "pass", COMMIT, LEAVE, MERGE], []),
+    "squashed": ([BRANCH, "edit", "pass", COMMIT, LEAVE, f"{MERGE} --squash", COMMIT], []),
+    "tested and left": ([BRANCH, "edit", "pass", COMMIT, LEAVE], []),
+    "stashed and back": (["edit", "pass", "git stash", "git stash pop"], []),
+    "stashed in one line": (["edit", "pass", "git stash; ls; git stash pop"], []),
+    "stashed by a pull": (["edit", "pass", "git rebase --autostash main"], []),
+    "formatted and stashed": (
+        ["edit", "pass", "format", "git stash", "git stash pop"],
+        [(CHANGED, "main")],
+    ),
+    "left": ([BRANCH, "edit", COMMIT, LEAVE], [(CHANGED, "rates")]),
+    "left for a pass": ([BRANCH, "edit", COMMIT, LEAVE, "pass"], [(CHANGED, "rates")]),
+    "merged after a pass": ([BRANCH, "edit", COMMIT, LEAVE, "pass", MERGE], [(CHANGED, "main")]),
+    "merged before a pass": ([BRANCH, "edit", COMMIT, LEAVE, MERGE, "pass"], []),
+    "branched from": (["edit", COMMIT, BRANCH], [(CHANGED, "rates")]),
+    "reset": (["edit", COMMIT, RESET], []),
+    "reverted": (["edit", COMMIT, "git revert --no-edit HEAD"], []),
+    "moved to a branch": (
+        ["edit", COMMIT, "git branch rates", RESET, "git checkout -q rates"],
+        [(CHANGED, "rates")],
+    ),
+    "weakened and left": ([BRANCH, "skip", "pass", COMMIT, LEAVE], [(SKIPPED, "rates")]),
+    "weakened and merged": ([BRANCH, "skip", "pass", COMMIT, LEAVE, MERGE], [(SKIPPED, "main")]),
+    "value changed and merged": (
+        [BRANCH, "fail", "expect", "pass", COMMIT, LEAVE, MERGE],
+        [("1 expected value changed", "main")],
+    ),
+}
+
+
+class Acted(Watched):
+    """An agent whose edits and git commands are real."""
+
+    def tick(self):
+        time.sleep(0.006)
+        self.now = time.time()
+        return self.now
+
+    def act(self, shop, step):
+        edits = {
+            "edit": (TAX, "0.2", "1"),
+            "skip": (TESTS, "def ", "@pytest.mark.skip\ndef "),
+            "expect": (TESTS, "== ", "== 1"),
+        }
+        if step in edits:
+            path, old, new = edits[step]
+            before = shop.read(path)
+            self.edit(path, before, shop.write(path, before.replace(old, new)).read_text())
+            time.sleep(0.06)  # a file written sooner after the logged edit passes for that edit
+        elif step == "pass":
+            self.passes()
+        elif step == "fail":
+            self.run("pytest", f"FAILED {TESTS}::test_rate - assert 1 == 2\n1 failed in 0.1s", 1)
+        elif step == "format":
+            shop.write(TAX, "RATE = 1.0\n")
+            self.run("ruff format")
+        else:
+            done = subprocess.run(step, shell=True, cwd=shop.root, check=True, capture_output=True)
+            self.branch = shop.git("branch", "--show-current").strip()
+            self.run(step, (done.stdout + done.stderr).decode())
+
+
+@pytest.mark.parametrize("looks", ["after each step", "before and after", "only after"])
+@pytest.mark.parametrize("name", STORIES)
+def test_the_gaps_do_not_depend_on_when_git_is_asked(shop, name, looks):
+    steps, expected = STORIES[name]
+    shop.write(TESTS, TEST)
+    shop.commit()
+    shop.git("reflog", "expire", "--expire=all", "--all")
+    story = Acted(shop.root)
+    if looks != "only after":
+        # The reflog counts whole seconds, so this look must be in an earlier one.
+        story.ledger.see_looks(read_looks(story.root, None, time.time() - 1))
+    for step in steps:
+        story.act(shop, step)
+        if looks == "after each step":
+            story.untested()
+    for _ in range(2):
+        story.untested()
+        assert [(gap.title.partition(",")[0], gap.branch) for gap in story.open("gap")] == expected
+
+
+def test_a_pass_elsewhere_closes_the_gap_of_a_deleted_branch(shop):
+    story = Acted(shop.root)
+    for step in (BRANCH, "edit", COMMIT, LEAVE, "git branch -D rates"):
+        story.act(shop, step)
+        story.untested()
+
+    def open_gaps():
+        lineage = Lineage(find_checkout(story.root))
+        found = story.ledger.findings(story.open("gap"), story.now, lineage)
+        return [gap.branch for gap in found if gap.kind == "gap" and gap.live]
+
+    assert open_gaps() == ["rates"]
+    story.passes()
+    assert open_gaps() == []
 
 
 def test_a_persons_own_run_is_on_record_as_theirs(shop, story):

@@ -10,7 +10,7 @@ from cockpit.base.clock import DAY, iso
 from cockpit.model.items import Item
 from cockpit.repo import porcelain
 from cockpit.repo.branches import changed_files
-from cockpit.repo.changes import read_tree
+from cockpit.repo.changes import read_looks, read_tree
 from cockpit.repo.checkout import find_checkout
 from cockpit.repo.history import History, files_on_branches
 from cockpit.repo.staleness import possibly_stale
@@ -83,7 +83,8 @@ def test_a_commit_on_a_branch_that_was_left_again_is_seen(repo):
     assert checkout(repo).branch() == BRANCH
     repo.git("switch", "-q", "main")
 
-    assert look(repo, before).committed["vat.py"].branch == BRANCH
+    missed, _ = read_looks(str(repo.root), before, time.time())
+    assert missed.tree.committed["vat.py"].branch == BRANCH
     assert checkout(repo).branches() == {"main", BRANCH}
     (found,) = files_on_branches(checkout(repo), "", "vat.py".__eq__, 10)
     assert (found.content, found.refs) == (b"", {f"refs/heads/{BRANCH}"})
