@@ -290,8 +290,8 @@ class Changes(Tracker):
             if change and change["trail"] and path in tree.bases:
                 change.setdefault("base", tree.bases[path])
             if commit and change and change["trail"] and change["time"] <= commit.time:
-                change.update({"branch": commit.branch, "trail": _COMMITTED})
                 change.setdefault("digest", file.digest)
+                self._see_committed(path, change, commit)
         passed = self.last_pass()
         for path, change in self.files.items():
             if "branch" in change and change.get("undone"):
@@ -306,6 +306,18 @@ class Changes(Tracker):
         self._state["scan"] = GitScan(tree.time, tree.head, tree.dirty.intersection(files), files)
         self._state["branch"] = tree.branch or self.branch
         self._trim()
+
+    def _see_committed(self, path: str, change: TrackedChange, commit: Committed) -> None:
+        """Until its first commit, a change was on whichever branch the tests ran on."""
+        loose_until = 0 if "branch" in change else commit.time - 1
+        change.update({"branch": commit.branch, "trail": _COMMITTED})
+
+        def tests_it(run: Run) -> bool:
+            was_loose = run.time < loose_until and not run.commit
+            return _is_tested_by(run._replace(branch=None) if was_loose else run, path, change)
+
+        if run := self._runs.pass_since(_in_place_since(change), tests_it):
+            _mark_tested(path, change, run)
 
     def _see_rewritten(self, path: str, file: FileState, commit: Committed, *, first: bool) -> None:
         """The time at which it was written is lost, and the commit's is the latest it can be."""

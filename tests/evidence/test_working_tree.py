@@ -438,6 +438,17 @@ def test_the_gaps_do_not_depend_on_when_git_is_asked(shop, name, looks):
         assert [(gap.title.partition(",")[0], gap.branch) for gap in story.open("gap")] == expected
 
 
+@pytest.mark.parametrize("branch_first", [False, True])
+def test_a_persons_tested_edit_stays_tested_on_a_new_branch(shop, story, monkeypatch, branch_first):
+    shop.write(TAX, "RATE = 1\n")
+    story.passes()
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(story.now) + 2} +0000")
+    steps = [("commit", "-am", "Rate"), ("checkout", "-b", "rates")]
+    for step in reversed(steps) if branch_first else steps:
+        shop.git(*step)
+    assert story.untested() == []
+
+
 def test_a_pass_elsewhere_closes_the_gap_of_a_deleted_branch(shop):
     story = Acted(shop.root)
     for step in (BRANCH, "edit", COMMIT, LEAVE, "git branch -D rates"):
