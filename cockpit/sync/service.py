@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from cockpit.sync.tasks import TaskKeeper
 
 
-class _Look(NamedTuple):
+class _LastLook(NamedTuple):
     tree: int
     """A checksum of what git showed."""
     revision: int
@@ -77,7 +77,7 @@ class _Expected(NamedTuple):
 
 _EXPECTED = StateKey[dict[str, _Expected]]("expected logs")
 _REVISION = StateKey[int]("evidence revision")
-_LAST_LOOK = StateKey[_Look]("last look")
+_LAST_LOOK = StateKey[_LastLook]("last look")
 _VOUCHED = StateKey[float]("pass vouched for")
 _WRITTEN = StateKey[_Written]("findings written")
 
@@ -232,7 +232,7 @@ class Sync:
         if last and not last.time:
             self._store.refresh()
             observer.ledger.keep_gaps(self._own_items(), tree)
-        look = _Look(
+        look = _LastLook(
             _checksum([one.tree._replace(time=0) for one in looks]), index.get(_REVISION) or 0
         )
         newest = max(filter(None, observer.last_active.values()), default=0)
