@@ -5,7 +5,7 @@ __version__ = "0.2.0"
 FORMAT_VERSION = 1
 """Of the files in `.cockpit/`."""
 
-CACHE_VERSION = "1.1995abe1"
+CACHE_VERSION = "1.a82efaee"
 """Of everything in `index.db`, and of each `StateFile` that is `rebuilt`. Any other value, or
 another release, discards them.
 
