@@ -16,7 +16,7 @@ def added(title, **fields):
     ("typed", "edits"),
     [
         ("- [ ] Fix the login [SHOP-123]", [added("Fix the login [SHOP-123]")]),
-        (LINE.replace("refunds", "login"), [added("Fix the login")]),
+        (LINE.replace("refunds", "login"), [added("Fix the login", id="w-7k2m9x")]),
         ("- [ ] Ship it · next: Tag · soon", [added("Ship it", next="Tag", body="soon")]),
         ("- Ship it\n  - next: Tag\n  - Soon", [added("Ship it", next="Tag", body="- Soon")]),
         ("- Ship it to\n  the EU\n  Not the UK", [added("Ship it to the EU", body="Not the UK")]),
