@@ -97,11 +97,14 @@ class Terminal:
 @contextlib.contextmanager
 def running(shop, arguments):
     terminal = Terminal(shop.root, arguments)
+    process = os.pidfd_open(terminal.pid)
     try:
         terminal.wait_for("Alerts")
         yield terminal
     finally:
         terminal.tmux("kill-server")
+        select.select([process], [], [], 30)  # it still writes while it quits
+        os.close(process)
 
 
 def first_paint(shop):
