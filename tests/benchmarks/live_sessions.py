@@ -53,7 +53,7 @@ def panes_beside(stack, folder, counts):
     if len(repos[0].json("status", "--all")["sessions"]) != sum(counts):
         raise SystemExit("Some sessions are not listed.")
     terminal = Terminal(repos[0].root, COCKPIT)
-    stack.callback(terminal.tmux, "kill-server")
+    stack.callback(terminal.close)
     terminal.wait_for("shop0")
     return terminal, repos[0]
 

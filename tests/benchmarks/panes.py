@@ -45,6 +45,13 @@ class Terminal:
         self.tmux("-u", "-f", os.devnull, "new", "-d", "-x120", "-y40", "-c", str(folder), line)
         self.pid = int(self.tmux("display", "-p", "#{pane_pid}"))
 
+    def close(self):
+        """Waits for the program, which still writes while it quits."""
+        process = os.pidfd_open(self.pid)
+        self.tmux("kill-server")
+        select.select([process], [], [], 30)
+        os.close(process)
+
     def tmux(self, *arguments):
         command = ["tmux", "-S", self._socket, *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -97,14 +104,11 @@ class Terminal:
 @contextlib.contextmanager
 def running(shop, arguments):
     terminal = Terminal(shop.root, arguments)
-    process = os.pidfd_open(terminal.pid)
     try:
         terminal.wait_for("Alerts")
         yield terminal
     finally:
-        terminal.tmux("kill-server")
-        select.select([process], [], [], 30)  # it still writes while it quits
-        os.close(process)
+        terminal.close()
 
 
 def first_paint(shop):
