@@ -146,7 +146,10 @@ def _status_lines(state: Overview) -> Iterator[str]:
             yield session_row(session)
     if any(one.context.assumed and one.context.compacts_at for one in state.sessions):
         yield "  ~ is assumed: the log does not give the window."
-    if not state.sessions:
+    if not state.sessions and state.logged_sessions:
+        count = plural(state.logged_sessions, "earlier session")
+        yield f"  No session on this branch yet. `cockpit search` finds the tasks of {count}."
+    elif not state.sessions:
         yield f"  No session yet. Looked in {', '.join(state.log_folders)}."
     yield from prompt_rows(state.prompts)
     if state.problems:

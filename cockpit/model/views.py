@@ -44,6 +44,8 @@ class Overview(NamedTuple):
     """Whether some agent's hooks call cockpit in this repo."""
     log_folders: tuple[str, ...] = ()
     """Where cockpit looked for logs."""
+    logged_sessions: int = 0
+    """How many were found there, old ones too."""
     catching_up: bool = False
     progress: float | None = None
     """While catching up: the share of the logs that has been read, from 0 to 1."""

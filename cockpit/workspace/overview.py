@@ -79,6 +79,7 @@ def overview(
         updates=workspace.delivery.update_states(sync.active_within(SESSION_OVER)),
         connected=_is_connected(workspace),
         log_folders=tuple(map(without_home, sync.log_folders)),
+        logged_sessions=len(sync.logs),
         catching_up=sync.behind,
         progress=sync.progress if sync.behind else None,
         messages=tuple(one for one in workspace.outbox.messages(now) if one["session"] in names),

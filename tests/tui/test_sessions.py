@@ -5,6 +5,7 @@ import select
 import shutil
 import subprocess
 import tempfile
+import time
 
 import pytest
 
@@ -51,6 +52,16 @@ async def test_a_session_in_a_worktree_is_in_the_verdict_and_enter_shows_its_pan
         await user.sees("test_refund_rounding")
         await user.press("escape")
         await user.sees("No session here")
+
+
+async def test_old_sessions_on_other_branches_are_not_called_none(shop, home, cli):
+    then = time.time() - 30 * 86_400
+    log = ClaudeLog(home, shop.root, branch="gifts", start=then).prompt("Redeem gift cards.")
+    os.utime(log.reply().path, (then + 60,) * 2)
+    assert "the tasks of 1 earlier session" in cli("status").stdout
+    assert "Redeem gift cards" in cli("search", "gift").stdout
+    async with panes(shop) as user:
+        await user.sees("No session on this branch yet. Press f")
 
 
 async def test_the_way_back_is_open_when_the_visited_worktree_goes(shop, worktree):

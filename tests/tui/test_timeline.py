@@ -88,7 +88,7 @@ async def test_another_session_can_be_chosen(shop, log, home):
 async def test_with_no_session_it_says_so(shop):
     async with panes(shop, (44, 24)) as user:
         await user.press("L", "enter", "S")
-        assert "No agent has worked here yet." in user.text
+        assert "No session on this branch yet." in user.text
 
 
 async def test_a_session_of_several_days_is_dated_and_the_pointer_has_its_time(shop, home):

@@ -218,6 +218,9 @@ def _no_work(state: ScreenState) -> str:
         return (
             f"No session here, and {count} elsewhere. Press {state.key('sessions')} for the list."
         )
+    if earlier := state.overview.logged_sessions:
+        count, key = plural(earlier, "earlier session"), state.key("search")
+        return f"No session on this branch yet. Press {key} to search the tasks of {count}."
     return f"No agent has worked here yet. Start one, and its task appears.\n{_looked_in(state)}"
 
 

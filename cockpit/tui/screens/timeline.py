@@ -28,6 +28,8 @@ from cockpit.workspace.timeline import LogTimeline, journal_moments, logs_of
 _ACTIONS = ("open", "scope", "filter", "checkpoint", "copy")
 _LANES_FROM_HEIGHT = 20
 
+_NO_SESSION = "No session on this branch yet."
+
 
 class TimelineBoard(Board):
     LEFT_COLUMN_PANES = 1
@@ -104,7 +106,7 @@ class TimelineBoard(Board):
 
     def _empty(self, state: ScreenState) -> str:
         if not state.overview.sessions:
-            return "No agent has worked here yet."
+            return _NO_SESSION
         return "Reading the log…" if self._reading_lock.locked() else "Its log holds no event."
 
     def heading(self, width: int, height: int) -> list[Content]:
@@ -160,5 +162,5 @@ class TimelineBoard(Board):
             for one in state.overview.sessions
         ]
         if not rows:
-            raise CockpitError("No agent has worked here yet.")
+            raise CockpitError(_NO_SESSION)
         await self.app.push_screen(Picker("Session", rows, state), chosen)
