@@ -124,7 +124,9 @@ def read_redacted(read: Callable[[str], T], text: str) -> T:
 
     A reader drops markup and cuts out sentences, which parts a secret from the words that mark it.
     """
-    return read(text) and read(redact(text))
+    found = read(text)
+    redacted = redact(text) if found else text
+    return found if redacted == text else read(redacted)
 
 
 def without_local_paths(text: str, root: str) -> str:
