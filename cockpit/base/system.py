@@ -25,6 +25,18 @@ def changed_at(info: os.stat_result) -> float:
     return info.st_ctime
 
 
+def exit_signals() -> list[int]:
+    """The signals that would otherwise end the process with no chance to clear up."""
+    import signal
+
+    return [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def discard_output(descriptor: int) -> None:
+    """For one whose reader has gone: what is written to it from now on is dropped."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
 def try_lock(descriptor: int) -> bool | None:
     """Takes an exclusive lock that lasts until the descriptor closes or the process dies.
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from cockpit.base.errors import CockpitError, UsageError
+from cockpit.base.system import discard_output
 from cockpit.base.text import inert, one_line
 from cockpit.model.items import KINDS, Item, Kind
 
@@ -28,7 +29,7 @@ def write(text: str, stream: TextIO) -> None:
         stream.write(inert(text))
         stream.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        discard_output(stream.fileno())
 
 
 def show(text: str) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from cockpit.agents.adapter import Log
+from cockpit.base.system import exit_signals
 from cockpit.model.events import Event
 from cockpit.model.views import Overview
 from cockpit.sync.service import Sync
@@ -86,16 +87,11 @@ class Player(Protocol):
 
 # A temporary folder, and an environment in which git can see nothing beyond it.
 
-EXIT_SIGNALS = tuple(
-    getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
-)
-"""The signals that would otherwise end the process with no chance to clear up."""
-
 
 @contextmanager
 def scratch_folder(prefix: str) -> Iterator[Path]:
     with ExitStack() as stack:
-        for number in EXIT_SIGNALS:
+        for number in exit_signals():
             stack.callback(signal.signal, number, signal.signal(number, _leave))
         made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
         folder = Path(stack.enter_context(made)).resolve()
@@ -106,7 +102,7 @@ def scratch_folder(prefix: str) -> Iterator[Path]:
 
 def _leave(number: int, _: object) -> None:
     # A closing terminal sends more than one, and the second must not cut the clearing up short.
-    for ending in EXIT_SIGNALS:
+    for ending in exit_signals():
         signal.signal(ending, signal.SIG_IGN)
     sys.exit(128 + number)
 

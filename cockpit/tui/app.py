@@ -15,8 +15,8 @@ from textual.screen import Screen
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.settings import ScreenSettings
+from cockpit.base.system import exit_signals
 from cockpit.base.text import inert
-from cockpit.demo.player import EXIT_SIGNALS
 from cockpit.tui import terminal, themes
 from cockpit.tui.actions import handler_for
 from cockpit.tui.backend import Backend, Controller, Playback, in_thread
@@ -62,7 +62,7 @@ class Cockpit(App[None]):
             def leave(number: int, _: object) -> None:
                 loop.call_soon_threadsafe(self.exit, None, 128 + number)
 
-            before = {one: signal.signal(one, leave) for one in (signal.SIGINT, *EXIT_SIGNALS)}
+            before = {one: signal.signal(one, leave) for one in (signal.SIGINT, *exit_signals())}
             try:
                 await self.run_async()
             finally:

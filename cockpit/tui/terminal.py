@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TextIO
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.system import NO_WAIT, NOT_CONTROLLING
+from cockpit.base.system import NO_WAIT, NOT_CONTROLLING, discard_output
 from cockpit.base.text import inert, one_line
 from cockpit.model.sessions import Terminal
 
@@ -38,7 +38,7 @@ class LossyOutput:
         try:
             writing()
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            discard_output(self._stream.fileno())
 
 
 def title_sequence(title: str) -> str:
